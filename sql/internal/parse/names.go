@@ -1,0 +1,135 @@
+package parse
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// MaxNameLength is the length in bytes at which identifiers are cut.
+const MaxNameLength = 63
+
+// Keywords returns the grammar's keywords, in lower case, with their kinds.
+// The caller must not change the map.
+func Keywords() map[string]pg.KeywordKind { return keywords() }
+
+// The library exports no keyword list, but it names a token after each keyword,
+// and its scanner tells which of those names are keywords of which kind.
+var keywords = sync.OnceValue(func() map[string]pg.KeywordKind {
+	var b strings.Builder
+	for name := range pg.Token_value {
+		b.WriteString(strings.ToLower(strings.TrimSuffix(name, "_P")) + " ")
+	}
+	text := b.String()
+	scanned, err := pg.Scan(text)
+	if err != nil {
+		panic(err) // the text is a list of plain words
+	}
+	kinds := map[string]pg.KeywordKind{}
+	for _, t := range scanned.Tokens {
+		if t.KeywordKind != pg.KeywordKind_NO_KEYWORD {
+			kinds[text[t.Start:t.End]] = t.KeywordKind
+		}
+	}
+	return kinds
+})
+
+// QuoteIdent returns name as an identifier, quoted only where quote_ident would.
+func QuoteIdent(name string) string {
+	plain := name != ""
+	for i := 0; i < len(name) && plain; i++ {
+		c := name[i]
+		plain = 'a' <= c && c <= 'z' || c == '_' || i > 0 && '0' <= c && c <= '9'
+	}
+	if plain && keywords()[name] <= pg.KeywordKind_UNRESERVED_KEYWORD {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// QuoteLiteral returns s as a string constant, as quote_literal does.
+func QuoteLiteral(s string) string {
+	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	if strings.Contains(s, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// QualifiedName splits a name held in a string, such as `lib."Books"`, at its
+// dots. Unquoted parts are folded to lower case.
+func QualifiedName(text string) ([]string, error) {
+	names, ok := NameList(text, '.')
+	if !ok || len(names) == 0 {
+		return nil, pgerr.New(pgerrcode.InvalidName, "invalid name syntax")
+	}
+	return names, nil
+}
+
+// NameList splits text into identifiers at a separator, and reports whether it
+// is well formed. Blank text is an empty list.
+func NameList(text string, separator byte) ([]string, bool) {
+	text = strings.TrimLeft(text, whitespace)
+	if text == "" {
+		return nil, true
+	}
+	var names []string
+	for {
+		name, rest, ok := cutName(text, separator)
+		if !ok {
+			return nil, false
+		}
+		names = append(names, TruncateName(name))
+		if rest = strings.TrimLeft(rest, whitespace); rest == "" {
+			return names, true
+		}
+		if rest[0] != separator {
+			return nil, false
+		}
+		text = strings.TrimLeft(rest[1:], whitespace)
+	}
+}
+
+func cutName(text string, separator byte) (name, rest string, ok bool) {
+	if !strings.HasPrefix(text, `"`) {
+		end := strings.IndexAny(text, whitespace+string(separator))
+		if end < 0 {
+			end = len(text)
+		}
+		return strings.Map(lowerASCII, text[:end]), text[end:], end > 0
+	}
+	for i := 1; i < len(text); i++ {
+		if text[i] != '"' {
+			continue
+		}
+		if !strings.HasPrefix(text[i:], `""`) {
+			return strings.ReplaceAll(text[1:i], `""`, `"`), text[i+1:], true
+		}
+		i++
+	}
+	return "", "", false
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}
+
+// TruncateName cuts name to MaxNameLength bytes, between characters.
+func TruncateName(name string) string {
+	if len(name) <= MaxNameLength {
+		return name
+	}
+	end := MaxNameLength
+	for end > 0 && !utf8.RuneStart(name[end]) {
+		end--
+	}
+	return name[:end]
+}
