@@ -1,0 +1,151 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Commit is a transaction inside the commit's critical section. As a [Reader]
+// it shows the state that is about to be: the newest one, with the
+// transaction's writes laid over it. It is valid only during the check that
+// received it.
+type Commit struct {
+	overlay
+	meta any
+	// seen is the last commit that the transaction has been compared with.
+	seen *record
+	// contended lists the spaces that both it and a later commit wrote.
+	contended []Space
+}
+
+// Meta returns the value that the newest state carries.
+func (c *Commit) Meta() any { return c.meta }
+
+// SetMeta sets the value that the new state, and all after it, will carry. The
+// value must be immutable. It lives in memory alone, and suits a decoded form of
+// what the same commit writes.
+func (c *Commit) SetMeta(meta any) { c.meta = meta }
+
+// Contended reports whether a space that the transaction wrote has had keys
+// written by another since its snapshot.
+func (c *Commit) Contended(space Space) bool { return slices.Contains(c.contended, space) }
+
+// Check adds a function to run in the commit's critical section, after those
+// added before it. Its error fails the commit. Every other commit waits for it,
+// so it must be brief.
+func (t *Txn) Check(check func(*Commit) error) { t.checks = append(t.checks, check) }
+
+// Commit ends the transaction, whatever it returns. It keeps two rules.
+//
+//  1. Of two overlapping transactions with conflicting intents on a key, the
+//     later to commit fails with [ErrConflict].
+//  2. A state is published only once it is durable, so no reader sees what a
+//     crash could undo.
+func (t *Txn) Commit() error {
+	if t.base == nil {
+		return ErrDone
+	}
+	defer t.Rollback()
+	if !t.Wrote() && len(t.checks) == 0 {
+		return nil
+	}
+	// Most of the history is compared before taking the lock, which then covers
+	// only the commits that slip in between.
+	c := &Commit{overlay: overlay{sets: t.sets}, seen: t.base.commit}
+	if err := t.catchUp(c); err != nil {
+		return err
+	}
+	st, err := t.apply(c, t.batch())
+	if err != nil {
+		return err
+	}
+	if err := t.store.engine.Sync(); err != nil {
+		st.release()
+		return t.store.fail(err)
+	}
+	t.store.publish(st)
+	return nil
+}
+
+// catchUp compares the transaction with the commits that it has not yet seen.
+func (t *Txn) catchUp(c *Commit) error {
+	for r := range c.seen.later {
+		for i := range t.sets {
+			mine := &t.sets[i]
+			theirs := r.sets.find(mine.space)
+			if theirs == nil {
+				continue
+			}
+			if mine.conflicts(theirs) {
+				return ErrConflict
+			}
+			if theirs.changes && !c.Contended(mine.space) {
+				c.contended = append(c.contended, mine.space)
+			}
+		}
+		if t.attach != nil {
+			if err := t.attach.replay(r); err != nil {
+				return err
+			}
+		}
+		c.seen = r
+	}
+	return nil
+}
+
+func (t *Txn) batch() Batch {
+	if t.attach != nil {
+		t.set(t.attach.space)
+	}
+	batch := make(Batch, 0, len(t.sets))
+	for i := range t.sets {
+		w := &t.sets[i]
+		change := SpaceChange{Space: w.space, Clear: w.cleared, Writes: w.writes}
+		if t.attach != nil && t.attach.space == w.space {
+			change.Attach = t.attach.staging
+		}
+		if w.changes || change.Attach != nil {
+			batch = append(batch, change)
+		}
+	}
+	return batch
+}
+
+// apply is the critical section. It returns the new head.
+func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
+	s := t.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure != nil {
+		return nil, s.failure
+	}
+	if err := t.catchUp(c); err != nil {
+		return nil, err
+	}
+	old := s.head
+	c.under, c.meta = old.snapshot, old.meta
+	for _, check := range t.checks {
+		if err := check(c); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.engine.Apply(batch); err != nil {
+		return nil, fmt.Errorf("storage: applying a commit: %w", err)
+	}
+	t.attach = nil
+	s.head = newState(old.seq+1, s.engine.Snapshot(), c.meta, &record{sets: t.sets})
+	old.commit.next.Store(s.head.commit)
+	old.release()
+	return s.head, nil
+}
+
+// fail stops the store after a failed sync: the head then holds a commit that
+// may be lost, and nothing can be built on it.
+func (s *Store) fail(cause error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure == nil {
+		s.failure = fmt.Errorf("storage: a commit could not be made durable: %w", cause)
+	}
+	return s.failure
+}

@@ -1,0 +1,58 @@
+package storage
+
+import "iter"
+
+// Engine holds the bytes. It knows nothing of transactions: a [Store] decides
+// what commits, and hands the engine one batch at a time.
+type Engine interface {
+	// Snapshot returns the state after the last Apply.
+	Snapshot() Snapshot
+	// Apply makes all of a batch's changes or none, and need not make them
+	// durable. Calls of Apply and Snapshot never overlap.
+	Apply(Batch) error
+	// Sync returns once every batch applied before the call is durable. It is
+	// called concurrently, outside the commit lock, so commits can share a sync.
+	Sync() error
+	// Stage starts the contents of a space that no snapshot sees yet.
+	Stage() Staging
+	// Fork returns an independent engine that starts from one of this engine's
+	// snapshots.
+	Fork(Snapshot) (Engine, error)
+	// Close frees the engine.
+	Close() error
+}
+
+// Snapshot is an immutable state of an engine, safe for concurrent use.
+type Snapshot interface {
+	Reader
+	// Release frees the snapshot. It is called once, after the last read.
+	Release()
+}
+
+// Staging is the future contents of a space. One goroutine uses it at a time.
+type Staging interface {
+	// Write changes one key. Ascending keys are the fast case.
+	Write(Write) error
+	// Discard frees contents that will never be attached.
+	Discard()
+}
+
+// Batch is the changes of one commit. Each space appears at most once.
+type Batch []SpaceChange
+
+// SpaceChange is what one commit does to one space, in the order of its fields.
+type SpaceChange struct {
+	Space Space
+	// Clear removes every key.
+	Clear bool
+	// Attach, unless nil, replaces the contents. The engine then owns it.
+	Attach Staging
+	// Writes come in ascending order of their keys.
+	Writes iter.Seq[Write]
+}
+
+// Write sets or deletes one key. Deleting an absent key does nothing.
+type Write struct {
+	Key, Value string
+	Delete     bool
+}

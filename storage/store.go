@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Store runs transactions over an engine. It is safe for concurrent use.
+type Store struct {
+	engine Engine
+	// published is the newest durable state, where transactions begin.
+	published atomic.Pointer[state]
+
+	mu sync.Mutex // the commit lock
+	// head is the newest applied state. It is ahead of published while commits
+	// wait for their sync.
+	head *state
+	// failure, once set, refuses every commit.
+	failure error
+}
+
+// state is the outcome of one commit.
+type state struct {
+	seq      uint64
+	snapshot Snapshot
+	meta     any
+	commit   *record
+	// refs counts the transactions that read the state, and one each for being
+	// the head and being (or waiting to be) published.
+	refs atomic.Int64
+}
+
+func newState(seq uint64, snapshot Snapshot, meta any, commit *record) *state {
+	s := &state{seq: seq, snapshot: snapshot, meta: meta, commit: commit}
+	s.refs.Store(2)
+	return s
+}
+
+func (s *state) release() {
+	if s.refs.Add(-1) == 0 {
+		s.snapshot.Release()
+	}
+}
+
+// Open returns a store that owns the engine.
+func Open(engine Engine) *Store { return open(engine, nil) }
+
+func open(engine Engine, meta any) *Store {
+	s := &Store{engine: engine, head: newState(0, engine.Snapshot(), meta, &record{})}
+	s.published.Store(s.head)
+	return s
+}
+
+// Begin starts a transaction at the newest published state. The caller must
+// end it with Commit or Rollback.
+func (s *Store) Begin() *Txn {
+	base := s.acquire()
+	return &Txn{store: s, base: base, meta: base.meta, overlay: overlay{under: base.snapshot}}
+}
+
+func (s *Store) acquire() *state {
+	for {
+		// A count of zero means that a newer state has just been published.
+		st := s.published.Load()
+		if n := st.refs.Load(); n > 0 && st.refs.CompareAndSwap(n, n+1) {
+			return st
+		}
+	}
+}
+
+// publish makes st the state where transactions begin, unless a later commit,
+// whose sync covered st too, got there first.
+func (s *Store) publish(st *state) {
+	for {
+		old := s.published.Load()
+		if old.seq > st.seq {
+			st.release()
+			return
+		}
+		if s.published.CompareAndSwap(old, st) {
+			old.release()
+			return
+		}
+	}
+}
+
+// Meta returns the value that the newest published state carries; see
+// [Commit.SetMeta].
+func (s *Store) Meta() any { return s.published.Load().meta }
+
+// Fork returns an independent store that starts from the newest published state.
+func (s *Store) Fork() (*Store, error) {
+	st := s.acquire()
+	defer st.release()
+	engine, err := s.engine.Fork(st.snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return open(engine, st.meta), nil
+}
+
+// Close refuses further commits and closes the engine.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure == ErrClosed { //nolint:errorlint // set just below, never wrapped
+		return nil
+	}
+	s.failure = ErrClosed
+	return s.engine.Close()
+}

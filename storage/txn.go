@@ -1,0 +1,101 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/tidwall/btree"
+)
+
+// Txn is a transaction. As a [Reader] it sees its own writes; whether a scan
+// sees those made while it runs is undefined, so a statement scans a [Txn.View].
+// One goroutine uses a Txn at a time.
+type Txn struct {
+	overlay
+	store  *Store
+	base   *state // nil once the transaction has ended
+	meta   any
+	view   Reader // the last View, until the next write
+	checks []func(*Commit) error
+	attach *attachment
+}
+
+var _ Reader = (*Txn)(nil)
+
+// Put sets a key.
+func (t *Txn) Put(space Space, key, value string, intent Intent) {
+	t.view = nil
+	t.set(space).add(key, entry{value: value, op: opPut, intent: intent})
+}
+
+// Delete removes a key, whether or not the snapshot has it.
+func (t *Txn) Delete(space Space, key string, intent Intent) {
+	t.view = nil
+	t.set(space).add(key, entry{op: opDelete, intent: intent})
+}
+
+// Lock claims a key without changing it. Nobody waits: the claim only decides
+// who fails at commit.
+func (t *Txn) Lock(space Space, key string, intent Intent) {
+	t.set(space).add(key, entry{intent: intent})
+}
+
+// DropSpace removes every key of a space, including any that others commit
+// meanwhile. It conflicts with nothing; the caller keeps writers away.
+func (t *Txn) DropSpace(space Space) {
+	t.view = nil
+	*t.set(space) = writeSet{space: space, entries: newEntries(), changes: true, cleared: true}
+}
+
+func (t *Txn) set(space Space) *writeSet {
+	if w := t.sets.find(space); w != nil {
+		return w
+	}
+	t.sets = append(t.sets, writeSet{space: space, entries: newEntries()})
+	return &t.sets[len(t.sets)-1]
+}
+
+func newEntries() *btree.Map[string, entry] { return btree.NewMap[string, entry](writeSetDegree) }
+
+// Wrote reports whether the transaction has written or claimed anything.
+func (t *Txn) Wrote() bool { return len(t.sets) > 0 || t.attach != nil }
+
+// View returns a reader of the transaction as it stands, which later writes do
+// not change. It is safe for concurrent use, and valid until the transaction ends.
+func (t *Txn) View() Reader {
+	if len(t.sets) == 0 {
+		return t.under
+	}
+	if t.view == nil {
+		frozen := slices.Clone(t.sets)
+		for i := range frozen {
+			frozen[i].entries = frozen[i].entries.Copy()
+		}
+		t.view = &overlay{under: t.under, sets: frozen}
+	}
+	return t.view
+}
+
+// Meta returns the value that the transaction's snapshot carries; see
+// [Commit.SetMeta].
+func (t *Txn) Meta() any { return t.meta }
+
+// GetNewest reads a key in the newest published state, not in the snapshot.
+func (t *Txn) GetNewest(space Space, key string) (string, bool, error) {
+	st := t.store.acquire()
+	defer st.release()
+	return st.snapshot.Get(space, key)
+}
+
+// Rollback ends the transaction and discards its writes. It does nothing to one
+// that has ended, so it can be deferred.
+func (t *Txn) Rollback() {
+	if t.base == nil {
+		return
+	}
+	if t.attach != nil {
+		t.attach.staging.Discard()
+	}
+	t.base.release()
+	// An ended transaction that someone keeps must not keep the history alive.
+	t.base, t.attach, t.checks = nil, nil, nil
+}

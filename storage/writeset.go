@@ -1,0 +1,122 @@
+package storage
+
+import "github.com/tidwall/btree"
+
+// writeSetDegree is small because each statement's view freezes the tree, and
+// the next write then copies a path of it.
+const writeSetDegree = 8
+
+type operation uint8
+
+const (
+	opLock operation = iota // a claim alone
+	opPut
+	opDelete
+)
+
+type entry struct {
+	value  string
+	op     operation
+	intent Intent
+}
+
+// writeSet is what one transaction does to one space.
+type writeSet struct {
+	space   Space
+	entries *btree.Map[string, entry]
+	// claims and changes say whether any entry has an intent, or is a write.
+	claims, changes bool
+	// cleared hides every key of the snapshot.
+	cleared bool
+}
+
+func (w *writeSet) add(key string, e entry) {
+	w.claims = w.claims || e.intent != NoIntent
+	w.changes = w.changes || e.op != opLock
+	old, had := w.entries.Set(key, e)
+	if !had {
+		return
+	}
+	merged := e
+	if e.op == opLock {
+		merged = old
+	}
+	if merged.intent = max(old.intent, e.intent); merged != e {
+		w.entries.Set(key, merged)
+	}
+}
+
+// writes yields the puts and deletes in key order.
+func (w *writeSet) writes(yield func(Write) bool) {
+	w.entries.Scan(func(key string, e entry) bool {
+		return e.op == opLock || yield(Write{Key: key, Value: e.value, Delete: e.op == opDelete})
+	})
+}
+
+// next returns the first write of r, in r's direction.
+func (w *writeSet) next(r Range) (found Write, ok bool) {
+	visit := func(key string, e entry) bool {
+		if r.End != "" && key >= r.End {
+			return r.Reverse
+		}
+		if key < r.Start {
+			return false
+		}
+		if e.op != opLock {
+			found, ok = Write{Key: key, Value: e.value, Delete: e.op == opDelete}, true
+		}
+		return !ok
+	}
+	switch {
+	case !r.Reverse:
+		w.entries.Ascend(r.Start, visit)
+	case r.End == "":
+		w.entries.Reverse(visit)
+	default:
+		w.entries.Descend(r.End, visit)
+	}
+	return found, ok
+}
+
+// after returns the write of r that follows key, in r's direction.
+func (w *writeSet) after(key string, r Range) (Write, bool) {
+	switch {
+	case !r.Reverse:
+		r.Start = key + "\x00"
+	case key == "":
+		return Write{}, false
+	default:
+		r.End = key
+	}
+	return w.next(r)
+}
+
+func (w *writeSet) conflicts(other *writeSet) bool {
+	if !w.claims || !other.claims {
+		return false
+	}
+	small, large := w.entries, other.entries
+	if small.Len() > large.Len() {
+		small, large = large, small
+	}
+	clash := false
+	small.Scan(func(key string, mine entry) bool {
+		theirs, _ := large.Get(key)
+		clash = mine.intent.conflicts(theirs.intent)
+		return !clash
+	})
+	return clash
+}
+
+// writeSets holds a write set for each space that a transaction touched. There
+// are few, so a search beats a map.
+type writeSets []writeSet
+
+func (ws writeSets) find(space Space) *writeSet {
+	for i := range ws {
+		if ws[i].space == space {
+			return &ws[i]
+		}
+	}
+	return nil
+}
