@@ -1,0 +1,61 @@
+package fn
+
+import (
+	"context"
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Env is the world in which one statement is bound and run. One goroutine
+// uses it at a time.
+type Env struct {
+	// Context ends when the statement is cancelled; context.Cause says why.
+	Context  context.Context
+	Format   *types.Format
+	Catalog  *catalog.Catalog
+	Registry *Registry
+	// SearchPath lists the existing schemas of search_path, in order.
+	// pg_catalog is searched first unless it is listed.
+	SearchPath []catalog.OID
+	// User is the current role.
+	User    catalog.OID
+	Session Session
+}
+
+// Session is what functions may ask of their connection.
+type Session interface {
+	// Now reads the database's clock. The transaction's start is Format.Now.
+	Now() time.Time
+	StatementStart() time.Time
+	// Setting returns a parameter as SHOW does, and whether there is one.
+	Setting(name string) (string, bool)
+	// SetSetting changes a parameter as set_config does.
+	SetSetting(name, value string, local bool) error
+	Notice(*pgerr.Error)
+	// Identity describes the connection.
+	Identity() Identity
+
+	NextValue(*catalog.Sequence) (int64, error)
+	CurrentValue(*catalog.Sequence) (int64, error)
+	SetValue(s *catalog.Sequence, value int64, called bool) error
+
+	// RunFunction runs a user's function on its input arguments, and yields the
+	// rows of its last statement: all of them if it returns a set, else the first.
+	RunFunction(f *catalog.Function, c Call, args []types.Value, yield func(row []types.Value) error) error
+	// Reserve counts bytes against the statement's memory quota, and fails past
+	// it. A negative count gives memory back.
+	Reserve(bytes int) error
+}
+
+// Identity describes a connection.
+type Identity struct {
+	Database    string
+	SessionUser catalog.OID
+	// ProcessID is the number that cancel requests use, and SessionID DSQL's
+	// 26-character name for the connection.
+	ProcessID uint32
+	SessionID string
+}

@@ -1,0 +1,139 @@
+// Package fn is the registry of what SQL can name without creating it:
+// functions, operators, casts and system tables. The packages below it fill
+// the registry, and the binder resolves names against it by type.
+package fn
+
+import (
+	"sync/atomic"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Eval computes a scalar function. It must not keep args, which are reused.
+type Eval func(c Call, args []types.Value) (types.Value, error)
+
+// Func is one signature of a function, procedure, aggregate, window function
+// or operator. Exactly one of Eval, Rows, NewAggregate and Window is set.
+type Func struct {
+	// ID is set by the registry, or is that of a user's function.
+	ID catalog.OID
+	// Schema is pg_catalog if left 0.
+	Schema catalog.OID
+	Name   string
+	// Args may hold pseudo-types. The binder casts each argument to its declared
+	// type, and passes those declared Any as they are, even if of type Unknown.
+	Args []*types.Type
+	// ArgNames, if set, allow named notation.
+	ArgNames []string
+	// Defaults are the values of the last arguments, where a call omits them.
+	Defaults []types.Value
+	// Variadic lets the last argument repeat. Declared as an array, it receives
+	// one array. Declared as Any, it receives the values one by one, and an
+	// array written with VARIADIC is spread first.
+	Variadic bool
+	// Result may be a pseudo-type that the arguments settle.
+	Result *types.Type
+	// Columns are the OUT parameters. With several, Result is AnyRecord.
+	Columns    []types.Field
+	Volatility catalog.Volatility
+	// CalledOnNull is false for a strict function, which gives NULL or no rows
+	// for a NULL argument, and for an aggregate that skips rows with one.
+	CalledOnNull bool
+	// Compares marks an operator that agrees with its left type's Compare, so
+	// that indexes and hash tables can stand in for it.
+	Compares Comparison
+	// Procedure marks what only CALL may run. Its Columns are its result's.
+	Procedure bool
+	// DirectArgs counts the arguments of an OrderedSet aggregate that stand
+	// before WITHIN GROUP. If it is also Variadic, half of the arguments do.
+	OrderedSet bool
+	DirectArgs int
+
+	Eval Eval
+	// Rows yields a set-returning function's rows, each with one value for each
+	// of Columns, or with one if there are none. It may reuse the row.
+	Rows func(c Call, args []types.Value, yield func(row []types.Value) error) error
+	// NewAggregate starts one group.
+	NewAggregate func(c Call) Aggregate
+	// Window computes a window function for the partition's current row.
+	Window func(c Call, p Partition) (types.Value, error)
+}
+
+// Comparison is one of the six comparison operators, or none.
+type Comparison uint8
+
+// The comparisons.
+const (
+	NoComparison Comparison = iota
+	Equal
+	NotEqual
+	Less
+	LessOrEqual
+	Greater
+	GreaterOrEqual
+)
+
+// Holds reports whether the comparison is true of a result of Type.Compare.
+func (c Comparison) Holds(order int) bool {
+	switch c {
+	case Equal:
+		return order == 0
+	case NotEqual:
+		return order != 0
+	case Less:
+		return order < 0
+	case LessOrEqual:
+		return order <= 0
+	case Greater:
+		return order > 0
+	}
+	return order >= 0
+}
+
+// Mirror returns the comparison that holds with the operands swapped.
+func (c Comparison) Mirror() Comparison {
+	return [...]Comparison{NoComparison, Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual}[c]
+}
+
+// Call is what a function knows besides its arguments.
+type Call struct {
+	*Env
+	*Site
+}
+
+// Site is one place in a plan where a function is called. Connections share it.
+type Site struct {
+	// ArgTypes and ResultType have their pseudo-types resolved. Where a column
+	// definition list follows the call, ResultType has those fields.
+	ArgTypes   []*types.Type
+	ResultType *types.Type
+	// Cache may keep work between calls, such as a compiled pattern.
+	Cache atomic.Value
+}
+
+// Aggregate accumulates one group.
+type Aggregate interface {
+	// Add takes one row's arguments, and must not keep the slice. An ordered-set
+	// aggregate gets those after WITHIN GROUP, sorted.
+	Add(args []types.Value) error
+	// Result returns the value so far; a window calls it between Adds. An
+	// ordered-set aggregate gets its direct arguments here.
+	Result(direct []types.Value) (types.Value, error)
+}
+
+// Partition is a window function's view of its partition. Rows count from 0.
+type Partition interface {
+	Len() int
+	// Row returns the current row.
+	Row() int
+	// Peers returns the rows [first, end) that sort equal to the current one,
+	// and how many such groups come before them.
+	Peers() (first, end, group int)
+	// FrameLen returns the number of rows in the current row's frame, and
+	// FrameRow the nth of them.
+	FrameLen() int
+	FrameRow(n int) int
+	// Arg returns the value of an argument on some row.
+	Arg(arg, row int) types.Value
+}

@@ -1,0 +1,163 @@
+package fn
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Registry holds the built-in objects. It is filled once, and then only read.
+type Registry struct {
+	funcs, operators overloads
+	casts            map[[2]types.OID]*Cast
+	castList         []*Cast
+	tables           map[tableName]*SystemTable
+	tablesByID       map[catalog.OID]*SystemTable
+	tableList        []*SystemTable
+	lastID           catalog.OID
+}
+
+type overloads struct {
+	byName map[string][]*Func
+	all    []*Func
+}
+
+type tableName struct {
+	schema catalog.OID
+	name   string
+}
+
+// CastContext says where a cast may apply; each includes those before it.
+type CastContext uint8
+
+// The cast contexts.
+const (
+	Implicit CastContext = iota
+	Assignment
+	Explicit
+)
+
+// Convert casts a value that is not NULL.
+type Convert func(env *Env, v types.Value) (types.Value, error)
+
+// Cast is a row of pg_cast. The binder itself provides casts between arrays,
+// modifiers, and the casts to and from string types that go through text.
+type Cast struct {
+	From, To   *types.Type
+	Context    CastContext
+	Volatility catalog.Volatility
+	// Convert is nil where the value stays as it is.
+	Convert Convert
+}
+
+// SystemTable is a relation of a system schema. It has Rows or a Query.
+type SystemTable struct {
+	catalog.Meta
+	Columns []types.Field
+	// IsView makes pg_class list it as a view.
+	IsView bool
+	// Rows yields all rows, and may reuse the slice.
+	Rows func(env *Env, yield func(row []types.Value) error) error
+	// Query is a SELECT, whose columns are cast to Columns.
+	Query string
+}
+
+// firstBuiltinID lies above the oids of PostgreSQL's types and catalogs.
+const firstBuiltinID = 7000
+
+// NewRegistry returns a registry that the given functions have filled.
+func NewRegistry(fill ...func(*Registry)) *Registry {
+	r := &Registry{
+		funcs:      overloads{byName: map[string][]*Func{}},
+		operators:  overloads{byName: map[string][]*Func{}},
+		casts:      map[[2]types.OID]*Cast{},
+		tables:     map[tableName]*SystemTable{},
+		tablesByID: map[catalog.OID]*SystemTable{},
+		lastID:     firstBuiltinID,
+	}
+	for _, f := range fill {
+		f(r)
+	}
+	return r
+}
+
+// Args lists a signature's types.
+func Args(t ...*types.Type) []*types.Type { return t }
+
+// Add registers a function, and returns it for the caller to finish.
+func (r *Registry) Add(f Func) *Func { return r.add(&r.funcs, &f) }
+
+// Scalar registers a strict and immutable function, and returns it for the
+// caller to finish.
+func (r *Registry) Scalar(name string, args []*types.Type, result *types.Type, eval Eval) *Func {
+	return r.add(&r.funcs, &Func{Name: name, Args: args, Result: result, Eval: eval})
+}
+
+// Operator is Scalar for an operator. With one argument it is a prefix operator.
+func (r *Registry) Operator(name string, args []*types.Type, result *types.Type, eval Eval) *Func {
+	return r.add(&r.operators, &Func{Name: name, Args: args, Result: result, Eval: eval})
+}
+
+func (r *Registry) add(to *overloads, f *Func) *Func {
+	f.ID = r.nextID()
+	if f.Schema == 0 {
+		f.Schema = catalog.PgCatalogID
+	}
+	to.byName[f.Name] = append(to.byName[f.Name], f)
+	to.all = append(to.all, f)
+	return f
+}
+
+func (r *Registry) nextID() catalog.OID {
+	r.lastID++
+	return r.lastID
+}
+
+// AddCast registers an immutable cast, and returns it for the caller to finish.
+func (r *Registry) AddCast(from, to *types.Type, context CastContext, convert Convert) *Cast {
+	c := &Cast{From: from, To: to, Context: context, Convert: convert}
+	r.casts[[2]types.OID{from.OID, to.OID}] = c
+	r.castList = append(r.castList, c)
+	return c
+}
+
+// AddTable registers a system table, and gives it an oid if it has none.
+func (r *Registry) AddTable(t *SystemTable) {
+	if t.ID == 0 {
+		t.ID = r.nextID()
+	}
+	t.Owner = catalog.SuperuserID
+	r.tables[tableName{t.Schema, t.Name}], r.tablesByID[t.ID] = t, t
+	r.tableList = append(r.tableList, t)
+}
+
+// Funcs returns the functions with that name, in any schema.
+func (r *Registry) Funcs(name string) []*Func { return r.funcs.byName[name] }
+
+// Operators returns the operators with that name.
+func (r *Registry) Operators(name string) []*Func { return r.operators.byName[name] }
+
+// Cast returns the registered cast between two types, or nil.
+func (r *Registry) Cast(from, to *types.Type) *Cast { return r.casts[[2]types.OID{from.OID, to.OID}] }
+
+// Table returns the system table with that name, or nil.
+func (r *Registry) Table(schema catalog.OID, name string) *SystemTable {
+	return r.tables[tableName{schema, name}]
+}
+
+// TableByID returns the system table with that oid, or nil.
+func (r *Registry) TableByID(id catalog.OID) *SystemTable { return r.tablesByID[id] }
+
+// AllFuncs yields the functions in the order of their oids.
+func (r *Registry) AllFuncs() iter.Seq[*Func] { return slices.Values(r.funcs.all) }
+
+// AllOperators yields the operators in the order of their oids.
+func (r *Registry) AllOperators() iter.Seq[*Func] { return slices.Values(r.operators.all) }
+
+// AllCasts yields the casts in the order in which they were added.
+func (r *Registry) AllCasts() iter.Seq[*Cast] { return slices.Values(r.castList) }
+
+// AllTables yields the system tables in the order in which they were added.
+func (r *Registry) AllTables() iter.Seq[*SystemTable] { return slices.Values(r.tableList) }

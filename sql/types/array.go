@@ -1,0 +1,8 @@
+package types
+
+type arrayCodec struct {
+	unwritten
+	elem *Type
+}
+
+type vectorCodec struct{ arrayCodec }

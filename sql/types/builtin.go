@@ -1,0 +1,122 @@
+package types
+
+// The built-in types, under PostgreSQL's oids. The comment says which
+// constructor makes a value; types without one have their own, beside their codec.
+var (
+	Bool   = define(16, 1000, "bool", "boolean", CategoryBool, 1, boolCodec{}).preferred() // NewBool
+	Int2   = define(21, 1005, "int2", "smallint", CategoryNumeric, 2, intCodec{bits: 16})  // NewInt
+	Int4   = define(23, 1007, "int4", "integer", CategoryNumeric, 4, intCodec{bits: 32})   // NewInt
+	Int8   = define(20, 1016, "int8", "bigint", CategoryNumeric, 8, intCodec{bits: 64})    // NewInt
+	Float4 = define(700, 1021, "float4", "real", CategoryNumeric, 4, floatCodec{bits: 32}) // NewFloat
+	Float8 = define(701, 1022, "float8", "double precision", CategoryNumeric, 8, floatCodec{bits: 64}).preferred()
+
+	Numeric = define(1700, 1231, "numeric", "numeric", CategoryNumeric, -1, numericCodec{})
+
+	Text    = define(25, 1009, "text", "text", CategoryString, -1, textCodec{}).preferred()          // NewString
+	Varchar = define(1043, 1015, "varchar", "character varying", CategoryString, -1, varcharCodec{}) // NewString
+	Bpchar  = define(1042, 1014, "bpchar", "character", CategoryString, -1, bpcharCodec{})           // NewString, padded
+	Name    = define(19, 1003, "name", "name", CategoryString, 64, nameCodec{})                      // NewString
+	Char    = define(18, 1002, "char", `"char"`, CategoryInternal, 1, charCodec{})                   // NewString, at most one byte
+	Bytea   = define(17, 1001, "bytea", "bytea", CategoryUser, -1, byteaCodec{})                     // NewString
+	UUID    = define(2950, 2951, "uuid", "uuid", CategoryUser, 16, uuidCodec{})                      // NewString, 16 bytes
+	Inet    = define(869, 1041, "inet", "inet", CategoryNetwork, -1, inetCodec{}).preferred()
+
+	Date        = define(1082, 1182, "date", "date", CategoryDateTime, 4, dateCodec{})
+	Time        = define(1083, 1183, "time", "time without time zone", CategoryDateTime, 8, timeCodec{})
+	TimeTZ      = define(1266, 1270, "timetz", "time with time zone", CategoryDateTime, 12, timeTZCodec{})
+	Timestamp   = define(1114, 1115, "timestamp", "timestamp without time zone", CategoryDateTime, 8, timestampCodec{})
+	TimestampTZ = define(1184, 1185, "timestamptz", "timestamp with time zone", CategoryDateTime, 8, timestampCodec{zoned: true}).preferred()
+	Interval    = define(1186, 1187, "interval", "interval", CategoryTimespan, 16, intervalCodec{}).preferred()
+
+	JSON  = define(114, 199, "json", "json", CategoryUser, -1, jsonCodec{}) // NewString
+	JSONB = define(3802, 3807, "jsonb", "jsonb", CategoryUser, -1, jsonbCodec{})
+
+	// Unknown is the type of a string literal or NULL until its use gives it one.
+	Unknown = define(705, 0, "unknown", "unknown", CategoryUnknown, -2, textCodec{})
+	// AnyRecord is record: a composite whose fields only its values know.
+	AnyRecord = define(2249, 2287, "record", "record", CategoryPseudo, -1, recordCodec{})
+	// Void has one value, the empty string.
+	Void = define(2278, 0, "void", "void", CategoryPseudo, 4, textCodec{})
+)
+
+// The types of the system catalogs. Oids and the reg* types are made by NewInt.
+var (
+	Oid          = define(26, 1028, "oid", "oid", CategoryNumeric, 4, oidCodec{}).preferred()
+	Xid          = define(28, 1011, "xid", "xid", CategoryUser, 4, oidCodec{})
+	RegProc      = defineReg(24, 1008, "regproc")
+	RegProcedure = defineReg(2202, 2207, "regprocedure")
+	RegClass     = defineReg(2205, 2210, "regclass")
+	RegType      = defineReg(2206, 2211, "regtype")
+	RegNamespace = defineReg(4089, 4090, "regnamespace")
+	RegRole      = defineReg(4096, 4097, "regrole")
+	NodeTree     = define(194, 0, "pg_node_tree", "pg_node_tree", CategoryInternal, -1, textCodec{})
+	ACLItem      = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, textCodec{})
+	// Int2Vector and OidVector hold arrays whose first subscript is 0.
+	Int2Vector = defineVector(22, 1006, "int2vector", Int2)
+	OidVector  = defineVector(30, 1013, "oidvector", Oid)
+)
+
+// The pseudo-types of function signatures. No value has one of them.
+var (
+	Any                = definePseudo(2276, "any")
+	AnyElement         = definePseudo(2283, "anyelement")
+	AnyArray           = definePseudo(2277, "anyarray")
+	AnyNonArray        = definePseudo(2776, "anynonarray")
+	AnyCompatible      = definePseudo(5077, "anycompatible")
+	AnyCompatibleArray = definePseudo(5078, "anycompatiblearray")
+)
+
+var (
+	all    []*Type
+	byOID  = map[OID]*Type{}
+	byName = map[string]*Type{}
+)
+
+// All returns the built-in types, arrays included. The caller must not change it.
+func All() []*Type { return all }
+
+// ByOID returns the built-in type with that oid, or nil.
+func ByOID(id OID) *Type { return byOID[id] }
+
+// ByName returns the built-in type with that pg_type.typname, or nil.
+func ByName(name string) *Type { return byName[name] }
+
+func register(t *Type) *Type {
+	all = append(all, t)
+	byOID[t.OID], byName[t.Name] = t, t
+	return t
+}
+
+func define(id, arrayID OID, name, sqlName string, category Category, size int16, c codec) *Type {
+	t := register(&Type{OID: id, Name: name, SQLName: sqlName, Category: category, Len: size, codec: c})
+	if arrayID != 0 {
+		t.array = register(newArrayType(t, arrayID))
+	}
+	return t
+}
+
+func (t *Type) preferred() *Type {
+	t.Preferred = true
+	return t
+}
+
+func newArrayType(elem *Type, id OID) *Type {
+	return &Type{
+		OID: id, Name: "_" + elem.Name, SQLName: elem.SQLName + "[]",
+		Category: CategoryArray, Len: -1, Elem: elem, codec: arrayCodec{elem: elem},
+	}
+}
+
+func defineReg(id, arrayID OID, name string) *Type {
+	return define(id, arrayID, name, name, CategoryNumeric, 4, regCodec{typ: id})
+}
+
+func defineVector(id, arrayID OID, name string, elem *Type) *Type {
+	t := define(id, arrayID, name, name, CategoryArray, -1, vectorCodec{arrayCodec{elem: elem}})
+	t.Elem = elem
+	return t
+}
+
+func definePseudo(id OID, name string) *Type {
+	return define(id, 0, name, name, CategoryPseudo, 4, textCodec{})
+}

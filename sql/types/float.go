@@ -1,0 +1,6 @@
+package types
+
+type floatCodec struct {
+	unwritten
+	bits int
+}

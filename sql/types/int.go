@@ -1,0 +1,6 @@
+package types
+
+type intCodec struct {
+	unwritten
+	bits int
+}

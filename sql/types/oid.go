@@ -1,0 +1,8 @@
+package types
+
+type oidCodec struct{ unwritten }
+
+type regCodec struct {
+	unwritten
+	typ OID
+}

@@ -1,0 +1,6 @@
+package types
+
+type recordCodec struct {
+	unwritten
+	typ *Type // nil for AnyRecord
+}

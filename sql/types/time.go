@@ -1,0 +1,5 @@
+package types
+
+type timeCodec struct{ unwritten }
+
+type timeTZCodec struct{ unwritten }

@@ -1,0 +1,6 @@
+package types
+
+type timestampCodec struct {
+	unwritten
+	zoned bool
+}
