@@ -18,6 +18,9 @@ type Commit struct {
 	contended []Space
 }
 
+// Before returns the newest state without the transaction's writes.
+func (c *Commit) Before() Reader { return c.under }
+
 // Meta returns the value that the newest state carries.
 func (c *Commit) Meta() any { return c.meta }
 

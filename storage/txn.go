@@ -15,6 +15,7 @@ type Txn struct {
 	base   *state // nil once the transaction has ended
 	meta   any
 	view   Reader // the last View, until the next write
+	mark   Mark
 	checks []func(*Commit) error
 	attach *attachment
 }
@@ -24,13 +25,15 @@ var _ Reader = (*Txn)(nil)
 // Put sets a key.
 func (t *Txn) Put(space Space, key, value string, intent Intent) {
 	t.view = nil
-	t.set(space).add(key, entry{value: value, op: opPut, intent: intent})
+	t.mark++
+	t.set(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
 }
 
 // Delete removes a key, whether or not the snapshot has it.
 func (t *Txn) Delete(space Space, key string, intent Intent) {
 	t.view = nil
-	t.set(space).add(key, entry{op: opDelete, intent: intent})
+	t.mark++
+	t.set(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
 }
 
 // Lock claims a key without changing it. Nobody waits: the claim only decides
@@ -58,6 +61,22 @@ func newEntries() *btree.Map[string, entry] { return btree.NewMap[string, entry]
 
 // Wrote reports whether the transaction has written or claimed anything.
 func (t *Txn) Wrote() bool { return len(t.sets) > 0 || t.attach != nil }
+
+// Mark is a point among a transaction's writes. The zero Mark is before them all.
+type Mark uint32
+
+// Mark returns the point that the transaction has reached.
+func (t *Txn) Mark() Mark { return t.mark }
+
+// WrittenSince reports whether the transaction has put or deleted a key after a mark.
+func (t *Txn) WrittenSince(mark Mark, space Space, key string) bool {
+	w := t.sets.find(space)
+	if w == nil {
+		return false
+	}
+	e, _ := w.entries.Get(key)
+	return e.mark > mark
+}
 
 // View returns a reader of the transaction as it stands, which later writes do
 // not change. It is safe for concurrent use, and valid until the transaction ends.

@@ -16,6 +16,7 @@ const (
 
 type entry struct {
 	value  string
+	mark   Mark // of the last put or delete
 	op     operation
 	intent Intent
 }

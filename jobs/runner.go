@@ -1,0 +1,148 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+)
+
+// Config sets up a [Runner]. Only Kinds is required.
+type Config struct {
+	Kinds map[Type]Kind
+	// Delay is the least time that a job takes when nobody waits for it. It stays
+	// submitted for the first half, and processing for the second.
+	Delay  time.Duration
+	Mode   Mode
+	Clock  *Clock
+	Logger *slog.Logger
+	Hook   Hook
+}
+
+// Runner runs one database's jobs, each on a goroutine of its own. It is safe
+// for concurrent use.
+type Runner struct {
+	db     *catalog.Database
+	config Config
+	ctx    context.Context // ends at Close
+	stop   context.CancelFunc
+	group  sync.WaitGroup
+
+	mu    sync.Mutex
+	mode  Mode
+	tasks map[ID]*task // a job leaves only after its end is published
+}
+
+// NewRunner returns a runner, which at once resumes the database's open jobs.
+// The caller must close it.
+func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
+	if config.Clock == nil {
+		config.Clock = new(Clock)
+	}
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	txn := db.Begin()
+	defer txn.Rollback()
+	open, err := listOpen(txn.Store)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{db: db, config: config, mode: config.Mode, tasks: map[ID]*task{}}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, job := range open {
+		r.launch(job)
+	}
+	return r, nil
+}
+
+// Fork returns a runner for a fork of this runner's database, with the same
+// settings and mode, and a clock of its own.
+func (r *Runner) Fork(db *catalog.Database, kinds map[Type]Kind) (*Runner, error) {
+	config := r.config
+	config.Kinds, config.Mode, config.Clock = kinds, r.Mode(), r.config.Clock.Fork()
+	return NewRunner(db, config)
+}
+
+// Close stops every job where it stands, and returns when their goroutines have
+// ended. The jobs stay open, for another runner to resume.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.stop()
+	r.mu.Unlock()
+	r.group.Wait()
+}
+
+// Clock returns the database's clock.
+func (r *Runner) Clock() *Clock { return r.config.Clock }
+
+// Submit writes a new job's record in txn. The job starts if txn commits.
+func (r *Runner) Submit(txn *catalog.Txn, typ Type, target Target) (ID, error) {
+	if _, ok := r.config.Kinds[typ]; !ok {
+		return "", fmt.Errorf("jobs: no kind of job is registered as %s", typ)
+	}
+	job := Job{
+		ID: newID(), Type: typ, Status: StatusSubmitted, Phase: PhaseSubmitted,
+		Target: target, Submitted: r.config.Clock.Now(),
+	}
+	if err := put(txn, job); err != nil {
+		return "", err
+	}
+	txn.AfterCommit(func() {
+		r.log(slog.LevelInfo, job)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if _, _, err := r.find(job.ID); err != nil && r.ctx.Err() == nil {
+			r.config.Logger.Error("job could not start", "job", job.ID, "error", err)
+		}
+	})
+	return job.ID, nil
+}
+
+// find returns an open job's task, or else the ended job. A record is visible
+// a moment before its submitter gets to start the task, so whoever comes first
+// starts it. The caller holds r.mu.
+func (r *Runner) find(id ID) (*task, Job, error) {
+	if t, ok := r.tasks[id]; ok {
+		return t, t.job, nil
+	}
+	if r.ctx.Err() != nil {
+		return nil, Job{}, ErrStopped
+	}
+	txn := r.db.Begin()
+	defer txn.Rollback()
+	job, err := Get(txn.Store, id)
+	if err != nil || job.Status.Ended() {
+		return nil, job, err
+	}
+	return r.launch(job), job, nil
+}
+
+// launch starts a job's goroutine. The caller holds r.mu.
+func (r *Runner) launch(job Job) *task {
+	t := &task{runner: r, job: job, changed: make(chan struct{})}
+	t.ctx, t.interrupt = context.WithCancelCause(r.ctx)
+	kind, known := r.config.Kinds[job.Type]
+	if t.kind = kind; !known {
+		t.interrupt(fmt.Errorf("this version cannot run jobs of type %s", job.Type))
+	}
+	r.tasks[job.ID] = t
+	r.group.Go(func() { t.run(job) })
+	return t
+}
+
+func (r *Runner) log(level slog.Level, job Job) {
+	attrs := []slog.Attr{
+		slog.String("job", string(job.ID)), slog.String("type", string(job.Type)),
+		slog.String("object", job.Target.Name), slog.String("phase", string(job.Phase)),
+	}
+	if job.Details != "" {
+		attrs = append(attrs, slog.String("details", job.Details))
+	}
+	r.config.Logger.LogAttrs(context.Background(), level, "job "+string(job.Status), attrs...)
+}

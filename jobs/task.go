@@ -1,0 +1,166 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/dsql-local/dsql-local/catalog"
+)
+
+var errMoot = errors.New("the job's object is gone")
+
+// task is an open job's goroutine, and what the runner has told it.
+type task struct {
+	runner *Runner
+	kind   Kind
+	// ctx ends when the runner closes, or with the reason for an early end.
+	ctx       context.Context
+	interrupt context.CancelCauseFunc
+	progress  progress
+
+	// The runner's lock guards the rest.
+	job     Job   // as last published
+	goal    Phase // the furthest phase that RunTo has asked for
+	awaited bool
+	working bool
+	exited  bool
+	changed chan struct{} // closed, and replaced, when any of these changes
+}
+
+func (t *task) run(job Job) {
+	r := t.runner
+	defer t.exit()
+	for !job.Status.Ended() {
+		next, err := t.step(job)
+		if err != nil && r.ctx.Err() == nil {
+			next, err = t.fail(job, err)
+		}
+		if err != nil {
+			if r.ctx.Err() == nil {
+				r.config.Logger.Error("job stopped", "job", job.ID, "error", err)
+			}
+			return
+		}
+		level := slog.LevelInfo
+		if next.Status == job.Status {
+			level = slog.LevelDebug
+		}
+		job = next
+		r.log(level, job)
+		r.mu.Lock()
+		t.job, t.working = job, false
+		t.signal()
+		r.mu.Unlock()
+	}
+}
+
+func (t *task) exit() {
+	t.interrupt(nil)
+	t.runner.mu.Lock()
+	defer t.runner.mu.Unlock()
+	t.exited = true
+	delete(t.runner.tasks, t.job.ID)
+	t.signal()
+}
+
+// step waits for the job's turn, does its phase's work, and records the next phase.
+func (t *task) step(job Job) (next Job, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			t.runner.config.Logger.Error("job panicked", "job", job.ID, "panic", p, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	if err := t.hold(job, job.Phase == PhaseActivate, true); err != nil {
+		return job, err
+	}
+	work := &Work{DB: t.runner.db, Job: job, hook: t.runner.config.Hook, progress: &t.progress}
+	if err := t.work(work); err != nil {
+		return job, err
+	}
+	return t.record(job, func(txn *catalog.Txn, next *Job) error {
+		next.Status, next.Phase = StatusProcessing, job.Phase.next()
+		if next.Phase != PhaseDone {
+			return nil
+		}
+		next.Status = StatusCompleted
+		if t.kind.Activate != nil {
+			if err := t.kind.Activate(txn, job); err != nil {
+				return err
+			}
+		}
+		return work.At(PointActivating)
+	})
+}
+
+func (t *task) work(w *Work) error {
+	if _, moot := t.kind.moot(w.DB.Catalog(), w.Job); moot {
+		return nil
+	}
+	switch {
+	case w.Job.Phase == PhaseBackfill && t.kind.Backfill != nil:
+		return t.kind.Backfill(t.ctx, w)
+	case w.Job.Phase == PhaseValidate && t.kind.Validate != nil:
+		return t.kind.Validate(t.ctx, w)
+	}
+	return nil
+}
+
+// fail records a failure. One that the job met by itself keeps the pace of a
+// success, so that code which does not wait cannot see it early either.
+func (t *task) fail(job Job, cause error) (Job, error) {
+	if _, moot := t.kind.moot(t.runner.db.Catalog(), job); !moot {
+		if interruption := t.hold(job, true, false); interruption != nil {
+			cause = interruption
+		}
+	}
+	if t.runner.ctx.Err() != nil {
+		return job, ErrStopped
+	}
+	return t.record(job, func(_ *catalog.Txn, next *Job) error {
+		next.Status, next.Details = StatusFailed, cause.Error()
+		return nil
+	})
+}
+
+// record commits a change of the job's record, and retries its own conflicts.
+// If the job's object is gone, the job ends instead.
+func (t *task) record(job Job, change func(*catalog.Txn, *Job) error) (Job, error) {
+	for {
+		next, err := t.tryRecord(job, change)
+		if !catalog.IsConflict(err) {
+			return next, err
+		}
+	}
+}
+
+func (t *task) tryRecord(job Job, change func(*catalog.Txn, *Job) error) (Job, error) {
+	txn := t.runner.db.Begin()
+	defer txn.Rollback()
+	next := job
+	next.Updated = t.runner.config.Clock.Now()
+	if job.Phase == PhaseSubmitted {
+		if err := t.start(txn, next); err != nil {
+			return job, err
+		}
+	}
+	if outcome, moot := t.kind.moot(txn.Catalog(), job); moot {
+		next.Status, next.Details = outcome.Status, outcome.Details
+	} else if err := change(txn, &next); err != nil {
+		return job, err
+	}
+	if err := put(txn, next); err != nil {
+		return job, err
+	}
+	return next, txn.Commit()
+}
+
+func (t *task) start(txn *catalog.Txn, job Job) error {
+	if err := purge(txn, job.Updated); err != nil || t.kind.Start == nil {
+		return err
+	}
+	return t.kind.Start(txn, job)
+}
