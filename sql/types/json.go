@@ -1,3 +1,25 @@
 package types
 
-type jsonCodec struct{ unwritten }
+import "github.com/dsql-local/dsql-local/sql/types/jsondoc"
+
+// jsonCodec holds a json value as its valid text.
+type jsonCodec struct{}
+
+func (jsonCodec) parseText(s string, _ *Format) (Value, error) {
+	if err := jsondoc.Validate(s); err != nil {
+		return Null, err
+	}
+	return NewString(s), nil
+}
+
+func (jsonCodec) appendText(dst []byte, v Value, _ *Format) []byte { return append(dst, v.Str()...) }
+
+func (c jsonCodec) parseBinary(b []byte) (Value, error) {
+	text, err := textCodec{}.parseBinary(b)
+	if err != nil {
+		return Null, err
+	}
+	return c.parseText(text.Str(), nil)
+}
+
+func (jsonCodec) appendBinary(dst []byte, v Value) []byte { return append(dst, v.Str()...) }

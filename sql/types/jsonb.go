@@ -1,3 +1,51 @@
 package types
 
-type jsonbCodec struct{ unwritten }
+import (
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
+)
+
+// jsonbVersion precedes the text in jsonb's binary wire format.
+const jsonbVersion = 1
+
+// NewJSONB returns a jsonb value.
+func NewJSONB(n jsondoc.Node) Value { return NewString(string(n)) }
+
+// JSONB returns what NewJSONB was given.
+func (v Value) JSONB() jsondoc.Node { return jsondoc.Node(v.Str()) }
+
+type jsonbCodec struct{}
+
+func (jsonbCodec) parseText(s string, _ *Format) (Value, error) {
+	n, err := jsondoc.Parse(s)
+	if err != nil {
+		return Null, err
+	}
+	return NewJSONB(n), nil
+}
+
+func (jsonbCodec) appendText(dst []byte, v Value, _ *Format) []byte { return v.JSONB().Append(dst) }
+
+func (c jsonbCodec) parseBinary(b []byte) (Value, error) {
+	switch {
+	case len(b) == 0:
+		return Null, errMessageCutShort
+	case b[0] != jsonbVersion:
+		return Null, pgerr.New(pgerrcode.InternalError, "unsupported jsonb version number %d", b[0])
+	}
+	text, err := textCodec{}.parseBinary(b[1:])
+	if err != nil {
+		return Null, err
+	}
+	return c.parseText(text.Str(), nil)
+}
+
+func (jsonbCodec) appendBinary(dst []byte, v Value) []byte {
+	return v.JSONB().Append(append(dst, jsonbVersion))
+}
+
+func (jsonbCodec) compare(a, b Value) int { return jsondoc.Compare(a.JSONB(), b.JSONB()) }
+
+func (jsonbCodec) appendKey(dst []byte, v Value) []byte { return v.JSONB().AppendKey(dst) }

@@ -1,6 +1,176 @@
 package types
 
-type recordCodec struct {
-	unwritten
-	typ *Type // nil for AnyRecord
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+var errAnonymousInput = pgerr.New(pgerrcode.FeatureNotSupported, "input of anonymous composite types is not implemented")
+
+// recordCodec reads records of typ, which is nil for AnyRecord. It writes and
+// compares a value by the value's own type.
+type recordCodec struct{ typ *Type }
+
+func (c recordCodec) parseText(s string, f *Format) (Value, error) {
+	if c.typ == nil {
+		return Null, errAnonymousInput
+	}
+	malformed := func(detail string) (Value, error) {
+		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `malformed record literal: "%s"`, s).WithDetail("%s", detail)
+	}
+	rest, ok := strings.CutPrefix(strings.TrimLeft(s, itemSpace), "(")
+	if !ok {
+		return malformed("Missing left parenthesis.")
+	}
+	values := make([]Value, len(c.typ.Fields))
+	for i, field := range c.typ.Fields {
+		if i > 0 {
+			if rest, ok = strings.CutPrefix(rest, ","); !ok {
+				return malformed("Too few columns.")
+			}
+		}
+		text, size := cutField(rest)
+		if size == len(rest) {
+			return malformed("Unexpected end of input.")
+		}
+		if rest = rest[size:]; size > 0 {
+			var err error
+			if values[i], err = field.Parse(text, f); err != nil {
+				return Null, err
+			}
+		}
+	}
+	if rest, ok = strings.CutPrefix(rest, ")"); !ok {
+		return malformed("Too many columns.")
+	}
+	if strings.TrimLeft(rest, itemSpace) != "" {
+		return malformed("Junk after right parenthesis.")
+	}
+	return NewRecord(c.typ, values), nil
+}
+
+// Parse reads a value of the field from text, and fits it to the field's modifier.
+func (field Field) Parse(text string, f *Format) (Value, error) {
+	v, err := field.Type.ParseText(text, f)
+	if err != nil {
+		return Null, err
+	}
+	return field.Type.ApplyTypmod(v, field.Typmod, false)
+}
+
+// cutField returns the field that starts s, and how many bytes spell it.
+func cutField(s string) (text string, size int) {
+	var b strings.Builder
+	quoted := false
+	for ; size < len(s); size++ {
+		switch c := s[size]; {
+		case !quoted && (c == ',' || c == ')'):
+			return b.String(), size
+		case size+1 < len(s) && (c == '\\' || quoted && c == '"' && s[size+1] == '"'):
+			size++
+			b.WriteByte(s[size])
+		case c == '"':
+			quoted = !quoted
+		default:
+			b.WriteByte(c)
+		}
+	}
+	return "", size
+}
+
+func (recordCodec) appendText(dst []byte, v Value, f *Format) []byte {
+	r, start := v.Record(), len(dst)
+	dst = append(dst, '(')
+	for i, field := range r.Values {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if !field.IsNull() {
+			dst = quoteField(r.Type.Fields[i].Type.AppendText(dst, field, f), len(dst))
+			boundOutput(len(dst) - start)
+		}
+	}
+	return append(dst, ')')
+}
+
+// quoteField quotes dst[start:], if that needs it.
+func quoteField(dst []byte, start int) []byte {
+	if len(dst) > start && !bytes.ContainsAny(dst[start:], `(),"\`+itemSpace) {
+		return dst
+	}
+	text := bytes.Clone(dst[start:])
+	dst = append(dst[:start], '"')
+	for _, c := range text {
+		if c == '"' || c == '\\' {
+			dst = append(dst, c)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, '"')
+}
+
+func (c recordCodec) parseBinary(b []byte) (Value, error) {
+	if c.typ == nil {
+		return Null, errAnonymousInput
+	}
+	r := itemReader{rest: b}
+	values := make([]Value, len(c.typ.Fields))
+	if n := int(r.int32()); n != len(values) && !r.short {
+		return Null, pgerr.New(pgerrcode.DatatypeMismatch, "wrong number of columns: %d, expected %d", n, len(values))
+	}
+	for i, field := range c.typ.Fields {
+		if id := OID(r.int32()); id != field.Type.OID && !r.short {
+			return Null, pgerr.New(pgerrcode.DatatypeMismatch, "binary data has type %d (%s) instead of expected %d (%s) in record column %d",
+				id, nameOfOID(id), field.Type.OID, field.Type, i+1)
+		}
+		v, err := r.item(field.Type)
+		if err != nil {
+			return Null, err
+		}
+		if values[i], err = field.Type.ApplyTypmod(v, field.Typmod, false); err != nil {
+			return Null, err
+		}
+	}
+	return NewRecord(c.typ, values), r.finish()
+}
+
+func (recordCodec) appendBinary(dst []byte, v Value) []byte {
+	r, start := v.Record(), len(dst)
+	dst = binary.BigEndian.AppendUint32(dst, uint32(len(r.Values)))
+	for i, field := range r.Values {
+		t := r.Type.Fields[i].Type
+		dst = appendItem(binary.BigEndian.AppendUint32(dst, uint32(t.OID)), t, field)
+		boundOutput(len(dst) - start)
+	}
+	return dst
+}
+
+func (recordCodec) compare(a, b Value) int {
+	x, y := a.Record(), b.Record()
+	for i := range min(len(x.Values), len(y.Values)) {
+		t, u := x.Type.Fields[i].Type, y.Type.Fields[i].Type
+		if t.OID != u.OID {
+			panic(pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", t, u, i+1))
+		}
+		if order := t.compareItems(x.Values[i], y.Values[i]); order != 0 {
+			return order
+		}
+	}
+	if len(x.Values) != len(y.Values) {
+		panic(pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare record types with different numbers of columns"))
+	}
+	return 0
+}
+
+func (recordCodec) appendKey(dst []byte, v Value) []byte {
+	r := v.Record()
+	for i, field := range r.Values {
+		dst = r.Type.Fields[i].Type.appendItemKey(dst, field)
+	}
+	return append(dst, keyNullFirst)
 }

@@ -1,0 +1,52 @@
+package types
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// NewVector returns an int2vector or oidvector that takes ownership of values.
+func NewVector(elem *Type, values []Value) Value {
+	return NewShapedArray(elem, []Dim{{Lower: 0, Len: int32(len(values))}}, values)
+}
+
+// vectorCodec is an array whose text is its elements with spaces between them.
+type vectorCodec struct{ arrayCodec }
+
+func (c vectorCodec) parseText(s string, f *Format) (Value, error) {
+	var values []Value
+	for word := range strings.FieldsSeq(s) {
+		v, err := c.elem.ParseText(word, f)
+		if err != nil {
+			return Null, err
+		}
+		values = append(values, v)
+	}
+	return NewVector(c.elem, values), nil
+}
+
+func (c vectorCodec) appendText(dst []byte, v Value, f *Format) []byte {
+	for i, e := range v.Array().Values {
+		if i > 0 {
+			dst = append(dst, ' ')
+		}
+		dst = c.elem.AppendText(dst, e, f)
+	}
+	return dst
+}
+
+func (c vectorCodec) parseBinary(b []byte) (Value, error) {
+	v, err := c.arrayCodec.parseBinary(b)
+	if err != nil {
+		return Null, err
+	}
+	a := v.Array()
+	if len(a.Dims) > 1 || len(a.Dims) == 1 && a.Dims[0].Lower != 0 || slices.ContainsFunc(a.Values, Value.IsNull) {
+		return Null, pgerr.New(pgerrcode.InvalidBinaryRepresentation, "invalid %svector data", c.elem.Name)
+	}
+	return v, nil
+}
