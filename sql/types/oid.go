@@ -1,8 +1,69 @@
 package types
 
-type oidCodec struct{ unwritten }
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
 
+type oidCodec struct{ intOrder }
+
+// parseText follows C's integer syntax, where a leading 0 means octal, and
+// wraps a negative number around.
+func (oidCodec) parseText(s string, _ *Format) (Value, error) {
+	body := trimInput(s)
+	n, err := strconv.ParseInt(body, 0, 64)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax) || strings.ContainsAny(body, "_oO"):
+		return Null, errInputSyntax("oid", s)
+	case n < math.MinInt32 || n > math.MaxUint32:
+		return Null, errInputRange("oid", s)
+	}
+	return NewInt(int64(uint32(n))), nil
+}
+
+func (oidCodec) appendText(dst []byte, v Value, _ *Format) []byte {
+	return strconv.AppendInt(dst, v.Int(), 10)
+}
+
+func (oidCodec) parseBinary(b []byte) (Value, error) {
+	if err := checkBinaryLen(b, 4); err != nil {
+		return Null, err
+	}
+	return NewInt(int64(binary.BigEndian.Uint32(b))), nil
+}
+
+func (oidCodec) appendBinary(dst []byte, v Value) []byte {
+	return binary.BigEndian.AppendUint32(dst, uint32(v.Int()))
+}
+
+// regCodec is an oid whose text is its object's name, or "-" for 0.
 type regCodec struct {
-	unwritten
+	oidCodec
 	typ OID
+}
+
+func (c regCodec) parseText(s string, f *Format) (Value, error) {
+	if s == "-" {
+		return NewInt(0), nil
+	}
+	if f == nil || f.Names == nil || s != "" && strings.Trim(s, "0123456789") == "" {
+		return c.oidCodec.parseText(s, f)
+	}
+	id, err := f.Names.Lookup(c.typ, s)
+	return NewInt(int64(id)), err
+}
+
+func (c regCodec) appendText(dst []byte, v Value, f *Format) []byte {
+	if v.Int() == 0 {
+		return append(dst, '-')
+	}
+	if f != nil && f.Names != nil {
+		if name, ok := f.Names.Name(c.typ, OID(v.Int())); ok {
+			return append(dst, name...)
+		}
+	}
+	return c.oidCodec.appendText(dst, v, f)
 }
