@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Statement is a bound SELECT, INSERT, UPDATE, DELETE or CALL.
+type Statement struct {
+	// Command is the first word of the command tag. Its count is the number of
+	// rows that Root yields.
+	Command string
+	Root    Node
+	// ReturnsRows is false for a write without RETURNING.
+	ReturnsRows bool
+	Output      []Output
+	Params      []*types.Type
+	// Columns describes each ColumnID, and so has the frame's length.
+	Columns []ColumnInfo
+	// Writers are the data-modifying CTEs. Those that Root has not read run after it.
+	Writers []*CTE
+	// Procedure is what a CALL runs.
+	Procedure *fn.Func
+
+	// Writes is set if the statement inserts, updates or deletes, and Locks if it
+	// has a locking clause.
+	Writes, Locks bool
+	Access        []Access
+	// ReadFormat says that a literal was read under the connection's time zone,
+	// date style or clock, so the plan suits no other connection or moment.
+	ReadFormat bool
+	// Sizes holds the row counts on which the optimizer based a join order.
+	Sizes map[catalog.OID]int
+}
+
+// Output is a column of a statement's result.
+type Output struct {
+	types.Field
+	Column ColumnID
+	// Origin is the table column that it shows unchanged, if any.
+	Origin catalog.Ref
+}
+
+// ColumnInfo names a column for EXPLAIN. Qualifier is its table's alias.
+type ColumnInfo struct {
+	Qualifier, Name string
+	Type            *types.Type
+}
+
+// Access is one use of a table, view or user's function.
+type Access struct {
+	Object     catalog.Object
+	Privileges catalog.Privileges
+	// Columns has the privileges needed on each column, by position.
+	Columns map[int]catalog.Privileges
+	// As is the owner of the view through which it is reached, or 0 for the user.
+	As catalog.OID
+}
