@@ -61,10 +61,9 @@ func (ts Timestamp) Split() (Date, Time) {
 // At joins a finite date and a time of day. A date far out of range gives a
 // timestamp that is finite and invalid, and stays so when its zone is changed.
 func (d Date) At(t Time) Timestamp {
-	const slack = 1
 	switch {
 	case d > endTimestampDate:
-		return endTimestamp + slack*Day
+		return endTimestamp + Day
 	case d < JulianEpoch-30:
 		return firstTimestamp - 30*Day
 	}
