@@ -1,0 +1,188 @@
+// Package resolve finds objects by name along the search path, and names them
+// so that the search path would find them again. It treats the catalog's
+// objects and the registry's built-in ones alike.
+package resolve
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// Name is a name as it was written. Schema is empty if it was not qualified.
+type Name struct{ Schema, Name string }
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Name
+	}
+	return n.Schema + "." + n.Name
+}
+
+// Strings returns the texts of a list of String nodes.
+func Strings(nodes []*pg.Node) []string {
+	parts := make([]string, len(nodes))
+	for i, n := range nodes {
+		parts[i] = n.GetString_().GetSval()
+	}
+	return parts
+}
+
+// Dotted reads a name from its parts, of which the first of three is the database.
+func Dotted(env *fn.Env, parts []string) (Name, error) {
+	switch len(parts) {
+	case 1:
+		return Name{Name: parts[0]}, nil
+	case 2:
+		return Name{parts[0], parts[1]}, nil
+	case 3:
+		if parts[0] != env.Session.Identity().Database {
+			return Name{}, pgerr.New(pgerrcode.FeatureNotSupported, "cross-database references are not implemented: %s", strings.Join(parts, "."))
+		}
+		return Name{parts[1], parts[2]}, nil
+	}
+	return Name{}, pgerr.New(pgerrcode.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(parts, "."))
+}
+
+// Schema returns the schema with that name.
+func Schema(env *fn.Env, name string) (*catalog.Schema, error) {
+	if s := catalog.Find[*catalog.Schema](env.Catalog, 0, name); s != nil {
+		return s, nil
+	}
+	return nil, pgerr.New(pgerrcode.InvalidSchemaName, `schema "%s" does not exist`, name)
+}
+
+// CreationSchema returns the named schema, or the search path's first if name is empty.
+func CreationSchema(env *fn.Env, name string) (*catalog.Schema, error) {
+	if name != "" {
+		return Schema(env, name)
+	}
+	if len(env.SearchPath) == 0 {
+		return nil, pgerr.New(pgerrcode.InvalidSchemaName, "no schema has been selected to create in")
+	}
+	return catalog.Get[*catalog.Schema](env.Catalog, env.SearchPath[0]), nil
+}
+
+// Schemas yields the schemas in which to look for a name, in order: the named
+// one if it exists, or those of the search path if schema is empty.
+func Schemas(env *fn.Env, schema string) iter.Seq[catalog.OID] {
+	return func(yield func(catalog.OID) bool) {
+		if schema != "" {
+			if s := catalog.Find[*catalog.Schema](env.Catalog, 0, schema); s != nil {
+				yield(s.ID)
+			}
+			return
+		}
+		if slices.Contains(env.SearchPath, catalog.PgCatalogID) || yield(catalog.PgCatalogID) {
+			slices.Values(env.SearchPath)(yield)
+		}
+	}
+}
+
+// Object returns the catalog's object or the system table with that oid, or nil.
+func Object(env *fn.Env, id catalog.OID) catalog.Object {
+	if t := env.Registry.TableByID(id); t != nil {
+		return t
+	}
+	return env.Catalog.Object(id)
+}
+
+// FindRelation returns a table, view, index, sequence or *fn.SystemTable, or nil.
+func FindRelation(env *fn.Env, name Name) catalog.Object {
+	for schema := range Schemas(env, name.Schema) {
+		if o := relationIn(env, schema, name.Name); o != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+func relationIn(env *fn.Env, schema catalog.OID, name string) catalog.Object {
+	if t := env.Registry.Table(schema, name); t != nil {
+		return t
+	}
+	return env.Catalog.Relation(schema, name)
+}
+
+// Relation is FindRelation for a name in a parse tree, and fails if there is none.
+func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
+	name := Name{rv.Schemaname, rv.Relname}
+	if rv.Catalogname != "" && rv.Catalogname != env.Session.Identity().Database {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
+	}
+	if o := FindRelation(env, name); o != nil {
+		return o, nil
+	}
+	return nil, noRelation(name).At(rv.Location)
+}
+
+func noRelation(name Name) *pgerr.Error {
+	return pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
+}
+
+// Visible reports whether the search path finds a relation, domain, function or
+// statistics object by its bare name.
+func Visible(env *fn.Env, o catalog.Object) bool {
+	m := o.Header()
+	for schema := range Schemas(env, "") {
+		if schema == m.Schema {
+			return true
+		}
+		if hides(env, schema, o) {
+			return false
+		}
+	}
+	return false
+}
+
+// hides reports whether a schema holds something that a search would take for o.
+func hides(env *fn.Env, schema catalog.OID, o catalog.Object) bool {
+	name := o.Header().Name
+	switch o := o.(type) {
+	case *catalog.Domain:
+		_, found := typeIn(env, schema, name)
+		return found
+	case *catalog.Statistics:
+		return catalog.Find[*catalog.Statistics](env.Catalog, schema, name) != nil
+	case *catalog.Function:
+		for f := range catalog.Named[*catalog.Function](env.Catalog, schema, name) {
+			if slices.Equal(InputTypes(f), InputTypes(o)) {
+				return true
+			}
+		}
+		return false
+	}
+	return relationIn(env, schema, name) != nil
+}
+
+// InputTypes returns the types that tell a function from others of its name.
+func InputTypes(f *catalog.Function) (inputs []catalog.TypeRef) {
+	for _, p := range f.Params {
+		if p.IsInput() {
+			p.Type.Typmod = -1
+			inputs = append(inputs, p.Type)
+		}
+	}
+	return inputs
+}
+
+// QualifiedName returns an object's quoted name with that of its schema.
+func QualifiedName(c *catalog.Catalog, o catalog.Object) string {
+	return parse.QuoteIdent(c.SchemaName(o)) + "." + parse.QuoteIdent(o.Header().Name)
+}
+
+// ShortName returns an object's quoted name, qualified only if it is not Visible.
+func ShortName(env *fn.Env, o catalog.Object) string {
+	if Visible(env, o) {
+		return parse.QuoteIdent(o.Header().Name)
+	}
+	return QualifiedName(env.Catalog, o)
+}

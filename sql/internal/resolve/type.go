@@ -1,0 +1,240 @@
+package resolve
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// absentTypes are PostgreSQL's, which DSQL stores in no column and we lack.
+var absentTypes = strings.Fields(`bit varbit money xml cidr macaddr macaddr8 point line lseg box path polygon circle
+	tsvector tsquery int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange
+	tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot jsonpath tid cid xid8 refcursor cstring
+	regoper regoperator regconfig regdictionary regcollation trigger event_trigger`)
+
+// Type resolves a type as it is written, with its modifiers and array bounds.
+// An array of a domain is taken as an array of its base type.
+func Type(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
+	ref, err := namedType(env, t)
+	if err == nil && len(t.Typmods) > 0 {
+		ref.Typmod, err = typmod(ref, t)
+	}
+	if err == nil && len(t.ArrayBounds) > 0 {
+		ref, err = arrayOf(ref)
+	}
+	return ref, pgerr.Locate(err, t.Location)
+}
+
+func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
+	parts := Strings(t.Names)
+	if t.PctType {
+		return columnType(env, parts)
+	}
+	name, err := Dotted(env, parts)
+	if err != nil {
+		return catalog.TypeRef{}, err
+	}
+	if ref, ok := FindType(env, name); ok {
+		return ref, nil
+	}
+	if name.Schema != "" {
+		if _, err := Schema(env, name.Schema); err != nil {
+			return catalog.TypeRef{}, err
+		}
+	}
+	if slices.Contains(absentTypes, name.Name) {
+		return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", name.Name)
+	}
+	return catalog.TypeRef{}, pgerr.New(pgerrcode.UndefinedObject, `type "%s%s" does not exist`, name, strings.Repeat("[]", min(len(t.ArrayBounds), 1)))
+}
+
+// columnType resolves table.column%TYPE.
+func columnType(env *fn.Env, parts []string) (catalog.TypeRef, error) {
+	column := parts[len(parts)-1]
+	name, err := Dotted(env, parts[:len(parts)-1])
+	if err != nil {
+		return catalog.TypeRef{}, err
+	}
+	o := FindRelation(env, name)
+	if o == nil {
+		return catalog.TypeRef{}, noRelation(name)
+	}
+	columns := Columns(o)
+	if i := catalog.FindColumn(columns, column); i >= 0 {
+		return columns[i].Type, nil
+	}
+	return catalog.TypeRef{}, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, name.Name)
+}
+
+// FindType returns the built-in type, domain or row type with that name.
+func FindType(env *fn.Env, name Name) (catalog.TypeRef, bool) {
+	for schema := range Schemas(env, name.Schema) {
+		if ref, ok := typeIn(env, schema, name.Name); ok {
+			return ref, true
+		}
+	}
+	return catalog.TypeRef{}, false
+}
+
+func typeIn(env *fn.Env, schema catalog.OID, name string) (catalog.TypeRef, bool) {
+	if t := types.ByName(name); t != nil && schema == catalog.PgCatalogID {
+		return catalog.TypeOf(t, types.NoTypmod), true
+	}
+	if t, ok := standardDomains[name]; ok && schema == catalog.InformationSchemaID {
+		return catalog.TypeOf(t, types.NoTypmod), true
+	}
+	for o := range catalog.Named[catalog.Object](env.Catalog, schema, name) {
+		if ref, ok := declaredBy(o); ok {
+			return ref, true
+		}
+	}
+	return catalog.TypeRef{}, false
+}
+
+// standardDomains are information_schema's, which we take as their base types.
+var standardDomains = map[string]*types.Type{
+	"sql_identifier": types.Name, "character_data": types.Varchar, "yes_or_no": types.Varchar,
+	"cardinal_number": types.Int4, "time_stamp": types.TimestampTZ,
+}
+
+// declaredBy returns the type that a domain, table or view gives its name to.
+func declaredBy(o catalog.Object) (catalog.TypeRef, bool) {
+	switch o := o.(type) {
+	case *catalog.Domain:
+		return catalog.TypeRef{Base: o.Type.Base, Typmod: o.Type.Typmod, Domain: o.ID}, true
+	case *catalog.Table, *catalog.View:
+		return catalog.TypeRef{Base: types.AnyRecord.OID, Typmod: types.NoTypmod, RowOf: o.Header().ID}, true
+	}
+	return catalog.TypeRef{}, false
+}
+
+func typmod(ref catalog.TypeRef, t *pg.TypeName) (types.Typmod, error) {
+	if ref.Domain != 0 || !ref.Type().Modifiable() {
+		return 0, pgerr.New(pgerrcode.SyntaxError, `type modifier is not allowed for type "%s"`, strings.Join(Strings(t.Names), "."))
+	}
+	args := make([]int32, len(t.Typmods))
+	for i, node := range t.Typmods {
+		c := node.GetAConst()
+		if c == nil {
+			return 0, pgerr.New(pgerrcode.SyntaxError, "type modifiers must be simple constants or identifiers")
+		}
+		args[i] = c.GetIval().GetIval()
+		if c.GetIval() == nil {
+			n, err := types.Int4.ParseText(c.GetSval().GetSval()+c.GetFval().GetFval(), nil)
+			if err != nil {
+				return 0, err
+			}
+			args[i] = int32(n.Int())
+		}
+	}
+	return ref.Type().Typmod(args)
+}
+
+func arrayOf(ref catalog.TypeRef) (catalog.TypeRef, error) {
+	array := ref.Type().ArrayOf()
+	if array == nil {
+		return ref, pgerr.New(pgerrcode.UndefinedObject, `type "%s[]" does not exist`, ref.Type().Name)
+	}
+	return catalog.TypeRef{Base: array.OID, Typmod: ref.Typmod, RowOf: ref.RowOf}, nil
+}
+
+// ValueType returns the type of ref's values, with the fields of a row type.
+func ValueType(c *catalog.Catalog, ref catalog.TypeRef) *types.Type {
+	t := ref.Type()
+	switch {
+	case ref.RowOf == 0:
+		return t
+	case t.Elem != nil:
+		return RowType(c.Object(ref.RowOf)).ArrayOf()
+	}
+	return RowType(c.Object(ref.RowOf))
+}
+
+// RowType returns the composite type of a table's or view's rows.
+func RowType(o catalog.Object) *types.Type {
+	var fields []types.Field
+	for _, c := range Columns(o) {
+		if !c.Dropped {
+			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
+		}
+	}
+	if id := rowTypeID(o); id != 0 {
+		return types.NamedRowType(id, o.Header().Name, fields)
+	}
+	return types.RowType(fields)
+}
+
+func rowTypeID(o catalog.Object) catalog.OID {
+	switch o := o.(type) {
+	case *catalog.Table:
+		return o.RowType
+	case *catalog.View:
+		return o.RowType
+	}
+	return 0
+}
+
+// Columns returns the columns of a table, view or system table, dropped ones too.
+func Columns(o catalog.Object) []catalog.Column {
+	switch o := o.(type) {
+	case *catalog.Table:
+		return o.Columns
+	case *catalog.View:
+		return o.Columns
+	case *fn.SystemTable:
+		columns := make([]catalog.Column, len(o.Columns))
+		for i, f := range o.Columns {
+			columns[i] = catalog.Column{Name: f.Name, Type: catalog.TypeOf(f.Type, f.Typmod)}
+		}
+		return columns
+	}
+	return nil
+}
+
+// TypeID returns ref's oid in pg_type.
+func TypeID(c *catalog.Catalog, ref catalog.TypeRef) catalog.OID {
+	if ref.Domain != 0 {
+		return ref.Domain
+	}
+	return ValueType(c, ref).OID
+}
+
+// TypeByID is the inverse of TypeID.
+func TypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
+	if t := types.ByOID(id); t != nil {
+		return catalog.TypeOf(t, types.NoTypmod), true
+	}
+	if d := catalog.Get[*catalog.Domain](c, id); d != nil {
+		return declaredBy(d)
+	}
+	for o := range catalog.All[catalog.Object](c) {
+		if id != 0 && rowTypeID(o) == id {
+			return declaredBy(o)
+		}
+	}
+	return catalog.TypeRef{}, false
+}
+
+// TypeName returns ref's name with its modifier, as format_type does.
+func TypeName(env *fn.Env, ref catalog.TypeRef) string {
+	id := max(ref.Domain, ref.RowOf)
+	if id == 0 {
+		return ref.Type().Format(ref.Typmod)
+	}
+	o := env.Catalog.Object(id)
+	switch {
+	case o == nil:
+		return strconv.Itoa(int(id))
+	case ref.RowOf != 0 && ref.Type().Elem != nil:
+		return ShortName(env, o) + "[]"
+	}
+	return ShortName(env, o)
+}
