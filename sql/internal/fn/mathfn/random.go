@@ -1,0 +1,51 @@
+package mathfn
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// seedable is a session that keeps a generator of its own, for setseed to restart.
+type seedable interface{ RandomSource() *rand.PCG }
+
+func registerRandom(r *fn.Registry) {
+	r.Add(fn.Func{Name: "random", Result: types.Float8, Volatility: catalog.Volatile, Eval: random})
+	r.Add(fn.Func{Name: "setseed", Args: oneFloat, Result: types.Void, Volatility: catalog.Volatile, Eval: setSeed})
+	r.Add(fn.Func{
+		Name: "random_normal", Args: twoFloats, ArgNames: []string{"mean", "stddev"},
+		Defaults: []types.Value{types.NewFloat(0), types.NewFloat(1)},
+		Result:   types.Float8, Volatility: catalog.Volatile, Eval: randomNormal,
+	})
+}
+
+func generator(c fn.Call) *rand.PCG {
+	if s, ok := c.Session.(seedable); ok {
+		return s.RandomSource()
+	}
+	return rand.NewPCG(rand.Uint64(), rand.Uint64())
+}
+
+func random(c fn.Call, _ []types.Value) (types.Value, error) {
+	return types.NewFloat(rand.New(generator(c)).Float64()), nil
+}
+
+func randomNormal(c fn.Call, a []types.Value) (types.Value, error) {
+	return types.NewFloat(a[0].Float() + a[1].Float()*rand.New(generator(c)).NormFloat64()), nil
+}
+
+func setSeed(c fn.Call, a []types.Value) (types.Value, error) {
+	seed := a[0].Float()
+	if math.IsNaN(seed) || math.Abs(seed) > 1 {
+		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue,
+			"setseed parameter %.6g is out of allowed range [-1,1]", seed)
+	}
+	generator(c).Seed(math.Float64bits(seed), 0)
+	return types.NewString(""), nil
+}
