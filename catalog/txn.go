@@ -78,6 +78,17 @@ func (t *Txn) Use(schema OID) {
 	}
 }
 
+// Require makes a writing transaction's commit fail with [SchemaConflict] if an
+// object is gone by then, whatever else has changed in its schema.
+func (t *Txn) Require(id OID) {
+	t.Store.Check(func(c *storage.Commit) error {
+		if t.db.versionOf(c.Meta()).catalog.Object(id) == nil {
+			return SchemaConflict()
+		}
+		return nil
+	})
+}
+
 // SchemaVersion returns a number that grows with each committed change of a
 // schema, as of the snapshot.
 func (t *Txn) SchemaVersion(schema OID) uint64 { return t.base.changes[schema] }

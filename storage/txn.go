@@ -94,6 +94,9 @@ func (t *Txn) View() Reader {
 	return t.view
 }
 
+// Snapshot returns a reader of the transaction's snapshot, without its writes.
+func (t *Txn) Snapshot() Reader { return t.under }
+
 // Meta returns the value that the transaction's snapshot carries; see
 // [Commit.SetMeta].
 func (t *Txn) Meta() any { return t.meta }
@@ -115,6 +118,6 @@ func (t *Txn) Rollback() {
 		t.attach.staging.Discard()
 	}
 	t.base.release()
-	// An ended transaction that someone keeps must not keep the history alive.
-	t.base, t.attach, t.checks = nil, nil, nil
+	// An ended transaction must neither keep the history alive nor reach its part of it.
+	t.base, t.attach, t.checks, t.sets = nil, nil, nil, nil
 }

@@ -1,0 +1,127 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+const keySizeMessage = "key size too large"
+
+// maxShown is how many bytes of each value a failing row shows.
+const maxShown = 64
+
+func errKeySize() error {
+	return pgerr.New(pgerrcode.ProgramLimitExceeded, keySizeMessage).
+		WithHint("Index a prefix or a hash of a long value. A secondary index's key includes the primary key.")
+}
+
+func errVanished(t *catalog.Table) error {
+	return fmt.Errorf("a row of %s was written twice by one statement", t.Name)
+}
+
+// about names the table and a constraint in an error's fields.
+func (t *bound) about(e *pgerr.Error, constraint string) *pgerr.Error {
+	e.Schema, e.Table, e.Constraint = t.schema, t.desc.Name, constraint
+	return e
+}
+
+func (t *bound) errNotNull(env *fn.Env, c *catalog.Column, row []types.Value) error {
+	e := pgerr.New(pgerrcode.NotNullViolation,
+		`null value in column "%s" of relation "%s" violates not-null constraint`, c.Name, t.desc.Name)
+	e.Column = c.Name
+	return t.about(e, "").WithDetail("Failing row contains (%s).", t.showRow(env, row))
+}
+
+func (t *bound) errCheck(env *fn.Env, c check, row []types.Value) error {
+	e := pgerr.New(pgerrcode.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, t.desc.Name, c.Name)
+	return t.about(e, c.Name).WithDetail("Failing row contains (%s).", t.showRow(env, row))
+}
+
+func (t *bound) errDuplicate(env *fn.Env, x *index, row []types.Value) error {
+	key, err := x.show(env, row)
+	if err != nil {
+		return err
+	}
+	e := pgerr.New(pgerrcode.UniqueViolation, `duplicate key value violates unique constraint "%s"`, x.Name)
+	return t.about(e, x.Name).WithDetail("Key %s already exists.", key)
+}
+
+// errOrphan reports a row of t, the child, that breaks a foreign key.
+func (t *bound) errOrphan(fk *foreignKey) *pgerr.Error {
+	return t.about(pgerr.New(pgerrcode.ForeignKeyViolation,
+		`insert or update on table "%s" violates foreign key constraint "%s"`, t.desc.Name, fk.Name), fk.Name)
+}
+
+// errReferenced reports a parent row that rows of t, the child, still need.
+func (t *bound) errReferenced(env *fn.Env, fk *foreignKey, parentRow []types.Value) error {
+	e := pgerr.New(pgerrcode.ForeignKeyViolation,
+		`update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`, fk.parent.Name, fk.Name, t.desc.Name)
+	return t.about(e, fk.Name).WithDetail(`Key %s is still referenced from table "%s".`,
+		showColumns(env, fk.parent, fk.Parent.Columns, parentRow), t.desc.Name)
+}
+
+func showValue(env *fn.Env, typ *types.Type, v types.Value) string {
+	if v.IsNull() {
+		return "null"
+	}
+	return typ.Text(v, env.Format)
+}
+
+func (t *bound) showRow(env *fn.Env, row []types.Value) string {
+	var values []string
+	for i, c := range t.desc.Columns {
+		if c.Dropped {
+			continue
+		}
+		text := showValue(env, c.Type.Type(), row[i])
+		if n := maxShown; len(text) > n {
+			for !utf8.RuneStart(text[n]) {
+				n--
+			}
+			text = text[:n] + "..."
+		}
+		values = append(values, text)
+	}
+	return strings.Join(values, ", ")
+}
+
+func showKey(names, values []string) string {
+	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(values, ", ") + ")"
+}
+
+// showColumns shows a foreign key's columns, whose names PostgreSQL does not quote.
+func showColumns(env *fn.Env, t *catalog.Table, columns []int, row []types.Value) string {
+	var names, values []string
+	for _, c := range columns {
+		names = append(names, t.Columns[c].Name)
+		values = append(values, showValue(env, t.Columns[c].Type.Type(), row[c]))
+	}
+	return showKey(names, values)
+}
+
+// show returns a row's key in the form (a, b)=(1, 2).
+func (x *index) show(env *fn.Env, row []types.Value) (string, error) {
+	var names, values []string
+	for i, k := range x.keys {
+		v, err := k.value(env, row)
+		if err != nil {
+			return "", err
+		}
+		if e := x.Keys[i].Expr; e != nil {
+			names = append(names, e.SQL)
+		} else {
+			names = append(names, parse.QuoteIdent(x.table.Columns[k.column].Name))
+		}
+		values = append(values, showValue(env, k.typ, v))
+	}
+	return showKey(names, values), nil
+}

@@ -1,0 +1,112 @@
+// Package table writes rows. It computes generated columns, enforces NOT NULL,
+// CHECK, unique and foreign key constraints, and keeps indexes in step.
+//
+// A table's rows are in the space of its oid. A row's key is the key encoding of
+// its primary key, or a hidden id; its value is types.AppendRow of all columns
+// by position. A secondary index's entries are in the space of its oid, in the
+// form of package build.
+//
+// An error leaves a write half done, so the transaction must then roll back.
+package table
+
+import (
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/jobs/build"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// Txn is a transaction that can write tables. Readers scan Store.View(), and
+// call Use with the schema of each table that they read.
+type Txn struct {
+	*catalog.Txn
+	cache  *Cache
+	usage  Usage
+	claims build.Claims
+
+	// deferred are the foreign key checks that wait for the commit.
+	deferred []event
+	timing   timing
+	// unindexed holds, by constraint, the children of foreign keys without an index.
+	unindexed map[catalog.OID]*childMap
+}
+
+// Usage is what a transaction has written.
+type Usage struct {
+	// Rows counts inserts, updates and deletes, those of foreign key actions too.
+	Rows int
+	// Bytes counts the keys and values of rows and of index entries.
+	Bytes int
+}
+
+// Begin starts a transaction. The caller must end it with Commit or Rollback.
+func Begin(db *catalog.Database, cache *Cache) *Txn {
+	return &Txn{Txn: db.Begin(), cache: cache}
+}
+
+// Usage returns what the transaction has written so far.
+func (t *Txn) Usage() Usage { return t.usage }
+
+// Commit runs the deferred checks and ends the transaction, whatever it returns.
+// Even one that only read can fail, so a lone reading statement, which must not,
+// ends with Rollback.
+func (t *Txn) Commit(env *fn.Env) error {
+	defer t.Rollback()
+	if err := t.runDeferred(env, func(*foreignKey) bool { return true }); err != nil {
+		return err
+	}
+	if !t.claims.Empty() {
+		t.Store.Check(t.claims.Check)
+	}
+	return t.Txn.Commit()
+}
+
+// Statement is the writes of one SQL statement, its WITH clauses included. A
+// statement inside a function has one of its own.
+type Statement struct {
+	txn     *Txn
+	env     *fn.Env
+	start   storage.Mark
+	writers []*Writer
+	// events is the foreign key work that waits for the statement's end.
+	events []event
+}
+
+// Statement starts a statement that writes or locks rows.
+func (t *Txn) Statement(env *fn.Env) *Statement {
+	return &Statement{txn: t, env: env, start: t.Store.Mark()}
+}
+
+// Open returns the statement's writer for a table.
+func (s *Statement) Open(table catalog.OID) (*Writer, error) {
+	for _, w := range s.writers {
+		if w.desc.ID == table {
+			return w, nil
+		}
+	}
+	b, err := s.txn.cache.bind(s.env, s.txn.Catalog(), table)
+	if err != nil {
+		return nil, err
+	}
+	s.txn.Use(b.desc.Schema)
+	w := &Writer{bound: b, stmt: s, store: s.txn.Store}
+	w.buf = w.small[:0]
+	s.writers = append(s.writers, w)
+	return w, nil
+}
+
+// End runs the statement's foreign key actions, and the checks that are not
+// deferred. As in PostgreSQL, they run in the order of the writes, and what an
+// action sets off goes to the back of the queue.
+func (s *Statement) End() error {
+	for len(s.events) > 0 {
+		e := s.events[0]
+		s.events = s.events[1:]
+		if e.deferrable() && s.txn.timing.defers(e.fk) {
+			s.txn.deferred = append(s.txn.deferred, e)
+		} else if err := s.fire(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
