@@ -1,0 +1,41 @@
+package rules
+
+import "strings"
+
+// CheckFunction returns nil unless DSQL refuses PostgreSQL's function of that name.
+func CheckFunction(name string) error {
+	switch name {
+	case "pg_advisory_lock", "pg_advisory_lock_shared", "pg_advisory_xact_lock", "pg_advisory_xact_lock_shared",
+		"pg_try_advisory_lock", "pg_try_advisory_lock_shared", "pg_try_advisory_xact_lock", "pg_try_advisory_xact_lock_shared",
+		"pg_advisory_unlock", "pg_advisory_unlock_shared", "pg_advisory_unlock_all":
+		return advisoryLock.Err(name)
+	case "lastval", "pg_notify", "pg_total_relation_size", "pg_cancel_backend", "pg_terminate_backend",
+		"lo_creat", "lo_create", "lo_open", "lo_close", "lo_import", "lo_export", "lo_unlink",
+		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite":
+		return otherFunction.Err(name)
+	case "to_tsvector", "to_tsquery", "plainto_tsquery", "phraseto_tsquery", "websearch_to_tsquery", "ts_headline":
+		return textSearch.Err()
+	case "point", "line", "lseg", "box", "path", "polygon", "circle":
+		return Datatype.Err(name)
+	}
+	return nil
+}
+
+// CheckType returns nil unless name is that of a PostgreSQL type that DSQL has
+// nowhere. With array set, the type was written with brackets.
+func CheckType(name string, array bool) error {
+	switch name {
+	case "serial", "serial2", "serial4", "serial8", "smallserial", "bigserial":
+		return Serial.Err(name)
+	case "money", "xml", "cidr", "macaddr", "macaddr8", "bit", "varbit", "pg_lsn", "tsvector", "tsquery",
+		"point", "line", "lseg", "box", "path", "polygon", "circle", "txid_snapshot", "pg_snapshot",
+		"int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
+		"int4multirange", "int8multirange", "nummultirange", "tsmultirange", "tstzmultirange", "datemultirange":
+		name = strings.Replace(name, "varbit", "bit varying", 1)
+		if array {
+			name += "[]"
+		}
+		return Datatype.Err(name)
+	}
+	return nil
+}
