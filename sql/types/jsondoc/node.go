@@ -75,10 +75,11 @@ type Member struct {
 	Value Node
 }
 
+// The errors of a document that passes a limit.
 var (
-	errTooDeep = pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded").
+	ErrTooDeep = pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded").
 			WithDetail("JSON may nest at most %d levels deep.", MaxDepth)
-	errTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "total size of jsonb elements exceeds the maximum of %d bytes", maxSize)
+	ErrTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "total size of jsonb elements exceeds the maximum of %d bytes", maxSize)
 )
 
 // NewString returns a JSON string.
@@ -118,9 +119,9 @@ func newContainer(kind Kind, height, count int, item func(int) string) (Node, er
 	}
 	switch {
 	case height > MaxDepth:
-		return "", errTooDeep
+		return "", ErrTooDeep
 	case size > maxSize:
-		return "", errTooLarge
+		return "", ErrTooLarge
 	}
 	var b strings.Builder
 	var scratch [headerSize]byte

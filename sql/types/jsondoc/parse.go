@@ -86,7 +86,7 @@ func (p *parser) scalar(l *lexer) (Node, error) {
 	}
 	n, err := NewNumber(l.text())
 	if p.numberBytes += len(n); p.numberBytes > maxSize {
-		return "", errTooLarge
+		return "", ErrTooLarge
 	}
 	return n, err
 }
@@ -94,7 +94,7 @@ func (p *parser) scalar(l *lexer) (Node, error) {
 // list reads a container, calling item at the start of each of its items.
 func (p *parser) list(closer byte, item func(first bool) error) error {
 	if p.depth++; p.depth > MaxDepth {
-		return errTooDeep
+		return ErrTooDeep
 	}
 	for first := true; first || p.token == ','; first = false {
 		if err := p.next(); err != nil {

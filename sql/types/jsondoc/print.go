@@ -17,7 +17,7 @@ func (n Node) Pretty() (string, error) {
 	p := printer{indent: true}
 	p.node(n, 0)
 	if p.full() {
-		return "", errTooLarge
+		return "", ErrTooLarge
 	}
 	return string(p.out), nil
 }

@@ -1,0 +1,68 @@
+package arrayfn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// The bounds that Slice takes where the query gives none, as in a[:2].
+var (
+	OpenLower = types.NewInt(math.MinInt32)
+	OpenUpper = types.NewInt(math.MaxInt32)
+)
+
+// Element returns array[s1][s2]..., for subscripts of type int4. It is NULL if
+// any argument is, or if there is no such element.
+func Element(array types.Value, subscripts []types.Value) types.Value {
+	if array.IsNull() || len(subscripts) != len(array.Array().Dims) {
+		return types.Null
+	}
+	a, offset := array.Array(), 0
+	for i, d := range a.Dims {
+		s := subscripts[i]
+		if s.IsNull() || s.Int() < int64(d.Lower) || s.Int() > int64(d.Upper()) {
+			return types.Null
+		}
+		offset = offset*int(d.Len) + int(s.Int()) - int(d.Lower)
+	}
+	return a.Values[offset]
+}
+
+// Slice returns array[l1:u1][l2:u2]..., for bounds of type int4. It is NULL if
+// any argument is. A plain subscript n among slices means 1:n.
+func Slice(array types.Value, lower, upper []types.Value) types.Value {
+	if array.IsNull() || slices.ContainsFunc(lower, types.Value.IsNull) || slices.ContainsFunc(upper, types.Value.IsNull) {
+		return types.Null
+	}
+	a := array.Array()
+	if len(lower) > len(a.Dims) {
+		return types.NewList(a.Elem, nil)
+	}
+	dims, skip := make([]types.Dim, len(a.Dims)), make([]int, len(a.Dims))
+	for i, d := range a.Dims {
+		from, to := int64(d.Lower), int64(d.Upper())
+		if i < len(lower) {
+			from, to = max(from, lower[i].Int()), min(to, upper[i].Int())
+		}
+		if from > to {
+			return types.NewList(a.Elem, nil)
+		}
+		dims[i], skip[i] = types.Dim{Lower: 1, Len: int32(to - from + 1)}, int(from)-int(d.Lower)
+	}
+	return types.NewShapedArray(a.Elem, dims, appendBlock(nil, a.Values, a.Dims, dims, skip))
+}
+
+// appendBlock appends the block of a shape that starts skip positions into each dimension.
+func appendBlock(dst, values []types.Value, dims, shape []types.Dim, skip []int) []types.Value {
+	first, end := skip[0], skip[0]+int(shape[0].Len)
+	if len(dims) == 1 {
+		return append(dst, values[first:end]...)
+	}
+	stride := len(values) / int(dims[0].Len)
+	for i := first; i < end; i++ {
+		dst = appendBlock(dst, values[i*stride:(i+1)*stride], dims[1:], shape[1:], skip[1:])
+	}
+	return dst
+}
