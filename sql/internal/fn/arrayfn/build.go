@@ -129,7 +129,7 @@ func fill(c fn.Call, args []types.Value) (types.Value, error) {
 // readShape reads an array of lengths and, if there is one, an array of lower bounds.
 func readShape(args []types.Value) ([]types.Dim, error) {
 	if slices.ContainsFunc(args, types.Value.IsNull) {
-		return nil, pgerr.New(pgerrcode.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+		return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "dimension array or low bound array cannot be null")
 	}
 	lengths := args[0].Array().Values
 	for _, v := range args {
@@ -137,7 +137,7 @@ func readShape(args []types.Value) ([]types.Dim, error) {
 		case len(a.Dims) > 1:
 			return nil, errBadShape.WithDetail("Dimension array must be one dimensional.")
 		case slices.ContainsFunc(a.Values, types.Value.IsNull):
-			return nil, pgerr.New(pgerrcode.NullValueNotAllowed, "dimension values cannot be null")
+			return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "dimension values cannot be null")
 		case len(a.Values) != len(lengths):
 			return nil, errBadShape.WithDetail("Low bound array has different size than dimensions array.")
 		}
@@ -168,7 +168,7 @@ func trim(_ fn.Call, args []types.Value) (types.Value, error) {
 	case len(a.Dims) == 0:
 		return args[0], nil
 	}
-	return Slice(args[0], []types.Value{OpenLower}, []types.Value{types.NewInt(int64(a.Dims[0].Upper()) - n)}), nil
+	return Slice(args[0], []types.Value{types.NewInt(math.MinInt32), types.NewInt(int64(a.Dims[0].Upper()) - n)}), nil
 }
 
 func sample(_ fn.Call, args []types.Value) (types.Value, error) {

@@ -87,7 +87,7 @@ func position(_ fn.Call, args []types.Value) (types.Value, error) {
 	case len(a.Dims) > 1:
 		return types.Null, errSearchInMatrix
 	case len(args) > 2 && args[2].IsNull():
-		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowed, "initial position must not be null")
+		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "initial position must not be null")
 	}
 	same, err := sameAs(a, args[1])
 	if err != nil {
@@ -160,7 +160,7 @@ func widthBucket(_ fn.Call, args []types.Value) (types.Value, error) {
 	case len(a.Dims) > 1:
 		return types.Null, pgerr.New(pgerrcode.ArraySubscriptError, "thresholds must be one-dimensional array")
 	case slices.ContainsFunc(a.Values, types.Value.IsNull):
-		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
 	case !a.Elem.Comparable():
 		return types.Null, pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", a.Elem)
 	}

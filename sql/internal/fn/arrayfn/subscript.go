@@ -1,16 +1,9 @@
 package arrayfn
 
 import (
-	"math"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/sql/types"
-)
-
-// The bounds that Slice takes where the query gives none, as in a[:2].
-var (
-	OpenLower = types.NewInt(math.MinInt32)
-	OpenUpper = types.NewInt(math.MaxInt32)
 )
 
 // Element returns array[s1][s2]..., for subscripts of type int4. It is NULL if
@@ -30,21 +23,21 @@ func Element(array types.Value, subscripts []types.Value) types.Value {
 	return a.Values[offset]
 }
 
-// Slice returns array[l1:u1][l2:u2]..., for bounds of type int4. It is NULL if
-// any argument is. A plain subscript n among slices means 1:n.
-func Slice(array types.Value, lower, upper []types.Value) types.Value {
-	if array.IsNull() || slices.ContainsFunc(lower, types.Value.IsNull) || slices.ContainsFunc(upper, types.Value.IsNull) {
+// Slice returns array[l1:u1][l2:u2]..., given the int4 bounds l1, u1, l2, u2
+// and so on. It is NULL if any argument is.
+func Slice(array types.Value, bounds []types.Value) types.Value {
+	if array.IsNull() || slices.ContainsFunc(bounds, types.Value.IsNull) {
 		return types.Null
 	}
 	a := array.Array()
-	if len(lower) > len(a.Dims) {
+	if len(bounds) > 2*len(a.Dims) {
 		return types.NewList(a.Elem, nil)
 	}
 	dims, skip := make([]types.Dim, len(a.Dims)), make([]int, len(a.Dims))
 	for i, d := range a.Dims {
 		from, to := int64(d.Lower), int64(d.Upper())
-		if i < len(lower) {
-			from, to = max(from, lower[i].Int()), min(to, upper[i].Int())
+		if 2*i < len(bounds) {
+			from, to = max(from, bounds[2*i].Int()), min(to, bounds[2*i+1].Int())
 		}
 		if from > to {
 			return types.NewList(a.Elem, nil)

@@ -8,7 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-var errNullKey = pgerr.New(pgerrcode.NullValueNotAllowed, "null value not allowed for object key")
+var errNullKey = pgerr.New(pgerrcode.NullValueNotAllowedDataException, "null value not allowed for object key")
 
 // registerConstructors adds those of json or jsonb. The SQL standard's
 // JSON_ARRAY and JSON_OBJECT are pg_json_array and pg_json_object, whose first

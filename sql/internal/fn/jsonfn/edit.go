@@ -44,7 +44,7 @@ func (e *edit) creates(level int) bool {
 func (e *edit) apply(n jsondoc.Node, level int) (jsondoc.Node, error) {
 	switch {
 	case e.path[level].IsNull():
-		return "", pgerr.New(pgerrcode.NullValueNotAllowed, "path element at position %d is null", level+1)
+		return "", pgerr.New(pgerrcode.NullValueNotAllowedDataException, "path element at position %d is null", level+1)
 	case level >= jsondoc.MaxDepth:
 		return "", jsondoc.ErrTooDeep
 	case n.Kind() == jsondoc.KindObject:

@@ -140,25 +140,9 @@ func scalarText(t *types.Type, v types.Value, f *types.Format) (text string, bar
 		text = t.Text(v, f)
 		return text, text != "NaN" && !strings.HasSuffix(text, "Infinity")
 	case types.Date, types.Timestamp, types.TimestampTZ:
-		return isoText(t, v, *f), false
+		return string(t.AppendISO8601(nil, v, f)), false
 	}
 	return t.Text(v, f), false
-}
-
-// isoText spells a date or a timestamp as ISO 8601 does, whatever the DateStyle.
-func isoText(t *types.Type, v types.Value, f types.Format) string {
-	f.DateStyle = "ISO"
-	text, beforeChrist := strings.CutSuffix(t.Text(v, &f), " BC")
-	if day, clock, ok := strings.Cut(text, " "); ok {
-		if zone := strings.IndexAny(clock, "+-"); zone >= 0 && !strings.Contains(clock[zone:], ":") {
-			clock += ":00"
-		}
-		text = day + "T" + clock
-	}
-	if beforeChrist {
-		text += " BC"
-	}
-	return text
 }
 
 // keyText spells a value that is not NULL as the key of an object.

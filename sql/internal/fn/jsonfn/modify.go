@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/jackc/pgerrcode"
 
@@ -72,7 +73,7 @@ func deleteIndex(_ fn.Call, args []types.Value) (types.Value, error) {
 	case n.Kind() == jsondoc.KindObject:
 		return types.Null, invalid("cannot delete from object using integer index")
 	}
-	e := edit{action: deleteValue, path: subscriptPath(args[1:], fn.Args(types.Int4))}
+	e := edit{action: deleteValue, path: []types.Value{types.NewString(strconv.FormatInt(args[1].Int(), 10))}}
 	return jsonbResult(e.apply(n, 0))
 }
 
@@ -120,7 +121,7 @@ func setLax(c fn.Call, args []types.Value) (types.Value, error) {
 	case treatment.Str() == "return_target":
 		return args[0], nil
 	case treatment.Str() == "raise_exception":
-		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowed, "JSON value must not be null").
+		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "JSON value must not be null").
 			WithDetail(`Exception was raised because null_value_treatment is "raise_exception".`).
 			WithHint("To avoid, either change the null_value_treatment argument or ensure that an SQL NULL is not passed.")
 	}
