@@ -11,10 +11,7 @@ import (
 
 // A commit copies one path of each tree that it changes, so narrow nodes make
 // commits cheap, and wide ones reads.
-const (
-	keyDegree   = 16
-	spaceDegree = 4
-)
+const keyDegree = 16
 
 type tree = btree.Map[string, string]
 
@@ -22,7 +19,7 @@ type tree = btree.Map[string, string]
 // to its receiver, to keep later changes of that from showing in the copy. A
 // shared tree never changes but is read concurrently, so the write goes to a
 // throwaway header.
-func thaw[K storage.Space | string, V any](shared *btree.Map[K, V]) *btree.Map[K, V] {
+func thaw(shared *tree) *tree {
 	header := *shared
 	return header.Copy()
 }
@@ -33,7 +30,7 @@ type engine struct {
 
 // New returns an empty engine.
 func New() storage.Engine {
-	return &engine{snapshot{btree.NewMap[storage.Space, *tree](spaceDegree)}}
+	return &engine{snapshot{new(directory)}}
 }
 
 func (e *engine) Snapshot() storage.Snapshot { return e.current }
@@ -42,7 +39,7 @@ func (e *engine) Apply(batch storage.Batch) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	spaces := thaw(e.current.spaces)
+	spaces := *e.current.spaces
 	for _, change := range batch {
 		keys := e.writable(change)
 		for w := range change.Writes {
@@ -52,22 +49,18 @@ func (e *engine) Apply(batch storage.Batch) error {
 				keys.Set(w.Key, w.Value)
 			}
 		}
-		if keys.Len() == 0 {
-			spaces.Delete(change.Space)
-		} else {
-			spaces.Set(change.Space, keys)
-		}
+		spaces.set(change.Space, keys)
 	}
-	e.current = snapshot{spaces}
+	e.current = snapshot{&spaces}
 	return nil
 }
 
 // writable returns the tree that a change's writes go to.
 func (e *engine) writable(change storage.SpaceChange) *tree {
-	if s, ok := change.Attach.(staging); ok {
-		return s.keys
+	if change.Attach != nil {
+		return change.Attach.(staging).keys
 	}
-	if keys, ok := e.current.spaces.Get(change.Space); ok && !change.Clear {
+	if keys := e.current.spaces.get(change.Space); keys != nil && !change.Clear {
 		return thaw(keys)
 	}
 	return btree.NewMap[string, string](keyDegree)

@@ -1,19 +1,15 @@
 package memory
 
-import (
-	"github.com/tidwall/btree"
+import "github.com/dsql-local/dsql-local/storage"
 
-	"github.com/dsql-local/dsql-local/storage"
-)
-
-// snapshot is an immutable state. It lists only the spaces that hold keys.
+// snapshot is an immutable state.
 type snapshot struct {
-	spaces *btree.Map[storage.Space, *tree]
+	spaces *directory
 }
 
 func (s snapshot) Get(space storage.Space, key string) (string, bool, error) {
-	keys, ok := s.spaces.Get(space)
-	if !ok {
+	keys := s.spaces.get(space)
+	if keys == nil {
 		return "", false, nil
 	}
 	value, ok := keys.Get(key)
@@ -21,8 +17,8 @@ func (s snapshot) Get(space storage.Space, key string) (string, bool, error) {
 }
 
 func (s snapshot) Scan(space storage.Space, r storage.Range, yield func(key, value string) error) error {
-	keys, ok := s.spaces.Get(space)
-	if !ok {
+	keys := s.spaces.get(space)
+	if keys == nil {
 		return nil
 	}
 	var err error
@@ -48,7 +44,7 @@ func (s snapshot) Scan(space storage.Space, r storage.Range, yield func(key, val
 }
 
 func (s snapshot) Len(space storage.Space) int {
-	if keys, ok := s.spaces.Get(space); ok {
+	if keys := s.spaces.get(space); keys != nil {
 		return keys.Len()
 	}
 	return 0

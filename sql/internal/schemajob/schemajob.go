@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -91,7 +92,7 @@ func ObjectName(cat *catalog.Catalog, job jobs.Job) (string, bool) {
 func Wait(ctx context.Context, runner *jobs.Runner, jobID string) (succeeded bool, notice *pgerr.Error, err error) {
 	id, err := jobs.ParseID(jobID)
 	if err != nil {
-		return false, nil, pgerr.New(pgerrcode.InvalidTextRepresentation, "Unable to convert text to UUID")
+		return false, nil, rules.MalformedJobID.Err()
 	}
 	job, err := runner.Wait(ctx, id)
 	switch {

@@ -14,15 +14,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-const keySizeMessage = "key size too large"
-
 // maxShown is how many bytes of each value a failing row shows.
 const maxShown = 64
-
-func errKeySize() error {
-	return pgerr.New(pgerrcode.ProgramLimitExceeded, keySizeMessage).
-		WithHint("Index a prefix or a hash of a long value. A secondary index's key includes the primary key.")
-}
 
 func errVanished(t *catalog.Table) error {
 	return fmt.Errorf("a row of %s was written twice by one statement", t.Name)

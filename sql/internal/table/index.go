@@ -6,16 +6,14 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs/build"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
 // DSQL gives all columns of a key one budget, and charges for each further
 // column. A secondary index's key includes the primary key.
-const (
-	maxKeySize    = 1981
-	keyColumnCost = 7
-)
+const keyColumnCost = 7
 
 // index is a bound index.
 type index struct {
@@ -90,8 +88,8 @@ func (x *index) key(env *fn.Env, e *build.Entry, row []types.Value) (bool, error
 			size += keyCost(row[c])
 		}
 	}
-	if size > maxKeySize {
-		return false, errKeySize()
+	if size > rules.MaxKeySize {
+		return false, rules.KeySize.Err()
 	}
 	return true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/jobs/build"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
@@ -71,12 +72,11 @@ func (w *Writer) fromRow(err error) bool {
 	if context.Cause(w.stmt.env.Context) != nil {
 		return false
 	}
-	e := pgerr.From(err)
-	switch e.Code[:2] {
+	switch pgerr.From(err).Code[:2] {
 	case "42", "53", "57", "58", "XX": // privileges, resources, cancel, system, internal
 		return false
 	case "54": // limits, such as the statement's memory
-		return e.Message == keySizeMessage
+		return rules.KeySize.Raised(err)
 	}
 	return true
 }
