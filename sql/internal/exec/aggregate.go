@@ -1,0 +1,273 @@
+package exec
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// aggregation is a compiled plan.Aggregate. The groups of all its grouping sets
+// share one table, in which a key starts with its set's number.
+type aggregation struct {
+	*plan.Aggregate
+	keys  *tuple
+	sets  []groupingSet
+	calls []*aggregateCall
+	// at is scratch for a group's row: its keys, and then its set's number if
+	// there are several.
+	at    span
+	place state[groups]
+}
+
+type groupingSet struct {
+	keys []int
+	// hashed leaves out keys that cannot be compared. Such a key is there only
+	// because the others determine it.
+	hashed []int
+}
+
+// groups is the state of an aggregation.
+type groups struct {
+	keys keyTable
+	rows buffer
+	// totals has an accumulator for each call of each group.
+	totals []fn.Aggregate
+	room   allowance
+	// current has the input row's group in each set.
+	current []int
+}
+
+// accumulatorSize is what each call counts against the quota for each group.
+const accumulatorSize = 2 * wordSize
+
+func (c *compiler) aggregate(n *plan.Aggregate, next step) step {
+	a := &aggregation{Aggregate: n, keys: c.tuple(n.Keys), sets: groupingSets(n), place: newState[groups](c)}
+	a.at = c.scratch(len(n.Keys) + min(len(a.sets)-1, 1))
+	for i, call := range n.Calls {
+		a.calls = append(a.calls, c.aggregateCall(call, i, len(n.Calls)))
+	}
+	input := c.node(n.Input, a.take)
+	return func(r *run) error {
+		g := a.place.in(r)
+		defer a.reset(r, g)
+		g.current = slices.Grow(g.current[:0], len(a.sets))[:len(a.sets)]
+		for i, set := range a.sets {
+			if len(set.keys) == 0 {
+				g.current[i] = a.group(r, g, i, nil)
+			}
+		}
+		if err := input(r); err != nil {
+			return err
+		}
+		for _, call := range a.calls {
+			call.flush(r, g)
+		}
+		for i := range g.rows.len {
+			r.tick()
+			a.load(r, g, i)
+			if err := next(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func groupingSets(n *plan.Aggregate) []groupingSet {
+	lists := n.Sets
+	if lists == nil {
+		lists = [][]int{nil}
+		for i := range n.Keys {
+			lists[0] = append(lists[0], i)
+		}
+	}
+	sets := make([]groupingSet, len(lists))
+	for i, keys := range lists {
+		hashed := slices.DeleteFunc(slices.Clone(keys), func(k int) bool { return !n.Keys[k].Type().Comparable() })
+		sets[i] = groupingSet{keys, hashed}
+	}
+	return sets
+}
+
+func (a *aggregation) take(r *run) error {
+	g := a.place.in(r)
+	if len(a.Keys) > 0 {
+		keys := a.keys.eval(r)
+		for i := range a.sets {
+			g.current[i] = a.group(r, g, i, keys)
+		}
+	}
+	for _, call := range a.calls {
+		call.take(r, g)
+	}
+	return nil
+}
+
+// group returns the number of a row's group in one set, and starts it if it is new.
+func (a *aggregation) group(r *run, g *groups, set int, keys []types.Value) int {
+	key := r.key[:0]
+	if len(a.sets) > 1 {
+		key = binary.AppendUvarint(key, uint64(set))
+	}
+	for _, k := range a.sets[set].hashed {
+		key = a.keys.types[k].AppendKey(key, keys[k], false)
+	}
+	r.key = key
+	number, added := g.keys.insert(r, key)
+	if !added {
+		return number
+	}
+	row := a.at.in(r)
+	clear(row)
+	for _, k := range a.sets[set].keys {
+		row[k] = keys[k]
+	}
+	if len(a.sets) > 1 {
+		row[len(a.Keys)] = types.NewInt(int64(set))
+	}
+	g.rows.push(r, row)
+	g.room.add(r, len(a.Calls)*accumulatorSize)
+	for _, call := range a.Calls {
+		g.totals = append(g.totals, g.room.newAggregate(r, call.Func, call.Site))
+	}
+	return number
+}
+
+// load puts a finished group in the frame.
+func (a *aggregation) load(r *run, g *groups, group int) {
+	row, set := g.rows.row(group), a.sets[0]
+	r.load(a.KeyColumns, row)
+	if len(a.sets) > 1 {
+		set = a.sets[row[len(a.Keys)].Int()]
+	}
+	for _, grouping := range a.Groupings {
+		var outside int64
+		for _, k := range grouping.Keys {
+			if outside <<= 1; !slices.Contains(set.keys, k) {
+				outside |= 1
+			}
+		}
+		r.frame[grouping.Column] = types.NewInt(outside)
+	}
+	for _, call := range a.calls {
+		r.frame[call.Column] = must(call.total(g, group).Result(call.direct.eval(r)))
+	}
+}
+
+func (a *aggregation) reset(r *run, g *groups) {
+	g.keys.reset(r)
+	g.rows.reset(r)
+	g.room.release(r)
+	clear(g.totals)
+	g.totals = g.totals[:0]
+	for _, call := range a.calls {
+		call.reset(r)
+	}
+}
+
+// aggregateCall feeds one aggregate of each group.
+type aggregateCall struct {
+	*plan.AggregateCall
+	index, of int
+	filter    test
+	direct    *tuple
+	// inputs are the arguments, then the keys of order that are not among them,
+	// and then, if there is an order, room for the group's number.
+	inputs *tuple
+	order  ordering
+	place  state[pendingInputs]
+}
+
+// pendingInputs serves all groups of a call with DISTINCT or ORDER BY. Sorting
+// their rows together puts those of each group in order too.
+type pendingInputs struct {
+	seen keyTable
+	rows sorter
+}
+
+func (c *compiler) aggregateCall(n *plan.AggregateCall, index, of int) *aggregateCall {
+	call := &aggregateCall{AggregateCall: n, index: index, of: of, direct: c.tuple(n.Direct), place: newState[pendingInputs](c)}
+	if n.Filter != nil {
+		call.filter = c.test(n.Filter)
+	}
+	inputs := slices.Clone(n.Args)
+	for _, k := range inputOrder(n) {
+		at := slices.IndexFunc(inputs, func(e plan.Expr) bool { return plan.Same(e, k.Expr) })
+		if at < 0 {
+			at, inputs = len(inputs), append(inputs, k.Expr)
+		}
+		call.order = append(call.order, newSortKey(k, at))
+	}
+	if call.order != nil {
+		inputs = append(inputs, &plan.Const{T: types.Int8})
+	}
+	call.inputs = c.tuple(inputs)
+	return call
+}
+
+// inputOrder returns the order in which an aggregate takes its rows. PostgreSQL
+// finds distinct ones by sorting, and queries rely on that wherever it shows.
+func inputOrder(n *plan.AggregateCall) []plan.SortKey {
+	order := slices.Clip(n.Order)
+	if n.Distinct && n.Func.Name != "count" {
+		for _, arg := range n.Args {
+			order = append(order, plan.SortKey{Expr: arg})
+		}
+	}
+	return order
+}
+
+func (a *aggregateCall) total(g *groups, group int) fn.Aggregate { return g.totals[group*a.of+a.index] }
+
+func (a *aggregateCall) take(r *run, g *groups) {
+	if a.filter != nil && !a.filter(r) {
+		return
+	}
+	row := a.inputs.eval(r)
+	args := row[:len(a.Args)]
+	if !a.Func.CalledOnNull && hasNull(args) {
+		return
+	}
+	for _, group := range g.current {
+		switch {
+		case a.Distinct && !a.isNew(r, group, args):
+		case a.order != nil:
+			row[len(row)-1] = types.NewInt(int64(group))
+			a.place.in(r).rows.push(r, row)
+		default:
+			check(a.total(g, group).Add(args))
+		}
+	}
+}
+
+func (a *aggregateCall) isNew(r *run, group int, args []types.Value) bool {
+	r.key = binary.AppendUvarint(r.encode(a.inputs.types[:len(args)], args), uint64(group))
+	_, added := a.place.in(r).seen.insert(r, r.key)
+	return added
+}
+
+// flush adds the rows that waited to be sorted.
+func (a *aggregateCall) flush(r *run, g *groups) {
+	if a.order == nil {
+		return
+	}
+	rows := &a.place.in(r).rows
+	rows.sort(r, a.order)
+	for i := range rows.len {
+		r.tick()
+		row := rows.nth(i)
+		check(a.total(g, int(row[len(row)-1].Int())).Add(row[:len(a.Args)]))
+	}
+	a.reset(r)
+}
+
+func (a *aggregateCall) reset(r *run) {
+	if a.Distinct || a.order != nil {
+		p := a.place.in(r)
+		p.seen.reset(r)
+		p.rows.reset(r)
+	}
+}

@@ -1,0 +1,106 @@
+package exec
+
+import (
+	"math"
+	"sort"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+var errInvalidRange = pgerr.New(pgerrcode.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
+
+// interval is the rows from start up to, but without, end.
+type interval struct{ start, end int }
+
+func (i interval) len() int { return max(i.end-i.start, 0) }
+
+func (i interval) within(j interval) interval {
+	return interval{max(i.start, j.start), min(i.end, j.end)}
+}
+
+// frameBound is a compiled plan.FrameBound.
+type frameBound struct {
+	plan.FrameBound
+	// name is "starting" or "ending", for errors.
+	name   string
+	offset expr
+	// Under RANGE with an offset, key orders the rows, and edge is a position in them.
+	key  sortKey
+	edge int
+}
+
+func (c *compiler) frameBound(n *plan.Window, b plan.FrameBound, name string, l *layout) frameBound {
+	compiled := frameBound{FrameBound: b, name: name, offset: c.expr(b.Offset)}
+	if b.Edge != nil {
+		key := n.Order[0]
+		key.Expr = b.Key
+		compiled.key, compiled.edge = newSortKey(key, l.position(b.Key)), l.position(b.Edge)
+	}
+	return compiled
+}
+
+// evalOffset checks the offset, and returns the rows or groups by which it moves forward.
+func (b *frameBound) evalOffset(r *run) int64 {
+	if b.offset == nil {
+		return 0
+	}
+	v := b.offset(r)
+	switch {
+	case v.IsNull():
+		raise(pgerr.New(pgerrcode.NullValueNotAllowedDataException, "frame %s offset must not be null", b.name))
+	case b.Edge != nil:
+		t := b.Offset.Type()
+		if t.Compare(v, must(t.ParseText("0", r.env.Format))) < 0 || t.Text(v, r.env.Format) == "NaN" {
+			raise(errInvalidRange)
+		}
+		return 0
+	case v.Int() < 0:
+		raise(pgerr.New(pgerrcode.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", b.name))
+	}
+	// No partition is this long, and adding a row's number cannot overflow.
+	distance := min(v.Int(), math.MaxInt32)
+	if b.Kind == plan.Preceding {
+		return -distance
+	}
+	return distance
+}
+
+// findFrame sets the frame of the current row.
+func (p *partition) findFrame() {
+	whole := interval{p.locate(&p.start, p.startOffset, 0), p.locate(&p.end, p.endOffset, 1)}
+	whole.end = max(whole.start, whole.end)
+	self, excluded := interval{p.current, p.current + 1}, interval{p.peers[p.group], p.peers[p.group+1]}
+	p.frame = [3]interval{whole}
+	switch p.Frame.Exclude {
+	case plan.ExcludeNothing:
+		return
+	case plan.ExcludeCurrentRow:
+		excluded = self
+	case plan.ExcludeTies:
+		p.frame[1] = self.within(whole)
+	}
+	p.frame[0] = interval{0, excluded.start}.within(whole)
+	p.frame[2] = interval{excluded.end, p.Len()}.within(whole)
+}
+
+// locate returns the first row at a bound if past is 0, and the first beyond
+// it if past is 1.
+func (p *partition) locate(b *frameBound, offset int64, past int) int {
+	switch {
+	case b.Kind == plan.UnboundedPreceding:
+		return 0
+	case b.Kind == plan.UnboundedFollowing:
+		return p.Len()
+	case b.Edge != nil:
+		edge := p.row(p.current)[b.edge]
+		return sort.Search(p.Len(), func(i int) bool { return b.key.compare(p.row(i)[b.key.at], edge) >= past })
+	case p.Frame.Unit == plan.Rows:
+		return clamp(int64(p.current+past)+offset, p.Len())
+	}
+	return p.peers[clamp(int64(p.group+past)+offset, len(p.peers)-1)]
+}
+
+func clamp(n int64, limit int) int { return int(min(max(n, 0), int64(limit))) }

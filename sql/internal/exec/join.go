@@ -1,0 +1,146 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+)
+
+func (c *compiler) join(n *plan.Join, next step) step {
+	switch n.Kind {
+	case plan.InnerJoin:
+		return c.node(n.Left, c.node(n.Right, c.where(n, n.On, next)))
+	case plan.LeftJoin:
+		return c.leftJoin(n, next, next, func(pair step) step { return c.node(n.Right, pair) })
+	}
+	return c.fullJoin(n, next)
+}
+
+// leftJoin takes matched for each pair, and unmatched for each left row without
+// one. It leaves compiling the right side to its caller.
+func (c *compiler) leftJoin(n *plan.Join, matched, unmatched step, compileRight func(pair step) step) step {
+	pairs := c.counter()
+	right := compileRight(c.where(n, n.On, func(r *run) error {
+		r.counters[pairs]++
+		return matched(r)
+	}))
+	return c.node(n.Left, func(r *run) error {
+		r.counters[pairs] = 0
+		if err := right(r); err != nil || r.counters[pairs] > 0 {
+			return err
+		}
+		r.setNull(n.RightColumns)
+		return unmatched(r)
+	})
+}
+
+func (c *compiler) fullJoin(n *plan.Join, next step) step {
+	h, place := c.hash(n.Right.(*plan.Hash)), newState[[]bool](c)
+	h.keepsNulls = true
+	mark := func(r *run) error {
+		(*place.in(r))[h.place.in(r).current] = true
+		return next(r)
+	}
+	left := c.leftJoin(n, mark, next, h.probe)
+	return func(r *run) error {
+		t, err := h.table(r)
+		if err != nil {
+			return err
+		}
+		matched := make([]bool, t.rows.len)
+		*place.in(r) = matched
+		err = left(r)
+		for i := 0; i < len(matched) && err == nil; i++ {
+			if r.tick(); !matched[i] {
+				r.setNull(n.LeftColumns)
+				r.load(h.Carry, t.rows.row(i))
+				err = next(r)
+			}
+		}
+		return err
+	}
+}
+
+// hash is a compiled plan.Hash.
+type hash struct {
+	*plan.Hash
+	place  state[hashTable]
+	probes *tuple
+	fill   step
+	// keepsNulls keeps the rows that no probe can find.
+	keepsNulls bool
+}
+
+// hashTable chains the rows that share a key, in their order.
+type hashTable struct {
+	memo
+	keys keyTable
+	rows buffer
+	// first has a row for each key, and link the following row for each row.
+	// While the table is filled, link has each row's key instead.
+	first, link []int32
+	// current is the row that is in the frame.
+	current int32
+}
+
+const none = -1
+
+func (c *compiler) hash(n *plan.Hash) *hash {
+	h := &hash{Hash: n, place: newState[hashTable](c), probes: c.tuple(n.Probes)}
+	keys, at := c.tuple(n.Keys), c.scratch(len(n.Carry))
+	h.fill = c.node(n.Input, func(r *run) error {
+		t, key := h.place.in(r), none
+		if values := keys.eval(r); !hasNull(values) {
+			key, _ = t.keys.insert(r, r.encode(keys.types, values))
+		} else if !h.keepsNulls {
+			return nil
+		}
+		r.save(n.Carry, at.in(r))
+		t.rows.push(r, at.in(r))
+		t.link = append(t.link, int32(key))
+		return nil
+	})
+	return h
+}
+
+func (h *hash) table(r *run) (*hashTable, error) {
+	t := h.place.in(r)
+	if !t.stale(r, h.Free) {
+		return t, nil
+	}
+	t.keys.reset(r)
+	t.rows.reset(r)
+	t.link = t.link[:0]
+	if err := h.fill(r); err != nil {
+		return nil, err
+	}
+	t.first = slices.Repeat([]int32{none}, t.keys.len())
+	for row, key := range slices.Backward(t.link) {
+		if key != none {
+			t.link[row], t.first[key] = t.first[key], int32(row)
+		}
+	}
+	return t, nil
+}
+
+func (h *hash) probe(next step) step {
+	return func(r *run) error {
+		t, err := h.table(r)
+		if err != nil || t.keys.len() == 0 {
+			return err
+		}
+		// A probe with a NULL finds nothing, because no key has one.
+		key := t.keys.find(r.encode(h.probes.types, h.probes.eval(r)))
+		if key == none {
+			return nil
+		}
+		for t.current = t.first[key]; t.current != none; t.current = t.link[t.current] {
+			r.tick()
+			r.load(h.Carry, t.rows.row(int(t.current)))
+			if err := next(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,130 @@
+package exec
+
+import (
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// The quota stands for DSQL's, so values count as what they would take there:
+// a word each, and their content.
+const (
+	wordSize = 8
+	// reserveStep is how much is reserved at a time. A run holds one step
+	// unreserved, so a small statement never asks.
+	reserveStep = 64 << 10
+)
+
+var valueOverhead = types.Null.Size() - wordSize
+
+func sizeOf(v types.Value) int { return v.Size() - valueOverhead }
+
+// account counts the bytes that one holder of rows has against the quota.
+type account struct{ bytes int }
+
+// add counts more bytes, and raises the quota's error past it.
+func (a *account) add(r *run, bytes int) {
+	a.bytes += bytes
+	if r.held += bytes; r.held > r.reserved+reserveStep {
+		r.reserve()
+	}
+}
+
+// release gives back all that was added.
+func (a *account) release(r *run) {
+	r.held -= a.bytes
+	a.bytes = 0
+	if spare := r.reserved - r.held; spare > reserveStep {
+		r.unreserve(spare)
+	}
+}
+
+func (r *run) reserve() {
+	if r.env.Session != nil {
+		check(r.env.Session.Reserve(r.held - r.reserved))
+		r.reserved = r.held
+	}
+}
+
+func (r *run) unreserve(bytes int) {
+	if bytes > 0 {
+		_ = r.env.Session.Reserve(-bytes) // giving back cannot fail
+		r.reserved -= bytes
+	}
+}
+
+// allowance is the fn.Session of aggregates. What they reserve goes to its
+// account, so that it can be given back once they are done with.
+type allowance struct {
+	fn.Session
+	account
+	r   *run
+	env fn.Env
+}
+
+func (a *allowance) newAggregate(r *run, f *fn.Func, site *fn.Site) fn.Aggregate {
+	if a.r == nil {
+		a.r, a.Session, a.env = r, r.env.Session, *r.env
+		a.env.Session = a
+	}
+	return f.NewAggregate(fn.Call{Env: &a.env, Site: site})
+}
+
+// Reserve implements fn.Session.
+func (a *allowance) Reserve(bytes int) error {
+	a.add(a.r, bytes)
+	return nil
+}
+
+// chunkRows is how many rows share an allocation. Chunks never move, so a large
+// buffer is not copied as it grows.
+const chunkRows = 256
+
+// buffer holds rows of one width.
+type buffer struct {
+	account
+	chunks     [][]types.Value
+	len, width int
+}
+
+// push appends a copy of row.
+func (b *buffer) push(r *run, row []types.Value) {
+	chunk := b.len / chunkRows
+	if chunk == len(b.chunks) {
+		b.chunks = append(b.chunks, make([]types.Value, 0, min(chunk, 1)*chunkRows*len(row)))
+	}
+	b.chunks[chunk] = append(b.chunks[chunk], row...)
+	b.len, b.width = b.len+1, len(row)
+	size := wordSize
+	for _, v := range row {
+		size += sizeOf(v)
+	}
+	b.add(r, size)
+}
+
+func (b *buffer) row(i int) []types.Value {
+	at := i % chunkRows * b.width
+	return b.chunks[i/chunkRows][at : at+b.width]
+}
+
+// reset empties the buffer, and keeps its first chunk for the next rows.
+func (b *buffer) reset(r *run) {
+	if len(b.chunks) > 0 {
+		clear(b.chunks[1:])
+		b.chunks = append(b.chunks[:0], b.chunks[0][:0])
+	}
+	b.len = 0
+	b.release(r)
+}
+
+// replay takes a step for each row, with the row in columns.
+func (b *buffer) replay(r *run, columns []plan.ColumnID, next step) error {
+	for i := range b.len {
+		r.tick()
+		r.load(columns, b.row(i))
+		if err := next(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+// Package exec runs optimized plans.
+//
+// A plan is compiled once into closures that never change, so connections share
+// a Program; all that changes while a statement runs lives in one run. Nodes
+// push: each is compiled with the step that its parent takes for a row, and
+// calls that step once the row is in the frame.
+//
+// Steps return errors. Expressions raise theirs as a panic that never leaves
+// the package, as the comparisons of package types do, which keeps a test and a
+// branch out of every operand of every row.
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Program is a compiled statement. It is safe for concurrent use.
+type Program struct {
+	shape shape
+	root  step
+	// writers run the data-modifying CTEs that root has left unread.
+	writers []step
+	writes  bool
+}
+
+// Feed yields the rows of a COPY FROM. It may reuse the row.
+type Feed = func(yield func(row []types.Value) error) error
+
+// Compile compiles an optimized statement.
+func Compile(s *plan.Statement) (*Program, error) { return compile(s, nil) }
+
+func compile(s *plan.Statement, profile Profile) (p *Program, err error) {
+	defer catch(&err)
+	c := &compiler{shape: shape{values: len(s.Columns)}, profile: profile}
+	p = &Program{root: c.node(s.Root, c.output(s)), writes: s.Writes || s.Locks}
+	for _, w := range s.Writers {
+		cte := c.cte(w)
+		p.writers = append(p.writers, func(r *run) error {
+			_, err := cte.rows(r)
+			return err
+		})
+	}
+	p.shape = c.shape
+	return p, nil
+}
+
+// output returns the step that counts a row and gives it to the caller.
+func (c *compiler) output(s *plan.Statement) step {
+	columns := make([]plan.ColumnID, len(s.Output))
+	for i, o := range s.Output {
+		columns[i] = o.Column
+	}
+	out, returnsRows := c.scratch(len(columns)), s.ReturnsRows
+	return func(r *run) error {
+		r.count++
+		if !returnsRows || r.yield == nil {
+			return nil
+		}
+		row := out.in(r)
+		for i, id := range columns {
+			row[i] = r.frame[id]
+		}
+		return r.yield(row)
+	}
+}
+
+// Run runs the statement and returns the count for its command tag. If it
+// returns rows, yield gets them unless it is nil. Yield may keep the values,
+// but not the slice.
+func (p *Program) Run(env *fn.Env, txn *table.Txn, params []types.Value, yield func(row []types.Value) error) (int64, error) {
+	r := p.start(env, txn)
+	defer r.finish()
+	r.params, r.yield = params, yield
+	return p.run(r)
+}
+
+// Load runs a COPY FROM, and returns the number of rows that it wrote. An error
+// that a row causes is returned to feed first, which can say where it was.
+func (p *Program) Load(env *fn.Env, txn *table.Txn, feed Feed) (int64, error) {
+	r := p.start(env, txn)
+	defer r.finish()
+	r.feed = feed
+	return p.run(r)
+}
+
+func (p *Program) start(env *fn.Env, txn *table.Txn) *run {
+	r := runs.Get().(*run)
+	r.fit(p.shape)
+	r.env, r.txn = env, txn
+	return r
+}
+
+func (p *Program) run(r *run) (count int64, err error) {
+	defer catch(&err)
+	r.view = r.txn.Store.View()
+	if p.writes {
+		r.writes = r.txn.Statement(r.env)
+	}
+	if err := p.root(r); err != nil {
+		return 0, err
+	}
+	for _, w := range p.writers {
+		if err := w(r); err != nil {
+			return 0, err
+		}
+	}
+	if p.writes {
+		err = r.writes.End()
+	}
+	return r.count, err
+}
+
+// CompileExpr compiles an expression without subqueries into a function of a
+// table's row, which is safe for concurrent use. In a domain's constraint,
+// VALUE is the row's first column.
+func CompileExpr(e plan.Expr) (eval func(*fn.Env, []types.Value) (types.Value, error), err error) {
+	defer catch(&err)
+	reads := plan.Reads(e)
+	if plan.Contains(e, func(e plan.Expr) bool { _, ok := e.(*plan.Operand); return ok }) {
+		reads.Add(1)
+	}
+	columns := reads.List()
+	c := &compiler{operand: 1}
+	if len(columns) > 0 {
+		c.values = int(slices.Max(columns)) + 1
+	}
+	compiled, shape := c.expr(e), c.shape
+	// These runs are not reset, so they keep what holds for every row.
+	var idle sync.Pool
+	return func(env *fn.Env, row []types.Value) (v types.Value, err error) {
+		defer catch(&err)
+		r, ok := idle.Get().(*run)
+		if !ok {
+			r = new(run)
+			r.fit(shape)
+		}
+		r.env = env
+		for _, id := range columns {
+			r.frame[id] = types.Null
+			if int(id) <= len(row) {
+				r.frame[id] = row[id-1]
+			}
+		}
+		v = compiled(r)
+		r.env = nil
+		idle.Put(r)
+		return v, nil
+	}, nil
+}

@@ -1,0 +1,232 @@
+package exec
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// scan is a compiled plan.Scan.
+type scan struct {
+	*plan.Scan
+	// space has the index's entries, which are the rows unless it is secondary.
+	space     storage.Space
+	secondary bool
+	// point says that the prefix is the whole primary key.
+	point        bool
+	prefix       []match
+	lower, upper *tuple
+	next         step
+	stats        *Stats
+}
+
+// match is a compiled plan.Match.
+type match struct {
+	value           expr
+	typ             *types.Type
+	any, nullsFirst bool
+}
+
+// cursor is the state of a scan. It outlasts the run, so that opening a scan
+// allocates nothing.
+type cursor struct {
+	*scan
+	r *run
+	// visit is the method entry, bound once.
+	visit func(key, value string) error
+	// choices has the encoded values of each match that has several.
+	choices    [][]string
+	start, end []byte
+}
+
+func (c *cursor) release() {
+	if c != nil {
+		*c = cursor{visit: c.visit, start: reusable(c.start), end: reusable(c.end)}
+	}
+}
+
+func (c *compiler) scan(n *plan.Scan, next step) step {
+	s := &scan{Scan: n, space: storage.Space(n.Table.ID), next: c.where(n, n.Filter, next), stats: c.profile.of(n)}
+	if x := n.Index; x != nil {
+		s.space, s.secondary, s.point = table.IndexSpace(x), !x.Primary, x.Primary && len(n.Prefix) == len(x.Keys)
+	}
+	for i, m := range n.Prefix {
+		key := n.Index.Keys[i]
+		s.prefix = append(s.prefix, match{c.expr(m.Value), key.Type.Type(), m.Any, key.NullsFirst})
+	}
+	if len(n.Lower.Values)+len(n.Upper.Values) > 0 {
+		s.lower, s.upper = c.tuple(n.Lower.Values), c.tuple(n.Upper.Values)
+	}
+	place := c.cursors
+	c.cursors++
+	return func(r *run) error {
+		cur := r.cursors[place]
+		if cur == nil {
+			cur = new(cursor)
+			cur.visit, r.cursors[place] = cur.entry, cur
+		}
+		if cur.scan == nil {
+			cur.scan, cur.r = s, r
+			r.txn.Use(n.Table.Schema)
+		}
+		cur.start, cur.choices = cur.start[:0], cur.choices[:0]
+		return cur.descend(0)
+	}
+}
+
+// descend reads the keys that begin with start, which holds the matches before
+// the ith, for each way in which the rest can match.
+func (c *cursor) descend(i int) error {
+	if i == len(c.prefix) {
+		return c.read()
+	}
+	m, v := &c.prefix[i], types.Null
+	if m.value != nil {
+		if v = m.value(c.r); v.IsNull() {
+			return nil
+		}
+	}
+	if !m.any {
+		c.start = m.typ.AppendKey(c.start, v, m.nullsFirst)
+		return c.descend(i + 1)
+	}
+	before := len(c.start)
+	for _, choice := range c.choicesOf(i, v.Array()) {
+		c.r.tick()
+		c.start = append(c.start[:before], choice...)
+		if err := c.descend(i + 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// choicesOf returns the distinct keys of the ith match's array, in the scan's order.
+func (c *cursor) choicesOf(i int, array *types.Array) []string {
+	for len(c.choices) <= i {
+		c.choices = append(c.choices, nil)
+	}
+	if c.choices[i] != nil {
+		return c.choices[i]
+	}
+	keys := make([]string, 0, len(array.Values))
+	for _, v := range array.Values {
+		if !v.IsNull() {
+			c.end = c.prefix[i].typ.AppendKey(c.end[:0], v, false)
+			keys = append(keys, string(c.end))
+		}
+	}
+	slices.Sort(keys)
+	if keys = slices.Compact(keys); c.Reverse {
+		slices.Reverse(keys)
+	}
+	c.choices[i] = keys
+	return keys
+}
+
+// read reads the keys that begin with start and lie within the bounds.
+func (c *cursor) read() error {
+	if c.point {
+		return c.get()
+	}
+	c.end = append(c.end[:0], c.start...)
+	if c.lower == nil {
+		c.end = successor(c.end)
+	} else {
+		var startOK, endOK bool
+		c.start, startOK = appendBound(c.start, c.lower.types, c.lower.eval(c.r), !c.Lower.Inclusive, false)
+		c.end, endOK = appendBound(c.end, c.upper.types, c.upper.eval(c.r), c.Upper.Inclusive, true)
+		if !startOK || !endOK || bytes.Compare(c.start, c.end) >= 0 {
+			return nil
+		}
+	}
+	return c.r.view.Scan(c.space, storage.Range{Start: borrow(c.start), End: borrow(c.end), Reverse: c.Reverse}, c.visit)
+}
+
+func (c *cursor) get() error {
+	value, found, err := c.r.view.Get(c.space, borrow(c.start))
+	if !found {
+		return err
+	}
+	if c.Key == 0 {
+		return c.entry(borrow(c.start), value)
+	}
+	return c.entry(string(c.start), value)
+}
+
+// borrow returns a string that is good until b changes. Storage keeps no key
+// that it is asked to read.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// appendBound extends a prefix to one end of a range, which lies past the keys
+// that equal values, or else before them. It returns false if no key can match.
+func appendBound(key []byte, of []*types.Type, values []types.Value, past, upper bool) ([]byte, bool) {
+	switch n := slices.IndexFunc(values, types.Value.IsNull); {
+	case len(values) == 0:
+		key, past = append(key, types.KeyNotNull), upper
+	case n == 0:
+		return key, false
+	case n > 0: // a row comparison holds only where the fields before the NULL decide it
+		key, past = appendKeys(key, of[:n], values), !upper
+	default:
+		key = appendKeys(key, of, values)
+	}
+	if past {
+		key = successor(key)
+	}
+	return key, true
+}
+
+// successor is storage.PrefixEnd in place.
+func successor(key []byte) []byte {
+	for len(key) > 0 && key[len(key)-1] == math.MaxUint8 {
+		key = key[:len(key)-1]
+	}
+	if len(key) > 0 {
+		key[len(key)-1]++
+	}
+	return key
+}
+
+// entry takes one entry of the index.
+func (c *cursor) entry(key, row string) (err error) {
+	r := c.r
+	r.tick()
+	if c.stats != nil {
+		c.stats.Entries++
+		c.stats.Bytes += int64(len(key) + len(row))
+	}
+	if c.secondary {
+		if key, row = table.SplitEntry(key, row); !c.IndexOnly {
+			if row, err = c.lookUp(key); err != nil {
+				return err
+			}
+		}
+	}
+	if err := types.DecodeColumns(row, c.Columns, r.frame); err != nil {
+		return err
+	}
+	if c.Key != 0 {
+		r.frame[c.Key] = types.NewString(key)
+	}
+	return c.next(r)
+}
+
+func (c *cursor) lookUp(key string) (string, error) {
+	row, found, err := c.r.view.Get(storage.Space(c.Table.ID), key)
+	if !found && err == nil {
+		err = fmt.Errorf("index %s has an entry without a row", c.Index.Name)
+	}
+	if c.stats != nil {
+		c.stats.Lookups++
+		c.stats.Bytes += int64(len(key) + len(row))
+	}
+	return row, err
+}

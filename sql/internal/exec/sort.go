@@ -1,0 +1,214 @@
+package exec
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// layout lists what a node keeps of each row: columns, and then other values.
+type layout struct {
+	carry []plan.ColumnID
+	extra []plan.Expr
+}
+
+// position returns where the row has e, which it adds if it must.
+func (l *layout) position(e plan.Expr) int {
+	if column, ok := e.(*plan.Column); ok {
+		if i := slices.Index(l.carry, column.ID); i >= 0 {
+			return i
+		}
+	}
+	l.extra = append(l.extra, e)
+	return len(l.carry) + len(l.extra) - 1
+}
+
+func (l *layout) positions(list []plan.Expr) []int {
+	at := make([]int, len(list))
+	for i, e := range list {
+		at[i] = l.position(e)
+	}
+	return at
+}
+
+func (l *layout) ordering(keys []plan.SortKey) ordering {
+	o := make(ordering, len(keys))
+	for i, k := range keys {
+		o[i] = newSortKey(k, l.position(k.Expr))
+	}
+	return o
+}
+
+// capture returns a function that makes the row, which lasts until its next call.
+func (c *compiler) capture(l *layout) func(*run) []types.Value {
+	carry, extra, at := l.carry, c.exprs(l.extra), c.scratch(len(l.carry)+len(l.extra))
+	return func(r *run) []types.Value {
+		row := at.in(r)
+		r.save(carry, row)
+		for i, e := range extra {
+			row[len(carry)+i] = e(r)
+		}
+		return row
+	}
+}
+
+// sortKey orders rows by the value at one position.
+type sortKey struct {
+	at               int
+	typ              *types.Type
+	compareValues    func(a, b types.Value) int
+	desc, nullsFirst bool
+}
+
+func newSortKey(k plan.SortKey, at int) sortKey {
+	t := k.Expr.Type()
+	return sortKey{at: at, typ: t, compareValues: t.Comparer(), desc: k.Desc, nullsFirst: k.NullsFirst}
+}
+
+func (k *sortKey) compare(a, b types.Value) int {
+	switch {
+	case !a.IsNull() && !b.IsNull():
+		if k.desc {
+			a, b = b, a
+		}
+		return k.compareValues(a, b)
+	case a.IsNull() == b.IsNull():
+		return 0
+	case a.IsNull() == k.nullsFirst:
+		return -1
+	}
+	return 1
+}
+
+// abbreviated lists the common types whose key encodings sort as they do.
+var abbreviated = []*types.Type{
+	types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.Text,
+	types.Varchar, types.Bpchar, types.Name, types.UUID, types.Date, types.Time, types.Timestamp, types.TimestampTZ,
+}
+
+// abbreviate returns a number that sorts as v does, unless it ties.
+func (k *sortKey) abbreviate(r *run, v types.Value) uint64 {
+	switch {
+	case v.IsNull() && k.nullsFirst:
+		return 0
+	case v.IsNull():
+		return math.MaxUint64
+	}
+	r.key = binary.BigEndian.AppendUint64(k.typ.AppendKey(r.key[:0], v, false), 0)
+	if k.desc {
+		return ^binary.BigEndian.Uint64(r.key[1:])
+	}
+	return binary.BigEndian.Uint64(r.key[1:])
+}
+
+// ordering orders rows by several keys.
+type ordering []sortKey
+
+func (o ordering) compare(a, b []types.Value) int {
+	for i := range o {
+		k := &o[i]
+		if order := k.compare(a[k.at], b[k.at]); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// ranked stands for a row while it is sorted, so that most comparisons need
+// not visit the row.
+type ranked struct {
+	abbreviation uint64
+	index        int
+}
+
+// sorter is a buffer that can be read in order.
+type sorter struct {
+	buffer
+	order []ranked
+}
+
+// sort orders the rows, stably.
+func (s *sorter) sort(r *run, by ordering) {
+	s.order = slices.Grow(s.order[:0], s.len)[:s.len]
+	abbreviate := len(by) > 0 && slices.Contains(abbreviated, by[0].typ)
+	for i := range s.order {
+		s.order[i] = ranked{index: i}
+		if abbreviate {
+			s.order[i].abbreviation = by[0].abbreviate(r, s.row(i)[by[0].at])
+		}
+	}
+	slices.SortFunc(s.order, func(a, b ranked) int {
+		if a.abbreviation != b.abbreviation {
+			return cmp.Compare(a.abbreviation, b.abbreviation)
+		}
+		r.tick()
+		if order := by.compare(s.row(a.index), s.row(b.index)); order != 0 {
+			return order
+		}
+		return a.index - b.index
+	})
+}
+
+// nth returns a row by its place in the last sort.
+func (s *sorter) nth(i int) []types.Value { return s.row(s.order[i].index) }
+
+// topSorter keeps only the rows that can be among the first few. Whenever it
+// has twice as many it drops the worse half, whose best then bars later rows.
+type topSorter struct {
+	sorter
+	spare  buffer
+	wanted int64
+	bar    []types.Value
+}
+
+// minSurplus keeps a small LIMIT from sorting at every other row.
+const minSurplus = 64
+
+func (s *topSorter) offer(r *run, by ordering, row []types.Value) {
+	if s.bar != nil && by.compare(row, s.bar) >= 0 {
+		return
+	}
+	s.push(r, row)
+	if int64(s.len)-s.wanted < max(s.wanted, minSurplus) {
+		return
+	}
+	s.sort(r, by)
+	for i := range int(s.wanted) {
+		s.spare.push(r, s.nth(i))
+	}
+	s.buffer, s.spare = s.spare, s.buffer
+	s.spare.reset(r)
+	s.bar = s.row(s.len - 1)
+}
+
+func (c *compiler) sort(n *plan.Sort, next step) step {
+	l := &layout{carry: n.Carry}
+	by := l.ordering(n.Keys)
+	capture, place, count, offset := c.capture(l), newState[topSorter](c), c.expr(n.Count), c.expr(n.Offset)
+	input := c.node(n.Input, func(r *run) error {
+		place.in(r).offer(r, by, capture(r))
+		return nil
+	})
+	return func(r *run) error {
+		s := place.in(r)
+		defer s.reset(r)
+		skipped := rowCount(r, offset, 0, errNegativeOffset)
+		s.bar, s.wanted = nil, max(1, skipped+min(rowCount(r, count, noLimit, errNegativeLimit), noLimit-skipped))
+		if err := input(r); err != nil {
+			return err
+		}
+		s.sort(r, by)
+		for i := range int(min(int64(s.len), s.wanted)) {
+			r.tick()
+			r.load(n.Carry, s.nth(i))
+			if err := next(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,147 @@
+package exec
+
+import (
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+var errSecondWrite = pgerr.New(pgerrcode.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
+	WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
+
+// writer returns the statement's writer for a table.
+func (r *run) writer(t *catalog.Table) *table.Writer {
+	w, err := r.writes.Open(t.ID)
+	check(err)
+	return w
+}
+
+// written returns the step for a row that was stored from the scratch values at.
+func (c *compiler) written(t plan.Target, at span, next step) step {
+	conditions := make([]test, len(t.Checks))
+	for i, view := range t.Checks {
+		conditions[i] = c.test(view.Cond)
+	}
+	return func(r *run) error {
+		r.load(t.Row, at.in(r))
+		for i, holds := range conditions {
+			if !holds(r) {
+				return pgerr.New(pgerrcode.WithCheckOptionViolation, `new row violates check option for view "%s"`, t.Checks[i].View)
+			}
+		}
+		return next(r)
+	}
+}
+
+// assign computes the values of row that have an expression.
+func assign(r *run, row []types.Value, exprs []expr) {
+	for i, e := range exprs {
+		if e != nil {
+			row[i] = e(r)
+		}
+	}
+}
+
+func (c *compiler) insert(n *plan.Insert, next step) step {
+	values, at := c.exprs(n.Values), c.scratch(len(n.Table.Columns))
+	written := c.written(n.Target, at, next)
+	store := func(r *run) error {
+		check(r.writer(n.Table).Insert(at.in(r)))
+		return written(r)
+	}
+	if n.OnConflict != nil {
+		store = c.upsert(n, at, written)
+	}
+	return c.node(n.Input, func(r *run) error {
+		row := at.in(r)
+		clear(row)
+		assign(r, row, values)
+		return store(r)
+	})
+}
+
+// upsert returns the step that stores a proposed row under ON CONFLICT.
+func (c *compiler) upsert(n *plan.Insert, at span, written step) step {
+	on, stats := n.OnConflict, c.profile.of(n)
+	arbiters := make([]catalog.OID, len(on.Arbiters))
+	for i, x := range on.Arbiters {
+		arbiters[i] = x.ID
+	}
+	set, key := c.exprs(on.Set), c.scratch(1).start
+	update := c.where(n, on.Where, func(r *run) error {
+		assign(r, at.in(r), set)
+		check(r.writer(n.Table).Update(r.frame[key].Str(), at.in(r)))
+		return written(r)
+	})
+	return func(r *run) error {
+		w, row := r.writer(n.Table), at.in(r)
+		conflict, err := w.TryInsert(row, arbiters)
+		if check(err); conflict == nil {
+			return written(r)
+		}
+		if stats != nil {
+			stats.Conflicts++
+		}
+		switch {
+		case on.Set == nil:
+			return nil
+		case w.Written(conflict.Key):
+			return errSecondWrite
+		}
+		r.load(on.Excluded, row)
+		r.load(on.Existing, conflict.Row)
+		r.frame[key] = types.NewString(conflict.Key)
+		copy(row, conflict.Row)
+		return update(r)
+	}
+}
+
+func (c *compiler) update(n *plan.Update, next step) step {
+	set, at := c.exprs(n.Set), c.scratch(len(n.Table.Columns))
+	written := c.written(n.Target, at, next)
+	return c.node(n.Input, func(r *run) error {
+		w, key, row := r.writer(n.Table), r.frame[n.Key].Str(), at.in(r)
+		if w.Written(key) {
+			return nil
+		}
+		r.save(n.Old, row)
+		assign(r, row, set)
+		// A writing CTE that set has just read may have taken the row.
+		if w.Written(key) {
+			return nil
+		}
+		check(w.Update(key, row))
+		return written(r)
+	})
+}
+
+func (c *compiler) delete(n *plan.Delete, next step) step {
+	return c.node(n.Input, func(r *run) error {
+		w, key := r.writer(n.Table), r.frame[n.Key].Str()
+		if w.Written(key) {
+			return nil
+		}
+		check(w.Delete(key))
+		return next(r)
+	})
+}
+
+func (c *compiler) lock(n *plan.Lock, next step) step {
+	return c.node(n.Input, func(r *run) error {
+		for _, row := range n.Rows {
+			intent := storage.ForUpdate
+			if row.KeyShare {
+				intent = storage.KeyShare
+			}
+			if key := r.frame[row.Key]; !key.IsNull() {
+				r.writer(row.Table).Lock(key.Str(), intent)
+			}
+		}
+		return next(r)
+	})
+}
