@@ -2,6 +2,7 @@ package datetime
 
 import (
 	_ "embed"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -150,4 +151,20 @@ func (z Zone) constant() bool {
 	}
 	start, end := time.Unix(0, 0).In(z.place).ZoneBounds()
 	return start.IsZero() && end.IsZero()
+}
+
+// FindZoneOrOffset is FindZone for make_timestamptz, to which +2 means two hours
+// east, and not west as in POSIX.
+func FindZoneOrOffset(name string) (Zone, error) {
+	if isDigit(peek(name, 0)) {
+		return Zone{}, pgerr.New(pgerrcode.InvalidParameterValue, `invalid input syntax for type numeric time zone: "%s"`, name).
+			WithHint(`Numeric time zones must have "-" or "+" as first character.`)
+	}
+	switch offset, err := parseOffset(name); {
+	case err == nil:
+		return FixedZone(offset), nil
+	case errors.Is(err, errOffsetRange):
+		return Zone{}, pgerr.New(pgerrcode.InvalidParameterValue, `numeric time zone "%s" out of range`, name)
+	}
+	return FindZone(name)
 }

@@ -1,0 +1,138 @@
+package formatfn
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// numberScan picks a number out of an input. Each place of the template takes
+// about one character, and whatever does not fit there is passed over.
+type numberScan struct {
+	*numberTemplate
+	rest string
+	// sign is a space until one is read.
+	sign   byte
+	digits []byte
+	// read counts all digits, and decimals those after the point.
+	read, decimals int
+	pastPoint      bool
+}
+
+func toNumber(c fn.Call, args []types.Value) (types.Value, error) {
+	t, err := template(c, args[1].Str(), parseNumberTemplate)
+	switch {
+	case err != nil || args[1].Str() == "":
+		return types.Null, err
+	case t.scientific:
+		return types.Null, pgerr.New(pgerrcode.FeatureNotSupported, `"EEEE" not supported for input`)
+	case t.romanNumerals:
+		return types.Null, pgerr.New(pgerrcode.FeatureNotSupported, `"RN" not supported for input`)
+	}
+	s := numberScan{numberTemplate: t, rest: args[0].Str(), sign: ' '}
+	for i := 0; i < len(t.items) && s.rest != ""; i++ {
+		s.readItem(t.items[i])
+	}
+	return s.result()
+}
+
+func (s *numberScan) result() (types.Value, error) {
+	v, err := types.ParseNumeric(string(s.sign) + strings.TrimSuffix(string(s.digits), "."))
+	if err != nil {
+		return types.Null, err
+	}
+	// The template's places bound the result, as numeric(precision, scale) would.
+	precision := s.whole + s.shift + s.decimals
+	if m, invalid := types.Numeric.Typmod([]int32{int32(precision), int32(s.decimals)}); invalid == nil {
+		v, err = types.Numeric.ApplyTypmod(v, m, false)
+	}
+	if err != nil || !s.shifted {
+		return v, err
+	}
+	// PostgreSQL's power of ten has 16 decimals more than it needs.
+	return timesPowerOfTen(v, "1.0000000000000000e-"+strconv.Itoa(s.shift))
+}
+
+func (s *numberScan) readItem(item numberItem) {
+	switch item.pattern {
+	case "":
+		s.rest = skipChars(s.rest, utf8.RuneCountInString(item.literal))
+	case "9", "0", ".", "D":
+		s.readPlace(item.pattern == "9" || item.pattern == "0")
+		s.rest = s.rest[min(1, len(s.rest)):]
+	case ",", "G":
+		if !s.fill {
+			s.rest = strings.TrimPrefix(s.rest, ",")
+		}
+	case "L":
+		s.skipNonData()
+	case "TH":
+		if !s.point {
+			s.skipNonData()
+			s.skipNonData()
+		}
+	case "MI":
+		s.readSignOrSkip("-")
+	case "PL":
+		s.readSignOrSkip("+")
+	case "SG":
+		s.readSignOrSkip("+-")
+	}
+}
+
+func (s *numberScan) at(set string) bool {
+	return s.rest != "" && strings.IndexByte(set, s.rest[0]) >= 0
+}
+
+func (s *numberScan) skipNonData() {
+	if !s.at("0123456789.,+-") {
+		s.rest = skipChars(s.rest, 1)
+	}
+}
+
+func (s *numberScan) readSignOrSkip(signs string) {
+	if s.at(signs) {
+		s.sign, s.rest = s.rest[0], s.rest[1:]
+	} else {
+		s.skipNonData()
+	}
+}
+
+// readPlace leaves the last character that it looked at for its caller to skip.
+func (s *numberScan) readPlace(digitPlace bool) {
+	s.rest = strings.TrimPrefix(s.rest, " ")
+	if s.sign == ' ' && digitPlace && s.read == 0 {
+		if s.at("+-") {
+			s.sign, s.rest = s.rest[0], s.rest[1:]
+		} else if s.brackets && s.at("<") {
+			s.sign, s.rest = '-', s.rest[1:]
+		}
+	}
+	switch {
+	case s.at("0123456789"):
+		if s.pastPoint {
+			if s.decimals == s.fraction {
+				return
+			}
+			s.decimals++
+		}
+		s.read++
+	case s.point && !s.pastPoint && s.at("."):
+		s.pastPoint = true
+	default:
+		if s.sign == ' ' && s.read > 0 && (s.plus || s.minus) && s.at("+-") {
+			s.sign = s.rest[0]
+		}
+		return
+	}
+	s.digits = append(s.digits, s.rest[0])
+	if s.sign == ' ' && s.read > 0 && s.anchor != unanchored && len(s.rest) > 1 && (s.rest[1] == '+' || s.rest[1] == '-') {
+		s.sign, s.rest = s.rest[1], s.rest[1:]
+	}
+}
