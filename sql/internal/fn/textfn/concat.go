@@ -1,0 +1,113 @@
+package textfn
+
+import (
+	"strconv"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func registerFormatting(r *fn.Registry) {
+	for _, t := range fn.Args(text, bytea) {
+		r.Operator("||", fn.Args(t, t), t, func(_ fn.Call, a []types.Value) (types.Value, error) {
+			return join(a[0].Str(), a[1].Str())
+		})
+	}
+	r.Operator("||", fn.Args(text, types.AnyNonArray), text, concatCasts).Volatility = catalog.Stable
+	r.Operator("||", fn.Args(types.AnyNonArray, text), text, concatCasts).Volatility = catalog.Stable
+
+	addLenient := func(name string, args []*types.Type, eval fn.Eval) {
+		r.Add(fn.Func{
+			Name: name, Args: args, Variadic: args[len(args)-1] == types.Any, Result: text,
+			Volatility: catalog.Stable, CalledOnNull: true, Eval: eval,
+		})
+	}
+	addLenient("concat", fn.Args(types.Any), concat)
+	addLenient("concat_ws", fn.Args(text, types.Any), concatWithSeparator)
+	addLenient("format", fn.Args(text), format)
+	addLenient("format", fn.Args(text, types.Any), format)
+	addLenient("quote_nullable", fn.Args(types.AnyElement), quoteLiteral)
+
+	r.Scalar("quote_nullable", fn.Args(text), text, quoteLiteral).CalledOnNull = true
+	r.Scalar("quote_literal", fn.Args(text), text, quoteLiteral)
+	r.Scalar("quote_literal", fn.Args(types.AnyElement), text, quoteLiteral).Volatility = catalog.Stable
+	r.Scalar("quote_ident", fn.Args(text), text, func(_ fn.Call, a []types.Value) (types.Value, error) {
+		return join(parse.QuoteIdent(a[0].Str()))
+	})
+	r.Scalar("to_hex", fn.Args(int4), text, func(_ fn.Call, a []types.Value) (types.Value, error) {
+		return types.NewString(strconv.FormatUint(uint64(uint32(a[0].Int())), 16)), nil
+	})
+	r.Scalar("to_hex", fn.Args(types.Int8), text, func(_ fn.Call, a []types.Value) (types.Value, error) {
+		return types.NewString(strconv.FormatUint(uint64(a[0].Int()), 16)), nil
+	})
+}
+
+// output returns an argument in its type's text format.
+func output(c fn.Call, a []types.Value, i int) string {
+	if t := c.ArgTypes[i]; t.Category != types.CategoryString {
+		return t.Text(a[i], c.Format)
+	}
+	return a[i].Str()
+}
+
+// castToText returns an argument cast to text. For a few types that is not its
+// output: true, for one, prints as t.
+func castToText(c fn.Call, a []types.Value, i int) (string, error) {
+	if t := c.ArgTypes[i]; t != text {
+		if cast := c.Registry.Cast(t, text); cast != nil && cast.Convert != nil {
+			v, err := cast.Convert(c.Env, a[i])
+			if err != nil {
+				return "", err
+			}
+			return v.Str(), nil
+		}
+	}
+	return output(c, a, i), nil
+}
+
+func concatCasts(c fn.Call, a []types.Value) (types.Value, error) {
+	var parts [2]string
+	for i := range parts {
+		var err error
+		if parts[i], err = castToText(c, a, i); err != nil {
+			return types.Null, err
+		}
+	}
+	return join(parts[:]...)
+}
+
+func concat(c fn.Call, a []types.Value) (types.Value, error) { return joinOutputs(c, a, 0, "") }
+
+func concatWithSeparator(c fn.Call, a []types.Value) (types.Value, error) {
+	if a[0].IsNull() {
+		return types.Null, nil
+	}
+	return joinOutputs(c, a, 1, a[0].Str())
+}
+
+// joinOutputs joins the arguments from first on, skipping NULLs.
+func joinOutputs(c fn.Call, a []types.Value, first int, separator string) (types.Value, error) {
+	var b builder
+	before := ""
+	for i := first; i < len(a) && !b.full; i++ {
+		if !a[i].IsNull() {
+			b.add(before)
+			b.add(output(c, a, i))
+			before = separator
+		}
+	}
+	return b.value()
+}
+
+func quoteLiteral(c fn.Call, a []types.Value) (types.Value, error) {
+	if a[0].IsNull() {
+		return types.NewString("NULL"), nil
+	}
+	s, err := castToText(c, a, 0)
+	if err != nil {
+		return types.Null, err
+	}
+	return join(parse.QuoteLiteral(s))
+}

@@ -1,0 +1,128 @@
+package textfn
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func registerEditing(r *fn.Registry) {
+	r.Scalar("lower", fn.Args(text), text, mapping(lower))
+	r.Scalar("upper", fn.Args(text), text, mapping(upper))
+	r.Scalar("initcap", fn.Args(text), text, mapping(initcap))
+	r.Scalar("reverse", fn.Args(text), text, mapping(reverse))
+	r.Scalar("repeat", fn.Args(text, int4), text, repeat)
+	r.Scalar("replace", fn.Args(text, text, text), text, replace)
+	r.Scalar("translate", fn.Args(text, text, text), text, translate)
+	addOptional(r, fn.Func{Name: "lpad", Args: fn.Args(text, int4, text), Result: text, Eval: padding(true)}, 2)
+	addOptional(r, fn.Func{Name: "rpad", Args: fn.Args(text, int4, text), Result: text, Eval: padding(false)}, 2)
+}
+
+const caseBit = 'a' - 'A'
+
+func lower(s string) string { return flipCase(s, 'A', 'Z') }
+func upper(s string) string { return flipCase(s, 'a', 'z') }
+
+// flipCase changes the case of the letters from first to last, and allocates
+// only if s has one.
+func flipCase(s string, first, last byte) string {
+	i := 0
+	for i < len(s) && s[i]-first > last-first {
+		i++
+	}
+	if i == len(s) {
+		return s
+	}
+	b := []byte(s)
+	for ; i < len(b); i++ {
+		if b[i]-first <= last-first {
+			b[i] ^= caseBit
+		}
+	}
+	return string(b)
+}
+
+func isLetter(c byte) bool { return 'a' <= c|caseBit && c|caseBit <= 'z' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+
+func initcap(s string) string {
+	b := []byte(lower(s))
+	for i, c := range b {
+		if isLetter(c) && (i == 0 || !isLetter(b[i-1]) && !isDigit(b[i-1])) {
+			b[i] ^= caseBit
+		}
+	}
+	return string(b)
+}
+
+func reverse(s string) string {
+	b := make([]byte, len(s))
+	for s != "" {
+		size := inChars.first(s)
+		copy(b[len(s)-size:], s[:size])
+		s = s[size:]
+	}
+	return string(b)
+}
+
+func repeat(_ fn.Call, a []types.Value) (types.Value, error) {
+	s, count := a[0].Str(), max(int(a[1].Int()), 0)
+	if len(s)*count > types.MaxValueSize {
+		return types.Null, errTooLarge
+	}
+	return types.NewString(strings.Repeat(s, count)), nil
+}
+
+func replace(_ fn.Call, a []types.Value) (types.Value, error) {
+	s, from, to := a[0].Str(), a[1].Str(), a[2].Str()
+	if from == "" {
+		return a[0], nil
+	}
+	if growth := len(to) - len(from); growth > 0 && len(s)+growth*strings.Count(s, from) > types.MaxValueSize {
+		return types.Null, errTooLarge
+	}
+	return types.NewString(strings.ReplaceAll(s, from, to)), nil
+}
+
+func translate(_ fn.Call, a []types.Value) (types.Value, error) {
+	// Each character of from maps to its partner, or to nothing once to runs out.
+	partners, to := map[rune]string{}, a[2].Str()
+	for _, c := range a[1].Str() {
+		partner := firstChar(to)
+		to = to[len(partner):]
+		if _, seen := partners[c]; !seen {
+			partners[c] = partner
+		}
+	}
+	var b builder
+	for _, c := range a[0].Str() {
+		if partner, ok := partners[c]; ok {
+			b.add(partner)
+		} else {
+			b.addRune(c)
+		}
+	}
+	return b.value()
+}
+
+func padding(before bool) fn.Eval {
+	return func(_ fn.Call, a []types.Value) (types.Value, error) {
+		s, length, fill := a[0].Str(), int(a[1].Int()), optionalStr(a, 2, " ")
+		missing, step := length-utf8.RuneCountInString(s), utf8.RuneCountInString(fill)
+		if missing <= 0 || step == 0 {
+			return types.NewString(s[:inChars.offset(s, length)]), nil
+		}
+		var b builder
+		if !before {
+			b.add(s)
+		}
+		b.repeat(fill, missing/step)
+		b.add(fill[:inChars.offset(fill, missing%step)])
+		if before {
+			b.add(s)
+		}
+		return b.value()
+	}
+}

@@ -1,0 +1,331 @@
+package regex
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// PostgreSQL's words for what can be wrong with a pattern.
+const (
+	badParentheses = "parentheses () not balanced"
+	badBrackets    = "brackets [] not balanced"
+	badBraces      = "braces {} not balanced"
+	badCount       = "invalid repetition count(s)"
+	badOperand     = "quantifier operand invalid"
+	badEscape      = `invalid escape \ sequence`
+	badReference   = "invalid backreference number"
+	badRange       = "invalid character range"
+	tooComplex     = "regular expression is too complex"
+)
+
+const (
+	maxCount = 255
+	digits   = "0123456789"
+)
+
+// parser reads a pattern. After its first error the input is empty, which ends every loop.
+type parser struct {
+	options
+	rest string
+	err  error
+	// closed tells, for each group opened so far, whether it has ended.
+	closed       []bool
+	depth        int
+	inLookaround bool
+}
+
+func parse(pattern string, o options) (*node, error) {
+	if len(pattern) > maxPatternBytes {
+		return nil, invalid(tooComplex)
+	}
+	pattern, err := o.cutPrefixes(pattern)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{options: o, rest: pattern}
+	if o.flavor == quoted {
+		tree := &node{kind: sequence}
+		for _, r := range pattern {
+			tree.parts = append(tree.parts, p.literal(r))
+		}
+		return tree, nil
+	}
+	tree := p.choice()
+	if p.rest != "" {
+		p.fail(badParentheses)
+	}
+	return tree, p.err
+}
+
+func (p *parser) fail(problem string) *node {
+	if p.err == nil {
+		p.err = invalid(problem)
+	}
+	p.rest = ""
+	return &node{}
+}
+
+func (p *parser) at(prefix string) bool { return strings.HasPrefix(p.rest, prefix) }
+
+func (p *parser) skip(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+func (p *parser) next() rune {
+	r, size := utf8.DecodeRuneInString(p.rest)
+	p.rest = p.rest[size:]
+	return r
+}
+
+// span consumes up to limit characters of an ASCII set.
+func (p *parser) span(set string, limit int) string {
+	n := 0
+	for n < min(limit, len(p.rest)) && strings.IndexByte(set, p.rest[n]) >= 0 {
+		n++
+	}
+	taken := p.rest[:n]
+	p.rest = p.rest[n:]
+	return taken
+}
+
+// spell returns a parenthesis or brace as the flavor writes it when it is special.
+func (p *parser) spell(symbol string) string {
+	if p.flavor == basic {
+		return `\` + symbol
+	}
+	return symbol
+}
+
+func (p *parser) skipComments() {
+	for {
+		switch {
+		case p.flavor == advanced && p.at("(?#"):
+			_, p.rest, _ = strings.Cut(p.rest, ")")
+		case p.expanded && p.at("#"):
+			_, p.rest, _ = strings.Cut(p.rest, "\n")
+		case !p.expanded || p.span(" \t\n\v\f\r", len(p.rest)) == "":
+			return
+		}
+	}
+}
+
+func (p *parser) choice() *node {
+	branches := []*node{p.sequence()}
+	for p.skip("|") {
+		branches = append(branches, p.sequence())
+	}
+	if len(branches) == 1 {
+		return branches[0]
+	}
+	return &node{kind: choice, parts: branches}
+}
+
+func (p *parser) atBranchEnd() bool {
+	return p.rest == "" || p.flavor != basic && p.at("|") || p.at(p.spell(")")) && (p.flavor != extended || p.depth > 0)
+}
+
+func (p *parser) sequence() *node {
+	n := &node{kind: sequence}
+	for p.skipComments(); !p.atBranchEnd(); p.skipComments() {
+		atom := p.atom(len(n.parts) == 0)
+		if atom.kind != constraint && atom.kind != lookaround {
+			atom = p.quantified(atom)
+		}
+		n.parts = append(n.parts, atom)
+	}
+	return n
+}
+
+// atom reads an atom or a constraint. In the basic flavor, ^ and $ are special
+// only at the ends of a branch, and a * with nothing to repeat is itself.
+func (p *parser) atom(first bool) *node {
+	switch {
+	case p.skip(p.spell("(")):
+		return p.group()
+	case p.skip("[[:<:]]") || p.flavor == basic && p.skip(`\<`):
+		return &node{kind: lookaround, text: wordStart}
+	case p.skip("[[:>:]]") || p.flavor == basic && p.skip(`\>`):
+		return &node{kind: lookaround, text: wordEnd}
+	case p.atBound():
+		return p.fail(badOperand)
+	}
+	switch r := p.next(); {
+	case r == '[':
+		return p.bracket()
+	case r == '\\':
+		return p.escape()
+	case r == '.' && p.stopAtNewline:
+		return &node{text: `[^\n]`}
+	case r == '.':
+		return &node{text: anyChar}
+	case r == '^' && (p.flavor != basic || first):
+		return p.anchor(`\A`, `(?m:^)`)
+	case r == '$' && (p.flavor != basic || p.atBranchEnd()):
+		return p.anchor(`\z`, `(?m:$)`)
+	case strings.ContainsRune("*+?", r) && p.flavor != basic:
+		return p.fail(badOperand)
+	default:
+		return p.literal(r)
+	}
+}
+
+func (p *parser) anchor(ofText, ofLine string) *node {
+	if p.anchorAtNewline {
+		return &node{kind: constraint, text: ofLine}
+	}
+	return &node{kind: constraint, text: ofText}
+}
+
+func (p *parser) literal(r rune) *node {
+	return &node{text: charSet{{r, r}}.render(p.ignoreCase, false)}
+}
+
+func (p *parser) group() *node {
+	if p.depth++; p.depth > maxNesting {
+		return p.fail(tooComplex)
+	}
+	n, outer, index := p.opening(), p.inLookaround, len(p.closed)
+	if n.text == "(" {
+		p.closed = append(p.closed, false)
+	}
+	p.inLookaround = outer || n.kind == lookaround
+	n.parts = []*node{p.choice()}
+	if !p.skip(p.spell(")")) {
+		return p.fail(badParentheses)
+	}
+	if n.text == "(" {
+		p.closed[index] = true
+	}
+	p.inLookaround = outer
+	p.depth--
+	return n
+}
+
+// opening reads what follows an opening parenthesis. Nothing captures inside look-around.
+func (p *parser) opening() *node {
+	if p.flavor == advanced {
+		for _, mark := range [...]string{"?=", "?!", "?<=", "?<!"} {
+			if p.skip(mark) {
+				return &node{kind: lookaround, text: "(" + mark}
+			}
+		}
+		if p.skip("?:") || p.inLookaround {
+			return &node{kind: group, text: "(?:"}
+		}
+	}
+	return &node{kind: group, text: "("}
+}
+
+// atBound reports whether a bound starts here. Without a digit after it, { is itself.
+func (p *parser) atBound() bool {
+	ahead := parser{options: p.options, rest: p.rest}
+	if !ahead.skip(p.spell("{")) {
+		return false
+	}
+	ahead.skipComments()
+	return p.flavor == basic || ahead.span(digits, 1) != ""
+}
+
+func (p *parser) quantified(atom *node) *node {
+	p.skipComments()
+	n := &node{kind: repeat, parts: []*node{atom}, most: -1, prefers: longest}
+	switch {
+	case p.skip("*"):
+	case p.flavor != basic && p.skip("+"):
+		n.least = 1
+	case p.flavor != basic && p.skip("?"):
+		n.most = 1
+	case p.atBound():
+		p.bound(n)
+	default:
+		return atom
+	}
+	if p.flavor == advanced && p.skip("?") && n.prefers == longest {
+		n.prefers = shortest
+	}
+	return n
+}
+
+func (p *parser) bound(n *node) {
+	p.skip(p.spell("{"))
+	n.least = max(p.count(), 0)
+	if p.skip(",") {
+		n.most = p.count()
+	} else {
+		n.most, n.prefers = n.least, indifferent
+	}
+	switch {
+	case p.rest == "":
+		p.fail(badBraces)
+	case !p.skip(p.spell("}")) || max(n.least, n.most) > maxCount || n.most >= 0 && n.most < n.least:
+		p.fail(badCount)
+	}
+}
+
+// count reads a number in a bound, or returns -1.
+func (p *parser) count() int {
+	p.skipComments()
+	number := p.span(digits, len(p.rest))
+	p.skipComments()
+	if number == "" {
+		return -1
+	}
+	n, _ := strconv.Atoi(number) // too large a number comes back as the largest
+	return n
+}
+
+var constraintEscapes = map[byte]node{
+	'A': {kind: constraint, text: `\A`}, 'Z': {kind: constraint, text: `\z`},
+	'y': {kind: constraint, text: `\b`}, 'Y': {kind: constraint, text: `\B`},
+	'm': {kind: lookaround, text: wordStart}, 'M': {kind: lookaround, text: wordEnd},
+}
+
+// escape reads what follows a backslash outside brackets.
+func (p *parser) escape() *node {
+	if p.rest == "" {
+		return p.fail(badEscape)
+	}
+	if n, ok := p.groupNumber(); ok {
+		return p.reference(n)
+	}
+	if p.flavor != advanced {
+		return p.literal(p.next())
+	}
+	if n, ok := constraintEscapes[p.rest[0]]; ok {
+		p.next()
+		return &n
+	}
+	if set, ok := p.classEscape(); ok {
+		return &node{text: set.render(false, false)}
+	}
+	return p.literal(p.charEscape())
+}
+
+// groupNumber reads the number of a back-reference. Several digits are one
+// only if there is such a group; else they are an octal escape.
+func (p *parser) groupNumber() (int, bool) {
+	start, limit := p.rest, len(p.rest)
+	if p.flavor == basic {
+		limit = 1
+	}
+	number := p.span(digits, limit)
+	n, err := strconv.Atoi(number)
+	if err == nil && p.flavor != extended && number[0] != '0' && (len(number) == 1 || n <= len(p.closed)) {
+		return n, true
+	}
+	p.rest = start
+	return 0, false
+}
+
+func (p *parser) reference(n int) *node {
+	switch {
+	case p.inLookaround || n > len(p.closed) || !p.closed[n-1]:
+		return p.fail(badReference)
+	case p.ignoreCase:
+		return &node{kind: backReference, text: fmt.Sprintf(`(?i:\%d)`, n)}
+	}
+	return &node{kind: backReference, text: fmt.Sprintf(`(?:\%d)`, n)}
+}

@@ -1,0 +1,126 @@
+// Package regex runs PostgreSQL's regular expressions. It parses their syntax,
+// and hands the result to Go's regexp, which takes linear time. Patterns with
+// back-references or look-around, which that lacks, go to a backtracking
+// library under a time limit.
+//
+// In PostgreSQL a whole pattern prefers the longest or the shortest match, as
+// its first quantifier does. We follow that, except that the backtracking
+// library returns the first match that it finds. Where a match can be divided
+// among groups in several ways, both libraries favour earlier alternatives,
+// where PostgreSQL favours longer ones.
+package regex
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+const (
+	maxPatternBytes = 128 << 10
+	maxNesting      = 300
+	// Up to cacheEntries patterns of at most maxCachedBytes stay compiled.
+	cacheEntries   = 64
+	maxCachedBytes = 1 << 10
+)
+
+// Source is a pattern with the flags of the regexp functions.
+type Source struct{ Pattern, Flags string }
+
+// Regexp is a compiled pattern, safe for concurrent use.
+type Regexp struct {
+	Source Source
+	// Global tells whether the flags hold g.
+	Global bool
+	engine engine
+}
+
+type engine interface {
+	matches(s string) (bool, error)
+	// finder returns a function that finds the first match in s at or after an
+	// offset. The offsets that it is given never decrease.
+	finder(s string) func(from int) (Match, error)
+}
+
+// Match holds the byte offsets of a match and then of each group, in pairs.
+type Match []int
+
+// Groups returns how many groups the pattern has.
+func (m Match) Groups() int { return max(len(m)/2-1, 0) }
+
+// Group returns where group n matched, if it did. Group 0 is the whole match.
+func (m Match) Group(n int) (start, end int, ok bool) {
+	if 2*n >= len(m) || m[2*n] < 0 {
+		return 0, 0, false
+	}
+	return m[2*n], m[2*n+1], true
+}
+
+var cache, _ = lru.New[Source, *Regexp](cacheEntries) // fails only for a size below 1
+
+// Compile returns the compiled pattern, or PostgreSQL's error.
+func Compile(source Source) (*Regexp, error) {
+	if re, ok := cache.Get(source); ok {
+		return re, nil
+	}
+	var o options
+	for _, flag := range source.Flags {
+		if flag != 'g' && !o.set(flag) {
+			return nil, pgerr.New(pgerrcode.InvalidParameterValue, `invalid regular expression option: "%c"`, flag)
+		}
+	}
+	// The strings may be slices of a large row, which the cache must not keep alive.
+	source = Source{strings.Clone(source.Pattern), strings.Clone(source.Flags)}
+	tree, err := parse(source.Pattern, o)
+	if err != nil {
+		return nil, err
+	}
+	re := &Regexp{Source: source, Global: strings.Contains(source.Flags, "g")}
+	if re.engine, err = newEngine(tree); err != nil {
+		return nil, err
+	}
+	if len(source.Pattern)+len(source.Flags) <= maxCachedBytes {
+		cache.Add(source, re)
+	}
+	return re, nil
+}
+
+// Matches reports whether the pattern matches anywhere in s.
+func (re *Regexp) Matches(s string) (bool, error) { return re.engine.matches(s) }
+
+// Search steps through the matches in one string.
+type Search struct {
+	text string
+	from int
+	find func(from int) (Match, error)
+}
+
+// Search starts at a byte offset. Constraints such as ^ still see all of s.
+func (re *Regexp) Search(s string, from int) Search {
+	return Search{text: s, from: from, find: re.engine.finder(s)}
+}
+
+// Next returns the next match, or nil. An empty match may directly follow one
+// that is not empty.
+func (s *Search) Next() (Match, error) {
+	if s.from > len(s.text) {
+		return nil, nil
+	}
+	m, err := s.find(s.from)
+	if m == nil {
+		return nil, err
+	}
+	if s.from = m[1]; m[0] == m[1] {
+		_, size := utf8.DecodeRuneInString(s.text[s.from:])
+		s.from += max(size, 1)
+	}
+	return m, nil
+}
+
+func invalid(problem string) error {
+	return pgerr.New(pgerrcode.InvalidRegularExpression, "invalid regular expression: %s", problem)
+}
