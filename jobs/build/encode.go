@@ -3,22 +3,15 @@ package build
 import (
 	"context"
 	"fmt"
-	"iter"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dsql-local/dsql-local/storage"
 )
 
-const (
-	// batchRows is how many rows go to an encoding goroutine at a time.
-	batchRows = 1024
-	// slabSize is the size of the blocks that hold finished entries. A block
-	// lives as long as any of its entries, so it should not be large.
-	slabSize = 64 << 10
-)
+// batchRows is how many rows go to an encoding goroutine at a time.
+const batchRows = 1024
 
 // entries is an index's contents on their way to storage. The bytes lie in a few
 // blocks and the refs hold no pointers, which spares the garbage collector.
@@ -162,34 +155,4 @@ func gather(batches []*batch) *entries {
 		}
 	}
 	return e
-}
-
-// packed yields the entries in the order of refs, copied side by side into slabs
-// so that a scan of the index reads memory in order. It stops if ctx ends.
-func (e *entries) packed(ctx context.Context) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		for refs := e.refs; len(refs) > 0 && breathe(ctx) == nil; {
-			n, size := 0, 0
-			for ; n < len(refs) && (n == 0 || size+int(refs[n].length) <= slabSize); n++ {
-				size += int(refs[n].length)
-			}
-			slab := e.copyOut(refs[:n], size)
-			for _, r := range refs[:n] {
-				if !yield(slab[:r.keyLen], slab[r.keyLen:r.length]) {
-					return
-				}
-				slab = slab[r.length:]
-			}
-			refs = refs[n:]
-		}
-	}
-}
-
-func (e *entries) copyOut(refs []ref, size int) string {
-	var slab strings.Builder
-	slab.Grow(size)
-	for _, r := range refs {
-		slab.WriteString(e.blocks[r.block][r.offset : r.offset+r.length])
-	}
-	return slab.String()
 }

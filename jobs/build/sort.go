@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Fewer refs than radixMin sort faster by comparison.
-	radixMin = 48
+	// Fewer refs than radixMin sort faster by insertion.
+	radixMin = 40
 	// Fewer refs than parallelMin are not worth a goroutine.
 	parallelMin = 2048
 	digitBytes  = 8
@@ -73,15 +73,24 @@ func (s *sorter) sort(refs, scratch []ref, depth int) {
 			return
 		}
 		if depth += digitBytes; !s.load(refs, depth) {
-			break
+			slices.SortFunc(refs, s.compareKeys) // they differ only in trailing zeros
+			return
 		}
 	}
-	slices.SortFunc(refs, func(a, b ref) int {
-		if a.digits != b.digits {
-			return cmp.Compare(a.digits, b.digits)
+	s.insertionSort(refs)
+}
+
+func (s *sorter) insertionSort(refs []ref) {
+	for i := 1; i < len(refs); i++ {
+		r, j := refs[i], i
+		for ; j > 0; j-- {
+			if prev := &refs[j-1]; prev.digits < r.digits || prev.digits == r.digits && s.key(prev) < s.key(&r) {
+				break
+			}
+			refs[j] = refs[j-1]
 		}
-		return s.compareKeys(a, b)
-	})
+		refs[j] = r
+	}
 }
 
 // split distributes refs by the eight bits of their digits at shift, and sorts
