@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -104,4 +105,24 @@ func execute(server, sql string) error {
 		return fmt.Errorf("the server is PostgreSQL %s, and DSQL follows 16", version)
 	}
 	return conn.Exec(ctx, sql).Close()
+}
+
+// BinVariable names the environment variable that tells tests where the
+// programs of PostgreSQL 16 are.
+const BinVariable = "DSQL_LOCAL_TEST_POSTGRES_BIN"
+
+// Server starts a server that stops when the test ends, and returns its URL.
+// Without BinVariable it skips the test.
+func Server(t testing.TB) string {
+	t.Helper()
+	bin := os.Getenv(BinVariable)
+	if bin == "" {
+		t.Skipf("set %s to compare with PostgreSQL 16", BinVariable)
+	}
+	url, stop, err := Start(bin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return url
 }

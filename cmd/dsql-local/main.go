@@ -1,0 +1,122 @@
+// Command dsql-local serves a local stand-in for Amazon Aurora DSQL.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills the process
+	if err := command().Run(ctx, os.Args); err != nil {
+		fmt.Fprintln(os.Stderr, "dsql-local:", err)
+		os.Exit(1)
+	}
+}
+
+type config struct {
+	listen   string
+	jobDelay time.Duration
+	logLevel string
+}
+
+func command() *cli.Command {
+	var c config
+	return &cli.Command{
+		Name:            "dsql-local",
+		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
+		Version:         version(),
+		HideHelpCommand: true,
+		Flags: []cli.Flag{
+			&cli.StringFlag{
+				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen,
+				Usage: "serve on `HOST:PORT`; port 0 picks a free one",
+			},
+			&cli.DurationFlag{
+				Name: "job-delay", Value: sql.DefaultJobDelay, Sources: cli.EnvVars("DSQL_LOCAL_JOB_DELAY"), Destination: &c.jobDelay,
+				Usage: "the least `DURATION` of a job that nobody waits for",
+			},
+			&cli.StringFlag{
+				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel,
+				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
+			},
+		},
+		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("%w; see --help", err)
+		},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if cmd.Args().Present() {
+				return fmt.Errorf("unexpected argument %q; see --help", cmd.Args().First())
+			}
+			return serve(ctx, c)
+		},
+	}
+}
+
+// serve runs the server until ctx ends.
+func serve(ctx context.Context, c config) error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(c.logLevel)) != nil {
+		return fmt.Errorf("--log-level is %q, but must be debug, info, warn or error", c.logLevel)
+	}
+	if c.jobDelay < 0 {
+		return fmt.Errorf("--job-delay is %v, but must not be negative", c.jobDelay)
+	}
+	listener, err := listen(c.listen)
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		log.Warn("listening beyond loopback, and asking for no password", "address", address)
+	}
+	db, err := sql.Open(sql.Options{JobDelay: c.jobDelay, Logger: log})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	srv := server.Start(db, listener, server.Options{Logger: log})
+	defer srv.Close()
+	fmt.Println("dsql-local is ready at", srv.URL())
+	<-ctx.Done()
+	log.Info("stopping")
+	return nil
+}
+
+func listen(address string) (net.Listener, error) {
+	// An empty address would mean every interface.
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("--listen is %q, but must be HOST:PORT, such as 127.0.0.1:5432", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use, perhaps by PostgreSQL; choose another port with --listen, or let --listen 127.0.0.1:0 pick one", address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	return listener, nil
+}
+
+// version returns the module's version, which the go command takes from the
+// repository's tag or commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

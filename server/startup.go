@@ -1,0 +1,190 @@
+package server
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/dsql-local/dsql-local/sql"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// The codes that stand in a first packet in place of a protocol version.
+const (
+	cancelRequest = 80877102
+	sslRequest    = 80877103
+	gssRequest    = 80877104
+)
+
+const maxStartupLength = 10_000
+
+// login runs the start-up exchange. It leaves c.sql nil after a cancel request.
+func (c *conn) login() error {
+	_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.LoginTimeout))
+	if c.server.ctx.Err() != nil {
+		return errShutdown
+	}
+	params, err := c.negotiate()
+	if params == nil {
+		return err
+	}
+	sessionID := newSessionID()
+	if err := c.connect(params, sessionID); err != nil {
+		c.server.options.Logger.Info("refused a connection", "client", c.socket.RemoteAddr(), "error", err)
+		refusal := fatal(pgerr.From(err))
+		refusal.Detail = cmp.Or(refusal.Detail, "Session Id: "+sessionID)
+		return refusal
+	}
+	c.in.clearDeadline()
+	c.out.send(&pgproto3.AuthenticationOk{})
+	c.reportParameters()
+	c.out.send(&pgproto3.BackendKeyData{ProcessID: c.id, SecretKey: c.secret[:]})
+	return c.ready()
+}
+
+// negotiate reads packets up to the start-up message, and returns its
+// parameters. It reads no byte past a packet, as a switch to TLS would require.
+func (c *conn) negotiate() (map[string]string, error) {
+	for {
+		packet, err := readPacket(c.in)
+		if err != nil {
+			return nil, err
+		}
+		switch binary.BigEndian.Uint32(packet) {
+		case sslRequest, gssRequest:
+			c.out.buf = append(c.out.buf, 'N')
+			if err := c.out.flush(); err != nil {
+				return nil, err
+			}
+		case cancelRequest:
+			var request pgproto3.CancelRequest
+			if request.Decode(packet) == nil {
+				c.server.cancel(request.ProcessID, request.SecretKey)
+			}
+			return nil, nil
+		default:
+			return c.startupParameters(packet)
+		}
+	}
+}
+
+// readPacket reads a message of the start-up phase, which has no type byte.
+func readPacket(r io.Reader) ([]byte, error) {
+	var header [4]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return nil, err
+	}
+	length := binary.BigEndian.Uint32(header[:])
+	if length < 8 || length >= maxStartupLength {
+		return nil, protocolViolation("invalid length of startup packet")
+	}
+	packet := make([]byte, length-4)
+	_, err := io.ReadFull(r, packet)
+	return packet, err
+}
+
+// startupParameters decodes a start-up message, and talks a client that asks
+// for a newer protocol down to 3.0.
+func (c *conn) startupParameters(packet []byte) (map[string]string, error) {
+	major, minor := binary.BigEndian.Uint16(packet), binary.BigEndian.Uint16(packet[2:])
+	if major != 3 {
+		return nil, fatal(pgerr.New(pgerrcode.FeatureNotSupported,
+			"unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", major, minor))
+	}
+	binary.BigEndian.PutUint32(packet, pgproto3.ProtocolVersion30)
+	var startup pgproto3.StartupMessage
+	if startup.Decode(packet) != nil {
+		return nil, protocolViolation("invalid startup packet layout: expected terminator as last byte")
+	}
+	var extensions []string
+	for _, name := range slices.Sorted(maps.Keys(startup.Parameters)) {
+		if strings.HasPrefix(name, "_pq_.") {
+			extensions = append(extensions, name)
+			delete(startup.Parameters, name)
+		}
+	}
+	if minor > 0 || extensions != nil {
+		c.out.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions})
+	}
+	return startup.Parameters, nil
+}
+
+func (c *conn) connect(params map[string]string, sessionID string) error {
+	login := sql.Login{
+		User: params["user"], Database: cmp.Or(params["database"], params["user"]),
+		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID,
+	}
+	if login.User == "" {
+		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
+	}
+	const hint = "Connect with: psql %s"
+	db := c.server.database(login.Database)
+	if db == nil {
+		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `database "%s" is not currently accepting connections`, login.Database).
+			WithHint(hint, url(c.socket.LocalAddr()))
+	}
+	var err error
+	if c.sql, err = db.Connect(login, c); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
+		return pgerr.From(err).WithHint(hint, url(c.socket.LocalAddr()))
+	}
+	return err
+}
+
+// startupSettings gathers the settings of a start-up message, by lower-case
+// name. As on DSQL, only "-c name=value" counts in options, and there the first
+// value for a name wins.
+func startupSettings(params map[string]string) map[string]string {
+	settings := map[string]string{}
+	for name, value := range params {
+		if name != "user" && name != "database" && name != "options" {
+			settings[strings.ToLower(name)] = value
+		}
+	}
+	words := splitOptions(params["options"])
+	for i, word := range words {
+		assignment, ok := strings.CutPrefix(word, "-c")
+		if word == "-c" && i+1 < len(words) {
+			assignment = words[i+1]
+		}
+		name, value, assigns := strings.Cut(assignment, "=")
+		name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))
+		if _, taken := settings[name]; ok && assigns && !taken {
+			settings[name] = value
+		}
+	}
+	return settings
+}
+
+// splitOptions splits at spaces. A backslash escapes the next character.
+func splitOptions(options string) []string {
+	var words []string
+	var word []byte
+	for i := 0; i < len(options); i++ {
+		switch b := options[i]; {
+		case b == '\\' && i+1 < len(options):
+			i++
+			word = append(word, options[i])
+		case b != ' ' && b != '\t' && b != '\n':
+			word = append(word, b)
+		case len(word) > 0:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	return append(words, string(word))
+}
+
+// newSessionID returns 16 random bytes in DSQL's spelling of ids.
+func newSessionID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(id[:]))
+}

@@ -1,0 +1,193 @@
+package sql
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Login is what a client presents when it connects.
+type Login struct {
+	User, Database string
+	// Settings are the parameters to start with, by lower-case name.
+	Settings map[string]string
+	// ProcessID and SessionID name the connection to its client.
+	ProcessID uint32
+	SessionID string
+}
+
+// Conn is one client's state: its transaction, settings, prepared statements
+// and portals. One goroutine uses it at a time, and must call Abort after any
+// method has failed.
+type Conn struct {
+	db       *Database
+	client   Client
+	identity fn.Identity
+	settings settingStates
+
+	transaction
+	status byte
+	// inScript is set while a simple query of several statements runs.
+	inScript bool
+
+	prepared map[string]*Prepared
+	portals  map[string]*Portal
+	// bodies holds the compiled statements of users' functions, for env's catalog.
+	bodies map[catalog.OID][]*program
+	// lastValues holds what currval returns, by sequence.
+	lastValues map[catalog.OID]int64
+	random     rand.PCG
+
+	// env is reused by every statement, and envSettings is what it reflects.
+	env         fn.Env
+	envSettings *settings
+	format      types.Format
+	sendRow     rowFunc
+
+	statementStart time.Time
+	reserved       int // bytes of the statement's memory quota
+	callWeight     int // of the calls of users' functions that are under way
+}
+
+// Connect opens a connection, which the caller must close.
+func (db *Database) Connect(login Login, client Client) (*Conn, error) {
+	user := catalog.Find[*catalog.Role](db.data.Catalog(), 0, login.User)
+	if user == nil || !user.Login {
+		return nil, pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "unable to accept connection, access denied")
+	}
+	s, err := startupSettings(user, login.Settings)
+	if err != nil {
+		return nil, err
+	}
+	identity := fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
+	c := db.newConn(client, identity, s)
+	c.sendRow = client.Row
+	return c, nil
+}
+
+func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *Conn {
+	c := &Conn{
+		db: db, client: client, identity: identity, status: idle,
+		settings: settingStates{login: s, committed: s, pending: s, current: s},
+		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+		bodies: map[catalog.OID][]*program{}, lastValues: map[catalog.OID]int64{},
+	}
+	c.random.Seed(rand.Uint64(), rand.Uint64())
+	c.env = fn.Env{Format: &c.format, Registry: registry(), Session: session{c}}
+	c.format.Names = resolve.Names(&c.env)
+	return c
+}
+
+// Close rolls back the connection's transaction.
+func (c *Conn) Close() { c.rollback() }
+
+// Format returns the settings by which the running statement's rows are printed.
+func (c *Conn) Format() *types.Format { return &c.format }
+
+// Query runs a simple query: any number of statements, which are one
+// transaction unless they say otherwise.
+func (c *Conn) Query(ctx context.Context, text string) error {
+	c.CloseStatement("")
+	c.ClosePortal("")
+	stmts, err := c.db.statements.parse(text, c.settings.current.planKey)
+	if err != nil {
+		return err
+	}
+	c.startStatement()
+	c.inScript = len(stmts) > 1
+	for i, stmt := range stmts {
+		tag, err := c.runSimple(ctx, stmt)
+		// The last statement has not succeeded until it is committed.
+		if err == nil && i == len(stmts)-1 {
+			c.inScript = false
+			err = c.commitImplicit()
+		}
+		if err != nil {
+			return err
+		}
+		c.client.Complete(tag)
+	}
+	return nil
+}
+
+func (c *Conn) runSimple(ctx context.Context, stmt *statement) (Tag, error) {
+	if err := c.checkFailed(stmt); err != nil {
+		return Tag{}, err
+	}
+	c.enterTransaction(ctx)
+	p, err := c.programFor(stmt, parameterTypes{fixed: true})
+	if err != nil {
+		return Tag{}, err
+	}
+	if p.description.HasRows {
+		c.client.Describe(p.description)
+	}
+	return c.run(p, nil, c.sendRow)
+}
+
+// run runs a program in the connection's transaction.
+func (c *Conn) run(p *program, args []types.Value, yield rowFunc) (Tag, error) {
+	if c.env.Context.Err() != nil {
+		return Tag{}, context.Cause(c.env.Context)
+	}
+	if err := c.admit(p); err != nil {
+		return Tag{}, err
+	}
+	return p.run(c, args, yield)
+}
+
+// checkFailed lets a failed block do nothing but end.
+func (c *Conn) checkFailed(stmt *statement) error {
+	if c.status == failed && !stmt.endsBlock {
+		return errAborted
+	}
+	return nil
+}
+
+func (c *Conn) startStatement() {
+	c.statementStart = c.db.now()
+}
+
+// enter prepares the environment for work that needs no snapshot. Outside a
+// transaction it sees the newest catalog.
+func (c *Conn) enter(ctx context.Context) {
+	c.env.Context, c.reserved = ctx, 0
+	if c.txn != nil {
+		c.refreshEnv(c.txn.Catalog())
+		return
+	}
+	c.format.Now = c.statementStart
+	c.refreshEnv(c.db.data.Catalog())
+}
+
+// enterTransaction prepares the environment for running a statement.
+func (c *Conn) enterTransaction(ctx context.Context) {
+	if c.txn == nil {
+		c.format.Now = c.statementStart
+		c.begin()
+	}
+	c.enter(ctx)
+}
+
+// refreshEnv brings the environment up to a catalog and the current settings.
+func (c *Conn) refreshEnv(cat *catalog.Catalog) {
+	s := c.settings.current
+	if c.env.Catalog == cat && c.envSettings == s {
+		return
+	}
+	if c.env.Catalog != cat {
+		clear(c.bodies)
+	}
+	format := s.format
+	format.Now, format.Names = c.format.Now, c.format.Names
+	c.format, c.envSettings = format, s
+	c.env.Catalog, c.env.SearchPath, c.env.User = cat, s.schemas(cat), s.role
+}

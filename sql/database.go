@@ -1,0 +1,110 @@
+// Package sql holds the state of databases and connections, and takes each
+// statement through its life: parsing, DSQL's rules, planning, execution and
+// commit. It knows the protocol's concepts (prepared statements, portals, Sync)
+// but none of its messages.
+package sql
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/storage"
+	"github.com/dsql-local/dsql-local/storage/memory"
+)
+
+// The names that every DSQL cluster has.
+const (
+	DatabaseName = "postgres"
+	AdminUser    = "admin"
+)
+
+// DefaultJobDelay is long enough that code which forgets to wait for an index
+// meets the invalid one, as it would in production.
+const DefaultJobDelay = time.Second
+
+// Options configures a Database.
+type Options struct {
+	// JobDelay is the least time that a job takes when nobody waits for it.
+	JobDelay time.Duration
+	// Logger, if set, gets a line for each change of a job.
+	Logger *slog.Logger
+	// JobHook, if set, lets a test act at named points inside jobs.
+	JobHook jobs.Hook
+}
+
+// Database is data, catalog, jobs and clock, with the plans made for them.
+// Databases share no state that changes. It is safe for concurrent use.
+type Database struct {
+	data       *catalog.Database
+	tables     *table.Cache
+	jobs       *jobs.Runner
+	clock      *jobs.Clock
+	statements statementCache
+	log        *slog.Logger
+}
+
+// Open returns an empty database in memory. The caller must close it.
+func Open(options Options) (*Database, error) {
+	statements, err := newStatementCache()
+	if err != nil {
+		return nil, err
+	}
+	db := &Database{
+		data: catalog.NewDatabase(storage.Open(memory.New())), tables: table.NewCache(compileStored),
+		clock: new(jobs.Clock), statements: statements, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+	}
+	host := schemajob.Host{Tables: db.tables, NewEnv: db.jobEnv}
+	db.jobs, err = jobs.NewRunner(db.data, jobs.Config{
+		Kinds: host.Kinds(), Delay: options.JobDelay, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
+// Close stops the database's jobs and frees its data. Close its connections first.
+func (db *Database) Close() {
+	db.jobs.Close()
+	if err := db.data.Close(); err != nil {
+		db.log.Error("cannot close the store", "error", err)
+	}
+}
+
+// Jobs returns the runner of the database's jobs, through which tests steer them.
+func (db *Database) Jobs() *jobs.Runner { return db.jobs }
+
+// now reads the database's clock, as finely as a timestamp can hold.
+func (db *Database) now() time.Time { return db.clock.Now().Truncate(time.Microsecond) }
+
+// jobEnv returns the environment of a read-only connection without a client, in
+// which a job evaluates stored expressions.
+func (db *Database) jobEnv(ctx context.Context, txn *table.Txn) *fn.Env {
+	c := db.newConn(nil, fn.Identity{Database: DatabaseName, SessionUser: catalog.AdminID}, initialSettings(catalog.AdminID, AdminUser))
+	c.transaction = transaction{txn: txn, readOnly: true}
+	c.startStatement()
+	c.format.Now = c.statementStart
+	c.enter(ctx)
+	return &c.env
+}
+
+// compileStored is the table.Compiler. Package table lies below the binder and
+// the executor, and so cannot call them itself.
+func compileStored(env *fn.Env, t *catalog.Table, e *catalog.Expr, want catalog.TypeRef) (table.Expr, error) {
+	// Each stored expression is legal as a generated column of the wanted type,
+	// once DDL has checked it.
+	bound, err := bind.Stored(env, e, bind.Place{Clause: bind.Generated, Table: t, Target: &catalog.Column{Type: want}})
+	if err != nil {
+		return nil, err
+	}
+	return exec.CompileExpr(bound)
+}

@@ -1,0 +1,34 @@
+package sql
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/internal/ddl"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// compileDDL returns the program of a statement that package ddl runs. It has
+// no plan: names are resolved each time that it runs.
+func compileDDL(stmt parse.Statement) *program {
+	p := &program{command: "DDL", effect: changesCatalog}
+	switch stmt.Node.Node.(type) {
+	case *pg.Node_VacuumStmt, *pg.Node_AlterSystemStmt, *pg.Node_DoStmt:
+		p.effect = reads // DSQL does not count these as DDL
+	}
+	if stmt.Async {
+		p.description = textColumns("job_id")
+	}
+	p.run = func(c *Conn, _ []types.Value, yield rowFunc) (Tag, error) {
+		if stmt.Node.GetVacuumStmt() != nil && c.inBlock() {
+			return Tag{}, rules.AnalyzeInBlock.Err()
+		}
+		result, err := ddl.Execute(ddl.Context{Env: &c.env, Txn: c.txn, Jobs: c.db.jobs}, stmt)
+		if err == nil && stmt.Async && result.JobID != "" {
+			err = yield([]types.Value{types.NewString(result.JobID)})
+		}
+		return Tag{Command: result.Tag}, err
+	}
+	return p
+}

@@ -1,0 +1,220 @@
+package sql
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/sql/types/datetime"
+)
+
+// parameter describes a configuration parameter.
+type parameter struct {
+	name    string
+	initial string
+	// assign checks a value, applies it to s, and returns it as SHOW prints it.
+	// It is nil if DSQL lets nobody set the parameter.
+	assign func(s *settings, name, value string) (string, error)
+	traits trait
+}
+
+type trait uint8
+
+const (
+	// reported parameters are sent to the client when they change.
+	reported trait = 1 << iota
+	// planned parameters can change a statement's plan.
+	planned
+	// listed parameters take several values, and quoted ones take identifiers.
+	listed
+	quoted
+	// builtIn parameters cannot even be reset.
+	builtIn
+)
+
+// The parameters that the connection itself reads or computes.
+const (
+	paramRole            = "role"
+	paramAuthorization   = "session_authorization"
+	paramReadOnly        = "transaction_read_only"
+	paramDefaultReadOnly = "default_transaction_read_only"
+)
+
+var parameters = []parameter{
+	{"application_name", "", assignApplicationName, reported},
+	{"client_encoding", "UTF8", assignEncoding, reported},
+	{"DateStyle", "ISO, MDY", assignDateStyle, reported | planned | listed},
+	{"extra_float_digits", "1", assignFloatDigits, planned},
+	{"IntervalStyle", "postgres", assignIntervalStyle, reported | planned},
+	{"TimeZone", "UTC", assignTimeZone, reported | planned},
+	{"search_path", `"$user", public`, assignSearchPath, planned | listed | quoted},
+	{"enable_bitmapscan", "on", assignBool, planned},
+	{"enable_hashjoin", "on", assignBool, planned},
+	{"enable_indexonlyscan", "on", assignBool, planned},
+	{"enable_indexscan", "on", assignBool, planned},
+	{"enable_material", "on", assignBool, planned},
+	{"enable_mergejoin", "on", assignBool, planned},
+	{"enable_nestloop", "on", assignBool, planned},
+	{"enable_seqscan", "on", assignBool, planned},
+	{"dsql.enable_batched_nestloop", "on", assignBool, planned},
+	{"disable_sync_create_index", "on", assignBool, 0},
+
+	{paramRole, "none", nil, 0},
+	{paramAuthorization, "", nil, reported},
+	{paramDefaultReadOnly, "off", nil, reported},
+	{paramReadOnly, "off", nil, 0},
+
+	{"block_size", "8192", nil, builtIn},
+	{"in_hot_standby", "off", nil, reported | builtIn},
+	{"integer_datetimes", "on", nil, reported | builtIn},
+	{"is_superuser", "off", nil, reported | builtIn},
+	{"max_connections", "10000", nil, builtIn},
+	{"max_function_args", "100", nil, builtIn},
+	{"max_identifier_length", "63", nil, builtIn},
+	{"max_index_keys", "256", nil, builtIn},
+	{"max_prepared_transactions", "0", nil, builtIn},
+	{"server_encoding", "UTF8", nil, reported | builtIn},
+	{"server_version", "16.15", nil, reported | builtIn},
+	{"server_version_num", "160015", nil, builtIn},
+
+	{"array_nulls", "on", nil, 0},
+	{"backslash_quote", "safe_encoding", nil, 0},
+	{"bytea_output", "hex", nil, 0},
+	{"check_function_bodies", "on", nil, 0},
+	{"client_min_messages", "notice", nil, 0},
+	{"default_statistics_target", "100", nil, 0},
+	{"default_tablespace", "", nil, 0},
+	{"default_transaction_deferrable", "off", nil, 0},
+	{"default_transaction_isolation", "repeatable read", nil, 0},
+	{"escape_string_warning", "on", nil, 0},
+	{"idle_in_transaction_session_timeout", "0", nil, 0},
+	{"idle_session_timeout", "0", nil, 0},
+	{"jit", "off", nil, 0},
+	{"lc_messages", "C", nil, 0},
+	{"lc_monetary", "C", nil, 0},
+	{"lc_numeric", "C", nil, 0},
+	{"lc_time", "C", nil, 0},
+	{"lock_timeout", "0", nil, 0},
+	{"quote_all_identifiers", "off", nil, 0},
+	{"row_security", "on", nil, 0},
+	{"session_replication_role", "origin", nil, 0},
+	{"standard_conforming_strings", "on", nil, reported},
+	{"statement_timeout", "0", nil, 0},
+	{"synchronize_seqscans", "on", nil, 0},
+	{"synchronous_commit", "on", nil, 0},
+	{"transaction_deferrable", "off", nil, 0},
+	{"transaction_isolation", "repeatable read", nil, 0},
+	{"transform_null_equals", "off", nil, 0},
+	{"work_mem", "4MB", nil, 0},
+	{"xmloption", "content", nil, 0},
+}
+
+var parametersByName = func() map[string]*parameter {
+	byName := make(map[string]*parameter, len(parameters))
+	for i, p := range parameters {
+		byName[strings.ToLower(p.name)] = &parameters[i]
+	}
+	return byName
+}()
+
+// findParameter returns the parameter with that name, in any case, or nil.
+func findParameter(name string) *parameter { return parametersByName[strings.ToLower(name)] }
+
+func unknownParameter(name string) error {
+	return pgerr.New(pgerrcode.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+}
+
+func invalidValue(name, value string) *pgerr.Error {
+	return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, name, value)
+}
+
+func onOff(b bool) string {
+	if b {
+		return "on"
+	}
+	return "off"
+}
+
+func assignBool(s *settings, name, value string) (string, error) {
+	v, err := types.Bool.ParseText(value, &s.format)
+	if err != nil {
+		return "", pgerr.New(pgerrcode.InvalidParameterValue, `parameter "%s" requires a Boolean value`, name)
+	}
+	return onOff(v.Bool()), nil
+}
+
+func assignApplicationName(_ *settings, _, value string) (string, error) {
+	var shown []byte
+	for _, b := range []byte(parse.TruncateName(value)) {
+		if ' ' <= b && b <= '~' {
+			shown = append(shown, b)
+		} else {
+			shown = fmt.Appendf(shown, `\x%02x`, b)
+		}
+	}
+	return string(shown), nil
+}
+
+// assignEncoding accepts the encodings that need no conversion. psql asks for
+// SQL_ASCII in the C locale.
+func assignEncoding(_ *settings, name, value string) (string, error) {
+	// Like PostgreSQL, ignore punctuation: some drivers send 'utf-8' with its quotes.
+	encoding := strings.ToUpper(strings.NewReplacer("-", "", "_", "", "'", "", " ", "").Replace(value))
+	switch encoding {
+	case "UTF8", "UNICODE":
+		return "UTF8", nil
+	case "SQLASCII":
+		return "SQL_ASCII", nil
+	}
+	for _, family := range []string{"LATIN", "ISO8859", "WIN", "EUC", "KOI8", "SJIS", "SHIFTJIS", "BIG5", "GB", "UHC", "JOHAB"} {
+		if strings.HasPrefix(encoding, family) {
+			return "", pgerr.NotImplemented("the client encoding %s", value)
+		}
+	}
+	return "", invalidValue(name, value)
+}
+
+func assignDateStyle(s *settings, _, value string) (shown string, err error) {
+	f := &s.format
+	f.DateStyle, f.DateOrder, err = datetime.ParseDateStyle(value, f.DateStyle, f.DateOrder)
+	return f.DateStyle + ", " + f.DateOrder, err
+}
+
+func assignIntervalStyle(s *settings, _, value string) (shown string, err error) {
+	s.format.IntervalStyle, err = datetime.ParseIntervalStyle(value)
+	return s.format.IntervalStyle, err
+}
+
+func assignTimeZone(s *settings, _, value string) (shown string, err error) {
+	s.format.Zone, shown, err = datetime.ParseTimeZone(value)
+	return shown, err
+}
+
+func assignFloatDigits(s *settings, name, value string) (string, error) {
+	const least, most = -15, 3
+	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil || !(math.Abs(number) <= math.MaxInt32) {
+		return "", invalidValue(name, value)
+	}
+	digits := int(math.RoundToEven(number))
+	if digits < least || digits > most {
+		return "", pgerr.New(pgerrcode.InvalidParameterValue,
+			`%d is outside the valid range for parameter "%s" (%d .. %d)`, digits, name, least, most)
+	}
+	s.format.ExtraFloatDigits = digits
+	return strconv.Itoa(digits), nil
+}
+
+func assignSearchPath(s *settings, name, value string) (string, error) {
+	var ok bool
+	if s.searchPath, ok = parse.NameList(value, ','); !ok {
+		return "", invalidValue(name, value).WithDetail("List syntax is invalid.")
+	}
+	return value, nil
+}

@@ -1,0 +1,31 @@
+package sql
+
+import (
+	"sync"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/aggfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/comparefn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/mathfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/netfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn"
+	"github.com/dsql-local/dsql-local/sql/internal/sysview"
+)
+
+// registry returns the built-in functions, operators, casts and system tables.
+// They never change, so all databases share them.
+var registry = sync.OnceValue(func() *fn.Registry {
+	return fn.NewRegistry(
+		aggfn.Register,
+		arrayfn.Register,
+		comparefn.Register,
+		jsonfn.Register,
+		mathfn.Register,
+		netfn.Register,
+		textfn.Register,
+		sysview.Register,
+		registerProcedures,
+	)
+})
