@@ -1,0 +1,17 @@
+# docker compose up --wait, then: psql postgres://admin@127.0.0.1:5432/postgres
+# Set DSQL_LOCAL_PORT if the host's 5432 is taken.
+services:
+  dsql-local:
+    build: .
+    ports:
+      - "127.0.0.1:${DSQL_LOCAL_PORT:-5432}:5432"
+    environment:
+      DSQL_LOCAL_JOB_DELAY: ${DSQL_LOCAL_JOB_DELAY:-1s}
+      DSQL_LOCAL_LOG_LEVEL: ${DSQL_LOCAL_LOG_LEVEL:-info}
+    healthcheck:
+      test: ["CMD", "bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/5432"]
+      interval: 2s
+      timeout: 2s
+      retries: 15
+    read_only: true
+    cap_drop: [ALL]
