@@ -10,7 +10,52 @@ import (
 )
 
 // Register adds the system tables and the system information functions.
-func Register(r *fn.Registry) {}
+func Register(r *fn.Registry) {
+	for _, register := range []func(*fn.Registry){
+		registerRelations, registerAttributes, registerIndexes, registerConstraints, registerSequences,
+		registerTypes, registerRoutines, registerRoutineText, registerOperators, registerStatistics,
+		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
+		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes,
+		registerStandardTables, registerStandardTypes, registerStandardConstraints,
+		registerStandardRoutines, registerStandardPrivileges, registerSys, registerEmpty,
+	} {
+		register(r)
+	}
+}
+
+// The oids of the catalogs that list objects.
+const (
+	pgTypeID         oid = 1247
+	pgProcID         oid = 1255
+	pgClassID        oid = 1259
+	pgAuthidID       oid = 1260
+	pgAttrdefID      oid = 2604
+	pgConstraintID   oid = 2606
+	pgNamespaceID    oid = 2615
+	pgRewriteID      oid = 2618
+	pgStatisticExtID oid = 3381
+)
+
+// classOf returns the catalog that lists o.
+func classOf(o catalog.Object) oid {
+	switch o.(type) {
+	case *catalog.Schema:
+		return pgNamespaceID
+	case *catalog.Role:
+		return pgAuthidID
+	case *catalog.Domain:
+		return pgTypeID
+	case *catalog.Function:
+		return pgProcID
+	case *catalog.Statistics:
+		return pgStatisticExtID
+	}
+	return pgClassID
+}
+
+// partID makes up an oid for what has no descriptor of its own: the default of
+// a relation's column, or with number 0 a view's rule.
+func partID(relation oid, number int) oid { return 1<<31 | relation<<11 | oid(number) }
 
 // Session is what this package asks of a connection besides [fn.Session]. The
 // value in [fn.Env.Session] must implement both.
@@ -30,3 +75,5 @@ type Setting struct {
 	// Settable says whether SET may change it.
 	Settable bool
 }
+
+func sessionOf(env *fn.Env) Session { return env.Session.(Session) }

@@ -1,0 +1,173 @@
+package sysview
+
+import (
+	"cmp"
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func registerACLs(r *fn.Registry) {
+	list := types.ACLItem.ArrayOf()
+	addStable(r, "acldefault", fn.Args(types.Char, types.Oid), list, aclDefault)
+	addRows(r, "aclexplode", fn.Args(list), aclExplode)
+}
+
+// The privileges that only the database has. No descriptor records them.
+const (
+	temporary = catalog.Create << (iota + 1)
+	connect
+)
+
+// privilegeLetters and privilegeWords name the bits of catalog.Privileges, from the lowest.
+const privilegeLetters = "arwdDxtXUCTc"
+
+var privilegeWords = strings.Fields("INSERT SELECT UPDATE DELETE TRUNCATE REFERENCES TRIGGER EXECUTE USAGE CREATE TEMPORARY CONNECT")
+
+// granted yields the position of each privilege of a grant, and whether it is grantable.
+func granted(g catalog.Grant) iter.Seq2[int, bool] {
+	return func(yield func(int, bool) bool) {
+		for bit := range privilegeWords {
+			if g.Privileges>>bit&1 != 0 && !yield(bit, g.Grantable>>bit&1 != 0) {
+				return
+			}
+		}
+	}
+}
+
+// aclOf returns nil for a user's object whose privileges were never changed.
+func aclOf(cat *catalog.Catalog, o catalog.Object) []aclItem {
+	if m := o.Header(); m.Grants == nil && m.ID >= catalog.FirstUserID {
+		return nil
+	}
+	return append([]aclItem{}, aclItems(cat, catalog.GrantsOf(o), 0)...)
+}
+
+// aclItems prints the grants on one column, or on the whole object for column 0.
+func aclItems(cat *catalog.Catalog, grants []catalog.Grant, column int) (items []aclItem) {
+	for _, g := range grants {
+		if g.Column != column {
+			continue
+		}
+		item := aclName(cat, g.Grantee) + "="
+		for bit, grantable := range granted(g) {
+			item += privilegeLetters[bit:bit+1] + when(grantable, "*")
+		}
+		items = append(items, aclItem(item+"/"+aclName(cat, g.Grantor)))
+	}
+	return items
+}
+
+func aclName(cat *catalog.Catalog, id oid) string {
+	role := catalog.Get[*catalog.Role](cat, id)
+	if role == nil {
+		return when(id != 0, strconv.Itoa(int(id)))
+	}
+	if strings.ContainsFunc(role.Name, func(c rune) bool {
+		return c > unicode.MaxASCII || c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+	}) {
+		return `"` + strings.ReplaceAll(role.Name, `"`, `""`) + `"`
+	}
+	return role.Name
+}
+
+func aclDefault(c fn.Call, args []types.Value) (types.Value, error) {
+	owner := oidOf(args[1])
+	m := catalog.Meta{ID: catalog.FirstUserID, Owner: owner}
+	var grants []catalog.Grant
+	switch kind := args[0].Str(); kind {
+	case "r":
+		grants = catalog.GrantsOf(&catalog.Table{Meta: m})
+	case "s":
+		grants = catalog.GrantsOf(&catalog.Sequence{Meta: m})
+	case "f":
+		grants = catalog.GrantsOf(&catalog.Function{Meta: m})
+	case "n":
+		grants = catalog.GrantsOf(&catalog.Schema{Meta: m})
+	case "T", "l":
+		grants = catalog.GrantsOf(&catalog.Domain{Meta: m})
+	case "d":
+		grants = databaseGrants(owner)
+	case "F", "S", "t", "L":
+		own := map[string]catalog.Privileges{"t": catalog.Create, "L": catalog.Select | catalog.Update}[kind]
+		grants = []catalog.Grant{{Grantee: owner, Grantor: owner, Privileges: cmp.Or(own, catalog.Usage)}}
+	case "c":
+	default:
+		return types.Null, pgerr.New(pgerrcode.InternalError, "unrecognized object type abbreviation: %s", kind)
+	}
+	return textList(types.ACLItem, aclItems(c.Catalog, grants, 0)), nil
+}
+
+func databaseGrants(owner oid) []catalog.Grant {
+	return []catalog.Grant{
+		{Grantor: owner, Privileges: temporary | connect},
+		{Grantee: owner, Grantor: owner, Privileges: catalog.Create | temporary | connect},
+	}
+}
+
+type explodedGrant struct {
+	Grantor, Grantee oid
+	PrivilegeType    string
+	IsGrantable      bool
+}
+
+func aclExplode(c fn.Call, args []types.Value) (rows []explodedGrant, _ error) {
+	for _, item := range args[0].Array().Values {
+		if item.IsNull() {
+			return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "ACL arrays must not contain null values")
+		}
+		g, err := parseACLItem(c.Catalog, item.Str())
+		if err != nil {
+			return nil, err
+		}
+		for bit, grantable := range granted(g) {
+			rows = append(rows, explodedGrant{g.Grantor, g.Grantee, privilegeWords[bit], grantable})
+		}
+	}
+	return rows, nil
+}
+
+var aclItemSyntax = sync.OnceValue(func() *regexp.Regexp {
+	const role = `("(?:[^"]|"")+"|\w*)`
+	return regexp.MustCompile(`^` + role + `=((?:[` + privilegeLetters + `]\*?)*)/` + role + `$`)
+})
+
+func parseACLItem(cat *catalog.Catalog, item string) (g catalog.Grant, err error) {
+	parts := aclItemSyntax().FindStringSubmatch(item)
+	if parts == nil {
+		return g, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid input syntax for type aclitem: "%s"`, item)
+	}
+	var latest catalog.Privileges
+	for _, letter := range parts[2] {
+		if letter == '*' {
+			g.Grantable |= latest
+		} else {
+			latest = 1 << strings.IndexRune(privilegeLetters, letter)
+			g.Privileges |= latest
+		}
+	}
+	if g.Grantee, err = parseACLName(cat, parts[1]); err == nil {
+		g.Grantor, err = parseACLName(cat, parts[3])
+	}
+	return g, err
+}
+
+func parseACLName(cat *catalog.Catalog, text string) (oid, error) {
+	switch {
+	case text == "":
+		return 0, nil
+	case text[0] == '"':
+		text = strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
+	}
+	return findRole(cat, text)
+}

@@ -1,0 +1,113 @@
+package sysview
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func registerConnection(r *fn.Registry) {
+	addView(r, catalog.PgCatalogID, "pg_settings", live(settingRows))
+	addStable(r, "current_setting", fn.Args(types.Text), types.Text, currentSetting)
+	addStable(r, "current_setting", fn.Args(types.Text, types.Bool), types.Text, currentSetting)
+	addVolatile(r, "set_config", fn.Args(types.Text, types.Text, types.Bool), types.Text, setConfig).CalledOnNull = true
+
+	addName := func(function string, get func(*fn.Env) name) {
+		addStable(r, function, nil, types.Name, func(c fn.Call, _ []types.Value) (types.Value, error) {
+			return textOrNull(string(get(c.Env))), nil
+		})
+	}
+	addName("current_user", func(env *fn.Env) name { return roleName(env.Catalog, env.User) })
+	addName("session_user", func(env *fn.Env) name { return roleName(env.Catalog, env.Session.Identity().SessionUser) })
+	addName("current_database", databaseName)
+	addName("current_schema", func(env *fn.Env) name { return append(schemaNames(env, slices.Values(env.SearchPath)), "")[0] })
+	addName("pg_client_encoding", func(env *fn.Env) name {
+		encoding, _ := env.Session.Setting("client_encoding")
+		return name(encoding)
+	})
+	addStable(r, "current_schemas", fn.Args(types.Bool), types.Name.ArrayOf(), func(c fn.Call, args []types.Value) (types.Value, error) {
+		path := choose(args[0].Bool(), resolve.Schemas(c.Env, ""), slices.Values(c.SearchPath))
+		return textList(types.Name, schemaNames(c.Env, path)), nil
+	})
+	addStable(r, "pg_backend_pid", nil, types.Int4, func(c fn.Call, _ []types.Value) (types.Value, error) {
+		return types.NewInt(int64(int32(c.Session.Identity().ProcessID))), nil
+	})
+
+	// DSQL has no temporary schemas, and no connection is authenticated here.
+	addStable(r, "pg_my_temp_schema", nil, types.Oid, constant(types.NewInt(0)))
+	addStable(r, "pg_is_other_temp_schema", fn.Args(types.Oid), types.Bool, constant(types.NewBool(false)))
+	addStable(r, "system_user", nil, types.Text, constant(types.Null))
+}
+
+func schemaNames(env *fn.Env, ids iter.Seq[oid]) (names []name) {
+	for id := range ids {
+		if s := catalog.Get[*catalog.Schema](env.Catalog, id); s != nil {
+			names = append(names, name(s.Name))
+		}
+	}
+	return names
+}
+
+type pgSettings struct {
+	Name                                                                           string
+	Setting                                                                        *string
+	Unit, Category, ShortDesc, ExtraDesc, Context, Vartype, Source, MinVal, MaxVal string
+	Enumvals                                                                       []string
+	BootVal, ResetVal                                                              *string
+	Sourcefile                                                                     string
+	Sourceline                                                                     *int32
+	PendingRestart                                                                 bool
+}
+
+func settingRows(env *fn.Env) ([]pgSettings, error) {
+	return mapSlice(sessionOf(env).Settings(), func(s Setting) pgSettings {
+		return pgSettings{
+			Name: s.Name, Setting: &s.Value, ShortDesc: s.Description, Context: choose(s.Settable, "user", "internal"),
+			Vartype: settingType(s.Reset), Source: choose(s.Value == s.Reset, "default", "session"), BootVal: &s.Reset, ResetVal: &s.Reset,
+		}
+	}), nil
+}
+
+func settingType(value string) string {
+	if _, err := strconv.Atoi(value); err == nil {
+		return "integer"
+	}
+	return choose(value == "on" || value == "off", "bool", "string")
+}
+
+func currentSetting(c fn.Call, args []types.Value) (types.Value, error) {
+	if value, ok := c.Session.Setting(args[0].Str()); ok {
+		return types.NewString(value), nil
+	}
+	if len(args) > 1 && args[1].Bool() {
+		return types.Null, nil
+	}
+	return types.Null, pgerr.New(pgerrcode.UndefinedObject, `unrecognized configuration parameter "%s"`, args[0].Str())
+}
+
+func setConfig(c fn.Call, args []types.Value) (types.Value, error) {
+	if args[0].IsNull() {
+		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "SET requires parameter name")
+	}
+	parameter, value := args[0].Str(), ""
+	if !args[1].IsNull() {
+		value = args[1].Str()
+	} else {
+		for _, s := range sessionOf(c.Env).Settings() {
+			value = choose(strings.EqualFold(s.Name, parameter), s.Reset, value)
+		}
+	}
+	if err := c.Session.SetSetting(parameter, value, args[2].IsTrue()); err != nil {
+		return types.Null, err
+	}
+	return currentSetting(c, args[:1])
+}

@@ -1,0 +1,67 @@
+package sysview
+
+import (
+	"encoding/base32"
+	"strings"
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// clusterSizeLimit is DSQL's default quota of storage, in bytes.
+const clusterSizeLimit = 10 << 40
+
+func registerSys(r *fn.Registry) {
+	addView(r, catalog.SysID, "jobs", live(jobRows))
+	for _, f := range []*fn.Func{
+		addStable(r, "dsql_major_version", nil, types.Int4, constant(types.NewInt(1))),
+		addStable(r, "current_session_id", nil, types.Text, func(c fn.Call, _ []types.Value) (types.Value, error) {
+			return types.NewString(c.Session.Identity().SessionID), nil
+		}),
+		// No connection has an IAM identity.
+		addStable(r, "iam_session_user", nil, types.Text, constant(types.Null)),
+		addVolatile(r, "cluster_size", nil, types.Int8, databaseSize),
+		addStable(r, "cluster_size_limit", nil, types.Int8, constant(types.NewInt(clusterSizeLimit))),
+		r.Scalar("uuid_to_base32_str", fn.Args(types.UUID), types.Text, uuidToBase32),
+		r.Scalar("base32_str_to_uuid", fn.Args(types.Text), types.UUID, base32ToUUID),
+	} {
+		f.Schema = catalog.SysID
+	}
+}
+
+type sysJobs struct {
+	JobID, Status, Details, JobType string
+	ClassID, ObjectID               oid
+	ObjectName                      string
+	StartTime, UpdateTime           time.Time
+}
+
+func jobRows(env *fn.Env) ([]sysJobs, error) {
+	list, err := jobs.List(sessionOf(env).Snapshot())
+	return mapSlice(list, func(j jobs.Job) sysJobs {
+		object, _ := schemajob.ObjectName(env.Catalog, j)
+		return sysJobs{
+			string(j.ID), string(j.Status), j.Details, string(j.Type), j.Target.Class, j.Target.Object,
+			object, j.Submitted.Truncate(time.Second), j.Updated.Truncate(time.Second),
+		}
+	}), err
+}
+
+var base32Text = base32.StdEncoding.WithPadding(base32.NoPadding)
+
+func uuidToBase32(_ fn.Call, args []types.Value) (types.Value, error) {
+	return types.NewString(strings.ToLower(base32Text.EncodeToString([]byte(args[0].Str())))), nil
+}
+
+func base32ToUUID(_ fn.Call, args []types.Value) (types.Value, error) {
+	if _, err := jobs.ParseID(args[0].Str()); err != nil {
+		return types.Null, rules.MalformedJobID.Err()
+	}
+	raw, err := base32Text.DecodeString(strings.ToUpper(args[0].Str()))
+	return types.NewString(string(raw)), err
+}
