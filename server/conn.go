@@ -151,9 +151,13 @@ func (c *conn) handle(ctx context.Context, msg pgproto3.FrontendMessage) (err er
 	return protocolViolation("invalid frontend message type %d", messageType(msg))
 }
 
-// recoverAs, deferred, logs a panic and turns it into an error.
+// recoverAs, deferred, turns a panic into an error, and logs it if it is a fault.
 func (c *conn) recoverAs(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case *pgerr.Error: // how package types reports a value too large to print
+		*err = cause
+	default:
 		c.server.options.Logger.Error("panic", "connection", c.id, "cause", cause, "sql", abbreviate(c.query), "stack", string(debug.Stack()))
 		*err = pgerr.New(pgerrcode.InternalError, "internal error: %v", cause).
 			WithHint("This is a fault in dsql-local. The server's log has the stack.")

@@ -47,13 +47,11 @@ func mustExec(t testing.TB, conn *pgx.Conn, sql string, args ...any) {
 	must(t, err)
 }
 
-func pgError(t *testing.T, err error, code string) *pgconn.PgError {
+func wantCode(t *testing.T, err error, code string) {
 	t.Helper()
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || e.Code != code {
+	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != code {
 		t.Fatalf("got %v, want SQLSTATE %s", err, code)
 	}
-	return e
 }
 
 func TestPgxQueryModes(t *testing.T) {
@@ -87,7 +85,9 @@ func batchIsAtomic(t *testing.T, conn *pgx.Conn) {
 	for _, id := range []int{10, 11, 10} {
 		batch.Queue("INSERT INTO items (id, name) VALUES ($1, 'x')", id)
 	}
-	e := pgError(t, conn.SendBatch(t.Context(), &batch).Close(), "23505")
+	err := conn.SendBatch(t.Context(), &batch).Close()
+	wantCode(t, err, "23505")
+	e, _ := errors.AsType[*pgconn.PgError](err)
 	if got := fmt.Sprint(e.SchemaName, " ", e.TableName, " ", e.ConstraintName, " ", e.Detail); got != "public items items_pkey Key (id)=(10) already exists." {
 		t.Errorf("got %s", got)
 	}
@@ -172,7 +172,7 @@ func TestDatabaseSQL(t *testing.T) {
 		must(t, err)
 	}
 	must(t, txs[1].Commit())
-	pgError(t, txs[0].Commit(), "40001")
+	wantCode(t, txs[0].Commit(), "40001")
 
 	reader, err := db.BeginTx(t.Context(), &stdsql.TxOptions{ReadOnly: true})
 	must(t, err)
@@ -181,11 +181,11 @@ func TestDatabaseSQL(t *testing.T) {
 		t.Errorf("got %q, %v", name, err)
 	}
 	_, err = reader.Stmt(insert).Exec(2, "reader")
-	pgError(t, err, "25006")
+	wantCode(t, err, "25006")
 	must(t, reader.Rollback())
 
 	_, err = db.BeginTx(t.Context(), &stdsql.TxOptions{Isolation: stdsql.LevelSerializable})
-	pgError(t, err, "0A000")
+	wantCode(t, err, "0A000")
 }
 
 func TestPsqlTour(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -77,7 +76,7 @@ func (c *Conn) declaredTypes(oids []uint32) ([]*types.Type, error) {
 		if id == 0 || id == types.Unknown.OID {
 			continue
 		}
-		ref, ok := resolve.TypeByID(c.env.Catalog, catalog.OID(id))
+		ref, ok := resolve.TypeByID(c.env.Catalog, id)
 		if !ok {
 			return nil, pgerr.New(pgerrcode.UndefinedObject, "type with OID %d does not exist", oid)
 		}

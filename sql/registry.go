@@ -7,10 +7,12 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn/aggfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/comparefn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/formatfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/mathfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/netfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/timefn"
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 )
 
@@ -21,10 +23,12 @@ var registry = sync.OnceValue(func() *fn.Registry {
 		aggfn.Register,
 		arrayfn.Register,
 		comparefn.Register,
+		formatfn.Register,
 		jsonfn.Register,
 		mathfn.Register,
 		netfn.Register,
 		textfn.Register,
+		timefn.Register,
 		sysview.Register,
 		registerProcedures,
 	)

@@ -108,6 +108,11 @@ func (f *File) run(db Database, p protocol, text []outcome) ([]outcome, error) {
 		}
 		outcomes = append(outcomes, outcome{a, r.hideJobs(a.lines(f.show))})
 	}
+	for name, waiting := range r.waiting {
+		if waiting {
+			return outcomes, fmt.Errorf("%s: the last %[2]s& has no %[2]s<", f.Path, name)
+		}
+	}
 	return outcomes, nil
 }
 
