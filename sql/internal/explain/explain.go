@@ -1,0 +1,163 @@
+// Package explain shows a plan with the nodes of Aurora DSQL, and what running
+// it would cost there. Scans, the choice of index and the bytes behind the DPUs
+// are real. The cost figures only rank one plan against another.
+package explain
+
+import (
+	"encoding/base32"
+	"hash/fnv"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Options are the checked options of one EXPLAIN.
+type Options struct {
+	// Analyze runs the statement. GenericPlan allows it parameters without values.
+	Analyze, GenericPlan bool
+
+	verbose, costs, timing, summary, json bool
+}
+
+// ParseOptions checks a statement's options.
+func ParseOptions(stmt *pg.ExplainStmt) (*Options, error) {
+	o, given := &Options{costs: true}, map[string]bool{}
+	// There are no buffers, no log and no planner settings to report.
+	var wal, nothing bool
+	switches := map[string]*bool{
+		"analyze": &o.Analyze, "generic_plan": &o.GenericPlan, "verbose": &o.verbose, "costs": &o.costs,
+		"timing": &o.timing, "summary": &o.summary, "wal": &wal, "buffers": &nothing, "settings": &nothing,
+	}
+	for _, node := range stmt.Options {
+		def := node.GetDefElem()
+		given[def.Defname] = true
+		var err error
+		if to := switches[def.Defname]; to != nil {
+			*to, err = boolean(def)
+		} else {
+			err = o.setFormat(def)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	o.timing = o.timing || o.Analyze && !given["timing"]
+	o.summary = o.summary || o.Analyze && !given["summary"]
+	switch {
+	case wal && !o.Analyze:
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "EXPLAIN option WAL requires ANALYZE")
+	case o.timing && !o.Analyze:
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "EXPLAIN option TIMING requires ANALYZE")
+	case o.GenericPlan && o.Analyze:
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "EXPLAIN options ANALYZE and GENERIC_PLAN cannot be used together")
+	}
+	return o, nil
+}
+
+func boolean(def *pg.DefElem) (bool, error) {
+	word, number := strings.ToLower(def.Arg.GetString_().GetSval()), def.Arg.GetInteger()
+	switch {
+	case def.Arg == nil, word == "true", word == "on", number.GetIval() == 1:
+		return true, nil
+	case word == "false", word == "off", number != nil && number.Ival == 0:
+		return false, nil
+	}
+	return false, pgerr.New(pgerrcode.SyntaxError, "%s requires a Boolean value", def.Defname)
+}
+
+func (o *Options) setFormat(def *pg.DefElem) error {
+	switch format := def.Arg.GetString_().GetSval(); {
+	case def.Defname != "format":
+		return pgerr.New(pgerrcode.SyntaxError, `unrecognized EXPLAIN option "%s"`, def.Defname).At(def.Location)
+	case def.Arg == nil:
+		return pgerr.New(pgerrcode.SyntaxError, "format requires a parameter")
+	case format == "text" || format == "json":
+		o.json = format == "json"
+		return nil
+	case format == "xml" || format == "yaml":
+		return pgerr.NotImplemented("EXPLAIN in the format %s", strings.ToUpper(format))
+	default:
+		return pgerr.New(pgerrcode.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, format).At(def.Location)
+	}
+}
+
+// Field describes the one column of the result.
+func (o *Options) Field() types.Field {
+	f := types.Field{Name: "QUERY PLAN", Type: types.Text, Typmod: types.NoTypmod}
+	if o.json {
+		f.Type = types.JSON
+	}
+	return f
+}
+
+// report is all that an EXPLAIN shows.
+type report struct {
+	*Options
+	root                *item
+	planning, execution time.Duration
+	usage               usage
+}
+
+// Run yields the explanation of an optimized statement, which under ANALYZE it
+// runs first. Planning is how long the statement took to bind and optimize.
+func Run(env *fn.Env, txn *table.Txn, o *Options, s *plan.Statement, params []types.Value, planning time.Duration, yield func(row []types.Value) error) error {
+	r := &report{Options: o, planning: planning}
+	var profile exec.Profile
+	if o.Analyze {
+		var err error
+		if profile, err = r.analyze(env, txn, s, params); err != nil {
+			return err
+		}
+	}
+	r.root = describe(env, o, s, profile)
+	var lines []string
+	if o.json {
+		lines = []string{r.asJSON()}
+	} else {
+		lines = r.asText()
+	}
+	for _, line := range lines {
+		if err := yield([]types.Value{types.NewString(line)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *report) analyze(env *fn.Env, txn *table.Txn, s *plan.Statement, params []types.Value) (exec.Profile, error) {
+	program, profile, err := exec.CompileProfiled(s)
+	if err != nil {
+		return nil, err
+	}
+	before, start := txn.Usage(), time.Now()
+	if _, err := program.Run(env, txn, params, nil); err != nil {
+		return nil, err
+	}
+	r.execution = time.Since(start)
+	r.usage = usage{r.planning + r.execution, bytesRead(profile), int64(txn.Usage().Bytes - before.Bytes)}
+	return profile, nil
+}
+
+// identifier names the plan's shape with 13 characters, as DSQL names a query.
+func (r *report) identifier() string {
+	h := fnv.New64a()
+	var add func(*item)
+	add = func(it *item) {
+		_, _ = io.WriteString(h, it.title)
+		for _, child := range it.children {
+			add(child)
+		}
+	}
+	add(r.root)
+	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(h.Sum(nil)))
+}

@@ -1,0 +1,108 @@
+package explain
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+)
+
+// object is a JSON object whose members keep their order.
+type object []property
+
+func fixed(f float64, decimals int) json.Number {
+	return json.Number(strconv.FormatFloat(f, 'f', decimals, 64))
+}
+
+func (r *report) asJSON() string {
+	top := object{{"Plan", r.itemObject(r.root)}}
+	if r.verbose {
+		top = append(top, property{"Query Identifier", r.identifier()})
+	}
+	if r.summary {
+		top = append(top, property{"Planning Time", fixed(milliseconds(r.planning), 3)})
+	}
+	if r.Analyze {
+		top = append(top, property{"Triggers", []object{}})
+	}
+	if r.summary && r.Analyze {
+		top = append(top, property{"Execution Time", fixed(milliseconds(r.execution), 3)})
+	}
+	if r.Analyze && r.verbose {
+		var charges object
+		for _, c := range r.usage.charges() {
+			charges = append(charges, property{c.name, fixed(c.dpu, 5)})
+		}
+		top = append(top, property{"Statement DPU Estimate", charges})
+	}
+	var compact, indented bytes.Buffer
+	writeJSON(&compact, []object{top})
+	_ = json.Indent(&indented, compact.Bytes(), "", "  ") // it is valid
+	return indented.String()
+}
+
+func (r *report) itemObject(it *item) object {
+	o := object{{"Node Type", it.kind}}
+	if it.role != "" {
+		o = append(o, property{"Parent Relationship", it.role})
+	}
+	if it.label != "" {
+		o = append(o, property{"Subplan Name", it.label})
+	}
+	o = append(append(o, object{{"Parallel Aware", false}, {"Async Capable", false}}...), it.identity...)
+	if r.costs {
+		o = append(o, object{
+			{"Startup Cost", fixed(it.startup, 2)}, {"Total Cost", fixed(it.cost, 2)},
+			{"Plan Rows", it.estimatedRows()}, {"Plan Width", it.width},
+		}...)
+	}
+	if s := it.stats; s != nil {
+		if r.timing && !it.storage {
+			o = append(o, object{
+				{"Actual Startup Time", fixed(it.millisecondsPerLoop(s.Startup), 3)},
+				{"Actual Total Time", fixed(it.millisecondsPerLoop(s.Total), 3)},
+			}...)
+		}
+		o = append(o, object{{"Actual Rows", it.perLoop(s.Rows)}, {"Actual Loops", s.Loops}}...)
+	}
+	if len(it.output) > 0 {
+		o = append(o, property{"Output", it.output})
+	}
+	o = append(o, it.details...)
+	var children []object
+	for _, child := range it.children {
+		children = append(children, r.itemObject(child))
+	}
+	if children != nil {
+		o = append(o, property{"Plans", children})
+	}
+	return o
+}
+
+func writeJSON(w *bytes.Buffer, value any) {
+	switch v := value.(type) {
+	case object:
+		w.WriteByte('{')
+		for i, p := range v {
+			if i > 0 {
+				w.WriteByte(',')
+			}
+			writeJSON(w, p.name)
+			w.WriteByte(':')
+			writeJSON(w, p.value)
+		}
+		w.WriteByte('}')
+	case []object:
+		w.WriteByte('[')
+		for i, o := range v {
+			if i > 0 {
+				w.WriteByte(',')
+			}
+			writeJSON(w, o)
+		}
+		w.WriteByte(']')
+	default:
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(v) // a string, a list of them, a boolean or a finite number
+	}
+}
