@@ -61,7 +61,7 @@ func PrefixEnd(prefix string) string {
 	return ""
 }
 
-// Reader reads one consistent state.
+// Reader reads one consistent state. It keeps no key that it is asked for.
 type Reader interface {
 	// Get returns a key's value, and whether the key exists.
 	Get(space Space, key string) (string, bool, error)

@@ -49,9 +49,8 @@ type world struct {
 }
 
 var (
-	anyID    = rapid.IntRange(0, 7)
-	anyValue = rapid.IntRange(null, 9)
-	anyone   = rapid.IntRange(0, 2)
+	anyID  = rapid.SampledFrom([]int{0, 1, 2, 3, 4, 5})
+	anyone = rapid.IntRange(0, 2)
 )
 
 func (w *world) write(t *rapid.T) {
@@ -66,13 +65,27 @@ func (w *world) write(t *rapid.T) {
 	if err != nil {
 		(*s).Rollback()
 		*s = nil
-	} else if rapid.Bool().Draw(t, "commit") {
+	} else if rapid.IntRange(0, 3).Draw(t, "commit") == 3 {
 		w.end(s)
 	}
 }
 
+// value mostly picks the least v that the session does not see, so that
+// duplicates come from races, and unique builds often succeed.
+func (s *session) value(t *rapid.T) int {
+	if rapid.IntRange(0, 5).Draw(t, "careless") == 5 {
+		return rapid.IntRange(null, 3).Draw(t, "v")
+	}
+	seen := slices.Collect(maps.Values(s.sees))
+	for v := 1; ; v++ {
+		if !slices.ContainsFunc(seen, func(row [2]int) bool { return row[0] == v }) {
+			return v
+		}
+	}
+}
+
 func (s *session) write(t *rapid.T) error {
-	id, row := anyID.Draw(t, "id"), [2]int{anyValue.Draw(t, "v"), rapid.IntRange(0, 2).Draw(t, "w")}
+	id, row := anyID.Draw(t, "id"), [2]int{s.value(t), rapid.IntRange(0, 2).Draw(t, "w")}
 	old, exists := s.sees[id]
 	change, newID := insert(id, row[0], row[1]), id
 	if delete(s.sees, id); exists {
@@ -117,7 +130,7 @@ func (w *world) commit(t *rapid.T) {
 func (w *world) advance(t *rapid.T) {
 	switch {
 	case w.build == nil:
-		x := onV(rapid.Bool().Draw(t, "unique"))
+		x := onV(rapid.IntRange(0, 3).Draw(t, "unique") < 3)
 		x.NullsNotDistinct = rapid.Bool().Draw(t, "nulls not distinct")
 		switch rapid.SampledFrom([]string{"plain", "include", "partial", "expression"}).Draw(t, "form") {
 		case "include":
@@ -133,7 +146,7 @@ func (w *world) advance(t *rapid.T) {
 		if x := w.build.index; w.build.job.Status == jobs.StatusFailed && !x.Unique && x.Keys[0].Expr == nil {
 			t.Fatalf("a build failed that cannot: %s", w.build.job.Details)
 		}
-	case rapid.Bool().Draw(t, "drop"):
+	case rapid.IntRange(0, 5).Draw(t, "drop") == 5:
 		w.drop()
 	}
 }

@@ -31,12 +31,12 @@ func (t *bound) errNotNull(env *fn.Env, c *catalog.Column, row []types.Value) er
 	e := pgerr.New(pgerrcode.NotNullViolation,
 		`null value in column "%s" of relation "%s" violates not-null constraint`, c.Name, t.desc.Name)
 	e.Column = c.Name
-	return t.about(e, "").WithDetail("Failing row contains (%s).", t.showRow(env, row))
+	return t.about(e, "").WithDetail("Failing row contains (%s).", t.ShowRow(env, row))
 }
 
 func (t *bound) errCheck(env *fn.Env, c check, row []types.Value) error {
 	e := pgerr.New(pgerrcode.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, t.desc.Name, c.Name)
-	return t.about(e, c.Name).WithDetail("Failing row contains (%s).", t.showRow(env, row))
+	return t.about(e, c.Name).WithDetail("Failing row contains (%s).", t.ShowRow(env, row))
 }
 
 func (t *bound) errDuplicate(env *fn.Env, x *index, row []types.Value) error {
@@ -69,7 +69,8 @@ func showValue(env *fn.Env, typ *types.Type, v types.Value) string {
 	return typ.Text(v, env.Format)
 }
 
-func (t *bound) showRow(env *fn.Env, row []types.Value) string {
+// ShowRow returns a row's values as the detail of an error lists them.
+func (t *bound) ShowRow(env *fn.Env, row []types.Value) string {
 	var values []string
 	for i, c := range t.desc.Columns {
 		if c.Dropped {

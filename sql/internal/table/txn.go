@@ -37,6 +37,15 @@ type Usage struct {
 	Rows int
 	// Bytes counts the keys and values of rows and of index entries.
 	Bytes int
+	// Billed is Bytes as DSQL charges for it, with a minimum for each write.
+	Billed int
+}
+
+const minBilled = 128
+
+func (u *Usage) count(bytes int) {
+	u.Bytes += bytes
+	u.Billed += max(bytes, minBilled)
 }
 
 // Begin starts a transaction. The caller must end it with Commit or Rollback.

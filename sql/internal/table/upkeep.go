@@ -32,7 +32,7 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 	usage := &w.stmt.txn.usage
 	if from.key != "" && from.key != to.key {
 		w.store.Delete(x.space, from.key, storage.NoIntent)
-		usage.Bytes += len(from.key)
+		usage.count(len(from.key))
 	}
 	if to.key == "" {
 		return nil
@@ -45,7 +45,7 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 		}
 	}
 	w.store.Put(x.space, to.key, to.value, storage.NoIntent)
-	usage.Bytes += len(to.key) + len(to.value)
+	usage.count(len(to.key) + len(to.value))
 	return nil
 }
 
