@@ -72,16 +72,19 @@ func (r *copyReader) next() ([]byte, error) {
 	return nil, protocolViolation("unexpected message type 0x%02X during COPY from stdin", messageType(msg))
 }
 
-// CopyOut sends the client each piece of data that write gives to send.
-func (c *conn) CopyOut(binary bool, columns int, write func(send func([]byte) error) error) error {
+// CopyOut frames the data that write passes to CopyData.
+func (c *conn) CopyOut(binary bool, columns int, write func() error) error {
 	format, formats := copyFormats(binary, columns)
 	c.out.send(&pgproto3.CopyOutResponse{OverallFormat: format, ColumnFormatCodes: formats})
-	err := write(func(data []byte) error {
-		c.out.sendBytes('d', data...)
-		return c.out.flushIfFull()
-	})
-	if err == nil {
-		c.out.sendBytes(copyDone)
+	if err := write(); err != nil {
+		return err
 	}
-	return err
+	c.out.sendBytes(copyDone)
+	return nil
+}
+
+// CopyData sends one row of COPY TO STDOUT.
+func (c *conn) CopyData(data []byte) error {
+	c.out.sendBytes('d', data...)
+	return c.out.flushIfFull()
 }

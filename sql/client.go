@@ -26,8 +26,9 @@ type Client interface {
 	Notice(*pgerr.Error)
 	// CopyIn asks for the data of COPY FROM STDIN, and passes it to read.
 	CopyIn(binary bool, columns int, read func(io.Reader) error) error
-	// CopyOut takes the data of COPY TO STDOUT, which write gives to send.
-	CopyOut(binary bool, columns int, write func(send func([]byte) error) error) error
+	// CopyOut takes the data of COPY TO STDOUT, which write passes to CopyData.
+	CopyOut(binary bool, columns int, write func() error) error
+	CopyData([]byte) error
 }
 
 // Description is the shape of a statement's result.

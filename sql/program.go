@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -111,9 +110,9 @@ func (c *Conn) compile(stmt *statement, params parameterTypes) (*program, error)
 	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CallStmt:
 		return c.compileQuery(stmt.Node, params)
 	case *pg.Node_ExplainStmt:
-		return nil, pgerr.NotImplemented("EXPLAIN")
+		return c.compileExplain(n.ExplainStmt, params)
 	case *pg.Node_CopyStmt:
-		return nil, pgerr.NotImplemented("COPY")
+		return c.compileCopy(n.CopyStmt)
 	case *pg.Node_VariableShowStmt:
 		return c.compileShow(n.VariableShowStmt.Name)
 	case *pg.Node_VariableSetStmt:
