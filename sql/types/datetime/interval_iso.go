@@ -27,14 +27,11 @@ func parseISOInterval(input string) (t tally, err error) {
 	if !ok || body == "" {
 		return t, errSyntax
 	}
-	half := &isoDate
-	for text := range strings.SplitSeq(body, "T") {
-		if err := half.read(&t, text); err != nil {
-			return t, err
-		}
-		half = &isoTime
+	date, clock, _ := strings.Cut(body, "T")
+	if err = isoDate.read(&t, date); err == nil {
+		err = isoTime.read(&t, clock)
 	}
-	return t, nil
+	return t, err
 }
 
 func (h *isoHalf) read(t *tally, s string) error {

@@ -77,6 +77,7 @@ const (
 	timePart
 	zonePart
 	summerZonePart // the zone is an abbreviation for summer time
+	movingZonePart // the zone is an abbreviation whose meaning has changed
 	summerPart     // the word dst
 	meridiemPart
 	eraPart

@@ -178,10 +178,7 @@ func (r *reading) readPrefixedNumber(s string) (parts, error) {
 
 func (r *reading) readWord(word string) (parts, error) {
 	if zone, ok := findAbbreviation(word); ok {
-		if r.zone = zone; zone.summer {
-			return zonePart | summerZonePart, nil
-		}
-		return zonePart, nil
+		return r.takeAbbreviation(zone), nil
 	}
 	switch k := keywords[word]; k.role {
 	case noRole:
@@ -214,6 +211,16 @@ func (r *reading) readWord(word string) (parts, error) {
 	default:
 		return r.readDateWord(k)
 	}
+}
+
+func (r *reading) takeAbbreviation(zone Zone) parts {
+	switch r.zone = zone; {
+	case zone.summer:
+		return zonePart | summerZonePart
+	case zone.place != nil:
+		return zonePart | movingZonePart
+	}
+	return zonePart
 }
 
 func (r *reading) readNow() parts {

@@ -49,9 +49,12 @@ func posixZone(spec string) (*time.Location, bool) {
 		rules = defaultRules
 	}
 	footer := fmt.Sprintf("<%s>%s<%s>%s%s", name, m[2], summerName, m[4], rules)
-	zone, err := time.LoadLocationFromTZData(spec, zoneFile(-west, footer))
+	zone, err := time.LoadLocationFromTZData(footer, zoneFile(-west, footer))
 	return zone, err == nil
 }
+
+// followsRules reports whether posixZone made the zone from summer-time rules.
+func followsRules(zone *time.Location) bool { return strings.HasPrefix(zone.String(), "<") }
 
 // posixOffset reads [+-]h[:mm[:ss]], which counts west of Greenwich.
 func posixOffset(s string) int {

@@ -134,7 +134,7 @@ func (s Settings) AppendTimestamp(dst []byte, ts Timestamp, zoned bool) []byte {
 	case s.Style == "ISO":
 		dst = appendOffset(dst, offset, false)
 	default:
-		name, _ := ts.Go().In(s.Zone).Zone()
+		name, _ := ts.ZoneAt(s.Zone)
 		dst = append(append(dst, ' '), name[:min(len(name), maxAbbreviation)]...)
 	}
 	return appendEra(dst, bc)

@@ -52,8 +52,17 @@ func (ts Timestamp) Offset(zone *time.Location) int {
 	if zone == time.UTC {
 		return 0
 	}
-	_, offset := ts.Go().In(zone).Zone()
+	_, offset := ts.ZoneAt(zone)
 	return offset
+}
+
+// ZoneAt returns the abbreviation and the offset in force in zone at the instant ts.
+func (ts Timestamp) ZoneAt(zone *time.Location) (name string, offset int) {
+	if ts < UnixEpoch && followsRules(zone) {
+		// Package time applies rules a day off before 1970. The calendar's next cycle is the same.
+		_, ts = FloorDiv(ts, daysPerCycle*Day)
+	}
+	return ts.Go().In(zone).Zone()
 }
 
 // Wall returns what clocks in zone show at the finite instant ts.

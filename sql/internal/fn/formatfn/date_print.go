@@ -26,7 +26,7 @@ type moment struct {
 
 func timestampMoment(ts datetime.Timestamp, zone *time.Location) (m moment) {
 	if zone != nil {
-		m.zoneName, m.offset = ts.Go().In(zone).Zone()
+		m.zoneName, m.offset = ts.ZoneAt(zone)
 	}
 	d, t := ts.Shift(m.offset).Split()
 	m.date, m.yearDay = d, d.YearDay()

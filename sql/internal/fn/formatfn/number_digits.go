@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -54,7 +57,15 @@ func (n number) roman() (string, error) {
 	if n.isFloat() {
 		whole = math.RoundToEven(n.value.Float())
 	} else {
-		rounded, _ := types.NumericInt(n.numeric())
+		rounded, fits := types.NumericInt(n.numeric())
+		switch {
+		case types.NumericIsNaN(n.numeric()):
+			return "", pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert NaN to integer")
+		case !types.NumericIsFinite(n.numeric()):
+			return "", pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert infinity to integer")
+		case !fits || rounded != int64(int32(rounded)):
+			return "", pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
+		}
 		whole = float64(rounded)
 	}
 	if !(1 <= whole && whole <= 3999) {
@@ -78,6 +89,9 @@ func (n number) fixed(t *numberTemplate) (digits string, decimals int, err error
 	if t.shift > 0 {
 		if v, err = timesPowerOfTen(v, "1e"+strconv.Itoa(t.shift)); err != nil {
 			return "", 0, err
+		}
+		if _, fits := types.NumericInt(v); !fits && n.typ == types.Int8 {
+			return "", 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "bigint out of range")
 		}
 	}
 	if v, err = types.NumericRound(v, t.fraction); err != nil {

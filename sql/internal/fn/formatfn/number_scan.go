@@ -12,6 +12,9 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
+// maxPrecision is the largest that a numeric's modifier can have.
+const maxPrecision = 1000
+
 // numberScan picks a number out of an input. Each place of the template takes
 // about one character, and whatever does not fit there is passed over.
 type numberScan struct {
@@ -49,8 +52,9 @@ func (s *numberScan) result() (types.Value, error) {
 	}
 	// The template's places bound the result, as numeric(precision, scale) would.
 	precision := s.whole + s.shift + s.decimals
-	if m, invalid := types.Numeric.Typmod([]int32{int32(precision), int32(s.decimals)}); invalid == nil {
-		v, err = types.Numeric.ApplyTypmod(v, m, false)
+	if precision <= maxPrecision {
+		// The modifier is encoded here because its precision may be 0.
+		v, err = types.Numeric.ApplyTypmod(v, types.Typmod(precision<<16+s.decimals+4), false)
 	}
 	if err != nil || !s.shifted {
 		return v, err

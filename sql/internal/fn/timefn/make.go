@@ -31,7 +31,7 @@ func registerConstructors(r *fn.Registry) {
 		return f
 	}
 	add("make_date", "year month day", types.Date, func(_ fn.Call, args []types.Value) (types.Value, error) {
-		return date.result(makeDate(args))
+		return date.result(makeDate(args, false))
 	})
 	add("make_time", "hour min sec", types.Time, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return timeOfDay.result(makeTime(args))
@@ -58,19 +58,24 @@ func registerConstructors(r *fn.Registry) {
 		})
 }
 
-// makeDate takes a negative year for one BC.
-func makeDate(args []types.Value) (datetime.Date, error) {
+// makeDate takes a negative year for one BC. The messages of make_date count
+// such a year from 0, and those of make_timestamp show it as written.
+func makeDate(args []types.Value, showWritten bool) (datetime.Date, error) {
 	written, month, day := int4.get(args[0]), int4.get(args[1]), int4.get(args[2])
 	year := written
 	if year < 0 {
 		year++
 	}
+	shown := year
+	if showWritten {
+		shown = written
+	}
 	if written == 0 || month < 1 || month > 12 || day < 1 || day > datetime.DaysInMonth(year, month) {
-		return 0, outOfRange("date field value out of range: %d-%02d-%02d", year, month, day)
+		return 0, outOfRange("date field value out of range: %d-%02d-%02d", shown, month, day)
 	}
 	d := datetime.DateOf(year, month, day)
 	if !d.Valid() {
-		return 0, outOfRange("date out of range: %d-%02d-%02d", year, month, day)
+		return 0, outOfRange("date out of range: %d-%02d-%02d", shown, month, day)
 	}
 	return d, nil
 }
@@ -95,7 +100,7 @@ func shortFloat(f float64) string {
 }
 
 func makeTimestamp(args []types.Value) (datetime.Timestamp, error) {
-	d, err := makeDate(args)
+	d, err := makeDate(args, true)
 	if err != nil {
 		return 0, err
 	}

@@ -56,23 +56,33 @@ func justifyInterval(iv datetime.Interval) (datetime.Interval, error) {
 	return datetime.IntervalOf(days/datetime.DaysPerMonth, days%datetime.DaysPerMonth, micros)
 }
 
+// wallClock reads infinity as the far date that its number spells, as age
+// does in PostgreSQL 16, which has no infinite interval to give.
+func wallClock(ts datetime.Timestamp, zone *time.Location) (datetime.Date, datetime.Time) {
+	d, t := ts.Split()
+	days, t := datetime.Timestamp(t).Shift(ts.Offset(zone)).Split()
+	return d + days, t
+}
+
 // age subtracts wall clocks field by field. A borrowed month is as long as that
 // of the earlier timestamp.
 func age(late, early datetime.Timestamp, zone *time.Location) (datetime.Interval, error) {
-	if !late.Finite() || !early.Finite() {
+	if min(late, early) == datetime.NegativeInfinity {
 		return datetime.Interval{}, datetime.ErrTimestampRange
 	}
 	sign := int64(1)
 	if late < early {
 		late, early, sign = early, late, -1
 	}
-	lateDate, lateTime := late.Wall(zone).Split()
-	earlyDate, earlyTime := early.Wall(zone).Split()
+	lateDate, lateTime := wallClock(late, zone)
+	earlyDate, earlyTime := wallClock(early, zone)
 	lateYear, lateMonth, lateDay := lateDate.Civil()
 	year, month, day := earlyDate.Civil()
 
 	borrowed, micros := datetime.FloorDiv(int64(lateTime-earlyTime), datetime.Day)
-	borrowed, days := datetime.FloorDiv(int64(lateDay-day)+borrowed, int64(datetime.DaysInMonth(year, month)))
-	months := int64((lateYear-year)*12+lateMonth-month) + borrowed
+	months, days := int64((lateYear-year)*12+lateMonth-month), int64(lateDay-day)+borrowed
+	if days < 0 {
+		months, days = months-1, days+int64(datetime.DaysInMonth(year, month))
+	}
 	return datetime.IntervalOf(months*sign, days*sign, micros*sign)
 }
