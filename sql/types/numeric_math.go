@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"strconv"
@@ -87,7 +88,7 @@ func NumericLog(base, v Value) (Value, error) {
 	if NumericIsNaN(base) || NumericIsNaN(v) {
 		return NumericNaN(), nil
 	}
-	if err := checkLogArgument(base, v); err != nil {
+	if err := cmp.Or(checkLogArgument(base), checkLogArgument(v)); err != nil {
 		return Null, err
 	}
 	if !bothFinite(base, v) {
@@ -103,12 +104,14 @@ func NumericLog(base, v Value) (Value, error) {
 	return roundBigFloat(quotient.Quo(quotient, bigLn(base, decimals)), scale)
 }
 
-func checkLogArgument(values ...Value) error {
-	sign := 1
-	for _, v := range values {
-		sign = min(sign, NumericSign(v))
+func checkLogArgument(v Value) error {
+	switch NumericSign(v) {
+	case -1:
+		return ErrLogOfNegative
+	case 0:
+		return ErrLogOfZero
 	}
-	return [...]error{ErrLogOfNegative, ErrLogOfZero, nil}[sign+1]
+	return nil
 }
 
 // compareWithOne orders the magnitude of v against 1.

@@ -15,8 +15,10 @@ type oidCodec struct{ intOrder }
 func (oidCodec) parseText(s string, _ *Format) (Value, error) {
 	body := trimInput(s)
 	n, err := strconv.ParseInt(body, 0, 64)
+	unsigned, _ := cutNumberSign(body)
+	_, base := cutRadix(unsigned)
 	switch {
-	case errors.Is(err, strconv.ErrSyntax) || strings.ContainsAny(body, "_oO"):
+	case errors.Is(err, strconv.ErrSyntax) || base < 10 || strings.Contains(body, "_"):
 		return Null, errInputSyntax("oid", s)
 	case n < math.MinInt32 || n > math.MaxUint32:
 		return Null, errInputRange("oid", s)

@@ -3,6 +3,7 @@
 package comparefn
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -35,7 +36,7 @@ func Register(r *fn.Registry) {
 		}
 	}
 	addComparisons(r, types.Xid, types.Xid, fn.NotEqual, comparing(types.Xid))
-	addComparisons(r, types.Xid, types.Int4, fn.NotEqual, comparing(types.Xid))
+	addXidComparisons(r)
 	addComparisons(r, types.ACLItem, types.ACLItem, fn.Equal, comparing(types.ACLItem))
 	addComparisons(r, types.AnyArray, types.AnyArray, fn.GreaterOrEqual, comparingContainers)
 	addComparisons(r, types.AnyRecord, types.AnyRecord, fn.GreaterOrEqual, comparingContainers)
@@ -59,6 +60,15 @@ func comparing(t *types.Type) func(fn.Comparison) fn.Eval {
 		return func(_ fn.Call, a []types.Value) (types.Value, error) {
 			return types.NewBool(op.Holds(compare(a[0], a[1]))), nil
 		}
+	}
+}
+
+// addXidComparisons compares an xid with an integer's 32 bits.
+func addXidComparisons(r *fn.Registry) {
+	for op := fn.Equal; op <= fn.NotEqual; op++ {
+		r.Operator(operatorNames[op], fn.Args(types.Xid, types.Int4), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
+			return types.NewBool(op.Holds(cmp.Compare(uint32(a[0].Int()), uint32(a[1].Int())))), nil
+		})
 	}
 }
 

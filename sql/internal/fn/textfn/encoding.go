@@ -3,6 +3,7 @@ package textfn
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
@@ -36,6 +37,26 @@ var charsets = []charset{
 	{"WIN1254", "WINDOWS1254", charmap.Windows1254}, {"WIN1255", "WINDOWS1255", charmap.Windows1255},
 	{"WIN1256", "WINDOWS1256", charmap.Windows1256}, {"WIN1257", "WINDOWS1257", charmap.Windows1257},
 	{"WIN1258", "WINDOWS1258", charmap.Windows1258},
+}
+
+// keeps reports whether r is a control character that every ISO 8859 encoding
+// has at its own number, although the tables leave it out.
+func (c charset) keeps(r rune) bool {
+	return unicode.IsControl(r) && strings.HasPrefix(c.table.String(), "ISO")
+}
+
+func (c charset) decode(b byte) rune {
+	if c.keeps(rune(b)) {
+		return rune(b)
+	}
+	return c.table.DecodeByte(b)
+}
+
+func (c charset) encode(r rune) (byte, bool) {
+	if c.keeps(r) {
+		return byte(r), true
+	}
+	return c.table.EncodeRune(r)
 }
 
 // multibyteCharsets are the encodings that PostgreSQL has and we lack.
@@ -106,7 +127,7 @@ func convertFrom(_ fn.Call, a []types.Value) (types.Value, error) {
 	}
 	var b builder
 	for i := range len(s) {
-		switch r := from.table.DecodeByte(s[i]); r {
+		switch r := from.decode(s[i]); r {
 		case 0:
 			return types.Null, pgerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s": 0x00`, from.name)
 		case utf8.RuneError:
@@ -125,7 +146,7 @@ func convertTo(_ fn.Call, a []types.Value) (types.Value, error) {
 	}
 	var encoded []byte
 	for _, r := range a[0].Str() {
-		c, ok := to.table.EncodeRune(r)
+		c, ok := to.encode(r)
 		if !ok {
 			return types.Null, errNoEquivalent(string(r), "UTF8", to.name)
 		}
