@@ -7,8 +7,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
 
-// jsonbVersion precedes the text in jsonb's binary wire format.
-const jsonbVersion = 1
+// jsonWireVersion precedes the text in the binary formats of jsonb and jsonpath.
+const jsonWireVersion = 1
 
 // NewJSONB returns a jsonb value.
 func NewJSONB(n jsondoc.Node) Value { return NewString(string(n)) }
@@ -29,21 +29,29 @@ func (jsonbCodec) parseText(s string, _ *Format) (Value, error) {
 func (jsonbCodec) appendText(dst []byte, v Value, _ *Format) []byte { return v.JSONB().Append(dst) }
 
 func (c jsonbCodec) parseBinary(b []byte) (Value, error) {
-	switch {
-	case len(b) == 0:
-		return Null, errMessageCutShort
-	case b[0] != jsonbVersion:
-		return Null, pgerr.New(pgerrcode.InternalError, "unsupported jsonb version number %d", b[0])
-	}
-	text, err := textCodec{}.parseBinary(b[1:])
+	text, err := versionedText("jsonb", b)
 	if err != nil {
 		return Null, err
 	}
-	return c.parseText(text.Str(), nil)
+	return c.parseText(text, nil)
+}
+
+func versionedText(typeName string, b []byte) (string, error) {
+	switch {
+	case len(b) == 0:
+		return "", errMessageCutShort
+	case b[0] != jsonWireVersion:
+		return "", pgerr.New(pgerrcode.InternalError, "unsupported %s version number %d", typeName, b[0])
+	}
+	text, err := textCodec{}.parseBinary(b[1:])
+	if err != nil {
+		return "", err
+	}
+	return text.Str(), nil
 }
 
 func (jsonbCodec) appendBinary(dst []byte, v Value) []byte {
-	return v.JSONB().Append(append(dst, jsonbVersion))
+	return v.JSONB().Append(append(dst, jsonWireVersion))
 }
 
 func (jsonbCodec) compare(a, b Value) int { return jsondoc.Compare(a.JSONB(), b.JSONB()) }

@@ -58,6 +58,7 @@ func Register(r *fn.Registry) {
 	registerEncoders(r)
 	registerPredicates(r)
 	registerEdits(r)
+	registerPaths(r)
 	for _, t := range fn.Args(types.JSON, types.JSONB) {
 		registerConstructors(r, t)
 		registerAggregates(r, t)

@@ -1,0 +1,135 @@
+package jsonfn
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn/patheval"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
+	"github.com/dsql-local/dsql-local/sql/types/jsonpath"
+)
+
+func registerPaths(r *fn.Registry) {
+	operands := fn.Args(types.JSONB, types.JSONPath)
+	addOperator(r, "@?", r.Scalar("jsonb_path_exists_opr", operands, types.Bool, pathExists))
+	addOperator(r, "@@", r.Scalar("jsonb_path_match_opr", operands, types.Bool, pathMatch))
+	for _, f := range []fn.Func{
+		{Name: "jsonb_path_exists", Result: types.Bool, Eval: pathExists},
+		{Name: "jsonb_path_match", Result: types.Bool, Eval: pathMatch},
+		{Name: "jsonb_path_query", Result: types.JSONB, Rows: pathQuery},
+		{Name: "jsonb_path_query_array", Result: types.JSONB, Eval: pathQueryArray},
+		{Name: "jsonb_path_query_first", Result: types.JSONB, Eval: pathQueryFirst},
+	} {
+		f.Args = fn.Args(types.JSONB, types.JSONPath, types.JSONB, types.Bool)
+		f.ArgNames = []string{"target", "path", "vars", "silent"}
+		f.Defaults = []types.Value{types.NewJSONB(jsondoc.EmptyObject), types.NewBool(false)}
+		r.Add(f)
+		f.Name, f.Volatility = f.Name+"_tz", catalog.Stable
+		r.Add(f)
+	}
+}
+
+type parsedPath struct {
+	text string
+	path *jsonpath.Path
+}
+
+// newQuery reads a call's target, path and variables.
+func newQuery(c fn.Call, args []types.Value) (patheval.Query, error) {
+	q := patheval.Query{Context: c.Context, Target: args[0].JSONB(), Variables: jsondoc.EmptyObject}
+	if len(args) > 2 {
+		q.Variables = args[2].JSONB()
+	}
+	if q.Variables.Kind() != jsondoc.KindObject {
+		return q, invalid(`"vars" argument is not an object`).
+			WithDetail(`Jsonpath parameters should be encoded as key-value pairs of "vars" object.`)
+	}
+	last, ok := c.Cache.Load().(*parsedPath)
+	if !ok || last.text != args[1].Str() {
+		last = &parsedPath{text: strings.Clone(args[1].Str())}
+		var err error
+		if last.path, err = jsonpath.Parse(last.text); err != nil {
+			return q, err
+		}
+		c.Cache.Store(last)
+	}
+	q.Path = last.path
+	return q, nil
+}
+
+// isSilent reports whether a call hides mismatches, as the operators always do.
+func isSilent(args []types.Value) bool { return len(args) == 2 || args[3].Bool() }
+
+func unlessSilenced(err error, args []types.Value) error {
+	if _, ok := errors.AsType[patheval.Mismatch](err); ok && isSilent(args) {
+		return nil
+	}
+	return err
+}
+
+// pathItems returns what a path selects, up to a silenced mismatch.
+func pathItems(c fn.Call, args []types.Value) ([]jsondoc.Node, error) {
+	q, err := newQuery(c, args)
+	if err != nil {
+		return nil, err
+	}
+	items, err := q.Items()
+	return items, unlessSilenced(err, args)
+}
+
+func pathExists(c fn.Call, args []types.Value) (types.Value, error) {
+	q, err := newQuery(c, args)
+	if err != nil {
+		return types.Null, err
+	}
+	found, err := q.Exists()
+	if err != nil {
+		return types.Null, unlessSilenced(err, args)
+	}
+	return types.NewBool(found), nil
+}
+
+func pathMatch(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := pathItems(c, args)
+	switch {
+	case err != nil:
+		return types.Null, err
+	case len(items) == 1 && items[0].Kind() == jsondoc.KindBool:
+		return types.NewBool(items[0] == jsondoc.True), nil
+	case len(items) == 1 && items[0] == jsondoc.Null || isSilent(args):
+		return types.Null, nil
+	}
+	return types.Null, pgerr.New(pgerrcode.SingletonSQLJSONItemRequired, "single boolean result is expected")
+}
+
+func pathQuery(c fn.Call, args []types.Value, yield func([]types.Value) error) error {
+	items, err := pathItems(c, args)
+	row := make([]types.Value, 1)
+	for i := 0; err == nil && i < len(items); i++ {
+		row[0] = types.NewJSONB(items[i])
+		err = yield(row)
+	}
+	return err
+}
+
+func pathQueryArray(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := pathItems(c, args)
+	if err != nil {
+		return types.Null, err
+	}
+	return jsonbResult(jsondoc.NewArray(items))
+}
+
+func pathQueryFirst(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := pathItems(c, args)
+	if err != nil || len(items) == 0 {
+		return types.Null, err
+	}
+	return types.NewJSONB(items[0]), nil
+}
