@@ -42,11 +42,11 @@ type parsedPath struct {
 
 // newQuery reads a call's target, path and variables.
 func newQuery(c fn.Call, args []types.Value) (patheval.Query, error) {
-	q := patheval.Query{Context: c.Context, Target: args[0].JSONB(), Variables: jsondoc.EmptyObject}
+	q := patheval.Query{Context: c.Context, Target: args[0].JSONB()}
 	if len(args) > 2 {
 		q.Variables = args[2].JSONB()
 	}
-	if q.Variables.Kind() != jsondoc.KindObject {
+	if q.Variables != "" && q.Variables.Kind() != jsondoc.KindObject {
 		return q, invalid(`"vars" argument is not an object`).
 			WithDetail(`Jsonpath parameters should be encoded as key-value pairs of "vars" object.`)
 	}

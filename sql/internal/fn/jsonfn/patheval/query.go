@@ -24,7 +24,7 @@ const (
 type Query struct {
 	Context context.Context
 	Path    *jsonpath.Path
-	// Variables is an object.
+	// Variables is an object. If it is left empty, every variable is null.
 	Target, Variables jsondoc.Node
 
 	depth, steps int
@@ -165,6 +165,9 @@ func (s scope) step(e *jsonpath.Expr, item jsondoc.Node, yield sink) error {
 	case jsonpath.Last:
 		return yield(integer(s.last))
 	case jsonpath.Variable:
+		if s.Variables == "" {
+			return yield(jsondoc.Null)
+		}
 		if value, ok := s.Variables.Field(e.Text); ok {
 			return yield(value)
 		}
