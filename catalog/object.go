@@ -154,6 +154,8 @@ type Statistics struct {
 	Table OID
 	Keys  []IndexKey
 	Kinds []string `json:",omitempty"`
+	// Target is what ALTER STATISTICS set, if it ever did.
+	Target *int32 `json:",omitempty"`
 }
 
 // Dependencies implements Object.

@@ -1,10 +1,22 @@
-// Package ddl runs the statements that define objects.
+// Package ddl runs the statements that define objects. Each one changes
+// descriptors in its transaction's catalog, step by step, so a later step sees
+// an earlier one and an error undoes them all. None reads or writes a row:
+// that is left to the jobs that it submits.
 package ddl
 
 import (
+	"iter"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -24,8 +36,151 @@ type Result struct {
 	JobID string
 }
 
+// change is one running statement. Its env always has the transaction's
+// newest catalog.
+type change struct {
+	env    *fn.Env
+	txn    *catalog.Txn
+	runner *jobs.Runner
+	stmt   parse.Statement
+	job    jobs.ID
+}
+
 // Execute runs a statement that has passed rules.Check. After an error the
 // transaction must roll back.
 func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	return Result{}, pgerr.NotImplemented("%s", parse.Kind(stmt.Node))
+	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
+	// A prepared statement may run again, so the steps get a tree that they may change.
+	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
+		return Result{}, err
+	}
+	return Result{Tag: Tag(stmt), JobID: string(c.job)}, nil
+}
+
+func (c *change) run(node *pg.Node) error {
+	switch n := node.Node.(type) {
+	case *pg.Node_CreateSchemaStmt:
+		return c.createSchema(n.CreateSchemaStmt)
+	case *pg.Node_CreateStmt:
+		return c.createTable(n.CreateStmt)
+	case *pg.Node_IndexStmt:
+		return c.createIndex(n.IndexStmt)
+	case *pg.Node_ViewStmt:
+		return c.createView(n.ViewStmt)
+	case *pg.Node_CreateSeqStmt:
+		return c.createSequence(n.CreateSeqStmt)
+	case *pg.Node_CreateDomainStmt:
+		return c.createDomain(n.CreateDomainStmt)
+	case *pg.Node_CreateFunctionStmt:
+		return c.createFunction(n.CreateFunctionStmt)
+	case *pg.Node_CreateStatsStmt:
+		return c.createStatistics(n.CreateStatsStmt)
+	case *pg.Node_AlterTableStmt:
+		return c.alterRelation(n.AlterTableStmt)
+	case *pg.Node_AlterSeqStmt:
+		return c.alterSequence(n.AlterSeqStmt)
+	case *pg.Node_AlterDomainStmt:
+		return c.alterDomain(n.AlterDomainStmt)
+	case *pg.Node_AlterStatsStmt:
+		return c.alterStatistics(n.AlterStatsStmt)
+	case *pg.Node_RenameStmt:
+		return c.rename(n.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		return c.setSchema(n.AlterObjectSchemaStmt)
+	case *pg.Node_AlterOwnerStmt:
+		return c.alterOwner(n.AlterOwnerStmt)
+	case *pg.Node_DropStmt:
+		return c.drop(n.DropStmt)
+	case *pg.Node_CommentStmt:
+		return c.comment(n.CommentStmt)
+	case *pg.Node_VacuumStmt:
+		return c.analyze(n.VacuumStmt)
+	case *pg.Node_DoStmt:
+		return pgerr.NotImplemented("PL/pgSQL")
+	case *pg.Node_AlterSystemStmt:
+		return pgerr.NotImplemented("ALTER SYSTEM")
+	}
+	return errRoles
+}
+
+// errRoles answers all else that rules.Check lets through.
+var errRoles = pgerr.NotImplemented("roles and privileges")
+
+// withCatalog returns a copy of env that looks names up in cat.
+func withCatalog(env *fn.Env, cat *catalog.Catalog) *fn.Env {
+	copied, format := *env, *env.Format
+	copied.Catalog, copied.Format = cat, &format
+	format.Names = resolve.Names(&copied)
+	return &copied
+}
+
+// put adds or replaces an object, which must not be changed afterwards.
+func (c *change) put(o catalog.Object) {
+	c.txn.Put(o)
+	c.env.Catalog = c.txn.Catalog()
+	// Whoever drops what o relies on, at the same time, must conflict with us.
+	for _, ref := range o.Dependencies() {
+		if used := c.env.Catalog.Object(ref.ID); used != nil {
+			c.txn.Use(used.Header().Schema)
+		}
+	}
+}
+
+// save puts a copy of a table that the caller goes on changing.
+func (c *change) save(t *catalog.Table) { c.put(t.Clone()) }
+
+// edit puts a copy of o with a changed header.
+func (c *change) edit(o catalog.Object, update func(*catalog.Meta)) {
+	o = catalog.Clone(o)
+	update(o.Header())
+	c.put(o)
+}
+
+func (c *change) table(id catalog.OID) *catalog.Table {
+	return catalog.Get[*catalog.Table](c.env.Catalog, id)
+}
+
+func (c *change) index(id catalog.OID) *catalog.Index {
+	return catalog.Get[*catalog.Index](c.env.Catalog, id)
+}
+
+// skipIf returns err, unless the statement said IF EXISTS or IF NOT EXISTS and
+// err is that the object is missing or there. It then becomes a notice.
+func (c *change) skipIf(allowed bool, err error) error {
+	if !allowed || err == nil {
+		return err
+	}
+	switch e := pgerr.From(err); e.Code {
+	case pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.UndefinedObject,
+		pgerrcode.UndefinedFunction, pgerrcode.InvalidSchemaName:
+		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion, "%s, skipping", e.Message))
+	case pgerrcode.DuplicateTable, pgerrcode.DuplicateColumn, pgerrcode.DuplicateObject, pgerrcode.DuplicateSchema:
+		c.env.Session.Notice(pgerr.Notice(e.Code, "%s, skipping", e.Message))
+	default:
+		return err
+	}
+	return nil
+}
+
+// each calls f on the items in turn, until one fails.
+func each[T any](items []T, f func(T) error) error {
+	for _, item := range items {
+		if err := f(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withinQuota fails if there is no room for one more of the objects.
+func withinQuota[T catalog.Object](objects iter.Seq[T], limit int, quota *rules.Rule) error {
+	for o := range objects {
+		if o.Header().ID >= catalog.FirstUserID {
+			limit--
+		}
+	}
+	if limit <= 0 {
+		return quota.Err()
+	}
+	return nil
 }

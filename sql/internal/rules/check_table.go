@@ -133,7 +133,7 @@ func actionName(cmd *pg.AlterTableCmd) string {
 func checkAddColumn(column *pg.ColumnDef) error {
 	for _, c := range column.Constraints {
 		if c.GetConstraint().Contype != pg.ConstrType_CONSTR_NULL {
-			return addColumnConstraint.Err()
+			return AddColumnConstraint.Err()
 		}
 	}
 	return checkColumn(column)

@@ -84,7 +84,7 @@ var (
 
 // ALTER TABLE.
 var (
-	addColumnConstraint = add(Rule{
+	AddColumnConstraint = add(Rule{
 		ID: "add-column-constraint", Construct: "ADD COLUMN with a default or a constraint", Evidence: Observed, Seen: "2026-11-07",
 		Message: "ALTER TABLE ADD COLUMN with constraint not supported",
 		Hint:    "Add the bare column, then SET DEFAULT, then backfill in batches. For NOT NULL, add CHECK (column IS NOT NULL) NOT VALID and validate it.",

@@ -1,0 +1,156 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+)
+
+// part is something that can be dropped: an object, or one of its columns,
+// defaults or constraints.
+type part struct {
+	id catalog.OID
+	// column counts from 1.
+	column     int
+	isDefault  bool
+	constraint catalog.OID
+}
+
+// dependent is a part that cannot outlive another.
+type dependent struct {
+	part
+	// owned marks one that goes with the other silently, even under RESTRICT.
+	owned bool
+}
+
+func uses(e *catalog.Expr) []catalog.Ref {
+	if e == nil {
+		return nil
+	}
+	return e.Uses
+}
+
+// among reports whether any of refs is to p, an object or a column.
+func (p part) among(refs []catalog.Ref) bool {
+	return slices.ContainsFunc(refs, func(r catalog.Ref) bool { return r.ID == p.id && (p.column == 0 || r.Column == p.column) })
+}
+
+// in reports whether p is the table, or one of those columns of it.
+func (p part) in(table catalog.OID, positions []int) bool {
+	return p.id == table && (p.column == 0 || slices.Contains(positions, p.column-1))
+}
+
+// dependents returns what depends on p directly, oldest first.
+func (c *change) dependents(p part) (found []dependent) {
+	cat := c.env.Catalog
+	o := cat.Object(p.id)
+	switch {
+	case p.isDefault:
+		return nil
+	case p.constraint != 0:
+		if k := constraintByID(o, p.constraint); k.Index != 0 && k.Parent == nil {
+			return []dependent{{part{id: k.Index}, true}}
+		}
+		return nil
+	case kindOf(o) == "schema":
+		found = c.contents(p.id)
+	}
+	found = append(found, partsUsing(o, p)...)
+	for user := range catalog.Dependents[catalog.Object](cat, p.id) {
+		if user != o {
+			found = append(append(found, partsUsing(user, p)...), c.objectUsing(user, p)...)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b dependent) int { return cmp.Compare(max(a.id, a.constraint), max(b.id, b.constraint)) })
+	return found
+}
+
+func (c *change) contents(schema catalog.OID) (found []dependent) {
+	for o := range c.env.Catalog.InSchema(schema) {
+		if kindOf(o) != "index" {
+			found = append(found, dependent{part: part{id: o.Header().ID}})
+		}
+	}
+	return found
+}
+
+// objectUsing returns user, if it depends on p as a whole.
+func (c *change) objectUsing(user catalog.Object, p part) []dependent {
+	d, refs := dependent{part: part{id: user.Header().ID}}, user.Dependencies()
+	switch user := user.(type) {
+	case *catalog.Table:
+		return nil
+	case *catalog.View:
+		refs = user.Query.Uses
+	case *catalog.Domain:
+		refs = append([]catalog.Ref{{ID: user.Type.Domain}, {ID: user.Type.RowOf}}, uses(user.Default)...)
+	case *catalog.Sequence:
+		d.owned = true
+	case *catalog.Statistics:
+		d.owned = user.Table == p.id
+	case *catalog.Index:
+		d.owned = user.Table == p.id
+		if k := constraintOfIndex(c.table(user.Table), user.ID); k != nil {
+			d.part = part{id: user.Table, constraint: k.ID}
+		}
+	}
+	if p.among(refs) {
+		return []dependent{d}
+	}
+	return nil
+}
+
+// partsUsing returns the columns, defaults and constraints of user that depend on p.
+func partsUsing(user catalog.Object, p part) (found []dependent) {
+	id := user.Header().ID
+	for i, column := range resolve.Columns(user) {
+		self := part{id: id, column: i + 1}
+		hasType := p == part{id: column.Type.Domain} || p == part{id: column.Type.RowOf}
+		switch {
+		case hasType && kindOf(user) == "view":
+			found = append(found, dependent{part: part{id: id}})
+		case hasType || p.among(uses(column.Generated)):
+			found = append(found, dependent{part: self})
+		case p.among(uses(column.Default)):
+			self.isDefault = true
+			found = append(found, dependent{part: self})
+		}
+	}
+	for _, k := range constraintsOf(user) {
+		owned := p.in(id, k.Columns)
+		if owned || p.among(uses(k.Check)) || k.Parent != nil && (p.id == k.Index || p.in(k.Parent.Table, k.Parent.Columns)) {
+			found = append(found, dependent{part{id: id, constraint: k.ID}, owned})
+		}
+	}
+	return found
+}
+
+func constraintByID(o catalog.Object, id catalog.OID) *catalog.Constraint {
+	all := constraintsOf(o)
+	return &all[slices.IndexFunc(all, func(k catalog.Constraint) bool { return k.ID == id })]
+}
+
+// describe names a part as PostgreSQL's messages about dependencies do.
+func (c *change) describe(p part) string {
+	o := c.env.Catalog.Object(p.id)
+	whole := kindOf(o) + " " + resolve.ShortName(c.env, o)
+	switch o := o.(type) {
+	case *catalog.Schema:
+		whole = "schema " + o.Name
+	case *catalog.Function:
+		whole += "(" + c.typeList(resolve.InputTypes(o), ",") + ")"
+	}
+	switch {
+	case p.constraint != 0 && kindOf(o) == "type":
+		return "constraint " + constraintByID(o, p.constraint).Name
+	case p.constraint != 0:
+		return "constraint " + constraintByID(o, p.constraint).Name + " on " + whole
+	case p.isDefault:
+		return "default value for " + c.describe(part{id: p.id, column: p.column})
+	case p.column != 0:
+		return "column " + resolve.Columns(o)[p.column-1].Name + " of " + whole
+	}
+	return whole
+}

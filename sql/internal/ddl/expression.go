@@ -1,0 +1,76 @@
+package ddl
+
+import (
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/deparse"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// store binds an expression, and returns it also in the form that the catalog keeps.
+func (c *change) store(node *pg.Node, at bind.Place) (*catalog.Expr, plan.Expr, error) {
+	bound, uses, err := bind.Expression(c.env, node, at)
+	if err != nil {
+		return nil, nil, err
+	}
+	var columns []catalog.Column
+	if at.Table != nil {
+		columns = at.Table.Columns
+	}
+	return &catalog.Expr{SQL: deparse.Stored(c.env, c.env.Catalog, columns, bound), Uses: uses}, bound, nil
+}
+
+// setDefault sets or, for a nil node, removes a default. A plain NULL is no
+// default, except where it overrides a domain's.
+func (c *change) setDefault(column *catalog.Column, node *pg.Node) error {
+	column.Default = nil
+	if node == nil {
+		return nil
+	}
+	stored, bound, err := c.store(node, bind.Place{Clause: bind.Default, Target: column})
+	if constant, ok := bound.(*plan.Const); !ok || !constant.Value.IsNull() || column.Type.Domain != 0 {
+		column.Default = stored
+	}
+	return err
+}
+
+func immutable(e plan.Expr) bool { return plan.Volatility(e) == catalog.Immutable }
+
+// positionsRead returns the table's columns that a stored expression reads.
+func positionsRead(e plan.Expr) (positions []int) {
+	for _, id := range plan.Reads(e).List() {
+		positions = append(positions, int(id)-1)
+	}
+	return positions
+}
+
+// key binds a column's name, or else an expression, as a key of t.
+func (c *change) key(t *catalog.Table, name string, node *pg.Node, clause bind.Clause) (catalog.IndexKey, plan.Expr, error) {
+	if node == nil {
+		i := catalog.FindColumn(t.Columns, name)
+		if i < 0 {
+			return catalog.IndexKey{}, nil, noColumn(name)
+		}
+		return columnKey(t, i), nil, nil
+	}
+	stored, bound, err := c.store(node, bind.Place{Clause: clause, Table: t})
+	if err != nil {
+		return catalog.IndexKey{}, nil, err
+	}
+	if column, ok := bound.(*plan.Column); ok {
+		return columnKey(t, int(column.ID)-1), nil, nil
+	}
+	return catalog.IndexKey{Expr: stored, Type: catalog.TypeOf(bound.Type(), plan.TypmodOf(bound))}, bound, nil
+}
+
+func columnKey(t *catalog.Table, position int) catalog.IndexKey {
+	return catalog.IndexKey{Column: position, Type: t.Columns[position].Type}
+}
+
+func noColumn(name string) error {
+	return pgerr.New(pgerrcode.UndefinedColumn, `column "%s" does not exist`, name)
+}

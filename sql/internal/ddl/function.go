@@ -1,0 +1,218 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+func badFunction(format string, args ...any) *pgerr.Error {
+	return pgerr.New(pgerrcode.InvalidFunctionDefinition, format, args...)
+}
+
+func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
+	meta, err := c.newDottedMeta(s.Funcname)
+	if err != nil {
+		return err
+	}
+	f := &catalog.Function{Meta: meta, Procedure: s.IsProcedure, Standard: s.SqlBody != nil}
+	opts, err := c.setAttributes(f, s.Options)
+	if err != nil {
+		return err
+	}
+	if err := checkLanguage(f, opts); err != nil {
+		return err
+	}
+	if err := c.setSignature(f, s); err != nil {
+		return err
+	}
+	if old := c.overload(f); old != nil {
+		if err := c.checkReplacement(f, old, s.Replace); err != nil {
+			return err
+		}
+		f.Meta = old.Meta
+	}
+	if f.Standard {
+		return c.addStandardFunction(f, s.SqlBody)
+	}
+	return c.addTextFunction(f, opts["as"].Arg.GetList().GetItems())
+}
+
+// setAttributes applies the clauses after the signature, and returns them but for SET.
+func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, error) {
+	var single []*pg.Node
+	for _, node := range nodes {
+		switch def := node.GetDefElem(); {
+		case def.Defname == "set":
+			if err := c.addSetting(f, def.Arg.GetVariableSetStmt()); err != nil {
+				return nil, err
+			}
+		case f.Procedure && !slices.Contains([]string{"as", "language", "security"}, def.Defname):
+			return nil, badFunction("invalid attribute in procedure definition").At(def.Location)
+		case def.Defname == "window" || def.Defname == "support" || def.Defname == "transform":
+			return nil, pgerr.NotImplemented("%s in CREATE FUNCTION", strings.ToUpper(def.Defname))
+		default:
+			single = append(single, node)
+		}
+	}
+	// COST, ROWS, PARALLEL and LEAKPROOF are advice to a planner, and change no result.
+	opts, err := readOptions(single)
+	f.Volatility = catalog.Volatile
+	if def := opts["volatility"]; def != nil {
+		f.Volatility = catalog.Volatility(slices.Index([]string{"immutable", "stable", "volatile"}, optionText(def.Arg)))
+	}
+	f.Strict = opts["strict"].GetArg().GetBoolean().GetBoolval()
+	f.SecurityDefiner = opts["security"].GetArg().GetBoolean().GetBoolval()
+	return opts, err
+}
+
+func (c *change) addSetting(f *catalog.Function, set *pg.VariableSetStmt) error {
+	f.Settings = slices.DeleteFunc(f.Settings, func(s string) bool { return set.Name == "" || strings.HasPrefix(s, set.Name+"=") })
+	if set.Kind != pg.VariableSetKind_VAR_SET_VALUE && set.Kind != pg.VariableSetKind_VAR_SET_CURRENT {
+		return nil
+	}
+	value, known := c.env.Session.Setting(set.Name)
+	if !known {
+		return rules.Setting.Err(set.Name)
+	}
+	if set.Kind == pg.VariableSetKind_VAR_SET_VALUE {
+		values := make([]string, len(set.Args))
+		for i, arg := range set.Args {
+			constant := arg.GetAConst()
+			if values[i] = constant.GetSval().GetSval() + constant.GetFval().GetFval(); constant.GetIval() != nil {
+				values[i] = strconv.Itoa(int(constant.GetIval().Ival))
+			} else if set.Name == "search_path" {
+				values[i] = parse.QuoteIdent(values[i])
+			}
+		}
+		value = strings.Join(values, ", ")
+	}
+	f.Settings = append(f.Settings, set.Name+"="+value)
+	return nil
+}
+
+func checkLanguage(f *catalog.Function, opts options) error {
+	language := opts["language"].GetArg().GetString_().GetSval()
+	switch hasText := opts["as"] != nil; {
+	case language == "" && !f.Standard:
+		return badFunction("no language specified")
+	case language == "c" || language == "internal":
+		return rules.Language.Err(language)
+	case language != "" && language != "sql" && language != "plpgsql":
+		return pgerr.New(pgerrcode.UndefinedObject, `language "%s" does not exist`, language)
+	case !hasText && !f.Standard:
+		return badFunction("no function body specified")
+	case hasText && f.Standard:
+		return badFunction("duplicate function body specified")
+	case language == "plpgsql":
+		return pgerr.NotImplemented("PL/pgSQL")
+	}
+	return nil
+}
+
+// overload returns the function of f's schema that has its name and inputs, or nil.
+func (c *change) overload(f *catalog.Function) *catalog.Function {
+	for other := range catalog.Named[*catalog.Function](c.env.Catalog, f.Schema, f.Name) {
+		if slices.Equal(resolve.InputTypes(other), resolve.InputTypes(f)) {
+			return other
+		}
+	}
+	return nil
+}
+
+// addTextFunction checks a body that is bound anew, by name, wherever it is called.
+func (c *change) addTextFunction(f *catalog.Function, as []*pg.Node) error {
+	if len(as) != 1 {
+		return badFunction(`only one AS item needed for language "sql"`)
+	}
+	f.Body.SQL = last(as)
+	c.put(f)
+	err := c.checkBody(f)
+	if err == nil {
+		return nil
+	}
+	e := *pgerr.From(err)
+	if start := strings.Index(c.stmt.Text, f.Body.SQL); start >= 0 && e.Offset > 0 {
+		e.Offset += c.stmt.Offset + start
+	} else {
+		e.Offset = 0
+	}
+	return &e
+}
+
+func (c *change) checkBody(f *catalog.Function) error {
+	stmts, err := parse.Script(f.Body.SQL)
+	if err != nil {
+		return err
+	}
+	if err := each(stmts, rules.Check); err != nil || slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
+		return err
+	}
+	env := withCatalog(c.env, c.env.Catalog)
+	for _, setting := range f.Settings {
+		if list, ok := strings.CutPrefix(setting, "search_path="); ok {
+			env.SearchPath = c.searchPath(list)
+		}
+	}
+	_, err = bind.FunctionBody(env, f)
+	return err
+}
+
+func (c *change) searchPath(list string) (path []catalog.OID) {
+	names, _ := parse.NameList(list, ',')
+	for _, name := range names {
+		path = slices.AppendSeq(path, resolve.Schemas(c.env, cmp.Or(name, "pg_catalog")))
+	}
+	return path
+}
+
+// addStandardFunction pins a body of RETURN or BEGIN ATOMIC to what it names now.
+func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err error) {
+	if slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
+		return badFunction("SQL function with unquoted function body cannot have polymorphic arguments")
+	}
+	stmts := []*pg.Node{body}
+	if block := body.GetList(); block != nil {
+		stmts = block.Items[0].GetList().GetItems()
+	}
+	if f.Body, err = pinBody(c.env, stmts, f, c.env.Catalog); err != nil {
+		return err
+	}
+	c.put(f)
+	if _, err := bind.FunctionBody(c.env, f); err != nil {
+		return pgerr.From(err).At(-1)
+	}
+	return nil
+}
+
+// pinBody is bind.Pin for a list of statements, in which RETURN becomes SELECT.
+func pinBody(env *fn.Env, stmts []*pg.Node, f *catalog.Function, after *catalog.Catalog) (body catalog.Expr, err error) {
+	texts := make([]string, len(stmts))
+	for i, stmt := range stmts {
+		if r := stmt.GetReturnStmt(); r != nil {
+			stmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+				TargetList:  []*pg.Node{pg.MakeResTargetNodeWithVal(r.Returnval, -1)},
+				LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT, Op: pg.SetOperation_SETOP_NONE,
+			}}}
+		}
+		pinned, _, err := bind.Pin(env, stmt, f, after)
+		if err != nil {
+			return body, err
+		}
+		texts[i], body.Uses = pinned.SQL, append(body.Uses, pinned.Uses...)
+	}
+	body.SQL = strings.Join(texts, ";\n")
+	return body, nil
+}

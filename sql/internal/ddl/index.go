@@ -1,0 +1,107 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+func (c *change) createIndex(s *pg.IndexStmt) error {
+	o, err := c.relation(s.Relation)
+	if err != nil {
+		return err
+	}
+	t, ok := o.(*catalog.Table)
+	if !ok {
+		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot create index on relation "%s"`, o.Header().Name), o)
+	}
+	x, err := c.defineIndex(t, s)
+	if err != nil {
+		return err
+	}
+	if err := c.addIndex(t, x); err != nil {
+		return c.skipIf(s.IfNotExists, err)
+	}
+	c.job, err = schemajob.SubmitIndexBuild(c.runner, c.txn, x)
+	return err
+}
+
+// defineIndex returns the index that s describes, not yet valid. It keeps the
+// order in which a cluster was seen to check: predicate, keys, INCLUDE.
+func (c *change) defineIndex(t *catalog.Table, s *pg.IndexStmt) (x *catalog.Index, err error) {
+	x = &catalog.Index{Unique: s.Unique, NullsNotDistinct: s.NullsNotDistinct}
+	if x.Name = s.Idxname; x.Name == "" {
+		x.Name = c.generateName(&t.Meta, keyNames(slices.Concat(s.IndexParams, s.IndexIncludingParams)), "idx", relations)
+	}
+	if x.Predicate, err = c.predicate(t, s.WhereClause); err != nil {
+		return nil, err
+	}
+	for _, node := range s.IndexParams {
+		element := node.GetIndexElem()
+		key, bound, err := c.key(t, element.Name, element.Expr, bind.IndexKey)
+		if err != nil {
+			return nil, err
+		}
+		if !immutable(bound) {
+			return nil, rules.MutableKey.Err()
+		}
+		key.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST
+		x.Keys = append(x.Keys, key)
+	}
+	return x, each(s.IndexIncludingParams, func(node *pg.Node) error { return include(x, t, node.GetIndexElem()) })
+}
+
+func (c *change) predicate(t *catalog.Table, where *pg.Node) (*catalog.Expr, error) {
+	if where == nil {
+		return nil, nil
+	}
+	stored, bound, err := c.store(where, bind.Place{Clause: bind.IndexPredicate, Table: t})
+	if err == nil && !immutable(bound) {
+		return nil, rules.MutablePredicate.Err()
+	}
+	return stored, err
+}
+
+func include(x *catalog.Index, t *catalog.Table, element *pg.IndexElem) error {
+	var clause string
+	switch position := catalog.FindColumn(t.Columns, element.Name); {
+	case element.Expr != nil:
+		return rules.IncludeExpression.Err()
+	case position < 0:
+		return noColumn(element.Name)
+	case len(element.Collation) > 0:
+		clause = "a collation"
+	case len(element.Opclass) > 0:
+		clause = "an operator class"
+	case element.Ordering != pg.SortByDir_SORTBY_DEFAULT:
+		clause = "ASC/DESC options"
+	case element.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_DEFAULT:
+		clause = "NULLS FIRST/LAST options"
+	default:
+		x.Include = append(x.Include, position)
+		return nil
+	}
+	return pgerr.New(pgerrcode.InvalidObjectDefinition, "including column does not support %s", clause)
+}
+
+// addIndex puts a named index of t in the catalog.
+func (c *change) addIndex(t *catalog.Table, x *catalog.Index) error {
+	if err := cmp.Or(c.checkKeyTypes(x.Keys), c.relationNameFree(t.Schema, x.Name),
+		withinQuota(slices.Values(c.env.Catalog.Indexes(t.ID)), rules.MaxIndexes, rules.Indexes)); err != nil {
+		return err
+	}
+	if len(x.Keys)+len(x.Include) > rules.MaxColumns {
+		return rules.IndexColumns.Err()
+	}
+	x.ID, x.Schema, x.Owner, x.Table = c.txn.NewOID(), t.Schema, t.Owner, t.ID
+	c.put(x)
+	return nil
+}

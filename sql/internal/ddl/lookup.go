@@ -1,0 +1,281 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// kindOf returns the word for o in messages.
+func kindOf(o catalog.Object) string {
+	switch o := o.(type) {
+	case *catalog.Schema:
+		return "schema"
+	case *catalog.Index:
+		return "index"
+	case *catalog.View:
+		return "view"
+	case *catalog.Sequence:
+		return "sequence"
+	case *catalog.Domain:
+		return "type"
+	case *catalog.Function:
+		return "function"
+	case *catalog.Statistics:
+		return "statistics object"
+	case *fn.SystemTable:
+		if o.IsView {
+			return "view"
+		}
+	}
+	return "table"
+}
+
+func withArticle(kind string) string {
+	if kind == "index" {
+		return "an index"
+	}
+	return "a " + kind
+}
+
+// unsupportedFor is the detail of an error about a relation of the wrong kind.
+func unsupportedFor(err *pgerr.Error, o catalog.Object) error {
+	return err.WithDetail("This operation is not supported for %ss.", strings.Replace(kindOf(o), "index", "indexe", 1))
+}
+
+func isRelationKind(kind pg.ObjectType) bool {
+	return kind == pg.ObjectType_OBJECT_TABLE || kind == pg.ObjectType_OBJECT_INDEX ||
+		kind == pg.ObjectType_OBJECT_VIEW || kind == pg.ObjectType_OBJECT_SEQUENCE
+}
+
+// wantKind fails unless the relation o is of that kind.
+func wantKind(o catalog.Object, kind pg.ObjectType) error {
+	if want := strings.ToLower(keywords[kind]); kindOf(o) != want {
+		return pgerr.New(pgerrcode.WrongObjectType, `"%s" is not %s`, o.Header().Name, withArticle(want))
+	}
+	return nil
+}
+
+// relation returns the user's relation that a statement is about to change.
+func (c *change) relation(rv *pg.RangeVar) (catalog.Object, error) {
+	if rv.Schemaname != "" {
+		if _, err := resolve.Schema(c.env, rv.Schemaname); err != nil {
+			return nil, err
+		}
+	}
+	rv.Location = -1
+	o, err := resolve.Relation(c.env, rv)
+	if _, ok := o.(*fn.SystemTable); ok {
+		return nil, notOwner(o)
+	}
+	return o, err
+}
+
+func notOwner(o catalog.Object) error {
+	return pgerr.New(pgerrcode.InsufficientPrivilege, "must be owner of %s %s", kindOf(o), o.Header().Name)
+}
+
+// alteredRelation returns the relation of an ALTER statement, or nil if that is
+// missing and may be. ALTER TABLE takes a relation of any kind.
+func (c *change) alteredRelation(rv *pg.RangeVar, kind pg.ObjectType, missingOK bool) (catalog.Object, error) {
+	if missingOK && resolve.FindRelation(c.env, resolve.Name{Schema: rv.Schemaname, Name: rv.Relname}) == nil {
+		return nil, c.skipIf(true, pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, rv.Relname))
+	}
+	o, err := c.relation(rv)
+	if err == nil && kind != pg.ObjectType_OBJECT_TABLE {
+		err = wantKind(o, kind)
+	}
+	return o, err
+}
+
+func (c *change) dottedRelation(parts []*pg.Node) (catalog.Object, error) {
+	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	if err != nil {
+		return nil, err
+	}
+	return c.relation(&pg.RangeVar{Schemaname: name.Schema, Relname: name.Name})
+}
+
+// object returns what a node names, in the form that the grammar gives to that kind.
+func (c *change) object(kind pg.ObjectType, node *pg.Node) (catalog.Object, error) {
+	switch kind {
+	case pg.ObjectType_OBJECT_SCHEMA:
+		return resolve.Schema(c.env, node.GetString_().GetSval())
+	case pg.ObjectType_OBJECT_ROLE:
+		return c.role(&pg.RoleSpec{Roletype: pg.RoleSpecType_ROLESPEC_CSTRING, Rolename: node.GetString_().GetSval()})
+	case pg.ObjectType_OBJECT_DOMAIN:
+		return c.domain(cmp.Or(node.GetTypeName(), &pg.TypeName{Names: node.GetList().GetItems()}))
+	case pg.ObjectType_OBJECT_STATISTIC_EXT:
+		return c.statisticsObject(node.GetList().GetItems())
+	case pg.ObjectType_OBJECT_FUNCTION, pg.ObjectType_OBJECT_PROCEDURE, pg.ObjectType_OBJECT_ROUTINE:
+		return c.routine(kind, node.GetObjectWithArgs())
+	}
+	o, err := c.dottedRelation(node.GetList().GetItems())
+	if err != nil {
+		return nil, err
+	}
+	return o, wantKind(o, kind)
+}
+
+func (c *change) role(spec *pg.RoleSpec) (*catalog.Role, error) {
+	c.txn.Use(catalog.RolesScope)
+	switch spec.Roletype {
+	case pg.RoleSpecType_ROLESPEC_CURRENT_ROLE, pg.RoleSpecType_ROLESPEC_CURRENT_USER:
+		return catalog.Get[*catalog.Role](c.env.Catalog, c.env.User), nil
+	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
+		return catalog.Get[*catalog.Role](c.env.Catalog, c.env.Session.Identity().SessionUser), nil
+	}
+	if role := catalog.Find[*catalog.Role](c.env.Catalog, 0, spec.Rolename); role != nil {
+		return role, nil
+	}
+	return nil, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, cmp.Or(spec.Rolename, "public"))
+}
+
+func (c *change) domain(name *pg.TypeName) (*catalog.Domain, error) {
+	name.Location = -1
+	ref, err := resolve.Type(c.env, name)
+	if err != nil {
+		return nil, err
+	}
+	if ref.Domain == 0 {
+		return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s" is not a domain`, dotted(name.Names))
+	}
+	return catalog.Get[*catalog.Domain](c.env.Catalog, ref.Domain), nil
+}
+
+func dotted(parts []*pg.Node) string { return strings.Join(resolve.Strings(parts), ".") }
+
+// searched returns the objects of that name along the search path, or in its schema.
+func searched[T catalog.Object](c *change, parts []*pg.Node) (found []T, err error) {
+	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	if err == nil && name.Schema != "" {
+		_, err = resolve.Schema(c.env, name.Schema)
+	}
+	for schema := range resolve.Schemas(c.env, name.Schema) {
+		for o := range catalog.Named[T](c.env.Catalog, schema, name.Name) {
+			if name.Schema != "" || resolve.Visible(c.env, o) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found, err
+}
+
+func (c *change) statisticsObject(parts []*pg.Node) (*catalog.Statistics, error) {
+	found, err := searched[*catalog.Statistics](c, parts)
+	if len(found) == 0 {
+		return nil, cmp.Or[error](err, pgerr.New(pgerrcode.UndefinedObject, `statistics object "%s" does not exist`, dotted(parts)))
+	}
+	return found[0], nil
+}
+
+func routineWord(procedure bool) string {
+	if procedure {
+		return "procedure"
+	}
+	return "function"
+}
+
+func (c *change) routine(kind pg.ObjectType, name *pg.ObjectWithArgs) (*catalog.Function, error) {
+	found, err := searched[*catalog.Function](c, name.Objname)
+	if err != nil {
+		return nil, err
+	}
+	procedure := kind == pg.ObjectType_OBJECT_PROCEDURE
+	wrongKind := func(f *catalog.Function) bool {
+		return kind != pg.ObjectType_OBJECT_ROUTINE && f.Procedure != procedure
+	}
+	if name.ArgsUnspecified {
+		return onlyRoutine(slices.DeleteFunc(found, wrongKind), kind, dotted(name.Objname))
+	}
+	args, err := c.argumentTypes(name.Objargs)
+	if err != nil {
+		return nil, err
+	}
+	written := dotted(name.Objname) + "(" + c.typeList(args, ", ") + ")"
+	switch i := slices.IndexFunc(found, func(f *catalog.Function) bool { return takes(f, args) }); {
+	case i < 0:
+		return nil, pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", routineWord(procedure), written)
+	case wrongKind(found[i]):
+		return nil, pgerr.New(pgerrcode.WrongObjectType, "%s is not a %s", written, routineWord(procedure))
+	default:
+		return found[i], nil
+	}
+}
+
+func onlyRoutine(found []*catalog.Function, kind pg.ObjectType, name string) (*catalog.Function, error) {
+	switch word := strings.ToLower(keywords[kind]); len(found) {
+	case 0:
+		return nil, pgerr.New(pgerrcode.UndefinedFunction, `could not find a %s named "%s"`, routineWord(word == "procedure"), name)
+	case 1:
+		return found[0], nil
+	default:
+		return nil, pgerr.New(pgerrcode.AmbiguousFunction, `%s name "%s" is not unique`, word, name).
+			WithHint("Specify the argument list to select the %s unambiguously.", word)
+	}
+}
+
+// takes reports whether args name f. A procedure may be named with its outputs too.
+func takes(f *catalog.Function, args []catalog.TypeRef) bool {
+	return slices.Equal(resolve.InputTypes(f), args) || f.Procedure &&
+		slices.EqualFunc(f.Params, args, func(p catalog.Param, arg catalog.TypeRef) bool { return unmodified(p.Type) == arg })
+}
+
+func unmodified(ref catalog.TypeRef) catalog.TypeRef {
+	ref.Typmod = types.NoTypmod
+	return ref
+}
+
+func (c *change) argumentTypes(names []*pg.Node) (args []catalog.TypeRef, err error) {
+	for _, name := range names {
+		ref, err := resolve.Type(c.env, name.GetTypeName())
+		if err != nil {
+			return nil, pgerr.From(err).At(-1)
+		}
+		args = append(args, unmodified(ref))
+	}
+	return args, nil
+}
+
+func (c *change) typeList(refs []catalog.TypeRef, separator string) string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = resolve.TypeName(c.env, ref)
+	}
+	return strings.Join(names, separator)
+}
+
+// columnOf returns the position of a column of a table or view.
+func columnOf(o catalog.Object, name string) (int, error) {
+	if i := catalog.FindColumn(resolve.Columns(o), name); i >= 0 {
+		return i, nil
+	}
+	return 0, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, o.Header().Name)
+}
+
+// constraintOfIndex returns the primary key or unique constraint that x enforces, or nil.
+func constraintOfIndex(t *catalog.Table, x catalog.OID) *catalog.Constraint {
+	if i := slices.IndexFunc(t.Constraints, func(k catalog.Constraint) bool { return k.Index == x && k.Parent == nil }); i >= 0 {
+		return &t.Constraints[i]
+	}
+	return nil
+}
+
+// followers returns the indexes and sequences that share a table's schema and owner.
+func (c *change) followers(id catalog.OID) (found []catalog.Object) {
+	for o := range catalog.Dependents[catalog.Object](c.env.Catalog, id) {
+		if x, ok := o.(*catalog.Index); ok && x.Table == id || kindOf(o) == "sequence" {
+			found = append(found, o)
+		}
+	}
+	return found
+}

@@ -1,0 +1,214 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// newMeta returns the header of a new object of the current user's.
+func (c *change) newMeta(name resolve.Name) (catalog.Meta, error) {
+	schema, err := c.creationSchema(name.Schema)
+	if err != nil {
+		return catalog.Meta{}, err
+	}
+	return catalog.Meta{ID: c.txn.NewOID(), Schema: schema.ID, Name: name.Name, Owner: c.env.User}, nil
+}
+
+func (c *change) creationSchema(name string) (*catalog.Schema, error) {
+	schema, err := resolve.CreationSchema(c.env, name)
+	if err == nil && schema.Owner == catalog.SuperuserID {
+		return nil, pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for schema %s", schema.Name)
+	}
+	return schema, err
+}
+
+func (c *change) newDottedMeta(parts []*pg.Node) (catalog.Meta, error) {
+	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	if err != nil {
+		return catalog.Meta{}, err
+	}
+	return c.newMeta(name)
+}
+
+func (c *change) newRelationMeta(rv *pg.RangeVar) (catalog.Meta, error) {
+	if rv.Catalogname != "" && rv.Catalogname != c.env.Session.Identity().Database {
+		_, err := resolve.Relation(c.env, rv)
+		return catalog.Meta{}, err
+	}
+	return c.newMeta(resolve.Name{Schema: rv.Schemaname, Name: rv.Relname})
+}
+
+func (c *change) relationNameFree(schema catalog.OID, name string) error {
+	if c.env.Catalog.Relation(schema, name) != nil {
+		return pgerr.New(pgerrcode.DuplicateTable, `relation "%s" already exists`, name)
+	}
+	return nil
+}
+
+// typeNameFree fails if a domain, or the row type of a table or view, has the name.
+func (c *change) typeNameFree(schema catalog.OID, name string) error {
+	for o := range catalog.Named[catalog.Object](c.env.Catalog, schema, name) {
+		if isType(o) {
+			return pgerr.New(pgerrcode.DuplicateObject, `type "%s" already exists`, name)
+		}
+	}
+	return nil
+}
+
+func isType(o catalog.Object) bool {
+	switch o.(type) {
+	case *catalog.Domain, *catalog.Table, *catalog.View:
+		return true
+	}
+	return false
+}
+
+// rowTypeNameFree is typeNameFree for a new relation.
+func (c *change) rowTypeNameFree(m catalog.Meta) error {
+	if err := c.typeNameFree(m.Schema, m.Name); err != nil {
+		return pgerr.From(err).WithHint("A relation has an associated type of the same name, so you must use a name that doesn't conflict with any existing type.")
+	}
+	return nil
+}
+
+// constraintsOf returns those of a table or a domain.
+func constraintsOf(o catalog.Object) []catalog.Constraint {
+	switch o := o.(type) {
+	case *catalog.Table:
+		return o.Constraints
+	case *catalog.Domain:
+		return o.Checks
+	}
+	return nil
+}
+
+func findConstraint(o catalog.Object, name string) *catalog.Constraint {
+	all := constraintsOf(o)
+	if i := slices.IndexFunc(all, func(k catalog.Constraint) bool { return k.Name == name }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func constraintNameFree(o catalog.Object, name string) error {
+	if findConstraint(o, name) == nil {
+		return nil
+	}
+	if _, ok := o.(*catalog.Domain); ok {
+		return pgerr.New(pgerrcode.DuplicateObject, `constraint "%s" for domain "%s" already exists`, name, o.Header().Name)
+	}
+	return pgerr.New(pgerrcode.DuplicateObject, `constraint "%s" for relation "%s" already exists`, name, o.Header().Name)
+}
+
+// A namespace says whether a name is taken in a schema.
+type namespace func(cat *catalog.Catalog, schema catalog.OID, name string) bool
+
+func relations(cat *catalog.Catalog, schema catalog.OID, name string) bool {
+	return cat.Relation(schema, name) != nil
+}
+
+func constraints(cat *catalog.Catalog, schema catalog.OID, name string) bool {
+	for o := range cat.InSchema(schema) {
+		if findConstraint(o, name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func statistics(cat *catalog.Catalog, schema catalog.OID, name string) bool {
+	return catalog.Find[*catalog.Statistics](cat, schema, name) != nil
+}
+
+// generateName returns PostgreSQL's name for an unnamed object, such as
+// book_title_key, with a number at the end if the namespaces need one.
+func (c *change) generateName(owner *catalog.Meta, columns []string, label string, in ...namespace) string {
+	for n, suffix := 1, label; ; n, suffix = n+1, label+strconv.Itoa(n) {
+		name := joinName(owner.Name, strings.Join(columns, "_"), suffix)
+		if !slices.ContainsFunc(in, func(taken namespace) bool { return taken(c.env.Catalog, owner.Schema, name) }) {
+			return name
+		}
+	}
+}
+
+// joinName shortens the longer of first and second until the whole is a name.
+func joinName(first, second, suffix string) string {
+	room := parse.MaxNameLength - len(suffix) - 1
+	if second == "" {
+		return clip(first, room) + "_" + suffix
+	}
+	room--
+	secondRoom := min(len(second), max(room/2, room-len(first)))
+	return clip(first, room-secondRoom) + "_" + clip(second, secondRoom) + "_" + suffix
+}
+
+// clip cuts s to at most size bytes, between characters.
+func clip(s string, size int) string { return strings.ToValidUTF8(s[:min(len(s), size)], "") }
+
+// keyNames returns the words for an index's columns in its generated name.
+func keyNames(elements []*pg.Node) (names []string) {
+	for _, node := range elements {
+		element := node.GetIndexElem()
+		first := cmp.Or(element.Name, expressionName(element.Expr, true), "expr")
+		name := first
+		for n := 1; slices.Contains(names, name); n++ {
+			name = first + strconv.Itoa(n)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// expressionName returns the name of the column or function that e stands for,
+// or, with loosely set, failing that a word for its syntax.
+func expressionName(e *pg.Node, loosely bool) string {
+	var weak string
+	switch n := e.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		return last(n.ColumnRef.Fields)
+	case *pg.Node_FuncCall:
+		return last(n.FuncCall.Funcname)
+	case *pg.Node_AIndirection:
+		return cmp.Or(last(n.AIndirection.Indirection), expressionName(n.AIndirection.Arg, loosely))
+	case *pg.Node_CollateClause:
+		return expressionName(n.CollateClause.Arg, loosely)
+	case *pg.Node_CoalesceExpr:
+		return "coalesce"
+	case *pg.Node_MinMaxExpr:
+		return strings.ToLower(strings.TrimPrefix(n.MinMaxExpr.Op.String(), "IS_"))
+	case *pg.Node_AExpr:
+		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
+			return "nullif"
+		}
+		return ""
+	case *pg.Node_TypeCast:
+		e, weak = n.TypeCast.Arg, last(n.TypeCast.TypeName.Names)
+	case *pg.Node_CaseExpr:
+		e, weak = n.CaseExpr.Defresult, "case"
+	default:
+		return ""
+	}
+	if name := expressionName(e, false); name != "" || !loosely {
+		return name
+	}
+	return weak
+}
+
+func last(parts []*pg.Node) string { return parts[len(parts)-1].GetString_().GetSval() }
+
+func columnNames(t *catalog.Table, positions []int) (names []string) {
+	for _, p := range positions {
+		names = append(names, t.Columns[p].Name)
+	}
+	return names
+}

@@ -1,0 +1,136 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+const maxStatisticsKeys = 8
+
+func (c *change) createStatistics(s *pg.CreateStatsStmt) error {
+	if len(s.Relations) != 1 || s.Relations[0].GetRangeVar() == nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "only a single relation is allowed in CREATE STATISTICS")
+	}
+	o, err := c.relation(s.Relations[0].GetRangeVar())
+	if err != nil {
+		return err
+	}
+	t, ok := o.(*catalog.Table)
+	if !ok {
+		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot define statistics for relation "%s"`, o.Header().Name), o)
+	}
+	meta := catalog.Meta{ID: c.txn.NewOID(), Schema: t.Schema, Owner: c.env.User}
+	if len(s.Defnames) > 0 {
+		if meta, err = c.newDottedMeta(s.Defnames); err != nil {
+			return err
+		}
+	}
+	if statistics(c.env.Catalog, meta.Schema, meta.Name) {
+		return c.skipIf(s.IfNotExists, pgerr.New(pgerrcode.DuplicateObject, `statistics object "%s" already exists`, meta.Name))
+	}
+	var keys []*pg.StatsElem
+	for _, node := range s.Exprs {
+		keys = append(keys, node.GetStatsElem())
+	}
+	return c.addStatistics(t, &catalog.Statistics{Meta: meta, Kinds: resolve.Strings(s.StatTypes)}, keys)
+}
+
+// addStatistics gives s its keys and, if it has none, a name.
+func (c *change) addStatistics(t *catalog.Table, s *catalog.Statistics, keys []*pg.StatsElem) error {
+	if len(keys) > maxStatisticsKeys {
+		return pgerr.New(pgerrcode.TooManyColumns, "cannot have more than %d columns in statistics", maxStatisticsKeys)
+	}
+	var words []string
+	for _, element := range keys {
+		key, _, err := c.key(t, element.Name, element.Expr, "statistics expressions")
+		if err != nil {
+			return err
+		}
+		s.Keys, words = append(s.Keys, key), append(words, cmp.Or(element.Name, "expr"))
+	}
+	if err := cmp.Or(checkStatistics(s), withinQuota(slices.Values(c.statisticsOn(t.ID)), rules.MaxStatistics, rules.Statistics)); err != nil {
+		return err
+	}
+	if s.Table = t.ID; s.Name == "" {
+		s.Name = c.generateName(&t.Meta, words, "stat", statistics)
+	}
+	c.put(s)
+	return nil
+}
+
+func checkStatistics(s *catalog.Statistics) error {
+	for _, kind := range s.Kinds {
+		if kind != "ndistinct" && kind != "dependencies" && kind != "mcv" {
+			return pgerr.New(pgerrcode.SyntaxError, `unrecognized statistics kind "%s"`, kind)
+		}
+	}
+	switch {
+	case len(s.Keys) == 1 && s.Keys[0].Expr == nil:
+		return pgerr.New(pgerrcode.InvalidObjectDefinition, "extended statistics require at least 2 columns")
+	case len(s.Keys) == 1 && len(s.Kinds) > 0:
+		return pgerr.New(pgerrcode.FeatureNotSupported, "when building statistics on a single expression, statistics kinds may not be specified")
+	}
+	columns, expressions := map[int]bool{}, map[string]bool{}
+	for _, key := range s.Keys {
+		switch {
+		case key.Expr == nil && columns[key.Column]:
+			return pgerr.New(pgerrcode.DuplicateColumn, "duplicate column name in statistics definition")
+		case key.Expr == nil:
+			columns[key.Column] = true
+		case expressions[key.Expr.SQL]:
+			return pgerr.New(pgerrcode.DuplicateColumn, "duplicate expression in statistics definition")
+		default:
+			expressions[key.Expr.SQL] = true
+		}
+	}
+	return nil
+}
+
+func (c *change) statisticsOn(id catalog.OID) []*catalog.Statistics {
+	all := slices.Collect(catalog.Dependents[*catalog.Statistics](c.env.Catalog, id))
+	return slices.DeleteFunc(all, func(s *catalog.Statistics) bool { return s.Table != id })
+}
+
+func (c *change) alterStatistics(s *pg.AlterStatsStmt) error {
+	const maxTarget = 10000
+	if s.Stxstattarget < -1 {
+		return pgerr.New(pgerrcode.InvalidParameterValue, "statistics target %d is too low", s.Stxstattarget)
+	}
+	if s.Stxstattarget > maxTarget {
+		c.env.Session.Notice(pgerr.Warning(pgerrcode.InvalidParameterValue, "lowering statistics target to %d", maxTarget))
+	}
+	found, err := c.statisticsObject(s.Defnames)
+	if err != nil {
+		return c.skipIf(s.MissingOk, err)
+	}
+	found = catalog.Clone(found)
+	found.Target = new(min(s.Stxstattarget, maxTarget))
+	c.put(found)
+	return nil
+}
+
+// analyze checks its names and has nothing to gather: the planner reads a
+// table's current size from storage.
+func (c *change) analyze(s *pg.VacuumStmt) error {
+	target := s.Rels[0].GetVacuumRelation()
+	o, err := c.relation(target.Relation)
+	if err != nil {
+		return err
+	}
+	if kindOf(o) != "table" {
+		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `skipping "%s" --- cannot analyze non-tables or special system tables`, o.Header().Name))
+		return nil
+	}
+	return each(resolve.Strings(target.VaCols), func(name string) error {
+		_, err := columnOf(o, name)
+		return err
+	})
+}

@@ -1,0 +1,176 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func (c *change) createView(s *pg.ViewStmt) error {
+	if err := checkViewQuery(s.Query.GetSelectStmt()); err != nil {
+		return err
+	}
+	query, columns, err := bind.Pin(c.env, s.Query, nil, c.env.Catalog)
+	if err != nil {
+		return err
+	}
+	if len(query.SQL) > rules.MaxViewSize {
+		return rules.ViewSize.Err()
+	}
+	meta, err := c.newRelationMeta(s.View)
+	if err != nil {
+		return err
+	}
+	v := &catalog.View{Meta: meta, RowType: c.txn.NewOID(), Query: query, Columns: columns}
+	v.CheckOption = map[pg.ViewCheckOption]string{
+		pg.ViewCheckOption_LOCAL_CHECK_OPTION: "local", pg.ViewCheckOption_CASCADED_CHECK_OPTION: "cascaded",
+	}[s.WithCheckOption]
+	if err := cmp.Or(nameViewColumns(v, resolve.Strings(s.Aliases)), c.setViewOptions(v, s.Options)); err != nil {
+		return err
+	}
+	if old := c.env.Catalog.Relation(v.Schema, v.Name); old != nil && s.Replace {
+		err = c.succeed(v, old)
+	} else {
+		err = cmp.Or(c.relationNameFree(v.Schema, v.Name), c.rowTypeNameFree(v.Meta),
+			withinQuota(catalog.All[*catalog.View](c.env.Catalog), rules.MaxViews, rules.Views))
+	}
+	if err == nil {
+		c.put(v)
+	}
+	return err
+}
+
+func checkViewQuery(s *pg.SelectStmt) error {
+	if s.IntoClause != nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "views must not contain SELECT INTO")
+	}
+	if slices.ContainsFunc(s.GetWithClause().GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil }) {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
+	}
+	return nil
+}
+
+func nameViewColumns(v *catalog.View, names []string) error {
+	if len(names) > len(v.Columns) {
+		return pgerr.New(pgerrcode.SyntaxError, "CREATE VIEW specifies more column names than columns")
+	}
+	for i := range v.Columns {
+		column := &v.Columns[i]
+		if i < len(names) {
+			column.Name = names[i]
+		}
+		if catalog.FindColumn(v.Columns[:i], column.Name) >= 0 {
+			return repeatedColumn(column.Name)
+		}
+		if err := notPseudo(column.Name, column.Type); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// succeed lets v take the place of a view whose columns it keeps, and may add to.
+func (c *change) succeed(v *catalog.View, o catalog.Object) error {
+	old, ok := o.(*catalog.View)
+	if !ok {
+		return wantKind(o, pg.ObjectType_OBJECT_VIEW)
+	}
+	if len(v.Columns) < len(old.Columns) {
+		return pgerr.New(pgerrcode.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, was := range old.Columns {
+		switch now := v.Columns[i]; {
+		case now.Name != was.Name:
+			return pgerr.New(pgerrcode.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, was.Name, now.Name).
+				WithHint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
+		case now.Type != was.Type:
+			return pgerr.New(pgerrcode.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
+				was.Name, resolve.TypeName(c.env, was.Type), resolve.TypeName(c.env, now.Type))
+		}
+	}
+	v.Meta, v.RowType = old.Meta, old.RowType
+	copy(v.Columns, old.Columns)
+	return nil
+}
+
+func (c *change) alterView(v *catalog.View, cmd *pg.AlterTableCmd) error {
+	switch cmd.Subtype {
+	case pg.AlterTableType_AT_ColumnDefault:
+		position, err := columnOf(v, cmd.Name)
+		if err != nil {
+			return err
+		}
+		return c.setDefault(&v.Columns[position], cmd.Def)
+	case pg.AlterTableType_AT_SetRelOptions:
+		return c.setViewOptions(v, cmd.Def.GetList().GetItems())
+	case pg.AlterTableType_AT_ResetRelOptions:
+		for _, node := range cmd.Def.GetList().GetItems() {
+			if name := node.GetDefElem().Defname; name == "check_option" {
+				v.CheckOption = ""
+			} else if flag := viewFlag(v, name); flag != nil {
+				*flag = false
+			}
+		}
+		return nil
+	}
+	return wrongAction(v, cmd)
+}
+
+func viewFlag(v *catalog.View, name string) *bool {
+	return map[string]*bool{"security_barrier": &v.SecurityBarrier, "security_invoker": &v.SecurityInvoker}[name]
+}
+
+func (c *change) setViewOptions(v *catalog.View, nodes []*pg.Node) error {
+	if err := each(nodes, func(node *pg.Node) error { return setViewOption(v, node.GetDefElem()) }); err != nil || v.CheckOption == "" {
+		return err
+	}
+	if ok, reason := bind.Updatable(c.env, v); !ok {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "WITH CHECK OPTION is supported only on automatically updatable views").WithHint("%s", reason)
+	}
+	return nil
+}
+
+func setViewOption(v *catalog.View, def *pg.DefElem) error {
+	text := optionText(def.Arg)
+	if def.Defname == "check_option" {
+		if v.CheckOption = strings.ToLower(text); v.CheckOption != "local" && v.CheckOption != "cascaded" {
+			return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for enum option "check_option": %s`, text).
+				WithDetail(`Valid values are "local" and "cascaded".`)
+		}
+		return nil
+	}
+	flag := viewFlag(v, def.Defname)
+	if flag == nil {
+		return pgerr.New(pgerrcode.InvalidParameterValue, `unrecognized parameter "%s"`, def.Defname)
+	}
+	value, err := types.Bool.ParseText(text, nil)
+	if err != nil {
+		return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for boolean option "%s": %s`, def.Defname, text)
+	}
+	*flag = value.Bool()
+	return nil
+}
+
+// optionText returns the value in name = value, which is true if it is left out.
+func optionText(arg *pg.Node) string {
+	switch n := arg.GetNode().(type) {
+	case nil:
+		return "true"
+	case *pg.Node_Integer:
+		return strconv.Itoa(int(n.Integer.Ival))
+	case *pg.Node_TypeName:
+		return dotted(n.TypeName.Names)
+	}
+	return arg.GetString_().GetSval() + arg.GetFloat().GetFval()
+}
