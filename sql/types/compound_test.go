@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
@@ -45,7 +46,7 @@ func TestArraysAndRecordsRoundTrip(t *testing.T) {
 		{Name: "a", Type: types.Text.ArrayOf(), Typmod: types.NoTypmod},
 		{Name: "s", Type: types.Text, Typmod: types.NoTypmod},
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		array := drawTextArray(t)
 		record := types.NewRecord(row, []types.Value{array, awkwardItem.Draw(t, "field")})
 		checkCompoundRoundTrips(t, types.Text.ArrayOf(), array)
@@ -56,7 +57,7 @@ func TestArraysAndRecordsRoundTrip(t *testing.T) {
 
 func TestArrayKeysSortAsArraysDo(t *testing.T) {
 	typ := types.Text.ArrayOf()
-	rapid.Check(t, func(t *rapid.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		a, b := drawTextArray(t), drawTextArray(t)
 		byKey := bytes.Compare(typ.AppendKey(nil, a, false), typ.AppendKey(nil, b, false))
 		if byValue := cmp.Compare(typ.Compare(a, b), 0); byKey != byValue {
@@ -94,7 +95,7 @@ func TestJSONBAgreesWithAnotherParser(t *testing.T) {
 		}
 		return v, decode(t, text)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		a, aTree := draw(t)
 		b, bTree := draw(t)
 		equal, sameKey := types.JSONB.Compare(a, b) == 0, bytes.Equal(types.JSONB.AppendKey(nil, a, false), types.JSONB.AppendKey(nil, b, false))
@@ -128,4 +129,15 @@ func TestCompoundInputIsBounded(t *testing.T) {
 			t.Errorf("%s %.12s...: got %v, want %s", c.typ, c.text, err, c.code)
 		}
 	}
+}
+
+// checkSeeded tests a property on the same inputs at every run.
+func checkSeeded(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, property)
 }

@@ -17,10 +17,7 @@ var (
 		jsonpath.Add: types.NumericAdd, jsonpath.Subtract: types.NumericSub, jsonpath.Multiply: types.NumericMul,
 		jsonpath.Divide: types.NumericDiv, jsonpath.Modulo: types.NumericMod,
 	}
-	numericMethods = map[string]func(types.Value) (types.Value, error){
-		"floor": types.NumericFloor, "ceiling": types.NumericCeil,
-		"abs": func(v types.Value) (types.Value, error) { return types.NumericAbs(v), nil },
-	}
+	roundings = map[string]func(types.Value) (types.Value, error){"floor": types.NumericFloor, "ceiling": types.NumericCeil}
 )
 
 // A JSON number and a finite numeric have the same range, so these cannot fail.
@@ -104,8 +101,10 @@ func (s scope) method(name string, item jsondoc.Node, yield sink) error {
 			return double(n, yield)
 		case n.Kind() != jsondoc.KindNumber:
 			return mismatch(pgerrcode.NonNumericSQLJSONItem, "jsonpath item method .%s() can only be applied to a numeric value", name)
+		case name == "abs":
+			return yield(fromNumeric(types.NumericAbs(toNumeric(n))))
 		}
-		v, err := numericMethods[name](toNumeric(n))
+		v, err := roundings[name](toNumeric(n))
 		if err != nil {
 			return err
 		}
