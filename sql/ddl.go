@@ -12,7 +12,7 @@ import (
 // compileDDL returns the program of a statement that package ddl runs. It has
 // no plan: names are resolved each time that it runs.
 func compileDDL(stmt parse.Statement) *program {
-	p := &program{command: "DDL", effect: changesCatalog}
+	p := &program{command: ddl.Tag(stmt), effect: changesCatalog}
 	switch stmt.Node.Node.(type) {
 	case *pg.Node_VacuumStmt, *pg.Node_AlterSystemStmt, *pg.Node_DoStmt:
 		p.effect = reads // DSQL does not count these as DDL
