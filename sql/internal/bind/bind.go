@@ -1,84 +1,211 @@
 // Package bind turns parse trees into plans. It resolves every name once, to a
 // descriptor or a column ID, and gives every expression its type, by
 // PostgreSQL's rules.
+//
+// The binder is one deep recursion that stops at its first error, so inside the
+// package an error travels as a panic of type failure. No exported function
+// lets one out.
 package bind
 
 import (
+	"slices"
+
+	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-var errUnwritten = pgerr.NotImplemented("binding")
+// maxColumns bounds a statement once its views are expanded, which can double
+// its size at each level.
+const maxColumns = 200_000
+
+// binder binds one statement.
+type binder struct {
+	context
+	stmt *plan.Statement
+	// owners has the query level that each ColumnID belongs to.
+	owners []*scope
+	// paramRefs are the parameters that had no type when they were met.
+	paramRefs  []paramRef
+	openParams bool
+	access     []*plan.Access
+	depth      int
+}
+
+// context is what changes while the binder is inside a stored definition.
+type context struct {
+	env *fn.Env
+	// as is the owner of the view being expanded, or 0.
+	as catalog.OID
+	// function is the one whose body is being bound, or nil.
+	function *catalog.Function
+	// pin is nil unless the text being bound is to be stored.
+	pin *pinner
+}
+
+type failure struct{ err error }
+
+// fail stops binding with an error at a location, which may be -1.
+func fail(location int32, code, format string, args ...any) {
+	raise(pgerr.New(code, format, args...).At(location))
+}
+
+func raise(err error) { panic(failure{err}) }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		raise(err)
+	}
+	return v
+}
+
+func missing(location int32, format string, args ...any) {
+	raise(pgerr.NotImplemented(format, args...).At(location))
+}
+
+// catch runs f, and returns the error with which it fails.
+func catch(f func()) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			stop, ok := r.(failure)
+			if !ok {
+				panic(r)
+			}
+			err = stop.err
+		}
+	}()
+	f()
+	return nil
+}
+
+func newBinder(env *fn.Env) *binder {
+	return &binder{
+		context: context{env: env},
+		stmt:    &plan.Statement{Columns: make([]plan.ColumnInfo, 1, 16)},
+		owners:  make([]*scope, 1, 16),
+	}
+}
 
 // Statement binds a SELECT, INSERT, UPDATE, DELETE or CALL. params has the types
 // that the client declared, with nil for those to infer; with open set, the
 // statement may use further parameters, as in the extended protocol.
 func Statement(env *fn.Env, node *pg.Node, params []*types.Type, open bool) (*plan.Statement, error) {
-	return nil, errUnwritten
+	b := newBinder(env)
+	b.stmt.Params, b.openParams = slices.Clone(params), open
+	if err := catch(func() { b.finish(b.statement(node)) }); err != nil {
+		return nil, err
+	}
+	return b.stmt, nil
 }
 
-// CopyFrom binds a COPY FROM as an Insert over a Feed, whose columns it returns.
-// The Feed's values need not fit their columns' modifiers or domains yet.
-func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (*plan.Statement, []types.Field, error) {
-	return nil, nil, errUnwritten
+// statement binds the outermost level of a statement.
+func (b *binder) statement(node *pg.Node) *result {
+	switch n := node.Node.(type) {
+	case *pg.Node_CallStmt:
+		b.stmt.Command = "CALL"
+		return b.callStatement(n.CallStmt)
+	case *pg.Node_InsertStmt:
+		b.stmt.Command = "INSERT"
+	case *pg.Node_UpdateStmt:
+		b.stmt.Command = "UPDATE"
+	case *pg.Node_DeleteStmt:
+		b.stmt.Command = "DELETE"
+	default:
+		b.stmt.Command = "SELECT"
+	}
+	return b.query(node, nil)
 }
 
-// FunctionBody binds the statements of a user's function, whose input
-// parameters become $1 and so on. The last one's output is cast to the function's
-// result: one column for each output parameter, or else one.
-func FunctionBody(env *fn.Env, f *catalog.Function) ([]*plan.Statement, error) {
-	return nil, errUnwritten
+// query binds a SELECT, or a write, as a new level inside parent.
+func (b *binder) query(node *pg.Node, parent *scope) *result {
+	s := b.newScope(parent)
+	switch n := node.Node.(type) {
+	case *pg.Node_SelectStmt:
+		return s.selectStatement(n.SelectStmt)
+	case *pg.Node_InsertStmt:
+		return s.insert(n.InsertStmt)
+	case *pg.Node_UpdateStmt:
+		return s.update(n.UpdateStmt)
+	case *pg.Node_DeleteStmt:
+		return s.delete(n.DeleteStmt)
+	case *pg.Node_ReturnStmt:
+		value := &pg.Node{Node: &pg.Node_ResTarget{ResTarget: &pg.ResTarget{Val: n.ReturnStmt.Returnval}}}
+		return s.selectStatement(&pg.SelectStmt{TargetList: []*pg.Node{value}})
+	}
+	missing(-1, "%s in this place", parse.Kind(node))
+	return nil
 }
 
-// Clause is a place where an expression is stored. It names itself in errors.
-type Clause string
-
-// The places where expressions are stored.
-const (
-	Default        Clause = "DEFAULT expressions"
-	Check          Clause = "check constraints"
-	Generated      Clause = "column generation expressions"
-	IndexKey       Clause = "index expressions"
-	IndexPredicate Clause = "index predicates"
-)
-
-// Place says where an expression is stored.
-type Place struct {
-	Clause Clause
-	// Table has the columns that it may read, and need not be in the catalog.
-	Table *catalog.Table
-	// Value is the type of VALUE, in a domain's constraint.
-	Value *types.Type
-	// Target is the column, domain or parameter to whose Type a Default or a
-	// Generated expression is cast.
-	Target *catalog.Column
+// finish makes r the statement's result.
+func (b *binder) finish(r *result) {
+	columns := b.materialize(r)
+	b.stmt.Root, b.stmt.ReturnsRows = r.node, !r.noRows
+	for i, o := range r.outputs {
+		c := columns[i]
+		b.stmt.Output = append(b.stmt.Output, plan.Output{
+			Field: types.Field{Name: o.name, Type: c.T, Typmod: c.Typmod}, Column: c.ID, Origin: o.origin,
+		})
+	}
+	b.checkParams()
+	for _, a := range b.access {
+		b.stmt.Access = append(b.stmt.Access, *a)
+	}
 }
 
-// Expression binds an expression that is to be stored, and lists the user
-// objects and the columns that it uses. The caller checks its volatility.
-func Expression(env *fn.Env, node *pg.Node, at Place) (plan.Expr, []catalog.Ref, error) {
-	return nil, nil, errUnwritten
+// newColumn adds a column to the statement. owner may be nil.
+func (b *binder) newColumn(owner *scope, qualifier, name string, t *types.Type, m types.Typmod) *plan.Column {
+	if len(b.owners) > maxColumns {
+		fail(-1, pgerrcode.StatementTooComplex, "statement is too complex: it has more than %d columns", maxColumns)
+	}
+	b.stmt.Columns = append(b.stmt.Columns, plan.ColumnInfo{Qualifier: qualifier, Name: name, Type: t})
+	b.owners = append(b.owners, owner)
+	return &plan.Column{ID: plan.ColumnID(len(b.owners) - 1), T: t, Typmod: m, Location: -1}
 }
 
-// Stored binds a stored expression, whatever env's search path.
-func Stored(env *fn.Env, e *catalog.Expr, at Place) (plan.Expr, error) {
-	return nil, errUnwritten
+// project adds e to p under a new column.
+func (b *binder) project(p *plan.Project, name string, e plan.Expr) *plan.Column {
+	c := b.newColumn(nil, "", name, e.Type(), plan.TypmodOf(e))
+	p.Columns, p.Exprs = append(p.Columns, c.ID), append(p.Exprs, e)
+	return c
 }
 
-// Pin binds a view's query, or one statement of the standard body of f, and
-// returns it as text whose meaning no search path or new column can change. The
-// text names objects as they are called in the catalog after, which is env's own
-// except in a rename. Pin changes node.
-func Pin(env *fn.Env, node *pg.Node, f *catalog.Function, after *catalog.Catalog) (catalog.Expr, []catalog.Column, error) {
-	return catalog.Expr{}, nil, errUnwritten
+// orInput returns p, or its input if it computes nothing.
+func orInput(p *plan.Project) plan.Node {
+	if len(p.Columns) == 0 {
+		return p.Input
+	}
+	return p
 }
 
-// Updatable reports whether a view can be written through, and if not, why.
-func Updatable(env *fn.Env, v *catalog.View) (ok bool, reason string) {
-	return false, ""
+// use records that the statement needs privileges on an object.
+func (b *binder) use(o catalog.Object, privileges catalog.Privileges) *plan.Access {
+	b.pin.use(o, 0)
+	a := &plan.Access{Object: o, Privileges: privileges, As: b.as}
+	b.access = append(b.access, a)
+	return a
+}
+
+// useColumn records that the statement needs a privilege on a column.
+func (b *binder) useColumn(a *plan.Access, position int, privilege catalog.Privileges) {
+	b.pin.use(a.Object, position+1)
+	if a.Columns == nil {
+		a.Columns = map[int]catalog.Privileges{}
+	}
+	a.Privileges |= privilege
+	a.Columns[position] |= privilege
+}
+
+func oneRow() plan.Node { return &plan.Values{Rows: [][]plan.Expr{nil}} }
+
+func filtered(input plan.Node, cond plan.Expr) plan.Node {
+	if cond == nil {
+		return input
+	}
+	return &plan.Filter{Input: input, Cond: cond}
 }

@@ -42,6 +42,8 @@ type Column struct {
 	ID     ColumnID
 	T      *types.Type
 	Typmod types.Typmod
+	// Location is where the query names it, for errors about grouping.
+	Location int32
 }
 
 // Operand is the value that the nearest enclosing SimpleCase or Domain tests.

@@ -1,0 +1,282 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxArguments is PostgreSQL's limit on the arguments of a call.
+const maxArguments = 100
+
+// invocation is a call whose arguments are bound, and whose function is not chosen yet.
+type invocation struct {
+	name resolve.Name
+	args []plan.Expr
+	// names belong to the last arguments.
+	names []string
+	// variadic says that the last argument was written with VARIADIC.
+	variadic  bool
+	procedure bool
+	location  int32
+}
+
+func (s *scope) invocation(c *pg.FuncCall) *invocation {
+	in := &invocation{name: s.dotted(resolve.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
+	if len(c.Args) > maxArguments {
+		fail(c.Location, pgerrcode.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
+	}
+	for _, node := range c.Args {
+		if named := node.GetNamedArgExpr(); named != nil {
+			if slices.Contains(in.names, named.Name) {
+				fail(named.Location, pgerrcode.SyntaxError, `argument name "%s" used more than once`, named.Name)
+			}
+			in.names, node = append(in.names, named.Name), named.Arg
+		} else if len(in.names) > 0 {
+			fail(locate(node), pgerrcode.SyntaxError, "positional argument cannot follow named argument")
+		}
+		e := s.expr(node)
+		s.pin.literal(e, node)
+		in.args = append(in.args, e)
+	}
+	return in
+}
+
+// call binds a function call of any kind.
+func (s *scope) call(c *pg.FuncCall) plan.Expr {
+	setsBefore := len(s.setCalls)
+	in := s.invocation(c)
+	if c.AggWithinGroup {
+		for _, key := range c.AggOrder {
+			in.args = append(in.args, s.expr(key.GetSortBy().Node))
+		}
+	}
+	candidates := s.candidates(in)
+	if cast := s.castByName(in, candidates); cast != nil {
+		return cast
+	}
+	chosen := s.chooseFunction(in, candidates)
+	call := s.invoke(in, chosen, c)
+	switch f := call.Func; {
+	case f.Procedure:
+		raise(procedureCalled(in))
+	case c.Over != nil:
+		return s.windowCall(c, call, setsBefore)
+	case f.Window != nil:
+		fail(c.Location, pgerrcode.WrongObjectType, "window function %s requires an OVER clause", in.name)
+	case f.NewAggregate != nil:
+		return s.aggregateCall(c, call, setsBefore)
+	}
+	checkPlainCall(c, in.name)
+	if call.Func.Rows != nil {
+		return s.setReturning(call, c.Location)
+	}
+	return call
+}
+
+// procedureCalled is the error for a procedure in an expression.
+func procedureCalled(in *invocation) error {
+	written := make([]string, len(in.args))
+	for i, arg := range in.args {
+		written[i] = "..."
+		if c, ok := arg.(*plan.Const); ok && c.T == types.Unknown && !c.Value.IsNull() {
+			written[i] = parse.QuoteLiteral(c.Value.Str())
+		}
+	}
+	// DSQL names the argument of its own procedure as text.
+	shown := *in
+	if in.name.Schema == "sys" {
+		shown.args = slices.Clone(in.args)
+		for i, arg := range in.args {
+			if arg.Type() == types.Unknown {
+				shown.args[i] = null(types.Text)
+			}
+		}
+	}
+	return pgerr.New(pgerrcode.WrongObjectType, "%s is a procedure", shown.signature()).
+		WithHint("To call a procedure, use CALL %s(%s).", in.name, strings.Join(written, ", ")).At(in.location)
+}
+
+func checkPlainCall(c *pg.FuncCall, name resolve.Name) {
+	var written string
+	switch {
+	case c.AggStar:
+		written = name.String() + "(*)"
+	case c.AggDistinct:
+		written = "DISTINCT"
+	case c.AggWithinGroup:
+		written = "WITHIN GROUP"
+	case len(c.AggOrder) > 0:
+		written = "ORDER BY"
+	case c.AggFilter != nil:
+		written = "FILTER"
+	default:
+		return
+	}
+	fail(c.Location, pgerrcode.WrongObjectType, "%s specified, but %s is not an aggregate function", written, name)
+}
+
+// builtin calls a function of pg_catalog that some syntax stands for.
+func (b *binder) builtin(name string, args ...plan.Expr) *plan.Call {
+	in := &invocation{name: resolve.Name{Schema: "pg_catalog", Name: name}, args: args, location: -1}
+	return b.apply(b.chooseFunction(in, b.candidates(in)), args, plan.Function)
+}
+
+// invoke applies the chosen function, as it is written in c.
+func (b *binder) invoke(in *invocation, chosen *candidate, c *pg.FuncCall) *plan.Call {
+	call := b.apply(chosen, in.args, plan.Function)
+	if f := chosen.f; in.variadic && f.Variadic && f.Args[len(f.Args)-1] == types.Any {
+		if call.Spread = true; call.Args[len(call.Args)-1].Type().Elem == nil {
+			fail(locate(c.Args[len(c.Args)-1]), pgerrcode.DatatypeMismatch, "VARIADIC argument must be an array")
+		}
+	}
+	if chosen.user != nil {
+		b.use(chosen.user, catalog.Execute).As = 0
+		b.pin.name(chosen.user, &c.Funcname)
+	}
+	return call
+}
+
+// candidates returns the functions of that name that take such arguments, less
+// those that one earlier in the search path hides.
+func (b *binder) candidates(in *invocation) (found []*candidate) {
+	add := func(f *fn.Func, user *catalog.Function) {
+		c := in.fit(f)
+		if c == nil {
+			return
+		}
+		c.user = user
+		i := slices.IndexFunc(found, func(o *candidate) bool { return slices.Equal(o.params, c.params) })
+		switch {
+		case i < 0 || found[i].f.Schema == f.Schema && found[i].gathers == c.gathers:
+			found = append(found, c)
+		case found[i].f.Schema == f.Schema && found[i].gathers:
+			found[i] = c
+		}
+	}
+	for schema := range resolve.Schemas(b.env, in.name.Schema) {
+		for _, f := range b.env.Registry.Funcs(in.name.Name) {
+			if f.Schema == schema {
+				add(f, nil)
+			}
+		}
+		for user := range catalog.Named[*catalog.Function](b.env.Catalog, schema, in.name.Name) {
+			add(b.userFunc(user), user)
+		}
+	}
+	return found
+}
+
+// fit lays a signature over the arguments, or returns nil if their number or
+// their names rule it out.
+func (in *invocation) fit(f *fn.Func) *candidate {
+	n, declared := len(in.args), len(f.Args)
+	switch {
+	case len(in.names) > 0:
+		return in.fitNames(f)
+	case f.Variadic && !in.variadic && n >= declared:
+		last := f.Args[declared-1]
+		switch last {
+		case types.AnyArray:
+			last = types.AnyElement
+		case types.AnyCompatibleArray:
+			last = types.AnyCompatible
+		}
+		repeated := slices.Repeat([]*types.Type{cmp.Or(last.Elem, last)}, n-declared+1)
+		return &candidate{f: f, params: slices.Concat(f.Args[:declared-1], repeated), gathers: true}
+	case n <= declared && n >= declared-len(f.Defaults):
+		return &candidate{f: f, params: f.Args[:n]}
+	}
+	return nil
+}
+
+func (in *invocation) fitNames(f *fn.Func) *candidate {
+	c := &candidate{f: f}
+	for i := range in.args {
+		position := i
+		if named := i - len(in.args) + len(in.names); named >= 0 {
+			position = slices.Index(f.ArgNames, in.names[named])
+		}
+		if position < 0 || position >= len(f.Args) || slices.Contains(c.positions, position) {
+			return nil
+		}
+		c.positions, c.params = append(c.positions, position), append(c.params, f.Args[position])
+	}
+	for position := range len(f.Args) - len(f.Defaults) {
+		if !slices.Contains(c.positions, position) {
+			return nil
+		}
+	}
+	return c
+}
+
+// castByName reads a call such as date(x) as a cast, unless a function of that
+// name takes exactly that argument.
+func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
+	if len(in.args) != 1 || len(in.names) > 0 {
+		return nil
+	}
+	arg := in.args[0]
+	ref, isType := resolve.FindType(b.env, in.name)
+	if !isType || ref.RowOf != 0 || ref.Type().Category == types.CategoryPseudo || arg.Type().IsComposite() ||
+		slices.ContainsFunc(candidates, func(c *candidate) bool { return c.params[0] == arg.Type() }) {
+		return nil
+	}
+	if cast := b.cast(arg, ref.Type(), ref.Typmod, fn.Explicit); cast != nil {
+		return b.inDomain(cast, ref.Domain, true)
+	}
+	return nil
+}
+
+func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candidate {
+	if !slices.ContainsFunc(candidates, func(c *candidate) bool { return c.user != nil }) {
+		if err := rules.CheckFunction(in.name.Name); err != nil {
+			raise(pgerr.Locate(err, in.location))
+		}
+	}
+	candidates = b.choose(candidates, typesOf(in.args))
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	kind := "function"
+	if in.procedure {
+		kind = "procedure"
+	}
+	if len(candidates) > 1 {
+		raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
+			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
+	}
+	if in.name.Schema != "" {
+		_, err := resolve.Schema(b.env, in.name.Schema)
+		must(0, pgerr.Locate(err, in.location))
+	}
+	if fn.IsMissing(in.name.Name) && len(b.env.Registry.Funcs(in.name.Name)) == 0 {
+		missing(in.location, "the function %s", in.name.Name)
+	}
+	raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind).At(in.location))
+	return nil
+}
+
+func (in *invocation) signature() string {
+	args := make([]string, len(in.args))
+	for i, arg := range in.args {
+		args[i] = arg.Type().SQLName
+		if named := i - len(in.args) + len(in.names); named >= 0 {
+			args[i] = in.names[named] + " => " + args[i]
+		}
+	}
+	return in.name.String() + "(" + strings.Join(args, ", ") + ")"
+}

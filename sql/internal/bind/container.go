@@ -1,0 +1,148 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxDimensions is PostgreSQL's limit on an array's dimensions.
+const maxDimensions = 6
+
+// array binds ARRAY[...]. target is the type to which it is cast, or nil.
+func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type) plan.Expr {
+	form := &plan.Form{Kind: plan.MakeArray, T: target}
+	nested := false
+	for _, node := range a.Elements {
+		var e plan.Expr
+		if inner := node.GetAArrayExpr(); inner != nil {
+			e = s.array(inner, target)
+		} else {
+			e = s.expr(node)
+		}
+		form.Args, nested = append(form.Args, e), nested || e.Type().Elem != nil
+	}
+	switch {
+	case target != nil:
+		if !nested {
+			target = target.Elem
+		}
+		for i, e := range form.Args {
+			form.Args[i] = s.explicitCast(e, target, types.NoTypmod, locate(a.Elements[i]))
+		}
+	case len(a.Elements) == 0:
+		raise(pgerr.New(pgerrcode.IndeterminateDatatype, "cannot determine type of empty array").
+			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(a.Location))
+	default:
+		if form.T = s.unify("ARRAY", form.Args, a.Elements); !nested {
+			form.T = arrayOf(form.T, a.Location)
+		}
+	}
+	return form
+}
+
+func arrayOf(t *types.Type, location int32) *types.Type {
+	array := t.ArrayOf()
+	if array == nil {
+		fail(location, pgerrcode.UndefinedObject, "could not find array type for data type %s", t)
+	}
+	return array
+}
+
+// rowItems binds the items of ROW(...), with stars expanded.
+func (s *scope) rowItems(row *pg.RowExpr) (items []plan.Expr) {
+	for _, node := range row.Args {
+		for _, o := range s.expand(node) {
+			items = append(items, o.expr)
+		}
+	}
+	return items
+}
+
+func makeRow(items []plan.Expr) *plan.Form {
+	fields := make([]types.Field, len(items))
+	for i, e := range items {
+		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: e.Type(), Typmod: plan.TypmodOf(e)}
+	}
+	return &plan.Form{Kind: plan.MakeRow, Args: items, T: types.RowType(fields)}
+}
+
+// indirection applies field names and subscripts to e.
+func (s *scope) indirection(e plan.Expr, steps []*pg.Node, location int32) plan.Expr {
+	for len(steps) > 0 {
+		if steps[0].GetAStar() != nil {
+			fail(location, pgerrcode.FeatureNotSupported, `row expansion via "*" is not supported here`)
+		}
+		if name := steps[0].GetString_(); name != nil {
+			e, steps = field(e, name.Sval, location), steps[1:]
+			continue
+		}
+		var subscripts []*pg.A_Indices
+		for ; len(steps) > 0 && steps[0].GetAIndices() != nil; steps = steps[1:] {
+			subscripts = append(subscripts, steps[0].GetAIndices())
+		}
+		e = s.subscript(e, subscripts, location)
+	}
+	return e
+}
+
+func (s *scope) subscript(e plan.Expr, subscripts []*pg.A_Indices, location int32) plan.Expr {
+	t := e.Type()
+	switch {
+	case t == types.JSONB:
+		return &plan.Form{Kind: plan.Element, T: t, Args: append([]plan.Expr{e}, s.jsonPath(subscripts)...)}
+	case t.Elem == nil:
+		fail(location, pgerrcode.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t)
+	case len(subscripts) > maxDimensions:
+		fail(-1, pgerrcode.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(subscripts), maxDimensions)
+	}
+	form := &plan.Form{Kind: plan.Element, T: t.Elem, Args: []plan.Expr{e}}
+	if slices.ContainsFunc(subscripts, (*pg.A_Indices).GetIsSlice) {
+		form.Kind, form.T = plan.Slice, t.Elem.ArrayOf()
+	}
+	for _, sub := range subscripts {
+		if sub.IsSlice {
+			form.Args = append(form.Args, s.arrayIndex(sub.Lidx, math.MinInt32))
+		} else if form.Kind == plan.Slice {
+			form.Args = append(form.Args, s.arrayIndex(nil, 1))
+		}
+		form.Args = append(form.Args, s.arrayIndex(sub.Uidx, math.MaxInt32))
+	}
+	return form
+}
+
+func (s *scope) arrayIndex(node *pg.Node, omitted int64) plan.Expr {
+	if node == nil {
+		return constant(types.Int4, types.NewInt(omitted))
+	}
+	e := s.cast(s.expr(node), types.Int4, types.NoTypmod, fn.Assignment)
+	if e == nil {
+		fail(locate(node), pgerrcode.DatatypeMismatch, "array subscript must have type integer")
+	}
+	return e
+}
+
+// jsonPath binds the subscripts of a jsonb, as text.
+func (s *scope) jsonPath(subscripts []*pg.A_Indices) (path []plan.Expr) {
+	for _, sub := range subscripts {
+		if sub.IsSlice {
+			fail(locate(cmp.Or(sub.Uidx, sub.Lidx)), pgerrcode.DatatypeMismatch, "jsonb subscript does not support slices")
+		}
+		e := s.expr(sub.Uidx)
+		if !s.coercible(e.Type(), types.Text) && !s.coercible(e.Type(), types.Int4) {
+			raise(pgerr.New(pgerrcode.DatatypeMismatch, "subscript type %s is not supported", e.Type()).
+				WithHint("jsonb subscript must be coercible to either integer or text.").At(locate(sub.Uidx)))
+		}
+		path = append(path, s.cast(e, types.Text, types.NoTypmod, fn.Assignment))
+	}
+	return path
+}

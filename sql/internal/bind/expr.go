@@ -1,0 +1,257 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// expr binds an expression. A string literal, NULL or a parameter may come back
+// with the type Unknown, for its use to settle.
+func (s *scope) expr(node *pg.Node) plan.Expr {
+	switch n := node.Node.(type) {
+	case *pg.Node_AConst:
+		return literal(n.AConst)
+	case *pg.Node_ParamRef:
+		return s.param(n.ParamRef)
+	case *pg.Node_ColumnRef:
+		return s.columnRef(n.ColumnRef).expr
+	case *pg.Node_AExpr:
+		return s.operation(n.AExpr)
+	case *pg.Node_BoolExpr:
+		return s.logic(n.BoolExpr)
+	case *pg.Node_FuncCall:
+		return s.call(n.FuncCall)
+	case *pg.Node_TypeCast:
+		return s.typeCast(n.TypeCast)
+	case *pg.Node_SubLink:
+		return s.subLink(n.SubLink)
+	case *pg.Node_NullTest:
+		if n.NullTest.Nulltesttype == pg.NullTestType_IS_NULL {
+			return test(plan.IsNull, s.expr(n.NullTest.Arg))
+		}
+		return test(plan.IsNotNull, s.expr(n.NullTest.Arg))
+	case *pg.Node_BooleanTest:
+		return s.booleanTest(n.BooleanTest)
+	case *pg.Node_CaseExpr:
+		return s.caseExpr(n.CaseExpr)
+	case *pg.Node_CoalesceExpr:
+		return s.coalesce(n.CoalesceExpr)
+	case *pg.Node_MinMaxExpr:
+		return s.extreme(n.MinMaxExpr)
+	case *pg.Node_AArrayExpr:
+		return s.array(n.AArrayExpr, nil)
+	case *pg.Node_RowExpr:
+		return makeRow(s.rowItems(n.RowExpr))
+	case *pg.Node_AIndirection:
+		return s.indirection(s.expr(n.AIndirection.Arg), n.AIndirection.Indirection, locate(node))
+	case *pg.Node_SqlvalueFunction:
+		return s.keywordValue(n.SqlvalueFunction)
+	case *pg.Node_CollateClause:
+		return s.collate(n.CollateClause)
+	case *pg.Node_GroupingFunc:
+		return s.groupingCall(n.GroupingFunc)
+	case *pg.Node_JsonIsPredicate:
+		return s.isJSON(n.JsonIsPredicate)
+	case *pg.Node_SetToDefault:
+		fail(n.SetToDefault.Location, pgerrcode.SyntaxError, "DEFAULT is not allowed in this context")
+	}
+	missing(locate(node), "expressions of the kind %s", parse.Kind(node))
+	return nil
+}
+
+func (s *scope) exprs(nodes []*pg.Node) []plan.Expr {
+	exprs := make([]plan.Expr, len(nodes))
+	for i, n := range nodes {
+		exprs[i] = s.expr(n)
+	}
+	return exprs
+}
+
+func constant(t *types.Type, v types.Value) *plan.Const {
+	return &plan.Const{Value: v, T: t, Location: -1}
+}
+func null(t *types.Type) *plan.Const { return constant(t, types.Null) }
+func boolean(b bool) *plan.Const     { return constant(types.Bool, types.NewBool(b)) }
+
+// test returns a form whose result is a boolean.
+func test(kind plan.FormKind, args ...plan.Expr) plan.Expr {
+	if len(args) == 1 && (kind == plan.And || kind == plan.Or) {
+		return args[0]
+	}
+	return &plan.Form{Kind: kind, Args: args, T: types.Bool}
+}
+
+func literal(c *pg.A_Const) plan.Expr {
+	switch v := c.Val.(type) {
+	case *pg.A_Const_Ival:
+		return constant(types.Int4, types.NewInt(int64(v.Ival.Ival)))
+	case *pg.A_Const_Boolval:
+		return boolean(v.Boolval.Boolval)
+	case *pg.A_Const_Sval:
+		return &plan.Const{Value: types.NewString(v.Sval.Sval), T: types.Unknown, Location: c.Location}
+	case *pg.A_Const_Fval:
+		return number(v.Fval.Fval, c.Location)
+	case *pg.A_Const_Bsval:
+		missing(c.Location, "bit strings")
+	}
+	return &plan.Const{T: types.Unknown, Location: c.Location}
+}
+
+// number reads a literal as the first of int4, int8 and numeric that holds it.
+func number(text string, location int32) plan.Expr {
+	if !strings.Contains(text, ".") {
+		if v, err := types.Int8.ParseText(text, nil); err == nil {
+			if v.Int() == int64(int32(v.Int())) {
+				return constant(types.Int4, v)
+			}
+			return constant(types.Int8, v)
+		}
+	}
+	v, err := types.ParseNumeric(text)
+	return constant(types.Numeric, must(v, pgerr.Locate(err, location)))
+}
+
+func (s *scope) logic(e *pg.BoolExpr) plan.Expr {
+	kind, keyword := plan.Not, "NOT"
+	switch e.Boolop {
+	case pg.BoolExprType_AND_EXPR:
+		kind, keyword = plan.And, "AND"
+	case pg.BoolExprType_OR_EXPR:
+		kind, keyword = plan.Or, "OR"
+	}
+	args := make([]plan.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = s.require(s.expr(arg), types.Bool, keyword, arg)
+	}
+	return test(kind, args...)
+}
+
+var booleanTests = map[pg.BoolTestType]plan.FormKind{
+	pg.BoolTestType_IS_TRUE: plan.IsTrue, pg.BoolTestType_IS_NOT_TRUE: plan.IsNotTrue,
+	pg.BoolTestType_IS_FALSE: plan.IsFalse, pg.BoolTestType_IS_NOT_FALSE: plan.IsNotFalse,
+	pg.BoolTestType_IS_UNKNOWN: plan.IsNull, pg.BoolTestType_IS_NOT_UNKNOWN: plan.IsNotNull,
+}
+
+func (s *scope) booleanTest(t *pg.BooleanTest) plan.Expr {
+	keyword := strings.ReplaceAll(t.Booltesttype.String(), "_", " ")
+	return test(booleanTests[t.Booltesttype], s.require(s.expr(t.Arg), types.Bool, keyword, t.Arg))
+}
+
+func (s *scope) caseExpr(c *pg.CaseExpr) plan.Expr {
+	defer s.forbidSets("CASE", len(s.setCalls))()
+	form := &plan.Form{Kind: plan.Case}
+	var operand *plan.Operand
+	if c.Arg != nil {
+		value := s.typed(s.expr(c.Arg))
+		form.Kind, form.Args, operand = plan.SimpleCase, []plan.Expr{value}, &plan.Operand{T: value.Type()}
+	}
+	// The ELSE comes first, because it weighs most in choosing the type.
+	results, nodes := []plan.Expr{null(types.Unknown)}, []*pg.Node{c.Defresult}
+	var conditions []plan.Expr
+	for _, node := range c.Args {
+		when := node.GetCaseWhen()
+		cond := s.expr(when.Expr)
+		if operand != nil {
+			cond = s.operator("=", operand, cond, when.Location)
+		}
+		conditions = append(conditions, s.require(cond, types.Bool, "CASE/WHEN", when.Expr))
+		results, nodes = append(results, s.expr(when.Result)), append(nodes, when.Result)
+	}
+	if c.Defresult != nil {
+		results[0] = s.expr(c.Defresult)
+	}
+	form.T = s.unify("CASE", results, nodes)
+	for i, cond := range conditions {
+		form.Args = append(form.Args, cond, results[i+1])
+	}
+	form.Args = append(form.Args, results[0])
+	return form
+}
+
+func (s *scope) coalesce(c *pg.CoalesceExpr) plan.Expr {
+	defer s.forbidSets("COALESCE", len(s.setCalls))()
+	args := s.exprs(c.Args)
+	return &plan.Form{Kind: plan.Coalesce, Args: args, T: s.unify("COALESCE", args, c.Args)}
+}
+
+func (s *scope) extreme(m *pg.MinMaxExpr) plan.Expr {
+	form, keyword := &plan.Form{Kind: plan.Greatest, Args: s.exprs(m.Args)}, "GREATEST"
+	if m.Op == pg.MinMaxOp_IS_LEAST {
+		form.Kind, keyword = plan.Least, "LEAST"
+	}
+	if form.T = s.unify(keyword, form.Args, m.Args); !form.T.Comparable() {
+		fail(-1, pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", form.T)
+	}
+	return form
+}
+
+func keywordOf(v *pg.SQLValueFunction) string {
+	return strings.TrimSuffix(strings.TrimPrefix(v.Op.String(), "SVFOP_"), "_N")
+}
+
+var (
+	clockKeywords = map[string]*types.Type{
+		"CURRENT_DATE": types.Date, "CURRENT_TIME": types.TimeTZ, "CURRENT_TIMESTAMP": types.TimestampTZ,
+		"LOCALTIME": types.Time, "LOCALTIMESTAMP": types.Timestamp,
+	}
+	nameKeywords = map[string]string{
+		"CURRENT_ROLE": "current_user", "CURRENT_USER": "current_user", "USER": "current_user",
+		"SESSION_USER": "session_user", "CURRENT_CATALOG": "current_database", "CURRENT_SCHEMA": "current_schema",
+	}
+)
+
+// keywordValue binds CURRENT_DATE, CURRENT_USER and their like.
+func (s *scope) keywordValue(v *pg.SQLValueFunction) plan.Expr {
+	keyword := keywordOf(v)
+	t, ok := clockKeywords[keyword]
+	if !ok {
+		call := s.builtin(nameKeywords[keyword])
+		call.Keyword = keyword
+		return call
+	}
+	m := types.NoTypmod
+	if v.Typmod >= 0 {
+		m, keyword = must(t.Typmod([]int32{v.Typmod})), fmt.Sprintf("%s(%d)", keyword, v.Typmod)
+	}
+	conversion, _ := s.conversion(types.TimestampTZ, t, fn.Explicit)
+	cast := conversion.apply(s.builtin("now"), t, m, fn.Explicit)
+	cast.Keyword = keyword
+	return cast
+}
+
+// collate accepts the collations that DSQL has, which all sort by bytes.
+func (s *scope) collate(c *pg.CollateClause) plan.Expr {
+	e := s.expr(c.Arg)
+	if t := cmp.Or(e.Type().Elem, e.Type()); t.Category != types.CategoryString && t != types.Unknown && t != types.NodeTree {
+		fail(c.Location, pgerrcode.DatatypeMismatch, "collations are not supported by type %s", e.Type())
+	}
+	if name := lastName(c.Collname); !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
+		fail(c.Location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(resolve.Strings(c.Collname), "."))
+	}
+	return e
+}
+
+func (s *scope) isJSON(p *pg.JsonIsPredicate) plan.Expr {
+	e := s.typed(s.expr(p.Expr))
+	switch t := e.Type(); {
+	case t == types.Bytea:
+		e = s.builtin("convert_from", e, constant(types.Name, types.NewString("UTF8")))
+	case t != types.JSON && t != types.JSONB && t.Category != types.CategoryString:
+		fail(-1, pgerrcode.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t)
+	}
+	kind := strings.ToLower(strings.TrimPrefix(p.ItemType.String(), "JS_TYPE_"))
+	text := s.cast(e, types.Text, types.NoTypmod, fn.Explicit)
+	return s.builtin("pg_is_json", text, constant(types.Text, types.NewString(kind)), boolean(p.UniqueKeys))
+}

@@ -1,0 +1,205 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+)
+
+// PostgreSQL's limits on grouping sets.
+const (
+	maxGroupingSets = 4096
+	maxCubeElements = 12
+)
+
+// grouper builds a level's Aggregate, and rewrites what is computed above it.
+type grouper struct {
+	*scope
+	node    *plan.Aggregate
+	outputs []output
+	// columns pair up with the node's keys.
+	columns []*plan.Column
+}
+
+// groupBy binds GROUP BY, whose items may name outputs.
+func (s *scope) groupBy(stmt *pg.SelectStmt, input plan.Node, outputs []output) *grouper {
+	g := &grouper{scope: s, node: &plan.Aggregate{Input: input}, outputs: outputs}
+	sets := [][]int{nil}
+	for _, item := range stmt.GroupClause {
+		var product [][]int
+		for _, right := range g.sets(item) {
+			for _, left := range sets {
+				product = append(product, slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, right)))))
+			}
+			if len(product) > maxGroupingSets {
+				fail(locate(item), pgerrcode.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+			}
+		}
+		sets = product
+	}
+	if stmt.GroupDistinct {
+		slices.SortFunc(sets, slices.Compare)
+		sets = slices.CompactFunc(sets, slices.Equal)
+	}
+	if len(sets) > 1 {
+		g.node.Sets = sets
+	}
+	g.node.Calls = s.aggregates
+	for _, call := range s.groupings {
+		bound := plan.Grouping{Column: call.column.ID}
+		for _, arg := range call.args {
+			key := indexOfExpr(g.node.Keys, arg)
+			if key < 0 {
+				fail(call.location, pgerrcode.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+			}
+			bound.Keys = append(bound.Keys, key)
+		}
+		g.node.Groupings = append(g.node.Groupings, bound)
+	}
+	return g
+}
+
+// sets returns the grouping sets that one item stands for.
+func (g *grouper) sets(item *pg.Node) (sets [][]int) {
+	set := item.GetGroupingSet()
+	if set == nil {
+		return [][]int{g.keys(item)}
+	}
+	if set.Kind == pg.GroupingSetKind_GROUPING_SET_SETS {
+		for _, inner := range set.Content {
+			sets = append(sets, g.sets(inner)...)
+		}
+		return sets
+	}
+	if set.Kind == pg.GroupingSetKind_GROUPING_SET_CUBE && len(set.Content) > maxCubeElements {
+		fail(set.Location, pgerrcode.TooManyColumns, "CUBE is limited to %d elements", maxCubeElements)
+	}
+	sets = [][]int{nil}
+	for _, element := range set.Content {
+		// ROLLUP extends its longest set, and CUBE every one.
+		keys, extended := g.keys(element), sets
+		if set.Kind == pg.GroupingSetKind_GROUPING_SET_ROLLUP {
+			extended = sets[len(sets)-1:]
+		}
+		for _, base := range extended {
+			sets = append(sets, slices.Concat(base, keys))
+		}
+	}
+	slices.Reverse(sets)
+	return sets
+}
+
+// keys binds an expression, or a list of them in brackets.
+func (g *grouper) keys(item *pg.Node) (keys []int) {
+	if row := item.GetRowExpr(); row != nil && row.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+		for _, inner := range row.Args {
+			keys = append(keys, g.keys(inner)...)
+		}
+		return keys
+	}
+	e := g.sortItem(clause{name: "GROUP BY", sets: true}, item, g.outputs)
+	needEquality(e.Type(), locate(item))
+	switch reads := plan.Reads(e); {
+	case reads.Meets(g.windows.columns):
+		fail(locate(item), pgerrcode.WindowingError, "window functions are not allowed in GROUP BY")
+	case slices.ContainsFunc(g.aggregates, func(c *plan.AggregateCall) bool { return reads.Has(c.Column) }):
+		fail(locate(item), pgerrcode.GroupingError, "aggregate functions are not allowed in GROUP BY")
+	case reads.Meets(g.derived):
+		g.node.Input = g.generate(g.node.Input, reads)
+	}
+	return []int{g.addKey(e)}
+}
+
+func (g *grouper) addKey(e plan.Expr) int {
+	if i := indexOfExpr(g.node.Keys, e); i >= 0 {
+		return i
+	}
+	c, plain := e.(*plan.Column)
+	if !plain || g.owners[c.ID] != g.scope {
+		c = g.derive(unnamed, e.Type())
+		c.Typmod = plan.TypmodOf(e)
+	}
+	g.node.Keys, g.node.KeyColumns, g.columns = append(g.node.Keys, e), append(g.node.KeyColumns, c.ID), append(g.columns, c)
+	return len(g.columns) - 1
+}
+
+// above rewrites an expression to read the groups, and refuses what else it
+// reads of this level.
+func (g *grouper) above(e plan.Expr) plan.Expr {
+	e = plan.Replace(e, func(part plan.Expr) plan.Expr {
+		if _, isConst := part.(*plan.Const); isConst && part != e {
+			return part
+		}
+		if i := indexOfExpr(g.node.Keys, part); i >= 0 {
+			return g.columns[i]
+		}
+		return nil
+	})
+	for _, id := range plan.Reads(e).Minus(g.derived).List() {
+		if g.owners[id] == g.scope && !slices.Contains(g.node.KeyColumns, id) && !g.addDependent(id) {
+			g.ungrouped(e, id)
+		}
+	}
+	return e
+}
+
+// addDependent groups by a column too, if its table's primary key is in every set.
+func (g *grouper) addDependent(id plan.ColumnID) bool {
+	for _, r := range g.all {
+		table, isTable := r.object.(*catalog.Table)
+		if !isTable || len(table.PrimaryKey) == 0 {
+			continue
+		}
+		var wanted plan.Expr
+		if isColumn(r.present, id) {
+			wanted = r.present
+		}
+		keyed := 0
+		for _, c := range r.columns {
+			if isColumn(c.expr, id) {
+				wanted = c.expr
+			}
+			if key := indexOfExpr(g.node.Keys, c.expr); key >= 0 && slices.Contains(table.PrimaryKey, c.position) &&
+				!slices.ContainsFunc(g.node.Sets, func(set []int) bool { return !slices.Contains(set, key) }) {
+				keyed++
+			}
+		}
+		if wanted != nil && keyed == len(table.PrimaryKey) {
+			key := g.addKey(wanted)
+			for i := range g.node.Sets {
+				g.node.Sets[i] = append(g.node.Sets[i], key)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func isColumn(e plan.Expr, id plan.ColumnID) bool {
+	c, ok := e.(*plan.Column)
+	return ok && c.ID == id
+}
+
+func (g *grouper) ungrouped(e plan.Expr, id plan.ColumnID) {
+	name := g.stmt.Columns[id].Qualifier + ".*"
+	for _, r := range slices.Backward(g.all) {
+		for _, c := range r.columns {
+			if isColumn(c.expr, id) {
+				name = cmp.Or(r.name, "unnamed_subquery") + "." + c.name
+			}
+		}
+	}
+	plan.Contains(e, func(part plan.Expr) bool {
+		if isColumn(part, id) {
+			fail(part.(*plan.Column).Location, pgerrcode.GroupingError,
+				`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name)
+		}
+		return false
+	})
+	fail(-1, pgerrcode.GroupingError, `subquery uses ungrouped column "%s" from outer query`, name)
+}

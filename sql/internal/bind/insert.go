@@ -1,0 +1,215 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// insertedValues is the VALUES of an INSERT, where DEFAULT may stand.
+var insertedValues = clause{name: "VALUES", sets: true}
+
+// insertion is an INSERT being bound.
+type insertion struct {
+	*target
+	stmt *pg.InsertStmt
+	node *plan.Insert
+	// listed are the positions among the target's columns that get values.
+	listed []int
+}
+
+func (s *scope) newInsertion(stmt *pg.InsertStmt) (*insertion, *relation) {
+	in := &insertion{target: s.target(stmt.Relation, "insert into", catalog.Insert), stmt: stmt, node: &plan.Insert{}}
+	var written *relation
+	in.node.Target, written = in.written()
+	in.node.Values = make([]plan.Expr, len(in.table.Columns))
+	for _, node := range stmt.Cols {
+		item := node.GetResTarget()
+		i := in.column(item, catalog.Insert)
+		if slices.Contains(in.listed, i) {
+			fail(item.Location, pgerrcode.DuplicateColumn, `column "%s" specified more than once`, item.Name)
+		} else if len(item.Indirection) > 0 {
+			missing(item.Location, "inserting into a part of a column")
+		}
+		in.listed = append(in.listed, i)
+	}
+	return in, written
+}
+
+func (s *scope) insert(stmt *pg.InsertStmt) *result {
+	s.with(stmt.WithClause)
+	in, written := s.newInsertion(stmt)
+	switch source := stmt.SelectStmt.GetSelectStmt(); {
+	case source == nil:
+		in.node.Input = oneRow()
+	case len(source.ValuesLists) > 0 && source.WithClause == nil && len(source.SortClause)+len(source.LockingClause) == 0 &&
+		source.LimitCount == nil && source.LimitOffset == nil:
+		in.fromValues(source.ValuesLists)
+	default:
+		in.fromQuery(source)
+	}
+	in.addDefaults()
+	s.all = append(s.all, written)
+	if stmt.OnConflictClause != nil {
+		in.node.OnConflict = in.onConflict(stmt.OnConflictClause)
+	}
+	s.show(written)
+	return s.returning(in.node, &stmt.ReturningList)
+}
+
+// fitWidth matches the column list to rows of n values. nodes locate them.
+func (in *insertion) fitWidth(n int, nodes []*pg.Node) {
+	if len(in.stmt.Cols) == 0 {
+		for i, c := range in.columns {
+			if !c.Dropped && len(in.listed) < n {
+				in.checkWritable(i, catalog.Insert)
+				in.listed = append(in.listed, i)
+			}
+		}
+	}
+	if n > len(in.listed) {
+		fail(locate(nodeAt(nodes, len(in.listed))), pgerrcode.SyntaxError, "INSERT has more expressions than target columns")
+	} else if n < len(in.listed) {
+		fail(locate(in.stmt.Cols[n]), pgerrcode.SyntaxError, "INSERT has more target columns than expressions")
+	}
+}
+
+func nodeAt(nodes []*pg.Node, i int) *pg.Node {
+	if i < len(nodes) {
+		return nodes[i]
+	}
+	return nil
+}
+
+// value converts what is given for the nth listed column. nil stands for
+// DEFAULT, in the argument and in the result.
+func (in *insertion) value(n int, e plan.Expr, node *pg.Node) plan.Expr {
+	if e == nil {
+		return nil
+	}
+	c := &in.table.Columns[in.positions[in.listed[n]]]
+	e = in.assignColumn(e, c, "expression", node)
+	const refusal = `cannot insert a non-DEFAULT value into column "%s"`
+	switch {
+	case c.Generated != nil:
+		raise(computedColumn(c, refusal))
+	case c.Identity != "" && in.stmt.Override == pg.OverridingKind_OVERRIDING_USER_VALUE:
+		return nil
+	case c.Identity == catalog.IdentityAlways && in.stmt.Override != pg.OverridingKind_OVERRIDING_SYSTEM_VALUE:
+		raise(computedColumn(c, refusal).WithHint("Use OVERRIDING SYSTEM VALUE to override."))
+	}
+	return e
+}
+
+func (in *insertion) fromValues(lists []*pg.Node) {
+	c := insertedValues
+	c.sets = len(lists) == 1
+	leave := in.enter(c)
+	rows := in.valueRows(lists)
+	leave()
+	in.fitWidth(len(rows[0]), lists[0].GetList().Items)
+	if len(rows) == 1 {
+		in.node.Input = in.generate(oneRow(), in.derived)
+		in.setValues(rows[0], lists[0].GetList().Items)
+		return
+	}
+	input := &plan.Values{Rows: rows}
+	defaults := make([]plan.Expr, len(in.listed))
+	for i, row := range rows {
+		for n, e := range row {
+			if row[n] = in.value(n, e, nodeAt(lists[i].GetList().Items, n)); row[n] == nil {
+				if defaults[n] == nil {
+					defaults[n] = in.defaultOrNull(in.positions[in.listed[n]])
+				}
+				row[n] = defaults[n]
+			}
+		}
+	}
+	for n, i := range in.listed {
+		c := in.newColumn(nil, "*VALUES*", "column"+strconv.Itoa(n+1), rows[0][n].Type(), types.NoTypmod)
+		input.Columns, in.node.Values[in.positions[i]] = append(input.Columns, c.ID), c
+	}
+	in.node.Input = input
+}
+
+func (in *insertion) fromQuery(query *pg.SelectStmt) {
+	r := in.newScope(in.scope).selectStatement(query)
+	in.fitWidth(len(r.outputs), query.TargetList)
+	row := make([]plan.Expr, len(r.outputs))
+	for n, o := range r.outputs {
+		row[n] = o.expr
+	}
+	in.node.Input = r.node
+	in.setValues(row, query.TargetList)
+}
+
+func (in *insertion) setValues(row []plan.Expr, nodes []*pg.Node) {
+	for n, e := range row {
+		in.node.Values[in.positions[in.listed[n]]] = in.value(n, e, nodeAt(nodes, n))
+	}
+}
+
+func (in *insertion) addDefaults() {
+	for position, e := range in.node.Values {
+		if e == nil {
+			in.node.Values[position] = in.defaultAt(position)
+		}
+	}
+}
+
+// CopyFrom binds a COPY FROM as an Insert over a Feed, whose columns it returns.
+// The Feed's values need not fit their columns' modifiers or domains yet.
+func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types.Field, err error) {
+	b := newBinder(env)
+	b.stmt.Command = "COPY"
+	err = catch(func() {
+		s := b.newScope(nil)
+		in, _ := s.newInsertion(copyAsInsert(env, stmt))
+		feed, fed := &plan.Feed{}, &relation{name: stmt.Relation.Relname}
+		for _, i := range in.listed {
+			c := in.columns[i]
+			if c.Generated != nil {
+				raise(pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, c.Name).
+					WithDetail("Generated columns cannot be used in COPY."))
+			}
+			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
+			value := b.newColumn(s, fed.name, c.Name, c.Type.Type(), types.NoTypmod)
+			feed.Columns, fed.columns = append(feed.Columns, value), append(fed.columns, column{name: c.Name, expr: value})
+		}
+		in.setValues(asExprs(feed.Columns), nil)
+		in.addDefaults()
+		s.show(fed)
+		where := clause{name: "COPY FROM WHERE conditions", stored: "COPY FROM WHERE condition"}
+		in.node.Input = filtered(feed, s.condition(where, "WHERE", stmt.WhereClause))
+		b.finish(&result{node: in.node, noRows: true})
+	})
+	return b.stmt, fields, err
+}
+
+func copyAsInsert(env *fn.Env, stmt *pg.CopyStmt) *pg.InsertStmt {
+	names := resolve.Strings(stmt.Attlist)
+	switch o := must(resolve.Relation(env, stmt.Relation)).(type) {
+	case *catalog.View:
+		raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))
+	case *catalog.Table:
+		for _, c := range o.Columns {
+			if len(stmt.Attlist) == 0 && !c.Dropped && c.Generated == nil {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	insert := &pg.InsertStmt{Relation: stmt.Relation, Override: pg.OverridingKind_OVERRIDING_SYSTEM_VALUE}
+	for _, name := range names {
+		insert.Cols = append(insert.Cols, pg.MakeResTargetNodeWithName(name, -1))
+	}
+	return insert
+}

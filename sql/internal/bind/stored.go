@@ -1,0 +1,119 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxNesting bounds definitions inside definitions, such as views on views.
+const maxNesting = 100
+
+// Clause is a place where an expression is stored. It names itself in errors.
+type Clause string
+
+// The places where expressions are stored.
+const (
+	Default        Clause = "DEFAULT expressions"
+	Check          Clause = "check constraints"
+	Generated      Clause = "column generation expressions"
+	IndexKey       Clause = "index expressions"
+	IndexPredicate Clause = "index predicates"
+)
+
+// Place says where an expression is stored.
+type Place struct {
+	Clause Clause
+	// Table has the columns that it may read, and need not be in the catalog.
+	Table *catalog.Table
+	// Value is the type of VALUE, in a domain's constraint.
+	Value *types.Type
+	// Target is the column, domain or parameter to whose Type a Default or a
+	// Generated expression is cast.
+	Target *catalog.Column
+}
+
+// Expression binds an expression that is to be stored, and lists the user
+// objects and the columns that it uses. The caller checks its volatility.
+func Expression(env *fn.Env, node *pg.Node, at Place) (e plan.Expr, uses []catalog.Ref, err error) {
+	b := newBinder(env)
+	b.pin = &pinner{after: env.Catalog}
+	err = catch(func() { e = b.placed(node, at, nil) })
+	// An expression uses its table's columns, and not the table as a whole.
+	return e, keep(b.pin.uses, func(r catalog.Ref) bool { return r.Column != 0 || at.Table == nil || r.ID != at.Table.ID }), err
+}
+
+// Stored binds a stored expression, whatever env's search path.
+func Stored(env *fn.Env, stored *catalog.Expr, at Place) (e plan.Expr, err error) {
+	err = catch(func() { e = newBinder(env).stored(stored, at, nil) })
+	return e, err
+}
+
+// stored binds a stored expression over a row of its table. If row is nil and
+// there is a table, b must be new, so that its columns get the first IDs.
+func (b *binder) stored(stored *catalog.Expr, at Place, row []*plan.Column) (e plan.Expr) {
+	b.inDefinition(b.as, func() { e = b.placed(must(parse.Expr(stored.SQL)), at, row) })
+	return e
+}
+
+func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
+	s := b.newScope(nil)
+	s.clause = clause{name: string(at.Clause), stored: strings.TrimSuffix(string(at.Clause), "s")}
+	if at.Value != nil {
+		s.operand = &plan.Operand{T: at.Value}
+	}
+	if t := at.Table; t != nil {
+		if row == nil {
+			row = s.newRow(t.Columns, t.Name)
+		}
+		s.all = []*relation{tableRelation(t, t.Name, asExprs(row), &plan.Access{Object: t})}
+		s.show(s.all...)
+	}
+	e := s.expr(node)
+	switch {
+	case at.Clause == Check:
+		return s.require(e, types.Bool, "CHECK", node)
+	case at.Clause == IndexPredicate:
+		return s.require(e, types.Bool, "WHERE", node)
+	case at.Target != nil:
+		return s.assignColumn(e, at.Target, "default expression", nil)
+	}
+	return s.typed(e)
+}
+
+// inDefinition runs f, which binds stored text on behalf of a role. That text is
+// qualified, and its locations mean nothing to the client.
+func (b *binder) inDefinition(as catalog.OID, f func()) {
+	if b.depth++; b.depth > maxNesting {
+		fail(-1, pgerrcode.StatementTooComplex, "views and domains are nested more than %d deep", maxNesting)
+	}
+	outer, readFormat := b.context, b.stmt.ReadFormat
+	b.context = context{env: withoutSearchPath(b.env), as: as}
+	err := catch(f)
+	b.context, b.stmt.ReadFormat = outer, readFormat
+	b.depth--
+	must(0, withoutPosition(err))
+}
+
+func withoutSearchPath(env *fn.Env) *fn.Env {
+	bare := *env
+	bare.SearchPath = nil
+	return &bare
+}
+
+func withoutPosition(err error) error {
+	if err == nil {
+		return nil
+	}
+	return pgerr.From(err).At(-1)
+}
+
+func parseOne(text string) *pg.Node { return must(parse.Script(text))[0].Node }

@@ -1,0 +1,93 @@
+package bind
+
+import (
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquery {
+	if s.clause.stored != "" {
+		fail(link.Location, pgerrcode.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored)
+	}
+	r := s.query(link.Subselect, s)
+	sub := &plan.Subquery{Kind: kind, T: types.Bool}
+	if kind != plan.Exists {
+		sub.Columns = s.materialize(r)
+	}
+	sub.Plan = r.node
+	return sub
+}
+
+func (s *scope) subLink(link *pg.SubLink) plan.Expr {
+	switch link.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return s.subquery(link, plan.Exists)
+	case pg.SubLinkType_ANY_SUBLINK:
+		return s.quantified(link, plan.AnyRow)
+	case pg.SubLinkType_ALL_SUBLINK:
+		return s.quantified(link, plan.AllRows)
+	}
+	sub := s.subquery(link, plan.Scalar)
+	if len(sub.Columns) != 1 {
+		fail(link.Location, pgerrcode.SyntaxError, "subquery must return only one column")
+	}
+	sub.T = sub.Columns[0].T
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		if sub.Kind = plan.ArrayOfRows; sub.T.Elem == nil {
+			sub.T = arrayOf(sub.T, -1)
+		}
+	}
+	return sub
+}
+
+// quantified binds IN, ANY and ALL over a subquery.
+func (s *scope) quantified(link *pg.SubLink, kind plan.SubqueryKind) plan.Expr {
+	sub := s.subquery(link, kind)
+	tested := s.side(link.Testexpr)
+	left := []plan.Expr{tested.expr}
+	if tested.isRow {
+		left = plan.Children(tested.expr)
+	}
+	subqueryWidth(len(sub.Columns), len(left), link.Location)
+	name := "="
+	if len(link.OperName) > 0 {
+		name = s.operatorName(link.OperName, link.Location)
+	}
+	sub.Test = s.compareRows(name, left, asExprs(sub.Columns), link.Location)
+	return sub
+}
+
+func subqueryWidth(have, want int, location int32) {
+	if have > want {
+		fail(location, pgerrcode.SyntaxError, "subquery has too many columns")
+	} else if have < want {
+		fail(location, pgerrcode.SyntaxError, "subquery has too few columns")
+	}
+}
+
+// rowSubquery binds a subquery that gives one row, and returns its fields.
+func (s *scope) rowSubquery(link *pg.SubLink, want int, checkWidth func(have, want int, location int32)) []plan.Expr {
+	sub := s.subquery(link, plan.Scalar)
+	checkWidth(len(sub.Columns), want, link.Location)
+	if want == 1 {
+		sub.T = sub.Columns[0].T
+		return []plan.Expr{sub}
+	}
+	sub.T = makeRow(asExprs(sub.Columns)).T
+	fields := make([]plan.Expr, want)
+	for i := range fields {
+		fields[i] = fieldAt(sub, i)
+	}
+	return fields
+}
+
+func asExprs(columns []*plan.Column) []plan.Expr {
+	exprs := make([]plan.Expr, len(columns))
+	for i, c := range columns {
+		exprs[i] = c
+	}
+	return exprs
+}

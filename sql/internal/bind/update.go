@@ -1,0 +1,146 @@
+package bind
+
+import (
+	"cmp"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// matching is the rows that an UPDATE or DELETE finds.
+type matching struct {
+	input plan.Node
+	scan  *plan.Scan
+	row   []*plan.Column
+}
+
+// match binds the FROM or USING list and the WHERE of a write. The target comes
+// first among the relations that it leaves visible.
+func (t *target) match(from []*pg.Node, where *pg.Node) matching {
+	scan, row := t.scan(t.table, t.alias)
+	r, conds := t.through(row, t.alias, t.access)
+	t.all = append(t.all, r)
+	t.show(outOfReach([]*relation{r}, unreachable)...)
+	input := t.from(filtered(scan, plan.Conjoin(keep(conds, func(e plan.Expr) bool { return e != nil }))), from)
+	t.visible[0] = r
+	if c := where.GetCurrentOfExpr(); c != nil {
+		fail(-1, pgerrcode.InvalidCursorName, `cursor "%s" does not exist`, c.CursorName)
+	}
+	return matching{filtered(input, t.condition(whereClause, "WHERE", where)), scan, row}
+}
+
+func (s *scope) update(stmt *pg.UpdateStmt) *result {
+	s.with(stmt.WithClause)
+	t := s.target(stmt.Relation, "update", catalog.Update)
+	m := t.match(stmt.FromClause, stmt.WhereClause)
+	node := &plan.Update{Input: m.input, Key: m.scan.Key, Old: m.scan.Columns, Set: t.assignments(stmt.TargetList, m.row)}
+	node.Target, s.visible[0] = t.written()
+	return s.returning(node, &stmt.ReturningList)
+}
+
+func (s *scope) delete(stmt *pg.DeleteStmt) *result {
+	s.with(stmt.WithClause)
+	t := s.target(stmt.Relation, "delete from", catalog.Delete)
+	m := t.match(stmt.UsingClause, stmt.WhereClause)
+	node := &plan.Delete{Target: plan.Target{Table: t.table, Alias: t.alias, Row: m.scan.Columns}, Input: m.input, Key: m.scan.Key}
+	return s.returning(node, &stmt.ReturningList)
+}
+
+// assignments binds a SET list, by the position of the table's columns.
+func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
+	defer t.enter(clause{name: "UPDATE"})()
+	set := make([]plan.Expr, len(old))
+	// partial marks the columns of which only parts have been assigned.
+	partial := make([]bool, len(old))
+	var several []plan.Expr
+	for _, node := range items {
+		item := node.GetResTarget()
+		var value plan.Expr
+		if multi := item.Val.GetMultiAssignRef(); multi != nil {
+			if multi.Colno == 1 {
+				several = t.assignedRow(multi)
+			}
+			value = several[multi.Colno-1]
+		} else {
+			value = t.valueOrDefault(item.Val)
+		}
+		position := t.positions[t.column(item, catalog.Update)]
+		c := &t.table.Columns[position]
+		if set[position] != nil && (!partial[position] || len(item.Indirection) == 0) {
+			fail(-1, pgerrcode.SyntaxError, `multiple assignments to same column "%s"`, c.Name)
+		}
+		if partial[position] = len(item.Indirection) > 0; partial[position] {
+			value = t.assignPart(cmp.Or[plan.Expr](set[position], old[position]), item, value)
+		}
+		switch {
+		case value == nil:
+			set[position] = t.defaultOrNull(position)
+		case c.Generated != nil || c.Identity == catalog.IdentityAlways:
+			raise(computedColumn(c, `column "%s" can only be updated to DEFAULT`))
+		default:
+			set[position] = t.assignColumn(value, c, "expression", item.Val)
+		}
+	}
+	return set
+}
+
+// valueOrDefault returns nil for DEFAULT.
+func (s *scope) valueOrDefault(node *pg.Node) plan.Expr {
+	if node.GetSetToDefault() != nil {
+		return nil
+	}
+	return s.expr(node)
+}
+
+// assignedRow binds the right side of SET (a, b) = ....
+func (s *scope) assignedRow(multi *pg.MultiAssignRef) (values []plan.Expr) {
+	checkWidth := func(have, want int, location int32) {
+		if have != want {
+			fail(location, pgerrcode.SyntaxError, "number of columns does not match number of values")
+		}
+	}
+	if link := multi.Source.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
+		return s.rowSubquery(link, int(multi.Ncolumns), checkWidth)
+	}
+	row := multi.Source.GetRowExpr()
+	if row == nil {
+		fail(locate(multi.Source), pgerrcode.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
+	}
+	for _, node := range row.Args {
+		if node.GetSetToDefault() != nil {
+			values = append(values, nil)
+		} else {
+			values = append(values, s.rowItems(&pg.RowExpr{Args: []*pg.Node{node}})...)
+		}
+	}
+	checkWidth(len(values), int(multi.Ncolumns), row.Location)
+	return values
+}
+
+// assignPart binds SET column[subscripts] = value. Only jsonb columns have parts.
+func (s *scope) assignPart(whole plan.Expr, item *pg.ResTarget, value plan.Expr) plan.Expr {
+	var subscripts []*pg.A_Indices
+	for _, step := range item.Indirection {
+		if step.GetAIndices() == nil {
+			fail(item.Location, pgerrcode.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
+				step.GetString_().GetSval(), item.Name, whole.Type())
+		}
+		subscripts = append(subscripts, step.GetAIndices())
+	}
+	element := s.subscript(whole, subscripts, item.Location)
+	if value == nil {
+		fail(locate(item.Val), pgerrcode.FeatureNotSupported, "cannot set an array element to DEFAULT")
+	}
+	cast := s.cast(value, types.JSONB, types.NoTypmod, fn.Assignment)
+	if cast == nil {
+		raise(pgerr.New(pgerrcode.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, item.Name, value.Type()).
+			WithHint("You will need to rewrite or cast the expression.").At(item.Location))
+	}
+	return &plan.Form{Kind: plan.SetElement, T: types.JSONB, Args: append(plan.Children(element), cast)}
+}
