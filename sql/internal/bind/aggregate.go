@@ -104,7 +104,9 @@ func (s *scope) orderAggregate(c *pg.FuncCall, agg *plan.AggregateCall) {
 		if agg.Distinct && !slices.ContainsFunc(agg.Args, func(arg plan.Expr) bool { return plan.Same(uncast(arg), uncast(e)) }) {
 			fail(locate(by.Node), pgerrcode.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
-		agg.Order = append(agg.Order, sortKey(e, by))
+		key := sortKey(e, by)
+		agg.Order = append(agg.Order, key)
+		agg.Site.Order = append(agg.Site.Order, fn.Direction{Desc: key.Desc, NullsFirst: key.NullsFirst})
 	}
 	for i, arg := range agg.Args {
 		if agg.Distinct {

@@ -35,6 +35,9 @@ type invocation struct {
 
 func (s *scope) invocation(c *pg.FuncCall) *invocation {
 	in := &invocation{name: s.dotted(resolve.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
+	if err := rules.CheckFunction(in.name.Name); err != nil && !s.hasUserFunction(in.name) {
+		raise(pgerr.Locate(err, c.Location))
+	}
 	if len(c.Args) > maxArguments {
 		fail(c.Location, pgerrcode.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
 	}
@@ -54,6 +57,15 @@ func (s *scope) invocation(c *pg.FuncCall) *invocation {
 	return in
 }
 
+func (b *binder) hasUserFunction(name resolve.Name) bool {
+	for schema := range resolve.Schemas(b.env, name.Schema) {
+		if catalog.Find[*catalog.Function](b.env.Catalog, schema, name.Name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // call binds a function call of any kind.
 func (s *scope) call(c *pg.FuncCall) plan.Expr {
 	setsBefore := len(s.setCalls)
@@ -71,7 +83,7 @@ func (s *scope) call(c *pg.FuncCall) plan.Expr {
 	call := s.invoke(in, chosen, c)
 	switch f := call.Func; {
 	case f.Procedure:
-		raise(procedureCalled(in))
+		raise(procedureCalled(in, f))
 	case c.Over != nil:
 		return s.windowCall(c, call, setsBefore)
 	case f.Window != nil:
@@ -87,7 +99,7 @@ func (s *scope) call(c *pg.FuncCall) plan.Expr {
 }
 
 // procedureCalled is the error for a procedure in an expression.
-func procedureCalled(in *invocation) error {
+func procedureCalled(in *invocation, f *fn.Func) error {
 	written := make([]string, len(in.args))
 	for i, arg := range in.args {
 		written[i] = "..."
@@ -95,18 +107,11 @@ func procedureCalled(in *invocation) error {
 			written[i] = parse.QuoteLiteral(c.Value.Str())
 		}
 	}
-	// DSQL names the argument of its own procedure as text.
-	shown := *in
-	if in.name.Schema == "sys" {
-		shown.args = slices.Clone(in.args)
-		for i, arg := range in.args {
-			if arg.Type() == types.Unknown {
-				shown.args[i] = null(types.Text)
-			}
-		}
+	err := pgerr.New(pgerrcode.WrongObjectType, "%s is a procedure", in.signature())
+	if f.Schema == catalog.SysID {
+		err = rules.WaitSelected.Err()
 	}
-	return pgerr.New(pgerrcode.WrongObjectType, "%s is a procedure", shown.signature()).
-		WithHint("To call a procedure, use CALL %s(%s).", in.name, strings.Join(written, ", ")).At(in.location)
+	return err.WithHint("To call a procedure, use CALL %s(%s).", in.name, strings.Join(written, ", ")).At(in.location)
 }
 
 func checkPlainCall(c *pg.FuncCall, name resolve.Name) {
@@ -141,6 +146,9 @@ func (b *binder) invoke(in *invocation, chosen *candidate, c *pg.FuncCall) *plan
 		if call.Spread = true; call.Args[len(call.Args)-1].Type().Elem == nil {
 			fail(locate(c.Args[len(c.Args)-1]), pgerrcode.DatatypeMismatch, "VARIADIC argument must be an array")
 		}
+	}
+	if c.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX {
+		call.Keyword = in.name.Name
 	}
 	if chosen.user != nil {
 		b.use(chosen.user, catalog.Execute).As = 0
@@ -241,11 +249,6 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 }
 
 func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candidate {
-	if !slices.ContainsFunc(candidates, func(c *candidate) bool { return c.user != nil }) {
-		if err := rules.CheckFunction(in.name.Name); err != nil {
-			raise(pgerr.Locate(err, in.location))
-		}
-	}
 	candidates = b.choose(candidates, typesOf(in.args))
 	if len(candidates) == 1 {
 		return candidates[0]

@@ -186,8 +186,8 @@ func (s *scope) sequenceScan(seq *catalog.Sequence, alias string) (plan.Node, *r
 		{Name: "is_called", Type: types.Bool, Typmod: types.NoTypmod},
 	}
 	table := &fn.SystemTable{Meta: seq.Meta, Columns: fields, Rows: func(env *fn.Env, yield func([]types.Value) error) error {
-		last, called := env.Session.SequenceState(seq)
-		return yield([]types.Value{types.NewInt(last), types.NewInt(0), types.NewBool(called)})
+		state := env.Session.SequenceState(seq)
+		return yield([]types.Value{types.NewInt(state.Last), types.NewInt(0), types.NewBool(state.Called)})
 	}}
 	row := s.newRow(resolve.Columns(table), alias)
 	return &plan.SystemScan{Table: table, Alias: alias, Columns: plan.IDs(row)}, tableRelation(table, alias, asExprs(row), nil)

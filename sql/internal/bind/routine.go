@@ -89,7 +89,7 @@ func (b *binder) userArgument(user *catalog.Function, n int, arg plan.Expr) plan
 
 func (b *binder) callStatement(stmt *pg.CallStmt) *result {
 	s := b.newScope(nil)
-	s.clause = clause{name: "CALL arguments", stored: "CALL argument"}
+	s.clause = callClause
 	in := s.invocation(stmt.Funccall)
 	in.procedure = true
 	call := b.invoke(in, b.chooseFunction(in, b.candidates(in)), stmt.Funccall)

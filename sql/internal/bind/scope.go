@@ -44,6 +44,7 @@ type clause struct {
 
 var (
 	selectClause = clause{name: "SELECT", aggregates: true, windows: true, sets: true}
+	callClause   = clause{name: "CALL arguments"}
 	whereClause  = clause{name: "WHERE"}
 )
 

@@ -5,11 +5,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquery {
-	if s.clause.stored != "" {
+	if s.clause == callClause {
+		raise(rules.CallSubquery.Err().At(link.Location))
+	} else if s.clause.stored != "" {
 		fail(link.Location, pgerrcode.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored)
 	}
 	r := s.query(link.Subselect, s)

@@ -40,6 +40,7 @@ type Session interface {
 
 	NextValue(*catalog.Sequence) (int64, error)
 	CurrentValue(*catalog.Sequence) (int64, error)
+	SequenceState(*catalog.Sequence) catalog.SequenceState
 	SetValue(s *catalog.Sequence, value int64, called bool) error
 
 	// RunFunction runs a user's function on its input arguments, and yields the

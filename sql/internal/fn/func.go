@@ -108,9 +108,14 @@ type Site struct {
 	// definition list follows the call, ResultType has those fields.
 	ArgTypes   []*types.Type
 	ResultType *types.Type
+	// Order is how WITHIN GROUP sorts each of an ordered-set aggregate's inputs.
+	Order []Direction
 	// Cache may keep work between calls, such as a compiled pattern.
 	Cache atomic.Value
 }
+
+// Direction is the direction of a sort key.
+type Direction struct{ Desc, NullsFirst bool }
 
 // Aggregate accumulates one group.
 type Aggregate interface {

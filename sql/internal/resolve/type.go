@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -49,6 +50,9 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 		if _, err := Schema(env, name.Schema); err != nil {
 			return catalog.TypeRef{}, err
 		}
+	}
+	if err := rules.CheckType(name.Name, len(t.ArrayBounds) > 0); err != nil {
+		return catalog.TypeRef{}, err
 	}
 	if slices.Contains(absentTypes, name.Name) {
 		return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", name.Name)

@@ -1,0 +1,165 @@
+package optimize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// matcher turns an access's conditions into the bounds of its index.
+type matcher struct {
+	*access
+	// own are the columns of the table, which a bound cannot read.
+	own plan.ColumnSet
+}
+
+func (m matcher) isKnown(e plan.Expr) bool { return !plan.Reads(e).Meets(m.own) }
+
+// take offers each condition to use, until it returns true. If it also says that
+// the bounds stand for the condition exactly, that is no longer tested.
+func (m matcher) take(use func(e plan.Expr) (used, exact bool)) bool {
+	for i, c := range m.rest {
+		if c.volatile {
+			continue
+		}
+		if used, exact := use(c.expr); used {
+			if !among(exprsOf(m.served), c.expr) {
+				m.served = append(m.served, c)
+			}
+			if exact {
+				m.rest = slices.Delete(m.rest, i, i+1)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// compares reads e as key op value.
+func (m matcher) compares(e, key plan.Expr) (fn.Comparison, plan.Expr) {
+	left, op, right := plan.AsComparison(e)
+	switch {
+	case op == fn.NoComparison:
+	case plan.Same(bare(left), key) && m.isKnown(right):
+		return op, right
+	case plan.Same(bare(right), key) && m.isKnown(left):
+		return op.Mirror(), left
+	}
+	return fn.NoComparison, nil
+}
+
+// fix adds a Match for the next key, if some condition gives one.
+func (m matcher) fix(key plan.Expr) bool {
+	for _, find := range []func(e, key plan.Expr) (match *plan.Match, exact bool){m.equal, m.oneOf} {
+		if m.take(func(e plan.Expr) (bool, bool) {
+			match, exact := find(e, key)
+			if match != nil {
+				m.scan.Prefix = append(m.scan.Prefix, *match)
+			}
+			return match != nil, exact
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m matcher) equal(e, key plan.Expr) (*plan.Match, bool) {
+	if op, value := m.compares(e, key); op == fn.Equal {
+		return &plan.Match{Value: value}, true
+	}
+	f, _ := e.(*plan.Form)
+	switch {
+	case plan.Same(e, key):
+		return &plan.Match{Value: constant(types.Bool, types.NewBool(true))}, true
+	case f == nil || len(f.Args) != 1 || !plan.Same(bare(f.Args[0]), key):
+	case f.Kind == plan.IsNull:
+		return &plan.Match{}, true
+	case f.Kind == plan.Not:
+		return &plan.Match{Value: constant(types.Bool, types.NewBool(false))}, true
+	}
+	return nil, false
+}
+
+// oneOf matches IN, ANY, and an OR each of whose branches fixes the key. Only one
+// key of an index is matched so: several lists would multiply.
+func (m matcher) oneOf(e, key plan.Expr) (*plan.Match, bool) {
+	if slices.ContainsFunc(m.scan.Prefix, func(p plan.Match) bool { return p.Any }) {
+		return nil, false
+	}
+	if left, array := plan.AsMembership(e); left != nil && plan.Same(bare(left), key) && m.isKnown(array) {
+		return &plan.Match{Value: array, Any: true}, true
+	}
+	or, ok := e.(*plan.Form)
+	if !ok || or.Kind != plan.Or {
+		return nil, false
+	}
+	list := &plan.Form{Kind: plan.MakeArray, T: key.Type().ArrayOf()}
+	for i, branch := range or.Args {
+		for _, part := range plan.Conjuncts(branch) {
+			if op, value := m.compares(part, key); op == fn.Equal && len(list.Args) == i && isPlainValue(value) {
+				list.Args = append(list.Args, value)
+			}
+		}
+		if len(list.Args) == i {
+			return nil, false
+		}
+	}
+	return &plan.Match{Value: list, Any: true}, false
+}
+
+// isPlainValue reports whether e can be evaluated early without risk of an error.
+func isPlainValue(e plan.Expr) bool { return len(plan.Children(bare(e))) == 0 && !hasSubquery(e) }
+
+// bound sets the range of the keys that follow the prefix.
+func (m matcher) bound(keys []indexKey) {
+	for _, end := range []struct {
+		bound     *plan.Bound
+		strict    fn.Comparison
+		inclusive fn.Comparison
+	}{{&m.scan.Lower, fn.Greater, fn.GreaterOrEqual}, {&m.scan.Upper, fn.Less, fn.LessOrEqual}} {
+		m.take(func(e plan.Expr) (used, exact bool) {
+			fields := []plan.Expr{e}
+			if f, ok := e.(*plan.Form); ok && f.Kind == plan.RowCompare {
+				fields = f.Args
+			}
+			for i, field := range fields[:min(len(fields), len(keys))] {
+				op, value := m.compares(field, keys[i].expr)
+				if op != end.strict && op != end.inclusive {
+					break
+				}
+				*end.bound = plan.Bound{Values: append(end.bound.Values, value), Inclusive: op == end.inclusive || len(fields) > 1}
+			}
+			return len(end.bound.Values) > 0, len(fields) == 1
+		})
+	}
+	if m.scan.Lower.Values == nil && m.scan.Upper.Values == nil {
+		m.take(func(e plan.Expr) (used, exact bool) { return m.boundByPattern(e, keys[0].expr), false })
+	}
+}
+
+// boundByPattern narrows a scan to the fixed start of a LIKE pattern.
+func (m matcher) boundByPattern(e, key plan.Expr) bool {
+	call, ok := e.(*plan.Call)
+	if !ok || call.Mode != plan.Operator || call.Func.Name != "~~" || !plan.Same(bare(call.Args[0]), key) || !types.SameKeys(key.Type(), types.Text) {
+		return false
+	}
+	pattern, ok := call.Args[1].(*plan.Const)
+	if !ok || pattern.Value.IsNull() {
+		return false
+	}
+	start := pattern.Value.Str()
+	if wildcard := strings.IndexAny(start, `%_\`); wildcard >= 0 {
+		start = start[:wildcard]
+	}
+	if start == "" {
+		return false
+	}
+	// No UTF-8 text holds the byte 0xff.
+	m.scan.Lower = plan.Bound{Values: []plan.Expr{constant(types.Text, types.NewString(start))}, Inclusive: true}
+	m.scan.Upper = plan.Bound{Values: []plan.Expr{constant(types.Text, types.NewString(start+"\xff"))}}
+	return true
+}

@@ -1,0 +1,127 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// cond is one conjunct of a condition on its way down the tree.
+type cond struct {
+	expr  plan.Expr
+	reads plan.ColumnSet
+	// volatile conditions are evaluated where they were written.
+	volatile bool
+}
+
+func newCond(e plan.Expr) cond {
+	return cond{expr: e, reads: plan.Reads(e), volatile: plan.Volatility(e) == catalog.Volatile}
+}
+
+func condsOf(e plan.Expr) (conds []cond) {
+	for _, part := range plan.Conjuncts(e) {
+		if c, ok := part.(*plan.Const); ok && c.Value.IsTrue() {
+			continue
+		}
+		// In a condition NULL is as good as false, so a correlated IN is an EXISTS
+		// whose test can use an index.
+		if sub, ok := part.(*plan.Subquery); ok && sub.Kind == plan.AnyRow && !plan.Free(sub.Plan).IsEmpty() &&
+			plan.Volatility(sub.Test) != catalog.Volatile {
+			part = &plan.Subquery{Kind: plan.Exists, T: types.Bool, Plan: &plan.Filter{Input: sub.Plan, Cond: sub.Test}}
+		}
+		conds = append(conds, newCond(part))
+	}
+	return conds
+}
+
+func exprsOf(conds []cond) []plan.Expr {
+	exprs := make([]plan.Expr, len(conds))
+	for i, c := range conds {
+		exprs[i] = c.expr
+	}
+	return exprs
+}
+
+// conjoin puts conditions together, with the dear ones last.
+func conjoin(conds []cond) plan.Expr {
+	dear, cheap := split(exprsOf(conds), hasSubquery)
+	return plan.Conjoin(append(cheap, dear...))
+}
+
+// substitute rewrites conditions to read exprs in place of columns. It returns
+// as they are those for which that would change how often something runs.
+func substitute(conds []cond, columns []plan.ColumnID, exprs []plan.Expr) (moved, stuck []cond) {
+	own := plan.SetOf(columns...)
+	for _, c := range conds {
+		e := plan.Replace(c.expr, func(e plan.Expr) plan.Expr {
+			if column, ok := e.(*plan.Column); ok && own.Has(column.ID) {
+				if by := exprs[slices.Index(columns, column.ID)]; !hasSubquery(by) {
+					return by
+				}
+			}
+			return nil
+		})
+		rewritten := c
+		if e != c.expr {
+			rewritten = newCond(e)
+		}
+		if rewritten.volatile || rewritten.reads.Meets(own) {
+			stuck = append(stuck, c)
+		} else {
+			moved = append(moved, rewritten)
+		}
+	}
+	return moved, stuck
+}
+
+// equalities finds the conditions key = probe, where only the key reads inner.
+func equalities(conds []cond, inner plan.ColumnSet) (keys, probes []plan.Expr, rest []cond) {
+	for _, c := range conds {
+		key, op, probe := plan.AsComparison(c.expr)
+		if op == fn.Equal && plan.Reads(probe).Meets(inner) {
+			key, probe = probe, key
+		}
+		if op != fn.Equal || c.volatile || plan.Reads(probe).Meets(inner) || plan.Reads(key).IsEmpty() || !plan.Reads(key).Within(inner) {
+			rest = append(rest, c)
+			continue
+		}
+		keys, probes = append(keys, key), append(probes, probe)
+	}
+	return keys, probes, rest
+}
+
+// rejectsNulls reports whether a condition fails when all of columns are NULL.
+func rejectsNulls(e plan.Expr, columns plan.ColumnSet) bool {
+	switch e := e.(type) {
+	case *plan.Form:
+		if e.Kind == plan.IsTrue || e.Kind == plan.IsNotNull {
+			return nullWith(e.Args[0], columns)
+		}
+	case *plan.Call:
+		if e.Mode == plan.AnyOf && !e.Func.CalledOnNull {
+			return nullWith(e.Args[0], columns)
+		}
+	}
+	return nullWith(e, columns)
+}
+
+func nullWith(e plan.Expr, columns plan.ColumnSet) bool {
+	return plan.NullWhen(e, func(e plan.Expr) bool {
+		c, ok := e.(*plan.Column)
+		return ok && columns.Has(c.ID)
+	})
+}
+
+// bare strips the casts that leave a value and its key as they are.
+func bare(e plan.Expr) plan.Expr {
+	for {
+		c, ok := e.(*plan.Cast)
+		if !ok || c.Convert != nil || !types.SameKeys(c.T, c.Arg.Type()) {
+			return e
+		}
+		e = c.Arg
+	}
+}

@@ -1,0 +1,73 @@
+package optimize
+
+import (
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+)
+
+// prune returns n without the columns that neither it nor its reader needs, and
+// with the lists of columns that the executor wants filled in.
+func prune(n plan.Node, needed plan.ColumnSet) plan.Node {
+	if p, ok := n.(*plan.Project); ok {
+		kept := &plan.Project{Estimated: p.Estimated, Input: p.Input}
+		for i, id := range p.Columns {
+			if needed.Has(id) || plan.Volatility(p.Exprs[i]) == catalog.Volatile {
+				kept.Columns, kept.Exprs = append(kept.Columns, id), append(kept.Exprs, p.Exprs[i])
+			}
+		}
+		if n = kept; len(kept.Columns) == 0 {
+			return prune(p.Input, needed)
+		}
+	}
+	// From here on n is a copy of our own.
+	n = mapSubqueries(n, func(sub *plan.Subquery) {
+		sub.Plan = prune(sub.Plan, plan.SetOf(plan.IDs(sub.Columns)...))
+		sub.Free = plan.Free(sub.Plan).List()
+	})
+	below := needed.Union(plan.NodeReads(n))
+	switch n := n.(type) {
+	case *plan.Scan:
+		n.Columns = onlyNeeded(n.Columns, below)
+		if !below.Has(n.Key) {
+			n.Key = 0
+		}
+	case *plan.SystemScan:
+		n.Columns = onlyNeeded(n.Columns, below)
+	case *plan.Join:
+		n.Right = prune(n.Right, below)
+		n.Left = prune(n.Left, below.Union(plan.Free(n.Right)))
+		if n.Kind != plan.InnerJoin {
+			n.LeftColumns, n.RightColumns = carried(n.Left, needed), carried(n.Right, needed)
+		}
+	case *plan.Hash:
+		n.Input = prune(n.Input, below)
+		n.Carry = carried(n.Input, needed)
+		n.Free = plan.Free(n.Input).Union(plan.Reads(n.Keys...).Minus(plan.Sets(n.Input))).List()
+	case *plan.Sort:
+		n.Input = prune(n.Input, below)
+		n.Carry = carried(n.Input, needed)
+	case *plan.Window:
+		n.Input = prune(n.Input, below)
+		n.Carry = carried(n.Input, below)
+	case *plan.Aggregate:
+		n.Input = prune(n.Input, plan.NodeReads(n))
+	default:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return prune(input, below) })
+	}
+	return n
+}
+
+func carried(input plan.Node, needed plan.ColumnSet) []plan.ColumnID {
+	return plan.Sets(input).Intersect(needed).List()
+}
+
+// onlyNeeded blanks the columns that are not needed, and cuts off those at the end.
+func onlyNeeded(columns []plan.ColumnID, needed plan.ColumnSet) []plan.ColumnID {
+	kept, end := make([]plan.ColumnID, len(columns)), 0
+	for i, id := range columns {
+		if needed.Has(id) {
+			kept[i], end = id, i+1
+		}
+	}
+	return kept[:end]
+}

@@ -1,0 +1,237 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// simplify folds a tree's constants, and inlines the CTEs that are read once.
+func (o *optimizer) simplify(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.CTEScan:
+		return o.inline(n)
+	case *plan.Scan:
+		o.noteColumns(n)
+		return n
+	}
+	return plan.MapInputs(plan.MapExprs(n, o.fold), o.simplify)
+}
+
+func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
+	if n.CTE.References > 1 || n.CTE.Materialized {
+		return &plan.CTEScan{CTE: o.cte(n.CTE), Alias: n.Alias, Columns: n.Columns}
+	}
+	p := &plan.Project{Input: o.simplify(n.CTE.Plan), Columns: n.Columns}
+	for _, id := range n.CTE.Columns {
+		p.Exprs = append(p.Exprs, &plan.Column{ID: id, T: o.columns[id].Type, Typmod: types.NoTypmod})
+	}
+	return p
+}
+
+// fold evaluates the immutable parts of e. As in PostgreSQL, an error in one
+// fails the statement even if no row would reach it, unless a constant condition
+// rules that part out.
+func (o *optimizer) fold(e plan.Expr) plan.Expr {
+	switch e := e.(type) {
+	case *plan.Const, *plan.Column, *plan.Param:
+		return e
+	case *plan.Subquery:
+		sub := new(*plan.MapChildren(e, o.fold).(*plan.Subquery))
+		sub.Plan = o.simplify(sub.Plan)
+		return sub
+	case *plan.Form:
+		return o.foldForm(e)
+	}
+	switch e := plan.MapChildren(e, o.fold).(type) {
+	case *plan.Call:
+		return o.foldCall(e)
+	case *plan.Cast:
+		return o.foldCast(e)
+	default:
+		return e
+	}
+}
+
+func constant(t *types.Type, v types.Value) *plan.Const { return &plan.Const{Value: v, T: t} }
+
+// constants returns the values of exprs, if all are constant.
+func constants(exprs []plan.Expr) (values []types.Value, ok bool) {
+	for _, e := range exprs {
+		c, ok := e.(*plan.Const)
+		if !ok {
+			return nil, false
+		}
+		values = append(values, c.Value)
+	}
+	return values, true
+}
+
+func isNull(e plan.Expr) bool {
+	c, ok := e.(*plan.Const)
+	return ok && c.Value.IsNull()
+}
+
+func (o *optimizer) foldCall(c *plan.Call) plan.Expr {
+	f := c.Func
+	if f.Eval == nil || f.Procedure || c.Spread || c.Mode != plan.Function && c.Mode != plan.Operator {
+		return c
+	}
+	if !f.CalledOnNull && slices.ContainsFunc(c.Args, isNull) {
+		return constant(c.Type(), types.Null)
+	}
+	args, ok := constants(c.Args)
+	if !ok || f.Volatility != catalog.Immutable || f.ID >= catalog.FirstUserID {
+		return c
+	}
+	v, err := f.Eval(fn.Call{Env: o.env, Site: c.Site}, args)
+	o.fail(err)
+	return constant(c.Type(), v)
+}
+
+func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
+	arg, ok := c.Arg.(*plan.Const)
+	switch {
+	case ok && (arg.Value.IsNull() || c.Convert == nil):
+		return constant(c.T, arg.Value)
+	case !ok || c.Volatility != catalog.Immutable:
+		return c
+	}
+	v, err := c.Convert(o.env, arg.Value)
+	o.fail(err)
+	return constant(c.T, v)
+}
+
+func (o *optimizer) foldForm(f *plan.Form) plan.Expr {
+	switch f.Kind {
+	case plan.And, plan.Or:
+		return o.foldLogic(f)
+	case plan.Case:
+		return o.foldCase(f)
+	case plan.SimpleCase:
+		// A constant operand may rule branches out, so their errors wait until they run.
+		if operand, ok := o.fold(f.Args[0]).(*plan.Const); ok {
+			return o.foldCase(withOperand(f, operand))
+		}
+	case plan.Coalesce:
+		return o.foldCoalesce(f)
+	case plan.RowCompare:
+		// Its calls must stay calls.
+		return plan.MapChildren(f, func(call plan.Expr) plan.Expr { return plan.MapChildren(call, o.fold) })
+	}
+	f = plan.MapChildren(f, o.fold).(*plan.Form)
+	values, ok := constants(f.Args)
+	switch {
+	case !ok:
+	case f.Kind == plan.Not && values[0].IsNull():
+		return f.Args[0]
+	case f.Kind == plan.Not:
+		return constant(f.T, types.NewBool(!values[0].Bool()))
+	case (f.Kind == plan.IsNull || f.Kind == plan.IsNotNull) && !f.Args[0].Type().IsComposite():
+		return constant(f.T, types.NewBool(values[0].IsNull() == (f.Kind == plan.IsNull)))
+	case f.Kind == plan.MakeArray && (len(values) == 0 || f.Args[0].Type().Elem == nil):
+		return constant(f.T, types.NewList(f.T.Elem, values))
+	}
+	return f
+}
+
+// withOperand turns a SimpleCase into a Case.
+func withOperand(f *plan.Form, operand plan.Expr) *plan.Form {
+	args := slices.Clone(f.Args[1:])
+	for i := 0; i+1 < len(args); i += 2 {
+		sides := slices.Clone(plan.Children(args[i]))
+		sides[0] = plan.Replace(sides[0], func(e plan.Expr) plan.Expr {
+			if _, ok := e.(*plan.Operand); ok {
+				return operand
+			}
+			return nil
+		})
+		args[i] = plan.WithChildren(args[i], sides)
+	}
+	return &plan.Form{Kind: plan.Case, Args: args, T: f.T}
+}
+
+func (o *optimizer) foldLogic(f *plan.Form) plan.Expr {
+	decisive := f.Kind == plan.Or
+	var args []plan.Expr
+	for _, arg := range f.Args {
+		arg = o.fold(arg)
+		if c, ok := arg.(*plan.Const); !ok || c.Value.IsNull() {
+			args = append(args, arg)
+		} else if c.Value.Bool() == decisive {
+			return c
+		}
+	}
+	switch {
+	case len(args) == 0:
+		return constant(f.T, types.NewBool(!decisive))
+	case len(args) == 1:
+		return args[0]
+	case f.Kind == plan.Or:
+		return factor(args)
+	}
+	return plan.Conjoin(args)
+}
+
+// factor turns (a AND b) OR (a AND c) into a AND (b OR c), so that a can drive a
+// join or an index.
+func factor(branches []plan.Expr) plan.Expr {
+	common := slices.DeleteFunc(plan.Conjuncts(branches[0]), func(e plan.Expr) bool {
+		return plan.Volatility(e) == catalog.Volatile ||
+			slices.ContainsFunc(branches[1:], func(b plan.Expr) bool { return !among(plan.Conjuncts(b), e) })
+	})
+	or := &plan.Form{Kind: plan.Or, T: types.Bool}
+	for _, b := range branches {
+		rest := slices.DeleteFunc(plan.Conjuncts(b), func(e plan.Expr) bool { return among(common, e) })
+		if len(rest) == 0 {
+			return plan.Conjoin(common)
+		}
+		or.Args = append(or.Args, plan.Conjoin(rest))
+	}
+	return plan.Conjoin(append(common, or))
+}
+
+func among(list []plan.Expr, e plan.Expr) bool {
+	return slices.ContainsFunc(list, func(o plan.Expr) bool { return plan.Same(o, e) })
+}
+
+func (o *optimizer) foldCase(f *plan.Form) plan.Expr {
+	var args []plan.Expr
+	otherwise := f.Args[len(f.Args)-1]
+	for i := 0; i+1 < len(f.Args); i += 2 {
+		cond := o.fold(f.Args[i])
+		if c, ok := cond.(*plan.Const); !ok {
+			args = append(args, cond, o.fold(f.Args[i+1]))
+		} else if c.Value.IsTrue() {
+			otherwise = f.Args[i+1]
+			break
+		}
+	}
+	if otherwise = o.fold(otherwise); len(args) == 0 {
+		return otherwise
+	}
+	return plan.WithChildren(f, append(args, otherwise))
+}
+
+func (o *optimizer) foldCoalesce(f *plan.Form) plan.Expr {
+	var args []plan.Expr
+	for _, arg := range f.Args {
+		if arg = o.fold(arg); isNull(arg) {
+			continue
+		}
+		args = append(args, arg)
+		if _, ok := arg.(*plan.Const); ok {
+			break
+		}
+	}
+	switch len(args) {
+	case 0:
+		return constant(f.T, types.Null)
+	case 1:
+		return args[0]
+	}
+	return plan.WithChildren(f, args)
+}
