@@ -64,7 +64,8 @@ type column struct {
 // columnsOf makes a column of each field: TableName becomes table_name. The
 // fields of an inner struct are columns too, prefixed with its name unless it
 // is embedded.
-func columnsOf(row reflect.Type, prefix string, path []int) (columns []column) {
+func columnsOf(row reflect.Type, prefix string, path []int) []column {
+	columns := make([]column, 0, row.NumField())
 	for f := range row.Fields() {
 		index := slices.Concat(path, f.Index)
 		switch {
@@ -166,7 +167,8 @@ func choose[T any](condition bool, yes, no T) T {
 }
 
 // mapSlice converts each element. An empty slice gives nil.
-func mapSlice[From, To any](from []From, convert func(From) To) (to []To) {
+func mapSlice[From, To any](from []From, convert func(From) To) []To {
+	to := slices.Grow([]To(nil), len(from))
 	for _, x := range from {
 		to = append(to, convert(x))
 	}

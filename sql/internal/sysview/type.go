@@ -8,7 +8,6 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -21,8 +20,6 @@ func registerTypes(r *fn.Registry) {
 	addStable(r, "format_type", fn.Args(types.Oid, types.Int4), types.Text, formatType).CalledOnNull = true
 	addStable(r, "pg_typeof", fn.Args(types.Any), types.RegType, typeOf).CalledOnNull = true
 	addStable(r, "pg_collation_for", fn.Args(types.Any), types.Text, collationFor).CalledOnNull = true
-	addStable(r, "pg_input_is_valid", fn.Args(types.Text, types.Text), types.Bool, inputIsValid)
-	addRows(r, "pg_input_error_info", fn.Args(types.Text, types.Text), inputErrorInfo)
 
 	// Drivers tell array types by these two in pg_type. SQL cannot call them.
 	for _, routine := range []string{"array_in", "array_recv"} {
@@ -218,40 +215,4 @@ func collationFor(c fn.Call, _ []types.Value) (types.Value, error) {
 	default:
 		return types.NewString(choose(collation(t) == cCollationID, `"C"`, `"default"`)), nil
 	}
-}
-
-// tryInput returns why text is no value of the named type, or nil.
-func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
-	node, err := parse.TypeName(typeName)
-	if err != nil {
-		return nil, err
-	}
-	node.Location = -1
-	ref, err := resolve.Type(env, node)
-	if err != nil {
-		return nil, err
-	}
-	if ref.Domain != 0 {
-		return nil, pgerr.NotImplemented("testing input for a domain")
-	}
-	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod}
-	if _, err := field.Parse(text, env.Format); err != nil {
-		return pgerr.From(err), nil
-	}
-	return nil, nil
-}
-
-func inputIsValid(c fn.Call, args []types.Value) (types.Value, error) {
-	fault, err := tryInput(c.Env, args[0].Str(), args[1].Str())
-	return types.NewBool(fault == nil), err
-}
-
-type inputError struct{ Message, Detail, Hint, SQLErrorCode string }
-
-func inputErrorInfo(c fn.Call, args []types.Value) ([]inputError, error) {
-	fault, err := tryInput(c.Env, args[0].Str(), args[1].Str())
-	if fault == nil {
-		return []inputError{{}}, err
-	}
-	return []inputError{{fault.Message, fault.Detail, fault.Hint, fault.Code}}, nil
 }

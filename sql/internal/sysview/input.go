@@ -1,0 +1,66 @@
+package sysview
+
+import (
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func registerInputTests(r *fn.Registry) {
+	addStable(r, "pg_input_is_valid", fn.Args(types.Text, types.Text), types.Bool, inputIsValid)
+	addRows(r, "pg_input_error_info", fn.Args(types.Text, types.Text), inputErrorInfo)
+}
+
+// tryInput returns why text is no value of the named type, or nil.
+func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
+	node, err := parse.TypeName(typeName)
+	if err != nil {
+		return nil, err
+	}
+	node.Location = -1
+	ref, err := resolve.Type(env, node)
+	if err != nil {
+		return nil, err
+	}
+	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod}
+	if _, err = field.Parse(text, env.Format); err == nil && ref.Domain != 0 {
+		err = checkDomain(env, text, ref)
+	}
+	if err != nil {
+		return pgerr.From(err), nil
+	}
+	return nil, nil
+}
+
+// checkDomain tries text as the default of a column of the domain.
+func checkDomain(env *fn.Env, text string, domain catalog.TypeRef) error {
+	bound, err := bind.Stored(env, &catalog.Expr{SQL: parse.QuoteLiteral(text)}, bind.Place{Clause: bind.Default, Target: &catalog.Column{Type: domain}})
+	if err != nil {
+		return err
+	}
+	eval, err := exec.CompileExpr(bound)
+	if err == nil {
+		_, err = eval(env, nil)
+	}
+	return err
+}
+
+func inputIsValid(c fn.Call, args []types.Value) (types.Value, error) {
+	fault, err := tryInput(c.Env, args[0].Str(), args[1].Str())
+	return types.NewBool(fault == nil), err
+}
+
+type inputError struct{ Message, Detail, Hint, SQLErrorCode string }
+
+func inputErrorInfo(c fn.Call, args []types.Value) ([]inputError, error) {
+	fault, err := tryInput(c.Env, args[0].Str(), args[1].Str())
+	if fault == nil {
+		return []inputError{{}}, err
+	}
+	return []inputError{{fault.Message, fault.Detail, fault.Hint, fault.Code}}, nil
+}
