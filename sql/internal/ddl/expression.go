@@ -7,6 +7,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -21,7 +22,11 @@ func (c *change) store(node *pg.Node, at bind.Place) (*catalog.Expr, plan.Expr, 
 	if at.Table != nil {
 		columns = at.Table.Columns
 	}
-	return &catalog.Expr{SQL: deparse.Stored(c.env, c.env.Catalog, columns, bound), Uses: uses}, bound, nil
+	stored := &catalog.Expr{SQL: deparse.Stored(c.env, c.env.Catalog, columns, bound), Uses: uses}
+	// With all its parentheses the text may be too deep to parse. That must fail
+	// now, and not at every later use of the object.
+	_, err = parse.Expr(stored.SQL)
+	return stored, bound, err
 }
 
 // setDefault sets or, for a nil node, removes a default. A plain NULL is no

@@ -4,6 +4,7 @@
 package deparse
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -135,7 +136,7 @@ func (w *writer) enclosed(open string, args []plan.Expr, end string) {
 // line writes a keyword, on a new line if the style indents.
 func (w *writer) line(keyword string) {
 	if w.Style != OneLine {
-		w.out = append([]byte(strings.TrimRight(string(w.out), " ")), '\n')
+		w.out = append(bytes.TrimRight(w.out, " "), '\n')
 		w.write(strings.Repeat(" ", w.indent))
 	}
 	w.write(keyword)
