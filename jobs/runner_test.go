@@ -87,7 +87,7 @@ func TestPace(t *testing.T) {
 		if job := r.expect(id, jobs.StatusSubmitted, jobs.PhaseSubmitted); !job.Updated.IsZero() {
 			r.Errorf("a submitted job was updated at %v", job.Updated)
 		}
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		r.expect(id, jobs.StatusProcessing, jobs.PhaseActivate)
 		time.Sleep(delay/2 - 1)
 		r.expect(id, jobs.StatusProcessing, jobs.PhaseActivate)
@@ -112,7 +112,7 @@ func TestFailuresKeepThePace(t *testing.T) {
 			id := r.submit()
 			time.Sleep(delay - 1)
 			r.expect(id, jobs.StatusProcessing, jobs.PhaseValidate)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			if job := r.expect(id, jobs.StatusFailed, jobs.PhaseValidate); job.Details != details {
 				r.Errorf("details are %q, want %q", job.Details, details)
 			}

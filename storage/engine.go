@@ -18,7 +18,7 @@ type Engine interface {
 	// Fork returns an independent engine that starts from one of this engine's
 	// snapshots.
 	Fork(Snapshot) (Engine, error)
-	// Close frees the engine.
+	// Close frees the engine, and any snapshot that is still open.
 	Close() error
 }
 

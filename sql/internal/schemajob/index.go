@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errDuplicates = errors.New("Found duplicate key while validating index for UCVs") //nolint:staticcheck // DSQL's own words
+	errDuplicates = errors.New("Found duplicate key while validating index for UCVs")
 	errIndexGone  = errors.New("the index was dropped")
 )
 
