@@ -1,0 +1,132 @@
+package querygen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Difference is a query to which two servers gave different answers.
+type Difference struct {
+	Seed uint64
+	SQL  string
+	// Reference names the server that dsql-local with indexes differs from.
+	Reference string
+	Got, Want string
+}
+
+func (d Difference) String() string {
+	return fmt.Sprintf("seed %d: %s;\n  got:  %s\n  want: %s (%s)", d.Seed, d.SQL, d.Got, d.Want, d.Reference)
+}
+
+// Outcome is what came of some queries.
+type Outcome struct {
+	// Of the Queries, WithRows returned any, and Failed failed on every server
+	// alike. Unjudged ones failed on PostgreSQL alone, for its planner's limits or
+	// on a value that need not be computed.
+	Queries, WithRows, Failed, Unjudged int
+	Differences                         []Difference
+}
+
+// answer is a result as text: its column names and types, and then its rows.
+type answer struct {
+	lines []string
+	err   *pgconn.PgError
+}
+
+// Check runs a seed's first queries on dsql-local with indexes and without, and
+// on the PostgreSQL server at postgres unless that is empty.
+func (o *Outcome) Check(ctx context.Context, seed uint64, queries int, postgres string) error {
+	g, servers := New(seed), new(servers)
+	defer servers.close()
+	if err := servers.open(ctx, g, postgres); err != nil {
+		return fmt.Errorf("seed %d: %w", seed, err)
+	}
+	for range queries {
+		q := g.Query()
+		answers := make([]answer, len(servers.conns))
+		for i, conn := range servers.conns {
+			var err error
+			if answers[i], err = ask(ctx, conn, q); err != nil {
+				return fmt.Errorf("seed %d: %s: %w", seed, q.SQL, err)
+			}
+		}
+		o.judge(seed, q, answers)
+	}
+	return nil
+}
+
+func (o *Outcome) judge(seed uint64, q Query, answers []answer) {
+	o.Queries++
+	got := answers[0]
+	for i, want := range answers[1:] {
+		reference := []string{"without indexes", "PostgreSQL"}[i]
+		if reference == "PostgreSQL" && got.err == nil && want.err != nil &&
+			(pgerrcode.IsDataException(want.err.Code) || want.err.Code == pgerrcode.FeatureNotSupported) {
+			o.Unjudged++
+			return
+		}
+		if a, b := firstDifference(got, want); a != b {
+			o.Differences = append(o.Differences, Difference{seed, q.SQL, reference, a, b})
+			return
+		}
+	}
+	if got.err != nil {
+		o.Failed++
+	} else if len(got.lines) > 1 {
+		o.WithRows++
+	}
+}
+
+// firstDifference returns equal strings if there is none.
+func firstDifference(a, b answer) (string, string) {
+	if a.err != nil && b.err != nil && a.err.Code == b.err.Code {
+		return "", ""
+	}
+	i := 0
+	for i < min(len(a.lines), len(b.lines)) && a.lines[i] == b.lines[i] {
+		i++
+	}
+	return a.describe(i), b.describe(i)
+}
+
+func (a answer) describe(line int) string {
+	if a.err != nil {
+		return a.err.Error()
+	}
+	return fmt.Sprintf("%d rows; line %d is %s", len(a.lines)-1, line, append(a.lines, "missing")[line])
+}
+
+func ask(ctx context.Context, conn *pgconn.PgConn, q Query) (answer, error) {
+	reader := conn.ExecParams(ctx, q.SQL, nil, nil, nil, nil)
+	var header []string
+	for _, f := range reader.FieldDescriptions() {
+		header = append(header, fmt.Sprintf("%s:%d(%d)", f.Name, f.DataTypeOID, f.TypeModifier))
+	}
+	lines := []string{strings.Join(header, " ")}
+	for reader.NextRow() {
+		var line []byte
+		for _, v := range reader.Values() {
+			if v == nil {
+				line = append(line, "NULL "...)
+			} else {
+				line = append(strconv.AppendQuote(line, string(v)), ' ')
+			}
+		}
+		lines = append(lines, string(line))
+	}
+	_, err := reader.Close()
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return answer{err: e}, nil
+	}
+	if !q.Ordered {
+		slices.Sort(lines[1:])
+	}
+	return answer{lines: lines}, err
+}

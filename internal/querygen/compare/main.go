@@ -1,0 +1,50 @@
+// Compare runs generated queries on dsql-local with and without indexes, and on
+// PostgreSQL 16 if it is given one. It prints the differences, shortest first.
+//
+//	go run ./internal/querygen/compare -queries 100000 -url postgres://admin@127.0.0.1:5433/postgres
+//	go run ./internal/querygen/compare -seed 17 -setup
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/querygen"
+)
+
+// queriesPerSeed is how many queries run on each schema.
+const queriesPerSeed = 500
+
+func main() {
+	url := flag.String("url", "", "a PostgreSQL 16 server on which to create databases")
+	seed := flag.Uint64("seed", 1, "the first seed")
+	queries := flag.Int("queries", 10000, "how many queries to run")
+	setup := flag.Bool("setup", false, "print the first seed's tables, rows and indexes, and run nothing")
+	flag.Parse()
+	if *setup {
+		fmt.Println(strings.Join(querygen.New(*seed).Indexed, ";\n") + ";")
+		return
+	}
+	var o querygen.Outcome
+	var err error
+	for ; o.Queries < *queries && err == nil; *seed++ {
+		err = o.Check(context.Background(), *seed, min(queriesPerSeed, *queries-o.Queries), *url)
+	}
+	slices.SortStableFunc(o.Differences, func(a, b querygen.Difference) int { return len(a.SQL) - len(b.SQL) })
+	for _, d := range o.Differences {
+		fmt.Println(d)
+	}
+	fmt.Printf("%d queries: %d differ, %d agree with rows, %d fail alike, %d fail on PostgreSQL alone\n",
+		o.Queries, len(o.Differences), o.WithRows, o.Failed, o.Unjudged)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if len(o.Differences) > 0 {
+		os.Exit(1)
+	}
+}

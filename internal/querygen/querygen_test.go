@@ -1,0 +1,40 @@
+package querygen
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/pgtest"
+)
+
+func check(t *testing.T, firstSeed uint64, postgres string) {
+	t.Helper()
+	var o Outcome
+	for seed := firstSeed; seed < firstSeed+4; seed++ {
+		if err := o.Check(t.Context(), seed, 250, postgres); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, d := range o.Differences {
+		t.Error(d)
+	}
+	if o.WithRows < o.Queries/3 || o.Failed+o.Unjudged > o.Queries/50 {
+		t.Errorf("too few queries say anything: of %d, %d had rows, %d failed and %d were not judged", o.Queries, o.WithRows, o.Failed, o.Unjudged)
+	}
+}
+
+func TestIndexesChangeNoAnswer(t *testing.T) { check(t, 1, "") }
+
+func TestAnswersArePostgreSQLs(t *testing.T) { check(t, 5, pgtest.Server(t)) }
+
+func TestSeedDecidesEverything(t *testing.T) {
+	a, b := New(7), New(7)
+	if !slices.Equal(a.Indexed, b.Indexed) || slices.Equal(a.Indexed, New(8).Indexed) {
+		t.Error("the schema does not follow the seed")
+	}
+	for range 100 {
+		if x, y := a.Query(), b.Query(); x != y {
+			t.Fatalf("one seed gave both\n%s\n%s", x.SQL, y.SQL)
+		}
+	}
+}
