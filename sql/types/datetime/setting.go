@@ -120,5 +120,5 @@ func ParseIntervalStyle(value string) (string, error) {
 	if style := strings.ToLower(value); slices.Contains(styles, style) {
 		return style, nil
 	}
-	return "", invalidSetting("IntervalStyle", value).WithHint("Available values: %s.", strings.Join(styles, ", "))
+	return "", invalidSetting("intervalstyle", value).WithHint("Available values: %s.", strings.Join(styles, ", "))
 }
