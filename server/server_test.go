@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/testserver"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -225,4 +226,38 @@ func TestPanicFailsOnlyItsStatement(t *testing.T) {
 			t.Errorf("no %s in the log:\n%s", want, &log)
 		}
 	}
+}
+
+func TestWaitingForAJob(t *testing.T) {
+	url, db := testserver.StartWith(t, sql.Options{})
+	db.Jobs().SetMode(jobs.Paused)
+	c := login(t, url)
+	c.send(query("CREATE TABLE t (v int)"), query("CREATE INDEX ASYNC i ON t (v)"))
+	c.expect("CREATE TABLE; ready I; columns job_id:25")
+	job := strings.TrimPrefix(c.next(), "row ")
+	c.expect("CREATE INDEX; ready I")
+	c.send(parse("wait", "CALL sys.wait_for_job($1)"), describe('S', "wait"), syncMsg)
+	c.expect("ParseComplete; parameters [25]; columns succeeded:16; ready I")
+
+	// Writes earlier in a pipeline make it a transaction block.
+	c.send(parse("", "INSERT INTO t VALUES (1)"), bind("", ""), execute, bind("", "wait", job), execute, syncMsg)
+	c.expect("ParseComplete; BindComplete; INSERT 0 1; BindComplete; ERROR 0A000; ready I")
+
+	// A request that overtakes the statement is ignored, so send until one counts.
+	c.send(bind("", "wait", job), execute, syncMsg)
+	answer := make(chan string, 1)
+	go func() { answer <- c.untilReady() }()
+	for len(answer) == 0 {
+		c.cancel(c.key.SecretKey)
+	}
+	if got := <-answer; !strings.HasSuffix(got, "ERROR 57014; ready I") {
+		t.Fatalf("got %s", got)
+	}
+
+	// The statement after the wait gets a snapshot from after the job.
+	c.send(parse("", "SELECT indisvalid FROM pg_index WHERE indexrelid = 'i'::regclass"), bind("", ""), execute, flush)
+	c.expect("ParseComplete; BindComplete; row f; SELECT 1")
+	c.send(bind("", "wait", job), execute, bind("", ""), execute, syncMsg)
+	db.Jobs().SetMode(jobs.Running)
+	c.expect("BindComplete; NOTICE 00000; row t; CALL; BindComplete; row t; SELECT 1; ready I")
 }

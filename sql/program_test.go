@@ -1,0 +1,134 @@
+package sql
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// discard is a client of statements that need no COPY.
+type discard struct{ Client }
+
+func (discard) Describe(Description)    {}
+func (discard) Row([]types.Value) error { return nil }
+func (discard) Complete(Tag)            {}
+func (discard) Notice(*pgerr.Error)     {}
+
+type testConn struct {
+	*Conn
+	t testing.TB
+}
+
+func openDatabase(t testing.TB) *Database {
+	db, err := Open(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	return db
+}
+
+func connect(t testing.TB, db *Database) testConn {
+	c, err := db.Connect(Login{User: AdminUser, Database: DatabaseName}, discard{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return testConn{c, t}
+}
+
+func (c testConn) must(err error) {
+	if err != nil {
+		c.t.Helper()
+		c.t.Fatal(err)
+	}
+}
+
+func (c testConn) query(statements ...string) {
+	c.t.Helper()
+	for _, text := range statements {
+		c.must(c.Query(c.t.Context(), text))
+	}
+}
+
+// execute runs a prepared statement, and returns the program that it used.
+func (c testConn) execute(name string, args ...[]byte) *program {
+	ctx := c.t.Context()
+	stmt, err := c.Statement(name)
+	c.must(err)
+	c.must(c.Bind(ctx, "", stmt, Arguments{Values: args}, nil))
+	_, err = c.Execute(ctx, c.portals[""], 0)
+	c.must(err)
+	c.must(c.Sync(ctx))
+	return stmt.program
+}
+
+func TestWhenAStatementIsPlannedAgain(t *testing.T) {
+	const join = "SELECT count(*) FROM a JOIN b USING (v)"
+	db := openDatabase(t)
+	c, other := connect(t, db), connect(t, db)
+	c.query("CREATE TABLE a (v int)", "CREATE TABLE b (v int)",
+		"INSERT INTO a SELECT generate_series(1, 200)", "INSERT INTO b SELECT generate_series(1, 200)")
+	c.must(c.Prepare(t.Context(), "s", join, nil))
+	other.must(other.Prepare(t.Context(), "s", join, nil))
+	last := c.execute("s")
+	if other.execute("s") != last {
+		t.Error("two connections do not share a program")
+	}
+	for _, step := range []struct {
+		sql    string
+		replan bool
+	}{
+		{"INSERT INTO a SELECT generate_series(1, 1000)", false},
+		{"INSERT INTO a SELECT generate_series(1, 1000)", true},
+		{"DELETE FROM b WHERE v > 10", true},
+		{"SET application_name = x", false},
+		{"SET search_path = public", true},
+		{"SET enable_hashjoin = off", true},
+		{"BEGIN; CREATE TABLE c (v int); ROLLBACK", false},
+		{"CREATE TABLE c (v int)", true},
+	} {
+		c.query(step.sql)
+		next := c.execute("s")
+		if replanned := next != last; replanned != step.replan {
+			t.Errorf("after %s: planned again is %v", step.sql, replanned)
+		}
+		last = next
+	}
+}
+
+func TestStatementCacheIsBounded(t *testing.T) {
+	db := openDatabase(t)
+	c := connect(t, db)
+	c.query("SELECT 1" + strings.Repeat(" ", maxCachedLength))
+	if n := db.statements.entries.Len(); n != 0 {
+		t.Errorf("a long statement made %d entries", n)
+	}
+	for i := range cachedStatements + 10 {
+		c.query(fmt.Sprint("SELECT ", i))
+	}
+	if n := db.statements.entries.Len(); n != cachedStatements {
+		t.Errorf("the cache has %d entries", n)
+	}
+}
+
+func BenchmarkPointRead(b *testing.B) {
+	c := connect(b, openDatabase(b))
+	c.query("CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t SELECT n, 'item' FROM generate_series(1, 3000) n")
+	c.must(c.Prepare(b.Context(), "s", "SELECT v FROM t WHERE id = $1", nil))
+	b.Run("prepared", func(b *testing.B) {
+		b.ReportAllocs()
+		for id := []byte("1234"); b.Loop(); {
+			c.execute("s", id)
+		}
+	})
+	b.Run("literal", func(b *testing.B) {
+		b.ReportAllocs()
+		for i := 0; b.Loop(); i++ {
+			c.must(c.Query(b.Context(), fmt.Sprint("SELECT v FROM t WHERE id = ", i%3000)))
+		}
+	})
+}
