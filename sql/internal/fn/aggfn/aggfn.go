@@ -15,6 +15,7 @@ func Register(r *fn.Registry) {
 	registerVariances(r)
 	registerRegressions(r)
 	registerOrderedSets(r)
+	registerHypotheticals(r)
 	registerWindows(r)
 }
 

@@ -2,7 +2,6 @@ package arrayfn
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/jackc/pgerrcode"
 
@@ -33,7 +32,6 @@ func registerSearch(r *fn.Registry) {
 	nonStrict(r, "array_positions", fn.Args(array, elem), types.Int4.ArrayOf(), positions)
 	nonStrict(r, "array_remove", fn.Args(array, elem), array, remove)
 	nonStrict(r, "array_replace", fn.Args(array, elem, elem), array, replace)
-	r.Scalar("width_bucket", fn.Args(elem, array), types.Int4, widthBucket)
 }
 
 func errNoEquality(t *types.Type) error {
@@ -152,17 +150,4 @@ func replace(_ fn.Call, args []types.Value) (types.Value, error) {
 		}
 		return v, nil
 	})
-}
-
-func widthBucket(_ fn.Call, args []types.Value) (types.Value, error) {
-	a := args[1].Array()
-	switch {
-	case len(a.Dims) > 1:
-		return types.Null, pgerr.New(pgerrcode.ArraySubscriptError, "thresholds must be one-dimensional array")
-	case slices.ContainsFunc(a.Values, types.Value.IsNull):
-		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
-	case !a.Elem.Comparable():
-		return types.Null, pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", a.Elem)
-	}
-	return types.NewInt(int64(sort.Search(len(a.Values), func(i int) bool { return a.Elem.Compare(args[0], a.Values[i]) < 0 }))), nil
 }

@@ -36,10 +36,16 @@ func (f form[D]) extractor(out output[D], find func(D, types.Value) (D, bool)) f
 		if err != nil {
 			return types.Null, err
 		}
-		if d, ok := find(d, args[1]); ok {
-			return out.value(d), nil
+		found, ok := find(d, args[1])
+		if !ok {
+			return types.Null, nil
 		}
-		return types.Null, nil
+		v := out.value(found)
+		if !f.isBinary() && d.Kind().IsScalar() && !v.IsNull() && v.Str() == string(d) {
+			// An empty path gives a json scalar with the space before it.
+			v = types.NewString(strings.TrimRight(args[0].Str(), " \t\r\n"))
+		}
+		return v, nil
 	}
 }
 
