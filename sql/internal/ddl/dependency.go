@@ -9,13 +9,14 @@ import (
 )
 
 // part is something that can be dropped: an object, or one of its columns,
-// defaults or constraints.
+// defaults or constraints, or its row type.
 type part struct {
 	id catalog.OID
 	// column counts from 1.
 	column     int
 	isDefault  bool
 	constraint catalog.OID
+	isRowType  bool
 }
 
 // dependent is a part that cannot outlive another.
@@ -54,8 +55,12 @@ func (c *change) dependents(p part) (found []dependent) {
 			return []dependent{{part{id: k.Index}, true}}
 		}
 		return nil
+	case p.isRowType:
+		return c.takersOfRows(p.id)
 	case kindOf(o) == "schema":
 		found = c.contents(p.id)
+	case p.column == 0 && len(c.takersOfRows(p.id)) > 0:
+		found = []dependent{{part{id: p.id, isRowType: true}, true}}
 	}
 	found = append(found, partsUsing(o, p)...)
 	for user := range catalog.Dependents[catalog.Object](cat, p.id) {
@@ -76,12 +81,30 @@ func (c *change) contents(schema catalog.OID) (found []dependent) {
 	return found
 }
 
+// takersOfRows returns the functions whose signatures have a relation's row type.
+func (c *change) takersOfRows(id catalog.OID) (found []dependent) {
+	for f := range catalog.Dependents[*catalog.Function](c.env.Catalog, id) {
+		if takesRows(f, id) {
+			found = append(found, dependent{part: part{id: f.ID}})
+		}
+	}
+	return found
+}
+
+func takesRows(f *catalog.Function, of catalog.OID) bool {
+	return f.Result.RowOf == of || slices.ContainsFunc(f.Params, func(p catalog.Param) bool { return p.Type.RowOf == of })
+}
+
 // objectUsing returns user, if it depends on p as a whole.
 func (c *change) objectUsing(user catalog.Object, p part) []dependent {
 	d, refs := dependent{part: part{id: user.Header().ID}}, user.Dependencies()
 	switch user := user.(type) {
 	case *catalog.Table:
 		return nil
+	case *catalog.Function:
+		if p.column == 0 && takesRows(user, p.id) {
+			return nil // It is reached through the row type.
+		}
 	case *catalog.View:
 		refs = user.Query.Uses
 	case *catalog.Domain:
@@ -147,6 +170,8 @@ func (c *change) describe(p part) string {
 		return "constraint " + constraintByID(o, p.constraint).Name
 	case p.constraint != 0:
 		return "constraint " + constraintByID(o, p.constraint).Name + " on " + whole
+	case p.isRowType:
+		return "type " + resolve.ShortName(c.env, o)
 	case p.isDefault:
 		return "default value for " + c.describe(part{id: p.id, column: p.column})
 	case p.column != 0:

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -45,11 +47,14 @@ func (c *change) setDefault(column *catalog.Column, node *pg.Node) error {
 
 func immutable(e plan.Expr) bool { return plan.Volatility(e) == catalog.Immutable }
 
-// positionsRead returns the table's columns that a stored expression reads.
+// positionsRead returns the table's columns that a stored expression reads, in its order.
 func positionsRead(e plan.Expr) (positions []int) {
-	for _, id := range plan.Reads(e).List() {
-		positions = append(positions, int(id)-1)
-	}
+	plan.Contains(e, func(e plan.Expr) bool {
+		if column, ok := e.(*plan.Column); ok && !slices.Contains(positions, int(column.ID)-1) {
+			positions = append(positions, int(column.ID)-1)
+		}
+		return false
+	})
 	return positions
 }
 

@@ -50,6 +50,10 @@ func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 	case isConst && c.T == e.T:
 		w.literal(c)
 		w.write("::", w.typeName(e.T, e.Typmod))
+	case e.Typmod >= 0 && e.Arg.Type() != e.T:
+		// PostgreSQL converts in two steps, and hides the first but for its parentheses.
+		first := &plan.Cast{Arg: e.Arg, T: e.T, Typmod: types.NoTypmod}
+		w.converted(first, e, w.typeName(e.T, e.Typmod))
 	default:
 		w.converted(e.Arg, e, w.typeName(e.T, e.Typmod))
 	}
