@@ -62,19 +62,17 @@ func (w *Writer) enqueue(old, next *version) error {
 			return err
 		}
 		// A row that moves takes its pending check along.
-		if changed || w.inherits(fk, old) {
+		if changed || w.isOwn(old) {
 			s.events = append(s.events, event{kind: childWritten, fk: fk, key: next.key, next: next.stored})
 		}
 	}
 	return nil
 }
 
-// inherits reports whether the transaction itself may have given a row its
-// reference. An older one stays unchecked, as NOT VALID requires.
-func (w *Writer) inherits(fk *foreignKey, old *version) bool {
-	if !fk.NotValid {
-		return true
-	}
+// isOwn reports whether the transaction itself wrote a version of a row. An older
+// version's references need no check, and may fail one: they can be NOT VALID, or
+// be waiting for a cascade.
+func (w *Writer) isOwn(old *version) bool {
 	stored, found, err := w.store.Snapshot().Get(w.space, old.key)
 	return err != nil || !found || stored != old.stored
 }
