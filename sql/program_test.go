@@ -54,10 +54,10 @@ func (c testConn) query(statements ...string) {
 	}
 }
 
-// execute runs a prepared statement, and returns the program that it used.
-func (c testConn) execute(name string, args ...[]byte) *program {
+// execute runs the prepared statement "s", and returns the program that it used.
+func (c testConn) execute(args ...[]byte) *program {
 	ctx := c.t.Context()
-	stmt, err := c.Statement(name)
+	stmt, err := c.Statement("s")
 	c.must(err)
 	c.must(c.Bind(ctx, "", stmt, Arguments{Values: args}, nil))
 	_, err = c.Execute(ctx, c.portals[""], 0)
@@ -74,8 +74,8 @@ func TestWhenAStatementIsPlannedAgain(t *testing.T) {
 		"INSERT INTO a SELECT generate_series(1, 200)", "INSERT INTO b SELECT generate_series(1, 200)")
 	c.must(c.Prepare(t.Context(), "s", join, nil))
 	other.must(other.Prepare(t.Context(), "s", join, nil))
-	last := c.execute("s")
-	if other.execute("s") != last {
+	last := c.execute()
+	if other.execute() != last {
 		t.Error("two connections do not share a program")
 	}
 	for _, step := range []struct {
@@ -92,7 +92,7 @@ func TestWhenAStatementIsPlannedAgain(t *testing.T) {
 		{"CREATE TABLE c (v int)", true},
 	} {
 		c.query(step.sql)
-		next := c.execute("s")
+		next := c.execute()
 		if replanned := next != last; replanned != step.replan {
 			t.Errorf("after %s: planned again is %v", step.sql, replanned)
 		}
@@ -122,7 +122,7 @@ func BenchmarkPointRead(b *testing.B) {
 	b.Run("prepared", func(b *testing.B) {
 		b.ReportAllocs()
 		for id := []byte("1234"); b.Loop(); {
-			c.execute("s", id)
+			c.execute(id)
 		}
 	})
 	b.Run("literal", func(b *testing.B) {
