@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/internal/testserver"
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
 )
 
@@ -42,6 +46,7 @@ func TestObjectQuotas(t *testing.T) {
 		{rules.IndexColumns, 254, "ALTER TABLE t ADD o%d int", "ALTER TABLE t DROP o0"},
 	} {
 		t.Run(quota.rule.ID, func(t *testing.T) {
+			t.Parallel()
 			conn := testserver.Connect(t, testserver.Start(t, "--job-delay", "1h"))
 			run(t, conn, "CREATE TABLE t (id int PRIMARY KEY, v int)")
 			for i := range quota.room {

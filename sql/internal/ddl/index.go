@@ -64,6 +64,10 @@ func (c *change) predicate(t *catalog.Table, where *pg.Node) (*catalog.Expr, err
 		return nil, nil
 	}
 	stored, bound, err := c.store(where, bind.Place{Clause: bind.IndexPredicate, Table: t})
+	if err != nil && pgerr.From(err).Message == rules.PredicateSubquery.Message {
+		// The binder refuses it in the same words, as PostgreSQL does, but has no advice.
+		return nil, rules.PredicateSubquery.Err().At(int32(pgerr.From(err).Offset - 1))
+	}
 	if err == nil && !immutable(bound) {
 		return nil, rules.MutablePredicate.Err()
 	}
