@@ -196,39 +196,39 @@ func integerPower(base, exponent Value, n int) (Value, error) {
 
 // realPower raises a base that is not negative to any finite power.
 func realPower(base, exponent Value) (Value, error) {
-	const limit = maxExpArgument + 20
 	switch {
 	case NumericSign(base) == 0:
 		return newPair(0, numericSignificance), nil
 	case compareWithOne(base) == 0:
 		return NumericRound(base, inexactScale(numericSignificance, base, exponent))
 	}
-	logarithm := func(decimals int) *big.Float {
-		ln := bigLn(base, decimals)
-		return ln.Mul(ln, toBigFloat(exponent, decimals))
-	}
-	// PostgreSQL sizes the result from a logarithm of eight digits, which decides
-	// the scale of results that lie at a power of ten.
-	roughScale := max(8-lnSize(base), 0)
-	roughLn, err := roundBigFloat(bigLn(base, roughScale), min(roughScale, MaxNumericScale))
-	if err != nil {
-		return Null, err
-	}
-	product := toBigFloat(roughLn, 0)
-	product.Mul(product, toBigFloat(exponent, 0))
-	switch x, _ := product.Float64(); {
-	case x > limit:
+	estimate := roughLnOfPower(base, exponent)
+	switch {
+	case estimate >= maxExpArgument:
 		return Null, ErrNumericOverflow
-	case x < -limit:
+	case estimate <= -maxExpArgument:
 		return newPair(0, maxNumericPrecision), nil
 	}
-	rough, err := roundBigFloat(product, min(roughScale, MaxNumericScale))
-	if err != nil {
-		return Null, err
-	}
-	size := int(NumericFloat(rough) * math.Log10E)
+	size := int(estimate * math.Log10E)
 	scale := inexactScale(numericSignificance-size, base, exponent)
-	return roundBigFloat(bigExp(logarithm(scale+size+max(int(roughLog10(exponent)), 0))), scale)
+	decimals := scale + size + max(int(roughLog10(exponent)), 0)
+	ln := bigLn(base, decimals)
+	return roundBigFloat(bigExp(ln.Mul(ln, toBigFloat(exponent, decimals))), scale)
+}
+
+// roughLnOfPower estimates exponent * ln(base). It rounds to eight digits where
+// PostgreSQL does, which decides the scale of a result that is a power of ten.
+func roughLnOfPower(base, exponent Value) float64 {
+	scale := min(max(8-lnSize(base), 0), MaxNumericScale)
+	ln, _ := roundBigFloat(bigLn(base, scale), scale) // no logarithm is large enough to overflow
+	product, err := NumericMul(ln, exponent)
+	if err == nil {
+		product, err = NumericRound(product, scale)
+	}
+	if err != nil {
+		return math.Inf(NumericSign(ln) * NumericSign(exponent))
+	}
+	return NumericFloat(product)
 }
 
 // toBigFloat converts a finite numeric, keeping that many digits and a guard.

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,7 +78,7 @@ func (n *node) preference() preference {
 
 func (n *node) render(backtracking bool) string {
 	w := writer{backtracking: backtracking}
-	w.write(n, indifferent)
+	w.write(n, false)
 	return w.String()
 }
 
@@ -88,10 +87,10 @@ type writer struct {
 	backtracking bool
 }
 
-// write renders n. A forced preference overrides those of the quantifiers in it.
-func (w *writer) write(n *node, forced preference) {
+// write renders n. If lazy is set, all quantifiers in it take as little as they can.
+func (w *writer) write(n *node, lazy bool) {
 	if n.kind == repeat {
-		w.writeRepeat(n, forced)
+		w.writeRepeat(n, lazy)
 		return
 	}
 	if w.backtracking && asciiBoundaries[n.text] != "" {
@@ -103,24 +102,22 @@ func (w *writer) write(n *node, forced preference) {
 		if i > 0 && n.kind == choice {
 			w.WriteByte('|')
 		}
-		w.write(part, forced)
+		w.write(part, lazy)
 	}
 	if n.kind == group || n.kind == lookaround && n.parts != nil {
 		w.WriteByte(')')
 	}
 }
 
-func (w *writer) writeRepeat(n *node, forced preference) {
-	if forced == indifferent && n.least == 1 && n.most == 1 {
-		forced = n.prefers // {1,1} and {1,1}? exist only to impose one
-	}
-	w.write(n.parts[0], forced)
+func (w *writer) writeRepeat(n *node, lazy bool) {
+	lazy = lazy || n.prefers == shortest && n.least == 1 && n.most == 1 // {1,1}? exists only for that
+	w.write(n.parts[0], lazy)
 	if n.most < 0 {
 		fmt.Fprintf(w, "{%d,}", n.least)
 	} else {
 		fmt.Fprintf(w, "{%d,%d}", n.least, n.most)
 	}
-	if cmp.Or(forced, n.prefers) == shortest {
+	if lazy || n.prefers == shortest {
 		w.WriteByte('?')
 	}
 }
