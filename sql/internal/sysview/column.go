@@ -75,10 +75,17 @@ func columnsOf(row reflect.Type, prefix string, path []int) []column {
 			columns = append(columns, columnsOf(f.Type, prefix+snakeCase(f.Name)+"_", index)...)
 		default:
 			t, value := converter(f.Type, true)
-			columns = append(columns, column{types.Field{Name: prefix + snakeCase(f.Name), Type: t, Typmod: types.NoTypmod}, index, value})
+			columns = append(columns, column{types.Field{Name: prefix + snakeCase(f.Name), Type: t, Typmod: typmodOf(f.Type)}, index, value})
 		}
 	}
 	return columns
+}
+
+func typmodOf(field reflect.Type) types.Typmod {
+	if field == reflect.TypeFor[yesOrNo]() || field == reflect.TypeFor[*yesOrNo]() {
+		return types.Typmod(len("YES") + typmodBias)
+	}
+	return types.NoTypmod
 }
 
 func snakeCase(field string) string {
