@@ -12,5 +12,4 @@
 \dp
 \dx
 \dX
-\dd
 \ddp
