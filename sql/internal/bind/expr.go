@@ -64,6 +64,17 @@ func (s *scope) expr(node *pg.Node) plan.Expr {
 		return s.groupingCall(n.GroupingFunc)
 	case *pg.Node_JsonIsPredicate:
 		return s.isJSON(n.JsonIsPredicate)
+	case *pg.Node_JsonObjectConstructor:
+		return s.jsonObject(n.JsonObjectConstructor)
+	case *pg.Node_JsonArrayConstructor:
+		return s.jsonArray(n.JsonArrayConstructor)
+	case *pg.Node_JsonArrayQueryConstructor:
+		return s.jsonArrayQuery(n.JsonArrayQueryConstructor)
+	case *pg.Node_JsonArrayAgg:
+		return s.jsonAggregate(n.JsonArrayAgg.Constructor, nil, n.JsonArrayAgg.Arg, n.JsonArrayAgg.AbsentOnNull, false)
+	case *pg.Node_JsonObjectAgg:
+		agg := n.JsonObjectAgg
+		return s.jsonAggregate(agg.Constructor, agg.Arg.Key, agg.Arg.Value, agg.AbsentOnNull, agg.Unique)
 	case *pg.Node_SetToDefault:
 		fail(n.SetToDefault.Location, pgerrcode.SyntaxError, "DEFAULT is not allowed in this context")
 	}
@@ -241,17 +252,4 @@ func (s *scope) collate(c *pg.CollateClause) plan.Expr {
 		fail(c.Location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(resolve.Strings(c.Collname), "."))
 	}
 	return e
-}
-
-func (s *scope) isJSON(p *pg.JsonIsPredicate) plan.Expr {
-	e := s.typed(s.expr(p.Expr))
-	switch t := e.Type(); {
-	case t == types.Bytea:
-		e = s.builtin("convert_from", e, constant(types.Name, types.NewString("UTF8")))
-	case t != types.JSON && t != types.JSONB && t.Category != types.CategoryString:
-		fail(-1, pgerrcode.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t)
-	}
-	kind := strings.ToLower(strings.TrimPrefix(p.ItemType.String(), "JS_TYPE_"))
-	text := s.cast(e, types.Text, types.NoTypmod, fn.Explicit)
-	return s.builtin("pg_is_json", text, constant(types.Text, types.NewString(kind)), boolean(p.UniqueKeys))
 }

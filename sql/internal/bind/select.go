@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // maxOutputs is PostgreSQL's limit on a select list.
@@ -121,7 +122,9 @@ func (s *scope) group(stmt *pg.SelectStmt, r *result, having plan.Expr, order *o
 	}
 	for _, call := range s.aggregates {
 		for i := range call.Direct {
-			call.Direct[i] = g.above(call.Direct[i])
+			if err := catch(func() { call.Direct[i] = g.above(call.Direct[i]) }); err != nil {
+				raise(pgerr.From(err).WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
+			}
 		}
 	}
 	r.node = filtered(g.node, g.above(having))

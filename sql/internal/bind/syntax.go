@@ -44,6 +44,14 @@ func suggestName(node *pg.Node) (name string, firm bool) {
 		}
 	case *pg.Node_SubLink:
 		name = subqueryName(n.SubLink)
+	case *pg.Node_JsonObjectConstructor:
+		name = "json_object"
+	case *pg.Node_JsonArrayConstructor, *pg.Node_JsonArrayQueryConstructor:
+		name = "json_array"
+	case *pg.Node_JsonArrayAgg:
+		name = "json_arrayagg"
+	case *pg.Node_JsonObjectAgg:
+		name = "json_objectagg"
 	case *pg.Node_GroupingFunc:
 		name = "grouping"
 	case *pg.Node_AArrayExpr:

@@ -142,5 +142,11 @@ func (s *scope) assignPart(whole plan.Expr, item *pg.ResTarget, value plan.Expr)
 		raise(pgerr.New(pgerrcode.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, item.Name, value.Type()).
 			WithHint("You will need to rewrite or cast the expression.").At(item.Location))
 	}
-	return &plan.Form{Kind: plan.SetElement, T: types.JSONB, Args: append(plan.Children(element), cast)}
+	args := append(plan.Children(element), cast)
+	if first, ok := args[1].(*plan.Cast); ok && first.Arg.Type().Category == types.CategoryNumeric {
+		// A number as the first subscript makes an array of a NULL.
+		empty := s.implicitly(constant(types.Unknown, types.NewString("[]")), types.JSONB)
+		args[0] = &plan.Form{Kind: plan.Coalesce, T: types.JSONB, Args: []plan.Expr{whole, empty}}
+	}
+	return &plan.Form{Kind: plan.SetElement, T: types.JSONB, Args: args}
 }

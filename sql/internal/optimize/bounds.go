@@ -13,7 +13,8 @@ import (
 type matcher struct {
 	*access
 	// own are the columns of the table, which a bound cannot read.
-	own plan.ColumnSet
+	own      plan.ColumnSet
+	registry *fn.Registry
 }
 
 func (m matcher) isKnown(e plan.Expr) bool { return !plan.Reads(e).Meets(m.own) }
@@ -40,7 +41,7 @@ func (m matcher) take(use func(e plan.Expr) (used, exact bool)) bool {
 
 // compares reads e as key op value.
 func (m matcher) compares(e, key plan.Expr) (fn.Comparison, plan.Expr) {
-	left, op, right := plan.AsComparison(e)
+	left, op, right := plan.AsComparison(m.widened(e))
 	switch {
 	case op == fn.NoComparison:
 	case plan.Same(bare(left), key) && m.isKnown(right):
@@ -49,6 +50,30 @@ func (m matcher) compares(e, key plan.Expr) (fn.Comparison, plan.Expr) {
 		return op.Mirror(), left
 	}
 	return fn.NoComparison, nil
+}
+
+// widened restates a comparison between two of date, timestamp and timestamptz
+// in the wider type, if the other side is a value, so that its keys serve.
+func (m matcher) widened(e plan.Expr) plan.Expr {
+	call, ok := e.(*plan.Call)
+	if !ok || call.Mode != plan.Operator || len(call.Args) != 2 || call.Type() != types.Bool {
+		return e
+	}
+	for i, arg := range call.Args {
+		wide := call.Args[1-i].Type()
+		cast := m.registry.Cast(arg.Type(), wide)
+		if cast == nil || cast.Context != fn.Implicit || wide.Category != types.CategoryDateTime || !m.isKnown(arg) {
+			continue
+		}
+		for _, f := range m.registry.Operators(call.Func.Name) {
+			if slices.Equal(f.Args, fn.Args(wide, wide)) {
+				same := &plan.Call{Func: f, Site: call.Site, Mode: plan.Operator, Args: slices.Clone(call.Args)}
+				same.Args[i] = &plan.Cast{Arg: arg, T: wide, Typmod: types.NoTypmod, Convert: cast.Convert, Volatility: cast.Volatility}
+				return same
+			}
+		}
+	}
+	return e
 }
 
 // fix adds a Match for the next key, if some condition gives one.

@@ -188,7 +188,7 @@ func (o *optimizer) wholeTable(s *plan.Scan, primary *index, conds []cond) acces
 func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []plan.SortKey) access {
 	a := access{scan: *s, rest: slices.Clone(conds)}
 	a.scan.Index, a.scan.IndexOnly = x.Index, x.covering
-	m := matcher{&a, plan.NodeSets(s)}
+	m := matcher{&a, plan.NodeSets(s), o.env.Registry}
 	size, seeks := o.size(s.Table), 1.0
 	for len(a.scan.Prefix) < len(x.keys) && m.fix(x.keys[len(a.scan.Prefix)].expr) {
 		if match := a.scan.Prefix[len(a.scan.Prefix)-1]; match.Any {

@@ -18,7 +18,7 @@ import (
 // absentTypes are PostgreSQL's, which DSQL stores in no column and we lack.
 var absentTypes = strings.Fields(`bit varbit money xml cidr macaddr macaddr8 point line lseg box path polygon circle
 	tsvector tsquery int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange
-	tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot jsonpath tid cid xid8 refcursor cstring
+	tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot tid cid xid8 refcursor cstring
 	regoper regoperator regconfig regdictionary regcollation trigger event_trigger`)
 
 // Type resolves a type as it is written, with its modifiers and array bounds.
