@@ -38,8 +38,7 @@ var (
 	RowLimit = add(Rule{
 		ID: "row-limit", Construct: "More than 3,000 rows written in a transaction", Evidence: Observed, Seen: "2026-09-18",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "transaction row limit exceeded",
-		Hint:    "Write in batches of at most 3,000 rows, each in a transaction of its own.",
-		Example: "INSERT INTO t SELECT generate_series(1, 3001)",
+		Hint: "Write in batches of at most 3,000 rows, each in a transaction of its own.",
 	})
 	TransactionSize = add(Rule{
 		ID: "transaction-size", Construct: "More than 10 MiB written in a transaction", Evidence: Observed, Seen: "2026-10-01",
