@@ -3,6 +3,8 @@ package mathfn
 import (
 	"cmp"
 	"math"
+	"slices"
+	"sort"
 
 	"github.com/jackc/pgerrcode"
 
@@ -24,6 +26,7 @@ func registerBuckets(r *fn.Registry) {
 	for _, h := range []histogram{{types.Float8, classifyFloat, floatBucket}, {types.Numeric, classifyNumeric, numericBucket}} {
 		r.Scalar("width_bucket", fn.Args(h.typ, h.typ, h.typ, types.Int4), types.Int4, h.bucket)
 	}
+	r.Scalar("width_bucket", fn.Args(types.AnyCompatible, types.AnyCompatibleArray), types.Int4, thresholdBucket)
 }
 
 func (h histogram) bucket(_ fn.Call, a []types.Value) (types.Value, error) {
@@ -90,4 +93,18 @@ func numericBucket(v, from, to types.Value, count int64) (int64, error) {
 	}
 	n, _ := types.NumericInt(bucket) // it is below count
 	return n, nil
+}
+
+func thresholdBucket(c fn.Call, a []types.Value) (types.Value, error) {
+	t, thresholds := c.ArgTypes[0], a[1].Array()
+	switch {
+	case len(thresholds.Dims) > 1:
+		return types.Null, pgerr.New(pgerrcode.ArraySubscriptError, "thresholds must be one-dimensional array")
+	case slices.ContainsFunc(thresholds.Values, types.Value.IsNull):
+		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
+	case !t.Comparable():
+		return types.Null, pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", t)
+	}
+	n := sort.Search(len(thresholds.Values), func(i int) bool { return t.Compare(a[0], thresholds.Values[i]) < 0 })
+	return types.NewInt(int64(n)), nil
 }
