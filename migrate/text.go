@@ -1,0 +1,64 @@
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// signatures are the first bytes of files that people take for SQL scripts.
+var signatures = []struct{ prefix, problem string }{
+	{"\xff\xfe", utf16Problem},
+	{"\xfe\xff", utf16Problem},
+	{"PGDMP", archiveProblem},
+	{"toc.dat\x00", archiveProblem},
+	{"\x1f\x8b", "the file is compressed with gzip; unpack it first"},
+}
+
+const (
+	utf16Problem   = "the file is in UTF-16; save it as UTF-8 (PowerShell's > writes UTF-16, and pg_dump --file does not)"
+	archiveProblem = "the file is a pg_dump archive; turn it into SQL with pg_restore --file, or dump with --format=plain"
+)
+
+// cleanText returns a file's text without a byte order mark, and with LF for
+// whatever ends its first line. In a file of LF lines a CR is data, and stays.
+func cleanText(name string, data []byte) (string, error) {
+	text := string(data)
+	for _, s := range signatures {
+		if strings.HasPrefix(text, s.prefix) {
+			return "", &Error{File: name, Err: errors.New(s.problem)}
+		}
+	}
+	text = strings.TrimPrefix(text, "\ufeff")
+	if first, _, found := strings.Cut(text, "\n"); !found {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	} else if strings.HasSuffix(first, "\r") {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+	}
+	for i, r := range text {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
+			return "", &Error{name, 1 + strings.Count(text[:i], "\n"), badByte(text[i])}
+		}
+	}
+	return text, nil
+}
+
+func badByte(b byte) error {
+	if b == 0 {
+		return errors.New("the file holds a zero byte, as UTF-16 and binary files do; save it as UTF-8")
+	}
+	return fmt.Errorf("the byte %#x is not UTF-8; save the file as UTF-8, or dump with --encoding=UTF8", b)
+}
+
+// lineCounter gives the line of an offset. Offsets must not decrease.
+type lineCounter struct {
+	text           string
+	offset, breaks int
+}
+
+func (c *lineCounter) at(offset int) int {
+	c.breaks += strings.Count(c.text[c.offset:offset], "\n")
+	c.offset = offset
+	return c.breaks + 1
+}
