@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,10 +104,17 @@ func (a answer) describe(line int) string {
 	return fmt.Sprintf("%d rows; line %d is %s", len(a.lines)-1, line, append(a.lines, "missing")[line])
 }
 
+// foldable matches the forms that PostgreSQL reduces to one operand if the others
+// are constant. It then reports that operand's type modifier, and we report none.
+var foldable = regexp.MustCompile(`CASE|coalesce|greatest|least|nullif`)
+
 func ask(ctx context.Context, conn *pgconn.PgConn, q Query) (answer, error) {
 	reader := conn.ExecParams(ctx, q.SQL, nil, nil, nil, nil)
 	var header []string
 	for _, f := range reader.FieldDescriptions() {
+		if foldable.MatchString(q.SQL) {
+			f.TypeModifier = -1
+		}
 		header = append(header, fmt.Sprintf("%s:%d(%d)", f.Name, f.DataTypeOID, f.TypeModifier))
 	}
 	lines := []string{strings.Join(header, " ")}

@@ -144,7 +144,7 @@ func (r *report) analyze(env *fn.Env, txn *table.Txn, s *plan.Statement, params 
 		return nil, err
 	}
 	r.execution = time.Since(start)
-	r.usage = usage{r.planning + r.execution, bytesRead(profile), int64(txn.Usage().Bytes - before.Bytes)}
+	r.usage = usage{r.planning + r.execution, bytesRead(profile), int64(txn.Usage().Billed - before.Billed)}
 	return profile, nil
 }
 

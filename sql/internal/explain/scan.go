@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -28,6 +29,12 @@ type filters struct {
 
 func (d *describer) scan(n *plan.Scan) *item {
 	own := plan.SetOf(n.Columns...)
+	// A column that only the index's condition reads is not among those fetched.
+	for _, id := range plan.Reads(n.IndexCond).List() {
+		if d.statement.Columns[id].Qualifier == cmp.Or(n.Alias, n.Table.Name) {
+			own.Add(id)
+		}
+	}
 	defer func(qualify bool) { d.qualify, d.bare = qualify, nil }(d.qualify)
 	if d.qualify = true; !d.verbose {
 		d.bare = own
@@ -129,7 +136,7 @@ func (d *describer) storagePair(n *plan.Scan, action, source string, columns pla
 	layer := func(name string, rows int64) *item {
 		it := newItem(name + " " + action)
 		it.title += " on " + parse.QuoteIdent(source)
-		it.storage, it.role, it.rows, it.width = true, "Outer", n.Rows, d.width(columns.List())
+		it.storage, it.role, it.rows, it.width = true, "Outer", n.Rows, d.width(columns.Intersect(plan.SetOf(n.Columns...)).List())
 		it.startup, it.cost = requestCost, requestCost+n.Rows*storageCost
 		if stats := d.stats(n); stats != nil {
 			it.stats = &exec.Stats{Loops: stats.Loops, Rows: rows}
