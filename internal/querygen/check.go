@@ -29,8 +29,7 @@ func (d Difference) String() string {
 // Outcome is what came of some queries.
 type Outcome struct {
 	// Of the Queries, WithRows returned any, and Failed failed on every server
-	// alike. Unjudged ones failed on PostgreSQL alone, for its planner's limits or
-	// on a value that need not be computed.
+	// alike. Unjudged ones failed on PostgreSQL alone, as it may.
 	Queries, WithRows, Failed, Unjudged int
 	Differences                         []Difference
 }
@@ -68,8 +67,7 @@ func (o *Outcome) judge(seed uint64, q Query, answers []answer) {
 	got := answers[0]
 	for i, want := range answers[1:] {
 		reference := []string{"without indexes", "PostgreSQL"}[i]
-		if reference == "PostgreSQL" && got.err == nil && want.err != nil &&
-			(pgerrcode.IsDataException(want.err.Code) || want.err.Code == pgerrcode.FeatureNotSupported) {
+		if reference == "PostgreSQL" && got.err == nil && want.err != nil && excusable(want.err.Code) {
 			o.Unjudged++
 			return
 		}
@@ -83,6 +81,13 @@ func (o *Outcome) judge(seed uint64, q Query, answers []answer) {
 	} else if len(got.lines) > 1 {
 		o.WithRows++
 	}
+}
+
+// excusable reports whether PostgreSQL may give an error to a sound query. It
+// cannot plan every FULL JOIN, may compute a value that is not needed, and finds
+// a second row in its own plan for min or max under WITH TIES.
+func excusable(code string) bool {
+	return code == pgerrcode.FeatureNotSupported || pgerrcode.IsDataException(code) || code == pgerrcode.CardinalityViolation
 }
 
 // firstDifference returns equal strings if there is none.

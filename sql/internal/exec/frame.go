@@ -30,6 +30,8 @@ type frameBound struct {
 	// Under RANGE with an offset, key orders the rows, and edge is a position in them.
 	key  sortKey
 	edge int
+	// If the key's type has a NaN, far is the infinity at this end of the order.
+	nan, far types.Value
 }
 
 func (c *compiler) frameBound(n *plan.Window, b plan.FrameBound, name string, l *layout) frameBound {
@@ -38,6 +40,13 @@ func (c *compiler) frameBound(n *plan.Window, b plan.FrameBound, name string, l 
 		key := n.Order[0]
 		key.Expr = b.Key
 		compiled.key, compiled.edge = newSortKey(key, l.position(b.Key)), l.position(b.Edge)
+		if t := b.Key.Type(); t == types.Numeric || types.SameKeys(t, types.Float8) {
+			far := "-Infinity"
+			if (name == "ending") != key.Desc {
+				far = "Infinity"
+			}
+			compiled.nan, compiled.far = must(t.ParseText("NaN", nil)), must(t.ParseText(far, nil))
+		}
 	}
 	return compiled
 }
@@ -68,6 +77,15 @@ func (b *frameBound) evalOffset(r *run) int64 {
 	return distance
 }
 
+// edgeOf returns a row's edge. Where infinities cancel, every number is in range.
+func (b *frameBound) edgeOf(row []types.Value) types.Value {
+	edge := row[b.edge]
+	if !b.nan.IsNull() && b.key.compare(edge, b.nan) == 0 && b.key.compare(row[b.key.at], b.nan) != 0 {
+		return b.far
+	}
+	return edge
+}
+
 // findFrame sets the frame of the current row.
 func (p *partition) findFrame() {
 	whole := interval{p.locate(&p.start, p.startOffset, 0), p.locate(&p.end, p.endOffset, 1)}
@@ -95,7 +113,7 @@ func (p *partition) locate(b *frameBound, offset int64, past int) int {
 	case b.Kind == plan.UnboundedFollowing:
 		return p.Len()
 	case b.Edge != nil:
-		edge := p.row(p.current)[b.edge]
+		edge := b.edgeOf(p.row(p.current))
 		return sort.Search(p.Len(), func(i int) bool { return b.key.compare(p.row(i)[b.key.at], edge) >= past })
 	case p.Frame.Unit == plan.Rows:
 		return clamp(int64(p.current+past)+offset, p.Len())

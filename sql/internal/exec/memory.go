@@ -41,8 +41,10 @@ func (a *account) release(r *run) {
 
 func (r *run) reserve() {
 	if r.env.Session != nil {
-		check(r.env.Session.Reserve(r.held - r.reserved))
+		// Bytes that are refused have been counted all the same.
+		more := r.held - r.reserved
 		r.reserved = r.held
+		check(r.env.Session.Reserve(more))
 	}
 }
 
