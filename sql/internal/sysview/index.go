@@ -123,6 +123,8 @@ type pgIndex struct {
 	Indcollation, Indclass                          oidvector
 	Indoption                                       int2vector
 	Indexprs, Indpred                               nodeTree
+	// Indisimmediate is not PostgreSQL's. DSQL's guide spells indimmediate so.
+	Indisimmediate bool
 }
 
 func indexRows(env *fn.Env) (rows []pgIndex, _ error) {
@@ -132,7 +134,7 @@ func indexRows(env *fn.Env) (rows []pgIndex, _ error) {
 		rows = append(rows, pgIndex{
 			Indexrelid: x.ID, Indrelid: x.Table, Indnatts: int16(len(keys)), Indnkeyatts: int16(len(x.Keys)),
 			Indisunique: x.Unique || x.Primary, Indnullsnotdistinct: x.NullsNotDistinct, Indisprimary: x.Primary,
-			Indimmediate: true, Indisvalid: x.Valid, Indisready: true, Indislive: true,
+			Indimmediate: true, Indisimmediate: true, Indisvalid: x.Valid, Indisready: true, Indislive: true,
 			Indkey:       mapSlice(keys, func(k catalog.IndexKey) int16 { return choose(k.Expr == nil, int16(k.Column+1), 0) }),
 			Indcollation: mapSlice(x.Keys, func(k catalog.IndexKey) oid { return collation(k.Type.Type()) }),
 			Indclass:     mapSlice(x.Keys, func(k catalog.IndexKey) oid { return opclassOf(k.Type.Type()) }),

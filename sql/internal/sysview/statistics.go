@@ -15,8 +15,6 @@ import (
 
 func registerStatistics(r *fn.Registry) {
 	addCatalog(r, pgStatisticExtID, "pg_statistic_ext", derived(statisticsRows))
-	addView(r, catalog.PgCatalogID, "pg_statio_all_tables", derived(tableIORows(0)))
-	addView(r, catalog.PgCatalogID, "pg_statio_user_tables", derived(tableIORows(catalog.FirstUserID)))
 	addStable(r, "pg_get_statisticsobjdef", fn.Args(types.Oid), types.Text, getStatisticsDef(true))
 	addStable(r, "pg_get_statisticsobjdef_columns", fn.Args(types.Oid), types.Text, getStatisticsDef(false))
 }
@@ -85,23 +83,5 @@ func getStatisticsDef(whole bool) fn.Eval {
 			text = fmt.Sprintf("CREATE STATISTICS %s%s ON %s FROM %s", resolve.QualifiedName(c.Catalog, s), some, text, resolve.ShortName(c.Env, t))
 		}
 		return types.NewString(text), err
-	}
-}
-
-// pgStatioTables has no counts, but tools also use it to find a table's oid.
-type pgStatioTables struct {
-	Relid                  oid
-	Schemaname, Relname    name
-	Heap, Idx, Toast, Tidx struct{ BlksRead, BlksHit *int64 }
-}
-
-func tableIORows(lowest oid) func(*fn.Env) ([]pgStatioTables, error) {
-	return func(env *fn.Env) (rows []pgStatioTables, _ error) {
-		for _, o := range relations(env, kindTable) {
-			if m := o.Header(); m.ID >= lowest {
-				rows = append(rows, pgStatioTables{Relid: m.ID, Schemaname: schemaName(env.Catalog, o), Relname: name(m.Name)})
-			}
-		}
-		return rows, nil
 	}
 }

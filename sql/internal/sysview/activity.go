@@ -1,0 +1,78 @@
+package sysview
+
+import (
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+)
+
+// registerActivity adds the views that count the use of tables and indexes. We
+// keep no such counts and leave them NULL, but tools also use these views to
+// list relations and to find their oids.
+func registerActivity(r *fn.Registry) {
+	for _, scope := range []string{"all", "user"} {
+		addView(r, catalog.PgCatalogID, "pg_stat_"+scope+"_tables", perRelation(scope, kindTable, tableActivityRow))
+		addView(r, catalog.PgCatalogID, "pg_statio_"+scope+"_tables", perRelation(scope, kindTable, tableIORow))
+		addView(r, catalog.PgCatalogID, "pg_stat_"+scope+"_indexes", perRelation(scope, kindIndex, indexActivityRow))
+	}
+}
+
+func perRelation[Row any](scope string, kind char, row func(*fn.Env, catalog.Object) Row) source {
+	return live(func(env *fn.Env) (rows []Row, _ error) {
+		for _, o := range relations(env, kind) {
+			if scope == "all" || o.Header().ID >= catalog.FirstUserID {
+				rows = append(rows, row(env, o))
+			}
+		}
+		return rows, nil
+	})
+}
+
+type namedTable struct {
+	Relid               oid
+	Schemaname, Relname name
+}
+
+type tableIO struct {
+	namedTable
+	Heap, Idx, Toast, Tidx struct{ BlksRead, BlksHit *int64 }
+}
+
+func tableIORow(env *fn.Env, o catalog.Object) tableIO {
+	return tableIO{namedTable: namedTable{o.Header().ID, schemaName(env.Catalog, o), name(o.Header().Name)}}
+}
+
+type tableActivity struct {
+	namedTable
+	SeqScan                                                      *int64
+	LastSeqScan                                                  time.Time
+	SeqTupRead, IdxScan                                          *int64
+	LastIdxScan                                                  time.Time
+	IdxTupFetch                                                  *int64
+	NTup                                                         struct{ Ins, Upd, Del, HotUpd, NewpageUpd *int64 }
+	NLiveTup, NDeadTup                                           int64
+	NModSinceAnalyze, NInsSinceVacuum                            *int64
+	Last                                                         struct{ Vacuum, Autovacuum, Analyze, Autoanalyze time.Time }
+	VacuumCount, AutovacuumCount, AnalyzeCount, AutoanalyzeCount *int64
+}
+
+func tableActivityRow(env *fn.Env, o catalog.Object) tableActivity {
+	return tableActivity{namedTable: tableIORow(env, o).namedTable, NLiveTup: int64(sessionOf(env).Snapshot().Len(spaceOf(o)))}
+}
+
+type indexActivity struct {
+	Relid, Indexrelid                 oid
+	Schemaname, Relname, Indexrelname name
+	IdxScan                           *int64
+	LastIdxScan                       time.Time
+	IdxTupRead, IdxTupFetch           *int64
+}
+
+func indexActivityRow(env *fn.Env, o catalog.Object) indexActivity {
+	x := o.(*catalog.Index)
+	return indexActivity{
+		Relid: x.Table, Indexrelid: x.ID, Schemaname: schemaName(env.Catalog, x),
+		Relname: name(tableOf(env.Catalog, x).Name), Indexrelname: name(x.Name),
+	}
+}
