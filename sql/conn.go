@@ -41,7 +41,7 @@ type Conn struct {
 	prepared map[string]*Prepared
 	portals  map[string]*Portal
 	// bodies holds the compiled statements of users' functions, for env's catalog.
-	bodies map[catalog.OID][]*program
+	bodies map[*catalog.Function][]*program
 	// lastValues holds what currval returns, by sequence.
 	lastValues map[catalog.OID]int64
 	random     rand.PCG
@@ -78,7 +78,7 @@ func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *C
 		db: db, client: client, identity: identity, status: idle,
 		settings: settingStates{login: s, committed: s, pending: s, current: s},
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
-		bodies: map[catalog.OID][]*program{}, lastValues: map[catalog.OID]int64{},
+		bodies: map[*catalog.Function][]*program{}, lastValues: map[catalog.OID]int64{},
 	}
 	c.random.Seed(rand.Uint64(), rand.Uint64())
 	c.env = fn.Env{Format: &c.format, Registry: registry(), Session: session{c}}

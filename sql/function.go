@@ -21,6 +21,10 @@ const (
 	bytesPerWeight = 256
 )
 
+// maxBodies bounds a connection's compiled bodies. A polymorphic function has
+// one for each plan that calls it.
+const maxBodies = 1000
+
 // errFirstRow stops a query of which only the first row is wanted.
 var errFirstRow = errors.New("the first row is enough")
 
@@ -118,7 +122,7 @@ func firstRow(yield rowFunc, stop bool) rowFunc {
 
 // body returns the programs of a function's statements.
 func (c *Conn) body(f *catalog.Function) ([]*program, error) {
-	body, ok := c.bodies[f.ID]
+	body, ok := c.bodies[f]
 	if ok && !slices.ContainsFunc(body, func(p *program) bool { return !c.fits(p) }) {
 		return body, nil
 	}
@@ -132,7 +136,10 @@ func (c *Conn) body(f *catalog.Function) ([]*program, error) {
 			return nil, err
 		}
 	}
-	c.bodies[f.ID] = body
+	if len(c.bodies) >= maxBodies {
+		clear(c.bodies)
+	}
+	c.bodies[f] = body
 	return body, nil
 }
 

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -65,9 +64,9 @@ func (s *scope) aggregateCall(c *pg.FuncCall, call *plan.Call, setsBefore int) p
 		fail(c.Location, pgerrcode.GroupingError, "aggregate functions are not allowed in %s", level.clause.name)
 	}
 	if reads.Meets(level.windows.columns) {
-		fail(c.Location, pgerrcode.GroupingError, "aggregate function calls cannot contain window function calls")
+		fail(locateRead(level.windows.columns, agg.Args...), pgerrcode.GroupingError, "aggregate function calls cannot contain window function calls")
 	} else if reads.Meets(level.derived) {
-		fail(locate(cmp.Or(append(slices.Clone(c.Args), c.AggFilter)...)), pgerrcode.GroupingError, "aggregate function calls cannot be nested")
+		fail(locateRead(level.derived, agg.Args...), pgerrcode.GroupingError, "aggregate function calls cannot be nested")
 	}
 	return level.addCall(&level.aggregates, agg, c.Location)
 }

@@ -35,7 +35,11 @@ type binder struct {
 	paramRefs  []paramRef
 	openParams bool
 	access     []*plan.Access
-	depth      int
+	// subqueryNames has the name of each scalar subquery's output.
+	subqueryNames map[*pg.SubLink]string
+	// views are those being expanded, and depth counts them with other definitions.
+	views []catalog.Object
+	depth int
 }
 
 // context is what changes while the binder is inside a stored definition.

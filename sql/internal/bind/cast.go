@@ -202,7 +202,8 @@ func (b *binder) require(e plan.Expr, t *types.Type, construct string, node *pg.
 }
 
 func (b *binder) explicitCast(e plan.Expr, to *types.Type, m types.Typmod, location int32) plan.Expr {
-	cast := b.cast(e, to, m, fn.Explicit)
+	var cast plan.Expr
+	must(0, pgerr.Locate(catch(func() { cast = b.cast(e, to, m, fn.Explicit) }), location))
 	if cast == nil {
 		fail(location, pgerrcode.CannotCoerce, "cannot cast type %s to %s", e.Type(), to)
 	}

@@ -95,7 +95,8 @@ func (s *scope) noColumn(written, name string, location int32) {
 			for _, c := range r.columns {
 				distance := editDistance(name, c.name)
 				if distance == 0 && written[0] == '"' {
-					raise(err.WithDetail(`There is a column named "%s" in table "%s", but it cannot be referenced from this part of the query.`, name, r.name))
+					err = err.WithDetail(`There is a column named "%s" in table "%s", but it cannot be referenced from this part of the query.`, name, r.name)
+					raise(level.suggestLateral(err, r, "column"))
 				}
 				if distance < best {
 					best, near = distance, nil
@@ -171,7 +172,7 @@ func (s *scope) expand(node *pg.Node) []output {
 			return s.star(ref)
 		}
 		o := s.columnRef(ref)
-		o.name = outputName(node)
+		o.name = s.outputName(node)
 		return []output{o}
 	}
 	if in := node.GetAIndirection(); in != nil && isStar(in.Indirection) {
@@ -179,10 +180,7 @@ func (s *scope) expand(node *pg.Node) []output {
 		return fieldsOf(record, locate(node))
 	}
 	e := s.expr(node)
-	if sub, ok := e.(*plan.Subquery); ok && sub.Kind == plan.Scalar && node.GetSubLink() != nil && outputName(node) == unnamed {
-		return []output{{name: s.stmt.Columns[sub.Columns[0].ID].Name, expr: e}}
-	}
-	return []output{{name: outputName(node), expr: e}}
+	return []output{{name: s.outputName(node), expr: e}}
 }
 
 func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -96,6 +97,7 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 			WithDetail("This operation is not supported for indexes.").At(rv.Location))
 	}
 	r.rename(rv.Alias, "table")
+	r.written = rv
 	return node, r
 }
 
@@ -135,6 +137,7 @@ func viewOwner(v *catalog.View) catalog.OID {
 }
 
 func (s *scope) view(o catalog.Object, query string, owner catalog.OID, alias string, access *plan.Access) (plan.Node, *relation) {
+	defer s.expanding(o)()
 	var inner *result
 	s.inDefinition(owner, func() {
 		inner = s.query(parseOne(query), nil)
@@ -145,6 +148,16 @@ func (s *scope) view(o catalog.Object, query string, owner catalog.OID, alias st
 	r := tableRelation(o, alias, asExprs(s.adopt(inner)), access)
 	r.lock = inner.lock
 	return inner.node, r
+}
+
+// expanding notes, until the returned function is called, that a view is being
+// expanded, and refuses one that is defined by itself.
+func (b *binder) expanding(view catalog.Object) (done func()) {
+	if slices.Contains(b.views, view) {
+		fail(-1, pgerrcode.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, view.Header().Name)
+	}
+	b.views = append(b.views, view)
+	return func() { b.views = b.views[:len(b.views)-1] }
 }
 
 func (b *binder) explicitIfOther(e plan.Expr, ref catalog.TypeRef) plan.Expr {
@@ -167,9 +180,10 @@ func (s *scope) subselect(sub *pg.RangeSubselect) (plan.Node, *relation) {
 	var inner *result
 	seen := s.visible
 	if !sub.Lateral {
-		seen = nil
+		seen, s.needLateral = nil, seen
 	}
 	s.seeing(seen, func() { inner = s.query(sub.Subquery, s) })
+	s.needLateral = nil
 	r := &relation{lock: inner.lock}
 	for i, c := range s.adopt(inner) {
 		r.columns = append(r.columns, column{name: inner.outputs[i].name, expr: c, origin: inner.outputs[i].origin})

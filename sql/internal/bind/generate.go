@@ -85,7 +85,6 @@ func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 		parts := item.GetList().Items
 		defined := append(parts[1].GetList().GetItems(), f.Coldeflist...)
 		for _, call := range splitUnnest(parts[0]) {
-			r.name = cmp.Or(r.name, outputName(call))
 			node.Sources = append(node.Sources, s.source(r, call, defined))
 		}
 	}
@@ -99,6 +98,9 @@ func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 		node.Ordinality = s.addColumn(r, types.Field{Name: "ordinality", Type: types.Int8, Typmod: types.NoTypmod})
 	}
 	r.rename(f.Alias, "table")
+	for _, c := range r.columns {
+		s.stmt.Columns[c.expr.(*plan.Column).ID].Name = c.name
+	}
 	node.Alias = r.name
 	return node, r
 }
@@ -118,6 +120,7 @@ func splitUnnest(node *pg.Node) (calls []*pg.Node) {
 // source binds one function in FROM, and adds its columns to r.
 func (s *scope) source(r *relation, node *pg.Node, defined []*pg.Node) plan.Source {
 	e := s.typed(s.expr(node))
+	r.name = cmp.Or(r.name, s.outputName(node))
 	calls := s.setCalls
 	s.setCalls = nil
 	if len(calls) == 1 && e == plan.Expr(calls[0].column) {
@@ -132,7 +135,7 @@ func (s *scope) source(r *relation, node *pg.Node, defined []*pg.Node) plan.Sour
 	source := plan.Source{Expr: e, Expand: e.Type().IsComposite()}
 	fields := e.Type().Fields
 	if !source.Expand {
-		fields = []types.Field{{Name: outputName(node), Type: e.Type(), Typmod: plan.TypmodOf(e)}}
+		fields = []types.Field{{Name: s.outputName(node), Type: e.Type(), Typmod: plan.TypmodOf(e)}}
 		if call != nil && len(call.Func.Columns) == 1 {
 			fields[0].Name = call.Func.Columns[0].Name
 		}

@@ -106,9 +106,9 @@ func (g *grouper) keys(item *pg.Node) (keys []int) {
 	needEquality(e.Type(), locate(item))
 	switch reads := plan.Reads(e); {
 	case reads.Meets(g.windows.columns):
-		fail(locate(item), pgerrcode.WindowingError, "window functions are not allowed in GROUP BY")
+		fail(locateRead(g.windows.columns, e), pgerrcode.WindowingError, "window functions are not allowed in GROUP BY")
 	case slices.ContainsFunc(g.aggregates, func(c *plan.AggregateCall) bool { return reads.Has(c.Column) }):
-		fail(locate(item), pgerrcode.GroupingError, "aggregate functions are not allowed in GROUP BY")
+		fail(locateRead(g.derived, e), pgerrcode.GroupingError, "aggregate functions are not allowed in GROUP BY")
 	case reads.Meets(g.derived):
 		g.node.Input = g.generate(g.node.Input, reads)
 	}
@@ -194,12 +194,35 @@ func (g *grouper) ungrouped(e plan.Expr, id plan.ColumnID) {
 			}
 		}
 	}
-	plan.Contains(e, func(part plan.Expr) bool {
-		if isColumn(part, id) {
-			fail(part.(*plan.Column).Location, pgerrcode.GroupingError,
-				`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name)
+	if plan.Contains(e, func(part plan.Expr) bool { return isColumn(part, id) }) {
+		fail(locateRead(plan.SetOf(id), e), pgerrcode.GroupingError,
+			`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name)
+	}
+	fail(locateRead(plan.SetOf(id), e), pgerrcode.GroupingError, `subquery uses ungrouped column "%s" from outer query`, name)
+}
+
+// locateRead returns where exprs or their subqueries first read one of columns, or -1.
+func locateRead(columns plan.ColumnSet, exprs ...plan.Expr) int32 {
+	location := int32(-1)
+	var inNode func(plan.Node)
+	inExpr := func(e plan.Expr) {
+		plan.Contains(e, func(part plan.Expr) bool {
+			if c, ok := part.(*plan.Column); ok && columns.Has(c.ID) && location < 0 {
+				location = c.Location
+			} else if sub, ok := part.(*plan.Subquery); ok {
+				inNode(sub.Plan)
+			}
+			return location >= 0
+		})
+	}
+	inNode = func(n plan.Node) {
+		plan.EachExpr(n, inExpr)
+		for _, input := range plan.Inputs(n) {
+			inNode(input)
 		}
-		return false
-	})
-	fail(-1, pgerrcode.GroupingError, `subquery uses ungrouped column "%s" from outer query`, name)
+	}
+	for _, e := range exprs {
+		inExpr(e)
+	}
+	return location
 }

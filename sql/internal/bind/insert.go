@@ -48,6 +48,7 @@ func (s *scope) newInsertion(stmt *pg.InsertStmt) (*insertion, *relation) {
 func (s *scope) insert(stmt *pg.InsertStmt) *result {
 	s.with(stmt.WithClause)
 	in, written := s.newInsertion(stmt)
+	s.all = append(s.all, written)
 	switch source := stmt.SelectStmt.GetSelectStmt(); {
 	case source == nil:
 		in.node.Input = oneRow()
@@ -58,7 +59,6 @@ func (s *scope) insert(stmt *pg.InsertStmt) *result {
 		in.fromQuery(source)
 	}
 	in.addDefaults()
-	s.all = append(s.all, written)
 	if stmt.OnConflictClause != nil {
 		in.node.OnConflict = in.onConflict(stmt.OnConflictClause)
 	}

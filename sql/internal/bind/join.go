@@ -7,8 +7,10 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
@@ -80,6 +82,13 @@ func (s *scope) joinColumns(j *pg.JoinExpr, node *plan.Join, whole, left, right 
 		l, r := s.usingColumn(left, name, "left"), s.usingColumn(right, name, "right")
 		pair := []plan.Expr{l.expr, r.expr}
 		t := s.unify("JOIN/USING", pair, nil)
+		if m := plan.CommonTypmod(pair); m == types.NoTypmod {
+			for i, e := range pair {
+				if plan.TypmodOf(e) != m {
+					pair[i] = conversion{}.apply(e, t, m, fn.Implicit)
+				}
+			}
+		}
 		equal = append(equal, s.operator("=", l.expr, r.expr, -1))
 		c := column{name: name, expr: pair[0], origin: l.origin}
 		switch j.Jointype {

@@ -194,6 +194,9 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 			cast[i] = b.implicitly(arg, poly.resolve(c.params[i]))
 		}
 	}
+	if c.user != nil {
+		b.specialize(c, poly)
+	}
 	call := &plan.Call{Func: c.f, Mode: mode}
 	call.Args, call.Written = b.arrange(c, cast, poly)
 	call.Site = &fn.Site{ArgTypes: typesOf(call.Args), ResultType: poly.resolve(c.f.Result)}

@@ -24,7 +24,9 @@ type pinner struct {
 	edits []func()
 	// relations counts the FROM items. With only one, columns stay unqualified.
 	relations int
-	literals  map[*plan.Const]*pg.Node
+	// aliased are the relations whose columns keep their present names.
+	aliased  []*relation
+	literals map[*plan.Const]*pg.Node
 }
 
 // Pin binds a view's query, or one statement of the standard body of f, and
@@ -112,7 +114,7 @@ func (p *pinner) rangeVar(rv *pg.RangeVar, o catalog.Object) {
 }
 
 func (p *pinner) columnName(c *column) string {
-	if c.from == nil || c.renamed {
+	if c.from == nil || c.renamed || slices.Contains(p.aliased, c.from) {
 		return c.name
 	}
 	return resolve.Columns(p.later(c.from.object))[c.position].Name
@@ -168,7 +170,7 @@ func (p *pinner) spell(s *scope, c *column) *pg.Node {
 
 // selectList spells out stars, and gives an alias to each output whose name
 // would change. items has the outputs of each item of the list.
-func (p *pinner) selectList(list *[]*pg.Node, items [][]output) {
+func (p *pinner) selectList(b *binder, list *[]*pg.Node, items [][]output) {
 	written := *list
 	p.edit(func() {
 		*list = nil
@@ -185,7 +187,7 @@ func (p *pinner) selectList(list *[]*pg.Node, items [][]output) {
 				}
 				target := node.GetResTarget()
 				if ref := target.Val.GetColumnRef(); (starred || len(outputs) == 1) && (ref == nil || !isStar(ref.Fields)) &&
-					target.Name == "" && outputName(target.Val) != o.name {
+					target.Name == "" && b.outputName(target.Val) != o.name {
 					target.Name = o.name
 				}
 			}
@@ -211,10 +213,20 @@ func (p *pinner) natural(j *pg.JoinExpr, names []string) {
 	})
 }
 
+// using keeps the name of a column that a join is USING through a rename, by
+// giving its relation a list of column aliases.
 func (p *pinner) using(c *column) {
-	if p != nil && p.columnName(c) != c.name {
-		missing(-1, `renaming column "%s", which a view or function joins on with USING`, c.name)
+	if p == nil || p.columnName(c) == c.name {
+		return
 	}
+	r := c.from
+	p.aliased = append(p.aliased, r)
+	p.edit(func() {
+		r.written.Alias = &pg.Alias{Aliasname: r.name}
+		for _, c := range r.columns {
+			r.written.Alias.Colnames = append(r.written.Alias.Colnames, pg.MakeStrNode(c.name))
+		}
+	})
 }
 
 // literal remembers the node of a string that may turn out to name a relation.

@@ -52,6 +52,27 @@ func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 	return f
 }
 
+// specialize gives a polymorphic function of the user's the types of one call,
+// for which its body is then bound.
+func (b *binder) specialize(c *candidate, poly polymorphism) {
+	special, changed := *c.user, false
+	resolveRef := func(ref *catalog.TypeRef) {
+		if t := ref.Type(); isPolymorphic(t) {
+			actual, ok := resolve.TypeByID(b.env.Catalog, poly.resolve(t).OID)
+			if *ref, changed = actual, true; !ok || actual.Type() == types.AnyRecord && actual.RowOf == 0 {
+				missing(-1, "passing an anonymous record to a polymorphic SQL function")
+			}
+		}
+	}
+	special.Params = slices.Clone(special.Params)
+	for i := range special.Params {
+		resolveRef(&special.Params[i].Type)
+	}
+	if resolveRef(&special.Result); changed {
+		c.f, c.user = b.userFunc(&special), &special
+	}
+}
+
 // firstRow evaluates a user's function that returns no set.
 func firstRow(user *catalog.Function, asRecord bool) fn.Eval {
 	return func(c fn.Call, args []types.Value) (result types.Value, err error) {
@@ -145,11 +166,7 @@ func functionBinder(env *fn.Env, f *catalog.Function) *binder {
 	b := newBinder(env)
 	b.function = f
 	for _, ref := range resolve.InputTypes(f) {
-		t := resolve.ValueType(env.Catalog, ref)
-		if isPolymorphic(t) {
-			missing(-1, "SQL functions with polymorphic arguments")
-		}
-		b.stmt.Params = append(b.stmt.Params, t)
+		b.stmt.Params = append(b.stmt.Params, resolve.ValueType(env.Catalog, ref))
 	}
 	return b
 }
@@ -161,7 +178,11 @@ func (b *binder) fitResult(r *result) {
 	for _, p := range keep(f.Params, catalog.Param.IsOutput) {
 		want = append(want, p.Type)
 	}
-	declared := resolve.ValueType(b.env.Catalog, f.Result)
+	returned := f.Result
+	if len(want) == 1 {
+		returned = want[0]
+	}
+	declared := resolve.ValueType(b.env.Catalog, returned)
 	if len(want) == 0 && (f.Procedure || declared == types.Void) {
 		r.outputs = []output{{name: f.Name, expr: constant(types.Void, types.NewString(""))}}
 		return
@@ -186,7 +207,7 @@ func (b *binder) fitResult(r *result) {
 		mismatch("Final statement must return exactly one column.")
 	default:
 		e := r.outputs[0].expr
-		if r.outputs[0].expr = b.assign(e, f.Result); r.outputs[0].expr == nil {
+		if r.outputs[0].expr = b.assign(e, returned); r.outputs[0].expr == nil {
 			mismatch("Actual return type is %s.", e.Type())
 		}
 	}

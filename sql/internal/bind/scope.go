@@ -21,8 +21,10 @@ type scope struct {
 	// visible are the relations that names can refer to at this point; all has
 	// every one bound so far, for the hints of errors.
 	visible, all []*relation
-	ctes         []*cte
-	clause       clause
+	// needLateral are those hidden from the subquery in FROM that is being bound.
+	needLateral []*relation
+	ctes        []*cte
+	clause      clause
 	// operand is VALUE, in a domain's constraint.
 	operand *plan.Operand
 
@@ -54,12 +56,13 @@ type relation struct {
 	columns []column
 	// A join without an alias shows only its columns, and its parts only their names.
 	hideName, hideColumns bool
-	// forbidden is the detail of the error for naming it where it is out of reach.
-	forbidden string
+	// forbidden is the error for naming it, if it is visible but out of reach.
+	forbidden *pgerr.Error
 	// object is the table or view, if it is one. aliased says that name is not its own.
 	object  catalog.Object
 	aliased bool
 	access  *plan.Access
+	written *pg.RangeVar
 	// recursive marks a WITH query that is named inside itself.
 	recursive bool
 	// scalar marks a function whose whole row is its one column.
@@ -160,19 +163,19 @@ func (s *scope) findRelation(name resolve.Name, location int32) *relation {
 }
 
 func (r *relation) checkReach(location int32) {
-	if r.forbidden == "" {
-		return
+	if r.forbidden != nil {
+		raise(r.forbidden.At(location))
 	}
-	raise(pgerr.New(pgerrcode.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, r.name).
-		WithDetail("%s", r.forbidden).At(location))
 }
 
+const invalidReference = `invalid reference to FROM-clause entry for table "%s"`
+
 // outOfReach returns copies of relations that it is an error to refer to.
-func outOfReach(relations []*relation, why func(*relation) string) []*relation {
+func outOfReach(relations []*relation, explain func(*pgerr.Error, *relation) *pgerr.Error) []*relation {
 	copies := make([]*relation, len(relations))
 	for i, r := range relations {
 		copies[i] = new(*r)
-		copies[i].forbidden = why(r)
+		copies[i].forbidden = explain(pgerr.New(pgerrcode.InvalidColumnReference, invalidReference, r.name), r)
 	}
 	return copies
 }
@@ -181,12 +184,20 @@ func unreachable(r *relation) string {
 	return `There is an entry for table "` + r.name + `", but it cannot be referenced from this part of the query.`
 }
 
+// suggestLateral adds a hint to err if LATERAL would bring r within reach.
+func (s *scope) suggestLateral(err *pgerr.Error, r *relation, what string) *pgerr.Error {
+	if slices.Contains(s.needLateral, r) {
+		return err.WithHint("To reference that %s, you must mark this subquery with LATERAL.", what)
+	}
+	return err
+}
+
 func (s *scope) noRelation(name string, location int32) {
-	invalid := pgerr.New(pgerrcode.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name).At(location)
+	invalid := pgerr.New(pgerrcode.UndefinedTable, invalidReference, name).At(location)
 	for level := s; level != nil; level = level.parent {
 		for _, r := range level.all {
 			if r.name == name {
-				raise(invalid.WithDetail("%s", unreachable(r)))
+				raise(level.suggestLateral(invalid.WithDetail("%s", unreachable(r)), r, "table"))
 			}
 			if r.object != nil && r.object.Header().Name == name {
 				raise(invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name))

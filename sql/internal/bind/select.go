@@ -101,7 +101,7 @@ func (s *scope) selectList(c clause, list *[]*pg.Node) (outputs []output) {
 			fail(-1, pgerrcode.TooManyColumns, "target lists can have at most %d entries", maxOutputs)
 		}
 	}
-	s.pin.selectList(list, items)
+	s.pin.selectList(s.binder, list, items)
 	return outputs
 }
 

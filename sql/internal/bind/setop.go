@@ -29,12 +29,7 @@ func (s *scope) setOperation(stmt *pg.SelectStmt) *result {
 // combine joins two bound branches by stmt's set operator.
 func (s *scope) combine(stmt *pg.SelectStmt, left, right *result) *result {
 	keyword := strings.TrimPrefix(stmt.Op.String(), "SETOP_")
-	at := func(i int) *pg.Node {
-		if targets := stmt.Rarg.TargetList; i < len(targets) {
-			return targets[i]
-		}
-		return nil
-	}
+	at := func(i int) *pg.Node { return nodeAt(stmt.Rarg.TargetList, i) }
 	if len(left.outputs) != len(right.outputs) {
 		fail(locate(at(0)), pgerrcode.SyntaxError, "each %s query must have the same number of columns", keyword)
 	}

@@ -16,6 +16,12 @@ func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquer
 		fail(link.Location, pgerrcode.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored)
 	}
 	r := s.query(link.Subselect, s)
+	if kind == plan.Scalar && len(r.outputs) > 0 {
+		if s.subqueryNames == nil {
+			s.subqueryNames = map[*pg.SubLink]string{}
+		}
+		s.subqueryNames[link] = r.outputs[0].name
+	}
 	sub := &plan.Subquery{Kind: kind, T: types.Bool}
 	if kind != plan.Exists {
 		sub.Columns = s.materialize(r)

@@ -11,39 +11,39 @@ import (
 // unnamed is the name of an output that suggests none.
 const unnamed = "?column?"
 
-// outputName returns the name that an output gets if it has no alias.
-func outputName(node *pg.Node) string {
-	name, _ := suggestName(node)
+// outputName returns the name that a bound output gets if it has no alias.
+func (b *binder) outputName(node *pg.Node) string {
+	name, _ := b.suggestName(node)
 	return cmp.Or(name, unnamed)
 }
 
 // suggestName returns a name, and whether it is too good for a cast's type to replace.
-func suggestName(node *pg.Node) (name string, firm bool) {
+func (b *binder) suggestName(node *pg.Node) (name string, firm bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		name = lastName(n.ColumnRef.Fields)
 	case *pg.Node_AIndirection:
 		if name = lastName(n.AIndirection.Indirection); name == "" {
-			return suggestName(n.AIndirection.Arg)
+			return b.suggestName(n.AIndirection.Arg)
 		}
 	case *pg.Node_FuncCall:
 		name = lastName(n.FuncCall.Funcname)
 	case *pg.Node_TypeCast:
-		if name, firm = suggestName(n.TypeCast.Arg); !firm {
+		if name, firm = b.suggestName(n.TypeCast.Arg); !firm {
 			return lastName(n.TypeCast.TypeName.Names), false
 		}
 	case *pg.Node_CaseExpr:
-		if name, firm = suggestName(n.CaseExpr.Defresult); !firm {
+		if name, firm = b.suggestName(n.CaseExpr.Defresult); !firm {
 			return "case", false
 		}
 	case *pg.Node_CollateClause:
-		return suggestName(n.CollateClause.Arg)
+		return b.suggestName(n.CollateClause.Arg)
 	case *pg.Node_AExpr:
 		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
 			name = "nullif"
 		}
 	case *pg.Node_SubLink:
-		name = subqueryName(n.SubLink)
+		name = b.subqueryName(n.SubLink)
 	case *pg.Node_JsonObjectConstructor:
 		name = "json_object"
 	case *pg.Node_JsonArrayConstructor, *pg.Node_JsonArrayQueryConstructor:
@@ -68,24 +68,14 @@ func suggestName(node *pg.Node) (name string, firm bool) {
 	return name, name != ""
 }
 
-func subqueryName(link *pg.SubLink) string {
+func (b *binder) subqueryName(link *pg.SubLink) string {
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		return "exists"
 	case pg.SubLinkType_ARRAY_SUBLINK:
 		return "array"
 	case pg.SubLinkType_EXPR_SUBLINK:
-		query := link.Subselect.GetSelectStmt()
-		for query.GetLarg() != nil {
-			query = query.Larg
-		}
-		if len(query.GetTargetList()) == 0 {
-			return "column1"
-		}
-		first := query.TargetList[0].GetResTarget()
-		if ref := first.Val.GetColumnRef(); ref == nil || !isStar(ref.Fields) {
-			return cmp.Or(first.Name, outputName(first.Val))
-		}
+		return b.subqueryNames[link]
 	}
 	return ""
 }

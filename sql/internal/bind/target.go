@@ -54,7 +54,8 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 		case *catalog.View:
 			query, base, reason := updatableQuery(s.env, v)
 			if reason != "" {
-				raise(pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, v.Name).WithDetail("%s", reason))
+				raise(pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, v.Name).WithDetail("%s", reason).
+					WithHint("A view can be written through if it selects plain columns from one table. DSQL has no triggers or rules."))
 			}
 			t.views, o = slices.Insert(t.views, 0, layer{v, query}), base
 			s.access = append(s.access, &plan.Access{Object: base, Privileges: privilege, As: viewOwner(v)})
@@ -181,7 +182,7 @@ func (t *target) defaultAt(position int) plan.Expr {
 	if c.Identity != "" && c.Default == nil {
 		return t.assign(nextValue(catalog.Get[*catalog.Sequence](t.env.Catalog, c.Sequence)), c.Type)
 	}
-	for d := catalog.Get[*catalog.Domain](t.env.Catalog, c.Type.Domain); d != nil; d = catalog.Get[*catalog.Domain](t.env.Catalog, d.Type.Domain) {
+	if d := catalog.Get[*catalog.Domain](t.env.Catalog, c.Type.Domain); d != nil {
 		c.Default = cmp.Or(c.Default, d.Default)
 	}
 	switch {

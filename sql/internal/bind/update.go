@@ -26,7 +26,7 @@ func (t *target) match(from []*pg.Node, where *pg.Node) matching {
 	scan, row := t.scan(t.table, t.alias)
 	r, conds := t.through(row, t.alias, t.access)
 	t.all = append(t.all, r)
-	t.show(outOfReach([]*relation{r}, unreachable)...)
+	t.show(outOfReach([]*relation{r}, func(err *pgerr.Error, r *relation) *pgerr.Error { return err.WithHint("%s", unreachable(r)) })...)
 	input := t.from(filtered(scan, plan.Conjoin(keep(conds, func(e plan.Expr) bool { return e != nil }))), from)
 	t.visible[0] = r
 	if c := where.GetCurrentOfExpr(); c != nil {

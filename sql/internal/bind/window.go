@@ -89,7 +89,7 @@ func (s *scope) windowCall(c *pg.FuncCall, call *plan.Call, setsBefore int) plan
 	case len(s.setCalls) > setsBefore:
 		raise(misplacedSet("window function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
 	case plan.Reads(call).Meets(s.windows.columns):
-		fail(locate(c.Args[0]), pgerrcode.WindowingError, "window function calls cannot be nested")
+		fail(locateRead(s.windows.columns, call), pgerrcode.WindowingError, "window function calls cannot be nested")
 	case !s.clause.windows:
 		fail(c.Location, pgerrcode.WindowingError, "window functions are not allowed in %s", s.clause.name)
 	}

@@ -132,7 +132,7 @@ func (c *cte) checkRecursion(stmt *pg.SelectStmt, r *result) {
 		if m := plan.TypmodOf(e); e.Type().OID != f.Type.OID || m != f.Typmod {
 			raise(pgerr.New(pgerrcode.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				c.def.Ctename, i+1, f.Type.Format(f.Typmod), e.Type().Format(m)).
-				WithHint("Cast the output of the non-recursive term to the correct type."))
+				WithHint("Cast the output of the non-recursive term to the correct type.").At(locate(nodeAt(stmt.Larg.TargetList, i))))
 		}
 	}
 }

@@ -218,7 +218,11 @@ func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []p
 	if a.cost = min(seeks*seekCost, size/2) + read; !x.covering {
 		a.cost += fetchCost * max(read, 0.1)
 	}
-	a.sorted = len(order) > 0 && (single || a.follow(x.order, order))
+	// One row has any order of its own columns, but none of those joined to it later.
+	foreign := slices.ContainsFunc(order, func(k plan.SortKey) bool {
+		return !plan.Reads(k.Expr).Within(m.own) || plan.Volatility(k.Expr) == catalog.Volatile
+	})
+	a.sorted = len(order) > 0 && (single && !foreign || a.follow(x.order, order))
 	return a
 }
 
