@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -19,8 +20,8 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 	middle := len(s.all)
 	lateral := leftNames
 	if j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL {
-		lateral = outOfReach(lateral, func(*relation) string {
-			return "The combining JOIN type must be INNER or LEFT for a LATERAL reference."
+		lateral = outOfReach(lateral, func(err *pgerr.Error, _ *relation) *pgerr.Error {
+			return err.WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.")
 		})
 	}
 	node := &plan.Join{Left: left}

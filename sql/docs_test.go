@@ -1,0 +1,87 @@
+package sql
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+)
+
+var rewriteLists = flag.Bool("rewrite-lists", false, "rewrite the generated lists in docs/sql.md")
+
+// TestFunctionListIsCurrent keeps the end of docs/sql.md equal to the registry.
+func TestFunctionListIsCurrent(t *testing.T) {
+	const page, marker = "../docs/sql.md", "<!-- Generated: go test ./sql -run TestFunctionListIsCurrent -rewrite-lists -->\n"
+	old, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prose, _, found := strings.Cut(strings.ReplaceAll(string(old), "\r\n", "\n"), marker)
+	if !found {
+		t.Fatalf("%s lacks the line %q", page, marker)
+	}
+	want := prose + marker + registryLists()
+	if *rewriteLists {
+		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if strings.ReplaceAll(string(old), "\r\n", "\n") != want {
+		t.Errorf("%s differs from the registry; run this test with -rewrite-lists", page)
+	}
+}
+
+func registryLists() string {
+	lists := map[string]map[string]bool{}
+	add := func(heading string, schema catalog.OID, name string) {
+		prefix, shown := map[catalog.OID]string{catalog.PgCatalogID: "", catalog.SysID: "sys.", catalog.InformationSchemaID: "information_schema."}[schema]
+		if lists[heading] == nil {
+			lists[heading] = map[string]bool{}
+		}
+		if shown {
+			lists[heading][prefix+name] = true
+		}
+	}
+	for f := range registry().AllFuncs() {
+		switch {
+		case f.NewAggregate != nil:
+			add("Aggregates", f.Schema, f.Name)
+		case f.Window != nil:
+			add("Window functions", f.Schema, f.Name)
+		case f.Rows != nil:
+			add("Set-returning functions", f.Schema, f.Name)
+		default:
+			add("Scalar functions and procedures", f.Schema, f.Name)
+		}
+	}
+	for f := range registry().AllOperators() {
+		add("Operators", f.Schema, f.Name)
+	}
+	for table := range registry().AllTables() {
+		add("System tables and views", table.Schema, table.Name)
+	}
+	for _, pattern := range fn.Missing {
+		add("Missing functions", catalog.PgCatalogID, pattern)
+	}
+	var page strings.Builder
+	for _, heading := range []string{
+		"Scalar functions and procedures", "Set-returning functions", "Aggregates", "Window functions",
+		"Operators", "Missing functions", "System tables and views",
+	} {
+		line := ""
+		page.WriteString("\n### " + heading + "\n\n")
+		for _, name := range slices.Sorted(maps.Keys(lists[heading])) {
+			if len(line)+len(name) > 116 {
+				page.WriteString(strings.TrimSpace(line) + "\n")
+				line = ""
+			}
+			line += "`" + name + "` "
+		}
+		page.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	return page.String()
+}
