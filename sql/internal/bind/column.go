@@ -15,7 +15,8 @@ import (
 )
 
 // columnRef binds a name: a column, a whole row, or a function's parameter.
-func (s *scope) columnRef(ref *pg.ColumnRef) output {
+func (s *scope) columnRef(node *pg.Node) output {
+	ref := node.GetColumnRef()
 	names := resolve.Strings(ref.Fields)
 	last := names[len(names)-1]
 	if isStar(ref.Fields) {
@@ -42,6 +43,10 @@ func (s *scope) columnRef(ref *pg.ColumnRef) output {
 		}
 	}
 	if e := s.namedParam(names, ref.Location); e != nil {
+		if p, whole := e.(*plan.Param); whole {
+			// By its number, no column of the same name can take its place.
+			s.pin.edit(func() { node.Node = pg.MakeParamRefNode(int32(p.Index+1), -1).Node })
+		}
 		return output{expr: e}
 	}
 	if len(names) > 1 {
@@ -171,7 +176,7 @@ func (s *scope) expand(node *pg.Node) []output {
 		if isStar(ref.Fields) {
 			return s.star(ref)
 		}
-		o := s.columnRef(ref)
+		o := s.columnRef(node)
 		o.name = s.outputName(node)
 		return []output{o}
 	}

@@ -26,7 +26,7 @@ func (s *scope) expr(node *pg.Node) plan.Expr {
 	case *pg.Node_ParamRef:
 		return s.param(n.ParamRef)
 	case *pg.Node_ColumnRef:
-		return s.columnRef(n.ColumnRef).expr
+		return s.columnRef(node).expr
 	case *pg.Node_AExpr:
 		return s.operation(n.AExpr)
 	case *pg.Node_BoolExpr:
