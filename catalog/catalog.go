@@ -49,7 +49,7 @@ func New() *Catalog {
 		}, options),
 	}
 	c.add(&Role{Meta: Meta{ID: SuperuserID, Name: "dbowner"}})
-	c.add(&Role{Meta: Meta{ID: AdminID, Name: "admin"}, Login: true})
+	c.add(&Role{Meta: Meta{ID: AdminID, Name: "admin"}, Login: true, CreateRole: true})
 	c.add(&Schema{Meta{ID: PgCatalogID, Name: "pg_catalog", Owner: SuperuserID, Comment: "system catalog schema"}})
 	c.add(&Schema{Meta{ID: PublicID, Name: "public", Owner: AdminID, Comment: "standard public schema"}})
 	c.add(&Schema{Meta{ID: InformationSchemaID, Name: "information_schema", Owner: SuperuserID}})

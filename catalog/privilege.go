@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // TablePrivileges are those that a table or view has, and ColumnPrivileges
 // those of them that can be granted on a column.
 const (
@@ -45,29 +47,6 @@ func GrantsOf(o Object) []Grant {
 	return []Grant{owner, public}
 }
 
-// Memberships returns the roles whose privileges a role has, itself included.
-func (c *Catalog) Memberships(role OID) map[OID]bool {
-	found := map[OID]bool{role: true}
-	for queue := []OID{role}; len(queue) > 0; queue = queue[1:] {
-		member := Get[*Role](c, queue[0])
-		if member == nil {
-			continue
-		}
-		for _, group := range member.MemberOf {
-			if !found[group] {
-				found[group] = true
-				queue = append(queue, group)
-			}
-		}
-	}
-	return found
-}
-
-// HasRole reports whether a role has the privileges of another.
-func (c *Catalog) HasRole(role, of OID) bool {
-	return role == of || role == SuperuserID || c.Memberships(role)[of]
-}
-
 // Allowed returns the privileges that a role holds on o, and those that it may
 // grant. Role 0 is PUBLIC. For a column's number, the privileges on the whole
 // relation count too. An owner may grant even what it has revoked from itself.
@@ -77,12 +56,22 @@ func (c *Catalog) Allowed(role OID, o Object, column int) (held, grantable Privi
 	}
 	roles := c.Memberships(role)
 	for _, g := range GrantsOf(o) {
-		if (g.Grantee == 0 || roles[g.Grantee]) && (g.Column == 0 || g.Column == column) {
+		if (g.Grantee == 0 || slices.Contains(roles, g.Grantee)) && (g.Column == 0 || g.Column == column) {
 			held, grantable = held|g.Privileges, grantable|g.Grantable
 		}
 	}
-	if roles[o.Header().Owner] {
+	if slices.Contains(roles, o.Header().Owner) {
 		grantable = Applicable(o)
 	}
 	return held, grantable
+}
+
+// Holds reports whether a role has any of the privileges on o, or on that
+// column of it. It allocates nothing for the owner of an object without grants.
+func (c *Catalog) Holds(role OID, o Object, column int, privileges Privileges) bool {
+	if m := o.Header(); m.Owner == role && m.Grants == nil {
+		return true
+	}
+	held, _ := c.Allowed(role, o, column)
+	return held&privileges != 0
 }

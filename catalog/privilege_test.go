@@ -15,8 +15,8 @@ func TestAllowed(t *testing.T) {
 	}}}
 	untouched := &catalog.Table{Meta: catalog.Meta{ID: 20005, Owner: team}}
 	c := catalog.New().With([]catalog.Object{
-		&catalog.Role{Meta: catalog.Meta{ID: team, Name: "team"}, MemberOf: []catalog.OID{member}},
-		&catalog.Role{Meta: catalog.Meta{ID: member, Name: "member"}, MemberOf: []catalog.OID{team}},
+		&catalog.Role{Meta: catalog.Meta{ID: team, Name: "team"}, MemberOf: []catalog.Membership{{Group: member, Inherit: true}}},
+		&catalog.Role{Meta: catalog.Meta{ID: member, Name: "member"}, MemberOf: []catalog.Membership{{Group: team, Inherit: true}}},
 	}, nil)
 	for name, test := range map[string]struct {
 		role            catalog.OID

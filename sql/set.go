@@ -80,7 +80,7 @@ func (c *Conn) setRole(name string) error {
 		if role == nil {
 			return pgerr.New(pgerrcode.InvalidParameterValue, `role "%s" does not exist`, name)
 		}
-		if role.ID == catalog.SuperuserID || id != catalog.AdminID && !isMember(cat, id, role.ID) {
+		if !c.env.Trusted && !cat.CanBecome(id, role.ID) {
 			return pgerr.New(pgerrcode.InsufficientPrivilege, `permission denied to set role "%s"`, name)
 		}
 		id = role.ID
@@ -89,21 +89,6 @@ func (c *Conn) setRole(name string) error {
 		s.role, s.values[paramRole] = id, name
 		return nil
 	}, true)
-}
-
-// isMember reports whether a role is the group, or in it through any others.
-func isMember(cat *catalog.Catalog, member, group catalog.OID) bool {
-	reached := []catalog.OID{member}
-	for i := 0; i < len(reached); i++ {
-		if role := catalog.Get[*catalog.Role](cat, reached[i]); role != nil {
-			for _, id := range role.MemberOf {
-				if !slices.Contains(reached, id) {
-					reached = append(reached, id)
-				}
-			}
-		}
-	}
-	return slices.Contains(reached, group)
 }
 
 // settingText joins the arguments of SET into the value that set_config takes.

@@ -21,8 +21,19 @@ type Env struct {
 	// pg_catalog is searched first unless it is listed.
 	SearchPath []catalog.OID
 	// User is the current role.
-	User    catalog.OID
+	User catalog.OID
+	// Trusted lifts every check of privileges, for jobs and for loading fixtures.
+	Trusted bool
+	// Stored is set while stored text is bound. Its author had to have USAGE on
+	// the schemas that it names, and its user need not.
+	Stored  bool
 	Session Session
+}
+
+// Holds reports whether the current role has any of the privileges on o, or on
+// the column with that number.
+func (e *Env) Holds(o catalog.Object, column int, privileges catalog.Privileges) bool {
+	return e.Trusted || e.Catalog.Holds(e.User, o, column, privileges)
 }
 
 // Session is what functions may ask of their connection.

@@ -55,7 +55,7 @@ type roleAttributes struct {
 
 func attributesOf(role *catalog.Role) roleAttributes {
 	super := role.ID == catalog.SuperuserID
-	return roleAttributes{name(role.Name), super, true, super || role.ID == catalog.AdminID, super, role.Login, super}
+	return roleAttributes{name(role.Name), super, !role.NoInherit, super || role.CreateRole, super || role.CreateDB, role.Login, super}
 }
 
 type pgAuthid struct {
@@ -114,8 +114,8 @@ type pgAuthMembers struct {
 
 func memberRows(env *fn.Env) (rows []pgAuthMembers, _ error) {
 	for role := range catalog.All[*catalog.Role](env.Catalog) {
-		for i, group := range role.MemberOf {
-			rows = append(rows, pgAuthMembers{partID(role.ID, i), group, role.ID, catalog.AdminID, false, true, true})
+		for i, m := range role.MemberOf {
+			rows = append(rows, pgAuthMembers{partID(role.ID, i), m.Group, role.ID, m.Grantor, m.Admin, m.Inherit, m.Set})
 		}
 	}
 	return rows, nil
@@ -134,7 +134,7 @@ func groupRows(env *fn.Env) (rows []pgGroup, _ error) {
 		}
 		members := []oid{}
 		for role := range catalog.All[*catalog.Role](env.Catalog) {
-			if slices.Contains(role.MemberOf, group.ID) {
+			if slices.ContainsFunc(role.MemberOf, func(m catalog.Membership) bool { return m.Group == group.ID }) {
 				members = append(members, role.ID)
 			}
 		}

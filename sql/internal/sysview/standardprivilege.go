@@ -2,7 +2,6 @@ package sysview
 
 import (
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -127,7 +126,7 @@ func usageGrantRows(v grantViewer) (rows []usageGrant) {
 type enabledRole struct{ RoleName name }
 
 func enabledRoleRows(env *fn.Env) ([]enabledRole, error) {
-	ids := slices.Sorted(maps.Keys(env.Catalog.Memberships(env.User)))
+	ids := slices.Sorted(slices.Values(env.Catalog.Memberships(env.User)))
 	return mapSlice(ids, func(id oid) enabledRole { return enabledRole{roleName(env.Catalog, id)} }), nil
 }
 
