@@ -185,5 +185,8 @@ func (c *Catalog) SchemaName(o Object) string {
 	if s := Get[*Schema](c, o.Header().Schema); s != nil {
 		return s.Name
 	}
+	if o.Header().Schema == EmulatorID {
+		return EmulatorName
+	}
 	return ""
 }

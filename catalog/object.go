@@ -16,10 +16,16 @@ const (
 	PublicID            OID = 2200
 	InformationSchemaID OID = 13000
 	SysID               OID = 14000
-	EmulatorID          OID = 14001
 	AdminID             OID = 15000
 	// FirstUserID is the lowest oid of an object that a user creates.
 	FirstUserID OID = 16384
+)
+
+// The schema of the test controls. A cluster has none, so no Catalog holds it and
+// no tool lists it; its objects are found by their qualified names alone.
+const (
+	EmulatorID   OID = 14001
+	EmulatorName     = "emulator"
 )
 
 // Object is a pointer to one of this package's descriptors, or to a system table.

@@ -102,6 +102,9 @@ type Job struct {
 	// changed; that is zero until it starts.
 	Submitted time.Time `json:"submitted"`
 	Updated   time.Time `json:"updated,omitzero"`
+	// RowsDone and RowsTotal are what [Runner.Progress] gave at that change.
+	RowsDone  int64 `json:"rowsDone,omitempty"`
+	RowsTotal int64 `json:"rowsTotal,omitempty"`
 }
 
 // Target says what a job works on. The runner only stores and logs it.

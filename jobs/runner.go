@@ -126,6 +126,8 @@ func (r *Runner) find(id ID) (*task, Job, error) {
 // launch starts a job's goroutine. The caller holds r.mu.
 func (r *Runner) launch(job Job) *task {
 	t := &task{runner: r, job: job, changed: make(chan struct{})}
+	t.progress.done.Store(job.RowsDone)
+	t.progress.total.Store(job.RowsTotal)
 	t.ctx, t.interrupt = context.WithCancelCause(r.ctx)
 	kind, known := r.config.Kinds[job.Type]
 	if t.kind = kind; !known {

@@ -142,6 +142,7 @@ func (t *task) tryRecord(job Job, change func(*catalog.Txn, *Job) error) (Job, e
 	defer txn.Rollback()
 	next := job
 	next.Updated = t.runner.config.Clock.Now()
+	next.RowsDone, next.RowsTotal = t.progress.done.Load(), t.progress.total.Load()
 	if job.Phase == PhaseSubmitted {
 		if err := t.start(txn, next); err != nil {
 			return job, err

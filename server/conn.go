@@ -25,6 +25,9 @@ type conn struct {
 	socket net.Conn
 	id     uint32
 	secret [4]byte
+	// ctx ends, with the error to send, when the connection is terminated.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
 
 	in      *input
 	decoder *pgproto3.Backend
@@ -41,7 +44,9 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn, id uint32) *conn {
-	c := &conn{server: s, socket: socket, id: id, in: newInput(s.ctx, socket), out: output{socket: socket}}
+	c := &conn{server: s, socket: socket, id: id, out: output{socket: socket}}
+	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
+	c.in = newInput(c.ctx, socket)
 	_, _ = rand.Read(c.secret[:]) // never fails
 	c.decoder = pgproto3.NewBackend(c.in, nil)
 	c.decoder.SetMaxBodyLen(sql.MaxMessageLength - 4) // the length field counts itself
@@ -50,6 +55,7 @@ func newConn(s *Server, socket net.Conn, id uint32) *conn {
 
 func (c *conn) serve() {
 	defer func() { _ = c.socket.Close() }()
+	defer c.cancel(nil)
 	defer c.in.close()
 	// A panic that gets here is outside any statement, and ends the connection.
 	defer c.recoverAs(new(error))
@@ -112,8 +118,8 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 	_, broken := errors.AsType[net.Error](err)
 	_, tooLong := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)
 	switch {
-	case c.server.ctx.Err() != nil:
-		return nil, errShutdown
+	case c.ctx.Err() != nil:
+		return nil, context.Cause(c.ctx)
 	case broken || errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errHungUp
 	case tooLong:

@@ -41,7 +41,7 @@ type Options struct {
 	LoginTimeout time.Duration
 }
 
-// Server serves a database on one listener.
+// Server serves a database, and the forks that its clients make, on one listener.
 type Server struct {
 	db       *sql.Database
 	listener net.Listener
@@ -80,8 +80,7 @@ func (s *Server) Close() {
 	_ = s.listener.Close() // fails only if it is closed already
 	s.mu.Lock()
 	for _, c := range s.conns {
-		_ = c.socket.SetReadDeadline(time.Now())
-		_ = c.socket.SetWriteDeadline(time.Now().Add(shutdownGrace))
+		c.terminate(errShutdown)
 	}
 	s.mu.Unlock()
 	s.running.Wait()
@@ -132,14 +131,6 @@ func (s *Server) cancel(id uint32, secret []byte) {
 	if c != nil && subtle.ConstantTimeCompare(c.secret[:], secret) == 1 {
 		c.in.interrupt(errCancelled)
 	}
-}
-
-// database returns the database that a client names, or nil.
-func (s *Server) database(name string) *sql.Database {
-	if name != sql.DatabaseName {
-		return nil
-	}
-	return s.db
 }
 
 // fatal returns a copy of e that ends the connection.

@@ -127,11 +127,12 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
 	}
 	const hint = "Connect with: psql %s"
-	db := c.server.database(login.Database)
+	db := c.server.db.Named(login.Database)
 	if db == nil {
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `database "%s" is not currently accepting connections`, login.Database).
 			WithHint(hint, url(c.socket.LocalAddr()))
 	}
+	c.endWith(db)
 	var err error
 	if c.sql, err = db.Connect(login, c); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
 		return pgerr.From(err).WithHint(hint, url(c.socket.LocalAddr()))

@@ -22,6 +22,8 @@ type Login struct {
 	// ProcessID and SessionID name the connection to its client.
 	ProcessID uint32
 	SessionID string
+	// Reliable spares the connection injected conflicts. No client can ask for it.
+	Reliable bool
 }
 
 // Conn is one client's state: its transaction, settings, prepared statements
@@ -32,6 +34,7 @@ type Conn struct {
 	client   Client
 	identity fn.Identity
 	settings settingStates
+	reliable bool
 
 	transaction
 	status byte
@@ -69,7 +72,7 @@ func (db *Database) Connect(login Login, client Client) (*Conn, error) {
 	}
 	identity := fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
 	c := db.newConn(client, identity, s)
-	c.sendRow = client.Row
+	c.sendRow, c.reliable = client.Row, login.Reliable
 	return c, nil
 }
 
@@ -81,7 +84,7 @@ func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *C
 		bodies: map[*catalog.Function][]*program{}, lastValues: map[catalog.OID]int64{},
 	}
 	c.random.Seed(rand.Uint64(), rand.Uint64())
-	c.env = fn.Env{Format: &c.format, Registry: registry(), Session: session{c}}
+	c.env = fn.Env{Format: &c.format, Registry: db.builtins(), Session: session{c}}
 	c.format.Names = resolve.Names(&c.env)
 	return c
 }

@@ -7,8 +7,11 @@ package sql
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
@@ -17,6 +20,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/memory"
 )
@@ -39,46 +43,78 @@ type Options struct {
 	Logger *slog.Logger
 	// JobHook, if set, lets a test act at named points inside jobs.
 	JobHook jobs.Hook
+	// NoEmulatorSchema keeps the test controls from clients.
+	NoEmulatorSchema bool
+	// ConflictRate is the share, from 0 to 1, of clients' writing commits that fail
+	// with OC000. Seed decides which.
+	ConflictRate float64
+	Seed         uint64
 }
 
 // Database is data, catalog, jobs and clock, with the plans made for them.
 // Databases share no state that changes. It is safe for concurrent use.
 type Database struct {
+	options    Options
 	data       *catalog.Database
 	tables     *table.Cache
 	jobs       *jobs.Runner
 	clock      *jobs.Clock
 	statements statementCache
 	log        *slog.Logger
+	faults     *faults
+	forks      *namedForks
+	ctx        context.Context
+	stop       context.CancelFunc
 }
+
+var errClosed = pgerr.New(pgerrcode.AdminShutdown, "the database has been closed")
 
 // Open returns an empty database in memory. The caller must close it.
 func Open(options Options) (*Database, error) {
+	return start(catalog.NewDatabase(storage.Open(memory.New())), options, new(jobs.Clock), jobs.Running)
+}
+
+// start returns a database that owns data, and resumes its open jobs.
+func start(data *catalog.Database, options Options, clock *jobs.Clock, mode jobs.Mode) (*Database, error) {
 	statements, err := newStatementCache()
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, data.Close())
 	}
 	db := &Database{
-		data: catalog.NewDatabase(storage.Open(memory.New())), tables: table.NewCache(compileStored),
-		clock: new(jobs.Clock), statements: statements, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		options: options, data: data, tables: table.NewCache(compileStored), clock: clock, statements: statements,
+		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), faults: newFaults(options),
 	}
+	db.forks = &namedForks{root: db}
+	db.ctx, db.stop = context.WithCancel(context.Background())
 	host := schemajob.Host{Tables: db.tables, NewEnv: db.jobEnv}
 	db.jobs, err = jobs.NewRunner(db.data, jobs.Config{
-		Kinds: host.Kinds(), Delay: options.JobDelay, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
+		Kinds: host.Kinds(), Delay: options.JobDelay, Mode: mode, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
 	})
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, data.Close())
 	}
 	return db, nil
 }
 
-// Close stops the database's jobs and frees its data. Close its connections first.
+// Close stops the database's jobs, and frees its data and the forks that its
+// clients have made. Close its connections first.
 func (db *Database) Close() {
+	db.stop()
+	if db.forks.root == db {
+		db.forks.dropAll()
+	}
 	db.jobs.Close()
 	if err := db.data.Close(); err != nil {
 		db.log.Error("cannot close the store", "error", err)
 	}
 }
+
+// Context ends when the database closes. A fork that a client drops closes under
+// its connections, which can then commit nothing and should be ended.
+func (db *Database) Context() context.Context { return db.ctx }
+
+// Now reads the database's clock.
+func (db *Database) Now() time.Time { return db.now() }
 
 // Jobs returns the runner of the database's jobs, through which tests steer them.
 func (db *Database) Jobs() *jobs.Runner { return db.jobs }

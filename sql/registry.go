@@ -16,10 +16,27 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 )
 
-// registry returns the built-in functions, operators, casts and system tables.
-// They never change, so all databases share them.
-var registry = sync.OnceValue(func() *fn.Registry {
-	return fn.NewRegistry(
+// The registries never change, so all databases share them.
+var (
+	registry = sync.OnceValue(func() *fn.Registry { return fn.NewRegistry(registerDSQL) })
+	// emulatorRegistry can have no initializer, as emulator.fork leads back to it.
+	emulatorRegistry *fn.Registry
+	emulatorOnce     sync.Once
+)
+
+// builtins returns the database's built-in functions, operators, casts and
+// system tables.
+func (db *Database) builtins() *fn.Registry {
+	if db.options.NoEmulatorSchema {
+		return registry()
+	}
+	emulatorOnce.Do(func() { emulatorRegistry = fn.NewRegistry(registerDSQL, registerEmulator) })
+	return emulatorRegistry
+}
+
+// registerDSQL adds what a cluster has.
+func registerDSQL(r *fn.Registry) {
+	for _, register := range []func(*fn.Registry){
 		aggfn.Register,
 		arrayfn.Register,
 		comparefn.Register,
@@ -31,5 +48,7 @@ var registry = sync.OnceValue(func() *fn.Registry {
 		timefn.Register,
 		sysview.Register,
 		registerProcedures,
-	)
-})
+	} {
+		register(r)
+	}
+}

@@ -78,7 +78,7 @@ func (c *Conn) commit() error {
 	// Outside a block, reading alone never meets a catalog conflict.
 	if c.txn != nil && (c.status == inBlock || c.txn.Wrote()) {
 		c.status = idle // a commit that panics ends the block too
-		err = c.txn.Commit(&c.env)
+		err = c.commitOrFail()
 	}
 	c.status = idle
 	c.release(err == nil)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
@@ -32,6 +33,8 @@ type config struct {
 	listen   string
 	jobDelay time.Duration
 	logLevel string
+	// database holds the options that flags set directly.
+	database sql.Options
 }
 
 func command() *cli.Command {
@@ -41,7 +44,7 @@ func command() *cli.Command {
 		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
 		Version:         version(),
 		HideHelpCommand: true,
-		Flags: []cli.Flag{
+		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{
 				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen,
 				Usage: "serve on `HOST:PORT`; port 0 picks a free one",
@@ -54,7 +57,7 @@ func command() *cli.Command {
 				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel,
 				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
 			},
-		},
+		}, controlFlags(&c.database)),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)
 		},
@@ -84,7 +87,8 @@ func serve(ctx context.Context, c config) error {
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
 		log.Warn("listening beyond loopback, and asking for no password", "address", address)
 	}
-	db, err := sql.Open(sql.Options{JobDelay: c.jobDelay, Logger: log})
+	c.database.JobDelay, c.database.Logger = c.jobDelay, log
+	db, err := sql.Open(c.database)
 	if err != nil {
 		return err
 	}

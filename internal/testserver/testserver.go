@@ -21,6 +21,9 @@ func Open(flags []string) (url string, stop func(), err error) {
 	var options sql.Options
 	set := flag.NewFlagSet("dsql-local", flag.ContinueOnError)
 	set.DurationVar(&options.JobDelay, "job-delay", sql.DefaultJobDelay, "the least duration of a job that nobody waits for")
+	set.BoolVar(&options.NoEmulatorSchema, "no-emulator-schema", false, "leave out the test controls")
+	set.Float64Var(&options.ConflictRate, "conflict-rate", 0, "the share of writing commits that fail")
+	set.Uint64Var(&options.Seed, "seed", 0, "decides which commits those are")
 	if err := set.Parse(flags); err != nil {
 		return "", nil, err
 	}

@@ -17,6 +17,7 @@ type Registry struct {
 	tablesByID       map[catalog.OID]*SystemTable
 	tableList        []*SystemTable
 	lastID           catalog.OID
+	emulator         bool
 }
 
 type overloads struct {
@@ -106,9 +107,17 @@ func (r *Registry) add(to *overloads, f *Func) *Func {
 		f.Schema = catalog.PgCatalogID
 	}
 	to.byName[f.Name] = append(to.byName[f.Name], f)
-	to.all = append(to.all, f)
+	if f.Schema == catalog.EmulatorID {
+		r.emulator = true
+	} else {
+		to.all = append(to.all, f)
+	}
 	return f
 }
+
+// IsEmulator reports whether name is that of the schema emulator, and the
+// registry has it. AllFuncs and AllTables leave its objects out.
+func (r *Registry) IsEmulator(name string) bool { return name == catalog.EmulatorName && r.emulator }
 
 func (r *Registry) nextID() catalog.OID {
 	r.lastID++
@@ -130,7 +139,9 @@ func (r *Registry) AddTable(t *SystemTable) {
 	}
 	t.Owner = catalog.SuperuserID
 	r.tables[tableName{t.Schema, t.Name}], r.tablesByID[t.ID] = t, t
-	r.tableList = append(r.tableList, t)
+	if t.Schema != catalog.EmulatorID {
+		r.tableList = append(r.tableList, t)
+	}
 }
 
 // Funcs returns the functions with that name, in any schema.

@@ -76,8 +76,11 @@ func CreationSchema(env *fn.Env, name string) (*catalog.Schema, error) {
 func Schemas(env *fn.Env, schema string) iter.Seq[catalog.OID] {
 	return func(yield func(catalog.OID) bool) {
 		if schema != "" {
-			if s := catalog.Find[*catalog.Schema](env.Catalog, 0, schema); s != nil {
-				yield(s.ID)
+			if s := catalog.Find[*catalog.Schema](env.Catalog, 0, schema); s != nil && !yield(s.ID) {
+				return
+			}
+			if env.Registry.IsEmulator(schema) {
+				yield(catalog.EmulatorID)
 			}
 			return
 		}

@@ -1,0 +1,97 @@
+package sql
+
+import (
+	"strconv"
+	"sync"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// maxForks bounds the named forks that a database and its forks have at a time.
+const maxForks = 10_000
+
+// Fork returns a copy of the database as last committed, at a cost that does not
+// depend on its rows. The copy starts with the same sequences, open jobs, job
+// mode and time, but with no pending FailCommits, and from then on the two are
+// independent. The caller must close it.
+func (db *Database) Fork(options Options) (*Database, error) {
+	data, err := db.data.Fork()
+	if err != nil {
+		return nil, err
+	}
+	return start(data, options, db.clock.Fork(), db.jobs.Mode())
+}
+
+// Named returns the database that a client means by a name: db itself, or one of
+// the forks that emulator.fork has made of it or of them. It returns nil if
+// there is none.
+func (db *Database) Named(name string) *Database {
+	if name == DatabaseName {
+		return db
+	}
+	db.forks.mu.Lock()
+	defer db.forks.mu.Unlock()
+	return db.forks.byName[name]
+}
+
+// namedForks are the forks that clients have made. They all share it with the
+// database that they descend from, its root, and close when that does.
+type namedForks struct {
+	root *Database
+
+	mu     sync.Mutex
+	byName map[string]*Database
+	made   uint64
+}
+
+// add forks a database, and returns the fork's name, which is never used again.
+func (f *namedForks) add(source *Database) (string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.root.ctx.Err() != nil {
+		return "", errClosed
+	}
+	if len(f.byName) >= maxForks {
+		return "", pgerr.New(pgerrcode.ProgramLimitExceeded, "cannot have more than %d forks", maxForks).
+			WithHint("Free each one with CALL emulator.drop_fork(name).")
+	}
+	name := "fork_" + strconv.FormatUint(f.made+1, 10)
+	options := f.root.options
+	options.Logger = f.root.log.With("database", name)
+	// With one seed, every short test would meet the same few draws.
+	options.Seed += f.made + 1
+	fork, err := source.Fork(options)
+	if err != nil {
+		return "", err
+	}
+	if f.byName == nil {
+		f.byName = map[string]*Database{}
+	}
+	f.made++
+	fork.forks, f.byName[name] = f, fork
+	return name, nil
+}
+
+// drop closes a fork, and reports whether there was one of that name.
+func (f *namedForks) drop(name string) bool {
+	f.mu.Lock()
+	fork := f.byName[name]
+	delete(f.byName, name)
+	f.mu.Unlock()
+	if fork != nil {
+		fork.Close()
+	}
+	return fork != nil
+}
+
+func (f *namedForks) dropAll() {
+	f.mu.Lock()
+	forks := f.byName
+	f.byName = nil
+	f.mu.Unlock()
+	for _, fork := range forks {
+		fork.Close()
+	}
+}

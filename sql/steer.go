@@ -1,0 +1,62 @@
+package sql
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// RunJob runs a job up to the start of a phase, whether or not jobs are paused.
+// If the job had passed that phase, or ended before it, missed says so.
+func (db *Database) RunJob(ctx context.Context, id string, phase jobs.Phase) (missed *pgerr.Error, err error) {
+	if !phase.Valid() {
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, `there is no phase "%s"`, phase).
+			WithHint("A job goes from submitted through backfill, validate and activate to done.")
+	}
+	parsed, err := jobs.ParseID(id)
+	if err != nil {
+		return nil, rules.MalformedJobID.Err()
+	}
+	job, err := db.jobs.RunTo(ctx, parsed, phase)
+	const code = pgerrcode.Warning
+	switch {
+	case err != nil:
+		return nil, jobError(id, err)
+	case phase == jobs.PhaseDone:
+	case job.Status.Ended() && job.Status != jobs.StatusCompleted:
+		missed = pgerr.Warning(code, `job "%s" has ended as %s, in phase %s`, id, job.Status, job.Phase)
+		missed.Detail = job.Details
+	case job.Phase != phase || job.Status.Ended():
+		missed = pgerr.Warning(code, `job "%s" is already past phase %s`, id, phase).
+			WithHint("Pause jobs before you submit one that is to stop in a phase.")
+	}
+	return missed, nil
+}
+
+// FailJob fails a job where it stands.
+func (db *Database) FailJob(ctx context.Context, id, details string) error {
+	parsed, err := jobs.ParseID(id)
+	if err != nil {
+		return rules.MalformedJobID.Err()
+	}
+	return jobError(id, db.jobs.Fail(ctx, parsed, details))
+}
+
+// jobError puts an error of the runner into a client's terms.
+func jobError(id string, err error) error {
+	switch {
+	case errors.Is(err, jobs.ErrUnknown):
+		return pgerr.New(pgerrcode.UndefinedObject, `job "%s" does not exist`, id).
+			WithHint("A job exists once its transaction commits, and is purged some 30 minutes after its end.")
+	case errors.Is(err, jobs.ErrEnded):
+		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `job "%s" has already ended`, id)
+	case errors.Is(err, jobs.ErrStopped):
+		return errClosed
+	}
+	return err
+}
