@@ -134,7 +134,7 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 	}
 	c.endWith(db)
 	var err error
-	if c.sql, err = db.Connect(login, c); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
+	if c.sql, err = c.open(db, login); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
 		return pgerr.From(err).WithHint(hint, url(c.socket.LocalAddr()))
 	}
 	return err

@@ -175,6 +175,7 @@ func (c *Conn) admit(p *program) error {
 		c.dml++
 	}
 	switch {
+	case c.loading():
 	case c.ddl > 1:
 		return rules.MultipleDDL.Err()
 	case c.ddl > 0 && c.dml > 0:

@@ -33,6 +33,7 @@ type config struct {
 	listen   string
 	jobDelay time.Duration
 	logLevel string
+	init     pathList
 	// database holds the options that flags set directly.
 	database sql.Options
 }
@@ -57,6 +58,7 @@ func command() *cli.Command {
 				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel,
 				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
 			},
+			initFlag(&c.init),
 		}, controlFlags(&c.database)),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)
@@ -93,6 +95,9 @@ func serve(ctx context.Context, c config) error {
 		return err
 	}
 	defer db.Close()
+	if err := load(ctx, db, log, c.init); err != nil {
+		return err
+	}
 	srv := server.Start(db, listener, server.Options{Logger: log})
 	defer srv.Close()
 	fmt.Println("dsql-local is ready at", srv.URL())

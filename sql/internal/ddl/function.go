@@ -160,6 +160,10 @@ func (c *change) checkBody(f *catalog.Function) error {
 	if err := each(stmts, rules.Check); err != nil || slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
 		return err
 	}
+	// A dump creates functions before the tables that they read.
+	if check, _ := c.env.Session.Setting("check_function_bodies"); check == "off" {
+		return nil
+	}
 	env := withCatalog(c.env, c.env.Catalog)
 	for _, setting := range f.Settings {
 		if list, ok := strings.CutPrefix(setting, "search_path="); ok {

@@ -1,0 +1,156 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+// FailedJob is an index build or a validation that failed while loading.
+type FailedJob struct {
+	// Statement is the one that started the job.
+	Statement      Statement
+	JobID, Details string
+}
+
+// Load puts a database that nobody else is using into the state that the sources
+// describe. It lifts DSQL's rules on transactions and their size, takes what
+// pg_dump writes, and finishes each job before it goes on. Settings end with
+// their file.
+//
+// It stops at the first error, an *Error, and what came before stays. A failed
+// job is no error: its index stays invalid. Such jobs and skipped files are
+// warnings on log, which may be nil.
+func Load(ctx context.Context, db *sql.Database, log *slog.Logger, sources ...*Source) ([]FailedJob, error) {
+	l := &loader{db: db, log: cmp.Or(log, slog.New(slog.DiscardHandler)), warned: map[string]bool{}}
+	for _, source := range sources {
+		for _, s := range source.Skipped {
+			l.log.Warn("skipped", "path", s.Path, "reason", s.Reason)
+		}
+		for _, file := range source.Files {
+			if err := l.load(ctx, file); err != nil {
+				return l.failed, err
+			}
+			l.log.Info("loaded", "path", file.Path, "statements", len(file.Statements))
+		}
+	}
+	return l.failed, nil
+}
+
+type loader struct {
+	db  *sql.Database
+	log *slog.Logger
+	// current is the statement being run, and started the jobs not yet awaited.
+	current Statement
+	started []startedJob
+	failed  []FailedJob
+	// warned holds the server's warnings, each of which is logged once.
+	warned map[string]bool
+}
+
+type startedJob struct {
+	id jobs.ID
+	by Statement
+}
+
+func (l *loader) load(ctx context.Context, file File) error {
+	socket, stop := server.Loader(l.db, l.log)
+	defer stop()
+	conn, err := l.connect(ctx, socket)
+	if err != nil {
+		return fmt.Errorf("opening the loading connection: %w", err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	err = file.run(conn, func(query []Statement) error {
+		for _, s := range query {
+			if err := l.exec(ctx, conn, s); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return l.finishOpenJobs(ctx, conn)
+}
+
+// connect leaves nothing to the PG* variables, which are meant for other servers.
+func (l *loader) connect(ctx context.Context, socket net.Conn) (*pgconn.PgConn, error) {
+	config, err := pgconn.ParseConfig("host=127.0.0.1 port=5432 sslmode=disable sslnegotiation=postgres sslrootcert='' " +
+		"password=none connect_timeout=0 target_session_attrs=any user=" + sql.AdminUser + " dbname=" + sql.DatabaseName)
+	if err != nil {
+		return nil, err
+	}
+	clear(config.RuntimeParams)
+	var dialed atomic.Bool
+	config.DialFunc = func(context.Context, string, string) (net.Conn, error) {
+		if dialed.Swap(true) {
+			return nil, net.ErrClosed // for a cancel request; hanging up does as well
+		}
+		return socket, nil
+	}
+	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) {
+		if n.Severity == "WARNING" && !l.warned[n.Message] {
+			l.warned[n.Message] = true
+			l.log.Warn(n.Message, "at", l.current.place())
+		}
+	}
+	return pgconn.ConnectConfig(ctx, config)
+}
+
+func (s Statement) place() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
+
+func (l *loader) exec(ctx context.Context, conn *pgconn.PgConn, s Statement) error {
+	l.current = s
+	id, err := s.Exec(ctx, conn)
+	if id != "" {
+		l.started = append(l.started, startedJob{jobs.ID(id), s})
+	}
+	// A job exists once its transaction has committed.
+	for ; err == nil && conn.TxStatus() == 'I' && len(l.started) > 0; l.started = l.started[1:] {
+		err = l.finish(ctx, l.started[0])
+	}
+	return err
+}
+
+func (l *loader) finish(ctx context.Context, started startedJob) error {
+	job, err := l.db.Jobs().RunTo(ctx, started.id, jobs.PhaseDone)
+	if job.Status == jobs.StatusFailed {
+		l.failed = append(l.failed, FailedJob{started.by, string(job.ID), job.Details})
+		what := "the build failed, and its index stays invalid"
+		if started.by.Kind != "CREATE INDEX" {
+			what = "the validation failed, and its constraint stays NOT VALID"
+		}
+		l.log.Warn(what, "at", started.by.place(), "object", job.Target.Name, "details", job.Details)
+	}
+	if errors.Is(err, jobs.ErrUnknown) {
+		return nil // it was rolled back
+	}
+	return err
+}
+
+// finishOpenJobs finishes the jobs whose ids no statement returns: those of DROP.
+func (l *loader) finishOpenJobs(ctx context.Context, conn *pgconn.PgConn) error {
+	const open = "RESET SESSION AUTHORIZATION; SELECT job_id FROM sys.jobs WHERE status IN ('submitted', 'processing')"
+	results, err := conn.Exec(ctx, open).ReadAll()
+	if err != nil {
+		return fmt.Errorf("listing open jobs: %w", err)
+	}
+	for _, row := range results[1].Rows {
+		if _, err := l.db.Jobs().RunTo(ctx, jobs.ID(row[0]), jobs.PhaseDone); err != nil {
+			return err
+		}
+	}
+	return nil
+}

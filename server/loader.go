@@ -1,0 +1,59 @@
+package server
+
+import (
+	"log/slog"
+	"net"
+	"sync"
+
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+// maxLoadedMessage is PostgreSQL's own limit, so any statement of a dump fits.
+const maxLoadedMessage = 1<<30 - 1
+
+// Loader returns the client's end of a loading connection to db (see
+// sql.Database.ConnectLoader), and a function that ends it. The connection is a
+// pipe in memory, out of reach of other processes, and takes no TLS or password.
+func Loader(db *sql.Database, log *slog.Logger) (client net.Conn, stop func()) {
+	client, socket := net.Pipe()
+	l := &pipeListener{address: socket.LocalAddr(), sockets: make(chan net.Conn, 1)}
+	l.sockets <- loaderSocket{socket}
+	s := Start(db, l, Options{Logger: log})
+	return client, func() {
+		_ = client.Close() // a pipe's Close never fails
+		s.Close()
+	}
+}
+
+// loaderSocket marks the server's end of that pipe.
+type loaderSocket struct{ net.Conn }
+
+// open opens the connection to db that the socket calls for.
+func (c *conn) open(db *sql.Database, login sql.Login) (*sql.Conn, error) {
+	if _, ok := c.socket.(loaderSocket); !ok {
+		return db.Connect(login, c)
+	}
+	c.decoder.SetMaxBodyLen(maxLoadedMessage)
+	return db.ConnectLoader(login, c)
+}
+
+// pipeListener accepts the sockets that it is given.
+type pipeListener struct {
+	address net.Addr
+	sockets chan net.Conn
+	closing sync.Once
+}
+
+func (l *pipeListener) Addr() net.Addr { return l.address }
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	if socket, ok := <-l.sockets; ok {
+		return socket, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l *pipeListener) Close() error {
+	l.closing.Do(func() { close(l.sockets) })
+	return nil
+}
