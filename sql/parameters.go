@@ -89,6 +89,7 @@ var parameters = []parameter{
 	{"check_function_bodies", "on", nil, 0},
 	{"client_min_messages", "notice", nil, 0},
 	{"default_statistics_target", "100", nil, 0},
+	{"default_table_access_method", "btree_table", nil, 0},
 	{"default_tablespace", "", nil, 0},
 	{"default_transaction_deferrable", "off", nil, 0},
 	{"default_transaction_isolation", "repeatable read", nil, 0},

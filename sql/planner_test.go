@@ -2,9 +2,13 @@ package sql_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/testserver"
 )
@@ -109,5 +113,62 @@ func TestJoinOfSixtyTables(t *testing.T) {
 	}
 	if got := c.work(query); got > 100 {
 		t.Errorf("a node handles %.0f rows", got)
+	}
+}
+
+// Each of these doubles in size with every level of nesting, unless it is bounded.
+func TestNestingDoesNotGrowExponentially(t *testing.T) {
+	t.Parallel()
+	c := indexClient{t, testserver.Connect(t, testserver.Start(t))}
+	nest := func(format, innermost string) string {
+		for range 40 {
+			innermost = fmt.Sprintf(format, innermost)
+		}
+		return innermost
+	}
+	for _, format := range []string{"(%s BETWEEN b AND b)", "(%s IN (b, NOT b))", "((b, b) = (SELECT %s, b))"} {
+		_, err := c.conn.Exec(t.Context(), "SELECT "+nest(format, "b")+" FROM (VALUES (true)) v(b)")
+		if e, _ := errors.AsType[*pgconn.PgError](err); e == nil || e.Code != pgerrcode.StatementTooComplex {
+			t.Errorf("%s: got %v, want 54001", format, err)
+		}
+	}
+	doubled := nest("(SELECT x + x AS x FROM %s q)", "(SELECT generate_series(1::int8, 2) AS x)")
+	if got := c.text("SELECT x::text FROM " + doubled + " q WHERE x = 1::int8 << 40"); got != "1099511627776" {
+		t.Errorf("got %q, want 2^40", got)
+	}
+}
+
+func TestParameterTypesAreInferred(t *testing.T) {
+	t.Parallel()
+	c := indexClient{t, testserver.Connect(t, testserver.Start(t))}
+	c.exec("CREATE TABLE t (id int PRIMARY KEY, s varchar(9), at timestamptz, j jsonb)")
+	// The answers are PostgreSQL 16's.
+	for query, want := range map[string]string{
+		"SELECT $1, $2 + 1, $3 = 1.5, NOT $4":                              "text int4 numeric bool",
+		"SELECT FROM t WHERE s = $1 AND id = ANY ($2) LIMIT $3":            "text _int4 int8",
+		"SELECT FROM t WHERE (at, id) > ($1, $2) AND j @> $3":              "timestamptz int4 jsonb",
+		"SELECT FROM t WHERE id = $1 OR $1 IS NULL":                        "int4",
+		"INSERT INTO t (id, s) SELECT $1, $2":                              "int4 varchar",
+		"INSERT INTO t VALUES ($1) ON CONFLICT (id) DO UPDATE SET at = $2": "int4 timestamptz",
+		"SELECT FROM t WHERE $1 IS NULL OR id = $1":                        pgerrcode.AmbiguousParameter,
+		"UPDATE t SET id = $1, s = $1":                                     pgerrcode.AmbiguousParameter,
+		"SELECT $2::int":                                                   pgerrcode.IndeterminateDatatype,
+		"SELECT json_build_object('a', $1)":                                pgerrcode.IndeterminateDatatype,
+	} {
+		var got []string
+		described, err := c.conn.PgConn().Prepare(t.Context(), "", query, nil)
+		if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+			got = []string{e.Code}
+		} else if err != nil {
+			t.Fatal(err)
+		} else {
+			for _, oid := range described.ParamOIDs {
+				typ, _ := c.conn.TypeMap().TypeForOID(oid)
+				got = append(got, typ.Name)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", query, got, want)
+		}
 	}
 }

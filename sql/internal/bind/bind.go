@@ -21,9 +21,12 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// maxColumns bounds a statement once its views are expanded, which can double
-// its size at each level.
-const maxColumns = 200_000
+// These bound a statement once it is expanded. Views on views, and forms that
+// repeat an operand, can double its size at each level.
+const (
+	maxColumns = 200_000
+	maxWeight  = 4_000_000
+)
 
 // binder binds one statement.
 type binder struct {
@@ -34,7 +37,9 @@ type binder struct {
 	// paramRefs are the parameters that had no type when they were met.
 	paramRefs  []paramRef
 	openParams bool
-	access     []*plan.Access
+	// weight counts the expressions bound, each as often as the plan will hold it.
+	weight int
+	access []*plan.Access
 	// subqueryNames has the name of each scalar subquery's output.
 	subqueryNames map[*pg.SubLink]string
 	// views are those being expanded, and depth counts them with other definitions.
@@ -170,6 +175,14 @@ func (b *binder) newColumn(owner *scope, qualifier, name string, t *types.Type, 
 	b.stmt.Columns = append(b.stmt.Columns, plan.ColumnInfo{Qualifier: qualifier, Name: name, Type: t})
 	b.owners = append(b.owners, owner)
 	return &plan.Column{ID: plan.ColumnID(len(b.owners) - 1), T: t, Typmod: m, Location: -1}
+}
+
+// repeat notes that the plan will hold so many copies of what has been bound
+// since the weight was before.
+func (b *binder) repeat(before, copies int) {
+	if b.weight += (b.weight - before) * (copies - 1); b.weight > maxWeight {
+		fail(-1, pgerrcode.StatementTooComplex, "statement is too complex: it expands to more than %d expressions", maxWeight)
+	}
 }
 
 // project adds e to p under a new column.

@@ -164,10 +164,7 @@ func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
 	if r.object != nil {
 		row.T = resolve.RowType(r.object)
 	}
-	if !r.nullable || r.present == nil {
-		return row
-	}
-	return &plan.Form{Kind: plan.Case, T: row.T, Args: []plan.Expr{test(plan.IsNotNull, r.present), row, null(row.T)}}
+	return r.ifPresent(row)
 }
 
 // expand binds an item of a list in which a star stands for several values.
@@ -181,7 +178,9 @@ func (s *scope) expand(node *pg.Node) []output {
 		return []output{o}
 	}
 	if in := node.GetAIndirection(); in != nil && isStar(in.Indirection) {
+		before := s.weight
 		record := s.indirection(s.expr(in.Arg), in.Indirection[:len(in.Indirection)-1], locate(node))
+		s.repeat(before, len(record.Type().Fields))
 		return fieldsOf(record, locate(node))
 	}
 	e := s.expr(node)

@@ -148,7 +148,9 @@ func (s *scope) inList(name string, e *pg.A_Expr) plan.Expr {
 	if name == "<>" {
 		mode, joiner = plan.AllOf, plan.And
 	}
+	before := s.weight
 	left := s.side(e.Lexpr)
+	leftWeight := s.weight - before
 	var items, others []side
 	var fixed []plan.Expr
 	for _, node := range e.Rexpr.GetList().Items {
@@ -163,6 +165,7 @@ func (s *scope) inList(name string, e *pg.A_Expr) plan.Expr {
 	if array := s.listAsArray(left.expr, fixed); array != nil {
 		tests, items = append(tests, s.arrayOperator(name, mode, left.expr, array, e.Location)), others
 	}
+	s.repeat(s.weight-leftWeight, len(items)+len(tests))
 	for _, item := range items {
 		tests = append(tests, s.require(s.compare(name, left, item, e.Location), types.Bool, "IN", nil))
 	}
@@ -189,7 +192,9 @@ func (s *scope) readsOwn(e plan.Expr) bool {
 
 func (s *scope) between(e *pg.A_Expr) plan.Expr {
 	bounds := e.Rexpr.GetList().Items
+	before := s.weight
 	value, low, high := s.side(e.Lexpr), s.side(bounds[0]), s.side(bounds[1])
+	s.repeat(before, 4)
 	above, below, both, either := ">=", "<=", plan.And, plan.Or
 	if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		above, below, both, either = "<", ">", plan.Or, plan.And

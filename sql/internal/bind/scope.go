@@ -28,6 +28,9 @@ type scope struct {
 	// operand is VALUE, in a domain's constraint.
 	operand *plan.Operand
 
+	// listed are the subqueries of the select list.
+	listed []listedSubquery
+
 	aggregates []*plan.AggregateCall
 	groupings  []grouping
 	windows    windows
@@ -216,6 +219,9 @@ func (r *relation) find(name string, location int32) (found *column) {
 			}
 			found = &r.columns[i]
 		}
+	}
+	if found == nil {
+		return r.systemColumn(name, location)
 	}
 	return found
 }

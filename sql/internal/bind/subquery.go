@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -27,7 +28,29 @@ func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquer
 		sub.Columns = s.materialize(r)
 	}
 	sub.Plan = r.node
+	s.reuse(link, sub)
 	return sub
+}
+
+type listedSubquery struct {
+	link *pg.SubLink
+	sub  *plan.Subquery
+}
+
+// reuse makes a subquery of ORDER BY, GROUP BY or DISTINCT ON the same
+// expression as one of the select list that is written alike.
+func (s *scope) reuse(link *pg.SubLink, sub *plan.Subquery) {
+	switch s.clause.name {
+	case selectClause.name:
+		s.listed = append(s.listed, listedSubquery{link, sub})
+	case "ORDER BY", "GROUP BY", "DISTINCT ON", "HAVING":
+		for _, earlier := range s.listed {
+			if earlier.sub.Kind == sub.Kind && must(parse.Deparse(earlier.link.Subselect)) == must(parse.Deparse(link.Subselect)) {
+				sub.Plan, sub.Columns = earlier.sub.Plan, earlier.sub.Columns
+				return
+			}
+		}
+	}
 }
 
 func (s *scope) subLink(link *pg.SubLink) plan.Expr {
@@ -79,7 +102,9 @@ func subqueryWidth(have, want int, location int32) {
 
 // rowSubquery binds a subquery that gives one row, and returns its fields.
 func (s *scope) rowSubquery(link *pg.SubLink, want int, checkWidth func(have, want int, location int32)) []plan.Expr {
+	before := s.weight
 	sub := s.subquery(link, plan.Scalar)
+	s.repeat(before, want)
 	checkWidth(len(sub.Columns), want, link.Location)
 	if want == 1 {
 		sub.T = sub.Columns[0].T

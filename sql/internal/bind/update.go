@@ -58,18 +58,9 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
 	set := make([]plan.Expr, len(old))
 	// partial marks the columns of which only parts have been assigned.
 	partial := make([]bool, len(old))
-	var several []plan.Expr
-	for _, node := range items {
-		item := node.GetResTarget()
-		var value plan.Expr
-		if multi := item.Val.GetMultiAssignRef(); multi != nil {
-			if multi.Colno == 1 {
-				several = t.assignedRow(multi)
-			}
-			value = several[multi.Colno-1]
-		} else {
-			value = t.valueOrDefault(item.Val)
-		}
+	values := t.assignedValues(items)
+	for i, node := range items {
+		item, value := node.GetResTarget(), values[i]
 		position := t.positions[t.column(item, catalog.Update)]
 		c := &t.table.Columns[position]
 		if set[position] != nil && (!partial[position] || len(item.Indirection) == 0) {
@@ -88,6 +79,20 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
 		}
 	}
 	return set
+}
+
+// assignedValues binds the right sides of a SET list. All are bound before any
+// is cast, so that a parameter which is assigned to two types is an error.
+func (s *scope) assignedValues(items []*pg.Node) (values []plan.Expr) {
+	for _, node := range items {
+		value := node.GetResTarget().Val
+		if multi := value.GetMultiAssignRef(); multi == nil {
+			values = append(values, s.valueOrDefault(value))
+		} else if multi.Colno == 1 {
+			values = append(values, s.assignedRow(multi)...)
+		}
+	}
+	return values
 }
 
 // valueOrDefault returns nil for DEFAULT.

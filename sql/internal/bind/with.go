@@ -23,6 +23,7 @@ type cte struct {
 	bound   *plan.CTE
 	binding bool
 	fields  []types.Field
+	origins []catalog.Ref
 	noRows  bool
 	// work is set while the recursive term is bound; readers has the levels
 	// that read it.
@@ -68,6 +69,9 @@ func (c *cte) bind(recursive bool) {
 	columns := s.materialize(r)
 	c.binding, c.noRows = false, r.noRows
 	c.describe(r)
+	for _, o := range r.outputs {
+		c.origins = append(c.origins, o.origin)
+	}
 	c.bound = &plan.CTE{
 		Name: def.Ctename, Plan: r.node, Columns: plan.IDs(columns), Free: plan.Free(r.node).List(),
 		Materialized: def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways || plan.NodeVolatility(r.node) == catalog.Volatile,
@@ -166,6 +170,9 @@ func (s *scope) cteScan(c *cte, rv *pg.RangeVar) (plan.Node, *relation) {
 	if c.binding {
 		c.readers = append(c.readers, s)
 		return &plan.WorkScan{Name: rv.Relname, Work: c.work, Columns: ids}, r
+	}
+	for i, origin := range c.origins {
+		r.columns[i].origin = origin
 	}
 	c.bound.References++
 	return &plan.CTEScan{CTE: c.bound, Alias: r.name, Columns: ids}, r

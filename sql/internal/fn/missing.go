@@ -15,7 +15,7 @@ var Missing = strings.Fields(`
 	enum_* inet_merge network macaddr8_set7bit
 	ts_* tsquery_phrase *_to_tsvector get_current_ts_config numnode querytree setweight strip
 	xml* xpath* *_to_xml*
-	current_query inet_client_* inet_server_* makeaclitem oidvectortypes mxid_age txid_*
+	current_query inet_client_* inet_server_* makeaclitem oidvectortypes mxid_age txid_* hash* similar_escape
 	has_foreign_data_wrapper_privilege has_language_privilege has_parameter_privilege has_server_privilege has_tablespace_privilege
 	pg_blocking_pids pg_column_compression pg_column_is_updatable pg_column_size pg_conf_load_time pg_current_* pg_describe_object
 	pg_export_snapshot pg_get_object_address pg_identify_object* pg_index_has_property pg_indexam_has_property pg_jit_available

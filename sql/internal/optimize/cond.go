@@ -51,14 +51,25 @@ func conjoin(conds []cond) plan.Expr {
 	return plan.Conjoin(append(cheap, dear...))
 }
 
+// maxSubstituted bounds a rewritten condition, which could otherwise double in
+// size with each subquery that it passes.
+const maxSubstituted = 1000
+
+func size(e plan.Expr) (nodes int) {
+	plan.Contains(e, func(plan.Expr) bool { nodes++; return false })
+	return nodes
+}
+
 // substitute rewrites conditions to read exprs in place of columns. It returns
 // as they are those for which that would change how often something runs.
 func substitute(conds []cond, columns []plan.ColumnID, exprs []plan.Expr) (moved, stuck []cond) {
 	own := plan.SetOf(columns...)
 	for _, c := range conds {
+		room := max(maxSubstituted-size(c.expr), 1)
 		e := plan.Replace(c.expr, func(e plan.Expr) plan.Expr {
 			if column, ok := e.(*plan.Column); ok && own.Has(column.ID) {
-				if by := exprs[slices.Index(columns, column.ID)]; !hasSubquery(by) {
+				if by := exprs[slices.Index(columns, column.ID)]; !hasSubquery(by) && size(by) <= room {
+					room -= size(by) - 1
 					return by
 				}
 			}

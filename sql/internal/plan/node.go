@@ -34,7 +34,7 @@ type Scan struct {
 	// Prefix fixes the index's leading keys; Lower and Upper bound those that
 	// follow. Their values share the keys' encodings. If one is NULL, no row
 	// matches, except that a NULL after a bound's first value only cuts the bound
-	// short there and makes it inclusive. With either bound set, no row whose next key is NULL does.
+	// short there, as it does a row comparison. With either bound set, no row whose next key is NULL does.
 	Prefix       []Match
 	Lower, Upper Bound
 	// IndexCond is what these stand for, and needs no evaluating. Filter does.

@@ -22,14 +22,14 @@ var absentTypes = strings.Fields(`bit varbit money xml cidr macaddr macaddr8 poi
 	regoper regoperator regconfig regdictionary regcollation trigger event_trigger`)
 
 // Type resolves a type as it is written, with its modifiers and array bounds.
-// An array of a domain is taken as an array of its base type.
+// An array of a domain without constraints is taken as an array of its base type.
 func Type(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	ref, err := namedType(env, t)
 	if err == nil && len(t.Typmods) > 0 {
 		ref.Typmod, err = typmod(ref, t)
 	}
 	if err == nil && len(t.ArrayBounds) > 0 {
-		ref, err = arrayOf(ref)
+		ref, err = arrayOf(env.Catalog, ref)
 	}
 	return ref, pgerr.Locate(err, t.Location)
 }
@@ -142,7 +142,10 @@ func typmod(ref catalog.TypeRef, t *pg.TypeName) (types.Typmod, error) {
 	return ref.Type().Typmod(args)
 }
 
-func arrayOf(ref catalog.TypeRef) (catalog.TypeRef, error) {
+func arrayOf(c *catalog.Catalog, ref catalog.TypeRef) (catalog.TypeRef, error) {
+	if d := catalog.Get[*catalog.Domain](c, ref.Domain); d != nil && (d.NotNull || len(d.Checks) > 0 || d.Type.Domain != 0) {
+		return ref, pgerr.NotImplemented("arrays of a domain with constraints")
+	}
 	array := ref.Type().ArrayOf()
 	if array == nil {
 		return ref, pgerr.New(pgerrcode.UndefinedObject, `type "%s[]" does not exist`, ref.Type().Name)
