@@ -2,6 +2,7 @@ package script
 
 import (
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"time"
@@ -55,6 +56,16 @@ func dial(url string) (*client, error) {
 	conn, err := pgconn.Connect(ctx, url)
 	if err != nil {
 		return nil, err
+	}
+	return takeOver(ctx, conn)
+}
+
+// takeOver takes the socket away from a driver that has logged in.
+func takeOver(ctx context.Context, conn *pgconn.PgConn) (*client, error) {
+	// A slow write makes pgconn read in the background. Unless that is stopped,
+	// it takes the first answer.
+	if err := conn.SyncConn(ctx); err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	raw, err := conn.Hijack()
 	if err != nil {
