@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/server/cert"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -39,6 +40,14 @@ type Options struct {
 	Logger *slog.Logger
 	// LoginTimeout bounds the time from connecting to the first ReadyForQuery.
 	LoginTimeout time.Duration
+	// Certificate is called at each TLS handshake. By default the servers of a
+	// process share one for the loopback names, made when it is first needed.
+	Certificate cert.Source
+	// RequireToken demands TLS, and an IAM token for a password, as DSQL does.
+	// RequireSNI adds to that DSQL's demand for a server name in the handshake.
+	RequireToken, RequireSNI bool
+	// Password, unless it is empty or RequireToken is set, is every role's password.
+	Password string
 }
 
 // Server serves a database, and the forks that its clients make, on one listener.
@@ -60,6 +69,9 @@ type Server struct {
 func Start(db *sql.Database, listener net.Listener, options Options) *Server {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	options.LoginTimeout = cmp.Or(options.LoginTimeout, defaultLoginTimeout)
+	if options.Certificate == nil {
+		options.Certificate = defaultCertificate
+	}
 	s := &Server{db: db, listener: listener, options: options, conns: map[uint32]*conn{}}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.running.Go(s.accept)

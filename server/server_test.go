@@ -38,13 +38,7 @@ func start(t *testing.T, options server.Options) *server.Server {
 
 func TestGreeting(t *testing.T) {
 	c := dial(t, testserver.Start(t))
-	for _, request := range (messages{&pgproto3.GSSEncRequest{}, &pgproto3.SSLRequest{}}) {
-		c.send(request)
-		answer := make([]byte, 1)
-		if _, err := io.ReadFull(c.socket, answer); err != nil || answer[0] != 'N' {
-			t.Fatalf("%T: got %q, %v", request, answer, err)
-		}
-	}
+	c.request(&pgproto3.GSSEncRequest{}, 'N')
 	c.send(c.startup("DateStyle", "German", "options", `-c TimeZone=Asia/Tokyo -capplication_name=a\ b -c timezone=UTC -c amzn-cluster-id=x`))
 	got := c.untilReady()
 	for _, want := range []string{

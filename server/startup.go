@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base32"
 	"encoding/binary"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -33,16 +34,15 @@ func (c *conn) login() error {
 	if c.server.ctx.Err() != nil {
 		return errShutdown
 	}
-	params, err := c.negotiate()
-	if params == nil {
-		return err
-	}
 	sessionID := newSessionID()
-	if err := c.connect(params, sessionID); err != nil {
-		c.server.options.Logger.Info("refused a connection", "client", c.socket.RemoteAddr(), "error", err)
-		refusal := fatal(pgerr.From(err))
+	err := c.admit(sessionID)
+	if e, ok := errors.AsType[*pgerr.Error](err); ok {
+		refusal := fatal(e)
 		refusal.Detail = cmp.Or(refusal.Detail, "Session Id: "+sessionID)
-		return refusal
+		return c.logRefusal(refusal)
+	}
+	if c.sql == nil {
+		return err
 	}
 	c.in.clearDeadline()
 	c.out.send(&pgproto3.AuthenticationOk{})
@@ -51,18 +51,47 @@ func (c *conn) login() error {
 	return c.ready()
 }
 
+// admit sets c.sql, unless the client is refused, hangs up or only cancels.
+func (c *conn) admit(sessionID string) error {
+	if err := c.acceptDirectTLS(); err != nil {
+		return err
+	}
+	params, err := c.negotiate()
+	if params == nil {
+		return err
+	}
+	if params["user"] == "" {
+		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
+	}
+	if err := c.authenticate(params["user"]); err != nil {
+		return err
+	}
+	return c.connect(params, sessionID)
+}
+
+// logRefusal logs why a client was turned away, with the hint, which many
+// clients do not show. It returns err.
+func (c *conn) logRefusal(err error) error {
+	log := c.server.options.Logger.With("client", c.socket.RemoteAddr(), "error", err)
+	if hint := pgerr.From(err).Hint; hint != "" {
+		log = log.With("hint", hint)
+	}
+	log.Info("refused a connection")
+	return err
+}
+
 // negotiate reads packets up to the start-up message, and returns its
-// parameters. It reads no byte past a packet, as a switch to TLS would require.
+// parameters. It reads no byte past a packet, so none sent in the clear can
+// pass for part of the TLS that follows.
 func (c *conn) negotiate() (map[string]string, error) {
 	for {
 		packet, err := readPacket(c.in)
 		if err != nil {
 			return nil, err
 		}
-		switch binary.BigEndian.Uint32(packet) {
+		switch code := binary.BigEndian.Uint32(packet); code {
 		case sslRequest, gssRequest:
-			c.out.buf = append(c.out.buf, 'N')
-			if err := c.out.flush(); err != nil {
+			if err := c.answerEncryptionRequest(code); err != nil {
 				return nil, err
 			}
 		case cancelRequest:
@@ -123,21 +152,21 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 		User: params["user"], Database: cmp.Or(params["database"], params["user"]),
 		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID,
 	}
-	if login.User == "" {
-		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
-	}
-	const hint = "Connect with: psql %s"
 	db := c.server.db.Named(login.Database)
 	if db == nil {
-		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `database "%s" is not currently accepting connections`, login.Database).
-			WithHint(hint, url(c.socket.LocalAddr()))
+		return c.withWorkingLine(sql.RuleOtherDatabase.Err(login.Database))
 	}
 	c.endWith(db)
 	var err error
 	if c.sql, err = c.open(db, login); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
-		return pgerr.From(err).WithHint(hint, url(c.socket.LocalAddr()))
+		return c.withWorkingLine(pgerr.From(err))
 	}
 	return err
+}
+
+// withWorkingLine helps a client that has fallen back on its default names.
+func (c *conn) withWorkingLine(e *pgerr.Error) error {
+	return e.WithHint("%s Connect with: psql %s", e.Hint, url(c.socket.LocalAddr()))
 }
 
 // startupSettings gathers the settings of a start-up message, by lower-case

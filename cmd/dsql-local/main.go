@@ -30,6 +30,7 @@ func main() {
 }
 
 type config struct {
+	security security
 	listen   string
 	jobDelay time.Duration
 	logLevel string
@@ -45,6 +46,7 @@ func command() *cli.Command {
 		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
 		Version:         version(),
 		HideHelpCommand: true,
+		Commands:        []*cli.Command{tokenCommand()},
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{
 				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen,
@@ -59,7 +61,7 @@ func command() *cli.Command {
 				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
 			},
 			initFlag(&c.init),
-		}, controlFlags(&c.database)),
+		}, controlFlags(&c.database), c.security.flags()),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)
 		},
@@ -81,14 +83,17 @@ func serve(ctx context.Context, c config) error {
 	if c.jobDelay < 0 {
 		return fmt.Errorf("--job-delay is %v, but must not be negative", c.jobDelay)
 	}
+	options, err := c.security.options()
+	if err != nil {
+		return err
+	}
 	listener, err := listen(c.listen)
 	if err != nil {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		log.Warn("listening beyond loopback, and asking for no password", "address", address)
-	}
+	options.Logger = log
+	c.security.warnIfOpen(log, listener.Addr())
 	c.database.JobDelay, c.database.Logger = c.jobDelay, log
 	db, err := sql.Open(c.database)
 	if err != nil {
@@ -98,7 +103,7 @@ func serve(ctx context.Context, c config) error {
 	if err := load(ctx, db, log, c.init); err != nil {
 		return err
 	}
-	srv := server.Start(db, listener, server.Options{Logger: log})
+	srv := server.Start(db, listener, options)
 	defer srv.Close()
 	fmt.Println("dsql-local is ready at", srv.URL())
 	<-ctx.Done()

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"regexp"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/server/cert"
+)
+
+// security holds the flags for TLS and authentication.
+type security struct {
+	auth, password         string
+	requireSNI             bool
+	dir, certFile, keyFile string
+	names                  []string
+}
+
+func (s *security) flags() []cli.Flag {
+	const category = "TLS and authentication"
+	return []cli.Flag{
+		&cli.StringFlag{
+			Name: "auth", Value: "none", Sources: cli.EnvVars("DSQL_LOCAL_AUTH"), Destination: &s.auth, Category: category, Local: true,
+			Usage: "`MODE` none, or token: demand TLS and an IAM token, whose signature is not checked",
+		},
+		&cli.StringFlag{
+			Name: "password", Sources: cli.EnvVars("DSQL_LOCAL_PASSWORD"), Destination: &s.password, Category: category, Local: true,
+			Usage: "demand this `PASSWORD` of every role; the variable keeps it out of the process list",
+		},
+		&cli.BoolFlag{
+			Name: "require-sni", Sources: cli.EnvVars("DSQL_LOCAL_REQUIRE_SNI"), Destination: &s.requireSNI, Category: category, Local: true,
+			Usage: "with --auth token, refuse a client that sends no TLS server name, as DSQL does",
+		},
+		&cli.StringFlag{
+			Name: "tls-dir", Sources: cli.EnvVars("DSQL_LOCAL_TLS_DIR"), Destination: &s.dir, Category: category, Local: true,
+			Usage: "keep the generated CA in `DIR`, where clients can trust " + cert.AuthorityFile,
+		},
+		&cli.StringSliceFlag{
+			Name: "tls-name", Sources: cli.EnvVars("DSQL_LOCAL_TLS_NAME"), Destination: &s.names, Category: category, Local: true,
+			Usage: "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1",
+		},
+		&cli.StringFlag{
+			Name: "tls-cert", Sources: cli.EnvVars("DSQL_LOCAL_TLS_CERT"), Destination: &s.certFile, Category: category, Local: true,
+			Usage: "present the certificate in this PEM `FILE` instead of a generated one",
+		},
+		&cli.StringFlag{
+			Name: "tls-key", Sources: cli.EnvVars("DSQL_LOCAL_TLS_KEY"), Destination: &s.keyFile, Category: category, Local: true,
+			Usage: "the PEM `FILE` with the key of --tls-cert",
+		},
+	}
+}
+
+// options checks the flags, and reads or writes the files that they name.
+func (s *security) options() (server.Options, error) {
+	options := server.Options{RequireToken: s.auth == "token", RequireSNI: s.requireSNI, Password: s.password}
+	var err error
+	switch {
+	case s.auth != "token" && s.auth != "none" && s.auth != "":
+		// Not quoted: it may be a token or a password, given to the wrong flag.
+		err = errors.New("--auth must be none or token; for a fixed password, use --password alone")
+	case options.RequireToken && s.password != "":
+		err = errors.New("--password cannot go with --auth token, where the password is the token")
+	case s.requireSNI && !options.RequireToken:
+		err = errors.New("--require-sni needs --auth token")
+	default:
+		options.Certificate, err = s.certificate()
+	}
+	return options, err
+}
+
+func (s *security) certificate() (cert.Source, error) {
+	names, err := hostNames(s.names)
+	switch {
+	case err != nil:
+		return nil, err
+	case (s.certFile == "") != (s.keyFile == ""):
+		return nil, errors.New("--tls-cert and --tls-key go together")
+	case s.certFile != "" && (s.dir != "" || names != nil):
+		return nil, errors.New("--tls-dir and --tls-name are for a generated certificate, and cannot go with --tls-cert")
+	case s.certFile != "":
+		source, err := cert.Load(s.certFile, s.keyFile)
+		return source, blame("--tls-cert and --tls-key", err)
+	case s.dir != "":
+		source, err := cert.Keep(s.dir, names...)
+		return source, blame("--tls-dir", err)
+	}
+	return cert.Generate(names...), nil
+}
+
+// hostNames checks the values of --tls-name. An empty variable gives an empty
+// one, which it drops.
+func hostNames(values []string) (names []string, err error) {
+	for _, name := range values {
+		if name == "" {
+			continue
+		}
+		if isHost, _ := regexp.MatchString(`^(\*\.)?[\w-]{1,63}(\.[\w-]{1,63})*$`, name); !isHost && net.ParseIP(name) == nil {
+			return nil, fmt.Errorf("--tls-name is %q, but must be a host name or an IP address, without a port", name)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func blame(flag string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	return nil
+}
+
+// warnIfOpen logs a warning if other machines may be able to connect unchecked.
+func (s *security) warnIfOpen(log *slog.Logger, address net.Addr) {
+	if tcp, ok := address.(*net.TCPAddr); !ok || tcp.IP.IsLoopback() || s.password != "" {
+		return
+	}
+	reason := "set --password on a shared host"
+	if s.auth == "token" {
+		reason = "--auth token checks no signature, so it keeps nobody out"
+	}
+	log.Warn("listening beyond loopback without a password: "+reason, "address", address)
+}

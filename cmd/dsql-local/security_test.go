@@ -1,0 +1,57 @@
+package main
+
+import (
+	"bytes"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+)
+
+func TestBadSecurityFlags(t *testing.T) {
+	for args, want := range map[string]string{
+		"--auth s3cret":                            "--auth must be none or token",
+		"--auth token --password s3cret":           "--password cannot go with --auth token",
+		"--require-sni":                            "--require-sni needs --auth token",
+		"--tls-cert a":                             "--tls-cert and --tls-key go together",
+		"--tls-key a":                              "--tls-cert and --tls-key go together",
+		"--tls-cert a --tls-key b --tls-dir c":     "cannot go with --tls-cert",
+		"--tls-cert a --tls-key b --tls-name c":    "cannot go with --tls-cert",
+		"--tls-cert absent.pem --tls-key main.go":  "absent.pem: no such file",
+		"--tls-cert main.go --tls-key security.go": "cannot use the certificate main.go with the key security.go",
+		"--tls-dir main.go":                        "--tls-dir: ",
+		"--tls-name db:5432":                       "must be a host name or an IP address",
+	} {
+		out, err := process(t, nil, strings.Fields(args)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "s3cret") {
+			t.Errorf("%s: %v, %s", args, err, out)
+		}
+	}
+}
+
+func TestHelpKeepsThePassword(t *testing.T) {
+	out, err := process(t, []string{"DSQL_LOCAL_PASSWORD=s3cret"}, "--help").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "DSQL_LOCAL_PASSWORD") || strings.Contains(string(out), "s3cret") {
+		t.Errorf("%v, %s", err, out)
+	}
+}
+
+func TestWarningBeyondLoopback(t *testing.T) {
+	for _, c := range []struct {
+		ip    string
+		flags security
+		want  string
+	}{
+		{"127.0.0.1", security{}, ""},
+		{"::1", security{}, ""},
+		{"::", security{}, "set --password"},
+		{"192.0.2.1", security{auth: "token"}, "checks no signature"},
+		{"0.0.0.0", security{password: "s3cret"}, ""},
+	} {
+		var log bytes.Buffer
+		c.flags.warnIfOpen(slog.New(slog.NewTextHandler(&log, nil)), &net.TCPAddr{IP: net.ParseIP(c.ip)})
+		if got := log.String(); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+			t.Errorf("%s, %+v: the log is %q", c.ip, c.flags, got)
+		}
+	}
+}
