@@ -9,11 +9,12 @@ RUN go build -trimpath -o /usr/local/bin/dsql-local ./cmd/dsql-local
 FROM debian:bookworm-slim
 COPY --from=build /usr/local/bin/dsql-local /usr/local/bin/dsql-local
 USER 65534:65534
-# Inside a container, loopback would be out of reach. The server asks for no
-# password, so publish the port on the host's loopback only.
+# Inside a container, loopback would be out of reach. Publish the port on the
+# host's loopback only, or set DSQL_LOCAL_PASSWORD.
 ENV DSQL_LOCAL_LISTEN=0.0.0.0:5432
 EXPOSE 5432
-# The server serves as soon as it listens, so an open port means ready.
-HEALTHCHECK --interval=2s --timeout=2s --retries=15 \
-    CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/${DSQL_LOCAL_LISTEN##*:}"]
+# The port opens before --init has loaded, so ask for an answer: the one byte
+# that declines a GSSENCRequest, which takes no password.
+HEALTHCHECK --interval=2s --timeout=2s --retries=15 --start-period=5m \
+    CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/${DSQL_LOCAL_LISTEN##*:} && printf '\\0\\0\\0\\10\\4\\322\\26\\60' >&3 && read -rn1 <&3"]
 ENTRYPOINT ["dsql-local"]
