@@ -27,20 +27,20 @@ func (db *Database) stateOf(s *Sequence) SequenceState {
 	return SequenceState{Last: s.Start}
 }
 
-// NextValue advances a sequence, as nextval does.
-func (db *Database) NextValue(s *Sequence) (int64, error) {
+// reserve advances a sequence by a block of at most its CACHE values.
+func (db *Database) reserve(s *Sequence) (first, stop int64, err error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	state := db.stateOf(s)
-	next := state.Last
+	first = state.Last
 	if state.Called {
-		var err error
-		if next, err = s.after(next); err != nil {
-			return 0, err
+		if first, err = s.after(first); err != nil {
+			return 0, 0, err
 		}
 	}
-	db.sequences[s.ID] = SequenceState{Last: next, Called: true}
-	return next, nil
+	stop = s.blockEnd(first)
+	db.sequences[s.ID] = SequenceState{Last: stop, Called: true}
+	return first, stop, nil
 }
 
 func (s *Sequence) after(last int64) (int64, error) {

@@ -139,11 +139,11 @@ func TestNextValue(t *testing.T) {
 			db, s := newDB(), &c.sequence
 			s.Name = "s"
 			for _, want := range c.want {
-				if got, err := db.NextValue(s); got != want || err != nil {
+				if got, err := new(catalog.SequenceCache).Next(db, s); got != want || err != nil {
 					t.Fatalf("got %d, %v; want %d", got, err, want)
 				}
 			}
-			if _, err := db.NextValue(s); c.then != "" && (err == nil || err.Error() != "nextval: reached "+c.then+" (SQLSTATE 2200H)") {
+			if _, err := new(catalog.SequenceCache).Next(db, s); c.then != "" && (err == nil || err.Error() != "nextval: reached "+c.then+" (SQLSTATE 2200H)") {
 				t.Errorf("past the end: %v", err)
 			}
 		})
@@ -158,7 +158,7 @@ func TestSequencesLiveOutsideTransactions(t *testing.T) {
 	must(t, txn.Commit())
 	next := func(db *catalog.Database, want int64, why string) {
 		t.Helper()
-		if got, err := db.NextValue(catalog.Get[*catalog.Sequence](db.Catalog(), s.ID)); got != want || err != nil {
+		if got, err := new(catalog.SequenceCache).Next(db, catalog.Get[*catalog.Sequence](db.Catalog(), s.ID)); got != want || err != nil {
 			t.Errorf("%s: got %d, %v; want %d", why, got, err, want)
 		}
 	}

@@ -33,6 +33,7 @@ type conn struct {
 	decoder *pgproto3.Backend
 	out     output
 	sql     *sql.Conn
+	expiry  expiry
 
 	// skipping is set from an error in the extended protocol to the next Sync.
 	skipping bool
@@ -65,6 +66,9 @@ func (c *conn) serve() {
 		}
 	}()
 	err := c.login()
+	if err == nil && c.sql != nil {
+		defer c.watchExpiry()()
+	}
 	for err == nil && c.sql != nil {
 		err = c.serveMessage()
 	}
@@ -75,8 +79,9 @@ func (c *conn) serve() {
 
 // serveMessage serves one message. An error ends the connection.
 func (c *conn) serveMessage() error {
+	c.beforeReceive()
 	msg, err := c.receive()
-	if err != nil {
+	if err = c.afterReceive(err); err != nil {
 		return err
 	}
 	endsCycle := false
@@ -172,6 +177,7 @@ func (c *conn) recoverAs(err *error) {
 
 // ready ends a cycle of messages.
 func (c *conn) ready() error {
+	c.expiry.midCycle = false
 	c.reportParameters()
 	c.out.sendBytes('Z', c.sql.Status())
 	return c.out.flush()

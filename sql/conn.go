@@ -47,7 +47,14 @@ type Conn struct {
 	bodies map[*catalog.Function][]*program
 	// lastValues holds what currval returns, by sequence.
 	lastValues map[catalog.OID]int64
+	sequences  map[catalog.OID]catalog.SequenceCache
 	random     rand.PCG
+	// cachedVersions holds, for each table that was used, its schema's version then.
+	cachedVersions map[catalog.OID]uint64
+	// opened is when the connection began, on the database's clock.
+	opened time.Time
+	// movedClock is set by a statement that has advanced that clock.
+	movedClock bool
 
 	// env is reused by every statement, and envSettings is what it reflects.
 	env         fn.Env
@@ -82,6 +89,7 @@ func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *C
 		settings: settingStates{login: s, committed: s, pending: s, current: s},
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 		bodies: map[*catalog.Function][]*program{}, lastValues: map[catalog.OID]int64{},
+		sequences: map[catalog.OID]catalog.SequenceCache{}, opened: db.clock.Now(),
 	}
 	c.random.Seed(rand.Uint64(), rand.Uint64())
 	c.env = fn.Env{Format: &c.format, Registry: db.builtins(), Session: session{c}}
@@ -144,7 +152,11 @@ func (c *Conn) run(p *program, args []types.Value, yield rowFunc) (Tag, error) {
 	if err := c.admit(p); err != nil {
 		return Tag{}, err
 	}
-	return p.run(c, args, yield)
+	tag, err := p.run(c, args, yield)
+	if err == nil && c.callWeight == 0 {
+		err = c.checkAge()
+	}
+	return tag, err
 }
 
 // checkFailed lets a failed block do nothing but end.

@@ -45,6 +45,9 @@ type Options struct {
 	JobHook jobs.Hook
 	// NoEmulatorSchema keeps the test controls from clients.
 	NoEmulatorSchema bool
+	// StaleCatalog makes a connection fail once with OC001 after another has changed
+	// the schema of a table that it has used, as DSQL's catalog cache can.
+	StaleCatalog bool
 	// ConflictRate is the share, from 0 to 1, of clients' writing commits that fail
 	// with OC000. Seed decides which.
 	ConflictRate float64
@@ -60,6 +63,7 @@ type Database struct {
 	jobs       *jobs.Runner
 	clock      *jobs.Clock
 	statements statementCache
+	system     systemSettings
 	log        *slog.Logger
 	faults     *faults
 	forks      *namedForks

@@ -14,7 +14,7 @@ import (
 func compileDDL(stmt parse.Statement) *program {
 	p := &program{command: ddl.Tag(stmt), effect: changesCatalog}
 	switch stmt.Node.Node.(type) {
-	case *pg.Node_VacuumStmt, *pg.Node_AlterSystemStmt, *pg.Node_DoStmt:
+	case *pg.Node_VacuumStmt, *pg.Node_DoStmt:
 		p.effect = reads // DSQL does not count these as DDL
 	}
 	if stmt.Async {
@@ -31,4 +31,11 @@ func compileDDL(stmt parse.Statement) *program {
 		return Tag{Command: result.Tag}, err
 	}
 	return p
+}
+
+// allowsSyncIndex reports whether a statement is refused only as a CREATE INDEX
+// without ASYNC, and the connection has turned that refusal off.
+func (c *Conn) allowsSyncIndex(stmt *statement) bool {
+	return c.settings.current.values["disable_sync_create_index"] == "off" &&
+		stmt.Node.GetIndexStmt() != nil && rules.SyncIndex.Raised(stmt.refusal)
 }

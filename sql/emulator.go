@@ -111,7 +111,11 @@ func (c *Conn) advanceClock(args []types.Value) error {
 	if err != nil {
 		return err
 	}
-	return c.db.AdvanceClock(then.Go().Sub(now.Go()))
+	d := then.Go().Sub(now.Go())
+	if err = c.db.AdvanceClock(d); err == nil {
+		c.forgiveClockMove(d)
+	}
+	return err
 }
 
 func evalFork(call fn.Call, _ []types.Value) (types.Value, error) {

@@ -42,7 +42,9 @@ func (c *Conn) loadingProgram(original *statement, params parameterTypes) (*prog
 	switch n := stmt.Node.GetNode().(type) {
 	case *pg.Node_VariableSetStmt:
 		if apply := c.dumpSetting(n.VariableSetStmt); apply != nil {
-			return utility(func(c *Conn) (Tag, error) { return Tag{Command: "SET"}, c.changeSettings(apply, n.VariableSetStmt.IsLocal) }), nil
+			return utility(func(c *Conn) (Tag, error) {
+				return Tag{Command: "SET"}, c.changeSettings(apply, n.VariableSetStmt.IsLocal)
+			}), nil
 		}
 	case *pg.Node_AlterTableStmt:
 		if slices.ContainsFunc(n.AlterTableStmt.Cmds, func(cmd *pg.Node) bool { return ddl.IsLateConstraint(cmd.GetAlterTableCmd()) }) {

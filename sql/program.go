@@ -21,6 +21,8 @@ type program struct {
 	run         runFunc
 	// schemas are those whose change would fail the transaction.
 	schemas []catalog.OID
+	// tables are the users' objects that it reads or writes.
+	tables []*catalog.Meta
 
 	// What it was compiled under. With no catalog, it fits any environment.
 	catalog  *catalog.Catalog
@@ -83,7 +85,7 @@ func (c *Conn) fits(p *program) bool {
 
 // programFor returns a program for the statement that fits the environment.
 func (c *Conn) programFor(stmt *statement, params parameterTypes) (*program, error) {
-	if stmt.refusal != nil {
+	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) {
 		return nil, stmt.refusal
 	}
 	if p := stmt.last.Load(); p != nil && p.takes(params) && c.fits(p) {
@@ -122,6 +124,10 @@ func (c *Conn) compile(stmt *statement, params parameterTypes) (*program, error)
 	case *pg.Node_ConstraintsSetStmt:
 		return utility(func(c *Conn) (Tag, error) {
 			return Tag{Command: "SET CONSTRAINTS"}, c.setConstraints(n.ConstraintsSetStmt)
+		}), nil
+	case *pg.Node_AlterSystemStmt:
+		return utility(func(c *Conn) (Tag, error) {
+			return Tag{Command: "ALTER SYSTEM"}, c.alterSystem(n.AlterSystemStmt.Setstmt)
 		}), nil
 	case *pg.Node_DeallocateStmt: // the rules refuse it with a name
 		return utility(func(c *Conn) (Tag, error) {

@@ -70,7 +70,12 @@ func (c *Conn) planned(s *plan.Statement, run runFunc) *program {
 		p.effect, p.command = locksRows, "SELECT FOR UPDATE"
 	}
 	for _, access := range s.Access {
-		if meta := access.Object.Header(); meta.ID >= catalog.FirstUserID && !slices.Contains(p.schemas, meta.Schema) {
+		meta := access.Object.Header()
+		if meta.ID < catalog.FirstUserID {
+			continue
+		}
+		p.tables = append(p.tables, meta)
+		if !slices.Contains(p.schemas, meta.Schema) {
 			p.schemas = append(p.schemas, meta.Schema)
 		}
 	}

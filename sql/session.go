@@ -40,7 +40,7 @@ func (s session) Notice(e *pgerr.Error) {
 
 func (s session) Reserve(bytes int) error {
 	// A resumed portal may give back what an earlier statement counted.
-	if s.c.reserved = max(s.c.reserved+bytes, 0); bytes > 0 && s.c.reserved > rules.MaxQueryMemory {
+	if s.c.reserved = max(s.c.reserved+bytes, 0); bytes > 0 && s.c.reserved > rules.MaxQueryMemory && !s.c.loading() {
 		return rules.QueryMemory.Err()
 	}
 	return nil
@@ -78,8 +78,10 @@ func (s session) NextValue(seq *catalog.Sequence) (int64, error) {
 	if s.c.readOnly {
 		return 0, readOnlyError("nextval()")
 	}
-	value, err := s.c.db.data.NextValue(seq)
+	cache := s.c.sequences[seq.ID]
+	value, err := cache.Next(s.c.db.data, seq)
 	if err == nil {
+		s.c.sequences[seq.ID] = cache
 		s.c.lastValues[seq.ID] = value
 	}
 	return value, err
@@ -98,6 +100,7 @@ func (s session) SetValue(seq *catalog.Sequence, value int64, called bool) error
 		return readOnlyError("setval()")
 	}
 	err := s.c.db.data.SetValue(seq, value, called)
+	delete(s.c.sequences, seq.ID) // other connections use up their blocks first
 	if err == nil && called {
 		s.c.lastValues[seq.ID] = value
 	}

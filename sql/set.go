@@ -130,6 +130,9 @@ func (c *Conn) setting(name string) (string, bool) {
 	case p.name == paramReadOnly:
 		return onOff(c.readOnly), true
 	}
+	if _, own := c.settings.current.values[p.name]; !own && c.system[p.name] != "" {
+		return c.system[p.name], true
+	}
 	return c.settings.current.value(p), true
 }
 

@@ -127,6 +127,8 @@ func (s *settings) reset(name string, login *settings) error {
 		return unknownParameter(name)
 	case p.traits&builtIn != 0:
 		return pgerr.New(pgerrcode.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, p.name)
+	case reservedParameter(name): // never given at login, but perhaps by ALTER SYSTEM
+		delete(s.values, p.name)
 	case p.assign != nil:
 		return s.assign(name, login.value(p))
 	case p.name == paramRole || p.name == paramAuthorization:

@@ -1,9 +1,12 @@
 package sql
 
 import (
+	"time"
+
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -29,6 +32,10 @@ type transaction struct {
 	readOnly bool
 	// ddl and dml count the statements of those kinds.
 	ddl, dml int
+	// began is when the snapshot was taken or, in a failed block, the last error.
+	began time.Time
+	// system is what ALTER SYSTEM had set by then.
+	system map[string]string
 }
 
 // Status returns the transaction's state: 'I' outside a block, 'T' inside one,
@@ -48,6 +55,10 @@ func (c *Conn) warnOutsideBlock(what string) {
 func (c *Conn) begin() {
 	if c.txn == nil && c.status != failed {
 		c.txn = table.Begin(c.db.data, c.db.tables)
+		c.began, c.system = c.db.clock.Now(), c.db.system.load()
+		if c.loading() {
+			c.txn.LiftQuotas()
+		}
 		c.readOnly = c.settings.current.values[paramDefaultReadOnly] == "on"
 	}
 }
@@ -63,6 +74,7 @@ func (c *Conn) Abort() {
 	c.status = failed
 	c.stopPortals()
 	c.release(false)
+	c.began = c.db.clock.Now()
 }
 
 func (c *Conn) rollback() {
@@ -78,7 +90,12 @@ func (c *Conn) commit() error {
 	// Outside a block, reading alone never meets a catalog conflict.
 	if c.txn != nil && (c.status == inBlock || c.txn.Wrote()) {
 		c.status = idle // a commit that panics ends the block too
-		err = c.commitOrFail()
+		if err = c.checkAge(); err == nil {
+			err = c.commitOrFail()
+		}
+		if err == nil && c.ddl > 0 || catalog.IsConflict(err) {
+			c.refreshCatalog()
+		}
 	}
 	c.status = idle
 	c.release(err == nil)
@@ -164,6 +181,9 @@ func (c *Conn) setConstraints(stmt *pg.ConstraintsSetStmt) error {
 func (c *Conn) admit(p *program) error {
 	if c.readOnly && p.effect != reads {
 		return readOnlyError(p.command)
+	}
+	if err := c.checkStale(p); err != nil {
+		return err
 	}
 	for _, schema := range p.schemas {
 		c.txn.Use(schema)

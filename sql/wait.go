@@ -49,6 +49,7 @@ func (c *Conn) waitForJob(arg types.Value) (bool, error) {
 	if err != nil {
 		return false, cmp.Or(context.Cause(c.env.Context), err)
 	}
+	c.refreshCatalog()
 	c.client.Notice(notice)
 	return succeeded, nil
 }

@@ -26,6 +26,8 @@ const (
 	JobQueueSpace
 	// LenientSpace lists the unique indexes that do not refuse duplicates yet.
 	LenientSpace
+	// AnalysisSpace holds the row counts that ANALYZE has recorded.
+	AnalysisSpace
 )
 
 var (

@@ -11,6 +11,10 @@ import (
 // controlFlags returns the flags that serve an application's tests.
 func controlFlags(options *sql.Options) []cli.Flag {
 	return []cli.Flag{
+		&cli.BoolFlag{
+			Name: "stale-catalog", Sources: cli.EnvVars("DSQL_LOCAL_STALE_CATALOG"), Destination: &options.StaleCatalog,
+			Usage: "fail a connection's next statement on a table once, with OC001, after another has changed its schema",
+		},
 		&cli.FloatFlag{
 			Name: "conflict-rate", Sources: cli.EnvVars("DSQL_LOCAL_CONFLICT_RATE"), Destination: &options.ConflictRate,
 			Usage: "fail this `SHARE`, from 0 to 1, of writing commits with OC000",

@@ -22,6 +22,7 @@ func Open(flags []string) (url string, stop func(), err error) {
 	set := flag.NewFlagSet("dsql-local", flag.ContinueOnError)
 	set.DurationVar(&options.JobDelay, "job-delay", sql.DefaultJobDelay, "the least duration of a job that nobody waits for")
 	set.BoolVar(&options.NoEmulatorSchema, "no-emulator-schema", false, "leave out the test controls")
+	set.BoolVar(&options.StaleCatalog, "stale-catalog", false, "fail a statement once after a change of its schema")
 	set.Float64Var(&options.ConflictRate, "conflict-rate", 0, "the share of writing commits that fail")
 	set.Uint64Var(&options.Seed, "seed", 0, "decides which commits those are")
 	if err := set.Parse(flags); err != nil {

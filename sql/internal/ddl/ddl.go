@@ -97,8 +97,6 @@ func (c *change) run(node *pg.Node) error {
 		return c.analyze(n.VacuumStmt)
 	case *pg.Node_DoStmt:
 		return pgerr.NotImplemented("PL/pgSQL")
-	case *pg.Node_AlterSystemStmt:
-		return pgerr.NotImplemented("ALTER SYSTEM")
 	}
 	return errRoles
 }

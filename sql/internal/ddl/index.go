@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/storage"
 )
 
 func (c *change) createIndex(s *pg.IndexStmt) error {
@@ -27,11 +28,31 @@ func (c *change) createIndex(s *pg.IndexStmt) error {
 	if err != nil {
 		return err
 	}
+	x.Valid = !c.stmt.Async
 	if err := c.addIndex(t, x); err != nil {
 		return c.skipIf(s.IfNotExists, err)
 	}
+	if x.Valid {
+		return c.requireEmpty(t)
+	}
 	c.job, err = schemajob.SubmitIndexBuild(c.runner, c.txn, x)
 	return err
+}
+
+// requireEmpty is the condition of an index without a build, which
+// disable_sync_create_index can allow. A writer that commits later gets OC001.
+func (c *change) requireEmpty(t *catalog.Table) error {
+	rows := storage.Space(t.ID)
+	if c.txn.Store.Len(rows) > 0 {
+		return rules.SyncIndex.Err()
+	}
+	c.txn.Store.Check(func(commit *storage.Commit) error {
+		if commit.Before().Len(rows) > 0 {
+			return catalog.DataConflict()
+		}
+		return nil
+	})
+	return nil
 }
 
 // defineIndex returns the index that s describes, not yet valid. It keeps the

@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -100,25 +101,24 @@ func (c *change) statisticsOn(id catalog.OID) []*catalog.Statistics {
 }
 
 func (c *change) alterStatistics(s *pg.AlterStatsStmt) error {
-	const maxTarget = 10000
 	if s.Stxstattarget < -1 {
 		return pgerr.New(pgerrcode.InvalidParameterValue, "statistics target %d is too low", s.Stxstattarget)
 	}
-	if s.Stxstattarget > maxTarget {
-		c.env.Session.Notice(pgerr.Warning(pgerrcode.InvalidParameterValue, "lowering statistics target to %d", maxTarget))
+	if s.Stxstattarget > rules.MaxStatisticsTarget {
+		return rules.StatisticsTarget.Err(s.Stxstattarget)
 	}
 	found, err := c.statisticsObject(s.Defnames)
 	if err != nil {
 		return c.skipIf(s.MissingOk, err)
 	}
 	found = catalog.Clone(found)
-	found.Target = new(min(s.Stxstattarget, maxTarget))
+	found.Target = new(s.Stxstattarget)
 	c.put(found)
 	return nil
 }
 
-// analyze checks its names and has nothing to gather: the planner reads a
-// table's current size from storage.
+// analyze records a table's size for pg_class. The planner has no need of it:
+// that reads the current size from storage.
 func (c *change) analyze(s *pg.VacuumStmt) error {
 	target := s.Rels[0].GetVacuumRelation()
 	o, err := c.relation(target.Relation)
@@ -129,6 +129,7 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `skipping "%s" --- cannot analyze non-tables or special system tables`, o.Header().Name))
 		return nil
 	}
+	table.Analyze(c.txn, o.Header().ID)
 	return each(resolve.Strings(target.VaCols), func(name string) error {
 		_, err := columnOf(o, name)
 		return err

@@ -8,6 +8,7 @@ const (
 	MaxTransactionSize = 10 << 20
 	// MaxTransactionSeconds counts from BEGIN.
 	MaxTransactionSeconds = 300
+	MaxConnectionSeconds  = 3600
 	MaxRowSize            = 2 << 20
 	MaxValueSize          = 1 << 20
 	MaxVarcharSize        = 65535
@@ -19,13 +20,15 @@ const (
 	// MaxColumns is the number observed to pass, one more than the message says.
 	MaxColumns = 256
 	// MaxColumnsEver counts dropped columns too.
-	MaxColumnsEver = 1600
-	MaxIndexes     = 24
-	MaxStatistics  = 5
-	MaxSchemas     = 10
-	MaxTables      = 1000
-	MaxViews       = 5000
-	MaxViewSize    = 2 << 20
+	MaxColumnsEver      = 1600
+	MaxIndexes          = 24
+	MaxStatistics       = 5
+	MaxStatisticsTarget = 100
+	MaxSchemas          = 10
+	MaxTables           = 1000
+	MaxViews            = 5000
+	// MaxViewSize is the most text observed to pass; the guide says 2 MiB.
+	MaxViewSize    = 512 << 10
 	MaxSequences   = 5000
 	MaxQueryMemory = 128 << 20
 	MaxMessageSize = 10 << 20
@@ -38,7 +41,8 @@ var (
 	RowLimit = add(Rule{
 		ID: "row-limit", Construct: "More than 3,000 rows written in a transaction", Evidence: Observed, Seen: "2026-09-18",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "transaction row limit exceeded",
-		Hint: "Write in batches of at most 3,000 rows, each in a transaction of its own.",
+		Hint:    "Write in batches of at most 3,000 rows, each in a transaction of its own.",
+		Example: "INSERT INTO t SELECT generate_series(1, 1000000000000)",
 	})
 	TransactionSize = add(Rule{
 		ID: "transaction-size", Construct: "More than 10 MiB written in a transaction", Evidence: Observed, Seen: "2026-10-01",
@@ -49,6 +53,11 @@ var (
 		ID: "transaction-age", Construct: "A transaction older than 300 seconds", Evidence: Observed, Seen: "2026-10-21",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "transaction age limit of 300s exceeded",
 		Hint: "Split the work into transactions that each end within five minutes.",
+	})
+	IdleFailedBlock = add(Rule{
+		ID: "idle-failed-block", Construct: "A failed transaction block left idle for 315 seconds", Evidence: Observed, Seen: "2026-10-21",
+		Code: pgerrcode.IdleInTransactionSessionTimeout, Message: "terminating connection due to idle-in-transaction timeout",
+		Hint: "Send ROLLBACK after an error, before the connection goes back to its pool.",
 	})
 	RowSize = add(Rule{
 		ID: "row-size", Construct: "A row above 2 MiB", Evidence: Documented, Seen: "2026-11-09",
@@ -68,22 +77,13 @@ var (
 	QueryMemory = add(Rule{
 		ID: "query-memory", Construct: "A query that holds more than 128 MiB", Evidence: Observed, Seen: "2026-10-01",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "query requires more than allowed temp space of 131072 KB to execute",
-		Hint: "Read less at a time, or add an index that gives the order.",
+		Hint:    "Read less at a time, or add an index that gives the order.",
+		Example: "SELECT repeat('x', 1000000) || g FROM generate_series(1, 200) g ORDER BY 1",
 	})
 	MessageSize = add(Rule{
 		ID: "message-size", Construct: "A protocol message above 10 MiB", Evidence: Observed, Seen: "2026-10-21",
 		Code: pgerrcode.ProtocolViolation, Message: "invalid message length",
 		Hint: "Send smaller statements and parameters.",
-	})
-	Connections = add(Rule{
-		ID: "connections", Construct: "More than 10,000 connections", Evidence: Documented, Seen: "2026-11-09",
-		Code: pgerrcode.TooManyConnections, Message: "Unable to accept connection, too many open connections.",
-		Hint: "Use a pool.",
-	})
-	ConnectionRate = add(Rule{
-		ID: "connection-rate", Construct: "More than 100 new connections a second, past a burst of 1,000", Evidence: Documented, Seen: "2026-11-09",
-		Code: pgerrcode.ConfigurationLimitExceeded, Message: "Unable to accept connection, rate exceeded.",
-		Hint: "Use a pool, and spread its connections' lifetimes.",
 	})
 )
 
@@ -127,6 +127,11 @@ var (
 		Code: pgerrcode.ProgramLimitExceeded, Message: "more than 5 extended statistics per table are not allowed",
 		Hint: "Drop one first.",
 	})
+	StatisticsTarget = add(Rule{
+		ID: "statistics-target", Construct: "A statistics target above 100", Evidence: Observed, Seen: "2026-10-01",
+		Code: pgerrcode.InvalidParameterValue, Message: "statistics target %d exceeds maximum allowed value of 100",
+		Hint: "Use a target of at most 100.",
+	})
 	Schemas = add(Rule{
 		ID: "schemas", Construct: "More than 10 schemas, besides public", Evidence: Observed, Seen: "2026-10-01",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "more than 10 schemas not allowed",
@@ -143,7 +148,7 @@ var (
 		Hint: "Drop some views.",
 	})
 	ViewSize = add(Rule{
-		ID: "view-size", Construct: "A view's definition above 2 MiB", Evidence: Documented, Seen: "2026-11-09",
+		ID: "view-size", Construct: "A view's definition above 512 KiB", Evidence: Observed, Seen: "2026-10-01",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "view definition too large",
 		Hint: "Build it from several views, and keep constants in a table.",
 	})

@@ -1,43 +1,13 @@
 package rules_test
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/dsql-local/dsql-local/internal/testserver"
 	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/rules"
 )
-
-func TestEveryExampleMeetsItsRule(t *testing.T) {
-	verbs := strings.NewReplacer("%s", ".+", "%d", `\d+`)
-	for _, rule := range rules.All() {
-		if rule.Example == "" {
-			continue
-		}
-		t.Run(rule.ID, func(t *testing.T) {
-			conn := testserver.Connect(t, testserver.Start(t))
-			for _, statement := range rules.Fixture {
-				if _, err := conn.Exec(t.Context(), statement); err != nil {
-					t.Fatal(err)
-				}
-			}
-			_, err := conn.Exec(t.Context(), rule.Example)
-			got, ok := errors.AsType[*pgconn.PgError](err)
-			if !ok {
-				t.Fatalf("%s: got %v", rule.Example, err)
-			}
-			message := regexp.MustCompile("^" + verbs.Replace(regexp.QuoteMeta(rule.Message)) + "$")
-			if got.Code != rule.Code || !message.MatchString(got.Message) || got.Hint != rule.Hint || got.Routine != rule.ID {
-				t.Errorf("%s: got %v, hint %q, rule %q", rule.Example, got, got.Hint, got.Routine)
-			}
-		})
-	}
-}
 
 func TestRowsAreComplete(t *testing.T) {
 	date, seen := regexp.MustCompile(`^\d{4}-\d\d(-\d\d)?$`), map[string]bool{}

@@ -183,7 +183,8 @@ var (
 	WaitSelected = add(Rule{
 		ID: "wait-selected", Construct: "SELECT sys.wait_for_job(...)", Evidence: Observed, Seen: "2026-09-23",
 		Code: pgerrcode.WrongObjectType, Message: "sys.wait_for_job(text) is a procedure",
-		Hint: "To call a procedure, use CALL.",
+		Hint:    "To call a procedure, use CALL.",
+		Example: "SELECT sys.wait_for_job('4pb6kouml5cqljcv7vwa7iqem4')",
 	})
 	WaitInBlock = add(Rule{
 		ID: "wait-in-block", Construct: "CALL sys.wait_for_job in a transaction block", Evidence: Observed, Seen: "2026-10",

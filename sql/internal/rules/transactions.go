@@ -52,6 +52,12 @@ var (
 		Hint:    "Run ANALYZE by itself, outside BEGIN.",
 		Example: "BEGIN; ANALYZE t",
 	})
+	AlterSystemInBlock = add(Rule{
+		ID: "alter-system-in-block", Construct: "ALTER SYSTEM in a transaction block", Evidence: Chosen, Seen: "2026-11",
+		Code: pgerrcode.ActiveSQLTransaction, Message: "ALTER SYSTEM cannot run inside a transaction block",
+		Hint:    "Run ALTER SYSTEM by itself, outside BEGIN.",
+		Example: "BEGIN; ALTER SYSTEM RESET ALL",
+	})
 )
 
 // Parameters.

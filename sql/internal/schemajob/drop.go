@@ -3,6 +3,7 @@ package schemajob
 import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -21,8 +22,8 @@ func SubmitDrop(runner *jobs.Runner, txn *catalog.Txn, dropped catalog.Object, i
 // free needs no care for writers: any that still knows the object fails its
 // commit, since the DROP changed its schema.
 func (h Host) free(txn *catalog.Txn, job jobs.Job) error {
-	txn.Store.DropSpace(storage.Space(job.Target.Object))
-	for _, id := range job.Target.Others {
+	for _, id := range append([]catalog.OID{job.Target.Object}, job.Target.Others...) {
+		table.ForgetAnalysis(txn, id)
 		txn.Store.DropSpace(storage.Space(id))
 	}
 	h.Tables.Forget(job.Target.Object)

@@ -8,6 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -123,8 +124,7 @@ func classRows(env *fn.Env) ([]pgClass, error) {
 	data := sessionOf(env).Snapshot()
 	return mapSlice(relations(env), func(o catalog.Object) pgClass {
 		row := classRow(env.Catalog, o)
-		// DSQL analyzes a table by itself once it is written to.
-		if rows := data.Len(spaceOf(o)); rows > 0 {
+		if rows, ok := table.AnalyzedRows(data, o.Header().ID); ok {
 			row.Reltuples = float32(rows)
 		}
 		return row

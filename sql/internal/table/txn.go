@@ -24,6 +24,11 @@ type Txn struct {
 	usage  Usage
 	claims build.Claims
 
+	// unlimited lifts the quotas on a transaction.
+	unlimited bool
+	// compressible holds the large values that usage counts at their plain size.
+	compressible []string
+
 	// deferred are the foreign key checks that wait for the commit.
 	deferred []event
 	timing   timing
@@ -62,6 +67,9 @@ func (t *Txn) Usage() Usage { return t.usage }
 func (t *Txn) Commit(env *fn.Env) error {
 	defer t.Rollback()
 	if err := t.runDeferred(env, func(*foreignKey) bool { return true }); err != nil {
+		return err
+	}
+	if err := t.checkSize(); err != nil {
 		return err
 	}
 	if !t.claims.Empty() {

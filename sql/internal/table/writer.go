@@ -167,6 +167,9 @@ func (w *Writer) encode(row []types.Value, hiddenKey string) (version, error) {
 	}
 	n := len(w.buf)
 	w.buf = types.AppendRow(w.buf, row)
+	if err := w.checkRow(row, len(w.buf)-n); err != nil {
+		return version{}, err
+	}
 	both := string(w.buf)
 	return version{both[:n], both[n:], row}, nil
 }
@@ -232,6 +235,9 @@ func (w *Writer) refuseTaken(v version) error {
 
 // follow does what a row's change entails. Either version may be nil.
 func (w *Writer) follow(old, next *version) error {
+	if err := w.stmt.txn.checkWrites(); err != nil {
+		return err
+	}
 	for _, x := range w.indexes {
 		if err := w.maintain(x, old, next); err != nil {
 			return err

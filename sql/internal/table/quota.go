@@ -1,0 +1,125 @@
+package table
+
+import (
+	"unsafe"
+
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// DSQL's quotas count bytes after compression. We store values as they are, and
+// compress one only to learn its size, once its plain size is past a quota.
+const (
+	// minCompressed is the least size of a value that is compressed.
+	minCompressed = 2 << 10
+	// maxHeld bounds the plain bytes of a transaction, whose size DSQL checks
+	// only at its commit.
+	maxHeld = 512 << 20
+)
+
+// LiftQuotas lets the transaction write any number of rows and bytes. The limits
+// on one row, value or key still hold.
+func (t *Txn) LiftQuotas() { t.unlimited = true }
+
+// checkWrites is called after each row, so that a runaway statement stops at once.
+func (t *Txn) checkWrites() error {
+	switch {
+	case t.unlimited:
+	case t.usage.Rows > rules.MaxRowsWritten:
+		return rules.RowLimit.Err()
+	case t.usage.Bytes > maxHeld:
+		return errTransactionSize(t.usage.Bytes)
+	}
+	return nil
+}
+
+// mayCompress notes a written value that counts for less than its length.
+func (t *Txn) mayCompress(value string) {
+	if len(value) >= minCompressed && !t.unlimited {
+		t.compressible = append(t.compressible, value)
+	}
+}
+
+// checkSize is the commit's check of all that the transaction wrote.
+func (t *Txn) checkSize() error {
+	size := t.usage.Bytes
+	for _, value := range t.compressible {
+		if size > rules.MaxTransactionSize {
+			size -= len(value) - compressedSize(value)
+		}
+	}
+	if size > rules.MaxTransactionSize && !t.unlimited {
+		return errTransactionSize(size)
+	}
+	return nil
+}
+
+func errTransactionSize(bytes int) error {
+	const mebibyte = 1 << 20
+	return rules.TransactionSize.Err().WithDetail("Current transaction size %dmb > 10mb", (bytes+mebibyte-1)/mebibyte)
+}
+
+// checkRow holds a row, whose stored form has that size, to the limits on its
+// values and on itself.
+func (w *Writer) checkRow(row []types.Value, size int) error {
+	if size < minCompressed {
+		return nil
+	}
+	for i := range w.desc.Columns {
+		c := &w.desc.Columns[i]
+		limit, name := valueLimit(c.Type.Type())
+		if limit == 0 || row[i].IsNull() {
+			continue
+		}
+		value := row[i].Str()
+		length := len(value)
+		if compresses(c) {
+			w.stmt.txn.mayCompress(value)
+			if length > limit || size > rules.MaxRowSize {
+				length = compressedSize(value)
+			}
+		}
+		if length > limit {
+			return rules.ValueSize.Err(limit, name)
+		}
+		size -= len(value) - length
+	}
+	if size > rules.MaxRowSize {
+		return rules.RowSize.Err()
+	}
+	return nil
+}
+
+// valueLimit returns the most bytes that a value may have, with the type's name
+// in DSQL's error. It returns 0 for a type whose values are always small.
+func valueLimit(t *types.Type) (limit int, name string) {
+	switch t {
+	case types.Varchar:
+		return rules.MaxVarcharSize, "varchar"
+	case types.Bpchar:
+		return rules.MaxCharSize, "char"
+	case types.Text, types.Bytea, types.JSON, types.JSONB:
+		return rules.MaxValueSize, t.Name
+	}
+	return 0, ""
+}
+
+// compresses reports whether a column's STORAGE is other than PLAIN and EXTERNAL.
+func compresses(c *catalog.Column) bool { return c.Storage != "p" && c.Storage != "e" }
+
+// compressedSize returns a value's length under LZ4, the method that DSQL's
+// catalog names, or its own length if that is less.
+func compressedSize(value string) int {
+	if len(value) < minCompressed {
+		return len(value)
+	}
+	// The library only reads its source, and gives 0 or an error if the result does not fit.
+	n, err := lz4.CompressBlock(unsafe.Slice(unsafe.StringData(value), len(value)), make([]byte, len(value)), nil)
+	if n == 0 || err != nil {
+		return len(value)
+	}
+	return n
+}
