@@ -43,7 +43,7 @@ func (s *scope) reuse(link *pg.SubLink, sub *plan.Subquery) {
 	switch s.clause.name {
 	case selectClause.name:
 		s.listed = append(s.listed, listedSubquery{link, sub})
-	case "ORDER BY", "GROUP BY", "DISTINCT ON", "HAVING":
+	case "ORDER BY", "GROUP BY", "DISTINCT ON":
 		for _, earlier := range s.listed {
 			if earlier.sub.Kind == sub.Kind && must(parse.Deparse(earlier.link.Subselect)) == must(parse.Deparse(link.Subselect)) {
 				sub.Plan, sub.Columns = earlier.sub.Plan, earlier.sub.Columns

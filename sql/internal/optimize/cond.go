@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -45,10 +46,34 @@ func exprsOf(conds []cond) []plan.Expr {
 	return exprs
 }
 
-// conjoin puts conditions together, with the dear ones last.
+// conjoin puts conditions together, the cheapest first. PostgreSQL does the same,
+// and queries rely on it: a cheap test often guards a cast that would fail.
 func conjoin(conds []cond) plan.Expr {
-	dear, cheap := split(exprsOf(conds), hasSubquery)
-	return plan.Conjoin(append(cheap, dear...))
+	exprs := exprsOf(conds)
+	slices.SortStableFunc(exprs, func(a, b plan.Expr) int { return cmp.Compare(evalCost(a), evalCost(b)) })
+	return plan.Conjoin(exprs)
+}
+
+// evalCost counts the calls that evaluating e takes.
+func evalCost(e plan.Expr) (calls float64) {
+	plan.Contains(e, func(e plan.Expr) bool {
+		switch e := e.(type) {
+		case *plan.Subquery:
+			calls += 1000
+		case *plan.Call:
+			if e.Mode == plan.AnyOf || e.Mode == plan.AllOf {
+				calls += min(arrayLength(e.Args[1])/2, 4)
+			} else {
+				calls++
+			}
+		case *plan.Cast:
+			if e.Convert != nil {
+				calls++
+			}
+		}
+		return false
+	})
+	return calls
 }
 
 // maxSubstituted bounds a rewritten condition, which could otherwise double in

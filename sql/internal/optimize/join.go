@@ -38,7 +38,7 @@ func (g *graph) flatten(n plan.Node) {
 	switch n := n.(type) {
 	case *plan.Filter:
 		if plan.Volatility(n.Cond) != catalog.Volatile {
-			g.conds = append(g.conds, condsOf(n.Cond)...)
+			g.conds = append(condsOf(n.Cond), g.conds...)
 			g.flatten(n.Input)
 			return
 		}
@@ -48,7 +48,7 @@ func (g *graph) flatten(n plan.Node) {
 		}
 		sets := plan.Sets(n.Right)
 		if n.Kind == plan.InnerJoin || slices.ContainsFunc(g.conds, func(c cond) bool { return rejectsNulls(c.expr, sets) }) {
-			g.conds = append(g.conds, condsOf(n.On)...)
+			g.conds = append(condsOf(n.On), g.conds...)
 			g.flatten(n.Left)
 			g.flatten(n.Right)
 			return
@@ -86,9 +86,6 @@ func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) pla
 	subqueries, g.conds = split(g.conds, o.drivesIndex)
 	for _, c := range subqueries {
 		sub := c.expr.(*plan.Subquery)
-		if g.sets.Meets(plan.Sets(sub.Plan)) {
-			continue // the same condition, met twice
-		}
 		keys, _ := membership(sub)
 		g.add(&plan.Distinct{Input: sub.Plan, Keys: keys}).size = o.guess(sub.Plan)
 		g.conds = append(g.conds, condsOf(sub.Test)...)
