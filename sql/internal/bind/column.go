@@ -202,6 +202,9 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 	}
 	for _, r := range relations {
 		for i := range r.columns {
+			if r.columns[i].hidden {
+				continue
+			}
 			o := s.read(&r.columns[i], ref.Location)
 			o.spelled = s.pin.spell(s, &r.columns[i])
 			outputs = append(outputs, o)

@@ -88,6 +88,8 @@ type column struct {
 	position int
 	renamed  bool
 	origin   catalog.Ref
+	// hidden keeps it out of a star.
+	hidden bool
 }
 
 func (b *binder) newScope(parent *scope) *scope { return &scope{binder: b, parent: parent} }

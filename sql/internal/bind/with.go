@@ -29,6 +29,10 @@ type cte struct {
 	// that read it.
 	work    plan.ColumnID
 	readers []*scope
+	// written counts the fields that SEARCH and CYCLE did not add, and tracking
+	// has the others as the recursive term reads them.
+	written  int
+	tracking []plan.Expr
 }
 
 func (s *scope) with(with *pg.WithClause) {
@@ -54,9 +58,7 @@ func (s *scope) with(with *pg.WithClause) {
 func (c *cte) bind(recursive bool) {
 	s, def := c.level, c.def
 	stmt := def.Ctequery.GetSelectStmt()
-	if def.SearchClause != nil || def.CycleClause != nil {
-		missing(def.Location, "the SEARCH and CYCLE clauses")
-	} else if stmt == nil && s.parent != nil {
+	if stmt == nil && s.parent != nil {
 		fail(def.Location, pgerrcode.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
 	}
 	c.binding = true
@@ -65,6 +67,9 @@ func (c *cte) bind(recursive bool) {
 		r = c.bindUnion(stmt)
 	} else {
 		r = s.query(def.Ctequery, s)
+	}
+	if len(c.readers) == 0 && (def.SearchClause != nil || def.CycleClause != nil) {
+		fail(def.Location, pgerrcode.SyntaxError, "WITH query is not recursive")
 	}
 	columns := s.materialize(r)
 	c.binding, c.noRows = false, r.noRows
@@ -106,10 +111,24 @@ func (c *cte) bindUnion(stmt *pg.SelectStmt) *result {
 	s.with(stmt.WithClause)
 	left := s.branch(stmt.Larg)
 	c.describe(left)
+	c.written = len(c.fields)
+	c.addTracking(left, nil)
+	c.describe(left)
 	work := s.newColumn(nil, "", "round", types.Int8, types.NoTypmod).ID
 	c.work = work
 	right := s.branch(stmt.Rarg)
 	c.work = 0
+	if len(c.tracking) > 0 {
+		if reader := c.readers[0]; reader.parent != s || stmt.Rarg.Larg != nil {
+			fail(-1, pgerrcode.FeatureNotSupported,
+				`with a SEARCH or CYCLE clause, the recursive reference to WITH query "%s" must be at the top level of its right-hand SELECT`, c.def.Ctename)
+		} else if obstacle := reader.lockObstacle(stmt.Rarg); obstacle != "" {
+			missing(c.def.Location, "SEARCH or CYCLE over a recursive term with %s", obstacle)
+		}
+		c.addTracking(right, c.tracking)
+	} else if len(c.readers) == 0 {
+		left.outputs = left.outputs[:c.written]
+	}
 	r := s.combine(stmt, left, right)
 	if len(c.readers) > 0 {
 		r.node.(*plan.SetOp).Work = work
@@ -169,6 +188,9 @@ func (s *scope) cteScan(c *cte, rv *pg.RangeVar) (plan.Node, *relation) {
 	r.rename(rv.Alias, "table")
 	if c.binding {
 		c.readers = append(c.readers, s)
+		for i := c.written; i < len(r.columns); i++ {
+			r.columns[i].hidden, c.tracking = true, append(c.tracking, r.columns[i].expr)
+		}
 		return &plan.WorkScan{Name: rv.Relname, Work: c.work, Columns: ids}, r
 	}
 	for i, origin := range c.origins {
