@@ -115,6 +115,7 @@ func TestRefusalsOfAGoodToken(t *testing.T) {
 		"no-tls", "08P01", "unable to accept connection, SSL is mandatory. AWS Authentication is required.", "sslmode=require")
 	wantRefusal(t, try(t, s, tokenOf(0), "dbname=other"),
 		"other-database", "55000", `database "other" is not currently accepting connections`, "one database")
+	wantRefusal(t, try(t, s, server.UnsignedToken("app"), "user=app"), "login-denied", "28000", accessDenied, "AWS IAM GRANT")
 	wantRefusal(t, try(t, s, tokenOf(0), "statement_timeout=1"),
 		"setting", "0A000", `setting configuration parameter "statement_timeout" not supported`, "Leave it out")
 	wantRefusal(t, try(t, s, tokenOf(0), "app.tenant=1"), "", "42704", `unrecognized configuration parameter "app.tenant"`, "")

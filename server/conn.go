@@ -55,7 +55,7 @@ func newConn(s *Server, socket net.Conn, id uint32) *conn {
 }
 
 func (c *conn) serve() {
-	defer func() { _ = c.socket.Close() }()
+	defer c.hangUp()
 	defer c.cancel(nil)
 	defer c.in.close()
 	// A panic that gets here is outside any statement, and ends the connection.

@@ -150,7 +150,7 @@ func (c *conn) startupParameters(packet []byte) (map[string]string, error) {
 func (c *conn) connect(params map[string]string, sessionID string) error {
 	login := sql.Login{
 		User: params["user"], Database: cmp.Or(params["database"], params["user"]),
-		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID,
+		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID, Token: c.server.options.RequireToken,
 	}
 	db := c.server.db.Named(login.Database)
 	if db == nil {

@@ -5,12 +5,10 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -22,6 +20,8 @@ type Login struct {
 	// ProcessID and SessionID name the connection to its client.
 	ProcessID uint32
 	SessionID string
+	// Token is set if the client showed an IAM token.
+	Token bool
 	// Reliable spares the connection injected conflicts. No client can ask for it.
 	Reliable bool
 }
@@ -70,8 +70,8 @@ type Conn struct {
 // Connect opens a connection, which the caller must close.
 func (db *Database) Connect(login Login, client Client) (*Conn, error) {
 	user := catalog.Find[*catalog.Role](db.data.Catalog(), 0, login.User)
-	if user == nil || !user.Login {
-		return nil, pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "unable to accept connection, access denied")
+	if !mayConnect(user, login) {
+		return nil, rules.LoginDenied.Err()
 	}
 	s, err := startupSettings(user, login.Settings)
 	if err != nil {
