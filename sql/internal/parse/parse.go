@@ -83,6 +83,9 @@ func attachTrees(stmts []Statement, standard, original string) ([]Statement, err
 	if err != nil {
 		return nil, translate(err, standard)
 	}
+	if err := checkParams(tree, standard); err != nil {
+		return nil, err
+	}
 	raw := tree.Stmts
 	for i := range stmts {
 		switch {

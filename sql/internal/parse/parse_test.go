@@ -92,6 +92,11 @@ func TestIAM(t *testing.T) {
 	}
 }
 
+func TestParametersStandForExpressions(t *testing.T) {
+	mustParse(t, `SELECT $1::interval, CAST($2 AS date), ($3)::int[], $4[1], extract(day FROM $5), "extract"($6, $7),
+		now() AT TIME ZONE $8, substring($1 FROM $2), '$1a', a$1b FROM t LIMIT $9`)
+}
+
 func TestErrors(t *testing.T) {
 	// A caret marks the position.
 	for _, c := range []struct{ text, code, message string }{
@@ -104,6 +109,19 @@ func TestErrors(t *testing.T) {
 		{"ALTER TABLE ASYNC t VALIDATE ^c", "42601", `syntax error at or near "c"`},
 		{"AWS IAM GRANT r ^FROM 'a'", "42601", `syntax error at or near "FROM"`},
 		{"AWS IAM GRANT r TO^", "42601", "syntax error at end of input"},
+		{"SELECT now() - interval ^$1", "42601", `syntax error at or near "$1"`},
+		{"SELECT $1 + interval ^$02 day, date $3", "42601", `syntax error at or near "$02"`},
+		{"WITH w AS (SELECT interval(2) ^$1) SELECT date $2", "42601", `syntax error at or near "$1"`},
+		{"INSERT INTO t VALUES ($1, varchar(3) ^$2)", "42601", `syntax error at or near "$2"`},
+		{"SELECT s.kind(3) ^$1", "42601", `syntax error at or near "$1"`},
+		{"SELECT timestamp with time zone ^$1", "42601", `syntax error at or near "$1"`},
+		{"SELECT extract(^$1 FROM now())", "42601", `syntax error at or near "$1"`},
+		{"SET search_path TO a, ^$1", "42601", `syntax error at or near "$1"`},
+		{"SET TIME ZONE ^$1", "42601", `syntax error at or near "$1"`},
+		{"SET ROLE ^$1", "42601", `syntax error at or near "$1"`},
+		{"ALTER ROLE r PASSWORD ^$1", "42601", `syntax error at or near "$1"`},
+		{"SELECT 1 WHERE ^$1AND true", "42601", `trailing junk after parameter at or near "$1AND"`},
+		{"SELECT ^$1é2 FROM t", "42601", `trailing junk after parameter at or near "$1é2"`},
 		{"SELECT 1::float(^0)", "22023", "precision for type float"},
 		{"SELECT sum(1) OVER (ROWS ^UNBOUNDED FOLLOWING)", "42P20", "frame start cannot"},
 		{"ALTER TABLE t ADD UNIQUE (a) NOT VALID", "0A000", "UNIQUE constraints cannot be marked NOT VALID"},

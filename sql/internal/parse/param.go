@@ -1,0 +1,113 @@
+package parse
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// The library widens PostgreSQL's grammar, so that it can read statements whose
+// constants were replaced by parameters. It takes INTERVAL $1, SET x = $1,
+// EXTRACT($1 FROM d), PASSWORD $1 and $1abc, all of which a server refuses.
+
+// checkParams returns the syntax error of the first such parameter in a tree.
+func checkParams(tree *pg.ParseResult, text string) error {
+	if !strings.Contains(text, "$") {
+		return nil
+	}
+	c := paramChecker{text: text}
+	c.visit(tree.ProtoReflect())
+	if c.first == nil {
+		return nil
+	}
+	return c.first
+}
+
+type paramChecker struct {
+	text  string
+	first *pgerr.Error
+}
+
+func (c *paramChecker) visit(m protoreflect.Message) {
+	switch n := m.Interface().(type) {
+	case *pg.Node:
+		if ref := n.GetParamRef(); ref != nil {
+			c.checkEnd(ref)
+			return
+		}
+	case *pg.TypeCast:
+		// Only a typed literal has its type before its value.
+		if ref := n.Arg.GetParamRef(); ref != nil && n.TypeName.Location >= 0 && n.TypeName.Location < ref.Location {
+			c.refuse(n.Arg)
+		}
+	case *pg.VariableSetStmt:
+		c.refuse(n.Args...)
+	case *pg.DefElem:
+		if n.Defname == "password" {
+			c.refuse(n.Arg)
+		}
+	case *pg.FuncCall:
+		if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && n.Funcname[len(n.Funcname)-1].GetString_().GetSval() == "extract" {
+			c.refuse(n.Args[0])
+		}
+	}
+	m.Range(c.visitField)
+}
+
+func (c *paramChecker) visitField(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+	switch {
+	case field.Message() == nil:
+	case field.IsList():
+		for i, list := 0, value.List(); i < list.Len(); i++ {
+			c.visit(list.Get(i).Message())
+		}
+	default:
+		c.visit(value.Message())
+	}
+	return true
+}
+
+// refuse reports those of the nodes that are parameters.
+func (c *paramChecker) refuse(nodes ...*pg.Node) {
+	for _, node := range nodes {
+		if ref := node.GetParamRef(); ref != nil && c.checkEnd(ref) {
+			number, _ := c.spelling(ref)
+			c.report(ref, pgerr.New(pgerrcode.SyntaxError, `syntax error at or near "%s"`, number))
+		}
+	}
+}
+
+// checkEnd reports a parameter that runs into a word, and returns false for it.
+func (c *paramChecker) checkEnd(ref *pg.ParamRef) bool {
+	number, junk := c.spelling(ref)
+	if junk != "" {
+		c.report(ref, pgerr.New(pgerrcode.SyntaxError, `trailing junk after parameter at or near "%s%s"`, number, junk))
+	}
+	return junk == ""
+}
+
+// spelling returns a parameter as it is written, and any word that touches it.
+func (c *paramChecker) spelling(ref *pg.ParamRef) (number, junk string) {
+	text := c.text[ref.Location:]
+	rest := strings.TrimLeft(text[1:], "0123456789")
+	number = text[:len(text)-len(rest)]
+	if strings.HasPrefix(rest, "$") {
+		return number, ""
+	}
+	return number, rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
+}
+
+func inWord(r rune) bool {
+	return r >= utf8.RuneSelf || r == '_' || r == '$' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}
+
+func (c *paramChecker) report(ref *pg.ParamRef, e *pgerr.Error) {
+	if e = e.At(ref.Location); c.first == nil || e.Offset < c.first.Offset {
+		c.first = e
+	}
+}
