@@ -130,6 +130,17 @@ var flows = map[string][]exchange{
 		{messages{parse("", "SELECT 6 / (3 - n) FROM generate_series(1, 3) n"), bind("", ""), fetch("", 1), fetch("", 5), syncMsg},
 			"ParseComplete; BindComplete; row 3; PortalSuspended; row 6; ERROR 22012; ready I"},
 	},
+	"a portal reads the rows as they were at Bind": {
+		{messages{parse("s", "SELECT count(*) FROM t"), bind("p", "s"), parse("", "INSERT INTO t VALUES (4)"), bind("", ""), execute, fetch("p", 0), syncMsg},
+			"ParseComplete; BindComplete; ParseComplete; BindComplete; INSERT 0 1; row 3; SELECT 1; ready I"},
+		begin,
+		{messages{query("INSERT INTO t VALUES (5)")}, "INSERT 0 1; ready T"},
+		{messages{bind("p", "s"), bind("q", "s"), syncMsg}, "BindComplete; BindComplete; ready T"},
+		{messages{query("DELETE FROM t; SET LOCAL search_path = nowhere")}, "DELETE 5; SET; ready T"},
+		{messages{fetch("p", 0), fetch("q", 1), syncMsg}, "row 5; SELECT 1; row 5; PortalSuspended; ready T"},
+		{messages{query("SELECT count(*) FROM public.t")}, "columns count:20; row 0; SELECT 1; ready T"},
+		rollback,
+	},
 	"a row limit does not cut a write short": {
 		{messages{parse("", "INSERT INTO t VALUES (4), (5), (6) RETURNING id"), bind("", ""), fetch("", 1), syncMsg},
 			"ParseComplete; BindComplete; row 4; PortalSuspended; ready I"},

@@ -88,6 +88,12 @@ func (c *Conn) runBody(f *catalog.Function, args []types.Value, yield rowFunc) e
 	if err != nil {
 		return err
 	}
+	// Only a volatile function sees what its caller's statement has written.
+	if f.Volatility == catalog.Volatile {
+		callers := c.env.View
+		c.env.View = nil
+		defer func() { c.env.View = callers }()
+	}
 	for i, p := range body {
 		if p.effect != reads && f.Volatility != catalog.Volatile {
 			return pgerr.New(pgerrcode.FeatureNotSupported, "%s is not allowed in a non-volatile function", p.command)

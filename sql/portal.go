@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
 )
 
 // Portal is a prepared statement with its arguments, ready to run or half run.
@@ -20,6 +21,11 @@ type Portal struct {
 	prepared *Prepared
 	args     []types.Value
 	formats  Formats
+	program  *program
+	// view and callWeight stand in for the connection's while the portal runs. A
+	// plain SELECT reads the rows as they were at Bind.
+	view       storage.Reader
+	callWeight int
 
 	started bool
 	// next and stop are set while the portal is suspended.
@@ -70,8 +76,16 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	if err := checkResultFormats(formats, stmt.program.description); err != nil {
 		return err
 	}
-	c.portals[name] = &Portal{name: name, prepared: stmt, args: values, formats: formats}
+	p := &Portal{name: name, prepared: stmt, args: values, formats: formats, program: stmt.program}
+	if c.txn != nil && p.isPlainSelect() {
+		p.view = c.txn.Store.View()
+	}
+	c.portals[name] = p
 	return nil
+}
+
+func (p *Portal) isPlainSelect() bool {
+	return p.program.effect == reads && p.program.command == "SELECT"
 }
 
 func (c *Conn) decodeArguments(params []*types.Type, args Arguments) ([]types.Value, error) {
@@ -136,19 +150,55 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 	if p.started {
 		return c.fetch(p, limit)
 	}
-	// The catalog may have changed between Bind and the snapshot.
-	if err := c.replan(p.prepared); err != nil {
+	if err := c.startPortal(p); err != nil {
 		return false, err
 	}
-	p.started = true
 	if limit > 0 && hasRows {
-		p.next, p.stop = iter.Pull(c.rows(p))
+		c.makeSuspendable(p)
 		return c.fetch(p, limit)
 	}
-	if p.tag, err = c.run(p.prepared.program, p.args, c.sendRow); err == nil {
+	p.swapState(c)
+	defer p.swapState(c)
+	if p.tag, err = c.run(p.program, p.args, c.sendRow); err == nil {
 		c.client.Complete(p.tag)
 	}
 	return false, err
+}
+
+// startPortal settles what Bind left open. Unless the portal got its view then,
+// the catalog may have changed under its plan.
+func (c *Conn) startPortal(p *Portal) error {
+	if p.view == nil {
+		if err := c.replan(p.prepared); err != nil {
+			return err
+		}
+		if p.program = p.prepared.program; p.isPlainSelect() {
+			p.view = c.txn.Store.Snapshot() // it was bound before the transaction began
+		}
+	}
+	p.started = true
+	return nil
+}
+
+// swapState exchanges the state of the running statement with the portal's.
+func (p *Portal) swapState(c *Conn) {
+	c.env.View, p.view = p.view, c.env.View
+	c.callWeight, p.callWeight = p.callWeight, c.callWeight
+}
+
+// makeSuspendable lets other statements run between a portal's rows.
+func (c *Conn) makeSuspendable(p *Portal) {
+	next, stop := iter.Pull(c.rows(p))
+	p.next = func() ([]types.Value, bool) {
+		p.swapState(c)
+		defer p.swapState(c)
+		return next()
+	}
+	p.stop = func() {
+		p.swapState(c)
+		defer p.swapState(c)
+		stop()
+	}
 }
 
 // errPortalClosed unwinds the statement of a suspended portal.
@@ -158,10 +208,9 @@ var errPortalClosed = errors.New("the portal was closed")
 // SELECT can stop halfway: any other statement takes effect whole, so its rows
 // are held until they are fetched.
 func (c *Conn) rows(p *Portal) iter.Seq[[]types.Value] {
-	program := p.prepared.program
 	return func(yield func([]types.Value) bool) {
-		if program.effect == reads && program.command == "SELECT" {
-			p.tag, p.err = c.run(program, p.args, func(row []types.Value) error {
+		if p.isPlainSelect() {
+			p.tag, p.err = c.run(p.program, p.args, func(row []types.Value) error {
 				if !yield(row) {
 					return errPortalClosed
 				}
@@ -170,7 +219,7 @@ func (c *Conn) rows(p *Portal) iter.Seq[[]types.Value] {
 			return
 		}
 		var held heldRows
-		p.tag, p.err = c.run(program, p.args, func(row []types.Value) error { return held.add(c, row) })
+		p.tag, p.err = c.run(p.program, p.args, func(row []types.Value) error { return held.add(c, row) })
 		if p.err == nil {
 			slices.Values(held.rows)(yield)
 		}

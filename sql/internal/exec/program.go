@@ -98,7 +98,11 @@ func (p *Program) start(env *fn.Env, txn *table.Txn) *run {
 
 func (p *Program) run(r *run) (count int64, err error) {
 	defer catch(&err)
-	r.view = r.txn.Store.View()
+	if r.view = r.env.View; r.view == nil {
+		r.view = r.txn.Store.View()
+		r.env.View = r.view
+		defer func() { r.env.View = nil }()
+	}
 	if p.writes {
 		r.writes = r.txn.Statement(r.env)
 	}

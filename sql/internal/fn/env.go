@@ -7,6 +7,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
 )
 
 // Env is the world in which one statement is bound and run. One goroutine
@@ -28,6 +29,9 @@ type Env struct {
 	// the schemas that it names, and its user need not.
 	Stored  bool
 	Session Session
+	// View is the rows as the running statement sees them, or nil between
+	// statements. A statement that starts while it is set reads it too.
+	View storage.Reader
 }
 
 // Holds reports whether the current role has any of the privileges on o, or on
