@@ -150,7 +150,7 @@ func (s *scope) read(c *column, location int32) output {
 }
 
 func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
-	row := &plan.Form{Kind: plan.MakeRow}
+	row := &plan.Form{Kind: plan.MakeRow, Whole: true}
 	fields := make([]types.Field, len(r.columns))
 	for i := range r.columns {
 		e := s.read(&r.columns[i], location).expr

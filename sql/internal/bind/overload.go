@@ -200,6 +200,10 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 	call := &plan.Call{Func: c.f, Mode: mode}
 	call.Args, call.Written = b.arrange(c, cast, poly)
 	call.Site = &fn.Site{ArgTypes: typesOf(call.Args), ResultType: poly.resolve(c.f.Result)}
+	call.Immutable = c.f.CastsToText && !slices.ContainsFunc(call.Site.ArgTypes, func(t *types.Type) bool {
+		toText, _ := b.conversion(t, types.Text, fn.Explicit)
+		return toText.volatility != catalog.Immutable
+	})
 	if len(c.f.Columns) > 1 {
 		fields := slices.Clone(c.f.Columns)
 		for i := range fields {

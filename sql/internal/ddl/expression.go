@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -74,7 +75,11 @@ func (c *change) key(t *catalog.Table, name string, node *pg.Node, clause bind.C
 	if column, ok := bound.(*plan.Column); ok {
 		return columnKey(t, int(column.ID)-1), nil, nil
 	}
-	return catalog.IndexKey{Expr: stored, Type: catalog.TypeOf(bound.Type(), plan.TypmodOf(bound))}, bound, nil
+	ref := catalog.TypeOf(bound.Type(), plan.TypmodOf(bound))
+	if row, ok := resolve.TypeByID(c.env.Catalog, bound.Type().OID); ok && row.RowOf != 0 {
+		ref = row
+	}
+	return catalog.IndexKey{Expr: stored, Type: ref}, bound, nil
 }
 
 func columnKey(t *catalog.Table, position int) catalog.IndexKey {

@@ -35,8 +35,7 @@ func (w *writer) form(e *plan.Form) {
 		w.enclosed("ARRAY[", e.Args, "]")
 		w.labelIf(len(e.Args) == 0, e.T)
 	case plan.MakeRow:
-		w.enclosed("ROW(", e.Args, ")")
-		w.labelIf(e.T.Category == types.CategoryComposite, e.T)
+		w.row(e)
 	case plan.FieldOf:
 		w.field(e)
 	case plan.Element, plan.Slice, plan.SetElement:
@@ -95,6 +94,20 @@ func (w *writer) conditional(e *plan.Form) {
 	w.write(" ")
 	w.indent -= step
 	w.line("END")
+}
+
+func (w *writer) row(e *plan.Form) {
+	// A stored list of columns would no longer fit its type after ADD COLUMN.
+	if w.storing && e.Whole {
+		ref, _ := resolve.TypeByID(w.Env.Catalog, e.T.OID)
+		if table := w.Env.Catalog.Object(ref.RowOf); table != nil {
+			w.write(parse.QuoteIdent(table.Header().Name), ".*")
+			w.labelIf(true, e.T)
+			return
+		}
+	}
+	w.enclosed("ROW(", e.Args, ")")
+	w.labelIf(e.T.Category == types.CategoryComposite, e.T)
 }
 
 func (w *writer) field(e *plan.Form) {

@@ -37,6 +37,9 @@ type Func struct {
 	// Columns are the OUT parameters. With several, Result is AnyRecord.
 	Columns    []types.Field
 	Volatility catalog.Volatility
+	// CastsToText marks a function that is stable only because it casts its
+	// arguments to text. A call of it is no more volatile than those casts.
+	CastsToText bool
 	// CalledOnNull is false for a strict function, which gives NULL or no rows
 	// for a NULL argument, and for an aggregate that skips rows with one.
 	CalledOnNull bool

@@ -60,6 +60,9 @@ type Call struct {
 	// Spread says that the last argument, an array written with VARIADIC, is
 	// passed element by element. A NULL array makes the result NULL.
 	Spread bool
+	// Immutable says that with these types of arguments the call is so, although
+	// Func is not.
+	Immutable bool
 	// Written counts the Args that are not omitted defaults. Keyword is the SQL
 	// spelling of a call without parentheses, such as CURRENT_USER.
 	Written int
@@ -111,6 +114,9 @@ type Form struct {
 	T    *types.Type
 	// Index is the position of the field that a FieldOf selects.
 	Index int
+	// Whole marks a MakeRow that was written as its relation's name, and so gains
+	// a field with each new column.
+	Whole bool
 }
 
 // FormKind says what a Form computes from its Args.

@@ -132,7 +132,9 @@ func Volatility(e Expr) catalog.Volatility {
 	Contains(e, func(e Expr) bool {
 		switch e := e.(type) {
 		case *Call:
-			v = max(v, e.Func.Volatility)
+			if !e.Immutable {
+				v = max(v, e.Func.Volatility)
+			}
 		case *Cast:
 			v = max(v, e.Volatility)
 		case *Subquery:

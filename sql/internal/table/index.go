@@ -42,6 +42,7 @@ func (b binder) index(desc *catalog.Index) (x *index, err error) {
 		if x.predicate, err = b.condition(desc.Predicate); err != nil {
 			return nil, err
 		}
+		x.predicate = inDefaultFormat(x.predicate)
 	}
 	for _, k := range desc.Keys {
 		key := keyColumn{column: k.Column, typ: k.Type.Type(), nullsFirst: k.NullsFirst}
@@ -50,6 +51,7 @@ func (b binder) index(desc *catalog.Index) (x *index, err error) {
 			if key.expr, err = b.compile(b.env, b.desc, k.Expr, k.Type); err != nil {
 				return nil, err
 			}
+			key.expr = inDefaultFormat(key.expr)
 		}
 		x.keys = append(x.keys, key)
 	}

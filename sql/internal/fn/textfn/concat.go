@@ -15,8 +15,12 @@ func registerFormatting(r *fn.Registry) {
 			return join(a[0].Str(), a[1].Str())
 		})
 	}
-	r.Operator("||", fn.Args(text, types.AnyNonArray), text, concatCasts).Volatility = catalog.Stable
-	r.Operator("||", fn.Args(types.AnyNonArray, text), text, concatCasts).Volatility = catalog.Stable
+	castsToText := func(f *fn.Func) *fn.Func {
+		f.Volatility, f.CastsToText = catalog.Stable, true
+		return f
+	}
+	castsToText(r.Operator("||", fn.Args(text, types.AnyNonArray), text, concatCasts))
+	castsToText(r.Operator("||", fn.Args(types.AnyNonArray, text), text, concatCasts))
 
 	addLenient := func(name string, args []*types.Type, eval fn.Eval) {
 		r.Add(fn.Func{
@@ -28,11 +32,11 @@ func registerFormatting(r *fn.Registry) {
 	addLenient("concat_ws", fn.Args(text, types.Any), concatWithSeparator)
 	addLenient("format", fn.Args(text), format)
 	addLenient("format", fn.Args(text, types.Any), format)
-	addLenient("quote_nullable", fn.Args(types.AnyElement), quoteLiteral)
 
+	castsToText(r.Scalar("quote_nullable", fn.Args(types.AnyElement), text, quoteLiteral)).CalledOnNull = true
 	r.Scalar("quote_nullable", fn.Args(text), text, quoteLiteral).CalledOnNull = true
 	r.Scalar("quote_literal", fn.Args(text), text, quoteLiteral)
-	r.Scalar("quote_literal", fn.Args(types.AnyElement), text, quoteLiteral).Volatility = catalog.Stable
+	castsToText(r.Scalar("quote_literal", fn.Args(types.AnyElement), text, quoteLiteral))
 	r.Scalar("quote_ident", fn.Args(text), text, func(_ fn.Call, a []types.Value) (types.Value, error) {
 		return join(parse.QuoteIdent(a[0].Str()))
 	})
