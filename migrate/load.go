@@ -66,7 +66,7 @@ type startedJob struct {
 func (l *loader) load(ctx context.Context, file File) error {
 	socket, stop := server.Loader(l.db, l.log)
 	defer stop()
-	conn, err := l.connect(ctx, socket)
+	conn, err := Connect(ctx, socket, l.notice)
 	if err != nil {
 		return fmt.Errorf("opening the loading connection: %w", err)
 	}
@@ -85,8 +85,9 @@ func (l *loader) load(ctx context.Context, file File) error {
 	return l.finishOpenJobs(ctx, conn)
 }
 
-// connect leaves nothing to the PG* variables, which are meant for other servers.
-func (l *loader) connect(ctx context.Context, socket net.Conn) (*pgconn.PgConn, error) {
+// Connect logs in as the administrator on a socket to a server of this process.
+// It leaves nothing to the PG* variables, which are meant for other servers.
+func Connect(ctx context.Context, socket net.Conn, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
 	config, err := pgconn.ParseConfig("host=127.0.0.1 port=5432 sslmode=disable sslnegotiation=postgres sslrootcert='' " +
 		"password=none connect_timeout=0 target_session_attrs=any user=" + sql.AdminUser + " dbname=" + sql.DatabaseName)
 	if err != nil {
@@ -100,13 +101,15 @@ func (l *loader) connect(ctx context.Context, socket net.Conn) (*pgconn.PgConn, 
 		}
 		return socket, nil
 	}
-	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) {
-		if n.Severity == "WARNING" && !l.warned[n.Message] {
-			l.warned[n.Message] = true
-			l.log.Warn(n.Message, "at", l.current.place())
-		}
-	}
+	config.OnNotice = onNotice
 	return pgconn.ConnectConfig(ctx, config)
+}
+
+func (l *loader) notice(_ *pgconn.PgConn, n *pgconn.Notice) {
+	if n.Severity == "WARNING" && !l.warned[n.Message] {
+		l.warned[n.Message] = true
+		l.log.Warn(n.Message, "at", l.current.place())
+	}
 }
 
 func (s Statement) place() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }

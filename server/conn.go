@@ -42,6 +42,8 @@ type conn struct {
 	// columns and formats describe the rows being sent.
 	columns []types.Field
 	formats sql.Formats
+	// bound holds the parameters of portals not yet run, for Options.Trace.
+	bound map[string]Params
 }
 
 func newConn(s *Server, socket net.Conn, id uint32) *conn {
@@ -138,6 +140,7 @@ func (c *conn) handle(ctx context.Context, msg pgproto3.FrontendMessage) (err er
 	switch m := msg.(type) {
 	case *pgproto3.Query:
 		c.query = m.String
+		c.trace(Event{Kind: Started})
 		c.logStatement(ctx)
 		return c.sql.Query(ctx, m.String)
 	case *pgproto3.Parse:
@@ -177,6 +180,7 @@ func (c *conn) recoverAs(err *error) {
 
 // ready ends a cycle of messages.
 func (c *conn) ready() error {
+	c.trace(Event{Kind: Ready})
 	c.expiry.midCycle = false
 	c.reportParameters()
 	c.out.sendBytes('Z', c.sql.Status())

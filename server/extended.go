@@ -40,6 +40,7 @@ func (c *conn) bind(ctx context.Context, m *pgproto3.Bind) error {
 	if err := c.sql.Bind(ctx, m.DestinationPortal, stmt, args, m.ResultFormatCodes); err != nil {
 		return err
 	}
+	c.traceBind(stmt, m)
 	c.out.sendBytes(bindComplete)
 	return nil
 }
@@ -82,6 +83,7 @@ func (c *conn) execute(ctx context.Context, m *pgproto3.Execute) error {
 	description := portal.Description()
 	c.query, c.columns, c.formats = portal.Text(), description.Columns, description.Formats
 	c.logStatement(ctx)
+	c.traceExecute(m.Portal)
 	suspended, err := c.sql.Execute(ctx, portal, int(int32(m.MaxRows)))
 	if suspended {
 		c.out.sendBytes(portalSuspended)

@@ -71,6 +71,7 @@ const maxRowLength = 2*types.MaxValueSize + 1<<20
 
 // Complete ends a statement's result.
 func (c *conn) Complete(tag sql.Tag) {
+	c.trace(Event{Kind: Completed, Tag: tag})
 	if tag.Command == "" {
 		c.out.sendBytes(emptyQuery)
 		return
@@ -94,6 +95,7 @@ func (c *conn) sendError(e *pgerr.Error) {
 	if e == errHungUp {
 		return
 	}
+	c.trace(Event{Kind: Failed, Err: e})
 	if e.Routine != "" {
 		c.server.options.Logger.Info("refused", "connection", c.id, "rule", e.Routine, "message", e.Message, "sql", abbreviate(c.query))
 	}

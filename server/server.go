@@ -40,6 +40,9 @@ type Options struct {
 	Logger *slog.Logger
 	// LoginTimeout bounds the time from connecting to the first ReadyForQuery.
 	LoginTimeout time.Duration
+	// Trace, if set, is told what clients send and what comes of it. It runs on the
+	// connection's goroutine, before the client hears of the event.
+	Trace func(Event)
 	// Certificate is called at each TLS handshake. By default the servers of a
 	// process share one for the loopback names, made when it is first needed.
 	Certificate cert.Source

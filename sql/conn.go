@@ -206,3 +206,6 @@ func (c *Conn) refreshEnv(cat *catalog.Catalog) {
 	c.format, c.envSettings = format, s
 	c.env.Catalog, c.env.SearchPath, c.env.User = cat, s.schemas(cat), s.role
 }
+
+// SearchPath returns the connection's search_path, as SHOW does.
+func (c *Conn) SearchPath() string { return c.settings.current.values["search_path"] }
