@@ -130,7 +130,7 @@ func (db *Database) now() time.Time { return db.clock.Now().Truncate(time.Micros
 // which a job evaluates stored expressions.
 func (db *Database) jobEnv(ctx context.Context, txn *table.Txn) *fn.Env {
 	c := db.newConn(nil, fn.Identity{Database: DatabaseName, SessionUser: catalog.AdminID}, initialSettings(catalog.AdminID, AdminUser))
-	c.transaction = transaction{txn: txn, readOnly: true}
+	c.transaction, c.env.Trusted = transaction{txn: txn, readOnly: true}, true
 	c.startStatement()
 	c.format.Now = c.statementStart
 	c.enter(ctx)

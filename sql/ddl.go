@@ -24,7 +24,7 @@ func compileDDL(stmt parse.Statement) *program {
 		if stmt.Node.GetVacuumStmt() != nil && c.inBlock() {
 			return Tag{}, rules.AnalyzeInBlock.Err()
 		}
-		result, err := ddl.Execute(ddl.Context{Env: &c.env, Txn: c.txn, Jobs: c.db.jobs}, stmt)
+		result, err := ddl.Execute(ddl.Context{Env: &c.env, Txn: c.txn, Jobs: c.db.jobs, CheckSettings: c.checkSettings}, stmt)
 		if err == nil && stmt.Async && result.JobID != "" {
 			err = yield([]types.Value{types.NewString(result.JobID)})
 		}

@@ -20,7 +20,11 @@ type loadingClient struct{ Client }
 // client sends can make a connection one.
 func (db *Database) ConnectLoader(login Login, client Client) (*Conn, error) {
 	login.Reliable = true
-	return db.Connect(login, loadingClient{client})
+	c, err := db.Connect(login, loadingClient{client})
+	if err == nil {
+		c.env.Trusted = true
+	}
+	return c, err
 }
 
 // loading reports whether this is a loading connection.

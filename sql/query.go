@@ -60,7 +60,7 @@ func (c *Conn) rowCount(table catalog.OID) int {
 // planned returns the program that carries out a plan by calling run.
 func (c *Conn) planned(s *plan.Statement, run runFunc) *program {
 	p := &program{
-		command: s.Command, params: s.Params, description: describe(s), run: run,
+		command: s.Command, params: s.Params, description: describe(s), run: c.authorized(s, run),
 		catalog: c.env.Catalog, settings: c.envSettings.planKey, sizes: s.Sizes, private: s.ReadFormat,
 	}
 	switch {

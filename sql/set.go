@@ -74,6 +74,9 @@ func (c *Conn) setCharacteristics(stmt *pg.VariableSetStmt) error {
 }
 
 func (c *Conn) setRole(name string) error {
+	if c.asDefiner() {
+		return pgerr.New(pgerrcode.InsufficientPrivilege, `cannot set parameter "role" within security-definer function`)
+	}
 	id, cat := c.settings.login.role, c.env.Catalog
 	if name != "none" {
 		role := catalog.Find[*catalog.Role](cat, 0, name)

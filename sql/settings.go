@@ -46,6 +46,9 @@ func initialSettings(user catalog.OID, name string) *settings {
 // startupSettings returns the settings with which a login begins.
 func startupSettings(user *catalog.Role, values map[string]string) (*settings, error) {
 	return initialSettings(user.ID, user.Name).with(func(s *settings) error {
+		if err := s.assignAll(user.Settings); err != nil {
+			return err
+		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if name == "amzn_cluster_id" {
 				continue // PrivateLink's routing hint, which AWS's connectors may send
@@ -102,6 +105,23 @@ func (s *settings) assign(name, value string) error {
 	return err
 }
 
+// assignAll sets parameters that are written as name=value.
+func (s *settings) assignAll(list []string) error {
+	for _, setting := range list {
+		name, value, _ := strings.Cut(setting, "=")
+		if err := s.assign(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkSettings fails unless a connection could start with those parameters.
+func (c *Conn) checkSettings(list []string) error {
+	_, err := c.settings.current.with(func(s *settings) error { return s.assignAll(list) })
+	return err
+}
+
 func refuseParameter(name string) error {
 	if reservedParameter(name) {
 		return rules.ReservedSetting.Err(name).WithDetail(`"dsql" is a reserved prefix.`)
@@ -152,14 +172,15 @@ func (s *settings) resetAll(login *settings) error {
 	return nil
 }
 
-// schemas returns those schemas of the search path that exist.
+// schemas returns those schemas of the search path that exist, and that the role may use.
 func (s *settings) schemas(cat *catalog.Catalog) []catalog.OID {
 	ids := make([]catalog.OID, 0, len(s.searchPath))
 	for _, name := range s.searchPath {
 		if role := catalog.Get[*catalog.Role](cat, s.role); name == "$user" && role != nil {
 			name = role.Name
 		}
-		if schema := catalog.Find[*catalog.Schema](cat, 0, name); schema != nil && !slices.Contains(ids, schema.ID) {
+		schema := catalog.Find[*catalog.Schema](cat, 0, name)
+		if schema != nil && !slices.Contains(ids, schema.ID) && cat.Holds(s.role, schema, 0, catalog.Usage) {
 			ids = append(ids, schema.ID)
 		}
 	}

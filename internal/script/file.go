@@ -16,6 +16,7 @@ type File struct {
 	// Flags are the arguments of the "# flags:" line.
 	Flags []string
 
+	users   map[string]string // by connection, if not the URL's
 	show    []string
 	steps   []*step
 	trailer []string // comments after the last step
@@ -58,7 +59,7 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path}
+	f := &File{Path: path, users: map[string]string{}}
 	for i, line := range strings.Split(strings.TrimRight(string(data), "\n"), "\n") {
 		if err := f.addLine(i+1, line); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
@@ -76,6 +77,11 @@ func (f *File) addLine(number int, line string) error {
 	if strings.TrimSpace(line) == "" || line[0] == '#' {
 		if args, ok := strings.CutPrefix(line, "# flags:"); ok {
 			f.Flags = append(f.Flags, strings.Fields(args)...)
+		} else if logins, ok := strings.CutPrefix(line, "# login:"); ok {
+			for login := range strings.FieldsSeq(logins) {
+				conn, user, _ := strings.Cut(login, "=")
+				f.users[conn] = user
+			}
 		} else if fields, ok := strings.CutPrefix(line, "# show:"); ok {
 			f.show = append(f.show, strings.Fields(strings.ReplaceAll(fields, ",", " "))...)
 		}

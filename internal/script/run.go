@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -94,7 +95,7 @@ func (f *File) run(db Database, p protocol, text []outcome) ([]outcome, error) {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	defer stop()
-	r := runner{url: url, protocol: p, clients: map[string]*client{}, waiting: map[string]bool{}}
+	r := runner{url: url, users: f.users, protocol: p, clients: map[string]*client{}, waiting: map[string]bool{}}
 	defer r.close()
 	types := pgtype.NewMap()
 	var outcomes []outcome
@@ -119,6 +120,7 @@ func (f *File) run(db Database, p protocol, text []outcome) ([]outcome, error) {
 // runner holds the connections and job ids of one run.
 type runner struct {
 	url      string
+	users    map[string]string
 	protocol protocol
 	clients  map[string]*client
 	waiting  map[string]bool
@@ -151,7 +153,7 @@ func (r *runner) do(s *step) (answer, error) {
 
 func (r *runner) send(s *step) error {
 	if r.clients[s.conn] == nil {
-		c, err := dial(r.url)
+		c, err := dial(r.urlFor(s.conn))
 		if err != nil {
 			return err
 		}
@@ -162,6 +164,16 @@ func (r *runner) send(s *step) error {
 		p = simple
 	}
 	return r.clients[s.conn].send(sql, s.copyIn, p)
+}
+
+// urlFor returns the URL with which a connection logs in.
+func (r *runner) urlFor(conn string) string {
+	u, err := url.Parse(r.url)
+	if err != nil || r.users[conn] == "" {
+		return r.url
+	}
+	u.User = url.User(r.users[conn])
+	return u.String()
 }
 
 func (r *runner) jobID(variable string) string {

@@ -39,7 +39,7 @@ func run(url, bin string, check bool, roots []string) error {
 		defer stop()
 		url = started
 	}
-	db := func([]string) (string, func(), error) { return pgtest.NewDatabase(url) }
+	db := func([]string) (string, func(), error) { return pgtest.NewDatabaseWithRoles(url) }
 	action := (*script.File).Record
 	if check {
 		action = (*script.File).Check

@@ -40,6 +40,8 @@ type binder struct {
 	// weight counts the expressions bound, each as often as the plan will hold it.
 	weight int
 	access []*plan.Access
+	// beneath has, for each relation under a view that is written, the view's access.
+	beneath map[*plan.Access]*plan.Access
 	// subqueryNames has the name of each scalar subquery's output.
 	subqueryNames map[*pg.SubLink]string
 	// views are those being expanded, and depth counts them with other definitions.
@@ -163,6 +165,9 @@ func (b *binder) finish(r *result) {
 	}
 	b.checkParams()
 	for _, a := range b.access {
+		if view := b.beneath[a]; view != nil {
+			a.Privileges |= view.Privileges
+		}
 		b.stmt.Access = append(b.stmt.Access, *a)
 	}
 }
@@ -206,6 +211,14 @@ func (b *binder) use(o catalog.Object, privileges catalog.Privileges) *plan.Acce
 	a := &plan.Access{Object: o, Privileges: privileges, As: b.as}
 	b.access = append(b.access, a)
 	return a
+}
+
+// useBeneath records that a relation needs whatever privileges a view over it does.
+func (b *binder) useBeneath(view, base *plan.Access) {
+	if b.beneath == nil {
+		b.beneath = map[*plan.Access]*plan.Access{}
+	}
+	b.access, b.beneath[base] = append(b.access, base), view
 }
 
 // useColumn records that the statement needs a privilege on a column.

@@ -35,6 +35,9 @@ type invocation struct {
 
 func (s *scope) invocation(c *pg.FuncCall) *invocation {
 	in := &invocation{name: s.dotted(resolve.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
+	if err := resolve.MayLookIn(s.env, in.name.Schema); err != nil {
+		raise(pgerr.Locate(err, c.Location))
+	}
 	if err := rules.CheckFunction(in.name.Name); err != nil && !s.hasUserFunction(in.name) {
 		raise(pgerr.Locate(err, c.Location))
 	}

@@ -52,6 +52,11 @@ func (in *insertion) arbiters(infer *pg.InferClause, row []*plan.Column) []*cata
 		} else if c.Kind != catalog.PrimaryKey && c.Kind != catalog.Unique {
 			fail(-1, pgerrcode.WrongObjectType, "constraint in ON CONFLICT clause has no associated index")
 		}
+		for _, position := range c.Columns {
+			if in.named == catalog.Object(in.table) {
+				in.useColumn(in.access, position, catalog.Select)
+			}
+		}
 		return keep(unique, func(x *catalog.Index) bool { return x.ID == c.Index })
 	}
 	keys := in.inferredKeys(infer)

@@ -146,7 +146,12 @@ func (s *scope) view(o catalog.Object, query string, owner catalog.OID, alias st
 		}
 	})
 	r := tableRelation(o, alias, asExprs(s.adopt(inner)), access)
-	r.lock = inner.lock
+	if inner.lock != nil {
+		r.lock = func(strength string) []lockable {
+			access.Privileges |= catalog.Update
+			return inner.lock(strength)
+		}
+	}
 	return inner.node, r
 }
 

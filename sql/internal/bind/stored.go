@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -103,9 +104,11 @@ func (b *binder) inDefinition(as catalog.OID, f func()) {
 	must(0, withoutPosition(err))
 }
 
+// withoutSearchPath returns the environment for stored text.
 func withoutSearchPath(env *fn.Env) *fn.Env {
-	bare := *env
-	bare.SearchPath = nil
+	bare, format := *env, *env.Format
+	bare.SearchPath, bare.Stored, bare.Format = nil, true, &format
+	format.Names = resolve.Names(&bare)
 	return &bare
 }
 

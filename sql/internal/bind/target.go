@@ -58,7 +58,7 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 					WithHint("A view can be written through if it selects plain columns from one table. DSQL has no triggers or rules."))
 			}
 			t.views, o = slices.Insert(t.views, 0, layer{v, query}), base
-			s.access = append(s.access, &plan.Access{Object: base, Privileges: privilege, As: viewOwner(v)})
+			s.useBeneath(t.access, &plan.Access{Object: base, As: viewOwner(v)})
 		case *catalog.Sequence:
 			fail(-1, pgerrcode.WrongObjectType, `cannot change sequence "%s"`, v.Name)
 		case *catalog.Index:

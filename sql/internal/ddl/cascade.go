@@ -106,7 +106,7 @@ func (c *change) announce(victims []part) {
 	c.env.Session.Notice(notice)
 }
 
-func listParts(parts []part, line func(part) string) string {
+func listParts[T any](parts []T, line func(T) string) string {
 	const limit = 100
 	var lines []string
 	for _, p := range parts[:min(len(parts), limit)] {
@@ -125,6 +125,9 @@ func (c *change) removePart(p part, all *cascade, before *catalog.Catalog) (err 
 	}
 	if p != (part{id: p.id}) {
 		return c.removeInner(catalog.Clone(o), p)
+	}
+	if kindOf(o) == "schema" {
+		c.dropDefaults(p.id)
 	}
 	c.txn.Drop(o)
 	if x, ok := o.(*catalog.Index); ok && !all.has(part{id: x.Table}) {

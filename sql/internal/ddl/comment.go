@@ -14,8 +14,11 @@ func (c *change) comment(s *pg.CommentStmt) error {
 	if err != nil {
 		return err
 	}
-	if o.Header().Owner == catalog.SuperuserID {
-		return notOwner(o)
+	if err := c.mustOwn(o); err != nil {
+		if s.Objtype == pg.ObjectType_OBJECT_COLUMN || s.Objtype == pg.ObjectType_OBJECT_TABCONSTRAINT {
+			return denied("must be owner of relation %s", o.Header().Name)
+		}
+		return err
 	}
 	o = catalog.Clone(o)
 	text, err := commentField(o, s)

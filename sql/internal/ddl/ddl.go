@@ -27,6 +27,8 @@ type Context struct {
 	Env  *fn.Env
 	Txn  *table.Txn
 	Jobs *jobs.Runner
+	// CheckSettings fails unless a connection could start with those name=value pairs.
+	CheckSettings func([]string) error
 }
 
 // Result is a statement's answer.
@@ -44,16 +46,20 @@ type change struct {
 	runner *jobs.Runner
 	stmt   parse.Statement
 	job    jobs.ID
+	// created lists the new objects that have yet to get their default privileges.
+	created       []catalog.OID
+	checkSettings func([]string) error
 }
 
 // Execute runs a statement that has passed rules.Check. After an error the
 // transaction must roll back.
 func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
+	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkSettings: ctx.CheckSettings}
 	// A prepared statement may run again, so the steps get a tree that they may change.
 	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
 		return Result{}, err
 	}
+	c.applyDefaults()
 	return Result{Tag: Tag(stmt), JobID: string(c.job)}, nil
 }
 
@@ -93,16 +99,30 @@ func (c *change) run(node *pg.Node) error {
 		return c.drop(n.DropStmt)
 	case *pg.Node_CommentStmt:
 		return c.comment(n.CommentStmt)
+	case *pg.Node_CreateRoleStmt:
+		return c.createRole(n.CreateRoleStmt)
+	case *pg.Node_AlterRoleStmt:
+		return c.alterRole(n.AlterRoleStmt)
+	case *pg.Node_AlterRoleSetStmt:
+		return c.alterRoleSettings(n.AlterRoleSetStmt)
+	case *pg.Node_DropRoleStmt:
+		return c.dropRoles(n.DropRoleStmt)
+	case *pg.Node_GrantRoleStmt:
+		return c.grantRole(n.GrantRoleStmt)
+	case *pg.Node_GrantStmt:
+		return c.grant(n.GrantStmt)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return c.alterDefaultPrivileges(n.AlterDefaultPrivilegesStmt)
 	case *pg.Node_VacuumStmt:
 		return c.analyze(n.VacuumStmt)
 	case *pg.Node_DoStmt:
 		return pgerr.NotImplemented("PL/pgSQL")
 	}
-	return errRoles
+	if c.stmt.IAM != nil {
+		return c.mapIAM(c.stmt.IAM)
+	}
+	return pgerr.NotImplemented("the statement %s", parse.Kind(node))
 }
-
-// errRoles answers all else that rules.Check lets through.
-var errRoles = pgerr.NotImplemented("roles and privileges")
 
 // withCatalog returns a copy of env that looks names up in cat.
 func withCatalog(env *fn.Env, cat *catalog.Catalog) *fn.Env {
@@ -114,6 +134,9 @@ func withCatalog(env *fn.Env, cat *catalog.Catalog) *fn.Env {
 
 // put adds or replaces an object, which must not be changed afterwards.
 func (c *change) put(o catalog.Object) {
+	if id := o.Header().ID; defaultKind(o) != "" && c.env.Catalog.Object(id) == nil {
+		c.created = append(c.created, id)
+	}
 	c.txn.Put(o)
 	c.env.Catalog = c.txn.Catalog()
 	// Whoever drops what o relies on, at the same time, must conflict with us.

@@ -92,7 +92,7 @@ func (c *change) addDomainCheck(d *catalog.Domain, k *pg.Constraint) error {
 
 func (c *change) alterDomain(s *pg.AlterDomainStmt) error {
 	d, err := c.domain(&pg.TypeName{Names: s.TypeName})
-	if err != nil {
+	if _, err := c.owned(d, err); err != nil {
 		return err
 	}
 	// The grammar has a letter for each action, and rules.Check has refused the others.

@@ -38,14 +38,14 @@ func (c *change) addForeignKey(t *catalog.Table, k *pg.Constraint) error {
 	if fk.Index, fk.Parent.Columns, err = c.referencedKey(parent, k.PkAttrs); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkActions(t, fk), c.checkPairs(t, parent, fk)); err != nil {
+	if err := cmp.Or(c.mayReference(parent, fk.Parent.Columns), checkActions(t, fk), c.checkPairs(t, parent, fk)); err != nil {
 		return err
 	}
 	return c.addConstraint(t, fk)
 }
 
 func (c *change) parentTable(rv *pg.RangeVar) (*catalog.Table, error) {
-	o, err := c.relation(rv)
+	o, err := c.anyRelation(rv)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 	for _, node := range nodes {
 		switch def := node.GetDefElem(); {
 		case def.Defname == "set":
-			if err := c.addSetting(f, def.Arg.GetVariableSetStmt()); err != nil {
+			if err := c.addSetting(&f.Settings, def.Arg.GetVariableSetStmt()); err != nil {
 				return nil, err
 			}
 		case f.Procedure && !slices.Contains([]string{"as", "language", "security"}, def.Defname):
@@ -78,8 +78,8 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 	return opts, err
 }
 
-func (c *change) addSetting(f *catalog.Function, set *pg.VariableSetStmt) error {
-	f.Settings = slices.DeleteFunc(f.Settings, func(s string) bool { return set.Name == "" || strings.HasPrefix(s, set.Name+"=") })
+func (c *change) addSetting(settings *[]string, set *pg.VariableSetStmt) error {
+	*settings = slices.DeleteFunc(*settings, func(s string) bool { return set.Name == "" || strings.HasPrefix(s, set.Name+"=") })
 	if set.Kind != pg.VariableSetKind_VAR_SET_VALUE && set.Kind != pg.VariableSetKind_VAR_SET_CURRENT {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (c *change) addSetting(f *catalog.Function, set *pg.VariableSetStmt) error 
 		}
 		value = strings.Join(values, ", ")
 	}
-	f.Settings = append(f.Settings, set.Name+"="+value)
+	*settings = append(*settings, set.Name+"="+value)
 	return nil
 }
 

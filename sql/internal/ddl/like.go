@@ -39,6 +39,9 @@ func (c *change) like(d *draft, clause *pg.TableLikeClause) error {
 	if kind := kindOf(source); kind != "table" && kind != "view" {
 		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Header().Name).At(clause.Relation.Location), source)
 	}
+	if err := resolve.Require(c.env, source, catalog.Select); err != nil {
+		return err
+	}
 	cp := copier{c, d, clause.Options}
 	if t, ok := source.(*catalog.Table); ok {
 		cp.queueParts(t)

@@ -20,6 +20,8 @@ func kindOf(o catalog.Object) string {
 	switch o := o.(type) {
 	case *catalog.Schema:
 		return "schema"
+	case *catalog.Role:
+		return "role"
 	case *catalog.Index:
 		return "index"
 	case *catalog.View:
@@ -67,6 +69,11 @@ func wantKind(o catalog.Object, kind pg.ObjectType) error {
 
 // relation returns the user's relation that a statement is about to change.
 func (c *change) relation(rv *pg.RangeVar) (catalog.Object, error) {
+	return c.owned(c.anyRelation(rv))
+}
+
+// anyRelation returns a user's relation, whoever owns it.
+func (c *change) anyRelation(rv *pg.RangeVar) (catalog.Object, error) {
 	if rv.Schemaname != "" {
 		if _, err := resolve.Schema(c.env, rv.Schemaname); err != nil {
 			return nil, err
@@ -81,7 +88,11 @@ func (c *change) relation(rv *pg.RangeVar) (catalog.Object, error) {
 }
 
 func notOwner(o catalog.Object) error {
-	return pgerr.New(pgerrcode.InsufficientPrivilege, "must be owner of %s %s", kindOf(o), o.Header().Name)
+	kind := kindOf(o)
+	if f, ok := o.(*catalog.Function); ok {
+		kind = routineWord(f.Procedure)
+	}
+	return denied("must be owner of %s %s", kind, o.Header().Name)
 }
 
 // alteredRelation returns the relation of an ALTER statement, or nil if that is
@@ -102,7 +113,7 @@ func (c *change) dottedRelation(parts []*pg.Node) (catalog.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.relation(&pg.RangeVar{Schemaname: name.Schema, Relname: name.Name})
+	return c.anyRelation(&pg.RangeVar{Schemaname: name.Schema, Relname: name.Name})
 }
 
 // object returns what a node names, in the form that the grammar gives to that kind.
@@ -111,7 +122,7 @@ func (c *change) object(kind pg.ObjectType, node *pg.Node) (catalog.Object, erro
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return resolve.Schema(c.env, node.GetString_().GetSval())
 	case pg.ObjectType_OBJECT_ROLE:
-		return c.role(&pg.RoleSpec{Roletype: pg.RoleSpecType_ROLESPEC_CSTRING, Rolename: node.GetString_().GetSval()})
+		return c.role(roleNamed(node.GetString_().GetSval()))
 	case pg.ObjectType_OBJECT_DOMAIN:
 		return c.domain(cmp.Or(node.GetTypeName(), &pg.TypeName{Names: node.GetList().GetItems()}))
 	case pg.ObjectType_OBJECT_STATISTIC_EXT:
@@ -130,9 +141,9 @@ func (c *change) role(spec *pg.RoleSpec) (*catalog.Role, error) {
 	c.txn.Use(catalog.RolesScope)
 	switch spec.Roletype {
 	case pg.RoleSpecType_ROLESPEC_CURRENT_ROLE, pg.RoleSpecType_ROLESPEC_CURRENT_USER:
-		return catalog.Get[*catalog.Role](c.env.Catalog, c.env.User), nil
+		return c.sessionRole(c.env.User)
 	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
-		return catalog.Get[*catalog.Role](c.env.Catalog, c.env.Session.Identity().SessionUser), nil
+		return c.sessionRole(c.env.Session.Identity().SessionUser)
 	}
 	if role := catalog.Find[*catalog.Role](c.env.Catalog, 0, spec.Rolename); role != nil {
 		return role, nil
@@ -159,6 +170,9 @@ func searched[T catalog.Object](c *change, parts []*pg.Node) (found []T, err err
 	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
 	if err == nil && name.Schema != "" {
 		_, err = resolve.Schema(c.env, name.Schema)
+	}
+	if err := resolve.MayLookIn(c.env, name.Schema); err != nil {
+		return nil, err
 	}
 	for schema := range resolve.Schemas(c.env, name.Schema) {
 		for o := range catalog.Named[T](c.env.Catalog, schema, name.Name) {

@@ -26,8 +26,8 @@ func (c *change) newMeta(name resolve.Name) (catalog.Meta, error) {
 
 func (c *change) creationSchema(name string) (*catalog.Schema, error) {
 	schema, err := resolve.CreationSchema(c.env, name)
-	if err == nil && schema.Owner == catalog.SuperuserID {
-		return nil, pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for schema %s", schema.Name)
+	if err == nil && (schema.Owner == catalog.SuperuserID || !c.env.Holds(schema, 0, catalog.Create)) {
+		return nil, resolve.Denied(schema)
 	}
 	return schema, err
 }

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -13,6 +15,9 @@ func (c *change) alterOwner(s *pg.AlterOwnerStmt) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(changeable(o), c.mustOwn(o)); err != nil {
+		return err
+	}
 	return c.setOwner(o, s.Newowner)
 }
 
@@ -20,9 +25,6 @@ func (c *change) setOwner(o catalog.Object, spec *pg.RoleSpec) error {
 	role, err := c.role(spec)
 	if err != nil || role.ID == o.Header().Owner {
 		return err
-	}
-	if role.ID == catalog.SuperuserID {
-		return pgerr.New(pgerrcode.InsufficientPrivilege, `must be able to SET ROLE "%s"`, role.Name)
 	}
 	switch o := o.(type) {
 	case *catalog.Index:
@@ -34,8 +36,11 @@ func (c *change) setOwner(o catalog.Object, spec *pg.RoleSpec) error {
 			return c.linked(o, `cannot change owner of sequence "`+o.Name+`"`)
 		}
 	}
-	for _, owned := range append(c.followers(o.Header().ID), o) {
-		c.edit(owned, func(m *catalog.Meta) { m.Owner = role.ID })
+	if err := c.mayGive(o, role); err != nil {
+		return err
 	}
-	return changeable(o)
+	for _, owned := range append(c.followers(o.Header().ID), o) {
+		c.edit(owned, func(m *catalog.Meta) { c.handOver(m, role.ID) })
+	}
+	return nil
 }

@@ -20,7 +20,7 @@ import (
 // under the new.
 func (c *change) relabel(renamed ...catalog.Object) error {
 	r := rewriter{before: withCatalog(c.env, c.env.Catalog), renamed: map[catalog.OID]bool{}}
-	r.before.SearchPath = nil
+	r.before.SearchPath, r.before.Stored = nil, true
 	for _, o := range renamed {
 		r.renamed[o.Header().ID] = true
 		for inner := range c.env.Catalog.InSchema(o.Header().ID) {

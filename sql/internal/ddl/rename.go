@@ -26,6 +26,9 @@ func renamedIn(s *pg.RenameStmt) pg.ObjectType {
 }
 
 func (c *change) rename(s *pg.RenameStmt) error {
+	if s.RenameType == pg.ObjectType_OBJECT_ROLE {
+		return c.renameRole(s.Subname, s.Newname)
+	}
 	o, err := c.renamedObject(s)
 	if o == nil || err != nil {
 		return err
@@ -41,7 +44,7 @@ func (c *change) rename(s *pg.RenameStmt) error {
 	}
 	renamed := catalog.Clone(o)
 	renamed.Header().Name = s.Newname
-	if err := cmp.Or(changeable(o), c.nameFree(renamed, false)); err != nil {
+	if err := cmp.Or(changeable(o), c.mustOwn(o), c.mayRename(o), c.nameFree(renamed, false)); err != nil {
 		return err
 	}
 	return c.relabel(renamed)
@@ -49,8 +52,6 @@ func (c *change) rename(s *pg.RenameStmt) error {
 
 func (c *change) renamedObject(s *pg.RenameStmt) (catalog.Object, error) {
 	switch kind := renamedIn(s); {
-	case kind == pg.ObjectType_OBJECT_ROLE:
-		return nil, errRoles
 	case kind == pg.ObjectType_OBJECT_SCHEMA:
 		return resolve.Schema(c.env, s.Subname)
 	case kind == pg.ObjectType_OBJECT_INDEX || s.RenameType == pg.ObjectType_OBJECT_COLUMN:
@@ -59,7 +60,7 @@ func (c *change) renamedObject(s *pg.RenameStmt) (catalog.Object, error) {
 	case s.Relation != nil:
 		return c.alteredRelation(s.Relation, kind, s.MissingOk)
 	default:
-		return c.object(kind, s.Object)
+		return c.owned(c.object(kind, s.Object))
 	}
 }
 
@@ -159,7 +160,7 @@ func (c *change) setSchema(s *pg.AlterObjectSchemaStmt) error {
 
 func (c *change) movedObject(s *pg.AlterObjectSchemaStmt) (catalog.Object, error) {
 	if s.Relation == nil {
-		return c.object(s.ObjectType, s.Object)
+		return c.owned(c.object(s.ObjectType, s.Object))
 	}
 	o, err := c.alteredRelation(s.Relation, s.ObjectType, s.MissingOk)
 	switch o := o.(type) {

@@ -18,6 +18,9 @@ func (c *change) createSchema(s *pg.CreateSchemaStmt) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(c.mayCreateSchemas(), c.mayBecome(owner)); err != nil {
+		return err
+	}
 	name := cmp.Or(s.Schemaname, owner.Name)
 	if err := c.schemaNameFree(name); err != nil {
 		return c.skipIf(s.IfNotExists, err)
@@ -27,6 +30,7 @@ func (c *change) createSchema(s *pg.CreateSchemaStmt) error {
 	}
 	schema := &catalog.Schema{Meta: catalog.Meta{ID: c.txn.NewOID(), Name: name, Owner: owner.ID}}
 	c.put(schema)
+	c.applyDefaults()
 
 	c.env.SearchPath, c.env.User = append([]catalog.OID{schema.ID}, c.env.SearchPath...), owner.ID
 	slices.SortStableFunc(s.SchemaElts, func(a, b *pg.Node) int {
@@ -39,6 +43,7 @@ func (c *change) createSchema(s *pg.CreateSchemaStmt) error {
 			return pgerr.New(pgerrcode.InvalidSchemaDefinition,
 				"CREATE specifies a schema (%s) different from the one being created (%s)", rv.Schemaname, name)
 		}
+		defer c.applyDefaults()
 		return c.run(element)
 	})
 }
@@ -52,6 +57,9 @@ func schemaElement(node *pg.Node) (turn int, name *pg.RangeVar) {
 		return 1, n.CreateStmt.Relation
 	case *pg.Node_ViewStmt:
 		return 2, n.ViewStmt.View
+	}
+	if node.GetGrantStmt() != nil {
+		return 4, nil
 	}
 	return 3, nil
 }

@@ -128,6 +128,9 @@ func (c *change) checkReplacement(f, old *catalog.Function, replace bool) error 
 	if !replace {
 		return pgerr.New(pgerrcode.DuplicateFunction, `function "%s" already exists with same argument types`, f.Name)
 	}
+	if err := c.mustOwn(old); err != nil {
+		return err
+	}
 	if f.Procedure != old.Procedure {
 		return pgerr.New(pgerrcode.WrongObjectType, "cannot change routine kind").WithDetail(`"%s" is a %s.`, f.Name, routineWord(old.Procedure))
 	}

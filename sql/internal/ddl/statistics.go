@@ -111,6 +111,9 @@ func (c *change) alterStatistics(s *pg.AlterStatsStmt) error {
 	if err != nil {
 		return c.skipIf(s.MissingOk, err)
 	}
+	if err := c.mustOwn(found); err != nil {
+		return err
+	}
 	found = catalog.Clone(found)
 	found.Target = new(s.Stxstattarget)
 	c.put(found)
@@ -121,9 +124,13 @@ func (c *change) alterStatistics(s *pg.AlterStatsStmt) error {
 // that reads the current size from storage.
 func (c *change) analyze(s *pg.VacuumStmt) error {
 	target := s.Rels[0].GetVacuumRelation()
-	o, err := c.relation(target.Relation)
+	o, err := c.anyRelation(target.Relation)
 	if err != nil {
 		return err
+	}
+	if c.mustOwn(o) != nil && !c.actsAs(catalog.AdminID) { // admin owns the database
+		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `permission denied to analyze "%s", skipping it`, o.Header().Name))
+		return nil
 	}
 	if kindOf(o) != "table" {
 		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `skipping "%s" --- cannot analyze non-tables or special system tables`, o.Header().Name))

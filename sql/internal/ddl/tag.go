@@ -10,6 +10,9 @@ import (
 
 // Tag returns the command tag of a statement that Execute runs.
 func Tag(stmt parse.Statement) string {
+	if stmt.IAM != nil {
+		return strings.ToUpper(grantVerb(stmt.IAM.Revoke))
+	}
 	switch n := stmt.Node.Node.(type) {
 	case *pg.Node_CreateSchemaStmt:
 		return "CREATE SCHEMA"
@@ -45,6 +48,18 @@ func Tag(stmt parse.Statement) string {
 		return "DROP " + keywords[n.DropStmt.RemoveType]
 	case *pg.Node_CommentStmt:
 		return "COMMENT"
+	case *pg.Node_CreateRoleStmt:
+		return "CREATE ROLE"
+	case *pg.Node_AlterRoleStmt, *pg.Node_AlterRoleSetStmt:
+		return "ALTER ROLE"
+	case *pg.Node_DropRoleStmt:
+		return "DROP ROLE"
+	case *pg.Node_GrantStmt:
+		return strings.ToUpper(grantVerb(!n.GrantStmt.IsGrant))
+	case *pg.Node_GrantRoleStmt:
+		return strings.ToUpper(grantVerb(!n.GrantRoleStmt.IsGrant)) + " ROLE"
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return "ALTER DEFAULT PRIVILEGES"
 	case *pg.Node_VacuumStmt:
 		return "ANALYZE"
 	case *pg.Node_DoStmt:
@@ -60,5 +75,5 @@ var keywords = map[pg.ObjectType]string{
 	pg.ObjectType_OBJECT_SCHEMA: "SCHEMA", pg.ObjectType_OBJECT_TABLE: "TABLE", pg.ObjectType_OBJECT_INDEX: "INDEX",
 	pg.ObjectType_OBJECT_VIEW: "VIEW", pg.ObjectType_OBJECT_SEQUENCE: "SEQUENCE", pg.ObjectType_OBJECT_DOMAIN: "DOMAIN",
 	pg.ObjectType_OBJECT_FUNCTION: "FUNCTION", pg.ObjectType_OBJECT_PROCEDURE: "PROCEDURE", pg.ObjectType_OBJECT_ROUTINE: "ROUTINE",
-	pg.ObjectType_OBJECT_STATISTIC_EXT: "STATISTICS", pg.ObjectType_OBJECT_TRIGGER: "TRIGGER",
+	pg.ObjectType_OBJECT_STATISTIC_EXT: "STATISTICS", pg.ObjectType_OBJECT_TRIGGER: "TRIGGER", pg.ObjectType_OBJECT_ROLE: "ROLE",
 }

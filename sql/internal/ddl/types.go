@@ -30,6 +30,9 @@ func (c *change) declaredType(name *pg.TypeName) (catalog.TypeRef, error) {
 	if err != nil {
 		return ref, pgerr.Locate(cmp.Or(rules.CheckType(last(name.Names), len(name.ArrayBounds) > 0), err), name.Location)
 	}
+	if d := c.env.Catalog.Object(ref.Domain); d != nil && !c.env.Holds(d, 0, catalog.Usage) {
+		return ref, denied("permission denied for type %s", resolve.ShortName(c.env, d))
+	}
 	return ref, nil
 }
 

@@ -82,6 +82,9 @@ func nameViewColumns(v *catalog.View, names []string) error {
 
 // succeed lets v take the place of a view whose columns it keeps, and may add to.
 func (c *change) succeed(v *catalog.View, o catalog.Object) error {
+	if err := c.mustOwn(o); err != nil {
+		return err
+	}
 	old, ok := o.(*catalog.View)
 	if !ok {
 		return wantKind(o, pg.ObjectType_OBJECT_VIEW)

@@ -31,8 +31,8 @@ func (c *compiler) written(t plan.Target, at span, next step) step {
 		r.load(t.Row, at.in(r))
 		for i, holds := range conditions {
 			if !holds(r) {
-				return pgerr.New(pgerrcode.WithCheckOptionViolation, `new row violates check option for view "%s"`, t.Checks[i].View).
-					WithDetail("Failing row contains (%s).", r.writer(t.Table).ShowRow(r.env, at.in(r)))
+				err := pgerr.New(pgerrcode.WithCheckOptionViolation, `new row violates check option for view "%s"`, t.Checks[i].View)
+				return r.writer(t.Table).WithRow(err, r.env, at.in(r))
 			}
 		}
 		return next(r)

@@ -121,6 +121,9 @@ func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
 	if rv.Catalogname != "" && rv.Catalogname != env.Session.Identity().Database {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
 	}
+	if err := MayLookIn(env, name.Schema); err != nil {
+		return nil, pgerr.Locate(err, rv.Location)
+	}
 	if o := FindRelation(env, name); o != nil {
 		return o, nil
 	}

@@ -49,7 +49,11 @@ func (r regNames) parseName(text string) (Name, error) {
 	if err != nil {
 		return Name{}, err
 	}
-	return Dotted(r.env, parts)
+	name, err := Dotted(r.env, parts)
+	if err != nil {
+		return Name{}, err
+	}
+	return name, MayLookIn(r.env, name.Schema)
 }
 
 func (r regNames) parseType(text string) (catalog.TypeRef, error) {

@@ -43,6 +43,9 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	if err != nil {
 		return catalog.TypeRef{}, err
 	}
+	if err := MayLookIn(env, name.Schema); err != nil {
+		return catalog.TypeRef{}, err
+	}
 	if ref, ok := FindType(env, name); ok {
 		return ref, nil
 	}

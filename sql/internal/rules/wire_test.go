@@ -49,6 +49,14 @@ var scenarios = map[string]func(*client){
 		c.run("CREATE ROLE r LOGIN")
 		c.refused("AWS IAM GRANT r TO 'r'")
 	},
+	"iam-needs-login": func(c *client) {
+		c.run("CREATE ROLE r")
+		c.refused("AWS IAM GRANT r TO 'arn:aws:iam::123456789012:role/r'")
+	},
+	"iam-unmapped": func(c *client) {
+		c.run("CREATE ROLE r LOGIN")
+		c.refused("AWS IAM REVOKE r FROM 'arn:aws:iam::123456789012:role/r'")
+	},
 	"drop-mapped-role": func(c *client) {
 		c.run("CREATE ROLE r LOGIN")
 		c.run("AWS IAM GRANT r TO 'arn:aws:iam::123456789012:role/r'")

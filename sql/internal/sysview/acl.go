@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 )
 
 func registerACLs(r *fn.Registry) {
+	addCatalog(r, 826, "pg_default_acl", derived(defaultACLRows))
 	list := types.ACLItem.ArrayOf()
 	addStable(r, "acldefault", fn.Args(types.Char, types.Oid), list, aclDefault)
 	addRows(r, "aclexplode", fn.Args(list), aclExplode)
@@ -45,12 +47,33 @@ func granted(g catalog.Grant) iter.Seq2[int, bool] {
 	}
 }
 
-// aclOf returns nil for a user's object whose privileges were never changed.
+// aclOf returns nil for a user's object whose privileges were never changed, or
+// only those of its columns.
 func aclOf(cat *catalog.Catalog, o catalog.Object) []aclItem {
-	if m := o.Header(); m.Grants == nil && m.ID >= catalog.FirstUserID {
+	if m := o.Header(); (m.Grants == nil || onlyColumnsGranted(m)) && m.ID >= catalog.FirstUserID {
 		return nil
 	}
 	return append([]aclItem{}, aclItems(cat, catalog.GrantsOf(o), 0)...)
+}
+
+func onlyColumnsGranted(m *catalog.Meta) bool {
+	owner := catalog.Grant{Grantee: m.Owner, Grantor: m.Owner, Privileges: catalog.TablePrivileges}
+	return len(m.Grants) > 1 && m.Grants[0] == owner && !slices.ContainsFunc(m.Grants[1:], func(g catalog.Grant) bool { return g.Column == 0 })
+}
+
+type pgDefaultACL struct {
+	OID, Defaclrole, Defaclnamespace oid
+	Defaclobjtype                    char
+	Defaclacl                        []aclItem
+}
+
+func defaultACLRows(env *fn.Env) (rows []pgDefaultACL, _ error) {
+	for role := range catalog.All[*catalog.Role](env.Catalog) {
+		for _, d := range role.Defaults {
+			rows = append(rows, pgDefaultACL{d.ID, role.ID, d.Schema, char(d.Kind), append([]aclItem{}, aclItems(env.Catalog, d.Grants, 0)...)})
+		}
+	}
+	return rows, nil
 }
 
 // aclItems prints the grants on one column, or on the whole object for column 0.

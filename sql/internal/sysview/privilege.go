@@ -203,10 +203,14 @@ func hasRole(c fn.Call, args []types.Value) (_ types.Value, err error) {
 		switch word, option, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(item)), " WITH "); {
 		case !slices.Contains([]string{"MEMBER", "USAGE", "SET"}, word) || !slices.Contains([]string{"", "ADMIN OPTION", "GRANT OPTION"}, option):
 			return types.Null, errPrivilegeType(item)
-		case option == "":
+		case option != "":
+			has = has || c.Catalog.Administrator(c.Catalog.Groups(role), group) != 0
+		case word == "MEMBER":
+			has = has || slices.Contains(c.Catalog.Groups(role), group)
+		case word == "SET":
+			has = has || c.Catalog.CanBecome(role, group)
+		default:
 			has = has || c.Catalog.HasRole(role, group)
-		default: // admin makes, and so administers, every role of the user's
-			has = has || role == catalog.AdminID && group >= catalog.FirstUserID
 		}
 	}
 	return types.NewBool(has), nil

@@ -20,6 +20,8 @@ func registerRoles(r *fn.Registry) {
 	addView(r, catalog.PgCatalogID, "pg_user", derived(userRows(hiddenPassword)))
 	addView(r, catalog.PgCatalogID, "pg_shadow", derived(userRows("")))
 	addView(r, catalog.PgCatalogID, "pg_group", derived(groupRows))
+	addCatalog(r, 2964, "pg_db_role_setting", derived(roleSettingRows))
+	addView(r, catalog.SysID, "iam_pg_role_mappings", derived(mappingRows))
 
 	addStable(r, "pg_get_userbyid", fn.Args(types.Oid), types.Name, func(c fn.Call, args []types.Value) (types.Value, error) {
 		return types.NewString(string(roleName(c.Catalog, oidOf(args[0])))), nil
@@ -84,7 +86,7 @@ type pgRoles struct {
 
 func rolesRow(role *catalog.Role) pgRoles {
 	a := attributesOf(role)
-	return pgRoles{roleAttributes: a, Rolconnlimit: -1, Rolpassword: hiddenPassword, Rolbypassrls: a.Rolsuper, OID: role.ID}
+	return pgRoles{roleAttributes: a, Rolconnlimit: -1, Rolpassword: hiddenPassword, Rolbypassrls: a.Rolsuper, Rolconfig: role.Settings, OID: role.ID}
 }
 
 type pgUser struct {
@@ -100,7 +102,7 @@ func userRows(password string) func(*fn.Env) ([]pgUser, error) {
 	return func(env *fn.Env) (rows []pgUser, _ error) {
 		for role := range catalog.All[*catalog.Role](env.Catalog) {
 			if role.Login {
-				rows = append(rows, pgUser{Usename: name(role.Name), Usesysid: role.ID, Passwd: password})
+				rows = append(rows, pgUser{Usename: name(role.Name), Usesysid: role.ID, Passwd: password, Useconfig: role.Settings})
 			}
 		}
 		return rows, nil
@@ -139,6 +141,38 @@ func groupRows(env *fn.Env) (rows []pgGroup, _ error) {
 			}
 		}
 		rows = append(rows, pgGroup{name(group.Name), group.ID, members})
+	}
+	return rows, nil
+}
+
+type pgRoleSetting struct {
+	Setdatabase, Setrole oid
+	Setconfig            []string
+}
+
+func roleSettingRows(env *fn.Env) (rows []pgRoleSetting, _ error) {
+	for role := range catalog.All[*catalog.Role](env.Catalog) {
+		if len(role.Settings) > 0 {
+			rows = append(rows, pgRoleSetting{Setrole: role.ID, Setconfig: role.Settings})
+		}
+	}
+	return rows, nil
+}
+
+type iamMapping struct {
+	IamOID            oid
+	Arn               string
+	PgRoleOID         oid
+	PgRoleName        name
+	GrantorPgRoleOID  oid
+	GrantorPgRoleName name
+}
+
+func mappingRows(env *fn.Env) (rows []iamMapping, _ error) {
+	for role := range catalog.All[*catalog.Role](env.Catalog) {
+		for _, m := range role.IAM {
+			rows = append(rows, iamMapping{m.ID, m.ARN, role.ID, name(role.Name), m.Grantor, roleName(env.Catalog, m.Grantor)})
+		}
 	}
 	return rows, nil
 }

@@ -14,11 +14,11 @@ func registerSequences(r *fn.Registry) {
 	addCatalog(r, 2224, "pg_sequence", derived(sequenceRows))
 	addView(r, catalog.PgCatalogID, "pg_sequences", live(sequencesRows))
 
-	addVolatile(r, "nextval", fn.Args(types.RegClass), types.Int8, onSequence(nextValue))
-	addVolatile(r, "currval", fn.Args(types.RegClass), types.Int8, onSequence(currentValue))
-	addVolatile(r, "setval", fn.Args(types.RegClass, types.Int8), types.Int8, onSequence(setValue))
-	addVolatile(r, "setval", fn.Args(types.RegClass, types.Int8, types.Bool), types.Int8, onSequence(setValue))
-	addVolatile(r, "pg_sequence_last_value", fn.Args(types.RegClass), types.Int8, onSequence(lastValue))
+	addVolatile(r, "nextval", fn.Args(types.RegClass), types.Int8, onSequence(catalog.Usage|catalog.Update, nextValue))
+	addVolatile(r, "currval", fn.Args(types.RegClass), types.Int8, onSequence(catalog.Usage|catalog.Select, currentValue))
+	addVolatile(r, "setval", fn.Args(types.RegClass, types.Int8), types.Int8, onSequence(catalog.Update, setValue))
+	addVolatile(r, "setval", fn.Args(types.RegClass, types.Int8, types.Bool), types.Int8, onSequence(catalog.Update, setValue))
+	addVolatile(r, "pg_sequence_last_value", fn.Args(types.RegClass), types.Int8, onSequence(catalog.Usage|catalog.Select, lastValue))
 	addStable(r, "pg_get_serial_sequence", fn.Args(types.Text, types.Text), types.Text, getSerialSequence)
 }
 
@@ -55,7 +55,7 @@ func sequencesRows(env *fn.Env) (rows []pgSequences, _ error) {
 		state := sessionOf(env).SequenceState(s)
 		rows = append(rows, pgSequences{
 			schemaName(env.Catalog, s), name(s.Name), roleName(env.Catalog, s.Owner), regtype(types.Int8.OID),
-			s.Start, s.Min, s.Max, s.Increment, s.Cycle, s.Cache, choose(state.Called, &state.Last, nil),
+			s.Start, s.Min, s.Max, s.Increment, s.Cycle, s.Cache, choose(state.Called && env.Holds(s, 0, catalog.Usage|catalog.Select), &state.Last, nil),
 		})
 	}
 	return rows, nil
@@ -67,11 +67,15 @@ func isIdentity(cat *catalog.Catalog, s *catalog.Sequence) bool {
 	return t != nil && s.OwnedBy.Column > 0 && t.Columns[s.OwnedBy.Column-1].Sequence == s.ID
 }
 
-// onSequence adapts a function whose first argument names a sequence.
-func onSequence(eval func(fn.Call, *catalog.Sequence, []types.Value) (types.Value, error)) fn.Eval {
+// onSequence adapts a function whose first argument names a sequence, on which
+// the caller needs one of the privileges.
+func onSequence(privileges catalog.Privileges, eval func(fn.Call, *catalog.Sequence, []types.Value) (types.Value, error)) fn.Eval {
 	return func(c fn.Call, args []types.Value) (types.Value, error) {
 		o := resolve.Object(c.Env, oidOf(args[0]))
 		if s, ok := o.(*catalog.Sequence); ok {
+			if err := resolve.Require(c.Env, s, privileges); err != nil {
+				return types.Null, err
+			}
 			return eval(c, s, args[1:])
 		}
 		if kindOf(o) == "" {

@@ -31,12 +31,12 @@ func (t *bound) errNotNull(env *fn.Env, c *catalog.Column, row []types.Value) er
 	e := pgerr.New(pgerrcode.NotNullViolation,
 		`null value in column "%s" of relation "%s" violates not-null constraint`, c.Name, t.desc.Name)
 	e.Column = c.Name
-	return t.about(e, "").WithDetail("Failing row contains (%s).", t.ShowRow(env, row))
+	return t.WithRow(t.about(e, ""), env, row)
 }
 
 func (t *bound) errCheck(env *fn.Env, c check, row []types.Value) error {
 	e := pgerr.New(pgerrcode.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, t.desc.Name, c.Name)
-	return t.about(e, c.Name).WithDetail("Failing row contains (%s).", t.ShowRow(env, row))
+	return t.WithRow(t.about(e, c.Name), env, row)
 }
 
 func (t *bound) errDuplicate(env *fn.Env, x *index, row []types.Value) error {
@@ -45,6 +45,12 @@ func (t *bound) errDuplicate(env *fn.Env, x *index, row []types.Value) error {
 		return err
 	}
 	e := pgerr.New(pgerrcode.UniqueViolation, `duplicate key value violates unique constraint "%s"`, x.Name)
+	for i, k := range x.keys {
+		// An expression may reveal any column.
+		if !env.Holds(t.desc, 0, catalog.Select) && (x.Keys[i].Expr != nil || !readable(env, t.desc, k.column)) {
+			return t.about(e, x.Name)
+		}
+	}
 	return t.about(e, x.Name).WithDetail("Key %s already exists.", key)
 }
 
@@ -58,7 +64,7 @@ func (t *bound) errOrphan(fk *foreignKey) *pgerr.Error {
 func (t *bound) errReferenced(env *fn.Env, fk *foreignKey, parentRow []types.Value) error {
 	e := pgerr.New(pgerrcode.ForeignKeyViolation,
 		`update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`, fk.parent.Name, fk.Name, t.desc.Name)
-	return t.about(e, fk.Name).WithDetail(`Key %s is still referenced from table "%s".`,
+	return t.about(e, fk.Name).WithDetail(`Key%s is still referenced from table "%s".`,
 		showColumns(env, fk.parent, fk.Parent.Columns, parentRow), t.desc.Name)
 }
 
@@ -69,11 +75,16 @@ func showValue(env *fn.Env, typ *types.Type, v types.Value) string {
 	return typ.Text(v, env.Format)
 }
 
-// ShowRow returns a row's values as the detail of an error lists them.
-func (t *bound) ShowRow(env *fn.Env, row []types.Value) string {
-	var values []string
+// readable reports whether an error may show the current role a column's value.
+func readable(env *fn.Env, t *catalog.Table, position int) bool {
+	return env.Holds(t, position+1, catalog.Select)
+}
+
+// WithRow adds to an error as much of the failing row as the current role may read.
+func (t *bound) WithRow(e *pgerr.Error, env *fn.Env, row []types.Value) *pgerr.Error {
+	var names, values []string
 	for i, c := range t.desc.Columns {
-		if c.Dropped {
+		if c.Dropped || !readable(env, t.desc, i) {
 			continue
 		}
 		text := showValue(env, c.Type.Type(), row[i])
@@ -83,23 +94,33 @@ func (t *bound) ShowRow(env *fn.Env, row []types.Value) string {
 			}
 			text = text[:n] + "..."
 		}
-		values = append(values, text)
+		names, values = append(names, c.Name), append(values, text)
 	}
-	return strings.Join(values, ", ")
+	switch {
+	case env.Holds(t.desc, 0, catalog.Select):
+		return e.WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
+	case len(values) > 0:
+		return e.WithDetail("Failing row contains (%s) = (%s).", strings.Join(names, ", "), strings.Join(values, ", "))
+	}
+	return e
 }
 
 func showKey(names, values []string) string {
 	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(values, ", ") + ")"
 }
 
-// showColumns shows a foreign key's columns, whose names PostgreSQL does not quote.
+// showColumns shows a foreign key's columns, whose names PostgreSQL does not quote,
+// after a space. It shows nothing unless the current role may read them all.
 func showColumns(env *fn.Env, t *catalog.Table, columns []int, row []types.Value) string {
 	var names, values []string
 	for _, c := range columns {
+		if !readable(env, t, c) {
+			return ""
+		}
 		names = append(names, t.Columns[c].Name)
 		values = append(values, showValue(env, t.Columns[c].Type.Type(), row[c]))
 	}
-	return showKey(names, values)
+	return " " + showKey(names, values)
 }
 
 // show returns a row's key in the form (a, b)=(1, 2).

@@ -139,7 +139,7 @@ func (w *Writer) findParent(fk *foreignKey, row []types.Value) (parent *Writer, 
 	case err != nil:
 		return nil, "", err
 	case !found:
-		return nil, "", w.errOrphan(fk).WithDetail(`Key %s is not present in table "%s".`,
+		return nil, "", w.errOrphan(fk).WithDetail(`Key%s is not present in table "%s".`,
 			showColumns(w.stmt.env, w.desc, fk.Columns, row), fk.parent.Name)
 	}
 	return parent, key, nil
