@@ -24,8 +24,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills the process
 	if err := command().Run(ctx, os.Args); err != nil {
-		fmt.Fprintln(os.Stderr, "dsql-local:", err)
-		os.Exit(1)
+		end := statusError{status: 1, cause: err}
+		if errors.As(err, &end); end.cause != nil {
+			fmt.Fprintln(os.Stderr, "dsql-local:", end.cause)
+		}
+		os.Exit(end.status)
 	}
 }
 
@@ -46,7 +49,7 @@ func command() *cli.Command {
 		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
 		Version:         version(),
 		HideHelpCommand: true,
-		Commands:        []*cli.Command{tokenCommand()},
+		Commands:        []*cli.Command{rehearseCommand(), tokenCommand()},
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{
 				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen,

@@ -1,0 +1,37 @@
+package rehearse
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+)
+
+// GitHub Actions reads a workflow command up to the line's end, and a property
+// up to a comma or colon.
+var (
+	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// WriteGitHub prints an annotation of GitHub Actions for each finding. A build's
+// log has many readers, so it gets nothing that may quote a row.
+func (r *Report) WriteGitHub(w io.Writer) error {
+	var b strings.Builder
+	for _, f := range r.Findings {
+		message, location := cmp.Or(f.redacted, f.Message), ""
+		switch {
+		case f.File != CommandFile:
+			location = fmt.Sprintf("file=%s,line=%d,", escapeProperty.Replace(filepath.ToSlash(f.File)), f.Line)
+		case f.Line > 0:
+			// A migrator's statement may be made of rows that it has read, and
+			// some hints repeat the statement.
+			message = fmt.Sprintf("statement %d: %s", f.Line, message)
+			f.Hint, _, _ = strings.Cut(f.Hint, ":\n")
+		}
+		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", f.Level, location, f.Code, escapeData.Replace(message+"\n"+f.Hint))
+	}
+	_, err := io.WriteString(w, b.String()+r.verdict()+"\n")
+	return err
+}

@@ -1,0 +1,168 @@
+package rehearse
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Code names a kind of finding.
+type Code string
+
+// The findings; docs/rehearse.md describes each.
+const (
+	Refused           Code = "refused"
+	TransactionRule   Code = "transaction-rule"
+	Quota             Code = "quota"
+	DuplicateKeys     Code = "duplicate-keys"
+	InvalidConstraint Code = "invalid-constraint"
+	UnfinishedIndex   Code = "unfinished-index"
+	QueryBroken       Code = "query-broken"
+	Failed            Code = "failed"
+	NotImplemented    Code = "not-implemented"
+	UniquenessGap     Code = "uniqueness-gap"
+	IndexDroppedEarly Code = "index-dropped-early"
+	IndexNameReused   Code = "index-name-reused"
+	NotRerunnable     Code = "not-rerunnable"
+	UnboundedWrite    Code = "unbounded-write"
+	FullScan          Code = "full-scan"
+)
+
+var (
+	errorCodes   = []Code{Refused, TransactionRule, Quota, DuplicateKeys, InvalidConstraint, UnfinishedIndex, QueryBroken, Failed, NotImplemented}
+	warningCodes = []Code{UniquenessGap, IndexDroppedEarly, IndexNameReused, NotRerunnable, UnboundedWrite, FullScan}
+)
+
+// Level is how grave a finding is.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+)
+
+func (c Code) level() Level {
+	if slices.Contains(errorCodes, c) {
+		return Error
+	}
+	return Warning
+}
+
+func (c Code) check() error {
+	all := slices.Concat(errorCodes, warningCodes)
+	if slices.Contains(all, c) {
+		return nil
+	}
+	return fmt.Errorf("there is no finding %q; the codes are %s", c, strings.Trim(fmt.Sprint(all), "[]"))
+}
+
+// Report is the outcome of a rehearsal. Its JSON form is that of --format json.
+type Report struct {
+	// Findings are in the order of their statements. Allowed holds those that a
+	// flag or a comment has accepted.
+	Findings []Finding `json:"findings"`
+	Allowed  []Finding `json:"allowed"`
+	Timeline []Event   `json:"timeline"`
+	Queries  []Query   `json:"queries"`
+	Summary  Summary   `json:"summary"`
+}
+
+// Summary counts the statements that were sent, and the findings not allowed.
+type Summary struct {
+	Statements int `json:"statements"`
+	Errors     int `json:"errors"`
+	Warnings   int `json:"warnings"`
+}
+
+// Finding is one thing that would go wrong.
+type Finding struct {
+	Code  Code  `json:"code"`
+	Level Level `json:"level"`
+	// File and Line are where the statement starts. For a migrator's statement
+	// they are CommandFile and the statement's number.
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+	// SQLState, Rule and Detail come from the server's error, if there was one.
+	SQLState string `json:"sqlstate,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+	Detail   string `json:"detail,omitempty"`
+	// Rows describes the first rows at fault.
+	Rows []string `json:"rows,omitempty"`
+
+	// redacted stands in for a Message that may quote a row's values.
+	redacted string
+	// source is the statement's text, and position the character at fault, from 1.
+	source   string
+	position int
+	order    int
+	allowed  bool
+}
+
+func (f Finding) repeats(g Finding) bool {
+	return f.Code == g.Code && f.File == g.File && f.Message == g.Message && f.source == g.source &&
+		(f.Line == g.Line || f.File == CommandFile)
+}
+
+// EventKind says what an Event is about.
+type EventKind string
+
+// The kinds of event.
+const (
+	StepEvent EventKind = "step"
+	JobEvent  EventKind = "job"
+	PlanEvent EventKind = "plan"
+	NoteEvent EventKind = "note"
+)
+
+// Event is a line of the timeline. File and Line are those of its statement:
+// for a job the one that started it, for a plan the application's.
+type Event struct {
+	Kind    EventKind `json:"kind"`
+	File    string    `json:"file,omitempty"`
+	Line    int       `json:"line,omitempty"`
+	Message string    `json:"message"`
+}
+
+// Query is a statement of the application, with how it reads its tables before
+// the migration and after the last job.
+type Query struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	SQL    string `json:"sql"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Passed reports whether there is no error and, if strict, no warning either.
+func (r *Report) Passed(strict bool) bool {
+	return r.Summary.Errors == 0 && (!strict || r.Summary.Warnings == 0)
+}
+
+// finishReport leaves no list nil, so that none is null in JSON.
+func (r *rehearsal) finishReport() *Report {
+	report := &Report{
+		Findings: inOrder(r.report.Findings), Allowed: inOrder(r.report.Allowed),
+		Timeline: append([]Event{}, r.report.Timeline...), Queries: []Query{}, Summary: Summary{Statements: r.steps},
+	}
+	for _, f := range report.Findings {
+		if f.Level == Error {
+			report.Summary.Errors++
+		} else {
+			report.Summary.Warnings++
+		}
+	}
+	for _, q := range r.queries {
+		report.Queries = append(report.Queries, Query{q.file, q.line, q.text, q.first.String(), q.plan.String()})
+	}
+	return report
+}
+
+func inOrder(findings []Finding) []Finding {
+	sorted := append([]Finding{}, findings...)
+	slices.SortStableFunc(sorted, func(a, b Finding) int { return cmp.Compare(a.order, b.order) })
+	return sorted
+}

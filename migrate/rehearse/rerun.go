@@ -1,0 +1,120 @@
+package rehearse
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+// maxStops bounds the work on a long file, of which each stop costs a whole run.
+const maxStops = 24
+
+// rerun is what it takes to run a file again from each point at which it could
+// have stopped.
+type rerun struct {
+	searchPath string
+	// sent holds the committed steps.
+	sent  []*step
+	stops []stop
+	// Of the points that it passes, every stride-th is kept.
+	passed, stride, lastSent int
+	// moot is set once the file's transactions are known to need changing.
+	moot bool
+}
+
+// stop is the database as a file would leave it by stopping before a statement.
+type stop struct {
+	before *place
+	db     *sql.Database
+	// open are the jobs that were running then.
+	open []*job
+}
+
+func newRerun(m *migration, searchPath string) *rerun {
+	return &rerun{searchPath: searchPath, stride: 1 + len(m.Statements)/maxStops}
+}
+
+func (re *rerun) close() {
+	for _, stop := range re.stops {
+		stop.db.Close()
+	}
+}
+
+func changes(s *step) bool { return !s.implied && (s.defines() || s.writes()) }
+
+// mayStopBefore is called between transactions.
+func (re *rerun) mayStopBefore(r *rehearsal, s *step) {
+	if re.moot || !s.begins() && !changes(s) || !slices.ContainsFunc(re.sent[re.lastSent:], changes) {
+		return
+	}
+	re.lastSent = len(re.sent)
+	if re.passed++; (re.passed-1)%re.stride != 0 {
+		return
+	}
+	open := slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.open() || j.by.file != s.file })
+	if fork := r.fork(); fork != nil {
+		re.stops = append(re.stops, stop{s.place, fork, open})
+	}
+}
+
+// checkRerun reports the first statement that fails in a second run. The others
+// of its file would mostly fail for the same reason.
+func (r *rehearsal) checkRerun(re *rerun) {
+	for _, stop := range re.stops {
+		if re.moot {
+			return
+		}
+		if s, e := r.runAgain(re, stop); e != nil {
+			const message = "if the file stops before line %d, it cannot be run again: %s"
+			r.add(s.place, Finding{
+				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(e)),
+				SQLState: e.Code, Hint: rerunHint(s, e),
+			})
+			return
+		}
+	}
+}
+
+func (r *rehearsal) runAgain(re *rerun, stop stop) (*step, *pgconn.PgError) {
+	for _, j := range stop.open { // a second run comes minutes later
+		_, err := stop.db.Jobs().RunTo(r.ctx, j.id, jobs.PhaseDone)
+		r.fail(err)
+	}
+	conn := r.connect(stop.db).under(re.searchPath)
+	defer conn.close()
+	for _, s := range re.sent {
+		_, e := conn.send(s)
+		switch {
+		case e == nil:
+		case codeOf(e) == Failed && e.Code != pgerrcode.InvalidColumnReference && e.Code != pgerrcode.InvalidForeignKey:
+			return s, e
+		default:
+			return nil, nil // a quota or an unfinished index, which has its own finding
+		}
+	}
+	return nil, nil
+}
+
+func rerunHint(s *step, e *pgconn.PgError) string {
+	var cure string
+	switch {
+	case s.is("CREATE TABLE", "CREATE INDEX", "CREATE SCHEMA", "CREATE SEQUENCE") && (e.Code == pgerrcode.DuplicateTable || e.Code == pgerrcode.DuplicateSchema):
+		cure = "Add IF NOT EXISTS"
+	case s.is("CREATE VIEW", "CREATE FUNCTION") && !isUndefined(e):
+		cure = "Write CREATE OR REPLACE"
+	case s.is("DROP TABLE", "DROP INDEX", "DROP VIEW", "DROP SEQUENCE", "DROP SCHEMA", "DROP FUNCTION", "DROP DOMAIN") && isUndefined(e):
+		cure = "Add IF EXISTS"
+	case s.is("INSERT") && e.Code == pgerrcode.UniqueViolation:
+		cure = "Add ON CONFLICT DO NOTHING"
+	case s.tree().GetAlterTableStmt() != nil && e.Code == pgerrcode.DuplicateColumn:
+		cure = "Write ADD COLUMN IF NOT EXISTS"
+	default:
+		return "End the file after this statement, and put the rest in a new one: DSQL cannot roll a file back."
+	}
+	return cure + ", and likewise for the file's other statements; or give each a file of its own. DSQL cannot roll a file back."
+}
