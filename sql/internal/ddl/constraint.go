@@ -93,7 +93,8 @@ func keyIndex(t *catalog.Table, k *pg.Constraint) (x *catalog.Index, columns []i
 
 func indexElements(names []*pg.Node) (elements []*pg.Node) {
 	for _, name := range resolve.Strings(names) {
-		elements = append(elements, &pg.Node{Node: &pg.Node_IndexElem{IndexElem: &pg.IndexElem{Name: name}}})
+		element := &pg.IndexElem{Name: name, Ordering: pg.SortByDir_SORTBY_DEFAULT, NullsOrdering: pg.SortByNulls_SORTBY_NULLS_DEFAULT}
+		elements = append(elements, &pg.Node{Node: &pg.Node_IndexElem{IndexElem: element}})
 	}
 	return elements
 }
