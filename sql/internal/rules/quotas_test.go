@@ -63,8 +63,8 @@ func rowLimit(c *client) {
 }
 
 func transactionSize(c *client) {
-	// Besides its text, a row here takes 13 bytes: a hidden id, and a length.
-	const insert, overhead = "INSERT INTO blob SELECT $1 FROM generate_series(1, $2)", 8 + 5
+	// Besides its text, a row here counts a hidden id, a length, and DSQL's overhead.
+	const insert, overhead = "INSERT INTO blob SELECT $1 FROM generate_series(1, $2)", 8 + 5 + 128
 	c.run("CREATE TABLE blob (s text)")
 	full := noise(mebibyte - overhead)
 	c.mustWrite(insert, full, 10)
@@ -76,7 +76,18 @@ func transactionSize(c *client) {
 
 	c.mustWrite(insert, strings.Repeat("ab", mebibyte/2), 20)
 
-	// An index's entries count.
+	// The batches that AWS measured fit, to within their rounding, and 0.02 MiB more does not.
+	for i, batch := range []struct {
+		key string
+		mib float64
+	}{{"", 9.93}, {"UNIQUE", 9.11}} {
+		c.run("CREATE TABLE m%d (id int PRIMARY KEY, s text, %s)", i, list("k%d text "+batch.key, 4))
+		fill := fmt.Sprintf("INSERT INTO m%d SELECT g, $1, k, k, k, k FROM generate_series(1, 500) g, lpad(g::text, 100) k", i)
+		c.meets(c.write(fill, noise(int((batch.mib+0.02)*mebibyte/500)-400)))
+		c.mustWrite(fill, noise(int((batch.mib-0.005)*mebibyte/500)-400))
+	}
+
+	// The columns that an index includes count again.
 	const indexed = "INSERT INTO t SELECT g, g, $1 FROM generate_series($2::int + 1, $2 + 6) g"
 	c.mustWrite(indexed, full, 0)
 	c.run("CREATE INDEX ASYNC ON t (v) INCLUDE (s)")
@@ -136,7 +147,7 @@ func queryMemory(c *client) {
 	c.run(sorted, 128)
 	c.refused(sorted, 129)
 	c.refused("WITH RECURSIVE r (n, s) AS (SELECT 1, s FROM t UNION ALL SELECT n + 1, s FROM r) SELECT max(length(s)) FROM r")
-	c.refused("SELECT array_agg(s) FROM t, generate_series(1, 1e12::bigint)")
+	c.refused("SELECT array_agg(s) FROM t, generate_series(1, 200)")
 	c.run("SELECT max(length(s)) FROM t, generate_series(1, 200)") // rows that stream are not held
 }
 

@@ -20,6 +20,13 @@ const (
 	maxHeld = 512 << 20
 )
 
+// DSQL does not publish its overhead for a row and for an index entry. These fit
+// AWS's two measurements: 500 rows held 9.93 MiB, and 9.11 MiB with four indexes
+// on keys of 100 bytes.
+const rowOverhead = 128
+
+func entryOverhead(key string) int { return len(key) * 14 / 5 }
+
 // LiftQuotas lets the transaction write any number of rows and bytes. The limits
 // on one row, value or key still hold.
 func (t *Txn) LiftQuotas() { t.unlimited = true }
@@ -45,7 +52,7 @@ func (t *Txn) mayCompress(value string) {
 
 // checkSize is the commit's check of all that the transaction wrote.
 func (t *Txn) checkSize() error {
-	size := t.usage.Bytes
+	size := t.usage.Bytes + t.overhead
 	for _, value := range t.compressible {
 		if size > rules.MaxTransactionSize {
 			size -= len(value) - compressedSize(value)

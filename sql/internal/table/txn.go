@@ -28,6 +28,8 @@ type Txn struct {
 	unlimited bool
 	// compressible holds the large values that usage counts at their plain size.
 	compressible []string
+	// overhead is what DSQL adds to the bytes of usage for its size quota.
+	overhead int
 
 	// deferred are the foreign key checks that wait for the commit.
 	deferred []event

@@ -46,6 +46,7 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 	}
 	w.store.Put(x.space, to.key, to.value, storage.NoIntent)
 	usage.count(len(to.key) + len(to.value))
+	w.stmt.txn.overhead += entryOverhead(to.key)
 	w.stmt.txn.mayCompress(to.value)
 	return nil
 }

@@ -219,6 +219,7 @@ func (w *Writer) put(v version, intent storage.Intent) {
 	w.store.Put(w.space, v.key, v.stored, intent)
 	w.stmt.txn.usage.Rows++
 	w.stmt.txn.usage.count(len(v.key) + len(v.stored))
+	w.stmt.txn.overhead += rowOverhead
 }
 
 // refuseTaken fails if another row has v's primary key.
