@@ -41,6 +41,14 @@ var scenarios = map[string]func(*client){
 	"indexes":           objectQuota(23, "CREATE INDEX ASYNC o%d ON t (v)", "DROP INDEX o0"),
 	"statistics":        objectQuota(5, "CREATE STATISTICS o%d ON id, v FROM t", "DROP STATISTICS o0"),
 	"index-columns":     objectQuota(252, "ALTER TABLE t ADD o%d int", "ALTER TABLE t DROP o0"),
+	"no-tls":            login{action: "DbConnectAdmin", settings: "sslmode=disable"}.refused,
+	"no-sni":            login{action: "DbConnectAdmin", sni: true}.refused,
+	"token-form":        login{settings: "password=secret"}.refused,
+	"token-expired":     login{action: "DbConnectAdmin", age: time.Hour, hint: "Signature expired: "}.refused,
+	"token-early":       login{action: "DbConnectAdmin", age: -time.Hour}.refused,
+	"token-action":      login{action: "DbConnect", hint: "Wrong user to action mapping. user: admin, action: DbConnect"}.refused,
+	"login-denied":      login{action: "DbConnect", settings: "user=nobody"}.refused,
+	"other-database":    login{action: "DbConnectAdmin", settings: "dbname=app"}.refused,
 	"index-not-valid": func(c *client) {
 		c.run("CREATE UNIQUE INDEX ASYNC i ON t (v)")
 		c.refused("ALTER TABLE t ADD UNIQUE USING INDEX i")
