@@ -25,7 +25,7 @@ const (
 // on keys of 100 bytes.
 const rowOverhead = 128
 
-func entryOverhead(key string) int { return len(key) * 14 / 5 }
+func entryOverhead(key string) int { return len(key) * 9 / 5 }
 
 // LiftQuotas lets the transaction write any number of rows and bytes. The limits
 // on one row, value or key still hold.
