@@ -40,7 +40,11 @@ func (o *overlay) Scan(space Space, r Range, yield func(key, value string) error
 	return nil
 }
 
-// Len implements [Reader].
+// lenSamples bounds the writes that Len looks up. A planner asks before every
+// statement, so counting them all would make a long transaction quadratic.
+const lenSamples = 32
+
+// Len implements [Reader]. Beyond a few writes, it goes by a sample of them.
 func (o *overlay) Len(space Space) int {
 	w := o.sets.find(space)
 	if w == nil {
@@ -50,15 +54,18 @@ func (o *overlay) Len(space Space) int {
 	if !w.cleared {
 		n = o.under.Len(space)
 	}
-	for write := range w.writes {
-		if _, had, _ := o.under.Get(space, write.Key); had && !w.cleared {
-			n--
-		}
-		if !write.Delete {
-			n++
+	total := w.entries.Len()
+	for i, step := 0, total/lenSamples+1; i < total; i += step {
+		key, e, _ := w.entries.GetAt(i)
+		_, had, _ := o.under.Get(space, key)
+		switch had = had && !w.cleared; {
+		case e.op == opPut && !had:
+			n += min(step, total-i)
+		case e.op == opDelete && had:
+			n -= min(step, total-i)
 		}
 	}
-	return n
+	return max(n, 0)
 }
 
 // merge weaves a write set into a scan of the snapshot. It seeks each write
