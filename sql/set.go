@@ -111,9 +111,6 @@ func settingText(name string, args []*pg.Node) (string, error) {
 			parts[i] = strconv.Itoa(int(constant.GetIval().Ival))
 		case constant.GetFval() != nil:
 			parts[i] = constant.GetFval().Fval
-		case constant.GetSval() == nil: // the library's grammar lets $1 through
-			return "", pgerr.New(pgerrcode.SyntaxError, `syntax error at or near "$%d"`, arg.GetParamRef().GetNumber()).
-				At(arg.GetParamRef().GetLocation())
 		case traits&quoted != 0:
 			parts[i] = parse.QuoteIdent(constant.GetSval().Sval)
 		default:
