@@ -95,11 +95,12 @@ func (s *security) certificate() (cert.Source, error) {
 // hostNames checks the values of --tls-name. An empty variable gives an empty
 // one, which it drops.
 func hostNames(values []string) (names []string, err error) {
+	host := regexp.MustCompile(`^(\*\.)?[\w-]+(\.[\w-]+)*$`)
 	for _, name := range values {
 		if name == "" {
 			continue
 		}
-		if isHost, _ := regexp.MatchString(`^(\*\.)?[\w-]{1,63}(\.[\w-]{1,63})*$`, name); !isHost && net.ParseIP(name) == nil {
+		if !host.MatchString(name) && net.ParseIP(name) == nil {
 			return nil, fmt.Errorf("--tls-name is %q, but must be a host name or an IP address, without a port", name)
 		}
 		names = append(names, name)
