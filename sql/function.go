@@ -3,7 +3,6 @@ package sql
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -55,13 +54,7 @@ func (c *Conn) runWithSettings(f *catalog.Function, args []types.Value, yield ro
 		if f.SecurityDefiner {
 			s.role = f.Owner
 		}
-		for _, setting := range f.Settings {
-			name, value, _ := strings.Cut(setting, "=")
-			if err := s.assign(name, value); err != nil {
-				return err
-			}
-		}
-		return nil
+		return s.assignAll(f.Settings)
 	})
 	if err != nil {
 		return err
