@@ -122,14 +122,14 @@ func (c *client) run(format string, args ...any) {
 	}
 }
 
-func (c *client) refused(format string, args ...any) *pgconn.PgError {
+func (c *client) refused(format string, args ...any) pgconn.PgError {
 	c.Helper()
 	_, err := c.conn.Exec(c.Context(), fmt.Sprintf(format, args...))
 	return c.meets(err)
 }
 
 // meets checks that err is the rule's, with its code, words and hint.
-func (c *client) meets(err error) *pgconn.PgError {
+func (c *client) meets(err error) pgconn.PgError {
 	c.Helper()
 	got, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
@@ -142,7 +142,7 @@ func (c *client) meets(err error) *pgconn.PgError {
 		c.Fatalf("got %v, hint %q, rule %q", got, got.Hint, got.Routine)
 	}
 	c.met = true
-	return got
+	return *got
 }
 
 func (c *client) equal(got, want string) {
