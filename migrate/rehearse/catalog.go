@@ -1,8 +1,6 @@
 package rehearse
 
-import (
-	"slices"
-)
+import "slices"
 
 // index is a row of pg_index. Oids are kept as text, and names as SQL.
 type index struct {
@@ -61,7 +59,7 @@ func (r *rehearsal) keysOf(x *index) []string {
 
 // predicateOf returns a partial index's condition, or "".
 func (r *rehearsal) predicateOf(x *index) string {
-	return r.monitor.value("SELECT coalesce(pg_get_expr(indpred, indrelid), '') FROM pg_index WHERE indexrelid = $1", x.oid)
+	return r.monitor.value("SELECT coalesce(pg_get_expr(indpred, indrelid, true), '') FROM pg_index WHERE indexrelid = $1", x.oid)
 }
 
 func (r *rehearsal) columnsOf(tableOID string) []string {

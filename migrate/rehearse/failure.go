@@ -77,7 +77,7 @@ func (r *rehearsal) failed(f failure) {
 	case found.Code == Quota:
 		r.describeQuota(&found, f)
 	case found.Code == Refused:
-		if texts := standIns(f.step, f.err); len(texts) == 1 && f.is("CREATE INDEX") {
+		if texts := standIns(f.step, f.err); len(texts) == 1 && derive(f.place, texts[0]).Async {
 			found.Hint = "Write it as DSQL takes it:\n" + texts[0]
 		}
 	}
@@ -127,4 +127,3 @@ func isUndefined(e *pgconn.PgError) bool {
 		pgerrcode.UndefinedFunction, pgerrcode.InvalidSchemaName,
 	}, e.Code)
 }
-

@@ -94,7 +94,7 @@ func showRows(columns []string, rows [][]string) (shown []string) {
 
 // offendingRows explains a failed validation, if rows break the constraint.
 func (r *rehearsal) offendingRows(oid string) (Finding, bool) {
-	rows := r.monitor.rows(`SELECT quote_ident(conname), conrelid, conrelid::regclass, pg_get_expr(conbin, conrelid),
+	rows := r.monitor.rows(`SELECT quote_ident(conname), conrelid, conrelid::regclass, pg_get_expr(conbin, conrelid, true),
 		contype, confrelid::regclass, confmatchtype FROM pg_constraint WHERE oid = $1`, oid)
 	if len(rows) == 0 {
 		return Finding{}, false

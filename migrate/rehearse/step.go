@@ -40,6 +40,8 @@ type step struct {
 	implied bool
 	// standIn counts the refused statements that this one replaces in turn.
 	standIn int
+	// logged is set once the timeline has its failure, after which it may be retried.
+	logged bool
 
 	parsed bool
 	node   *pg.Node

@@ -14,11 +14,13 @@ func (r *rehearsal) log(kind EventKind, at *place, format string, args ...any) {
 	r.report.Timeline = append(r.report.Timeline, e)
 }
 
-func (r *rehearsal) note(at *place, format string, args ...any) { r.log(NoteEvent, at, format, args...) }
+func (r *rehearsal) note(at *place, format string, args ...any) {
+	r.log(NoteEvent, at, format, args...)
+}
 
 func (r *rehearsal) logStep(s *step, rows int64) {
 	switch {
-	case s.implied:
+	case s.implied || s.logged:
 	case s.standIn > 0:
 		r.note(s.place, "went on with %s", abridge(s.Text))
 	case s.writes() && s.Kind != "SELECT":
@@ -29,8 +31,9 @@ func (r *rehearsal) logStep(s *step, rows int64) {
 }
 
 func (r *rehearsal) logFailure(s *step, outcome string) {
-	if s.standIn == 0 && !s.implied {
+	if s.standIn == 0 && !s.implied && !s.logged {
 		r.log(StepEvent, s.place, "%s (%s)", abridge(s.Text), outcome)
+		s.logged = true
 	}
 }
 
