@@ -208,4 +208,7 @@ func (c *Conn) refreshEnv(cat *catalog.Catalog) {
 }
 
 // SearchPath returns the connection's search_path, as SHOW does.
-func (c *Conn) SearchPath() string { return c.settings.current.values["search_path"] }
+func (c *Conn) SearchPath() string {
+	path, _ := c.setting("search_path")
+	return path
+}
