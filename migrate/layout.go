@@ -65,7 +65,7 @@ func (r reader) layoutOf(dir string) (*layout, error) {
 		return nil, err
 	}
 	var l *layout
-	for _, try := range []func(folder) (*layout, error){r.drizzle, r.prisma, r.flyway, r.golangMigrate, r.plain} {
+	for _, try := range []func(folder) (*layout, error){r.drizzle, r.prisma, r.flyway, r.golangMigrate, r.goose, r.plain} {
 		if l, err = try(f); err != nil {
 			return nil, err
 		}
@@ -109,6 +109,8 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 
 var (
 	codeMigration = regexp.MustCompile(`(?i)^v?\d.*\.(go|java|kt|js|ts|py|rb)$`)
+	gooseName     = regexp.MustCompile(`^(\d+)[_.-]`)
+	gooseUp       = regexp.MustCompile(`(?im)^\W*--\s*\+goose\s+up\b`)
 	upMigration   = regexp.MustCompile(`(?i)^(\d+)(_.*)?\.up\.sql$`)
 	downMigration = regexp.MustCompile(`(?i)(^|\.)down\.sql$`)
 )
@@ -121,7 +123,6 @@ func (l *layout) skipDown(name string) bool {
 	return down
 }
 
-// plain also serves goose, whose order is the natural one.
 func (r reader) plain(f folder) (*layout, error) {
 	l := &layout{tool: Plain}
 	for _, name := range f.files {
@@ -131,6 +132,28 @@ func (r reader) plain(f folder) (*layout, error) {
 	}
 	l.skipOthers(f, "")
 	return l, nil
+}
+
+// goose's names are those of plain files, so only an annotation shows it.
+func (r reader) goose(f folder) (*layout, error) {
+	var numbered []versioned
+	annotated := false
+	for _, name := range f.files {
+		if m := gooseName.FindStringSubmatch(path.Base(name)); m != nil && isSQL(name) {
+			numbered = append(numbered, versioned{name, m[1]})
+			if !annotated {
+				data, _ := fs.ReadFile(r.fsys, name) // the error comes when it is read to be run
+				annotated = gooseUp.Match(data)
+			}
+		}
+	}
+	if !annotated {
+		return nil, nil
+	}
+	run, err := r.inVersionOrder(numbered)
+	l := &layout{tool: Goose, run: run}
+	l.skipOthers(f, "not named VERSION_title.sql, as goose requires")
+	return l, err
 }
 
 func (r reader) golangMigrate(f folder) (*layout, error) {

@@ -119,7 +119,7 @@ func (r reader) read(name string) (*Source, error) {
 		if err != nil {
 			return nil, r.fault(name, err)
 		}
-		s, err := readScript(r.shown(name), data)
+		s, err := readScript(r.shown(name), data, l.tool)
 		if err != nil {
 			return nil, err
 		}

@@ -28,10 +28,14 @@ type script struct {
 	block int
 }
 
-func readScript(name string, data []byte) (*script, error) {
+func readScript(name string, data []byte, tool Tool) (*script, error) {
 	text, err := cleanText(name, data)
 	if err != nil {
 		return nil, err
+	}
+	if tool == Drizzle {
+		// Drizzle cuts at this text wherever it stands, with or without a semicolon.
+		text = strings.ReplaceAll(text, "--> statement-breakpoint", ";-- statement-breakpoint")
 	}
 	s := &script{File: File{Path: name}, text: text, lines: lineCounter{text: text}}
 	start, end := 0, 0

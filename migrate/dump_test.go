@@ -1,0 +1,107 @@
+package migrate_test
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/pgtest"
+	"github.com/dsql-local/dsql-local/internal/testserver"
+)
+
+var rewrite = flag.Bool("rewrite", false, "replace testdata/library.dump.sql with pg_dump's output")
+
+const (
+	dumpPath     = "testdata/library.dump.sql"
+	libraryRoles = "CREATE ROLE librarian; CREATE ROLE visitor"
+)
+
+func text(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestDumpLoadsWithoutItsRoles(t *testing.T) {
+	l := mustLoad(t, text(t, dumpPath))
+	if strings.Count(l.log, "level=WARN") != 2 || !strings.Contains(l.log, `role \"librarian\" does not exist`) {
+		t.Errorf("want a warning for each role in:\n%s", l.log)
+	}
+	l.expect(t,
+		"SELECT * FROM lib.output ORDER BY id", "1|Zoë|1\n2|O'Neil|2\n3|漢字|0",
+		"SELECT bio FROM lib.author WHERE name = 'O''Neil'", `\.`,
+		"SELECT worth FROM lib.book WHERE isbn = '9-2'", "24.50",
+		"SELECT lib.shelved(), twice(2), nextval('lib.ticket')", "2|4|110",
+		"INSERT INTO lib.author (name) VALUES ('New') RETURNING id", "4",
+		"INSERT INTO lib.author (name) VALUES ('Zoë')", "23505",
+		"INSERT INTO lib.book (isbn, author, title) VALUES ('7', 99, 'x')", "23503",
+		"SELECT count(*) FROM pg_index WHERE NOT indisvalid", "0",
+		"SELECT conname FROM pg_constraint WHERE NOT convalidated ORDER BY 1", "dear\nsample_vacant",
+		"SELECT tableowner FROM pg_tables WHERE tablename = 'author'", "admin")
+}
+
+func TestDumpKeepsOwnersAndGrantsOfRolesThatExist(t *testing.T) {
+	mustLoad(t, libraryRoles, text(t, dumpPath)).expect(t,
+		"SELECT tableowner FROM pg_tables WHERE tablename = 'author'", "librarian",
+		"SELECT has_column_privilege('visitor', 'lib.book', 'title', 'SELECT'), has_table_privilege('visitor', 'lib.book', 'SELECT')", "t|f")
+}
+
+// A dump of DSQL itself differs from PostgreSQL's in these statements.
+func TestDumpOfACluster(t *testing.T) {
+	mustLoad(t, `SET transaction_timeout = 0; SET default_table_access_method = btree_table;
+		ALTER SCHEMA public OWNER TO admin; COMMENT ON SCHEMA public IS ''; GRANT ALL ON SCHEMA public TO PUBLIC;
+		CREATE TABLE public.pet (tag integer NOT NULL, kind text);
+		ALTER TABLE ONLY public.pet ALTER COLUMN kind SET COMPRESSION lz4;
+		ALTER TABLE ONLY public.pet ADD CONSTRAINT pet_pkey PRIMARY KEY (tag) INCLUDE (kind);
+		CREATE INDEX by_kind ON public.pet USING btree_index (kind);`).expect(t,
+		"SELECT indexdef FROM pg_indexes WHERE tablename = 'pet' ORDER BY indexname",
+		"CREATE INDEX by_kind ON public.pet USING btree_index (kind)\nCREATE UNIQUE INDEX pet_pkey ON public.pet USING btree_index (tag) INCLUDE (kind)")
+}
+
+// libraryQueries have the same answers on PostgreSQL and on a restored dump.
+var libraryQueries = []string{
+	"SELECT a::text FROM lib.author a ORDER BY id",
+	"SELECT b::text FROM lib.book b ORDER BY isbn",
+	`SELECT l::text FROM lib."Loan Record" l ORDER BY ticket`,
+	"SELECT s::text FROM sample s ORDER BY small",
+	"SELECT * FROM lib.catalogue ORDER BY title",
+	"SELECT * FROM lib.output ORDER BY id",
+	"SELECT lib.shelved(1), twice(4), lib.titles()",
+	"SELECT sequencename, start_value, increment_by, max_value, cycle, cache_size, last_value FROM pg_sequences ORDER BY 1",
+	"SELECT conname, contype, convalidated, condeferred, conkey FROM pg_constraint WHERE connamespace = 'lib'::regnamespace ORDER BY 1",
+	"SELECT indexname, tablename FROM pg_indexes WHERE schemaname IN ('lib', 'public') ORDER BY 1",
+	"SELECT tablename, tableowner FROM pg_tables WHERE schemaname = 'lib' ORDER BY 1",
+	"SELECT obj_description('lib.book'::regclass), col_description('lib.book'::regclass, 4), obj_description('lib.book_by_title'::regclass)",
+	"SELECT stxname FROM pg_statistic_ext",
+	"SELECT unnest(relacl)::text FROM pg_class WHERE relname IN ('author', 'catalogue', 'ticket') ORDER BY 1",
+}
+
+func TestDumpOfPostgreSQL(t *testing.T) {
+	url := pgtest.Server(t)
+	original := testserver.Connect(t, url)
+	if _, err := original.Exec(t.Context(), text(t, "testdata/library.sql")); err != nil {
+		t.Fatal(err)
+	}
+	for _, option := range []string{"--format=plain", "--column-inserts", "--rows-per-insert=2", "--quote-all-identifiers", "--use-set-session-authorization"} {
+		t.Run(option, func(t *testing.T) {
+			dump, err := exec.CommandContext(t.Context(), filepath.Join(os.Getenv(pgtest.BinVariable), "pg_dump"), option, url).Output()
+			if err == nil && *rewrite && option == "--format=plain" {
+				err = os.WriteFile(dumpPath, dump, 0o644)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			mustLoad(t, string(dump))
+			l := mustLoad(t, libraryRoles, string(dump))
+			for _, query := range libraryQueries {
+				l.expect(t, query, answer(t, original, query))
+			}
+		})
+	}
+}
