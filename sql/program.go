@@ -85,6 +85,9 @@ func (c *Conn) fits(p *program) bool {
 
 // programFor returns a program for the statement that fits the environment.
 func (c *Conn) programFor(stmt *statement, params parameterTypes) (*program, error) {
+	if c.loading() {
+		return c.loadingProgram(stmt, params)
+	}
 	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) {
 		return nil, stmt.refusal
 	}
