@@ -15,8 +15,9 @@ import (
 var rewrite = flag.Bool("rewrite", false, "replace testdata/library.dump.sql with pg_dump's output")
 
 const (
-	dumpPath     = "testdata/library.dump.sql"
-	libraryRoles = "CREATE ROLE librarian; CREATE ROLE visitor"
+	dumpPath = "testdata/library.dump.sql"
+	// Unlike on PostgreSQL, admin is no superuser, and needs the owner's rights.
+	libraryRoles = "CREATE ROLE librarian; CREATE ROLE visitor; GRANT librarian TO admin"
 )
 
 func text(t *testing.T, path string) string {
@@ -79,7 +80,7 @@ var libraryQueries = []string{
 	"SELECT tablename, tableowner FROM pg_tables WHERE schemaname = 'lib' ORDER BY 1",
 	"SELECT obj_description('lib.book'::regclass), col_description('lib.book'::regclass, 4), obj_description('lib.book_by_title'::regclass)",
 	"SELECT stxname FROM pg_statistic_ext",
-	"SELECT unnest(relacl)::text FROM pg_class WHERE relname IN ('author', 'catalogue', 'ticket') ORDER BY 1",
+	"SELECT split_part(unnest(relacl)::text, '/', 1) FROM pg_class WHERE relname IN ('author', 'catalogue', 'ticket') ORDER BY 1",
 }
 
 func TestDumpOfPostgreSQL(t *testing.T) {

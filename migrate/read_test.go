@@ -51,7 +51,7 @@ func TestLayouts(t *testing.T) {
 				"20260102_b/down.sql is not the migration.sql of a subfolder, as Prisma requires"},
 		{files{"meta/_journal.json": journal, "0000_a.sql": "", "0001_b.sql": "", "0002_c.sql": ""},
 			"Drizzle: 0001_b.sql 0000_a.sql; 0002_c.sql is not in Drizzle's journal"},
-		{named("1_a.up.sql", "01_b.up.sql"), "1_a.up.sql: version 1 is also that of 01_b.up.sql"},
+		{named("1_a.up.sql", "01_b.up.sql"), "01_b.up.sql: version 01 is also that of 1_a.up.sql"},
 		{named("V1.0__a.sql", "V1__b.sql"), "V1__b.sql: version 1 is also that of V1.0__a.sql"},
 		{files{"meta/_journal.json": journal, "0001_b.sql": ""}, "meta/_journal.json: the journal lists 0000_a.sql, which is missing"},
 		{files{"meta/_journal.json": "{"}, "meta/_journal.json: cannot read Drizzle's journal: unexpected end of JSON input"},

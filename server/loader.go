@@ -17,7 +17,9 @@ const maxLoadedMessage = 1<<30 - 1
 func Loader(db *sql.Database, log *slog.Logger) (client net.Conn, stop func()) {
 	client, socket := net.Pipe()
 	l := &pipeListener{address: socket.LocalAddr(), sockets: make(chan net.Conn, 1)}
-	l.sockets <- loaderSocket{socket}
+	queued := loaderSocket{socket, make(chan []byte, queuedWrites)}
+	go queued.deliver()
+	l.sockets <- queued
 	s := Start(db, l, Options{Logger: log})
 	return client, func() {
 		_ = client.Close() // a pipe's Close never fails
@@ -25,8 +27,33 @@ func Loader(db *sql.Database, log *slog.Logger) (client net.Conn, stop func()) {
 	}
 }
 
-// loaderSocket marks the server's end of that pipe.
-type loaderSocket struct{ net.Conn }
+// loaderSocket is the server's end of that pipe. Its writes are queued, as a
+// real socket's are: a client that is still sending the rows of a failed COPY
+// reads nothing, and without a queue each side would wait for the other.
+type loaderSocket struct {
+	net.Conn
+	// queue ends with nil.
+	queue chan []byte
+}
+
+const queuedWrites = 16
+
+func (s loaderSocket) Write(p []byte) (int, error) {
+	s.queue <- append([]byte{}, p...)
+	return len(p), nil
+}
+
+func (s loaderSocket) Close() error {
+	s.queue <- nil
+	return nil
+}
+
+func (s loaderSocket) deliver() {
+	for p := <-s.queue; p != nil; p = <-s.queue {
+		_, _ = s.Conn.Write(p) // fails once the client has gone, which the next read shows
+	}
+	_ = s.Conn.Close()
+}
 
 // open opens the connection to db that the socket calls for.
 func (c *conn) open(db *sql.Database, login sql.Login) (*sql.Conn, error) {

@@ -54,6 +54,7 @@ INSERT INTO sample VALUES
     (1, 0.1, 1e300, true, 'a', '\x00ff', '0044-03-15 BC', '24:00', '12:00+05:30', '2026-01-02 03:04:05.678',
      '2026-06-01 12:00+02', '1 year 2 days -3 seconds', '{"a":  1}', '{"b": [null, "\\"]}', E'-- no comment\r\n'),
     (2, 'NaN', '-Infinity', NULL, NULL, NULL, 'infinity', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '\N');
+SET CONSTRAINTS ALL IMMEDIATE;
 ALTER TABLE lib.book ADD CONSTRAINT dear CHECK (price > 5) NOT VALID;
 ALTER TABLE sample ADD CONSTRAINT sample_vacant FOREIGN KEY (small) REFERENCES vacant NOT VALID;
 
