@@ -16,7 +16,7 @@ func controlFlags(options *sql.Options) []cli.Flag {
 			Usage: "fail a connection's next statement on a table once, with OC001, after another has changed its schema",
 		},
 		&cli.FloatFlag{
-			Name: "conflict-rate", Sources: cli.EnvVars("DSQL_LOCAL_CONFLICT_RATE"), Destination: &options.ConflictRate,
+			Name: "conflict-rate", Sources: cli.EnvVars("DSQL_LOCAL_CONFLICT_RATE"), Destination: &options.ConflictRate, Local: true,
 			Usage: "fail this `SHARE`, from 0 to 1, of writing commits with OC000",
 			Validator: func(rate float64) error {
 				if rate >= 0 && rate <= 1 {
@@ -26,11 +26,11 @@ func controlFlags(options *sql.Options) []cli.Flag {
 			},
 		},
 		&cli.Uint64Flag{
-			Name: "seed", Sources: cli.EnvVars("DSQL_LOCAL_SEED"), Destination: &options.Seed,
+			Name: "seed", Sources: cli.EnvVars("DSQL_LOCAL_SEED"), Destination: &options.Seed, Local: true,
 			Usage: "the `NUMBER` that decides which commits --conflict-rate fails",
 		},
 		&cli.BoolFlag{
-			Name: "no-emulator-schema", Sources: cli.EnvVars("DSQL_LOCAL_NO_EMULATOR_SCHEMA"), Destination: &options.NoEmulatorSchema,
+			Name: "no-emulator-schema", Sources: cli.EnvVars("DSQL_LOCAL_NO_EMULATOR_SCHEMA"), Destination: &options.NoEmulatorSchema, Local: true,
 			Usage: "leave out the schema emulator, through which admin steers jobs, commits, the clock and forks",
 		},
 	}
