@@ -67,6 +67,20 @@ func TestRequireSNI(t *testing.T) {
 	}
 }
 
+func TestAnotherRole(t *testing.T) {
+	db := seats.Fork(t, dsqltest.AuthToken())
+	db.Exec(t, `CREATE ROLE "the app" LOGIN; AWS IAM GRANT "the app" TO 'arn:aws:iam::123456789012:role/app';
+		GRANT SELECT ON seats TO "the app"`)
+	conn := connect(t, db.URLFor("the app"))
+	want(t, "reading", code(conn.Exec(t.Context(), "SELECT * FROM seats")), "ok")
+	for _, statement := range []string{
+		"DELETE FROM seats", "CALL emulator.pause_jobs()", "SELECT emulator.fork()",
+		"SELECT * FROM emulator.jobs", "SELECT * FROM emulator.check_index('seats_pkey')",
+	} {
+		want(t, statement, code(conn.Exec(t.Context(), statement)), pgerrcode.InsufficientPrivilege)
+	}
+}
+
 func TestConflictRate(t *testing.T) {
 	outcomes := func(name string, seed uint64) (all string) {
 		output := outputOf(name, func(t testing.TB) {
