@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -109,6 +110,9 @@ func locate(err error, query []Statement, running int) error {
 	var more strings.Builder
 	if line != s.Line {
 		fmt.Fprintf(&more, "\nin the %s that starts at line %d", s.Kind, s.Line)
+	}
+	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(s.Text, '\u00a0') {
+		more.WriteString("\nThe statement holds a no-break space (U+00A0), which SQL reads as a letter.")
 	}
 	if e.Detail != "" {
 		more.WriteString("\nDETAIL: " + e.Detail)

@@ -41,7 +41,11 @@ func Load(ctx context.Context, db *sql.Database, log *slog.Logger, sources ...*S
 			if err := l.load(ctx, file); err != nil {
 				return l.failed, err
 			}
-			l.log.Info("loaded", "path", file.Path, "statements", len(file.Statements))
+			if len(file.Statements) == 0 {
+				l.log.Warn("the file holds no statement", "path", file.Path)
+			} else {
+				l.log.Info("loaded", "path", file.Path, "statements", len(file.Statements))
+			}
 		}
 	}
 	return l.failed, nil

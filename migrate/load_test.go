@@ -145,6 +145,7 @@ func TestLoadErrorsHaveFileAndLine(t *testing.T) {
 	const setup = "CREATE TABLE t (id int, v int, j jsonb); INSERT INTO t VALUES (1, NULL), (1, 2); CREATE TABLE p (id int PRIMARY KEY)"
 	for script, want := range map[string]string{
 		"SELECT 'é',\n\n  nothing FROM t":                `2.sql:3: ERROR: column "nothing" does not exist (SQLSTATE 42703)` + "\nin the SELECT that starts at line 1",
+		"DELETE\u00a0FROM t":                             "no-break space",
 		"SELECT 1;\nslect 2":                             `2.sql:2: ERROR: syntax error at or near "slect"`,
 		"\nCOPY p FROM stdin;\n1\n2\nx\n\\.":             `2.sql:5: ERROR: invalid input syntax for type integer: "x"`,
 		"COPY p FROM stdin;\n1\n1\n\\.":                  `2.sql:3: ERROR: duplicate key`,

@@ -114,6 +114,7 @@ func TestScriptsReadAlikeHoweverTheyAreSaved(t *testing.T) {
 		"A;\nB\n$a$ ;":                               "f:3: unterminated dollar-quoted string",
 		"A;\n/* /* */":                               "f:2: unterminated /* comment",
 		"A;\nCOPY t FROM stdin;\n1\n":                `f:2: the rows of COPY FROM STDIN do not end with a line \. (is the file cut short?)`,
+		"COPY t FROM stdin; \n\\N \n\\. ":            `f:3: spaces stand around \., and in the rows above they would be data; remove them`,
 		"COPY t FROM stdin; A;\n\\.":                 "f:1: the rows of COPY FROM STDIN must start on the next line",
 		"\\set ON_ERROR_STOP on\n\\i other.sql":      `f:2: \i is a command of psql, not SQL; remove it, or run the file with psql`,
 		"A;\n\\connect shop":                         `f:2: \connect changes the database, and DSQL has only one; use pg_dump without --create, and not pg_dumpall`,

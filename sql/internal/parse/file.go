@@ -128,9 +128,14 @@ func (l *lexer) copyData(o *Outline) error {
 		return pgerr.New(pgerrcode.SyntaxError, "the rows of COPY FROM STDIN must start on the next line").At(int32(after))
 	}
 	for o.DataOffset = l.pos; l.pos < len(l.text); {
-		if end := l.pos; strings.TrimRight(l.restOfLine(), " \t") == `\.` {
+		end := l.pos
+		switch line := l.restOfLine(); {
+		case line == `\.`:
 			o.Data = l.text[o.DataOffset:end]
 			return nil
+		case strings.TrimSpace(line) == `\.`:
+			// Whatever padded this line has padded the rows, where spaces are data.
+			return pgerr.New(pgerrcode.BadCopyFileFormat, `spaces stand around \., and in the rows above they would be data; remove them`).At(int32(end))
 		}
 	}
 	return pgerr.New(pgerrcode.BadCopyFileFormat, `the rows of COPY FROM STDIN do not end with a line \. (is the file cut short?)`).
