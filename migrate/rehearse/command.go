@@ -119,15 +119,18 @@ func (w *watcher) event(e server.Event) {
 
 func (c *session) start(e server.Event) {
 	c.query, c.queue = e.Query, nil
-	outlines, err := sql.Split(e.Query)
+	// Split expects the rows of a COPY below it, which a client sends apart.
+	outlines, err := sql.Split(e.Query + "\n;\n\\.")
+	outlines = slices.DeleteFunc(outlines, func(o sql.Outline) bool { return o.Offset >= len(e.Query) })
 	if err != nil {
 		outlines = []sql.Outline{{Text: e.Query}}
 	}
 	end := 0
 	for _, o := range outlines {
+		o.Data = ""
 		allowed, _ := allowedBy(strings.Split(e.Query[end:o.Offset], "\n")) // a faulty comment allows nothing
 		c.queue = append(c.queue, &step{place: &place{file: CommandFile, text: o.Text, allowed: allowed}, Outline: o, params: e.Params})
-		end = o.Offset + len(o.Text)
+		end = min(o.Offset+len(o.Text), len(e.Query))
 	}
 }
 

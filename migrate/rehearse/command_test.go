@@ -47,6 +47,8 @@ func migrate(ctx context.Context, orders []string) error {
 			_, _ = conn.Exec(ctx, statement)
 		case "bind":
 			_, err = conn.Exec(ctx, statement, 7)
+		case "copy":
+			_, err = conn.PgConn().CopyFrom(ctx, strings.NewReader("8\n9\n"), statement)
 		case "start":
 			err = conn.QueryRow(ctx, statement).Scan(&job)
 		case "wait":
@@ -87,6 +89,7 @@ func TestCommand(t *testing.T) {
 		{"refused at Parse", migrator("start:CREATE INDEX ON users (team)"), "refused@<command>:1", nil},
 		{"one query", migrator("send:SELECT 1; CREATE TABLE a (id int); CREATE TABLE b (id int)"), "transaction-rule@<command>:3", says("Django")},
 		{"blocks in one query", migrator("send:BEGIN; " + uniqueCode + "; COMMIT; BEGIN; CREATE TABLE a (id int); COMMIT"), "uniqueness-gap@<command>:2", nil},
+		{"copy", migrator("copy:COPY teams (id) FROM stdin", "copy:COPY users (id) FROM stdin;"), "", says("teams (id) FROM stdin (2 rows)", "users (id) FROM stdin (2 rows)")},
 		{"syntax", migrator("send:SELECT 1; SELECT 2 2"), "failed@<command>:2", nil},
 		{"quota", migrator("bind:UPDATE events SET w = $1").on(crowd), "quota@<command>:1", says("3001 rows")},
 		{"unbounded", migrator("bind:UPDATE users SET age = $1", "bind:DELETE FROM users WHERE id = $1"), "unbounded-write@<command>:1", nil},
