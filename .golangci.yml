@@ -107,6 +107,9 @@ linters:
           deny: [{pkg: github.com/dsql-local/dsql-local/storage/memory}]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # An interface sets this signature; unparam misses that behind a type assertion.
+      - {linters: [unparam], text: applyTypmod}
 
 formatters:
   enable:

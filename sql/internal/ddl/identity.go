@@ -79,7 +79,7 @@ func (c *change) setIdentity(t *catalog.Table, position int, changes []*pg.Node)
 		return err
 	}
 	if def := opts["generated"]; def != nil {
-		column.Identity = catalog.Identity(rune(def.Arg.GetInteger().GetIval()))
+		column.Identity = catalog.Identity([]rune{def.Arg.GetInteger().GetIval()})
 	}
 	return c.reconfigure(catalog.Get[*catalog.Sequence](c.env.Catalog, column.Sequence), opts)
 }
