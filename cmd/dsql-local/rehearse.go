@@ -71,7 +71,8 @@ func (c *rehearsalConfig) run(ctx context.Context, cmd *cli.Command) error {
 		return couldNotRun(fmt.Errorf("--format is %q, but must be text, json or github", c.format))
 	}
 	o := c.options
-	o.Baseline, o.Queries, o.Output = c.baseline, c.queries, cmd.Root().ErrWriter
+	o.Baseline, o.Queries = c.baseline, c.queries
+	o.Input, o.Output = cmd.Root().Reader, cmd.Root().ErrWriter
 	o.Transaction, o.RunnerWaits = rehearse.Unit(cmd.String("transaction")), rehearse.Unit(cmd.String("runner-waits"))
 	o.Paths, o.Command = splitAtDashes(cmd)
 	for _, code := range cmd.StringSlice("allow") {

@@ -1,6 +1,9 @@
 package rehearse
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // index is a row of pg_index. Oids are kept as text, and names as SQL.
 type index struct {
@@ -9,10 +12,15 @@ type index struct {
 	unique, valid, primary bool
 }
 
-func (r *rehearsal) listIndexes() (indexes []*index) {
+// listIndexes returns the indexes that it is given, followed by any newer ones.
+func (r *rehearsal) listIndexes(indexes []*index) []*index {
 	const query = `SELECT indexrelid, indexrelid::regclass, indrelid, indrelid::regclass, indisunique, indisvalid, indisprimary
-		FROM pg_index ORDER BY 1`
-	for _, row := range r.monitor.rows(query) {
+		FROM pg_index WHERE indexrelid > $1 ORDER BY 1`
+	newest := "0"
+	if len(indexes) > 0 {
+		newest = indexes[len(indexes)-1].oid
+	}
+	for _, row := range r.monitor.rows(query, newest) {
 		indexes = append(indexes, &index{row[0], row[1], row[2], row[3], row[4] == "t", row[5] == "t", row[6] == "t"})
 	}
 	return indexes
@@ -47,6 +55,10 @@ func (r *rehearsal) resolve(s *step, name string) string {
 
 // indexBeside returns the index of that bare name in the schema of a table, or nil.
 func (r *rehearsal) indexBeside(tableOID, name string) *index {
+	quoted := quote(name)
+	if r.findIndex(func(x *index) bool { return strings.HasSuffix(x.name, quoted) }) == nil {
+		return nil // spares a scan of pg_class
+	}
 	return r.indexByOID(r.monitor.value(`SELECT x.oid FROM pg_class x JOIN pg_class t USING (relnamespace)
 		WHERE t.oid::text = $1 AND x.relname = $2`, tableOID, name))
 }

@@ -20,6 +20,7 @@ type client struct {
 	conn       *pgconn.PgConn
 	stop       func()
 	searchPath string
+	lifted     bool
 }
 
 const defaultSearchPath = `"$user", public`
@@ -40,7 +41,11 @@ func (r *rehearsal) connect(db *sql.Database) *client {
 }
 
 // connectLifted opens a connection that no quota on a transaction binds.
-func (r *rehearsal) connectLifted(db *sql.Database) *client { return r.login(server.Loader(db, nil)) }
+func (r *rehearsal) connectLifted(db *sql.Database) *client {
+	c := r.login(server.Loader(db, nil))
+	c.lifted = true
+	return c
+}
 
 func (r *rehearsal) login(socket net.Conn, stop func()) *client {
 	c := &client{r: r, stop: stop, searchPath: defaultSearchPath}
@@ -61,6 +66,9 @@ func (c *client) close() {
 	c.stop()
 }
 
+// queryFraming is what a Query message adds to its text: a length and a zero byte.
+const queryFraming = 5
+
 var errStopped = errors.New("the rehearsal has stopped")
 
 func (c *client) inBlock() bool { return c.conn != nil && c.conn.TxStatus() != 'I' }
@@ -70,12 +78,22 @@ func (c *client) send(s *step) (rows int64, failure *pgconn.PgError) {
 	if c.r.stopped() {
 		return 0, nil
 	}
+	if len(s.Text)+queryFraming > sql.MaxMessageLength && !c.lifted {
+		return 0, asClientSees(sql.MessageTooLong(), s) // the server would also hang up
+	}
 	var tag pgconn.CommandTag
 	var err error
-	if s.CopyIn {
+	switch {
+	case s.CopyIn:
 		tag, err = c.conn.CopyFrom(c.r.ctx, strings.NewReader(s.Data), s.Text)
-	} else {
+	case len(s.params.Values) > 0:
 		tag, err = c.conn.ExecParams(c.r.ctx, s.Text, s.params.Values, s.params.OIDs, s.params.Formats, nil).Close()
+	default:
+		results := c.conn.Exec(c.r.ctx, s.Text)
+		if results.NextResult() {
+			tag, _ = results.ResultReader().Close() // the error comes again below
+		}
+		err = results.Close()
 	}
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if err != nil && (!ok || failure.Severity == "FATAL") {

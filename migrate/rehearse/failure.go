@@ -29,7 +29,7 @@ func codeOf(e *pgconn.PgError) Code {
 		return NotImplemented
 	case "multiple-ddl", "ddl-with-dml":
 		return TransactionRule
-	case "row-limit", "transaction-size", "transaction-age", "row-size", "value-size", "key-size", "query-memory":
+	case "row-limit", "transaction-size", "transaction-age", "row-size", "value-size", "key-size", "query-memory", "message-size":
 		return Quota
 	case "index-not-valid":
 		return UnfinishedIndex

@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/dsql-local/dsql-local/migrate/rehearse"
@@ -59,6 +60,7 @@ func TestQuota(t *testing.T) {
 			says(`--table events --alias e --delete --where 's IS DISTINCT FROM '\''x'\'''`)},
 		{"join", quiet("UPDATE events SET s = t.code FROM teams t WHERE t.id = 1"), "quota@1:1", says("s = (SELECT t.code FROM teams t WHERE t.id = 1)")},
 		{"copy", quiet("CREATE TABLE n (a int)", "INSERT INTO n (a) SELECT v FROM events"), "quota@2:1", says("--table events --copy-to n --columns a --select v")},
+		{"one message", files("INSERT INTO teams VALUES (3, '"+strings.Repeat("x", 10<<20)+"')", "SELECT typo"), "quota@1:1 failed@2:1", nil},
 		{"in all", quiet("BEGIN;\nDELETE FROM events WHERE id <= 2000;\nDELETE FROM events;\nCOMMIT"), "quota@1:3", says("to 3001 rows")},
 		{"search path", files("SET search_path = app;\nDELETE FROM big").
 			on("CREATE SCHEMA app; CREATE TABLE app.big (id int); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows")},
@@ -92,6 +94,7 @@ func TestOtherErrors(t *testing.T) {
 		{"near miss", files("INSERT INTO teams VALUES (3)"), "", nil},
 		{"syntax", files("SELECT 1;\nSELECT 'é',\n\t2,\n\t3 FORM users x;\nSELECT 2"), "failed@1:2",
 			says("    2 | SELECT 'é',\n      | ...\n    4 |  3 FORM users x\n      |         ^\n")},
+		{"a parameter", files("SELECT $1"), "failed@1:1", says("no parameter $1")},
 		{"never committed", files("BEGIN;\nCREATE TABLE a (id int)", "INSERT INTO a VALUES (1)"), "failed@1:1", nil},
 		{"rolled back", files("BEGIN; " + uniqueMail + "; ROLLBACK"), "", nil},
 		{"our gap", files("EXPLAIN (FORMAT XML) SELECT 1"), "not-implemented@1:1", says("not a restriction of Aurora DSQL")},
@@ -139,6 +142,7 @@ func TestNotRerunnable(t *testing.T) {
 		{"create", files(safe + unsafe + "ALTER TABLE b ADD v int"), "not-rerunnable@1:2", says("stops before line 3", "Add IF NOT EXISTS")},
 		{"insert", files(safe + "INSERT INTO a VALUES (1);\n" + unsafe), "not-rerunnable@1:2", says("ON CONFLICT DO NOTHING")},
 		{"undone by a later statement", files("UPDATE teams SET code = 'x' WHERE id = 1;\nALTER TABLE teams DROP IF EXISTS code;\n" + safe), "not-rerunnable@1:1", nil},
+		{"at the end of a long file", files(strings.Repeat(safe, 49) + unsafe + safe), "not-rerunnable@1:50", nil},
 		{"near miss: it comes last", files(safe + unsafe), "", nil},
 		{"near miss: a file each", files(unsafe, safe), "", nil},
 		{"near miss: one transaction", files("BEGIN; INSERT INTO teams VALUES (3); INSERT INTO teams VALUES (4); COMMIT"), "", nil},

@@ -38,7 +38,10 @@ func readInput(o Options) (*input, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--baseline: %w", err)
 		}
-		in.baseline = append(in.baseline, source)
+		if len(source.Files) == 0 {
+			return nil, fmt.Errorf("--baseline: %s holds no SQL files to load", path)
+		}
+		in.baseline, in.skipped = append(in.baseline, source), append(in.skipped, source.Skipped...)
 	}
 	var err error
 	if in.migrations, err = in.read(o.Paths); err != nil {
@@ -96,29 +99,6 @@ func (in *input) placesOf(file migrate.File) ([]*place, error) {
 		from = s.Line + strings.Count(s.Text, "\n")
 	}
 	return places, nil
-}
-
-var allowComment = regexp.MustCompile(`^\s*--\s*dsql-local:\s*(?:allow\s+([\w-]+(?:\s*,\s*[\w-]+)*))?`)
-
-// allowedBy returns the findings that the lines before a statement allow.
-func allowedBy(lines []string) (codes []Code, err error) {
-	for _, line := range lines {
-		m := allowComment.FindStringSubmatch(line)
-		if m == nil {
-			continue
-		}
-		if m[1] == "" {
-			return nil, errors.New(`write "-- dsql-local: allow CODE"`)
-		}
-		for name := range strings.SplitSeq(m[1], ",") {
-			code := Code(strings.TrimSpace(name))
-			if err := code.check(); err != nil {
-				return nil, err
-			}
-			codes = append(codes, code)
-		}
-	}
-	return codes, nil
 }
 
 // startAt leaves out the migrations before the named one. Without a baseline

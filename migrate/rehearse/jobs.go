@@ -63,7 +63,6 @@ func (r *rehearsal) finishJobs(list []*job) {
 			state, err := r.db.Jobs().RunTo(r.ctx, j.id, phase)
 			r.fail(err)
 			if state.Status.Ended() {
-				r.indexes = r.listIndexes()
 				r.ended(j, state.Status, state.Details)
 			} else {
 				r.log(JobEvent, j.by, "%s: %s", j.title, phase)
@@ -77,6 +76,9 @@ func (r *rehearsal) ended(j *job, status jobs.Status, details string) {
 	j.status = status
 	r.log(JobEvent, j.by, "%s: %s", j.title, status)
 	x := r.indexByOID(j.object)
+	if x != nil {
+		x.valid = status == jobs.StatusCompleted
+	}
 	switch {
 	case status == jobs.StatusFailed:
 		found, explained := Finding{}, false

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/migrate"
@@ -42,8 +43,9 @@ type Options struct {
 	// RunnerWaits is after what that tool waits for jobs: Never, unless set.
 	RunnerWaits Unit
 
-	// Command is a migrator and its arguments. Output gets what it prints.
+	// Command is a migrator and its arguments. It reads Input, and prints to Output.
 	Command []string
+	Input   io.Reader
 	Output  io.Writer
 
 	// Baseline lists the files and folders that hold today's schema and rows.
@@ -137,7 +139,7 @@ func (r *rehearsal) load(in *input) error {
 }
 
 func (r *rehearsal) begin() {
-	r.indexes, r.existing = r.listIndexes(), r.listTables()
+	r.indexes, r.existing = r.listIndexes(nil), r.listTables()
 	r.replan(nil, nil)
 }
 
@@ -161,10 +163,16 @@ func (r *rehearsal) succeeded(s *step, rows int64) {
 
 // settle takes in what a statement has done to the catalog, once it is committed.
 func (r *rehearsal) settle(s *step) {
-	before := r.indexes
-	r.indexes = r.listIndexes()
-	r.checkDropped(s, before)
-	r.followJobs(s)
+	before, creates := r.indexes, strings.HasPrefix(s.Kind, "CREATE")
+	if creates { // which leaves the other indexes as they are
+		r.indexes = r.listIndexes(before)
+	} else {
+		r.indexes = r.listIndexes(nil)
+		r.checkDropped(s, before)
+	}
+	if !creates || s.Async {
+		r.followJobs(s)
+	}
 	r.replan(s.place, nil)
 }
 

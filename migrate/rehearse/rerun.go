@@ -21,7 +21,7 @@ type rerun struct {
 	// sent holds the committed steps.
 	sent  []*step
 	stops []stop
-	// Of the points that it passes, every stride-th is kept.
+	// Of the points that it passes, every stride-th is kept, and the last.
 	passed, stride, lastSent int
 	// moot is set once the file's transactions are known to need changing.
 	moot bool
@@ -53,9 +53,11 @@ func (re *rerun) mayStopBefore(r *rehearsal, s *step) {
 		return
 	}
 	re.lastSent = len(re.sent)
-	if re.passed++; (re.passed-1)%re.stride != 0 {
-		return
+	if last := len(re.stops) - 1; last >= 0 && (re.passed-1)%re.stride != 0 {
+		re.stops[last].db.Close()
+		re.stops = re.stops[:last]
 	}
+	re.passed++
 	open := slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.open() || j.by.file != s.file })
 	if fork := r.fork(); fork != nil {
 		re.stops = append(re.stops, stop{s.place, fork, open})

@@ -1,11 +1,6 @@
 package rehearse
 
-import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // samples is how many keys or rows a finding shows.
 const samples = 5
@@ -21,127 +16,9 @@ func showRow(columns, values []string) string {
 	return "(" + list(columns) + ")=(" + list(short) + ")"
 }
 
-// duplicateKeys explains a failed unique build, if duplicates are the cause.
-func (r *rehearsal) duplicateKeys(x *index) (Finding, bool) {
-	keys := r.monitor.rows(fmt.Sprintf("SELECT key, count, count(*) OVER () FROM emulator.duplicates($1::oid::regclass) LIMIT %d", samples), x.oid)
-	if len(keys) == 0 {
-		return Finding{}, false
-	}
-	columns, where := r.keysOf(x), r.indexedRows(x)
-	all := fmt.Sprintf("SELECT %s, count(*) FROM %s WHERE %s GROUP BY %[1]s HAVING count(*) > 1", list(columns), x.table, where)
-	total, _ := strconv.Atoi(keys[0][2]) // a count
-	found := Finding{
-		Code:     DuplicateKeys,
-		redacted: fmt.Sprintf("unique index %s fails to build: %s has %s", x.name, x.table, count(total, "duplicate key")),
-		Hint: "The deploy would still succeed, and leave the index invalid. Remove the duplicates before it; this lists them all:\n" +
-			all + ";",
-	}
-	found.Message = found.redacted + ", starting with " + abridge(keys[0][0])
-	for _, key := range keys {
-		found.Rows = append(found.Rows, fmt.Sprintf("%s in %s rows%s", abridge(key[0]), key[1], r.holders(x, columns, where, key[0])))
-	}
-	return found, true
-}
-
-// indexedRows returns the condition of the rows that a unique index compares.
-func (r *rehearsal) indexedRows(x *index) string {
-	var conditions []string
-	if predicate := r.predicateOf(x); predicate != "" {
-		conditions = append(conditions, "("+predicate+")")
-	}
-	if r.monitor.value("SELECT indnullsnotdistinct FROM pg_index WHERE indexrelid = $1", x.oid) != "t" {
-		for _, key := range r.keysOf(x) {
-			conditions = append(conditions, key+" IS NOT NULL")
-		}
-	}
-	if conditions == nil {
-		return "true"
-	}
-	return strings.Join(conditions, " AND ")
-}
-
-// holders names the first rows with a key, which is given as (a, b)=(1, 2). It
-// finds one of them by that text, and the others by equality, under which 1.0
-// and 1.00 are one key. Unlike grouping, that needs no memory on a large table.
-func (r *rehearsal) holders(x *index, columns []string, where, key string) string {
-	shown := make([]string, len(columns))
-	for i, column := range columns {
-		shown[i] = fmt.Sprintf("CASE WHEN %s IS NULL THEN 'null' ELSE concat(%[1]s) END", column)
-	}
-	text := "')=(' || concat_ws(', ', " + list(shown) + ") || ')'"
-	var same []string
-	for i, column := range columns {
-		same = append(same, fmt.Sprintf("%s IS NOT DISTINCT FROM (SELECT k%d FROM first_holder)", column, i))
-		shown[i] = fmt.Sprintf("%s AS k%d", column, i)
-	}
-	ids := r.identifyingColumns(x.tableOID)
-	rows, _ := r.monitor.try(fmt.Sprintf( // the key is worth reporting without its rows
-		`WITH first_holder AS (SELECT %[1]s FROM %[2]s WHERE %[3]s AND right($1, length(%[4]s)) = (%[4]s) LIMIT 1)
-		SELECT %[5]s FROM %[2]s WHERE %[3]s AND %[6]s LIMIT %[7]d`,
-		list(shown), x.table, where, text, list(ids), strings.Join(same, " AND "), samples), key)
-	if len(rows) == 0 {
-		return ""
-	}
-	return ": " + list(showRows(ids, rows))
-}
-
 func showRows(columns []string, rows [][]string) (shown []string) {
 	for _, row := range rows {
 		shown = append(shown, showRow(columns, row))
 	}
 	return shown
-}
-
-// offendingRows explains a failed validation, if rows break the constraint.
-func (r *rehearsal) offendingRows(oid string) (Finding, bool) {
-	rows := r.monitor.rows(`SELECT quote_ident(conname), conrelid, conrelid::regclass, pg_get_expr(conbin, conrelid, true),
-		contype, confrelid::regclass, confmatchtype FROM pg_constraint WHERE oid = $1`, oid)
-	if len(rows) == 0 {
-		return Finding{}, false
-	}
-	c := rows[0]
-	name, table, where := c[0], c[2], "NOT ("+c[3]+")"
-	own := r.constraintColumns(oid, "conrelid", "conkey")
-	if c[4] == "f" {
-		table += " child"
-		where = orphans(own, c[5], r.constraintColumns(oid, "confrelid", "confkey"), c[6] == "f")
-	}
-	columns := r.identifyingColumns(c[1])
-	for _, column := range own {
-		if !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
-	}
-	from := " FROM " + table + " WHERE " + where
-	total, err := r.monitor.try("SELECT count(*)" + from)
-	if err != nil || total[0][0] == "0" {
-		return Finding{}, false
-	}
-	n, _ := strconv.Atoi(total[0][0]) // a count
-	all := "SELECT " + list(columns) + from
-	return Finding{
-		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", name, count(n, "row"), c[2]),
-		Hint: "The deploy would still succeed, and leave the constraint NOT VALID. Mend the rows before it; this lists them all:\n" + all + ";",
-		Rows: showRows(columns, r.monitor.rows(fmt.Sprintf("%s LIMIT %d", all, samples))),
-	}, true
-}
-
-// constraintColumns names the columns that an array of pg_constraint numbers.
-func (r *rehearsal) constraintColumns(oid, table, numbers string) []string {
-	return r.monitor.column(fmt.Sprintf(`SELECT quote_ident(attname) FROM pg_constraint c JOIN pg_attribute ON attrelid = c.%s
-		WHERE c.oid = $1 AND attnum = ANY (c.%s) ORDER BY array_position(c.%[2]s, attnum)`, table, numbers), oid)
-}
-
-// orphans returns the condition of the rows that break a foreign key.
-func orphans(columns []string, parent string, referenced []string, matchFull bool) string {
-	var present, equal []string
-	for i, column := range columns[:min(len(columns), len(referenced))] {
-		present = append(present, "child."+column+" IS NOT NULL")
-		equal = append(equal, "parent."+referenced[i]+" = child."+column)
-	}
-	checked := strings.Join(present, " AND ")
-	if matchFull {
-		checked = "(" + strings.Join(present, " OR ") + ")"
-	}
-	return fmt.Sprintf("%s AND NOT EXISTS (SELECT 1 FROM %s parent WHERE %s)", checked, parent, strings.Join(equal, " AND "))
 }

@@ -1,0 +1,137 @@
+package rehearse
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// backfillHint says how to make a write in batches.
+func backfillHint(s *step) string {
+	var flags []string
+	var caveat string
+	switch n := s.tree().GetNode().(type) {
+	case *pg.Node_UpdateStmt:
+		if flags = updateFlags(n.UpdateStmt); readsWhatItSets(n.UpdateStmt) {
+			caveat = "\nThe new value depends on the old one: check that --where stops matching a row once it is done."
+		}
+	case *pg.Node_DeleteStmt:
+		flags = deleteFlags(n.DeleteStmt)
+	case *pg.Node_InsertStmt:
+		flags = copyFlags(n.InsertStmt)
+	}
+	if flags == nil {
+		return "Write at most 3,000 rows and 10 MiB in each transaction. dsql-local backfill does so for an UPDATE, a DELETE or a copy of one table."
+	}
+	if len(find[*pg.ParamRef](s.tree())) > 0 {
+		caveat += "\nPut the parameters' values in place of $1 and the others."
+	}
+	return "Take it out of the migration, and run it in batches:\n" +
+		`dsql-local backfill --dsn "$DATABASE_URL" ` + strings.Join(flags, " ") + caveat
+}
+
+// flag quotes a value for a POSIX shell, unless it is a plain name.
+func flag(name, value string) string {
+	if strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789_.") != "" {
+		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return "--" + name + " " + value
+}
+
+func tableFlags(table *pg.RangeVar) []string {
+	if table.Alias == nil {
+		return []string{flag("table", nameOf(table))}
+	}
+	return []string{flag("table", nameOf(table)), flag("alias", quote(table.Alias.Aliasname))}
+}
+
+// subquery turns the other tables of a join into a subquery, since backfill
+// takes one table.
+func subquery(value *pg.Node, from []*pg.Node, where *pg.Node) string {
+	return deparse(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(value, -1)}, FromClause: from, WhereClause: where,
+		Op: pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
+	}}})
+}
+
+// condition prints a write's WHERE, or "" if it has none.
+func condition(from []*pg.Node, where *pg.Node) string {
+	if len(from) > 0 {
+		return "EXISTS (" + subquery(pg.MakeAConstIntNode(1, -1), from, where) + ")"
+	}
+	return deparse(where)
+}
+
+// updateFlags adds to the condition that the row is not done yet, by which
+// backfill checks its coverage.
+func updateFlags(u *pg.UpdateStmt) []string {
+	var sets, undone []string
+	for _, node := range u.TargetList {
+		target := node.GetResTarget()
+		if u.WithClause != nil || target.Indirection != nil || target.Val.GetMultiAssignRef() != nil {
+			return nil
+		}
+		column, value := quote(target.Name), deparse(target.Val)
+		if target.Val.GetSetToDefault() != nil {
+			sets, undone = append(sets, column+" = DEFAULT"), append(undone, column+" IS NULL")
+			continue
+		}
+		if len(u.FromClause) > 0 {
+			value = "(" + subquery(target.Val, u.FromClause, u.WhereClause) + ")"
+		}
+		sets, undone = append(sets, column+" = "+value), append(undone, column+" IS DISTINCT FROM ("+value+")")
+	}
+	where := strings.Join(undone, " OR ")
+	if own := condition(u.FromClause, u.WhereClause); own != "" {
+		where = "(" + own + ") AND (" + where + ")"
+	}
+	return append(tableFlags(u.Relation), flag("set", strings.Join(sets, ", ")), flag("where", where))
+}
+
+func readsWhatItSets(u *pg.UpdateStmt) bool {
+	return slices.ContainsFunc(u.TargetList, func(target *pg.Node) bool {
+		return slices.ContainsFunc(find[*pg.ColumnRef](target), func(ref *pg.ColumnRef) bool {
+			_, column := columnOf(ref)
+			return column == target.GetResTarget().Name
+		})
+	})
+}
+
+func deleteFlags(d *pg.DeleteStmt) []string {
+	if d.WithClause != nil {
+		return nil
+	}
+	where := condition(d.UsingClause, d.WhereClause)
+	if where == "" {
+		where = "true"
+	}
+	return append(tableFlags(d.Relation), "--delete", flag("where", where))
+}
+
+// copyFlags serves an INSERT that takes a row for each row of one table.
+func copyFlags(insert *pg.InsertStmt) []string {
+	q := insert.SelectStmt.GetSelectStmt()
+	if len(q.GetFromClause()) != 1 || q.FromClause[0].GetRangeVar() == nil || insert.WithClause != nil || q.WithClause != nil ||
+		q.GroupClause != nil || q.DistinctClause != nil || q.LimitCount != nil || q.LimitOffset != nil ||
+		insert.OnConflictClause.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE ||
+		slices.ContainsFunc(find[*pg.FuncCall](insert.SelectStmt), func(f *pg.FuncCall) bool { return f.Over != nil }) {
+		return nil
+	}
+	flags := append(tableFlags(q.FromClause[0].GetRangeVar()), flag("copy-to", nameOf(insert.Relation)))
+	var columns, values []string
+	for _, column := range insert.Cols {
+		columns = append(columns, quote(column.GetResTarget().Name))
+	}
+	for _, target := range q.TargetList {
+		values = append(values, deparse(target.GetResTarget().Val))
+	}
+	if columns != nil {
+		flags = append(flags, flag("columns", strings.Join(columns, ", ")))
+	}
+	flags = append(flags, flag("select", strings.Join(values, ", ")))
+	if q.WhereClause != nil {
+		flags = append(flags, flag("where", deparse(q.WhereClause)))
+	}
+	return flags
+}

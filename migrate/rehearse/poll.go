@@ -1,0 +1,46 @@
+package rehearse
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// awaitsJobs recognises a wait or a poll. ORMs read indisvalid whenever they
+// list indexes, so that is a poll only when it is asked again at once.
+func (c *session) awaitsJobs(s *step) bool {
+	if s.is("BEGIN", "START", "COMMIT", "ROLLBACK") {
+		return false
+	}
+	looked := c.looked
+	if c.looked = ""; !s.is("SELECT", "CALL") {
+		return false
+	}
+	if slices.ContainsFunc(find[*pg.ColumnRef](s.tree()), func(ref *pg.ColumnRef) bool {
+		_, column := columnOf(ref)
+		return column == "indisvalid" || column == "convalidated"
+	}) {
+		c.looked = s.Text + string(bytes.Join(s.params.Values, nil))
+	}
+	return c.looked != "" && c.looked == looked ||
+		slices.Contains(quoteAll(s.tree().GetCallStmt().GetFunccall().GetFuncname()), "wait_for_job") ||
+		slices.ContainsFunc(find[*pg.RangeVar](s.tree()), func(t *pg.RangeVar) bool {
+			return t.Relname == "jobs" && (t.Schemaname == "sys" || t.Schemaname == "" && strings.Contains(s.searchPath, "sys"))
+		})
+}
+
+// finishAwaited finishes the jobs whose ids a statement gives or, for a poll that
+// gives none, all of them.
+func (w *watcher) finishAwaited(s *step) {
+	given := s.Text + string(bytes.Join(s.params.Values, nil))
+	named := slices.DeleteFunc(slices.Clone(w.jobs), func(j *job) bool { return !strings.Contains(given, string(j.id)) })
+	if len(named) > 0 || s.is("CALL") {
+		w.finishJobs(named)
+		return
+	}
+	w.finishJobs(w.jobs)
+	_, err := w.db.Jobs().WaitAll(w.ctx) // those of DROP
+	w.fail(err)
+}

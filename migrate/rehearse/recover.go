@@ -1,0 +1,123 @@
+package rehearse
+
+import (
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// recover reports a step's failure, and goes on as well as it can.
+func (r *runner) recover(s *step, e *pgconn.PgError) bool {
+	block, written := r.block, r.written
+	r.block, r.written = nil, 0
+	if r.conn.inBlock() {
+		r.conn.rows("ROLLBACK")
+	}
+	if s.commits() && len(block) > 0 {
+		r.commitFailed(s, e, block)
+		return false
+	}
+	f := failure{step: s, err: e, written: written}
+	if i := slices.IndexFunc(block, (*step).defines); i >= 0 {
+		if f.ddl = block[i].place; s.implied {
+			s.place = f.ddl
+		}
+	}
+	code := codeOf(e)
+	if code == TransactionRule || code == Quota {
+		r.dissolve(block)
+		r.failed(f)
+		return len(block) > 0 && code == TransactionRule && r.run(s) || code == Quota && r.force(s)
+	}
+	r.failed(f)
+	awaited := r.awaitedJob(f)
+	if awaited != nil {
+		r.note(s.place, "went on as if the runner had waited")
+		r.finishJobs([]*job{awaited})
+	}
+	r.replay(block)
+	if awaited != nil && r.run(s) || r.replace(s, e) {
+		return true
+	}
+	r.markMissing(s)
+	return false
+}
+
+// commitFailed blames the last statement that changed anything.
+func (r *runner) commitFailed(commit *step, e *pgconn.PgError, block []*step) {
+	blamed := commit
+	for _, s := range block {
+		if !s.implied && (s.writes() || s.defines()) {
+			blamed = s
+		}
+	}
+	if codeOf(e) != Quota {
+		r.failed(failure{step: blamed, err: e})
+		return
+	}
+	r.dissolve(slices.DeleteFunc(block, func(s *step) bool { return s == blamed }))
+	r.dissolved = false
+	r.failed(failure{step: blamed, err: e})
+	r.force(blamed)
+}
+
+// dissolve runs each statement of an aborted block as its own transaction.
+func (r *runner) dissolve(block []*step) {
+	if len(block) > 0 {
+		r.dissolved, r.rerun.moot = true, true
+		r.replay(slices.DeleteFunc(slices.Clone(block), (*step).begins))
+	}
+}
+
+// replay sends again what has been reported on before.
+func (r *runner) replay(steps []*step) {
+	for _, s := range steps {
+		switch rows, e := r.conn.send(s); {
+		case e == nil:
+			r.record(s, rows)
+		case r.conn.inBlock():
+			r.conn.rows("ROLLBACK")
+			r.block, r.written, r.dissolved = nil, 0, true
+		case codeOf(e) == Quota:
+			r.force(s)
+		}
+	}
+}
+
+// force runs a step past the quotas, as a backfill would have.
+func (r *runner) force(s *step) bool {
+	lifted := r.connectLifted(r.db)
+	defer lifted.close()
+	_, e := lifted.under(s.searchPath).send(s)
+	if e != nil && codeOf(e) != Quota {
+		r.failed(failure{step: s, err: e})
+	}
+	return e == nil
+}
+
+// maxStandIns bounds how often a statement is rewritten.
+const maxStandIns = 20
+
+// replace runs what DSQL takes in place of a statement that it refuses.
+func (r *runner) replace(s *step, e *pgconn.PgError) bool {
+	texts := standIns(s, e)
+	if len(texts) == 0 || s.standIn >= maxStandIns {
+		return false
+	}
+	if len(texts) > 1 && r.conn.inBlock() {
+		block := r.block
+		r.block, r.written = nil, 0
+		r.conn.rows("ROLLBACK")
+		r.dissolve(block)
+	}
+	for i, text := range texts {
+		next := derive(s.place, text)
+		next.standIn, next.searchPath = s.standIn+1, r.searchPath
+		if next.writes() && !r.conn.inBlock() {
+			r.force(next)
+		} else if !r.run(next) && i == 0 {
+			return false
+		}
+	}
+	return true
+}
