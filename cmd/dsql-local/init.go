@@ -29,7 +29,7 @@ func (p *pathList) Get() any       { return *p }
 
 func initFlag(paths *pathList) cli.Flag {
 	return &cli.GenericFlag{
-		Name: "init", Value: paths,
+		Name: "init", Value: paths, Local: true,
 		Usage: "before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable [$" + initVariable + "]",
 	}
 }

@@ -52,15 +52,15 @@ func command() *cli.Command {
 		Commands:        []*cli.Command{rehearseCommand(), tokenCommand()},
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{
-				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen,
+				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen, Local: true,
 				Usage: "serve on `HOST:PORT`; port 0 picks a free one",
 			},
 			&cli.DurationFlag{
-				Name: "job-delay", Value: sql.DefaultJobDelay, Sources: cli.EnvVars("DSQL_LOCAL_JOB_DELAY"), Destination: &c.jobDelay,
+				Name: "job-delay", Value: sql.DefaultJobDelay, Sources: cli.EnvVars("DSQL_LOCAL_JOB_DELAY"), Destination: &c.jobDelay, Local: true,
 				Usage: "the least `DURATION` of a job that nobody waits for",
 			},
 			&cli.StringFlag{
-				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel,
+				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel, Local: true,
 				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
 			},
 			initFlag(&c.init),

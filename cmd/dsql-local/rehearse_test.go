@@ -41,6 +41,7 @@ func TestRehearseStatus(t *testing.T) {
 		{"clean.sql -- true", 2, "", "give either"},
 		{"absent.sql", 2, "", "absent.sql"},
 		{"--format xml clean.sql", 2, "", "--format"},
+		{"--init a,b.sql clean.sql", 2, "", "rehearse --help"},
 		{"--typo clean.sql", 2, "", "rehearse --help"},
 		{"--format json -- " + os.Args[0] + " --version", 2, "", "never connected"},
 	} {
