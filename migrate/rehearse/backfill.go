@@ -1,17 +1,19 @@
 package rehearse
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 )
 
 // backfillHint says how to make a write in batches.
-func backfillHint(s *step) string {
+func (r *rehearsal) backfillHint(s *step) string {
 	var flags []string
 	var caveat string
-	switch n := s.tree().GetNode().(type) {
+	switch n := r.qualified(s).GetNode().(type) {
 	case *pg.Node_UpdateStmt:
 		if flags = updateFlags(n.UpdateStmt); readsWhatItSets(n.UpdateStmt) {
 			caveat = "\nThe new value depends on the old one: check that --where stops matching a row once it is done."
@@ -21,14 +23,41 @@ func backfillHint(s *step) string {
 	case *pg.Node_InsertStmt:
 		flags = copyFlags(n.InsertStmt)
 	}
-	if flags == nil {
-		return "Write at most 3,000 rows and 10 MiB in each transaction. dsql-local backfill does so for an UPDATE, a DELETE or a copy of one table."
+	if flags == nil || !r.hasPrimaryKey(s, sweptTable(s.tree())) {
+		return "Write at most 3,000 rows and 10 MiB in each transaction. " +
+			"dsql-local backfill does so for an UPDATE, a DELETE or a copy of one table that has a primary key."
 	}
 	if len(find[*pg.ParamRef](s.tree())) > 0 {
 		caveat += "\nPut the parameters' values in place of $1 and the others."
 	}
 	return "Take it out of the migration, and run it in batches:\n" +
 		`dsql-local backfill --dsn "$DATABASE_URL" ` + strings.Join(flags, " ") + caveat
+}
+
+// qualified returns a statement's tree with the schema of each table that only
+// the migration's own search path finds.
+func (r *rehearsal) qualified(s *step) *pg.Node {
+	if s.tree() == nil || s.searchPath == defaultSearchPath {
+		return s.tree()
+	}
+	tree := proto.CloneOf(s.tree())
+	for _, table := range find[*pg.RangeVar](tree) {
+		table.Schemaname = r.monitor.value(`SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+			WHERE c.oid::text = $1`, r.resolve(s, nameOf(table)))
+	}
+	return tree
+}
+
+// sweptTable returns the table through which backfill would page.
+func sweptTable(write *pg.Node) *pg.RangeVar {
+	if insert := write.GetInsertStmt(); insert != nil {
+		return insert.SelectStmt.GetSelectStmt().FromClause[0].GetRangeVar()
+	}
+	return cmp.Or(write.GetUpdateStmt().GetRelation(), write.GetDeleteStmt().GetRelation())
+}
+
+func (r *rehearsal) hasPrimaryKey(s *step, table *pg.RangeVar) bool {
+	return r.primaryKey(r.resolve(s, nameOf(table))) != nil
 }
 
 // flag quotes a value for a POSIX shell, unless it is a plain name.

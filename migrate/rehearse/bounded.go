@@ -22,7 +22,7 @@ func (r *rehearsal) checkBounded(s *step) {
 	for _, write := range writesOf(s.tree()) {
 		if table := outer.growsWith(write); table != "" {
 			r.add(s.place, Finding{
-				Code: UnboundedWrite, Hint: backfillHint(s),
+				Code: UnboundedWrite, Hint: r.backfillHint(s),
 				Message: fmt.Sprintf("the rows that this statement writes grow with those of %s, and above %d it fails", table, maxRows),
 			})
 			return

@@ -48,6 +48,10 @@ func (r *rehearsal) indexByOID(oid string) *index {
 	return r.findIndex(func(x *index) bool { return x.oid == oid })
 }
 
+func (r *rehearsal) primaryKey(tableOID string) *index {
+	return r.findIndex(func(x *index) bool { return x.primary && x.tableOID == tableOID })
+}
+
 // resolve returns the oid of the relation that a name means to a step, or null.
 func (r *rehearsal) resolve(s *step, name string) string {
 	return r.probe.under(s.searchPath).value("SELECT pg_catalog.to_regclass($1)::oid", name)
@@ -81,7 +85,7 @@ func (r *rehearsal) columnsOf(tableOID string) []string {
 
 // identifyingColumns returns a table's primary key or, without one, all its columns.
 func (r *rehearsal) identifyingColumns(tableOID string) []string {
-	if x := r.findIndex(func(x *index) bool { return x.primary && x.tableOID == tableOID }); x != nil {
+	if x := r.primaryKey(tableOID); x != nil {
 		return r.keysOf(x)
 	}
 	return r.columnsOf(tableOID)

@@ -63,7 +63,9 @@ func TestQuota(t *testing.T) {
 		{"one message", files("INSERT INTO teams VALUES (3, '"+strings.Repeat("x", 10<<20)+"')", "SELECT typo"), "quota@1:1 failed@2:1", nil},
 		{"in all", quiet("BEGIN;\nDELETE FROM events WHERE id <= 2000;\nDELETE FROM events;\nCOMMIT"), "quota@1:3", says("to 3001 rows")},
 		{"search path", files("SET search_path = app;\nDELETE FROM big").
-			on("CREATE SCHEMA app; CREATE TABLE app.big (id int); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows")},
+			on("CREATE SCHEMA app; CREATE TABLE app.big (id int PRIMARY KEY); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows", "--table app.big --delete --where true")},
+		{"no key to page by", files("DELETE FROM big").on("CREATE TABLE big (id int); INSERT INTO big SELECT generate_series(1, 3456)"),
+			"quota@1:1", says("that has a primary key")},
 		{"bytes", files("BEGIN;\nINSERT INTO blobs SELECT id, repeat(" + noise + ", 1000) FROM generate_series(1, 11) id;\nCOMMIT").on(wide),
 			"quota@1:2", says("11 rows", "11mb")},
 	})

@@ -24,7 +24,7 @@ func (r *rehearsal) describeQuota(found *Finding, f failure) {
 		found.Message += fmt.Sprintf(": with those that foreign keys or WITH queries add, the statement's %s pass the limit of %d", count(rows, "row"), maxRows)
 	}
 	if found.redacted = found.Message; rows > maxRows || rows+f.written <= maxRows {
-		found.Hint = backfillHint(f.step)
+		found.Hint = r.backfillHint(f.step)
 	}
 }
 
