@@ -73,7 +73,7 @@ func AuthToken() Option {
 	return Option{func(c *config) { c.server.RequireToken = true }}
 }
 
-// RequireSNI, with [AuthToken], refuses a client that sends no host name in its TLS
+// RequireSNI makes [AuthToken] refuse a client that sends no host name in its TLS
 // handshake, as a cluster does. [DB.Host] is then localhost.
 func RequireSNI() Option {
 	return Option{func(c *config) { c.server.RequireSNI = true }}
