@@ -151,6 +151,14 @@ func Identical(a, b Value) bool {
 	}
 }
 
+// StringLen returns the length of a value that is held as bytes, and 0 for any other.
+func (v Value) StringLen() int {
+	if v.kind != kindString {
+		return 0
+	}
+	return int(v.num)
+}
+
 // Size estimates the bytes of memory that holding v takes.
 func (v Value) Size() int {
 	size := int(unsafe.Sizeof(v))

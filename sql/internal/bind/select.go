@@ -38,7 +38,11 @@ type output struct {
 func (b *binder) materialize(r *result) []*plan.Column {
 	p := &plan.Project{Input: r.node}
 	columns := make([]*plan.Column, len(r.outputs))
-	own, taken := plan.Sets(r.node), plan.ColumnSet{}
+	// A long chain of set operations must not be walked once for each link.
+	own, taken := plan.NodeSets(r.node), plan.ColumnSet{}
+	if _, isSet := r.node.(*plan.SetOp); !isSet {
+		own = plan.Sets(r.node)
+	}
 	for i, o := range r.outputs {
 		c, plain := o.expr.(*plan.Column)
 		if !plain || !own.Has(c.ID) || taken.Has(c.ID) {

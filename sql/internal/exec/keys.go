@@ -116,8 +116,10 @@ func (c *compiler) tuple(exprs []plan.Expr) *tuple {
 // eval returns the values, which last until the next call.
 func (t *tuple) eval(r *run) []types.Value {
 	values := t.at.in(r)
+	bytes := 0
 	for i, e := range t.exprs {
 		values[i] = e(r)
+		bytes = widen(bytes, values[i])
 	}
 	return values
 }

@@ -1,8 +1,11 @@
 package exec
 
 import (
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -18,6 +21,20 @@ const (
 var valueOverhead = types.Null.Size() - wordSize
 
 func sizeOf(v types.Value) int { return v.Size() - valueOverhead }
+
+// maxRowBytes bounds the strings of one row, or of one call's arguments. Each is
+// bounded already, but no account holds them, and there can be hundreds.
+const maxRowBytes = 1 << 30
+
+var errRowTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "a computed row is larger than %d bytes", maxRowBytes)
+
+// widen adds a value to a row of so many bytes.
+func widen(bytes int, v types.Value) int {
+	if bytes += v.StringLen(); bytes > maxRowBytes {
+		raise(errRowTooLarge)
+	}
+	return bytes
+}
 
 // account counts the bytes that one holder of rows has against the quota.
 type account struct{ bytes int }

@@ -19,8 +19,10 @@ var (
 func (c *compiler) project(n *plan.Project, next step) step {
 	exprs, columns := c.exprs(n.Exprs), n.Columns
 	return c.node(n.Input, func(r *run) error {
+		bytes := 0
 		for i, e := range exprs {
-			r.frame[columns[i]] = e(r)
+			v := e(r)
+			r.frame[columns[i]], bytes = v, widen(bytes, v)
 		}
 		return next(r)
 	})

@@ -50,6 +50,9 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 // onlyReading picks the conditions that read nothing of n but those of keys that
 // are plain columns. They keep or drop whole groups, and so can go below it.
 func onlyReading(conds []cond, n plan.Node, keys []plan.Expr) (passing, rest []cond) {
+	if len(conds) == 0 {
+		return nil, nil
+	}
 	others := plan.Sets(n)
 	for _, key := range keys {
 		if c, ok := key.(*plan.Column); ok && equalMeansSame(c.T) {

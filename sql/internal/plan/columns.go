@@ -125,6 +125,11 @@ func (s *ColumnSet) addReads(e Expr) {
 
 // NodeReads returns the columns that n itself reads.
 func NodeReads(n Node) (s ColumnSet) {
+	s.addNodeReads(n)
+	return s
+}
+
+func (s *ColumnSet) addNodeReads(n Node) {
 	EachExpr(n, s.addReads)
 	switch n := n.(type) {
 	case *SetOp:
@@ -145,11 +150,15 @@ func NodeReads(n Node) (s ColumnSet) {
 			s.Add(r.Key)
 		}
 	}
-	return s
 }
 
 // NodeSets returns the columns that n itself sets.
 func NodeSets(n Node) (s ColumnSet) {
+	s.addNodeSets(n)
+	return s
+}
+
+func (s *ColumnSet) addNodeSets(n Node) {
 	switch n := n.(type) {
 	case *Scan:
 		s.Add(n.Key)
@@ -195,7 +204,6 @@ func NodeSets(n Node) (s ColumnSet) {
 			s.Add(c.Existing...)
 		}
 	}
-	return s
 }
 
 func (s *ColumnSet) addCalls(calls []*AggregateCall) {
@@ -205,15 +213,20 @@ func (s *ColumnSet) addCalls(calls []*AggregateCall) {
 }
 
 // Sets returns the columns that a tree sets.
-func Sets(n Node) ColumnSet { return gather(n, NodeSets) }
+func Sets(n Node) (s ColumnSet) {
+	eachNode(n, s.addNodeSets)
+	return s
+}
 
 // Free returns the columns that a tree reads and does not set.
-func Free(n Node) ColumnSet { return gather(n, NodeReads).Minus(Sets(n)) }
+func Free(n Node) (s ColumnSet) {
+	eachNode(n, s.addNodeReads)
+	return s.Minus(Sets(n))
+}
 
-func gather(n Node, of func(Node) ColumnSet) ColumnSet {
-	s := of(n)
-	for _, input := range Inputs(n) {
-		s = s.Union(gather(input, of))
+func eachNode(n Node, f func(Node)) {
+	f(n)
+	for _, input := range inputSlots(n) {
+		eachNode(*input, f)
 	}
-	return s
 }
