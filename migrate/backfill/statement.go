@@ -1,0 +1,173 @@
+package backfill
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// key is a row's primary key, each column in binary.
+type key [][]byte
+
+// query is a statement and its parameters.
+type query struct {
+	sql   string
+	args  [][]byte
+	types []uint32
+}
+
+// statements writes the SQL of one run.
+type statements struct {
+	table *table
+	// from is the table with its alias, and where the condition in brackets.
+	from, where string
+	// keys are the qualified columns of the primary key, and keyTypes their oids.
+	keys     []string
+	keyTypes []uint32
+
+	// With neither set nor copy, the write is a DELETE.
+	set  string
+	copy *copying
+}
+
+func newStatements(ctx context.Context, db *client, o Options) (*statements, error) {
+	t, err := findTable(ctx, db, "--table", o.Table)
+	if err != nil {
+		return nil, err
+	}
+	s := &statements{table: t, from: t.String(), where: "true", set: o.Set}
+	if o.Where != "" {
+		s.where = "(" + o.Where + "\n)"
+	}
+	if err := s.nameKeys(ctx, db, o.Alias); err != nil {
+		return nil, err
+	}
+	switch {
+	case o.Set != "":
+		err = s.checkKeyStays()
+	case o.CopyTo != "":
+		s.copy, err = newCopying(ctx, db, t, o)
+	}
+	return s, err
+}
+
+func (s *statements) nameKeys(ctx context.Context, db *client, alias string) error {
+	qualifier := quote(s.table.name)
+	if alias != "" {
+		list, err := names("--alias", alias)
+		if err != nil {
+			return err
+		}
+		if len(list) > 1 {
+			return fmt.Errorf("--alias takes one name, but holds %d", len(list))
+		}
+		qualifier = quote(list[0])
+		s.from += " AS " + qualifier
+	}
+	s.keys = mapped(s.table.key, func(c column) string { return qualifier + "." + quote(c.name) })
+	// The result's types, unlike the catalog's, see through domains.
+	described, err := db.conn.Prepare(ctx, "", "SELECT "+list(s.keys)+" FROM "+s.from, nil)
+	if err != nil {
+		return err
+	}
+	for _, field := range described.Fields {
+		s.keyTypes = append(s.keyTypes, field.DataTypeOID)
+	}
+	return nil
+}
+
+// checkKeyStays refuses an update that moves rows, which the sweep could meet twice.
+func (s *statements) checkKeyStays() error {
+	columns, err := assigned(s.set)
+	for _, c := range s.table.key {
+		if slices.Contains(columns, c.name) {
+			return fmt.Errorf("--set changes %s, which is in the primary key; change a key with --copy-to, and then --delete", quote(c.name))
+		}
+	}
+	return err
+}
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+func tuple(items []string) string {
+	if len(items) == 1 {
+		return items[0]
+	}
+	return "(" + list(items) + ")"
+}
+
+// compare returns a comparison of the key's columns from..to with those of k,
+// and adds the parameters to q.
+func (s *statements) compare(q *query, op string, k key, from, to int) string {
+	var params []string
+	for i := from; i < to; i++ {
+		q.args, q.types = append(q.args, k[i]), append(q.types, s.keyTypes[i])
+		params = append(params, fmt.Sprintf("$%d", len(q.args)))
+	}
+	return tuple(s.keys[from:to]) + " " + op + " " + tuple(params)
+}
+
+// matching returns the condition, held to the keys first to last. Leading columns
+// in which those agree are tested for equality, because PostgreSQL ends an index
+// scan at a row comparison's first column only.
+func (s *statements) matching(q *query, first, last key) string {
+	var parts []string
+	i, n := 0, len(s.keys)
+	for ; i < n-1 && first[i] != nil && bytes.Equal(first[i], last[i]); i++ {
+		parts = append(parts, s.compare(q, "=", first, i, i+1))
+	}
+	parts = append(parts, s.compare(q, ">=", first, i, n), s.compare(q, "<=", last, i, n), s.where)
+	return strings.Join(parts, " AND ")
+}
+
+// lastKey finds the greatest key.
+func (s *statements) lastKey() query {
+	order := mapped(s.keys, func(k string) string { return k + " DESC" })
+	return query{sql: fmt.Sprintf("SELECT %s FROM %s ORDER BY %s LIMIT 1", list(s.keys), s.from, list(order))}
+}
+
+// page reads up to size rows past after, which is nil at the start. Each has its
+// key, and then: NULL if it does not match, false if it has its copy already, and
+// true if it is still to do. The condition is not a filter here, so that the work
+// of a transaction is bounded however few rows match.
+func (s *statements) page(after, end key, size int) query {
+	var q query
+	bounds := s.compare(&q, "<=", end, 0, len(end))
+	if after != nil {
+		bounds += " AND " + s.compare(&q, ">", after, 0, len(after))
+	}
+	due := "true"
+	if s.copy != nil {
+		due = s.copy.missing()
+	}
+	q.sql = fmt.Sprintf("SELECT %[1]s, CASE WHEN %[2]s THEN %[3]s END FROM %[4]s WHERE %[5]s ORDER BY %[1]s LIMIT %[6]d",
+		list(s.keys), s.where, due, s.from, bounds, size)
+	return q
+}
+
+// write changes the matching rows from first to last. An update returns whether
+// each row matches even afterwards.
+func (s *statements) write(first, last key) query {
+	var q query
+	where := s.matching(&q, first, last)
+	switch {
+	case s.copy != nil:
+		q.sql = s.copy.insert(s.from, where)
+	case s.set != "":
+		q.sql = fmt.Sprintf("UPDATE %s SET %s\nWHERE %s RETURNING %s IS TRUE", s.from, s.set, where, s.where)
+	default:
+		q.sql = fmt.Sprintf("DELETE FROM %s\nWHERE %s", s.from, where)
+	}
+	return q
+}
+
+// show has the server write a key as text.
+func (s *statements) show(k key) query {
+	params := make([]string, len(k))
+	for i := range k {
+		params[i] = fmt.Sprintf("$%d", i+1)
+	}
+	return query{sql: "SELECT ROW(" + list(params) + ")::text", args: k, types: s.keyTypes}
+}
