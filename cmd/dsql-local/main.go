@@ -49,7 +49,7 @@ func command() *cli.Command {
 		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
 		Version:         version(),
 		HideHelpCommand: true,
-		Commands:        []*cli.Command{rehearseCommand(), tokenCommand()},
+		Commands:        []*cli.Command{backfillCommand(), rehearseCommand(), tokenCommand()},
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{
 				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen, Local: true,
