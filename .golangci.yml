@@ -31,10 +31,10 @@ linters:
     depguard:
       rules:
         below-dsqltest:
-          files: ["**/{migrate,server,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{migrate,migrate/*,server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/dsqltest}]
         below-migrate:
-          files: ["**/{server,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/migrate}]
         below-server:
           files: ["**/{sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
@@ -43,10 +43,10 @@ linters:
           files: ["**/{jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql$}]
         below-ddl:
-          files: ["**/sql/internal/{sysview,explain,schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
+          files: ["**/sql/internal/{sysview,explain,copyfmt,schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql/internal/ddl}]
         below-sysview:
-          files: ["**/sql/internal/{explain,schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
+          files: ["**/sql/internal/{explain,copyfmt,schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql/internal/sysview}]
         below-explain:
           files: ["**/sql/internal/{schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
