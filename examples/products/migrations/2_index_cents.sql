@@ -1,0 +1,1 @@
+CREATE INDEX ASYNC products_cents ON products (cents);
