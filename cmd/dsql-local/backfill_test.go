@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bytes"
+	"net"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/testserver"
+)
+
+// runBackfillCommand returns the command's exit status and its two streams.
+func runBackfillCommand(t *testing.T, env []string, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	cmd := process(t, env, append([]string{"backfill"}, args...)...)
+	var out, errs bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), out.String(), errs.String()
+}
+
+func serveNumbers(t *testing.T) string {
+	dsn := testserver.Start(t)
+	conn := testserver.Connect(t, dsn)
+	for _, sql := range []string{"CREATE TABLE t (id int PRIMARY KEY, v int, w int)", "INSERT INTO t SELECT n, n FROM generate_series(1, 12) n"} {
+		if _, err := conn.Exec(t.Context(), sql); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dsn
+}
+
+func TestBackfillStatus(t *testing.T) {
+	env := []string{"DSQL_LOCAL_DSN=" + serveNumbers(t)}
+	// Each case meets the rows that the one before has left.
+	for _, c := range []struct {
+		args           string
+		status         int
+		stdout, stderr string
+	}{
+		{"--set|w = v|--dry-run", 0, "Would have updated 12 rows", ""},
+		{"--check", 1, "12 rows still match.\n  (id) = (1), (2), (3), (4), (5), (6), (7), (8), (9), (10), ...\n", ""},
+		{"--set|w = 1 / (v - 6)|--batch|5", 2, "5 rows updated in 1 batch", "from (6) to (10): ERROR: division by zero"},
+		{"--set|w = nullif(v, 12)", 1, "--where matched 1 row even after --set", ""},
+		{"--set|w = v", 0, "1 row updated in 1 batch, with 0 retries.\nComplete", ""},
+		{"--check", 0, "Complete", ""},
+		{"", 2, "", "give one of"},
+		{"--set|w = typo", 2, "", `column "typo" does not exist`},
+		{"--set|w|=|v", 2, "", "put quotes around"},
+		{"--delete|--where|true", 2, "", "backfill --help"},
+		{"--delete|--batch|0", 2, "", "--batch is 0"},
+		{"--delete|--typo", 2, "", "backfill --help"},
+	} {
+		args := append([]string{"--table", "t", "--where", "w IS NULL"}, strings.FieldsFunc(c.args, func(r rune) bool { return r == '|' })...)
+		if status, stdout, stderr := runBackfillCommand(t, env, args...); status != c.status || !holds(stdout, c.stdout) || !holds(stderr, c.stderr) {
+			t.Errorf("backfill %s: status %d, want %d\nstdout: %s\nstderr: %s", c.args, status, c.status, stdout, stderr)
+		}
+	}
+}
+
+// hangUp returns the address of a server that closes every connection.
+func hangUp(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestBackfillPrintsNoPassword(t *testing.T) {
+	served, err := url.Parse(serveNumbers(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, deadPort, _ := strings.Cut(hangUp(t), ":")
+	fill := strings.NewReplacer("LIVE", served.Port(), "DEAD", deadPort, "URL", "postgres://admin:hunter2@127.0.0.1:"+served.Port()+"/postgres").Replace
+	const keywords = "host=127.0.0.1 user=admin dbname=postgres "
+	for _, c := range []struct {
+		env, args string
+		status    int
+	}{
+		{"", "--dsn|URL", 1},
+		{"", "--dsn|" + keywords + "port=LIVE password=hunter2", 1},
+		{"", "--dsn|URL|--table|absent", 2},
+		{"", "--dsn|URL_absent", 2},
+		{"", "--dsn|URL?sslmode=typo", 2},
+		{"", "--dsn|postgres://admin:hunter2@127.0.0.1:DEAD/postgres", 2},
+		{"", "--dsn|postgres://admin@127.0.0.1:DEAD/postgres?password=hunter2", 2},
+		{"", "--dsn|postgres://admin:hunter2%zz@127.0.0.1:DEAD/postgres", 2},
+		{"", "--dsn|postgres://admin:a/hunter2@127.0.0.1:DEAD/postgres", 2},
+		{"", "--dsn|postgres://admin:hunter2@127.0.0.1:port/postgres", 2},
+		{"", "--dsn|" + keywords + "port=DEAD password = 'a hunter2'", 2},
+		{"", "--dsn|" + keywords + "port=DEAD password='hunter2", 2},
+		{"", "--dsn|" + keywords + "port=DEAD password=a hunter2", 2},
+		{"", "--dsn|" + keywords + "port=none password=hunter2", 2},
+		{"", "--dsn|host=127.0.0.1|password=hunter2", 2},
+		{"", "URL", 2},
+		{"", "--url=URL", 2},
+		{"", "--dsn|URL|--batch|URL", 2},
+		{"", "--dsn|URL|--table|URL", 2},
+		{"", "--dsn|URL|--rate|" + keywords + "password=hunter2", 2},
+		{"PGPASSWORD=hunter2", "--dsn|postgres://admin@127.0.0.1:DEAD/postgres", 2},
+		{"DSQL_LOCAL_DSN=URL", "--help", 0},
+		{"", "--dsn|URL|--help", 0},
+	} {
+		args := append([]string{"--check", "--table", "t", "--where", "true"}, strings.Split(fill(c.args), "|")...)
+		status, stdout, stderr := runBackfillCommand(t, strings.Fields(fill(c.env)), args...)
+		if out := stdout + stderr; status != c.status || out == "" || strings.Contains(out, "hunter2") {
+			t.Errorf("%s backfill %s: status %d, want %d\n%s", c.env, c.args, status, c.status, out)
+		}
+	}
+}
