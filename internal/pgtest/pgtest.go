@@ -4,15 +4,18 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -22,51 +25,86 @@ import (
 const nobody = 65534
 
 // Start runs a throwaway server on loopback from the programs in bin, with the
-// C locale and a superuser named admin.
-func Start(bin string) (url string, stop func(), err error) {
-	port, err := freePort()
-	if err != nil {
+// C locale and a superuser named admin. Each setting is name=value.
+func Start(bin string, settings ...string) (url string, stop func(), err error) {
+	if bin, err = filepath.Abs(bin); err != nil {
 		return "", nil, err
 	}
 	dir, err := os.MkdirTemp("", "pgtest")
 	if err != nil {
 		return "", nil, err
 	}
-	stop = func() {
-		_ = run(bin, dir, "pg_ctl", "-m", "immediate", "stop") // it may never have started
-		_ = os.RemoveAll(dir)
-	}
-	if os.Geteuid() == 0 {
-		err = os.Chown(dir, nobody, nobody)
-	}
-	if err == nil {
-		err = run(bin, dir, "initdb", "-U", "admin", "-A", "trust", "--locale=C", "-E", "UTF8", "--no-sync")
-	}
-	if err == nil {
-		options := fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c fsync=off -c jit=off -c timezone=UTC", port)
-		err = run(bin, dir, "pg_ctl", "-w", "-l", filepath.Join(dir, "log"), "-o", options, "start")
+	var halt func()
+	if err = initialize(bin, dir); err == nil {
+		url, halt, err = serve(bin, dir, settings)
 	}
 	if err != nil {
-		stop()
-		return "", nil, err
+		return "", nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	return fmt.Sprintf("postgres://admin@127.0.0.1:%d/postgres", port), stop, nil
+	return url, func() {
+		halt()
+		_ = os.RemoveAll(dir)
+	}, nil
 }
 
-func run(bin, dir, program string, args ...string) error {
-	path, err := filepath.Abs(filepath.Join(bin, program))
-	if err != nil {
-		return err
+func initialize(bin, dir string) error {
+	if os.Geteuid() == 0 {
+		if err := os.Chown(dir, nobody, nobody); err != nil {
+			return err
+		}
 	}
-	cmd := exec.Command(path, append([]string{"-D", dir}, args...)...)
+	if out, err := command(bin, dir, "initdb", "-U", "admin", "-A", "trust", "--locale=C", "-E", "UTF8", "--no-sync").CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// serve returns as soon as the server admits a client. pg_ctl looks only ten
+// times a second, which would count against PostgreSQL in a benchmark.
+func serve(bin, dir string, settings []string) (url string, halt func(), err error) {
+	port, err := freePort()
+	if err != nil {
+		return "", nil, err
+	}
+	cmd := command(bin, dir, "postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(port), "-k", "")
+	for _, setting := range append([]string{"fsync=off", "jit=off", "timezone=UTC"}, settings...) {
+		cmd.Args = append(cmd.Args, "-c", setting)
+	}
+	log, err := os.Create(filepath.Join(dir, "log"))
+	if err != nil {
+		return "", nil, err
+	}
+	defer log.Close()
+	cmd.Stderr = log
+	if err := cmd.Start(); err != nil {
+		return "", nil, err
+	}
+	running, exited := context.WithCancelCause(context.Background())
+	go func() { exited(cmd.Wait()) }()
+	halt = func() {
+		_ = cmd.Process.Signal(syscall.SIGQUIT) // it may have ended already
+		<-running.Done()
+	}
+	ctx, cancel := context.WithTimeout(running, time.Minute)
+	defer cancel()
+	for url = fmt.Sprintf("postgres://admin@127.0.0.1:%d/postgres", port); ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+		if conn, err := pgconn.Connect(ctx, url+"?sslmode=disable"); err == nil {
+			_ = conn.Close(ctx)
+			return url, halt, nil
+		}
+	}
+	halt()
+	out, err := os.ReadFile(log.Name())
+	return "", nil, errors.Join(fmt.Errorf("postgres: %w\n%s", context.Cause(ctx), out), err)
+}
+
+func command(bin, dir, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(bin, program), append([]string{"-D", dir}, args...)...)
 	cmd.Dir = dir
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", program, err, out)
-	}
-	return nil
+	return cmd
 }
 
 func freePort() (int, error) {
