@@ -100,9 +100,8 @@ func (r *Runner) order(ctx context.Context, id ID, until Phase, give func(*task)
 func (r *Runner) Review() {
 	var idle []*task
 	r.mu.Lock()
-	cat := r.db.Catalog()
 	for _, t := range r.tasks {
-		if _, moot := t.kind.moot(cat, t.job); moot {
+		if t.kind.mootNow(r.db, t.job) {
 			t.interrupt(errMoot)
 			if !t.working {
 				idle = append(idle, t)

@@ -109,6 +109,9 @@ type Job struct {
 
 // Target says what a job works on. The runner only stores and logs it.
 type Target struct {
+	// External marks an object that is not in the SQL catalog, and so has a job
+	// that sys.jobs leaves out.
+	External bool `json:"external,omitempty"`
 	// Class is the system catalog that lists Object.
 	Class  catalog.OID `json:"class"`
 	Object catalog.OID `json:"object"`

@@ -18,15 +18,25 @@ type Kind struct {
 	Backfill, Validate func(context.Context, *Work) error
 	// Activate joins the transaction that completes the job.
 	Activate func(*catalog.Txn, Job) error
+	// Abandon joins the transaction that fails the job.
+	Abandon func(*catalog.Txn, Job) error
 	// Moot reports whether the job's object is gone, and how the job then ends.
-	Moot func(*catalog.Catalog, Job) (Outcome, bool)
+	Moot func(*catalog.Txn, Job) (Outcome, bool)
 }
 
-func (k Kind) moot(cat *catalog.Catalog, job Job) (Outcome, bool) {
+func (k Kind) moot(txn *catalog.Txn, job Job) (Outcome, bool) {
 	if k.Moot == nil {
 		return Outcome{}, false
 	}
-	return k.Moot(cat, job)
+	return k.Moot(txn, job)
+}
+
+// mootNow is moot in the newest state.
+func (k Kind) mootNow(db *catalog.Database, job Job) bool {
+	txn := db.Begin()
+	defer txn.Rollback()
+	_, moot := k.moot(txn, job)
+	return moot
 }
 
 // Hook lets a test act at a named point inside a job, on the job's goroutine.
@@ -41,6 +51,8 @@ const PointActivating = "activating"
 type Work struct {
 	DB  *catalog.Database
 	Job Job
+	// Details, if the phase sets it, goes into the job's record and the log.
+	Details string
 
 	hook     Hook
 	progress *progress

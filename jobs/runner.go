@@ -30,6 +30,7 @@ type Runner struct {
 	ctx    context.Context // ends at Close
 	stop   context.CancelFunc
 	group  sync.WaitGroup
+	lag    Lag
 
 	mu    sync.Mutex
 	mode  Mode
@@ -52,6 +53,7 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 		return nil, err
 	}
 	r := &Runner{db: db, config: config, mode: config.Mode, tasks: map[ID]*task{}}
+	r.lag.db, r.lag.clock = db, config.Clock
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -76,10 +78,17 @@ func (r *Runner) Close() {
 	r.stop()
 	r.mu.Unlock()
 	r.group.Wait()
+	r.lag.close()
 }
 
 // Clock returns the database's clock.
 func (r *Runner) Clock() *Clock { return r.config.Clock }
+
+// Database returns the database whose jobs the runner runs.
+func (r *Runner) Database() *catalog.Database { return r.db }
+
+// Lag returns the lag of the database's eventually consistent indexes.
+func (r *Runner) Lag() *Lag { return &r.lag }
 
 // Submit writes a new job's record in txn. The job starts if txn commits.
 func (r *Runner) Submit(txn *catalog.Txn, typ Type, target Target) (ID, error) {

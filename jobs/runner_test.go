@@ -201,8 +201,8 @@ func TestFail(t *testing.T) {
 }
 
 func TestJobsEndWithTheirObject(t *testing.T) {
-	moot := func(cat *catalog.Catalog, job jobs.Job) (jobs.Outcome, bool) {
-		return jobs.Outcome{Status: jobs.StatusCancelled}, cat.Object(job.Target.Object) == nil
+	moot := func(txn *catalog.Txn, job jobs.Job) (jobs.Outcome, bool) {
+		return jobs.Outcome{Status: jobs.StatusCancelled}, txn.Catalog().Object(job.Target.Object) == nil
 	}
 	run(t, jobs.Kind{Backfill: blocking, Moot: moot}, func(r rig) {
 		working := r.submit()

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,6 +84,7 @@ func (t *task) step(job Job) (next Job, err error) {
 	}
 	return t.record(job, func(txn *catalog.Txn, next *Job) error {
 		next.Status, next.Phase = StatusProcessing, job.Phase.next()
+		next.Details = cmp.Or(work.Details, job.Details)
 		if next.Phase != PhaseDone {
 			return nil
 		}
@@ -97,7 +99,7 @@ func (t *task) step(job Job) (next Job, err error) {
 }
 
 func (t *task) work(w *Work) error {
-	if _, moot := t.kind.moot(w.DB.Catalog(), w.Job); moot {
+	if t.kind.mootNow(w.DB, w.Job) {
 		return nil
 	}
 	switch {
@@ -112,7 +114,7 @@ func (t *task) work(w *Work) error {
 // fail records a failure. One that the job met by itself keeps the pace of a
 // success, so that code which does not wait cannot see it early either.
 func (t *task) fail(job Job, cause error) (Job, error) {
-	if _, moot := t.kind.moot(t.runner.db.Catalog(), job); !moot {
+	if !t.kind.mootNow(t.runner.db, job) {
 		if interruption := t.hold(job, true, false); interruption != nil {
 			cause = interruption
 		}
@@ -120,9 +122,12 @@ func (t *task) fail(job Job, cause error) (Job, error) {
 	if t.runner.ctx.Err() != nil {
 		return job, ErrStopped
 	}
-	return t.record(job, func(_ *catalog.Txn, next *Job) error {
+	return t.record(job, func(txn *catalog.Txn, next *Job) error {
 		next.Status, next.Details = StatusFailed, cause.Error()
-		return nil
+		if t.kind.Abandon == nil {
+			return nil
+		}
+		return t.kind.Abandon(txn, job)
 	})
 }
 
@@ -148,7 +153,7 @@ func (t *task) tryRecord(job Job, change func(*catalog.Txn, *Job) error) (Job, e
 			return job, err
 		}
 	}
-	if outcome, moot := t.kind.moot(txn.Catalog(), job); moot {
+	if outcome, moot := t.kind.moot(txn, job); moot {
 		next.Status, next.Details = outcome.Status, outcome.Details
 	} else if err := change(txn, &next); err != nil {
 		return job, err

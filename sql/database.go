@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -43,6 +44,8 @@ type Options struct {
 	Logger *slog.Logger
 	// JobHook, if set, lets a test act at named points inside jobs.
 	JobHook jobs.Hook
+	// JobKinds are further kinds of job, for what shares the database with SQL.
+	JobKinds map[jobs.Type]jobs.Kind
 	// NoEmulatorSchema keeps the test controls from clients.
 	NoEmulatorSchema bool
 	// StaleCatalog makes a connection fail once with OC001 after another has changed
@@ -91,8 +94,10 @@ func start(data *catalog.Database, options Options, clock *jobs.Clock, mode jobs
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())
 	host := schemajob.Host{Tables: db.tables, NewEnv: db.jobEnv}
+	kinds := host.Kinds()
+	maps.Copy(kinds, options.JobKinds)
 	db.jobs, err = jobs.NewRunner(db.data, jobs.Config{
-		Kinds: host.Kinds(), Delay: options.JobDelay, Mode: mode, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
+		Kinds: kinds, Delay: options.JobDelay, Mode: mode, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
 	})
 	if err != nil {
 		return nil, errors.Join(err, data.Close())

@@ -21,6 +21,8 @@ func registerEmulator(r *fn.Registry) {
 	addControl(r, "resume_jobs", (*Conn).resumeJobs)
 	addControl(r, "run_job", (*Conn).runJob, field("job_id", types.Text), field("phase", types.Text))
 	addControl(r, "fail_job", (*Conn).failJob, field("job_id", types.Text), field("details", types.Text))
+	addControl(r, "hold_dynamodb_lag", (*Conn).holdLag)
+	addControl(r, "release_dynamodb_lag", (*Conn).releaseLag)
 	addControl(r, "fail_commits", (*Conn).failCommits, field("n", types.Int4), field("conflict", types.Text))
 	addControl(r, "advance_clock", (*Conn).advanceClock, field("duration", types.Interval))
 	addControl(r, "drop_fork", (*Conn).dropFork, field("name", types.Text))
@@ -85,6 +87,16 @@ func (c *Conn) pauseJobs([]types.Value) error {
 
 func (c *Conn) resumeJobs([]types.Value) error {
 	c.db.jobs.SetMode(jobs.Running)
+	return nil
+}
+
+func (c *Conn) holdLag([]types.Value) error {
+	c.db.jobs.Lag().Hold()
+	return nil
+}
+
+func (c *Conn) releaseLag([]types.Value) error {
+	c.db.jobs.Lag().Release()
 	return nil
 }
 

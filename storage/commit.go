@@ -63,7 +63,7 @@ func (t *Txn) Commit() error {
 		return err
 	}
 	if err := t.store.engine.Sync(); err != nil {
-		st.release()
+		st.Release()
 		return t.store.fail(err)
 	}
 	t.store.publish(st)
@@ -138,7 +138,7 @@ func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
 	t.attach = nil
 	s.head = newState(old.seq+1, s.engine.Snapshot(), c.meta, &record{sets: t.sets})
 	old.commit.next.Store(s.head.commit)
-	old.release()
+	old.Release()
 	return s.head, nil
 }
 

@@ -15,7 +15,7 @@ import "errors"
 // written is empty.
 type Space uint64
 
-// Spaces below 1<<32 belong to the catalog object with that id. Those above are
+// Spaces below 1<<32 belong to whoever was given that oid. Those above are
 // listed here, so that no two packages take the same one.
 const (
 	// DescriptorSpace holds the catalog.
@@ -28,6 +28,10 @@ const (
 	LenientSpace
 	// AnalysisSpace holds the row counts that ANALYZE has recorded.
 	AnalysisSpace
+	// DynamoTableSpace holds the descriptors of DynamoDB's tables.
+	DynamoTableSpace
+	// DynamoTokenSpace holds the tokens of DynamoDB's recent transactions.
+	DynamoTokenSpace
 )
 
 var (

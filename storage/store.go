@@ -21,25 +21,18 @@ type Store struct {
 
 // state is the outcome of one commit.
 type state struct {
-	seq      uint64
-	snapshot Snapshot
-	meta     any
-	commit   *record
-	// refs counts the transactions that read the state, and one each for being
-	// the head and being (or waiting to be) published.
-	refs atomic.Int64
+	seq    uint64
+	meta   any
+	commit *record
+	// The pin has a hold for each transaction that reads the state, and one each
+	// for being the head and being (or waiting to be) published.
+	*Pin
 }
 
 func newState(seq uint64, snapshot Snapshot, meta any, commit *record) *state {
-	s := &state{seq: seq, snapshot: snapshot, meta: meta, commit: commit}
+	s := &state{seq: seq, meta: meta, commit: commit, Pin: &Pin{snapshot: snapshot}}
 	s.refs.Store(2)
 	return s
-}
-
-func (s *state) release() {
-	if s.refs.Add(-1) == 0 {
-		s.snapshot.Release()
-	}
 }
 
 // Open returns a store that owns the engine.
@@ -74,11 +67,11 @@ func (s *Store) publish(st *state) {
 	for {
 		old := s.published.Load()
 		if old.seq > st.seq {
-			st.release()
+			st.Release()
 			return
 		}
 		if s.published.CompareAndSwap(old, st) {
-			old.release()
+			old.Release()
 			return
 		}
 	}
@@ -91,7 +84,7 @@ func (s *Store) Meta() any { return s.published.Load().meta }
 // Fork returns an independent store that starts from the newest published state.
 func (s *Store) Fork() (*Store, error) {
 	st := s.acquire()
-	defer st.release()
+	defer st.Release()
 	engine, err := s.engine.Fork(st.snapshot)
 	if err != nil {
 		return nil, err

@@ -104,7 +104,7 @@ func (t *Txn) Meta() any { return t.meta }
 // GetNewest reads a key in the newest published state, not in the snapshot.
 func (t *Txn) GetNewest(space Space, key string) (string, bool, error) {
 	st := t.store.acquire()
-	defer st.release()
+	defer st.Release()
 	return st.snapshot.Get(space, key)
 }
 
@@ -117,7 +117,7 @@ func (t *Txn) Rollback() {
 	if t.attach != nil {
 		t.attach.staging.Discard()
 	}
-	t.base.release()
+	t.base.Release()
 	// An ended transaction must neither keep the history alive nor reach its part of it.
 	t.base, t.attach, t.checks, t.sets = nil, nil, nil, nil
 }

@@ -33,7 +33,8 @@ func constraintOf(cat *catalog.Catalog, job jobs.Job) (*catalog.Table, *catalog.
 	return t, &t.Constraints[i]
 }
 
-func constraintGone(cat *catalog.Catalog, job jobs.Job) (jobs.Outcome, bool) {
+func constraintGone(txn *catalog.Txn, job jobs.Job) (jobs.Outcome, bool) {
+	cat := txn.Catalog()
 	if outcome, gone := tableGone(cat, job); gone {
 		return outcome, true
 	}

@@ -33,7 +33,8 @@ func indexOf(cat *catalog.Catalog, job jobs.Job) *catalog.Index {
 	return catalog.Get[*catalog.Index](cat, job.Target.Object)
 }
 
-func indexGone(cat *catalog.Catalog, job jobs.Job) (jobs.Outcome, bool) {
+func indexGone(txn *catalog.Txn, job jobs.Job) (jobs.Outcome, bool) {
+	cat := txn.Catalog()
 	if outcome, gone := tableGone(cat, job); gone {
 		return outcome, true
 	}

@@ -77,6 +77,9 @@ func tableGone(cat *catalog.Catalog, job jobs.Job) (jobs.Outcome, bool) {
 // ObjectName returns sys.jobs.object_name: what the job's object is called in
 // cat. It returns false once the object is dropped.
 func ObjectName(cat *catalog.Catalog, job jobs.Job) (string, bool) {
+	if job.Target.External {
+		return job.Target.Name, true
+	}
 	if job.Target.Class == pgConstraintID {
 		if t, c := constraintOf(cat, job); c != nil {
 			return c.Name + " on " + qualified(cat, t), true

@@ -2,6 +2,7 @@ package sysview
 
 import (
 	"encoding/base32"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,7 @@ type sysJobs struct {
 
 func jobRows(env *fn.Env) ([]sysJobs, error) {
 	list, err := jobs.List(sessionOf(env).Snapshot())
+	list = slices.DeleteFunc(list, func(j jobs.Job) bool { return j.Target.External })
 	return mapSlice(list, func(j jobs.Job) sysJobs {
 		object, _ := schemajob.ObjectName(env.Catalog, j)
 		return sysJobs{
