@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -39,8 +40,13 @@ func (r *Reader) readLine() (string, error) {
 			return "", err
 		}
 	}
-	line := string(r.buf)
-	return line, types.CheckEncoding(line)
+	line, err := r.charset.Decode(string(r.buf))
+	if err != nil && !r.ended {
+		// The error quotes a whole character's worth of bytes, even past the line's end.
+		ahead, _ := r.in.Peek(utf8.UTFMax - 2)
+		_, err = r.charset.Decode(string(r.buf) + string(r.ending) + string(ahead))
+	}
+	return line, err
 }
 
 // opening returns the byte that starts a quoted part, or one that is special anyway.

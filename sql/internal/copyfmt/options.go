@@ -12,6 +12,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/sql/types/charset"
 )
 
 // Options are the checked options of one COPY statement.
@@ -22,6 +23,8 @@ type Options struct {
 	csv, header, matchHeader, freeze bool
 	delimiter, quote, escape         byte
 	null                             string
+	// charset does not apply to the binary format.
+	charset charset.Charset
 	// listed says that the statement has a column list.
 	listed                              bool
 	quoteAll                            bool
@@ -87,10 +90,9 @@ func (o *Options) setText(def *pg.DefElem, text string, reading bool) error {
 			return invalid(`COPY format "%s" not recognized`, text).At(def.Location)
 		}
 	case "encoding":
-		name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(text))
-		if name != "utf8" && name != "unicode" && name != "sqlascii" {
-			return pgerr.NotImplemented(`COPY in the encoding "%s"`, text)
-		}
+		var err error
+		o.charset, err = charset.Find(text, invalid(`argument to option "encoding" must be a valid encoding name`).At(def.Location))
+		return err
 	case "default":
 		if !reading {
 			return unsupported("COPY DEFAULT only available using COPY FROM")

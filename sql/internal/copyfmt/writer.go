@@ -82,8 +82,12 @@ func (w *Writer) cell(text []byte, forceQuotes bool) {
 	}
 }
 
-func (w *Writer) flush(ending string) error {
+func (w *Writer) flush(ending string) (err error) {
 	message := append(w.out, ending...)
-	w.out = message[:0]
+	if w.out = message[:0]; !w.Binary {
+		if message, err = w.charset.Encode(message); err != nil {
+			return err
+		}
+	}
 	return w.send(message)
 }
