@@ -29,7 +29,7 @@ var kinds = map[string]reflect.Type{
 // transactions that change one object conflict over its schema.
 func save(txn *storage.Txn, changed map[OID]Object) error {
 	for id, o := range changed {
-		key := string(binary.BigEndian.AppendUint32(nil, uint32(id)))
+		key := oidKey(id)
 		if o == nil && id >= FirstUserID {
 			txn.Delete(storage.DescriptorSpace, key, storage.NoIntent)
 			continue

@@ -15,23 +15,24 @@ type SequenceState struct {
 
 // SequenceState returns where a sequence stands.
 func (db *Database) SequenceState(s *Sequence) SequenceState {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	return db.stateOf(s)
+	db.counters.mu.Lock()
+	defer db.counters.mu.Unlock()
+	return db.counters.stateOf(s)
 }
 
-func (db *Database) stateOf(s *Sequence) SequenceState {
-	if state, ok := db.sequences[s.ID]; ok {
+func (c *counters) stateOf(s *Sequence) SequenceState {
+	if state, ok := c.sequences[s.ID]; ok {
 		return state
 	}
 	return SequenceState{Last: s.Start}
 }
 
 // reserve advances a sequence by a block of at most its CACHE values.
-func (db *Database) reserve(s *Sequence) (first, stop int64, err error) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	state := db.stateOf(s)
+func (t *Txn) reserve(s *Sequence) (first, stop int64, err error) {
+	c := t.db.counters
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	state := c.stateOf(s)
 	first = state.Last
 	if state.Called {
 		if first, err = s.after(first); err != nil {
@@ -39,7 +40,8 @@ func (db *Database) reserve(s *Sequence) (first, stop int64, err error) {
 		}
 	}
 	stop = s.blockEnd(first)
-	db.sequences[s.ID] = SequenceState{Last: stop, Called: true}
+	c.set(s.ID, &SequenceState{Last: stop, Called: true})
+	t.drew = true
 	return first, stop, nil
 }
 
@@ -61,41 +63,43 @@ func (s *Sequence) after(last int64) (int64, error) {
 		`nextval: reached %s value of sequence "%s" (%d)`, limit, s.Name, bound)
 }
 
-// SetValue moves a sequence, as setval does.
-func (db *Database) SetValue(s *Sequence, value int64, called bool) error {
+// SetValue moves a sequence, as setval does. No rollback undoes that.
+func (t *Txn) SetValue(s *Sequence, value int64, called bool) error {
 	if value < s.Min || value > s.Max {
 		return pgerr.New(pgerrcode.NumericValueOutOfRange,
 			`setval: value %d is out of bounds for sequence "%s" (%d..%d)`, value, s.Name, s.Min, s.Max)
 	}
-	db.setSequence(s.ID, SequenceState{Last: value, Called: called})
+	c := t.db.counters
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.set(s.ID, &SequenceState{Last: value, Called: called})
+	t.drew = true
 	return nil
 }
 
 // RestartSequence makes value a sequence's next one, if the transaction commits.
-func (t *Txn) RestartSequence(id OID, value int64) {
-	t.AfterCommit(func() {
-		if t.catalog.Object(id) != nil {
-			t.db.setSequence(id, SequenceState{Last: value})
-		}
-	})
+func (t *Txn) RestartSequence(id OID, value int64) { t.resetSequence(id, &SequenceState{Last: value}) }
+
+// resetSequence sets a sequence's state at the commit, or forgets it if state is nil.
+func (t *Txn) resetSequence(id OID, state *SequenceState) {
+	if t.resets == nil {
+		t.resets = map[OID]*SequenceState{}
+	}
+	t.resets[id] = state
 }
 
-func (db *Database) setSequence(id OID, state SequenceState) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.sequences[id] = state
+func (c *counters) reset(states map[OID]*SequenceState) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, state := range states {
+		c.set(id, state)
+	}
 }
 
-// pinSequence records the state of a sequence that is about to be altered, so
-// that a new START does not move one that was never used.
-func (db *Database) pinSequence(s *Sequence) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.sequences[s.ID] = db.stateOf(s)
-}
-
-func (db *Database) forgetSequence(id OID) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	delete(db.sequences, id)
+// pin records the state of a sequence that is about to be altered, so that a new
+// START does not move one that was never used.
+func (c *counters) pin(s *Sequence) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.set(s.ID, new(c.stateOf(s)))
 }

@@ -10,12 +10,12 @@ type SequenceCache struct {
 }
 
 // Next returns the block's next value, and reserves a new block when it has none.
-func (c *SequenceCache) Next(db *Database, s *Sequence) (int64, error) {
+func (c *SequenceCache) Next(txn *Txn, s *Sequence) (int64, error) {
 	if c.of == s && c.last != c.stop {
 		c.last += s.Increment
 		return c.last, nil
 	}
-	first, stop, err := db.reserve(s)
+	first, stop, err := txn.reserve(s)
 	if err == nil {
 		*c = SequenceCache{of: s, last: first, stop: stop}
 	}

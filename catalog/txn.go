@@ -49,8 +49,12 @@ type Txn struct {
 	used    []OID
 	// changed holds the last version of each object that was put, or nil if dropped.
 	changed map[OID]Object
-	after   []func()
-	few     [2]OID // backs used, which is rarely longer
+	// resets holds the sequences that restart at the commit, or nil if dropped.
+	resets map[OID]*SequenceState
+	// drew says that the transaction has moved a sequence, and not yet saved it.
+	drew  bool
+	after []func()
+	few   [2]OID // backs used, which is rarely longer
 }
 
 // Begin starts a transaction. The caller must end it with Commit or Rollback.
@@ -68,7 +72,7 @@ func (t *Txn) Database() *Database { return t.db }
 func (t *Txn) Catalog() *Catalog { return t.catalog }
 
 // NewOID returns an oid that the database has never used.
-func (t *Txn) NewOID() OID { return OID(t.db.lastOID.Add(1)) }
+func (t *Txn) NewOID() OID { return OID(t.db.counters.lastOID.Add(1)) }
 
 // Use notes that the transaction relies on the objects of a schema, or on
 // [RolesScope].
@@ -98,7 +102,7 @@ func (t *Txn) SchemaVersion(schema OID) uint64 { return t.base.changes[schema] }
 func (t *Txn) Put(o Object) {
 	id := o.Header().ID
 	if old, ok := t.catalog.Object(id).(*Sequence); ok {
-		t.db.pinSequence(old)
+		t.db.counters.pin(old)
 	}
 	t.change(id, o)
 	t.catalog = t.catalog.With([]Object{o}, nil)
@@ -108,7 +112,7 @@ func (t *Txn) Put(o Object) {
 func (t *Txn) Drop(o Object) {
 	id := o.Header().ID
 	if _, ok := o.(*Sequence); ok {
-		t.AfterCommit(func() { t.db.forgetSequence(id) })
+		t.resetSequence(id, nil)
 	}
 	t.change(id, nil)
 	t.catalog = t.catalog.With(nil, []OID{id})
@@ -134,7 +138,7 @@ func (t *Txn) change(id OID, to Object) {
 }
 
 // Wrote reports whether the transaction has changed or locked anything.
-func (t *Txn) Wrote() bool { return t.changed != nil || t.Store.Wrote() }
+func (t *Txn) Wrote() bool { return t.changed != nil || t.resets != nil || t.Store.Wrote() }
 
 // AfterCommit adds a function to run once the transaction has committed, before
 // Commit returns.
@@ -144,7 +148,8 @@ func (t *Txn) AfterCommit(f func()) { t.after = append(t.after, f) }
 // fail, so a lone reading statement, which must not, ends with Rollback.
 func (t *Txn) Commit() error {
 	defer t.Rollback()
-	if t.Wrote() {
+	wrote := t.Wrote()
+	if wrote {
 		if err := save(t.Store, t.changed); err != nil {
 			return err
 		}
@@ -160,6 +165,7 @@ func (t *Txn) Commit() error {
 	case err != nil:
 		return err
 	}
+	t.drew = t.drew && !wrote
 	for _, f := range t.after {
 		f()
 	}
@@ -168,7 +174,15 @@ func (t *Txn) Commit() error {
 
 // Rollback ends the transaction and discards its changes. It does nothing to
 // one that has ended, so it can be deferred.
-func (t *Txn) Rollback() { t.Store.Rollback() }
+func (t *Txn) Rollback() {
+	t.Store.Rollback()
+	if t.drew && t.db.counters.durable() {
+		saving := t.db.store.Begin()
+		saving.Check(t.db.counters.save)
+		_ = saving.Commit() // it fails only when the store has stopped
+	}
+	t.drew = false
+}
 
 func (t *Txn) stale(newest *version) bool {
 	return newest != t.base && slices.ContainsFunc(t.used, func(scope OID) bool {
@@ -183,8 +197,11 @@ func (t *Txn) install(c *storage.Commit) error {
 	if t.stale(newest) {
 		return SchemaConflict()
 	}
-	if t.changed == nil {
-		return nil
+	if t.resets != nil {
+		t.db.counters.reset(t.resets)
+	}
+	if err := t.db.counters.save(c); err != nil || t.changed == nil {
+		return err
 	}
 	next := &version{catalog: t.catalog, changes: make(map[OID]uint64, len(newest.changes))}
 	if newest != t.base {

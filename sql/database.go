@@ -81,6 +81,17 @@ func Open(options Options) (*Database, error) {
 	return start(catalog.NewDatabase(storage.Open(memory.New())), options, new(jobs.Clock), jobs.Running)
 }
 
+// OpenOn returns the database that a durable engine holds, if only an empty one,
+// and resumes its jobs. It owns the engine. The caller must close it.
+func OpenOn(engine storage.Engine, options Options) (*Database, error) {
+	store := storage.Open(engine)
+	data, err := catalog.OpenDatabase(store)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return start(data, options, new(jobs.Clock), jobs.Running)
+}
+
 // start returns a database that owns data, and resumes its open jobs.
 func start(data *catalog.Database, options Options, clock *jobs.Clock, mode jobs.Mode) (*Database, error) {
 	statements, err := newStatementCache()

@@ -79,7 +79,7 @@ func (s session) NextValue(seq *catalog.Sequence) (int64, error) {
 		return 0, readOnlyError("nextval()")
 	}
 	cache := s.c.sequences[seq.ID]
-	value, err := cache.Next(s.c.db.data, seq)
+	value, err := cache.Next(s.c.txn.Txn, seq)
 	if err == nil {
 		s.c.sequences[seq.ID] = cache
 		s.c.lastValues[seq.ID] = value
@@ -99,7 +99,7 @@ func (s session) SetValue(seq *catalog.Sequence, value int64, called bool) error
 	if s.c.readOnly {
 		return readOnlyError("setval()")
 	}
-	err := s.c.db.data.SetValue(seq, value, called)
+	err := s.c.txn.SetValue(seq, value, called)
 	delete(s.c.sequences, seq.ID) // other connections use up their blocks first
 	if err == nil && called {
 		s.c.lastValues[seq.ID] = value

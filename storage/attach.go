@@ -13,21 +13,25 @@ type attachment struct {
 // to the space since, and then replaces the space at once, so no concurrent
 // write or delete is undone. The keys enter no conflict history.
 //
-// A transaction attaches at most one space, and does not itself see the result.
+// Contents of more than [Txn.RunBytes] come in several calls, with no key in two
+// of them. A transaction attaches at most one space, and does not itself see the
+// result.
 func (t *Txn) Attach(space Space, sorted iter.Seq2[string, string]) error {
-	if t.attach != nil {
+	if t.attach == nil {
+		t.attach = &attachment{space: space, staging: t.store.engine.Stage()}
+	} else if t.attach.space != space {
 		panic("storage: a transaction attached two spaces")
 	}
-	staging := t.store.engine.Stage()
 	for key, value := range sorted {
-		if err := staging.Write(Write{Key: key, Value: value}); err != nil {
-			staging.Discard()
+		if err := t.attach.staging.Load(key, value); err != nil {
 			return err
 		}
 	}
-	t.attach = &attachment{space: space, staging: staging}
 	return nil
 }
+
+// RunBytes is how much one call of Attach should cover. It is unbounded in memory.
+func (t *Txn) RunBytes() int { return t.store.engine.RunBytes() }
 
 // replay applies a later commit to the staged contents.
 func (a *attachment) replay(r *record) error {

@@ -16,6 +16,8 @@ type Commit struct {
 	seen *record
 	// contended lists the spaces that both it and a later commit wrote.
 	contended []Space
+	// late holds the writes of checks.
+	late writeSets
 }
 
 // Before returns the newest state without the transaction's writes.
@@ -28,6 +30,10 @@ func (c *Commit) Meta() any { return c.meta }
 // value must be immutable. It lives in memory alone, and suits a decoded form of
 // what the same commit writes.
 func (c *Commit) SetMeta(meta any) { c.meta = meta }
+
+// Write adds a write to the commit, in a space that transactions leave alone. It
+// suits a value that must be stored in the order of commits, and enters no history.
+func (c *Commit) Write(space Space, w Write) { c.late.open(space).write(w) }
 
 // Contended reports whether a space that the transaction wrote has had keys
 // written by another since its snapshot.
@@ -98,7 +104,7 @@ func (t *Txn) catchUp(c *Commit) error {
 
 func (t *Txn) batch() Batch {
 	if t.attach != nil {
-		t.set(t.attach.space)
+		t.sets.open(t.attach.space)
 	}
 	batch := make(Batch, 0, len(t.sets))
 	for i := range t.sets {
@@ -131,6 +137,9 @@ func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
 		if err := check(c); err != nil {
 			return nil, err
 		}
+	}
+	for i := range c.late {
+		batch = append(batch, SpaceChange{Space: c.late[i].space, Writes: c.late[i].writes})
 	}
 	if err := s.engine.Apply(batch); err != nil {
 		return nil, fmt.Errorf("storage: applying a commit: %w", err)

@@ -15,6 +15,9 @@ type Engine interface {
 	Sync() error
 	// Stage starts the contents of a space that no snapshot sees yet.
 	Stage() Staging
+	// RunBytes is how many bytes a caller should gather and sort, at most, before
+	// it loads them into a staging.
+	RunBytes() int
 	// Fork returns an independent engine that starts from one of this engine's
 	// snapshots.
 	Fork(Snapshot) (Engine, error)
@@ -31,7 +34,9 @@ type Snapshot interface {
 
 // Staging is the future contents of a space. One goroutine uses it at a time.
 type Staging interface {
-	// Write changes one key. Ascending keys are the fast case.
+	// Load adds a key that is not there yet. Ascending keys are the fast case.
+	Load(key, value string) error
+	// Write changes any key. It follows the last Load.
 	Write(Write) error
 	// Discard frees contents that will never be attached.
 	Discard()

@@ -17,6 +17,9 @@ type Space uint64
 
 // Spaces below 1<<32 belong to whoever was given that oid. Those above are
 // listed here, so that no two packages take the same one.
+// Spaces below 1<<32 belong to the catalog object with that id. Those above are
+// listed here, so that no two packages take the same one. Data directories hold
+// the numbers, so a new one goes at the end.
 const (
 	// DescriptorSpace holds the catalog.
 	DescriptorSpace Space = 1<<32 + iota
@@ -32,6 +35,8 @@ const (
 	DynamoTableSpace
 	// DynamoTokenSpace holds the tokens of DynamoDB's recent transactions.
 	DynamoTokenSpace
+	// CounterSpace holds the last oid and row id, and where sequences stand.
+	CounterSpace
 )
 
 var (
@@ -39,7 +44,7 @@ var (
 	ErrConflict = errors.New("storage: conflict with a concurrent transaction")
 	// ErrDone reports the commit of a transaction that has already ended.
 	ErrDone = errors.New("storage: the transaction has ended")
-	// ErrClosed reports a commit to a store that was closed.
+	// ErrClosed reports the use of a store that was closed.
 	ErrClosed = errors.New("storage: the store is closed")
 )
 
@@ -74,8 +79,8 @@ type Reader interface {
 	// Scan calls yield for each key of the range, in order. It stops at the
 	// first error from yield, and returns that error as it is.
 	Scan(space Space, r Range, yield func(key, value string) error) error
-	// Len returns the number of keys in a space. An engine may estimate it, so
-	// it serves plans and progress reports, not results.
+	// Len returns the number of keys in a space. It is exact for a committed
+	// state, and an estimate once a transaction has laid its writes over one.
 	Len(space Space) int
 }
 

@@ -26,35 +26,27 @@ var _ Reader = (*Txn)(nil)
 func (t *Txn) Put(space Space, key, value string, intent Intent) {
 	t.view = nil
 	t.mark++
-	t.set(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
+	t.sets.open(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
 }
 
 // Delete removes a key, whether or not the snapshot has it.
 func (t *Txn) Delete(space Space, key string, intent Intent) {
 	t.view = nil
 	t.mark++
-	t.set(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
+	t.sets.open(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
 }
 
 // Lock claims a key without changing it. Nobody waits: the claim only decides
 // who fails at commit.
 func (t *Txn) Lock(space Space, key string, intent Intent) {
-	t.set(space).add(key, entry{intent: intent})
+	t.sets.open(space).add(key, entry{intent: intent})
 }
 
 // DropSpace removes every key of a space, including any that others commit
 // meanwhile. It conflicts with nothing; the caller keeps writers away.
 func (t *Txn) DropSpace(space Space) {
 	t.view = nil
-	*t.set(space) = writeSet{space: space, entries: newEntries(), changes: true, cleared: true}
-}
-
-func (t *Txn) set(space Space) *writeSet {
-	if w := t.sets.find(space); w != nil {
-		return w
-	}
-	t.sets = append(t.sets, writeSet{space: space, entries: newEntries()})
-	return &t.sets[len(t.sets)-1]
+	*t.sets.open(space) = clearedSet(space)
 }
 
 func newEntries() *btree.Map[string, entry] { return btree.NewMap[string, entry](writeSetDegree) }

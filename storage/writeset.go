@@ -31,6 +31,22 @@ type writeSet struct {
 	cleared bool
 }
 
+func clearedSet(space Space) writeSet {
+	return writeSet{space: space, entries: newEntries(), changes: true, cleared: true}
+}
+
+// write makes a change that claims nothing.
+func (w *writeSet) write(write Write) {
+	switch {
+	case !write.Delete:
+		w.add(write.Key, entry{value: write.Value, op: opPut})
+	case w.cleared:
+		w.entries.Delete(write.Key)
+	default:
+		w.add(write.Key, entry{op: opDelete})
+	}
+}
+
 func (w *writeSet) add(key string, e entry) {
 	w.claims = w.claims || e.intent != NoIntent
 	w.changes = w.changes || e.op != opLock
@@ -120,4 +136,13 @@ func (ws writeSets) find(space Space) *writeSet {
 		}
 	}
 	return nil
+}
+
+// open returns a space's write set, which it adds if there is none.
+func (ws *writeSets) open(space Space) *writeSet {
+	if w := ws.find(space); w != nil {
+		return w
+	}
+	*ws = append(*ws, writeSet{space: space, entries: newEntries()})
+	return &(*ws)[len(*ws)-1]
 }

@@ -30,16 +30,21 @@ func (p *pathList) Get() any       { return *p }
 func initFlag(paths *pathList) cli.Flag {
 	return &cli.GenericFlag{
 		Name: "init", Value: paths, Local: true,
-		Usage: "before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable [$" + initVariable + "]",
+		Usage: "before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one [$" + initVariable + "]",
 	}
 }
 
-// load loads the paths of --init, or else those of the variable, which lists
-// them as PATH does. All are read before any is run.
-func load(ctx context.Context, db *sql.Database, log *slog.Logger, paths pathList) error {
-	if len(paths) == 0 {
-		paths = filepath.SplitList(os.Getenv(initVariable))
+// orVariable returns the paths of --init, or else those of the variable, which
+// lists them as PATH does.
+func (p *pathList) orVariable() []string {
+	if len(*p) == 0 {
+		return filepath.SplitList(os.Getenv(initVariable))
 	}
+	return *p
+}
+
+// load reads all the paths before it runs any.
+func load(ctx context.Context, db *sql.Database, log *slog.Logger, paths []string) error {
 	var sources []*migrate.Source
 	for _, path := range paths {
 		source, err := migrate.ReadPath(path)

@@ -38,6 +38,7 @@ type config struct {
 	jobDelay time.Duration
 	logLevel string
 	init     pathList
+	dataDir  string
 	// database holds the options that flags set directly.
 	database sql.Options
 }
@@ -64,6 +65,7 @@ func command() *cli.Command {
 				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
 			},
 			initFlag(&c.init),
+			dataDirFlag(&c.dataDir),
 		}, controlFlags(&c.database), c.security.flags()),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)
@@ -98,14 +100,11 @@ func serve(ctx context.Context, c config) error {
 	options.Logger = log
 	c.security.warnIfOpen(log, listener.Addr())
 	c.database.JobDelay, c.database.Logger = c.jobDelay, log
-	db, err := sql.Open(c.database)
+	db, err := open(ctx, c)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if err := load(ctx, db, log, c.init); err != nil {
-		return err
-	}
 	srv := server.Start(db, listener, options)
 	defer srv.Close()
 	fmt.Println("dsql-local is ready at", srv.URL())

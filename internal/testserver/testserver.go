@@ -17,7 +17,13 @@ import (
 
 // Open starts a server with an empty database. It takes the flags of the
 // dsql-local command that shape a database.
-func Open(flags []string) (url string, stop func(), err error) {
+func Open(flags []string) (url string, stop func(), err error) { return OpenFrom(sql.Open, flags) }
+
+// Source makes a server's database.
+type Source func(sql.Options) (*sql.Database, error)
+
+// OpenFrom is Open for a database that is not simply in memory.
+func OpenFrom(from Source, flags []string) (url string, stop func(), err error) {
 	var options sql.Options
 	set := flag.NewFlagSet("dsql-local", flag.ContinueOnError)
 	set.DurationVar(&options.JobDelay, "job-delay", sql.DefaultJobDelay, "the least duration of a job that nobody waits for")
@@ -28,13 +34,13 @@ func Open(flags []string) (url string, stop func(), err error) {
 	if err := set.Parse(flags); err != nil {
 		return "", nil, err
 	}
-	url, _, stop, err = open(options)
+	url, _, stop, err = open(from, options)
 	return url, stop, err
 }
 
 // open logs only faults, such as the stack of a panic.
-func open(options sql.Options) (url string, db *sql.Database, stop func(), err error) {
-	if db, err = sql.Open(options); err != nil {
+func open(from Source, options sql.Options) (url string, db *sql.Database, stop func(), err error) {
+	if db, err = from(options); err != nil {
 		return "", nil, nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -50,7 +56,7 @@ func open(options sql.Options) (url string, db *sql.Database, stop func(), err e
 // StartWith is Start for a test that needs the database itself, to steer its jobs.
 func StartWith(t testing.TB, options sql.Options) (string, *sql.Database) {
 	t.Helper()
-	url, db, stop, err := open(options)
+	url, db, stop, err := open(sql.Open, options)
 	if err != nil {
 		t.Fatal(err)
 	}

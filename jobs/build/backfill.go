@@ -41,19 +41,26 @@ func Backfill(ctx context.Context, txn *storage.Txn, x Index, m Monitor) error {
 	if err := m.At(PointSnapshot); err != nil {
 		return err
 	}
-	entries, err := encodeAll(ctx, txn.View(), x, m)
+	source, err := newSource(txn.View(), x, m)
 	if err != nil {
 		return err
 	}
-	if err := entries.sort(ctx); err != nil {
-		return err
-	}
-	if err := txn.Attach(x.Entries, entries.packed(ctx)); err != nil {
-		return err
-	}
-	// A cancelled stream ends early, and must not be published.
-	if err := context.Cause(ctx); err != nil {
-		return err
+	// On disk, a table need not fit in memory: each run of it is sorted by itself.
+	for !source.done {
+		entries, err := source.encodeRun(ctx, txn.RunBytes())
+		if err != nil {
+			return err
+		}
+		if err := entries.sort(ctx); err != nil {
+			return err
+		}
+		if err := txn.Attach(x.Entries, entries.packed(ctx)); err != nil {
+			return err
+		}
+		// A cancelled stream ends early, and must not be published.
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
 	}
 	return m.At(PointStaged)
 }

@@ -2,16 +2,21 @@ package build
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dsql-local/dsql-local/storage"
 )
 
-// batchRows is how many rows go to an encoding goroutine at a time.
-const batchRows = 1024
+// A batch, which goes to an encoding goroutine, ends at either of these.
+const (
+	batchRows  = 1024
+	batchBytes = 1 << 20
+)
 
 // entries is an index's contents on their way to storage. The bytes lie in a few
 // blocks and the refs hold no pointers, which spares the garbage collector.
@@ -28,6 +33,9 @@ type ref struct {
 	keyLen, length uint32
 }
 
+// refBytes is what a ref takes, with its room in a batch and in the sort.
+const refBytes = 3 * 24
+
 func (e *entries) key(r *ref) string { return e.blocks[r.block][r.offset : r.offset+r.keyLen] }
 
 type row struct{ key, value string }
@@ -39,28 +47,46 @@ type batch struct {
 	refs  []ref
 }
 
-// encodeAll returns the entries of all rows, in the rows' order.
-func encodeAll(ctx context.Context, from storage.Reader, x Index, m Monitor) (*entries, error) {
+// source turns a table's rows into entries, a run at a time.
+type source struct {
+	from     storage.Reader
+	rows     storage.Space
+	encoders []Encoder
+	monitor  Monitor
+	// rest is the rows that no run has covered, unless done.
+	rest storage.Range
+	done bool
+	// held counts the bytes of the current run.
+	held atomic.Int64
+}
+
+func newSource(from storage.Reader, x Index, m Monitor) (_ *source, err error) {
 	total := from.Len(x.Rows)
 	m.Expect(total)
 	encoders := make([]Encoder, min(runtime.GOMAXPROCS(0), total/batchRows+1))
 	for i := range encoders {
-		var err error
 		if encoders[i], err = x.NewEncoder(); err != nil {
 			return nil, err
 		}
 	}
+	return &source{from: from, rows: x.Rows, encoders: encoders, monitor: m}, nil
+}
+
+// encodeRun returns the entries of the next rows, in the rows' order. It stops
+// soon after they take up limit bytes.
+func (s *source) encodeRun(ctx context.Context, limit int) (*entries, error) {
+	s.held.Store(0)
 	group, ctx := errgroup.WithContext(ctx)
-	queue := make(chan *batch, len(encoders))
+	queue := make(chan *batch, len(s.encoders))
 	// Row slices go round, so that a table of any size needs only a few.
-	spare := make(chan []row, 2*len(encoders)+1)
-	for _, encode := range encoders {
-		group.Go(guard(func() error { return encodeBatches(ctx, encode, queue, spare, m) }))
+	spare := make(chan []row, 2*len(s.encoders)+1)
+	for _, encode := range s.encoders {
+		group.Go(guard(func() error { return s.encodeBatches(ctx, encode, queue, spare) }))
 	}
 	var batches []*batch
 	group.Go(guard(func() (err error) {
 		defer close(queue)
-		batches, err = readBatches(ctx, from, x.Rows, queue, spare)
+		batches, err = s.readBatches(ctx, limit, queue, spare)
 		return err
 	}))
 	if err := group.Wait(); err != nil {
@@ -82,7 +108,7 @@ func guard(f func() error) func() error {
 	}
 }
 
-func readBatches(ctx context.Context, from storage.Reader, space storage.Space, queue chan<- *batch, spare <-chan []row) ([]*batch, error) {
+func (s *source) readBatches(ctx context.Context, limit int, queue chan<- *batch, spare <-chan []row) ([]*batch, error) {
 	var batches []*batch
 	var rows []row
 	send := func() error {
@@ -100,19 +126,26 @@ func readBatches(ctx context.Context, from storage.Reader, space storage.Space, 
 		}
 		return nil
 	}
-	err := from.Scan(space, storage.Range{}, func(key, value string) error {
-		if rows = append(rows, row{key, value}); len(rows) < batchRows {
+	size := 0
+	err := s.from.Scan(s.rows, s.rest, func(key, value string) error {
+		if s.held.Load() >= int64(limit) {
+			s.rest.Start = key
+			return errScanned
+		}
+		rows, size = append(rows, row{key, value}), size+len(value)
+		if len(rows) < batchRows && size < min(batchBytes, limit) {
 			return nil
 		}
+		size = 0
 		return send()
 	})
-	if err == nil {
+	if s.done = err == nil; s.done || errors.Is(err, errScanned) {
 		err = send()
 	}
 	return batches, err
 }
 
-func encodeBatches(ctx context.Context, encode Encoder, queue <-chan *batch, spare chan<- []row, m Monitor) error {
+func (s *source) encodeBatches(ctx context.Context, encode Encoder, queue <-chan *batch, spare chan<- []row) error {
 	var e Entry
 	var buf []byte
 	for b := range queue {
@@ -128,7 +161,8 @@ func encodeBatches(ctx context.Context, encode Encoder, queue <-chan *batch, spa
 				b.refs = append(b.refs, ref{offset: uint32(start), keyLen: uint32(keyLen), length: uint32(len(buf) - start)})
 			}
 		}
-		m.Advance(len(b.rows))
+		s.monitor.Advance(len(b.rows))
+		s.held.Add(int64(len(buf) + len(b.refs)*refBytes))
 		select {
 		case spare <- b.rows[:0]:
 		default:

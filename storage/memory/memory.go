@@ -4,9 +4,12 @@
 package memory
 
 import (
+	"math"
+
 	"github.com/tidwall/btree"
 
 	"github.com/dsql-local/dsql-local/storage"
+	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
 )
 
 // A commit copies one path of each tree that it changes, so narrow nodes make
@@ -30,7 +33,7 @@ type engine struct {
 
 // New returns an empty engine.
 func New() storage.Engine {
-	return &engine{snapshot{new(directory)}}
+	return &engine{snapshot{new(spacemap.Map[*tree])}}
 }
 
 func (e *engine) Snapshot() storage.Snapshot { return e.current }
@@ -49,7 +52,10 @@ func (e *engine) Apply(batch storage.Batch) error {
 				keys.Set(w.Key, w.Value)
 			}
 		}
-		spaces.set(change.Space, keys)
+		if keys.Len() == 0 {
+			keys = nil
+		}
+		spaces.Set(change.Space, keys)
 	}
 	e.current = snapshot{&spaces}
 	return nil
@@ -60,14 +66,15 @@ func (e *engine) writable(change storage.SpaceChange) *tree {
 	if change.Attach != nil {
 		return change.Attach.(staging).keys
 	}
-	if keys := e.current.spaces.get(change.Space); keys != nil && !change.Clear {
+	if keys := e.current.spaces.Get(change.Space); keys != nil && !change.Clear {
 		return thaw(keys)
 	}
 	return btree.NewMap[string, string](keyDegree)
 }
 
-func (e *engine) Sync() error  { return nil }
-func (e *engine) Close() error { return nil }
+func (e *engine) RunBytes() int { return math.MaxInt }
+func (e *engine) Sync() error   { return nil }
+func (e *engine) Close() error  { return nil }
 
 func (e *engine) Stage() storage.Staging {
 	return staging{btree.NewMap[string, string](keyDegree)}
@@ -81,11 +88,16 @@ type staging struct {
 	keys *tree
 }
 
+func (s staging) Load(key, value string) error {
+	s.keys.Load(key, value)
+	return nil
+}
+
 func (s staging) Write(w storage.Write) error {
 	if w.Delete {
 		s.keys.Delete(w.Key)
 	} else {
-		s.keys.Load(w.Key, w.Value)
+		s.keys.Set(w.Key, w.Value)
 	}
 	return nil
 }

@@ -1,14 +1,17 @@
 package memory
 
-import "github.com/dsql-local/dsql-local/storage"
+import (
+	"github.com/dsql-local/dsql-local/storage"
+	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
+)
 
 // snapshot is an immutable state.
 type snapshot struct {
-	spaces *directory
+	spaces *spacemap.Map[*tree]
 }
 
 func (s snapshot) Get(space storage.Space, key string) (string, bool, error) {
-	keys := s.spaces.get(space)
+	keys := s.spaces.Get(space)
 	if keys == nil {
 		return "", false, nil
 	}
@@ -17,7 +20,7 @@ func (s snapshot) Get(space storage.Space, key string) (string, bool, error) {
 }
 
 func (s snapshot) Scan(space storage.Space, r storage.Range, yield func(key, value string) error) error {
-	keys := s.spaces.get(space)
+	keys := s.spaces.Get(space)
 	if keys == nil {
 		return nil
 	}
@@ -44,7 +47,7 @@ func (s snapshot) Scan(space storage.Space, r storage.Range, yield func(key, val
 }
 
 func (s snapshot) Len(space storage.Space) int {
-	if keys := s.spaces.get(space); keys != nil {
+	if keys := s.spaces.Get(space); keys != nil {
 		return keys.Len()
 	}
 	return 0

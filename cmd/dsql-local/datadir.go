@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/dsql-local/dsql-local/sql"
+	"github.com/dsql-local/dsql-local/storage/disk"
+)
+
+func dataDirFlag(path *string) cli.Flag {
+	return &cli.StringFlag{
+		Name: "data-dir", Sources: cli.EnvVars("DSQL_LOCAL_DATA_DIR"), Destination: path, Local: true, TakesFile: true,
+		Usage: "keep the data in the folder `DIR`, across restarts; without it, data lives in memory",
+	}
+}
+
+// open returns the database to serve, with --init loaded if it is new.
+func open(ctx context.Context, c config) (db *sql.Database, err error) {
+	log, paths := c.database.Logger, c.init.orVariable()
+	complete := func() error { return nil }
+	if c.dataDir == "" {
+		db, err = sql.Open(c.database)
+	} else {
+		var engine *disk.Engine
+		if engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, OnFailure: exitOnDiskFailure}); err != nil {
+			return nil, fmt.Errorf("--data-dir: %w", err)
+		}
+		if !engine.IsNew() && len(paths) > 0 {
+			log.Info("skipped --init, because the data directory is not new", "data-dir", c.dataDir)
+			paths = nil
+		}
+		complete = engine.Complete
+		db, err = sql.OpenOn(engine, c.database)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = load(ctx, db, log, paths); err == nil {
+		err = complete()
+	}
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// exitOnDiskFailure closes nothing first: that would wait for the disk, and the
+// directory is made to survive a stop at any moment.
+func exitOnDiskFailure(cause error) {
+	fmt.Fprintf(os.Stderr, "dsql-local: stopping, because the disk of --data-dir has failed or is full: %v\n"+
+		"Every acknowledged commit is saved. Free some space or mend the disk, and start again.\n", cause)
+	os.Exit(1)
+}

@@ -1,0 +1,156 @@
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// maxBatchBytes stays clear of the 4 GiB at which Pebble panics. Only a loading
+// transaction, which has no quota, can get there.
+const maxBatchBytes = 3 << 30
+
+// Apply implements [storage.Engine].
+func (e *Engine) Apply(batch storage.Batch) error {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.busy.Done()
+	b := e.db.NewBatch()
+	spaces := *e.spaces
+	var dropped []area
+	for _, change := range batch {
+		old := spaces.Get(change.Space)
+		next, err := e.change(b, old, change)
+		if err != nil {
+			return err
+		}
+		if old.area != 0 && old.area != next.area {
+			dropped = append(dropped, old.area)
+			err = loosen(b, old.area)
+		}
+		if err = errors.Join(err, record(b, change.Space, old, next)); err != nil {
+			return err
+		}
+		spaces.Set(change.Space, next)
+	}
+	if err := e.commit(b, pebble.NoSync); err != nil {
+		return err
+	}
+	e.spaces = &spaces
+	e.applied++
+	e.reclaim(e.applied, dropped...)
+	return nil
+}
+
+// change adds one space's change to b, and returns the space's new contents.
+func (e *Engine) change(b *pebble.Batch, c contents, change storage.SpaceChange) (_ contents, err error) {
+	if change.Attach != nil {
+		if c, err = change.Attach.(*staging).finish(b); err != nil {
+			return c, err
+		}
+	} else if change.Clear {
+		c = contents{}
+	}
+	return e.write(b, c, change.Writes)
+}
+
+// write adds ascending writes to b. It looks each key up, to keep the length
+// exact: plans, and so results' order, must not depend on the engine.
+func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Write]) (_ contents, err error) {
+	var existing *pebble.Iterator
+	if c.len > 0 {
+		if existing, err = e.db.NewIter(&pebble.IterOptions{LowerBound: c.area.start(), UpperBound: c.area.end()}); err != nil {
+			return c, err
+		}
+		defer func() { err = errors.Join(err, existing.Close()) }()
+	}
+	var key []byte
+	for w := range writes {
+		if c.area == 0 {
+			c.area = e.newArea()
+		}
+		if key == nil {
+			key = c.area.start()
+		}
+		key = append(key[:prefixLen], w.Key...)
+		had := existing != nil && existing.SeekPrefixGE(key) && bytes.Equal(existing.Key(), key)
+		switch {
+		case existing != nil && existing.Error() != nil:
+			err = existing.Error()
+		case b.Len() > maxBatchBytes:
+			err = fmt.Errorf("a transaction cannot write more than %d GiB to a data directory", maxBatchBytes>>30)
+		case !w.Delete:
+			if err = b.Set(key, []byte(w.Value), nil); !had {
+				c.len++
+			}
+		case had:
+			err = b.Delete(key, nil)
+			c.len--
+		}
+		if err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+// record adds a space's own record to b, if that has changed.
+func record(b *pebble.Batch, space storage.Space, old, next contents) error {
+	switch next {
+	case old:
+		return nil
+	case contents{}:
+		return b.Delete(spaceKey(space), nil)
+	}
+	return b.Set(spaceKey(space), next.encode(), nil)
+}
+
+// Sync implements [storage.Engine].
+func (e *Engine) Sync() error {
+	if e.IsNew() {
+		return nil
+	}
+	return e.sync()
+}
+
+// sync waits for an empty record to reach the log, behind all earlier ones.
+// Pebble's log writer serves all who wait with one fdatasync.
+func (e *Engine) sync() error {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.busy.Done()
+	b := e.db.NewBatch()
+	if err := b.LogData(nil, nil); err != nil {
+		return err
+	}
+	return e.commit(b, pebble.Sync)
+}
+
+// commit writes a batch, and closes it.
+func (e *Engine) commit(b *pebble.Batch, options *pebble.WriteOptions) (err error) {
+	if err := e.failed(); err != nil {
+		return err
+	}
+	// Pebble panics when it cannot write or create a log.
+	defer func() {
+		if p := recover(); p != nil {
+			err = e.fail(fmt.Errorf("%v", p))
+		}
+	}()
+	if !options.Sync {
+		err = e.db.Apply(b, options)
+	} else if err = e.db.ApplyNoSyncWait(b, options); err == nil {
+		err = b.SyncWait() // unlike Apply, it returns a failed sync's error
+	}
+	if err != nil {
+		return e.fail(err)
+	}
+	return b.Close()
+}

@@ -1,0 +1,165 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// formatVersion covers every byte in a directory, those of the layers above too.
+const formatVersion = 1
+
+const (
+	formatPrefix = "dsql-local data directory, format "
+
+	formatName = "FORMAT"
+	// pendingName is what the format file is called until the directory is complete.
+	pendingName = "FORMAT.new"
+	lockName    = "LOCK"
+	storeName   = "store"
+)
+
+// clutter is what a folder may hold and still count as empty.
+var clutter = []string{lockName, "lost+found", ".DS_Store", ".gitignore", ".gitkeep"}
+
+// directory is a locked data directory.
+type directory struct {
+	fs   vfs.FS
+	path string
+	lock io.Closer
+}
+
+func (d *directory) join(name string) string { return d.fs.PathJoin(d.path, name) }
+
+func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err error) {
+	d = &directory{fs: fsys, path: path}
+	// Once before the lock, which is a file that a refused folder must not get,
+	// and once under it, when no other server can be changing the answer.
+	if _, err = d.inspect(); err != nil {
+		return nil, false, err
+	}
+	if err = d.create(path); err != nil {
+		return nil, false, err
+	}
+	if d.lock, err = fsys.Lock(d.join(lockName)); err != nil {
+		if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
+			return nil, false, err
+		}
+		return nil, false, fmt.Errorf("%s is in use by another dsql-local; stop that one, or choose another directory", path)
+	}
+	if isNew, err = d.inspect(); err == nil && isNew {
+		err = d.begin()
+	}
+	if err != nil {
+		return nil, false, errors.Join(err, d.lock.Close())
+	}
+	return d, isNew, nil
+}
+
+// create makes a folder and its parents, in a way that lasts through a power cut.
+func (d *directory) create(path string) error {
+	parent := d.fs.PathDir(path)
+	if _, err := d.fs.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := d.create(parent); err != nil {
+		return err
+	}
+	if err := d.fs.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	return d.syncNames(parent)
+}
+
+// inspect reports whether the directory is yet to be filled, or why it cannot be used.
+func (d *directory) inspect() (isNew bool, err error) {
+	names, err := d.fs.List(d.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return true, nil
+	case err != nil:
+		return false, err
+	case slices.Contains(names, formatName):
+		return false, d.checkFormat()
+	}
+	ours := clutter
+	if slices.Contains(names, pendingName) {
+		ours = append([]string{pendingName, storeName}, clutter...)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if !slices.Contains(ours, name) {
+			return false, d.errForeign(fmt.Sprintf("it holds %q and no %s file", name, formatName))
+		}
+	}
+	return true, nil
+}
+
+func (d *directory) errForeign(why string) error {
+	return fmt.Errorf("%s is not a dsql-local data directory: %s; choose a new or empty folder", d.path, why)
+}
+
+func (d *directory) checkFormat() error {
+	file, err := d.fs.Open(d.join(formatName))
+	if err != nil {
+		return err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	line, _, _ := strings.Cut(string(text), "\n")
+	number, ours := strings.CutPrefix(strings.TrimSpace(line), formatPrefix)
+	switch version, err := strconv.Atoi(number); {
+	case !ours || err != nil || version < 1:
+		return d.errForeign("its " + formatName + " file is not ours")
+	case version > formatVersion:
+		return fmt.Errorf("%s has format version %d, and this dsql-local reads up to %d; use a newer dsql-local", d.path, version, formatVersion)
+	}
+	return nil
+}
+
+// begin marks the directory as being filled, and clears away an earlier attempt.
+func (d *directory) begin() error {
+	if err := d.fs.RemoveAll(d.join(storeName)); err != nil {
+		return err
+	}
+	file, err := d.fs.Create(d.join(pendingName), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%s%d\n", formatPrefix, formatVersion)
+	return errors.Join(err, file.Sync(), file.Close(), d.syncNames(d.path))
+}
+
+func (d *directory) complete() error {
+	if err := d.fs.Rename(d.join(pendingName), d.join(formatName)); err != nil {
+		return err
+	}
+	return d.syncNames(d.path)
+}
+
+func (d *directory) syncNames(path string) error {
+	dir, err := d.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// close unlocks the directory. With discard, it empties it first.
+func (d *directory) close(discard bool) (err error) {
+	if discard {
+		// The marker outlasts the store, which without it would look foreign.
+		if err = d.fs.RemoveAll(d.join(storeName)); err == nil {
+			err = errors.Join(d.fs.Remove(d.join(pendingName)), d.fs.Remove(d.join(lockName)))
+		}
+	}
+	return errors.Join(err, d.lock.Close())
+}

@@ -1,0 +1,197 @@
+// Package disk is the storage engine that keeps everything in a directory, in
+// Pebble. docs/storage.md specifies the directory and its keys.
+//
+// Pebble cannot go on after a failed write: it stalls, panics or asks its logger
+// to end the process. So every such failure goes to [Options.OnFailure], whose
+// job is to stop the server. Whatever was synced before is safe.
+package disk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/dsql-local/dsql-local/storage"
+	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
+)
+
+const (
+	cacheBytes = 128 << 20
+	// Pebble keeps a few logs of this size for reuse, however empty the store.
+	memTableBytes   = 8 << 20
+	defaultRunBytes = 64 << 20
+)
+
+// Options configures an [Engine]. The zero Options is valid.
+type Options struct {
+	// OnFailure is called once, on any goroutine, when the disk has failed or is
+	// full. After that, calls of the engine fail or never return.
+	OnFailure func(error)
+	// Logger, if set, gets Pebble's errors.
+	Logger *slog.Logger
+	// FS and RunBytes are for tests: another file system, and smaller runs.
+	FS       vfs.FS
+	RunBytes int
+}
+
+// Engine is a [storage.Engine] in a directory.
+type Engine struct {
+	options Options
+	dir     *directory
+	db      *pebble.DB
+	// filling is set from the creation of the directory until Complete.
+	filling atomic.Bool
+	failure atomic.Pointer[error]
+
+	// spaces and applied change only in Apply.
+	spaces   *spacemap.Map[contents]
+	applied  uint64
+	lastArea atomic.Uint64
+
+	// ctx ends at Close, which then waits for busy.
+	ctx  context.Context
+	stop context.CancelFunc
+	busy sync.WaitGroup
+
+	mu   sync.Mutex
+	open map[*snapshot]struct{}
+	// dropped lists the areas whose files wait to be rewritten.
+	dropped []drop
+}
+
+var _ storage.Engine = (*Engine)(nil)
+
+// Open opens a directory, or creates it if it is absent or empty. It changes
+// nothing in one that it refuses.
+func Open(path string, options Options) (*Engine, error) {
+	options.FS = cmp.Or(options.FS, vfs.Default)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	dir, isNew, err := openDirectory(options.FS, path)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{options: options, dir: dir, spaces: new(spacemap.Map[contents]), open: map[*snapshot]struct{}{}}
+	e.ctx, e.stop = context.WithCancel(context.Background())
+	e.filling.Store(isNew)
+	if e.db, err = pebble.Open(dir.join(storeName), e.pebbleOptions()); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the data in %s: %w", path, err), dir.close(isNew))
+	}
+	if err := e.recover(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot read the data in %s: %w", path, err), e.Close())
+	}
+	return e, nil
+}
+
+func (e *Engine) pebbleOptions() *pebble.Options {
+	o := &pebble.Options{
+		FS: e.options.FS, Logger: logger{e}, ErrorIfNotExists: !e.IsNew(),
+		// Part of our format: a newer Pebble must not change it unasked.
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		CacheSize:          cacheBytes, MemTableSize: memTableBytes, MemTableStopWritesThreshold: 4,
+		// Each run of a build overlaps all the others, and must not stall clients.
+		L0StopWritesThreshold: 100,
+		EventListener: &pebble.EventListener{
+			// Pebble would retry a failed flush for ever, while writers stall.
+			BackgroundError: func(err error) {
+				if e.ctx.Err() == nil {
+					_ = e.fail(err) // OnFailure hears of it
+				}
+			},
+		},
+	}
+	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	return o
+}
+
+// IsNew reports whether Open created the directory, and Complete is yet to be
+// called. Until then nothing is durable: Close or a crash discards the contents,
+// so that a directory is never left half filled.
+func (e *Engine) IsNew() bool { return e.filling.Load() }
+
+// Complete makes a new directory, with all that has been applied, durable.
+func (e *Engine) Complete() error {
+	if !e.IsNew() {
+		return nil
+	}
+	if err := e.sync(); err != nil {
+		return err
+	}
+	if err := e.dir.complete(); err != nil {
+		return err
+	}
+	e.filling.Store(false)
+	// For what background work has applied meanwhile.
+	return e.sync()
+}
+
+// Close implements [storage.Engine].
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	again := e.ctx.Err() != nil
+	e.stop()
+	e.mu.Unlock()
+	if again {
+		return nil
+	}
+	if err := e.failed(); err != nil {
+		return err // Pebble's locks may be held for good
+	}
+	e.busy.Wait()
+	var errs []error
+	e.mu.Lock()
+	for s := range e.open {
+		errs = append(errs, s.data.Close())
+	}
+	clear(e.open)
+	e.mu.Unlock()
+	return errors.Join(append(errs, e.db.Close(), e.dir.close(e.IsNew()))...)
+}
+
+// enter keeps Pebble open until a call of e.busy.Done.
+func (e *Engine) enter() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return storage.ErrClosed
+	}
+	e.busy.Add(1)
+	return nil
+}
+
+func (e *Engine) failed() error {
+	if err := e.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// fail reports the disk's first failure, and returns it.
+func (e *Engine) fail(cause error) error {
+	if e.failure.CompareAndSwap(nil, &cause) && e.options.OnFailure != nil {
+		e.options.OnFailure(cause)
+	}
+	return e.failed()
+}
+
+// logger is Pebble's.
+type logger struct{ e *Engine }
+
+func (logger) Infof(string, ...any) {}
+
+func (l logger) Errorf(format string, args ...any) {
+	l.e.options.Logger.Error("storage: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble would carry on as if all were well.
+func (l logger) Fatalf(format string, args ...any) {
+	_ = l.e.fail(fmt.Errorf(format, args...)) // OnFailure hears of it
+	select {}
+}
