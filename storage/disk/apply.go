@@ -15,6 +15,8 @@ import (
 // transaction, which has no quota, can get there.
 const maxBatchBytes = 3 << 30
 
+var errTooLarge = fmt.Errorf("a transaction cannot write more than %d GiB to a data directory", maxBatchBytes>>30)
+
 // Apply implements [storage.Engine].
 func (e *Engine) Apply(batch storage.Batch) error {
 	if err := e.enter(); err != nil {
@@ -27,8 +29,11 @@ func (e *Engine) Apply(batch storage.Batch) error {
 	for _, change := range batch {
 		old := spaces.Get(change.Space)
 		next, err := e.change(b, old, change)
-		if err != nil {
+		if errors.Is(err, errTooLarge) || errors.Is(err, storage.ErrClosed) {
 			return err
+		} else if err != nil {
+			// The commit's checks have run, and count on it to save what they added.
+			return e.fail(err)
 		}
 		if old.area != 0 && old.area != next.area {
 			dropped = append(dropped, old.area)
@@ -43,8 +48,7 @@ func (e *Engine) Apply(batch storage.Batch) error {
 		return err
 	}
 	e.spaces = &spaces
-	e.applied++
-	e.reclaim(e.applied, dropped...)
+	e.reclaim(dropped...)
 	return nil
 }
 
@@ -84,7 +88,7 @@ func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Writ
 		case existing != nil && existing.Error() != nil:
 			err = existing.Error()
 		case b.Len() > maxBatchBytes:
-			err = fmt.Errorf("a transaction cannot write more than %d GiB to a data directory", maxBatchBytes>>30)
+			err = errTooLarge
 		case !w.Delete:
 			if err = b.Set(key, []byte(w.Value), nil); !had {
 				c.len++
@@ -134,22 +138,11 @@ func (e *Engine) sync() error {
 }
 
 // commit writes a batch, and closes it.
-func (e *Engine) commit(b *pebble.Batch, options *pebble.WriteOptions) (err error) {
+func (e *Engine) commit(b *pebble.Batch, options *pebble.WriteOptions) error {
 	if err := e.failed(); err != nil {
 		return err
 	}
-	// Pebble panics when it cannot write or create a log.
-	defer func() {
-		if p := recover(); p != nil {
-			err = e.fail(fmt.Errorf("%v", p))
-		}
-	}()
-	if !options.Sync {
-		err = e.db.Apply(b, options)
-	} else if err = e.db.ApplyNoSyncWait(b, options); err == nil {
-		err = b.SyncWait() // unlike Apply, it returns a failed sync's error
-	}
-	if err != nil {
+	if err := e.db.Apply(b, options); err != nil {
 		return e.fail(err)
 	}
 	return b.Close()

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -26,7 +28,7 @@ const (
 )
 
 // clutter is what a folder may hold and still count as empty.
-var clutter = []string{lockName, "lost+found", ".DS_Store", ".gitignore", ".gitkeep"}
+var clutter = []string{lockName, "lost+found", ".DS_Store", "Thumbs.db", "desktop.ini", ".gitignore", ".gitkeep"}
 
 // directory is a locked data directory.
 type directory struct {
@@ -48,10 +50,7 @@ func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err erro
 		return nil, false, err
 	}
 	if d.lock, err = fsys.Lock(d.join(lockName)); err != nil {
-		if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
-			return nil, false, err
-		}
-		return nil, false, fmt.Errorf("%s is in use by another dsql-local; stop that one, or choose another directory", path)
+		return nil, false, d.errLock(err)
 	}
 	if isNew, err = d.inspect(); err == nil && isNew {
 		err = d.begin()
@@ -60,6 +59,15 @@ func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err erro
 		return nil, false, errors.Join(err, d.lock.Close())
 	}
 	return d, isNew, nil
+}
+
+// errLock tells a lock that another holds from one that cannot be had at all.
+func (d *directory) errLock(cause error) error {
+	_, cannotCreate := errors.AsType[*fs.PathError](cause)
+	if cannotCreate || errors.Is(cause, syscall.ENOLCK) || errors.Is(cause, errors.ErrUnsupported) {
+		return fmt.Errorf("cannot lock %s: %w", d.path, cause)
+	}
+	return fmt.Errorf("%s is in use by another dsql-local; stop that one, or choose another directory", d.path)
 }
 
 // create makes a folder and its parents, in a way that lasts through a power cut.
@@ -83,8 +91,12 @@ func (d *directory) inspect() (isNew bool, err error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return true, nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return false, d.errForeign("it is not a folder")
 	case err != nil:
 		return false, err
+	case slices.Contains(names, formatName) && !slices.Contains(names, storeName):
+		return false, cmp.Or(d.checkFormat(), fmt.Errorf("cannot open the data in %s: its folder %s is missing", d.path, storeName))
 	case slices.Contains(names, formatName):
 		return false, d.checkFormat()
 	}
@@ -115,7 +127,7 @@ func (d *directory) checkFormat() error {
 		return err
 	}
 	line, _, _ := strings.Cut(string(text), "\n")
-	number, ours := strings.CutPrefix(strings.TrimSpace(line), formatPrefix)
+	number, ours := strings.CutPrefix(strings.Trim(line, "\ufeff \r"), formatPrefix)
 	switch version, err := strconv.Atoi(number); {
 	case !ours || err != nil || version < 1:
 		return d.errForeign("its " + formatName + " file is not ours")
@@ -139,10 +151,7 @@ func (d *directory) begin() error {
 }
 
 func (d *directory) complete() error {
-	if err := d.fs.Rename(d.join(pendingName), d.join(formatName)); err != nil {
-		return err
-	}
-	return d.syncNames(d.path)
+	return d.fs.Rename(d.join(pendingName), d.join(formatName))
 }
 
 func (d *directory) syncNames(path string) error {
@@ -157,7 +166,7 @@ func (d *directory) syncNames(path string) error {
 func (d *directory) close(discard bool) (err error) {
 	if discard {
 		// The marker outlasts the store, which without it would look foreign.
-		if err = d.fs.RemoveAll(d.join(storeName)); err == nil {
+		if err = errors.Join(d.fs.RemoveAll(d.join(storeName)), d.syncNames(d.path)); err == nil {
 			err = errors.Join(d.fs.Remove(d.join(pendingName)), d.fs.Remove(d.join(lockName)))
 		}
 	}

@@ -1,9 +1,9 @@
 // Package disk is the storage engine that keeps everything in a directory, in
 // Pebble. docs/storage.md specifies the directory and its keys.
 //
-// Pebble cannot go on after a failed write: it stalls, panics or asks its logger
-// to end the process. So every such failure goes to [Options.OnFailure], whose
-// job is to stop the server. Whatever was synced before is safe.
+// Pebble cannot go on after a failed write. So every such failure goes to
+// [Options.OnFailure], whose job is to stop the server. Whatever was synced
+// before is safe.
 package disk
 
 import (
@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -37,9 +38,10 @@ type Options struct {
 	OnFailure func(error)
 	// Logger, if set, gets Pebble's errors.
 	Logger *slog.Logger
-	// FS and RunBytes are for tests: another file system, and smaller runs.
-	FS       vfs.FS
-	RunBytes int
+	// These are for tests: another file system, smaller runs, and a prompter reclaimer.
+	FS           vfs.FS
+	RunBytes     int
+	ReclaimEvery time.Duration
 }
 
 // Engine is a [storage.Engine] in a directory.
@@ -51,9 +53,8 @@ type Engine struct {
 	filling atomic.Bool
 	failure atomic.Pointer[error]
 
-	// spaces and applied change only in Apply.
+	// spaces changes only in Apply.
 	spaces   *spacemap.Map[contents]
-	applied  uint64
 	lastArea atomic.Uint64
 
 	// ctx ends at Close, which then waits for busy.
@@ -63,6 +64,8 @@ type Engine struct {
 
 	mu   sync.Mutex
 	open map[*snapshot]struct{}
+	// taken counts the snapshots so far.
+	taken uint64
 	// dropped lists the areas whose files wait to be rewritten.
 	dropped []drop
 }
@@ -92,14 +95,14 @@ func Open(path string, options Options) (*Engine, error) {
 
 func (e *Engine) pebbleOptions() *pebble.Options {
 	o := &pebble.Options{
-		FS: e.options.FS, Logger: logger{e}, ErrorIfNotExists: !e.IsNew(),
+		FS: guardedFS{e.options.FS, e}, Logger: logger{e}, ErrorIfNotExists: !e.IsNew(),
 		// Part of our format: a newer Pebble must not change it unasked.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          cacheBytes, MemTableSize: memTableBytes, MemTableStopWritesThreshold: 4,
 		// Each run of a build overlaps all the others, and must not stall clients.
 		L0StopWritesThreshold: 100,
 		EventListener: &pebble.EventListener{
-			// Pebble would retry a failed flush for ever, while writers stall.
+			// Pebble would retry a failed compaction for ever.
 			BackgroundError: func(err error) {
 				if e.ctx.Err() == nil {
 					_ = e.fail(err) // OnFailure hears of it
@@ -128,8 +131,8 @@ func (e *Engine) Complete() error {
 		return err
 	}
 	e.filling.Store(false)
-	// For what background work has applied meanwhile.
-	return e.sync()
+	// The second sync is for what background work has applied meanwhile.
+	return errors.Join(e.dir.syncNames(e.dir.path), e.sync())
 }
 
 // Close implements [storage.Engine].
@@ -191,7 +194,4 @@ func (l logger) Errorf(format string, args ...any) {
 }
 
 // Fatalf must not return: Pebble would carry on as if all were well.
-func (l logger) Fatalf(format string, args ...any) {
-	_ = l.e.fail(fmt.Errorf(format, args...)) // OnFailure hears of it
-	select {}
-}
+func (l logger) Fatalf(format string, args ...any) { l.e.halt(fmt.Errorf(format, args...)) }

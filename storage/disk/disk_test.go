@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -20,6 +21,9 @@ import (
 )
 
 const space storage.Space = 7
+
+// soon is a reclaimer's pace in tests.
+const soon = time.Millisecond
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -71,6 +75,7 @@ func TestARefusedDirectoryIsLeftAlone(t *testing.T) {
 	for name, c := range map[string]struct{ file, text, want string }{
 		"newer":          {"FORMAT", "dsql-local data directory, format 2\nand more\n", "has format version 2, and this dsql-local reads up to 1"},
 		"other FORMAT":   {"FORMAT", "7\n", "its FORMAT file is not ours"},
+		"store deleted":  {"FORMAT", "\ufeffdsql-local data directory, format 1\r\n", "its folder store is missing"},
 		"documents":      {"notes.txt", "mine", `is not a dsql-local data directory: it holds "notes.txt"`},
 		"FORMAT deleted": {"store/000002.log", "rows", `it holds "store" and no FORMAT file`},
 	} {
@@ -86,16 +91,6 @@ func TestARefusedDirectoryIsLeftAlone(t *testing.T) {
 				t.Errorf("the folder now holds %q", after)
 			}
 		})
-	}
-}
-
-func TestADirectoryWithoutItsStoreIsNotTakenForEmpty(t *testing.T) {
-	dir := t.TempDir()
-	_, s := open(t, dir, Options{})
-	must(t, s.Close())
-	must(t, os.RemoveAll(filepath.Join(dir, storeName)))
-	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "cannot open the data in") {
-		t.Errorf("Open returned %v", err)
 	}
 }
 
@@ -131,7 +126,7 @@ func TestANewDirectorySurvivesAPowerCut(t *testing.T) {
 
 func TestDroppedAndAbandonedSpacesAreFreed(t *testing.T) {
 	mem := vfs.NewCrashableMem()
-	e, s := open(t, "/", Options{FS: mem})
+	e, s := open(t, "/", Options{FS: mem, ReclaimEvery: soon})
 	attach := func() *storage.Txn {
 		txn := s.Begin()
 		must(t, txn.Attach(space, func(yield func(string, string) bool) {
@@ -147,11 +142,15 @@ func TestDroppedAndAbandonedSpacesAreFreed(t *testing.T) {
 		must(t, err)
 		return n
 	}
+	// A fork holds only what is older than itself.
+	fork, err := s.Fork()
+	must(t, err)
+	defer fork.Close()
 	must(t, attach().Commit())
 	full := size(e)
 	cutOff := attach()
 	must(t, e.db.Flush())
-	crashed, restarted := open(t, "/", Options{FS: mem.CrashClone(vfs.CrashCloneCfg{})})
+	crashed, restarted := open(t, "/", Options{FS: mem.CrashClone(vfs.CrashCloneCfg{}), ReclaimEvery: soon})
 	if after := size(crashed); after > full*11/10 || count(t, restarted) != 20_000 {
 		t.Errorf("after a crash in a build the keys take %d bytes, and before it %d", after, full)
 	}

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -11,12 +12,16 @@ import (
 // reclaimEvery gathers the drops of a whole migration or test into one pass.
 const reclaimEvery = time.Second
 
-// drop is an area that snapshots from before a commit may still read.
+// drop is a deleted area.
 type drop struct {
 	area area
-	// applied is the number of that commit.
-	applied uint64
+	// taken counts the snapshots from before the deletion.
+	taken uint64
 }
+
+// heldBy reports whether Pebble keeps the area's keys for a snapshot, as it does
+// even for one that cannot reach them.
+func (d drop) heldBy(s *snapshot) bool { return s.number <= d.taken && d.area <= s.lastArea }
 
 // loosen adds the deletion of an area to b.
 func loosen(b *pebble.Batch, a area) error {
@@ -32,20 +37,13 @@ func (e *Engine) discard(a area) error {
 	if err := e.commit(b, pebble.NoSync); err != nil {
 		return err
 	}
-	e.mu.Lock()
-	var newest uint64
-	for s := range e.open {
-		newest = max(newest, s.applied)
-	}
-	e.mu.Unlock()
-	// Pebble keeps the keys for every open snapshot all the same.
-	e.reclaim(newest, a)
+	e.reclaim(a)
 	return nil
 }
 
-// reclaim gives the space of deleted areas back, once no snapshot from before the
-// commit with that number is open. Pebble would wait for further writes to do so.
-func (e *Engine) reclaim(applied uint64, areas ...area) {
+// reclaim gives the space of areas that were just deleted back, once no snapshot
+// holds them. Pebble would wait for further writes to do so.
+func (e *Engine) reclaim(areas ...area) {
 	if len(areas) == 0 {
 		return
 	}
@@ -55,7 +53,7 @@ func (e *Engine) reclaim(applied uint64, areas ...area) {
 		e.busy.Go(e.runReclaimer)
 	}
 	for _, a := range areas {
-		e.dropped = append(e.dropped, drop{a, applied})
+		e.dropped = append(e.dropped, drop{a, e.taken})
 	}
 }
 
@@ -63,7 +61,7 @@ func (e *Engine) reclaim(applied uint64, areas ...area) {
 func (e *Engine) runReclaimer() {
 	for more := true; more; {
 		select {
-		case <-time.After(reclaimEvery):
+		case <-time.After(cmp.Or(e.options.ReclaimEvery, reclaimEvery)):
 		case <-e.ctx.Done():
 			return
 		}
@@ -88,7 +86,7 @@ func (e *Engine) unreadDrops() []drop {
 	defer e.mu.Unlock()
 	unread := slices.Clone(e.dropped)
 	for s := range e.open {
-		unread = slices.DeleteFunc(unread, func(d drop) bool { return s.applied < d.applied })
+		unread = slices.DeleteFunc(unread, func(d drop) bool { return d.heldBy(s) })
 	}
 	return unread
 }

@@ -13,21 +13,25 @@ import (
 // snapshot is an immutable state. Reading one that was released, or whose engine
 // was closed, fails with storage.ErrClosed.
 type snapshot struct {
-	engine  *Engine
-	data    *pebble.Snapshot
-	spaces  *spacemap.Map[contents]
-	applied uint64
+	engine *Engine
+	data   *pebble.Snapshot
+	spaces *spacemap.Map[contents]
+	// number is its place among the snapshots, and lastArea the newest area then.
+	number   uint64
+	lastArea area
 	// refs counts the store, forks, and reads under way. The engine's lock guards it.
 	refs int
 }
 
 // Snapshot implements [storage.Engine].
 func (e *Engine) Snapshot() storage.Snapshot {
-	s := &snapshot{engine: e, spaces: e.spaces, applied: e.applied}
+	s := &snapshot{engine: e, spaces: e.spaces}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.ctx.Err() == nil {
 		s.data, s.refs = e.db.NewSnapshot(), 1
+		e.taken++
+		s.number, s.lastArea = e.taken, area(e.lastArea.Load())
 		e.open[s] = struct{}{}
 	}
 	return s
