@@ -81,9 +81,8 @@ func (c *conn) serve() {
 
 // serveMessage serves one message. An error ends the connection.
 func (c *conn) serveMessage() error {
-	c.beforeReceive()
-	msg, err := c.receive()
-	if err = c.afterReceive(err); err != nil {
+	msg, err := c.receiveInTime()
+	if err != nil {
 		return err
 	}
 	endsCycle := false
@@ -182,6 +181,9 @@ func (c *conn) recoverAs(err *error) {
 func (c *conn) ready() error {
 	c.trace(Event{Kind: Ready})
 	c.expiry.midCycle = false
+	if c.sql.Status() == 'I' {
+		clear(c.bound)
+	}
 	c.reportParameters()
 	c.out.sendBytes('Z', c.sql.Status())
 	return c.out.flush()

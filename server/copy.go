@@ -55,7 +55,7 @@ func (r *copyReader) Read(p []byte) (int, error) {
 }
 
 func (r *copyReader) next() ([]byte, error) {
-	msg, err := r.conn.receive()
+	msg, err := r.conn.receiveInTime()
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ const maxStartupLength = 10_000
 
 // login runs the start-up exchange. It leaves c.sql nil after a cancel request.
 func (c *conn) login() error {
-	_ = c.socket.SetReadDeadline(time.Now().Add(c.server.options.LoginTimeout))
+	_ = c.socket.SetDeadline(time.Now().Add(c.server.options.LoginTimeout))
 	if c.server.ctx.Err() != nil {
 		return errShutdown
 	}
@@ -44,7 +44,10 @@ func (c *conn) login() error {
 	if c.sql == nil {
 		return err
 	}
-	c.in.clearDeadline()
+	// Close wakes the connection with deadlines, which must not be lost.
+	if _ = c.socket.SetDeadline(time.Time{}); c.ctx.Err() != nil {
+		c.breakWaits()
+	}
 	c.out.send(&pgproto3.AuthenticationOk{})
 	c.reportParameters()
 	c.out.send(&pgproto3.BackendKeyData{ProcessID: c.id, SecretKey: c.secret[:]})

@@ -12,6 +12,11 @@ import (
 // may call it.
 func (c *conn) terminate(cause *pgerr.Error) {
 	c.cancel(cause)
+	c.breakWaits()
+}
+
+// breakWaits fails reads at once, and writes after time for some last words.
+func (c *conn) breakWaits() {
 	_ = c.socket.SetReadDeadline(time.Now())
 	_ = c.socket.SetWriteDeadline(time.Now().Add(shutdownGrace))
 }

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"math"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -23,12 +24,14 @@ const (
 func (c *Conn) Clock() *jobs.Clock { return c.db.clock }
 
 // Deadline returns the time from which [Conn.Expired] holds for a connection that
-// waits for its client. Between ready, the message that ends a cycle, and the next
-// one, a block's age counts too.
-func (c *Conn) Deadline(ready bool) time.Time {
+// waits for its client.
+func (c *Conn) Deadline() time.Time {
+	if c.loading() {
+		return time.Unix(0, math.MaxInt64)
+	}
 	deadline := c.opened.Add(maxConnectionAge)
-	if block := c.began.Add(MaxSilence); ready && c.status != idle && block.Before(deadline) {
-		return block
+	if end := c.began.Add(MaxSilence); (c.txn != nil || c.status != idle) && end.Before(deadline) {
+		return end
 	}
 	return deadline
 }
@@ -38,7 +41,7 @@ func (c *Conn) Deadline(ready bool) time.Time {
 func (c *Conn) Expired() (expired bool, last []*pgerr.Error) {
 	switch now := c.db.clock.Now(); {
 	case c.loading():
-	case c.status == inBlock && now.Sub(c.began) > maxTransactionAge:
+	case c.txn != nil && now.Sub(c.began) > maxTransactionAge:
 		lost := pgerr.New(pgerrcode.ProtocolViolation, "terminating connection because protocol synchronization was lost")
 		lost.Severity = "FATAL"
 		return true, []*pgerr.Error{tooOld(now.Sub(c.began)), lost}

@@ -43,6 +43,7 @@ type Conn struct {
 
 	prepared map[string]*Prepared
 	portals  map[string]*Portal
+	kept     int // bytes of those two
 	// bodies holds the compiled statements of users' functions, for env's catalog.
 	bodies map[*catalog.Function][]*program
 	// lastValues holds what currval returns, by sequence.
@@ -65,6 +66,7 @@ type Conn struct {
 	statementStart time.Time
 	reserved       int // bytes of the statement's memory quota
 	callWeight     int // of the calls of users' functions that are under way
+	meter          fn.Meter
 }
 
 // Connect opens a connection, which the caller must close.
@@ -92,7 +94,7 @@ func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *C
 		sequences: map[catalog.OID]catalog.SequenceCache{}, opened: db.clock.Now(),
 	}
 	c.random.Seed(rand.Uint64(), rand.Uint64())
-	c.env = fn.Env{Format: &c.format, Registry: db.builtins(), Session: session{c}}
+	c.env = fn.Env{Format: &c.format, Registry: db.builtins(), Session: session{c}, Meter: &c.meter}
 	c.format.Names = resolve.Names(&c.env)
 	return c
 }
@@ -108,7 +110,7 @@ func (c *Conn) Format() *types.Format { return &c.format }
 func (c *Conn) Query(ctx context.Context, text string) error {
 	c.CloseStatement("")
 	c.ClosePortal("")
-	stmts, err := c.db.statements.parse(text, c.settings.current.planKey)
+	stmts, err := c.parse(text)
 	if err != nil {
 		return err
 	}
@@ -174,7 +176,7 @@ func (c *Conn) startStatement() {
 // enter prepares the environment for work that needs no snapshot. Outside a
 // transaction it sees the newest catalog.
 func (c *Conn) enter(ctx context.Context) {
-	c.env.Context, c.reserved = ctx, 0
+	c.env.Context, c.reserved, c.meter = ctx, 0, fn.Meter{}
 	if c.txn != nil {
 		c.refreshEnv(c.txn.Catalog())
 		return

@@ -14,10 +14,10 @@ import (
 )
 
 // Calls of users' functions may nest to a total weight of maxCallWeight. A call
-// weighs more the longer its body is, because a deep expression takes stack too.
+// weighs more the larger its body's plan is, because that takes stack too.
 const (
 	maxCallWeight  = 2000
-	bytesPerWeight = 256
+	slotsPerWeight = 64
 )
 
 // maxBodies bounds a connection's compiled bodies. A polymorphic function has
@@ -28,12 +28,12 @@ const maxBodies = 1000
 var errFirstRow = errors.New("the first row is enough")
 
 func (s session) RunFunction(f *catalog.Function, _ fn.Call, args []types.Value, yield rowFunc) error {
-	c, weight := s.c, 1+len(f.Body.SQL)/bytesPerWeight
+	c := s.c
 	if c.callWeight > maxCallWeight {
 		return pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
 	}
-	c.callWeight += weight
-	defer func() { c.callWeight -= weight }()
+	defer func(outer int) { c.callWeight = outer }(c.callWeight)
+	c.callWeight++
 	var err error
 	if f.SecurityDefiner || len(f.Settings) > 0 {
 		err = c.runWithSettings(f, args, yield)
@@ -81,6 +81,12 @@ func (c *Conn) runBody(f *catalog.Function, args []types.Value, yield rowFunc) e
 	if err != nil {
 		return err
 	}
+	slots := 0
+	for _, p := range body {
+		slots = max(slots, p.slots)
+	}
+	// A large body may still call a small one.
+	c.callWeight += min(slots/slotsPerWeight, maxCallWeight/2)
 	// Only a volatile function sees what its caller's statement has written.
 	if f.Volatility == catalog.Volatile {
 		callers := c.env.View

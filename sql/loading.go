@@ -22,7 +22,7 @@ func (db *Database) ConnectLoader(login Login, client Client) (*Conn, error) {
 	login.Reliable = true
 	c, err := db.Connect(login, loadingClient{client})
 	if err == nil {
-		c.env.Trusted = true
+		c.env.Trusted, c.env.Meter = true, nil
 	}
 	return c, err
 }

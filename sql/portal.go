@@ -26,6 +26,7 @@ type Portal struct {
 	// plain SELECT reads the rows as they were at Bind.
 	view       storage.Reader
 	callWeight int
+	kept       int
 
 	started bool
 	// next and stop are set while the portal is suspended.
@@ -79,6 +80,9 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	p := &Portal{name: name, prepared: stmt, args: values, formats: formats, program: stmt.program}
 	if c.txn != nil && p.isPlainSelect() {
 		p.view = c.txn.Store.View()
+	}
+	if err := c.keep(name, &p.kept, p.size); err != nil {
+		return err
 	}
 	c.portals[name] = p
 	return nil
@@ -231,7 +235,9 @@ func (c *Conn) fetch(p *Portal, limit int) (suspended bool, err error) {
 	count := 0
 	for ; p.next != nil; count++ {
 		if limit > 0 && count == limit {
-			return true, nil
+			// What its sorts and hash tables took in this round stays with it.
+			err := c.keep(p.name, &p.kept, func() int { return c.reserved })
+			return err == nil, err
 		}
 		row, ok := p.next()
 		if !ok {
@@ -261,6 +267,7 @@ func (p *Portal) halt() {
 func (c *Conn) ClosePortal(name string) {
 	if p := c.portals[name]; p != nil {
 		delete(c.portals, name)
+		c.kept -= p.kept
 		p.halt()
 	}
 }
@@ -272,9 +279,8 @@ func (c *Conn) stopPortals() {
 }
 
 func (c *Conn) closePortals() {
-	if len(c.portals) > 0 {
-		c.stopPortals()
-		clear(c.portals)
+	for name := range c.portals {
+		c.ClosePortal(name)
 	}
 }
 

@@ -18,6 +18,7 @@ type Prepared struct {
 	stmt       *statement
 	params     []*types.Type
 	program    *program
+	kept       int
 }
 
 // Text returns the text that was prepared.
@@ -38,7 +39,7 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if name == "" {
 		c.CloseStatement(name)
 	}
-	stmts, err := c.db.statements.parse(text, c.settings.current.planKey)
+	stmts, err := c.parse(text)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,11 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if c.prepared[name] != nil {
 		return pgerr.New(pgerrcode.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	c.prepared[name] = &Prepared{name: name, text: text, stmt: stmts[0], params: p.params, program: p}
+	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.params, program: p}
+	if err := c.keep(name, &prepared.kept, prepared.size); err != nil {
+		return err
+	}
+	c.prepared[name] = prepared
 	return nil
 }
 
@@ -97,7 +102,12 @@ func (c *Conn) Statement(name string) (*Prepared, error) {
 }
 
 // CloseStatement forgets a prepared statement, if there is one of that name.
-func (c *Conn) CloseStatement(name string) { delete(c.prepared, name) }
+func (c *Conn) CloseStatement(name string) {
+	if p := c.prepared[name]; p != nil {
+		delete(c.prepared, name)
+		c.kept, p.kept = c.kept-p.kept, 0
+	}
+}
 
 // deallocateAll leaves the unnamed statement, which may be the one running.
 func (c *Conn) deallocateAll() {

@@ -24,6 +24,9 @@ type program struct {
 	// tables are the users' objects that it reads or writes.
 	tables []*catalog.Meta
 
+	// slots counts its plan's columns and expressions.
+	slots int
+
 	// What it was compiled under. With no catalog, it fits any environment.
 	catalog  *catalog.Catalog
 	settings string

@@ -62,6 +62,7 @@ func (c *Conn) planned(s *plan.Statement, run runFunc) *program {
 	p := &program{
 		command: s.Command, params: s.Params, description: describe(s), run: c.authorized(s, run),
 		catalog: c.env.Catalog, settings: c.envSettings.planKey, sizes: s.Sizes, private: s.ReadFormat,
+		slots: len(s.Columns) + s.Expressions,
 	}
 	switch {
 	case s.Writes:

@@ -44,25 +44,33 @@ func newStatementCache() (statementCache, error) {
 	return statementCache{entries}, err
 }
 
+// parse returns the statements of a text that the client sent.
+func (c *Conn) parse(text string) ([]*statement, error) {
+	if c.loading() {
+		return parseStatements(parse.Dump, text)
+	}
+	return c.db.statements.parse(text, c.settings.current.planKey)
+}
+
 // parse returns the statements of a text. For a text with none it returns one
 // that is empty.
 func (c statementCache) parse(text, settings string) ([]*statement, error) {
 	if len(text) > maxCachedLength {
-		return parseStatements(text)
+		return parseStatements(parse.Script, text)
 	}
 	key := statementKey{text, settings}
 	if stmts, ok := c.entries.Get(key); ok {
 		return stmts, nil
 	}
-	stmts, err := parseStatements(text)
+	stmts, err := parseStatements(parse.Script, text)
 	if err == nil {
 		c.entries.Add(key, stmts)
 	}
 	return stmts, err
 }
 
-func parseStatements(text string) ([]*statement, error) {
-	parsed, err := parse.Script(text)
+func parseStatements(script func(string) ([]parse.Statement, error), text string) ([]*statement, error) {
+	parsed, err := script(text)
 	if err != nil {
 		return nil, err
 	}

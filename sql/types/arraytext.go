@@ -259,6 +259,9 @@ func (p *arrayParser) element() error {
 	if !quoted && literal == 0 && strings.EqualFold(text, "NULL") {
 		v = Null
 	}
+	if len(p.elements) == MaxArrayLen {
+		return errArrayTooLarge
+	}
 	p.elements = append(p.elements, v)
 	return nil
 }

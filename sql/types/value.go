@@ -7,6 +7,10 @@ import (
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // kind is how a Value is laid out. Many SQL types share one kind.
@@ -28,8 +32,8 @@ const (
 // the wrong kind panics, so a fault of ours never misreads memory.
 type Value struct {
 	ptr  unsafe.Pointer // string data, *Array or *Record
-	num  int64          // the scalar, or the string's length
-	aux  int32
+	num  int64          // the scalar, or the size of what ptr holds
+	aux  int32          // a second scalar, or how deep arrays and records nest
 	kind kind
 }
 
@@ -75,8 +79,9 @@ func NewString(s string) Value {
 // newPair returns a value of a type that fits two integers.
 func newPair(n int64, aux int32) Value { return Value{kind: kindPair, num: n, aux: aux} }
 
-// NewArray returns an array value, which takes ownership of a.
-func NewArray(a *Array) Value { return Value{kind: kindArray, ptr: unsafe.Pointer(a)} }
+// NewArray returns an array value, which takes ownership of a. Like NewRecord, it
+// panics with a *pgerr.Error if the value is too large or too deep.
+func NewArray(a *Array) Value { return newContainer(kindArray, unsafe.Pointer(a), a.Values) }
 
 // NewList returns a one-dimensional array that takes ownership of values.
 func NewList(elem *Type, values []Value) Value {
@@ -89,7 +94,30 @@ func NewList(elem *Type, values []Value) Value {
 
 // NewRecord returns a composite value that takes ownership of values.
 func NewRecord(t *Type, values []Value) Value {
-	return Value{kind: kindRecord, ptr: unsafe.Pointer(&Record{Type: t, Values: values})}
+	return newContainer(kindRecord, unsafe.Pointer(&Record{Type: t, Values: values}), values)
+}
+
+// Items may share their memory, so a container that is cheap to make could take
+// for ever to compare, or all memory to cast. It counts each item in full.
+const (
+	maxContainerSize  = 2 * MaxValueSize
+	maxContainerDepth = 5000
+)
+
+func newContainer(k kind, content unsafe.Pointer, items []Value) Value {
+	v := Value{kind: k, ptr: content}
+	for _, item := range items {
+		if v.num += int64(item.Size()); item.kind >= kindArray {
+			v.aux = max(v.aux, item.aux+1)
+		}
+	}
+	if v.num > maxContainerSize {
+		panic(pgerr.New(pgerrcode.ProgramLimitExceeded, "an array or a record is larger than %d bytes", maxContainerSize))
+	}
+	if v.aux > maxContainerDepth {
+		panic(pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded"))
+	}
+	return v
 }
 
 // IsNull reports whether v is NULL.
@@ -151,28 +179,10 @@ func Identical(a, b Value) bool {
 	}
 }
 
-// StringLen returns the length of a value that is held as bytes, and 0 for any other.
-func (v Value) StringLen() int {
-	if v.kind != kindString {
-		return 0
-	}
-	return int(v.num)
-}
-
 // Size estimates the bytes of memory that holding v takes.
 func (v Value) Size() int {
-	size := int(unsafe.Sizeof(v))
-	var parts []Value
-	switch v.kind {
-	case kindString:
-		size += int(v.num)
-	case kindArray:
-		parts = v.Array().Values
-	case kindRecord:
-		parts = v.Record().Values
+	if v.ptr == nil {
+		return int(unsafe.Sizeof(v))
 	}
-	for _, p := range parts {
-		size += p.Size()
-	}
-	return size
+	return int(unsafe.Sizeof(v)) + int(v.num)
 }

@@ -10,7 +10,6 @@ package bind
 import (
 	"slices"
 
-	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -19,13 +18,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
-)
-
-// These bound a statement once it is expanded. Views on views, and forms that
-// repeat an operand, can double its size at each level.
-const (
-	maxColumns = 200_000
-	maxWeight  = 4_000_000
 )
 
 // binder binds one statement.
@@ -45,8 +37,14 @@ type binder struct {
 	// subqueryNames has the name of each scalar subquery's output.
 	subqueryNames map[*pg.SubLink]string
 	// views are those being expanded, and depth counts them with other definitions.
-	views []catalog.Object
-	depth int
+	views       []catalog.Object
+	depth       int
+	viewQueries map[string]*pg.Node
+	// height counts the expressions and queries around the one being bound, and
+	// subqueries those that are subqueries in an expression.
+	height, subqueries int
+	// relations and withQueries count those bound so far.
+	relations, withQueries int
 }
 
 // context is what changes while the binder is inside a stored definition.
@@ -83,12 +81,14 @@ func missing(location int32, format string, args ...any) {
 // catch runs f, and returns the error with which it fails.
 func catch(f func()) (err error) {
 	defer func() {
-		if r := recover(); r != nil {
-			stop, ok := r.(failure)
-			if !ok {
-				panic(r)
-			}
-			err = stop.err
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.err
+		case *pgerr.Error: // from package types
+			err = r
+		default:
+			panic(r)
 		}
 	}()
 	f()
@@ -164,6 +164,7 @@ func (b *binder) finish(r *result) {
 		})
 	}
 	b.checkParams()
+	b.stmt.Expressions = b.weight
 	for _, a := range b.access {
 		if view := b.beneath[a]; view != nil {
 			a.Privileges |= view.Privileges
@@ -174,20 +175,10 @@ func (b *binder) finish(r *result) {
 
 // newColumn adds a column to the statement. owner may be nil.
 func (b *binder) newColumn(owner *scope, qualifier, name string, t *types.Type, m types.Typmod) *plan.Column {
-	if len(b.owners) > maxColumns {
-		fail(-1, pgerrcode.StatementTooComplex, "statement is too complex: it has more than %d columns", maxColumns)
-	}
+	atMost(len(b.owners), maxColumns, "columns")
 	b.stmt.Columns = append(b.stmt.Columns, plan.ColumnInfo{Qualifier: qualifier, Name: name, Type: t})
 	b.owners = append(b.owners, owner)
 	return &plan.Column{ID: plan.ColumnID(len(b.owners) - 1), T: t, Typmod: m, Location: -1}
-}
-
-// repeat notes that the plan will hold so many copies of what has been bound
-// since the weight was before.
-func (b *binder) repeat(before, copies int) {
-	if b.weight += (b.weight - before) * (copies - 1); b.weight > maxWeight {
-		fail(-1, pgerrcode.StatementTooComplex, "statement is too complex: it expands to more than %d expressions", maxWeight)
-	}
 }
 
 // project adds e to p under a new column.

@@ -62,7 +62,11 @@ func arrayOf(t *types.Type, location int32) *types.Type {
 func (s *scope) rowItems(row *pg.RowExpr) (items []plan.Expr) {
 	for _, node := range row.Args {
 		for _, o := range s.expand(node) {
+			s.weigh(1)
 			items = append(items, o.expr)
+		}
+		if len(items) > maxOutputs {
+			fail(row.Location, pgerrcode.TooManyColumns, "ROW expressions can have at most %d entries", maxOutputs)
 		}
 	}
 	return items
@@ -78,6 +82,7 @@ func makeRow(items []plan.Expr) *plan.Form {
 
 // indirection applies field names and subscripts to e.
 func (s *scope) indirection(e plan.Expr, steps []*pg.Node, location int32) plan.Expr {
+	atMost(len(steps), maxSubscripts, "subscripts and field names in a row")
 	for len(steps) > 0 {
 		if steps[0].GetAStar() != nil {
 			fail(location, pgerrcode.FeatureNotSupported, `row expansion via "*" is not supported here`)

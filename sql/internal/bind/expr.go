@@ -20,7 +20,8 @@ import (
 // expr binds an expression. A string literal, NULL or a parameter may come back
 // with the type Unknown, for its use to settle.
 func (s *scope) expr(node *pg.Node) plan.Expr {
-	s.weight++
+	s.descend()
+	defer s.ascend()
 	switch n := node.Node.(type) {
 	case *pg.Node_AConst:
 		return literal(n.AConst)

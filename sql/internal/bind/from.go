@@ -60,7 +60,10 @@ func (s *scope) fromItem(item *pg.Node) (plan.Node, []*relation) {
 		c := s.project(p, "present", boolean(true))
 		node, r.present, s.owners[c.ID] = p, c, s
 	}
-	s.all = append(s.all, r)
+	s.all, s.relations = append(s.all, r), s.relations+1
+	atMost(len(s.all), maxFromItems, "items in one FROM")
+	atMost(s.relations, maxRelations, "items of FROM in all")
+	s.weigh(1)
 	s.pin.countRelation()
 	return node, []*relation{r}
 }
@@ -140,7 +143,7 @@ func (s *scope) view(o catalog.Object, query string, owner catalog.OID, alias st
 	defer s.expanding(o)()
 	var inner *result
 	s.inDefinition(owner, func() {
-		inner = s.query(parseOne(query), nil)
+		inner = s.query(s.viewQuery(query), nil)
 		for i, c := range resolve.Columns(o) {
 			inner.outputs[i].expr = s.explicitIfOther(inner.outputs[i].expr, c.Type)
 		}

@@ -11,12 +11,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
 
-// PostgreSQL's limits on grouping sets.
-const (
-	maxGroupingSets = 4096
-	maxCubeElements = 12
-)
-
 // grouper builds a level's Aggregate, and rewrites what is computed above it.
 type grouper struct {
 	*scope
@@ -34,11 +28,10 @@ func (s *scope) groupBy(stmt *pg.SelectStmt, input plan.Node, outputs []output) 
 		var product [][]int
 		for _, right := range g.sets(item) {
 			for _, left := range sets {
+				g.weigh((len(left) + len(right)) / 4)
 				product = append(product, slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, right)))))
 			}
-			if len(product) > maxGroupingSets {
-				fail(locate(item), pgerrcode.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
-			}
+			checkSets(len(product), item)
 		}
 		sets = product
 	}
@@ -64,6 +57,12 @@ func (s *scope) groupBy(stmt *pg.SelectStmt, input plan.Node, outputs []output) 
 	return g
 }
 
+func checkSets(count int, item *pg.Node) {
+	if count > maxGroupingSets {
+		fail(locate(item), pgerrcode.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+	}
+}
+
 // sets returns the grouping sets that one item stands for.
 func (g *grouper) sets(item *pg.Node) (sets [][]int) {
 	set := item.GetGroupingSet()
@@ -73,6 +72,7 @@ func (g *grouper) sets(item *pg.Node) (sets [][]int) {
 	if set.Kind == pg.GroupingSetKind_GROUPING_SET_SETS {
 		for _, inner := range set.Content {
 			sets = append(sets, g.sets(inner)...)
+			checkSets(len(sets), item)
 		}
 		return sets
 	}
@@ -87,8 +87,10 @@ func (g *grouper) sets(item *pg.Node) (sets [][]int) {
 			extended = sets[len(sets)-1:]
 		}
 		for _, base := range extended {
+			g.weigh((len(base) + len(keys)) / 4)
 			sets = append(sets, slices.Concat(base, keys))
 		}
+		checkSets(len(sets), item)
 	}
 	slices.Reverse(sets)
 	return sets
@@ -119,6 +121,7 @@ func (g *grouper) addKey(e plan.Expr) int {
 	if i := indexOfExpr(g.node.Keys, e); i >= 0 {
 		return i
 	}
+	checkOutputs(len(g.columns) + 1)
 	c, plain := e.(*plan.Column)
 	if !plain || g.owners[c.ID] != g.scope {
 		c = g.derive(unnamed, e.Type())
@@ -132,6 +135,7 @@ func (g *grouper) addKey(e plan.Expr) int {
 // reads of this level.
 func (g *grouper) above(e plan.Expr) plan.Expr {
 	e = plan.Replace(e, func(part plan.Expr) plan.Expr {
+		must(0, g.env.Interrupted())
 		if _, isConst := part.(*plan.Const); isConst && part != e {
 			return part
 		}

@@ -96,6 +96,7 @@ func (s *scope) namedOutput(keyword string, node *pg.Node, outputs []output) int
 func (s *scope) ordering(stmt *pg.SelectStmt, outputs []output) *ordering {
 	o, c := &ordering{}, selectClause
 	c.name = "ORDER BY"
+	checkOutputs(max(len(stmt.SortClause), len(stmt.DistinctClause)))
 	for _, node := range stmt.SortClause {
 		by := node.GetSortBy()
 		o.keys = append(o.keys, sortKey(s.sortItem(c, by.Node, outputs), by))

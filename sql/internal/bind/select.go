@@ -11,9 +11,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// maxOutputs is PostgreSQL's limit on a select list.
-const maxOutputs = 1664
-
 // result is a bound query.
 type result struct {
 	node    plan.Node
@@ -59,6 +56,8 @@ func (s *scope) selectStatement(stmt *pg.SelectStmt) *result {
 	if stmt.IntoClause != nil {
 		fail(stmt.IntoClause.Rel.Location, pgerrcode.SyntaxError, "SELECT ... INTO is not allowed here")
 	}
+	s.descend()
+	defer s.ascend()
 	s.with(stmt.WithClause)
 	switch {
 	case stmt.Larg != nil:
@@ -101,9 +100,8 @@ func (s *scope) selectList(c clause, list *[]*pg.Node) (outputs []output) {
 		if target.Name != "" && len(items[i]) == 1 {
 			items[i][0].name = target.Name
 		}
-		if outputs = append(outputs, items[i]...); len(outputs) > maxOutputs {
-			fail(-1, pgerrcode.TooManyColumns, "target lists can have at most %d entries", maxOutputs)
-		}
+		outputs = append(outputs, items[i]...)
+		checkOutputs(len(outputs))
 	}
 	s.pin.selectList(s.binder, list, items)
 	return outputs

@@ -47,11 +47,23 @@ func (s *scope) combine(stmt *pg.SelectStmt, left, right *result) *result {
 	}
 	node.LeftColumns, node.RightColumns = plan.IDs(s.materialize(left)), plan.IDs(s.materialize(right))
 	node.Left, node.Right = left.node, right.node
+	if node.Kind == plan.Union && !node.All {
+		keepDuplicates(node.Left)
+		keepDuplicates(node.Right)
+	}
 	r.lock = func(strength string) []lockable {
 		fail(-1, pgerrcode.FeatureNotSupported, "%s is not allowed with UNION/INTERSECT/EXCEPT", strength)
 		return nil
 	}
 	return r
+}
+
+// keepDuplicates spares a UNION under another the work that the outer one does
+// again, which would make a long chain quadratic.
+func keepDuplicates(branch plan.Node) {
+	if set, ok := branch.(*plan.SetOp); ok && set.Kind == plan.Union {
+		set.All = true
+	}
 }
 
 // orderSet applies the clauses that follow a set operation or VALUES.

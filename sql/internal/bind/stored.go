@@ -15,9 +15,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// maxNesting bounds definitions inside definitions, such as views on views.
-const maxNesting = 100
-
 // Clause is a place where an expression is stored. It names itself in errors.
 type Clause string
 

@@ -16,7 +16,10 @@ func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquer
 	} else if s.clause.stored != "" {
 		fail(link.Location, pgerrcode.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored)
 	}
+	s.subqueries++
+	atMost(s.subqueries, maxSubqueryDepth, "levels of subqueries")
 	r := s.query(link.Subselect, s)
+	s.subqueries--
 	if kind == plan.Scalar && len(r.outputs) > 0 {
 		if s.subqueryNames == nil {
 			s.subqueryNames = map[*pg.SubLink]string{}

@@ -37,6 +37,7 @@ const (
 )
 
 func (s *scope) defineWindows(nodes []*pg.Node) {
+	atMost(len(nodes), maxWindows, "windows in one query")
 	for _, node := range nodes {
 		def := node.GetWindowDef()
 		if slices.ContainsFunc(s.windows.defined, func(o *pg.WindowDef) bool { return o.Name == def.Name }) {
@@ -108,6 +109,8 @@ func (s *scope) windowCall(c *pg.FuncCall, call *plan.Call, setsBefore int) plan
 func (s *scope) window(def *pg.WindowDef) *plan.Window {
 	defer s.enter(clause{name: "window definitions", aggregates: true})()
 	w := &plan.Window{}
+	checkOutputs(len(def.PartitionClause) + len(def.OrderClause))
+	atMost(len(s.windows.nodes), maxWindows, "windows in one query")
 	for _, node := range def.PartitionClause {
 		e := s.typed(s.expr(node))
 		needEquality(e.Type(), locate(node))

@@ -37,6 +37,8 @@ type cte struct {
 
 func (s *scope) with(with *pg.WithClause) {
 	var list []*cte
+	s.withQueries += len(with.GetCtes())
+	atMost(s.withQueries, maxCTEs, "WITH queries")
 	for _, node := range with.GetCtes() {
 		def := node.GetCommonTableExpr()
 		if slices.ContainsFunc(list, func(c *cte) bool { return c.def.Ctename == def.Ctename }) {

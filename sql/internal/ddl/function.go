@@ -38,16 +38,47 @@ func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
 	if err := c.setSignature(f, s); err != nil {
 		return err
 	}
-	if old := c.overload(f); old != nil {
+	old := c.overload(f)
+	if old != nil {
 		if err := c.checkReplacement(f, old, s.Replace); err != nil {
 			return err
 		}
 		f.Meta = old.Meta
 	}
 	if f.Standard {
-		return c.addStandardFunction(f, s.SqlBody)
+		err = c.addStandardFunction(f, s.SqlBody)
+	} else {
+		err = c.addTextFunction(f, opts["as"].Arg.GetList().GetItems())
 	}
-	return c.addTextFunction(f, opts["as"].Arg.GetList().GetItems())
+	if err != nil || old == nil || sameResults(old, f) {
+		return err
+	}
+	return c.checkUnindexed(f, map[catalog.OID]bool{})
+}
+
+func sameResults(a, b *catalog.Function) bool {
+	return slices.Equal(strings.Fields(a.Body.SQL), strings.Fields(b.Body.SQL)) && a.Strict == b.Strict && slices.Equal(a.Settings, b.Settings)
+}
+
+// checkUnindexed refuses to change a function that an index calls. A write finds
+// a row's old entry by computing it again, so the entry would outlive the row.
+func (c *change) checkUnindexed(f *catalog.Function, seen map[catalog.OID]bool) error {
+	if seen[f.ID] {
+		return nil
+	}
+	seen[f.ID] = true
+	for user := range catalog.Dependents[catalog.Object](c.env.Catalog, f.ID) {
+		switch user := user.(type) {
+		case *catalog.Index:
+			return pgerr.NotImplemented("changing a function that an index uses").
+				WithHint("Drop the index %s, replace the function, and create the index again.", parse.QuoteIdent(user.Name))
+		case *catalog.Function:
+			if err := c.checkUnindexed(user, seen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // setAttributes applies the clauses after the signature, and returns them but for SET.

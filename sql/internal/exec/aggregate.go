@@ -153,7 +153,7 @@ func (a *aggregation) load(r *run, g *groups, group int) {
 		r.frame[grouping.Column] = types.NewInt(outside)
 	}
 	for _, call := range a.calls {
-		r.frame[call.Column] = must(call.total(g, group).Result(call.direct.eval(r)))
+		r.frame[call.Column] = r.computed(call.total(g, group).Result(call.direct.eval(r)))
 	}
 }
 

@@ -39,7 +39,7 @@ func (r *run) apply(e *plan.Call, args []types.Value) types.Value {
 	if !e.Func.CalledOnNull && hasNull(args) {
 		return types.Null
 	}
-	return must(e.Func.Eval(fn.Call{Env: r.env, Site: e.Site}, args))
+	return r.computed(e.Func.Eval(fn.Call{Env: r.env, Site: e.Site}, args))
 }
 
 // binaryCall compiles a strict call with two arguments, as most operators are.
@@ -53,7 +53,7 @@ func (c *compiler) binaryCall(e *plan.Call) expr {
 		}
 		args := at.in(r)
 		args[0], args[1] = a, b
-		return must(eval(fn.Call{Env: r.env, Site: site}, args))
+		return r.computed(eval(fn.Call{Env: r.env, Site: site}, args))
 	}
 }
 
@@ -70,7 +70,7 @@ func (c *compiler) spreadCall(e *plan.Call) expr {
 			ArgTypes:   slices.Concat(args.types[:last], slices.Repeat([]*types.Type{array.Elem}, len(array.Values))),
 			ResultType: e.Site.ResultType,
 		}
-		return must(e.Func.Eval(fn.Call{Env: r.env, Site: site}, slices.Concat(values[:last], array.Values)))
+		return r.computed(e.Func.Eval(fn.Call{Env: r.env, Site: site}, slices.Concat(values[:last], array.Values)))
 	}
 }
 

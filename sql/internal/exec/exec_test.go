@@ -118,11 +118,12 @@ func TestEndlessRecursionRunsOutOfMemory(t *testing.T) {
 }
 
 func TestCancellationGivesItsCause(t *testing.T) {
-	ctx, cancel := context.WithCancelCause(t.Context())
 	cause := errors.New("cancelled")
-	cancel(cause)
 	for _, query := range holders {
-		if err := compile(ctx, t, &quota{limit: 1 << 20}, overSeries(math.MaxInt32, query))(); !errors.Is(err, cause) {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		run := compile(ctx, t, &quota{limit: 1 << 20}, overSeries(math.MaxInt32, query))
+		cancel(cause)
+		if err := run(); !errors.Is(err, cause) {
 			t.Errorf("%s: got %v", query, err)
 		}
 	}

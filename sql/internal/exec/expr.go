@@ -97,7 +97,7 @@ func (c *compiler) cast(e *plan.Cast) expr {
 		if v.IsNull() {
 			return v
 		}
-		return must(convert(r.env, v))
+		return r.computed(convert(r.env, v))
 	}
 }
 

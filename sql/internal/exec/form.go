@@ -30,7 +30,7 @@ func (c *compiler) form(e *plan.Form) expr {
 		return c.rowCompare(e)
 	}
 	args, combine := c.tuple(e.Args), combiner(e)
-	return func(r *run) types.Value { return combine(args.eval(r)) }
+	return func(r *run) types.Value { return r.computed(combine(args.eval(r)), nil) }
 }
 
 // branches compiles pairs of a condition and a result, and then an ELSE.

@@ -22,15 +22,15 @@ var valueOverhead = types.Null.Size() - wordSize
 
 func sizeOf(v types.Value) int { return v.Size() - valueOverhead }
 
-// maxRowBytes bounds the strings of one row, or of one call's arguments. Each is
+// maxRowBytes bounds the values of one row, or of one call's arguments. Each is
 // bounded already, but no account holds them, and there can be hundreds.
-const maxRowBytes = 1 << 30
+const maxRowBytes = 512 << 20
 
 var errRowTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "a computed row is larger than %d bytes", maxRowBytes)
 
 // widen adds a value to a row of so many bytes.
 func widen(bytes int, v types.Value) int {
-	if bytes += v.StringLen(); bytes > maxRowBytes {
+	if bytes += v.Size(); bytes > maxRowBytes {
 		raise(errRowTooLarge)
 	}
 	return bytes

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -114,7 +113,7 @@ func (r *run) save(columns []plan.ColumnID, row []types.Value) {
 }
 
 // ticksPerPoll is how many turns of any loop pass between looks at the context.
-const ticksPerPoll = 256
+const ticksPerPoll = 16
 
 // tick raises the cause of a cancellation, sooner or later. Every loop whose
 // length the data decides calls it.
@@ -124,10 +123,18 @@ func (r *run) tick() {
 	}
 }
 
-func (r *run) poll() {
-	if ctx := r.env.Context; ctx != nil && ctx.Err() != nil {
-		raise(context.Cause(ctx))
+func (r *run) poll() { check(r.env.Interrupted()) }
+
+// smallValue is the size up to which all the values of a frame add up to little.
+const smallValue = 128
+
+// computed takes the outcome of a function or a cast.
+func (r *run) computed(v types.Value, err error) types.Value {
+	if check(err); v.Size() > smallValue {
+		check(r.env.Computed(v))
 	}
+	r.tick()
+	return v
 }
 
 // raised is the panic that carries an error out of an expression.

@@ -2,13 +2,15 @@ package exec
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"slices"
 	"unsafe"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -222,7 +224,8 @@ func (c *cursor) entry(key, row string) (err error) {
 func (c *cursor) lookUp(key string) (string, error) {
 	row, found, err := c.r.view.Get(storage.Space(c.Table.ID), key)
 	if !found && err == nil {
-		err = fmt.Errorf("index %s has an entry without a row", c.Index.Name)
+		err = pgerr.New(pgerrcode.IndexCorrupted, `index "%s" has an entry without a row`, c.Index.Name).
+			WithHint("If it calls a function whose results have changed, drop the index and create it again.")
 	}
 	if c.stats != nil {
 		c.stats.Lookups++

@@ -116,7 +116,7 @@ func (p *partition) emit(r *run, next step) error {
 		r.load(p.Carry, p.row(p.current))
 		for i := range p.calls {
 			if p.call = &p.calls[i]; p.call.Func.Window != nil {
-				r.frame[p.call.Column] = must(p.call.Func.Window(fn.Call{Env: r.env, Site: p.call.Site}, p))
+				r.frame[p.call.Column] = r.computed(p.call.Func.Window(fn.Call{Env: r.env, Site: p.call.Site}, p))
 			} else {
 				r.frame[p.call.Column] = p.aggregate(r, &p.totals[i])
 			}
@@ -129,11 +129,12 @@ func (p *partition) emit(r *run, next step) error {
 }
 
 // aggregate computes the current call over the frame. It goes on from the last
-// row's total if the frame has only grown at its end.
+// row's total if the frame has only moved forward, and the rows that have left it
+// can be taken out.
 func (p *partition) aggregate(r *run, t *runningTotal) types.Value {
 	whole := p.frame[0]
 	switch {
-	case t.total == nil || p.Frame.Exclude != plan.ExcludeNothing || whole.start != t.rows.start || whole.end < t.rows.end:
+	case t.total == nil || p.Frame.Exclude != plan.ExcludeNothing || whole.end < t.rows.end || !p.shrink(r, t, whole.start):
 		t.room.release(r)
 		t.total = t.room.newAggregate(r, p.call.Func, p.call.Site)
 		for _, piece := range p.frame {
@@ -141,25 +142,46 @@ func (p *partition) aggregate(r *run, t *runningTotal) types.Value {
 		}
 	case whole.end > t.rows.end:
 		p.accumulate(r, t.total, interval{t.rows.end, whole.end})
-	default:
+	case whole.start == t.rows.start:
 		return t.result
 	}
-	t.rows, t.result = whole, must(t.total.Result(nil))
+	t.rows, t.result = whole, r.computed(t.total.Result(nil))
 	return t.result
 }
 
-func (p *partition) accumulate(r *run, total fn.Aggregate, rows interval) {
-	call, args := p.call, p.call.scratch.in(r)
-	for i := rows.start; i < rows.end; i++ {
-		r.tick()
-		row := p.row(i)
-		for j, at := range call.args {
-			args[j] = row[at]
+// shrink takes the rows before start out of a total, which is spoilt if that fails.
+func (p *partition) shrink(r *run, t *runningTotal, start int) bool {
+	if start == t.rows.start {
+		return true
+	}
+	total, ok := t.total.(fn.MovingAggregate)
+	if !ok || start < t.rows.start || start >= t.rows.end {
+		return false
+	}
+	for i := t.rows.start; i < start; i++ {
+		if args, counts := p.input(r, i); counts && !total.Remove(args) {
+			return false
 		}
-		if (call.filter == none || row[call.filter].IsTrue()) && (call.Func.CalledOnNull || !hasNull(args)) {
+	}
+	return true
+}
+
+func (p *partition) accumulate(r *run, total fn.Aggregate, rows interval) {
+	for i := rows.start; i < rows.end; i++ {
+		if args, counts := p.input(r, i); counts {
 			check(total.Add(args))
 		}
 	}
+}
+
+// input returns the current call's arguments on a row, and whether it takes them.
+func (p *partition) input(r *run, i int) (args []types.Value, counts bool) {
+	r.tick()
+	call, args, row := p.call, p.call.scratch.in(r), p.row(i)
+	for j, at := range call.args {
+		args[j] = row[at]
+	}
+	return args, (call.filter == none || row[call.filter].IsTrue()) && (call.Func.CalledOnNull || !hasNull(args))
 }
 
 func (p *partition) Len() int { return p.peers[len(p.peers)-1] }

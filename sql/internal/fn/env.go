@@ -32,6 +32,8 @@ type Env struct {
 	// View is the rows as the running statement sees them, or nil between
 	// statements. A statement that starts while it is set reads it too.
 	View storage.Reader
+	// Meter may be nil.
+	Meter *Meter
 }
 
 // Holds reports whether the current role has any of the privileges on o, or on

@@ -130,6 +130,14 @@ type Aggregate interface {
 	Result(direct []types.Value) (types.Value, error)
 }
 
+// MovingAggregate is an Aggregate that can follow a window's frame as rows leave it.
+type MovingAggregate interface {
+	Aggregate
+	// Remove takes out the oldest row that was added. It returns false if it
+	// cannot do so exactly, and the aggregate is then of no more use.
+	Remove(args []types.Value) bool
+}
+
 // Partition is a window function's view of its partition. Rows count from 0.
 type Partition interface {
 	Len() int

@@ -4,12 +4,23 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// maxStarts is how many members are tried as the first of a join order.
-const maxStarts = 6
+const (
+	// maxStarts is how many members are tried as the first of a join order.
+	maxStarts = 6
+	// A join of more than wideJoin members tries one start, and at each step only
+	// that many members, the connected ones first.
+	wideJoin   = 32
+	maxMembers = 1000
+)
+
+var errTooManyMembers = pgerr.New(pgerrcode.StatementTooComplex, "statement is too complex: it joins more than %d tables", maxMembers)
 
 // member is one input of a join, once inner and left joins are flattened.
 type member struct {
@@ -21,6 +32,8 @@ type member struct {
 	optional bool
 	on       []cond
 	size     float64
+	// touching are those of the graph's conditions that read it.
+	touching []cond
 }
 
 // graph is a flattened join.
@@ -63,6 +76,9 @@ func (g *graph) flatten(n plan.Node) {
 }
 
 func (g *graph) add(n plan.Node) *member {
+	if g.poll(); len(g.members) == maxMembers {
+		check(errTooManyMembers)
+	}
 	m := &member{node: n, sets: plan.Sets(n), requires: plan.Free(n), size: g.guess(n)}
 	g.members, g.sets = append(g.members, m), g.sets.Union(m.sets)
 	return m
@@ -95,14 +111,26 @@ func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) pla
 	}
 	var volatile []cond
 	volatile, g.conds = split(g.conds, func(c cond) bool { return c.volatile })
+	for _, m := range g.members {
+		o.poll()
+		for _, c := range g.conds {
+			if c.reads.Meets(m.sets) {
+				m.touching = append(m.touching, c)
+			}
+		}
+	}
 	return o.filter(g.build(g.bestOrder(l, want), l, want), volatile)
 }
 
 // ready returns the conditions that can be tested once m has joined those before it.
 func (g *graph) ready(m *member, before plan.ColumnSet, first bool) (conds []cond) {
 	missing := g.sets.Minus(before).Minus(m.sets)
-	for _, c := range g.conds {
-		if (first || c.reads.Meets(m.sets)) && !c.reads.Meets(missing) {
+	all := m.touching
+	if first {
+		all = g.conds
+	}
+	for _, c := range all {
+		if !c.reads.Meets(missing) {
 			conds = append(conds, c)
 		}
 	}
@@ -117,6 +145,7 @@ type step struct {
 }
 
 func (g *graph) estimate(m *member, conds []cond, l *loop, want goal) step {
+	g.poll()
 	if scan, ok := m.node.(*plan.Scan); ok {
 		return g.chooseAccess(scan, conds, l, want).step
 	}
@@ -144,8 +173,11 @@ func (g *graph) bestOrder(l *loop, want goal) (best []*member) {
 	slices.SortStableFunc(starts, func(a, b start) int {
 		return cmp.Compare(want.cost(a.rows, a.rows, a.sorted), want.cost(b.rows, b.rows, b.sorted))
 	})
-	least := 0.0
-	for _, s := range starts[:min(len(starts), maxStarts)] {
+	least, tries := 0.0, maxStarts
+	if len(g.members) > wideJoin {
+		tries = 1
+	}
+	for _, s := range starts[:min(len(starts), tries)] {
 		order, total := g.complete(s.member, s.step, l)
 		// A later start must be clearly better, so that ties keep the written order.
 		if cost := want.cost(total.cost, total.rows*l.count(), s.sorted); best == nil || cost < 0.99*least {
@@ -158,15 +190,13 @@ func (g *graph) bestOrder(l *loop, want goal) (best []*member) {
 // complete adds, again and again, the member that costs least and leaves the fewest rows.
 func (g *graph) complete(first *member, total step, l *loop) ([]*member, step) {
 	order, joined := []*member{first}, first.sets
-	for len(order) < len(g.members) {
+	waiting := slices.DeleteFunc(slices.Clone(g.members), func(m *member) bool { return m == first })
+	for len(waiting) > 0 {
 		var next *member
 		var chosen step
 		least := 0.0
 		inner := l.nest(total.rows, joined)
-		for _, m := range g.members {
-			if slices.Contains(order, m) || !m.requires.Within(joined) {
-				continue
-			}
+		for _, m := range candidates(waiting, joined) {
 			conds := g.ready(m, joined, false)
 			if m.optional {
 				conds = m.on
@@ -180,9 +210,22 @@ func (g *graph) complete(first *member, total step, l *loop) ([]*member, step) {
 			}
 		}
 		order, joined = append(order, next), joined.Union(next.sets)
+		waiting = slices.DeleteFunc(waiting, func(m *member) bool { return m == next })
 		total.cost, total.rows = total.cost+chosen.cost, joinRows(total.rows, chosen.rows)
 	}
 	return order, total
+}
+
+// candidates returns the members that are worth trying after those joined.
+func candidates(waiting []*member, joined plan.ColumnSet) []*member {
+	able := slices.DeleteFunc(slices.Clone(waiting), func(m *member) bool { return !m.requires.Within(joined) })
+	if len(able) <= wideJoin {
+		return able
+	}
+	connected, apart := split(able, func(m *member) bool {
+		return m.optional || slices.ContainsFunc(m.touching, func(c cond) bool { return c.reads.Meets(joined) })
+	})
+	return append(connected, apart...)[:wideJoin]
 }
 
 func joinRows(outer, inner float64) float64 {

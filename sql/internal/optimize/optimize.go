@@ -10,11 +10,10 @@
 package optimize
 
 import (
-	"cmp"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // optimizer optimizes one statement.
@@ -29,13 +28,12 @@ type optimizer struct {
 	origins map[plan.ColumnID]origin
 	indexes map[*plan.Scan][]*index
 	ctes    map[*plan.CTE]*plan.CTE
-	// err is the first error. The passes run on regardless.
-	err error
 }
 
 // Statement replaces the statement's trees with optimized ones, which the
 // executor needs. rows returns the number of rows in a table.
-func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int) error {
+func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int) (err error) {
+	defer catch(&err)
 	o := &optimizer{
 		env: env, rows: rows, columns: s.Columns, sizes: map[catalog.OID]int{}, origins: map[plan.ColumnID]origin{},
 		indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},
@@ -51,13 +49,13 @@ func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int)
 	if o.scans > 1 {
 		s.Sizes = o.sizes
 	}
-	return o.err
+	return nil
 }
 
 // tree optimizes a statement's root, or a CTE's.
 func (o *optimizer) tree(n plan.Node, outputs plan.ColumnSet) plan.Node {
-	n = prune(o.simplify(n), outputs)
-	return prune(o.placeQuery(n, nil, goal{}), outputs)
+	n = o.prune(o.simplify(n), outputs)
+	return o.prune(o.placeQuery(n, nil, goal{}), outputs)
 }
 
 func (o *optimizer) cte(c *plan.CTE) *plan.CTE {
@@ -75,7 +73,32 @@ func (o *optimizer) enabled(setting string) bool {
 	return value != "off"
 }
 
-func (o *optimizer) fail(err error) { o.err = cmp.Or(o.err, err) }
+// failure is the panic that carries an error out of the passes.
+type failure struct{ err error }
+
+// check ends the passes with err, unless it is nil.
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// catch, deferred, turns a failure into an error.
+func catch(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case failure:
+		*err = p.err
+	case *pgerr.Error: // from package types
+		*err = p
+	default:
+		panic(p)
+	}
+}
+
+// poll ends the passes if the statement has been cancelled. Each pass calls it
+// for each node.
+func (o *optimizer) poll() { check(o.env.Interrupted()) }
 
 // mapSubqueries replaces each subquery in n's own expressions by a copy that f has changed.
 func mapSubqueries(n plan.Node, f func(*plan.Subquery)) plan.Node {

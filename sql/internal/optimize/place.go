@@ -67,6 +67,7 @@ func (o *optimizer) placeQuery(n plan.Node, l *loop, g goal) plan.Node {
 }
 
 func (o *optimizer) placeSubqueries(n plan.Node, times float64) plan.Node {
+	o.poll()
 	rows := n.Estimate().Rows
 	if j, ok := n.(*plan.Join); ok {
 		j = new(*j)
@@ -109,6 +110,7 @@ func membership(sub *plan.Subquery) (keys, probes []plan.Expr) {
 
 // place returns the best way to get the rows of n that meet conds.
 func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
+	o.poll()
 	if i := slices.IndexFunc(conds, func(c cond) bool { _, ok := c.expr.(*plan.Const); return ok }); i >= 0 {
 		p := o.place(n, slices.Delete(slices.Clone(conds), i, i+1), l, g)
 		if conds[i].expr.(*plan.Const).Value.IsTrue() {
@@ -150,7 +152,11 @@ func (o *optimizer) hash(p placed, conds []cond) placed {
 	if o.enabled("enable_hashjoin") {
 		h.Keys, h.Probes, rest = equalities(conds, plan.Sets(p.node))
 	}
-	used, _ := split(conds, func(c cond) bool { return !among(exprsOf(rest), c.expr) })
+	unused := map[plan.Expr]bool{}
+	for _, c := range rest {
+		unused[c.expr] = true
+	}
+	used, _ := split(conds, func(c cond) bool { return !unused[c.expr] })
 	h.Rows = o.shrink(p.rows(), used)
 	return o.filter(placed{h, p.sorted}, rest)
 }

@@ -7,7 +7,8 @@ import (
 
 // prune returns n without the columns that neither it nor its reader needs, and
 // with the lists of columns that the executor wants filled in.
-func prune(n plan.Node, needed plan.ColumnSet) plan.Node {
+func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
+	o.poll()
 	if p, ok := n.(*plan.Project); ok {
 		kept := &plan.Project{Estimated: p.Estimated, Input: p.Input}
 		for i, id := range p.Columns {
@@ -16,12 +17,12 @@ func prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 			}
 		}
 		if n = kept; len(kept.Columns) == 0 {
-			return prune(p.Input, needed)
+			return o.prune(p.Input, needed)
 		}
 	}
 	// From here on n is a copy of our own.
 	n = mapSubqueries(n, func(sub *plan.Subquery) {
-		sub.Plan = prune(sub.Plan, plan.SetOf(plan.IDs(sub.Columns)...))
+		sub.Plan = o.prune(sub.Plan, plan.SetOf(plan.IDs(sub.Columns)...))
 		sub.Free = plan.Free(sub.Plan).List()
 	})
 	below := needed.Union(plan.NodeReads(n))
@@ -34,25 +35,25 @@ func prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 	case *plan.SystemScan:
 		n.Columns = onlyNeeded(n.Columns, below)
 	case *plan.Join:
-		n.Right = prune(n.Right, below)
-		n.Left = prune(n.Left, below.Union(plan.Free(n.Right)))
+		n.Right = o.prune(n.Right, below)
+		n.Left = o.prune(n.Left, below.Union(plan.Free(n.Right)))
 		if n.Kind != plan.InnerJoin {
 			n.LeftColumns, n.RightColumns = carried(n.Left, needed), carried(n.Right, needed)
 		}
 	case *plan.Hash:
-		n.Input = prune(n.Input, below)
+		n.Input = o.prune(n.Input, below)
 		n.Carry = carried(n.Input, needed)
 		n.Free = plan.Free(n.Input).Union(plan.Reads(n.Keys...).Minus(plan.Sets(n.Input))).List()
 	case *plan.Sort:
-		n.Input = prune(n.Input, below)
+		n.Input = o.prune(n.Input, below)
 		n.Carry = carried(n.Input, needed)
 	case *plan.Window:
-		n.Input = prune(n.Input, below)
+		n.Input = o.prune(n.Input, below)
 		n.Carry = carried(n.Input, below)
 	case *plan.Aggregate:
-		n.Input = prune(n.Input, plan.NodeReads(n))
+		n.Input = o.prune(n.Input, plan.NodeReads(n))
 	default:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return prune(input, below) })
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.prune(input, below) })
 	}
 	return n
 }

@@ -82,7 +82,7 @@ func (o *optimizer) stored(s *plan.Scan, text *catalog.Expr, clause bind.Clause)
 	}
 	e, err := bind.Stored(o.env, text, bind.Place{Clause: clause, Table: s.Table})
 	if err != nil {
-		o.fail(err)
+		check(err)
 		return constant(types.Bool, types.Null)
 	}
 	// A constant that cannot be folded is the index's trouble, not this query's.

@@ -11,6 +11,7 @@ import (
 
 // simplify folds a tree's constants, and inlines the CTEs that are read once.
 func (o *optimizer) simplify(n plan.Node) plan.Node {
+	o.poll()
 	switch n := n.(type) {
 	case *plan.CTEScan:
 		return o.inline(n)
@@ -88,7 +89,8 @@ func (o *optimizer) foldCall(c *plan.Call) plan.Expr {
 		return c
 	}
 	v, err := f.Eval(fn.Call{Env: o.env, Site: c.Site}, args)
-	o.fail(err)
+	check(err)
+	check(o.env.Computed(v))
 	return constant(c.Type(), v)
 }
 
@@ -101,7 +103,8 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 		return c
 	}
 	v, err := c.Convert(o.env, arg.Value)
-	o.fail(err)
+	check(err)
+	check(o.env.Computed(v))
 	return constant(c.T, v)
 }
 
@@ -113,9 +116,14 @@ func (o *optimizer) foldForm(f *plan.Form) plan.Expr {
 		return o.foldCase(f)
 	case plan.SimpleCase:
 		// A constant operand may rule branches out, so their errors wait until they run.
-		if operand, ok := o.fold(f.Args[0]).(*plan.Const); ok {
+		args := []plan.Expr{o.fold(f.Args[0])}
+		if operand, ok := args[0].(*plan.Const); ok {
 			return o.foldCase(withOperand(f, operand))
 		}
+		for _, arg := range f.Args[1:] {
+			args = append(args, o.fold(arg))
+		}
+		return plan.WithChildren(f, args)
 	case plan.Coalesce:
 		return o.foldCoalesce(f)
 	case plan.RowCompare:
@@ -176,10 +184,14 @@ func (o *optimizer) foldLogic(f *plan.Form) plan.Expr {
 	return plan.Conjoin(args)
 }
 
+// maxFactored bounds the conditions that factor looks for in every branch.
+const maxFactored = 32
+
 // factor turns (a AND b) OR (a AND c) into a AND (b OR c), so that a can drive a
 // join or an index.
 func factor(branches []plan.Expr) plan.Expr {
-	common := slices.DeleteFunc(plan.Conjuncts(branches[0]), func(e plan.Expr) bool {
+	first := plan.Conjuncts(branches[0])
+	common := slices.DeleteFunc(first[:min(len(first), maxFactored)], func(e plan.Expr) bool {
 		return plan.Volatility(e) == catalog.Volatile ||
 			slices.ContainsFunc(branches[1:], func(b plan.Expr) bool { return !among(plan.Conjuncts(b), e) })
 	})

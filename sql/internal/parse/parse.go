@@ -32,6 +32,14 @@ const whitespace = " \t\n\r\f"
 
 // Script parses any number of statements. Empty ones are left out.
 func Script(text string) ([]Statement, error) {
+	if err := checkSize(text); err != nil {
+		return nil, err
+	}
+	return Dump(text)
+}
+
+// Dump is Script for a file of the server's owner, which may have any length.
+func Dump(text string) ([]Statement, error) {
 	if err := CheckEncoding(text); err != nil {
 		return nil, err
 	}

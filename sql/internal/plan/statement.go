@@ -18,6 +18,8 @@ type Statement struct {
 	Params      []*types.Type
 	// Columns describes each ColumnID, and so has the frame's length.
 	Columns []ColumnInfo
+	// Expressions counts those that were bound, with the ones in views.
+	Expressions int
 	// Writers are the data-modifying CTEs. Those that Root has not read run after it.
 	Writers []*CTE
 	// Procedure is what a CALL runs.

@@ -67,28 +67,32 @@ func appendCounted(dst []byte, s string) []byte {
 }
 
 // Contains reports whether a @> b. Only at the top level does an array contain
-// a bare scalar.
-func Contains(a, b Node) bool {
+// a bare scalar. Arrays take quadratic time, so the search ends, with an answer
+// that means nothing, once interrupted returns an error.
+func Contains(a, b Node, interrupted func() error) bool {
+	s := containment{interrupted}
 	if a.Kind() == KindArray && b.Kind().IsScalar() {
-		return anyContains(a, b)
+		return s.anyContains(a, b)
 	}
-	return contains(a, b)
+	return s.contains(a, b)
 }
 
-func contains(a, b Node) bool {
+type containment struct{ interrupted func() error }
+
+func (s containment) contains(a, b Node) bool {
 	switch {
 	case a.Kind() != b.Kind():
 		return false
 	case a.Kind() == KindArray:
 		for want := range b.Elements() {
-			if !anyContains(a, want) {
+			if !s.anyContains(a, want) {
 				return false
 			}
 		}
 		return true
 	case a.Kind() == KindObject:
 		for key, want := range b.Members() {
-			if have, ok := a.Field(key); !ok || !contains(have, want) {
+			if have, ok := a.Field(key); !ok || !s.contains(have, want) {
 				return false
 			}
 		}
@@ -97,9 +101,12 @@ func contains(a, b Node) bool {
 	return compareNodes(a, b) == 0
 }
 
-func anyContains(array, want Node) bool {
+func (s containment) anyContains(array, want Node) bool {
+	if s.interrupted() != nil {
+		return false
+	}
 	for have := range array.Elements() {
-		if contains(have, want) {
+		if s.contains(have, want) {
 			return true
 		}
 	}

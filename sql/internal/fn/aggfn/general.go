@@ -64,6 +64,8 @@ func (f *fold) Result([]types.Value) (types.Value, error) { return f.value, nil 
 // extreme is min or max.
 type extreme struct {
 	value types.Value
+	// holder is the number, among the rows, of the one that has the value.
+	rows, holder int
 	*extremeRule
 }
 
@@ -95,8 +97,8 @@ func newExtreme(t *types.Type, sign int) func(fn.Call) fn.Aggregate {
 }
 
 func (e *extreme) Add(args []types.Value) error {
-	if e.value.IsNull() || e.compare(args[0], e.value)*e.sign >= e.margin {
-		e.value = args[0]
+	if e.rows++; e.value.IsNull() || e.compare(args[0], e.value)*e.sign >= e.margin {
+		e.value, e.holder = args[0], e.rows
 	}
 	return nil
 }

@@ -32,17 +32,16 @@ func registerSums(r *fn.Registry) {
 
 // narrowSum adds integers of at most 32 bits.
 type narrowSum struct {
-	total   int64
-	hasRows bool
+	total, count int64
 }
 
 func (s *narrowSum) Add(args []types.Value) error {
-	s.total, s.hasRows = s.total+args[0].Int(), true
+	s.total, s.count = s.total+args[0].Int(), s.count+1
 	return nil
 }
 
 func (s *narrowSum) Result([]types.Value) (types.Value, error) {
-	if !s.hasRows {
+	if s.count == 0 {
 		return types.Null, nil
 	}
 	return types.NewInt(s.total), nil
@@ -97,9 +96,14 @@ type numericSum struct {
 	total types.Value
 	count int64
 	mean  bool
+	// widest counts the rows up to the last one that has the total's scale.
+	widest int64
 }
 
 func (s *numericSum) Add(args []types.Value) (err error) {
+	if s.count == 0 || types.NumericScale(args[0]) >= types.NumericScale(s.total) {
+		s.widest = s.count + 1
+	}
 	if s.count++; s.count == 1 {
 		s.total = args[0]
 		return nil

@@ -7,32 +7,36 @@ import (
 )
 
 func registerPredicates(r *fn.Registry) {
-	add := func(operator, name string, right *types.Type, holds func(jsondoc.Node, types.Value) bool) {
-		addOperator(r, operator, r.Scalar(name, fn.Args(types.JSONB, right), types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
-			return types.NewBool(holds(args[0].JSONB(), args[1])), nil
+	add := func(operator, name string, right *types.Type, holds func(fn.Call, jsondoc.Node, types.Value) bool) {
+		addOperator(r, operator, r.Scalar(name, fn.Args(types.JSONB, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+			return types.NewBool(holds(c, args[0].JSONB(), args[1])), c.Interrupted()
 		}))
 	}
-	add("@>", "jsonb_contains", types.JSONB, func(n jsondoc.Node, v types.Value) bool { return jsondoc.Contains(n, v.JSONB()) })
-	add("<@", "jsonb_contained", types.JSONB, func(n jsondoc.Node, v types.Value) bool { return jsondoc.Contains(v.JSONB(), n) })
+	add("@>", "jsonb_contains", types.JSONB, func(c fn.Call, n jsondoc.Node, v types.Value) bool {
+		return jsondoc.Contains(n, v.JSONB(), c.Interrupted)
+	})
+	add("<@", "jsonb_contained", types.JSONB, func(c fn.Call, n jsondoc.Node, v types.Value) bool {
+		return jsondoc.Contains(v.JSONB(), n, c.Interrupted)
+	})
 	add("?", "jsonb_exists", types.Text, exists)
-	add("?|", "jsonb_exists_any", textArray, func(n jsondoc.Node, keys types.Value) bool { return someKey(n, keys, true) })
-	add("?&", "jsonb_exists_all", textArray, func(n jsondoc.Node, keys types.Value) bool { return !someKey(n, keys, false) })
+	add("?|", "jsonb_exists_any", textArray, func(c fn.Call, n jsondoc.Node, keys types.Value) bool { return someKey(c, n, keys, true) })
+	add("?&", "jsonb_exists_all", textArray, func(c fn.Call, n jsondoc.Node, keys types.Value) bool { return !someKey(c, n, keys, false) })
 	r.Scalar("pg_is_json", fn.Args(types.Text, types.Text, types.Bool), types.Bool, isJSON)
 }
 
 // exists reports whether key is a key of an object, a string in an array, or n itself.
-func exists(n jsondoc.Node, key types.Value) bool {
+func exists(c fn.Call, n jsondoc.Node, key types.Value) bool {
 	if n.Kind() == jsondoc.KindObject {
 		_, found := n.Field(key.Str())
 		return found
 	}
-	return jsondoc.Contains(n, jsondoc.NewString(key.Str()))
+	return jsondoc.Contains(n, jsondoc.NewString(key.Str()), c.Interrupted)
 }
 
 // someKey reports whether one of keys is present in n, or else absent from it.
-func someKey(n jsondoc.Node, keys types.Value, present bool) bool {
+func someKey(c fn.Call, n jsondoc.Node, keys types.Value, present bool) bool {
 	for _, key := range keys.Array().Values {
-		if !key.IsNull() && exists(n, key) == present {
+		if !key.IsNull() && exists(c, n, key) == present {
 			return true
 		}
 	}

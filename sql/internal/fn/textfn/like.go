@@ -1,7 +1,6 @@
 package textfn
 
 import (
-	"context"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -94,7 +93,7 @@ func (u unit) findPiece(env *fn.Env, s, pattern string) (restS, restPattern stri
 	} else {
 		return "", "", strings.HasSuffix(s, literal), nil
 	}
-	for tries := 1; ; tries++ {
+	for {
 		start := strings.Index(s, literal)
 		if start < 0 || s == "" {
 			return "", "", false, nil
@@ -103,19 +102,11 @@ func (u unit) findPiece(env *fn.Env, s, pattern string) (restS, restPattern stri
 		if restS, restPattern, ok, err = u.matchPiece(s, pattern); ok || err != nil {
 			return restS, restPattern, ok, err
 		}
-		if err := interrupted(env, tries); err != nil {
+		if err := env.Interrupted(); err != nil {
 			return "", "", false, err
 		}
 		s = s[u.first(s):]
 	}
-}
-
-// interrupted looks for a cancellation now and then in a long loop.
-func interrupted(env *fn.Env, step int) error {
-	if step%256 != 0 || env.Context == nil {
-		return nil
-	}
-	return context.Cause(env.Context)
 }
 
 // likeEscape rewrites a pattern so that its escape character is the backslash.

@@ -71,13 +71,13 @@ func eachMatch(c fn.Call, re *regex.Regexp, s string, start int, visit func(rege
 	if start > 1 && start-1 > inChars.count(s) {
 		return nil
 	}
-	search := re.Search(s, inChars.offset(s, start-1))
-	for step := 1; ; step++ {
+	search := re.Search(s, inChars.offset(s, start-1), c.Interrupted)
+	for {
 		m, err := search.Next()
 		if m == nil || !visit(m) {
 			return err
 		}
-		if err := interrupted(c.Env, step); err != nil {
+		if err := c.Interrupted(); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func matching(flags string, want bool) fn.Eval {
 		if err != nil {
 			return types.Null, err
 		}
-		matched, err := re.Matches(a[0].Str())
+		matched, err := re.Matches(a[0].Str(), c.Interrupted)
 		return types.NewBool(matched == want), err
 	}
 }
@@ -144,7 +144,7 @@ func regexpLike(c fn.Call, a []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	matched, err := re.Matches(a[0].Str())
+	matched, err := re.Matches(a[0].Str(), c.Interrupted)
 	return types.NewBool(matched), err
 }
 

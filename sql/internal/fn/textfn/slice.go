@@ -131,24 +131,40 @@ func startsWith(_ fn.Call, a []types.Value) (types.Value, error) {
 
 func addTrim(r *fn.Registry, name string, leading, trailing bool) {
 	trimChars := func(_ fn.Call, a []types.Value) (types.Value, error) {
-		s, set := a[0].Str(), optionalStr(a, 1, " ")
+		s, inSet := a[0].Str(), charSet(optionalStr(a, 1, " "))
 		if leading {
-			s = strings.TrimLeft(s, set)
+			s = strings.TrimLeftFunc(s, inSet)
 		}
 		if trailing {
-			s = strings.TrimRight(s, set)
+			s = strings.TrimRightFunc(s, inSet)
 		}
 		return types.NewString(s), nil
 	}
 	addOptional(r, fn.Func{Name: name, Args: fn.Args(text, text), Result: text, Eval: trimChars}, 1)
 	r.Scalar(name, fn.Args(bytea, bytea), bytea, func(_ fn.Call, a []types.Value) (types.Value, error) {
-		s, set := a[0].Str(), a[1].Str()
-		for leading && s != "" && strings.Contains(set, s[:1]) {
+		var inSet [256]bool
+		for _, b := range []byte(a[1].Str()) {
+			inSet[b] = true
+		}
+		s := a[0].Str()
+		for leading && s != "" && inSet[s[0]] {
 			s = s[1:]
 		}
-		for trailing && s != "" && strings.Contains(set, s[len(s)-1:]) {
+		for trailing && s != "" && inSet[s[len(s)-1]] {
 			s = s[:len(s)-1]
 		}
 		return types.NewString(s), nil
 	})
+}
+
+// charSet returns a test for the characters of s, whose time does not grow with s.
+func charSet(s string) func(rune) bool {
+	if len(s) <= 64 {
+		return func(r rune) bool { return strings.ContainsRune(s, r) }
+	}
+	set := map[rune]bool{}
+	for _, r := range s {
+		set[r] = true
+	}
+	return func(r rune) bool { return set[r] }
 }

@@ -1,7 +1,6 @@
 package patheval
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -87,23 +86,23 @@ func (s scope) anyPair(e *jsonpath.Expr) (truth, error) {
 	}
 	for _, a := range left {
 		for _, b := range right {
-			t, err := relate(e, a, b)
+			t, err := s.relate(e, a, b)
 			if err != nil || t == decisive {
 				return t, err
 			}
 			result = max(result, t)
 		}
-		if len(right) > 1 && s.Context.Err() != nil {
-			return unknown, context.Cause(s.Context)
+		if err := s.interrupted(); err != nil {
+			return unknown, err
 		}
 	}
 	return result, nil
 }
 
-func relate(e *jsonpath.Expr, a, b jsondoc.Node) (truth, error) {
+func (s scope) relate(e *jsonpath.Expr, a, b jsondoc.Node) (truth, error) {
 	switch {
 	case e.Op == jsonpath.LikeRegex && a.Kind() == jsondoc.KindString:
-		return likeRegex(e, a.Content())
+		return s.likeRegex(e, a.Content())
 	case e.Op == jsonpath.StartsWith && a.Kind() == jsondoc.KindString && b.Kind() == jsondoc.KindString:
 		return truthOf(strings.HasPrefix(a.Content(), b.Content())), nil
 	case e.Op == jsonpath.LikeRegex || e.Op == jsonpath.StartsWith:
@@ -117,7 +116,7 @@ func relate(e *jsonpath.Expr, a, b jsondoc.Node) (truth, error) {
 
 // likeRegex translates XQuery's flags, under which a dot matches a newline only
 // with s, and anchors match at lines only with m.
-func likeRegex(e *jsonpath.Expr, text string) (truth, error) {
+func (s scope) likeRegex(e *jsonpath.Expr, text string) (truth, error) {
 	has := func(flag string) bool { return strings.Contains(e.Flags, flag) }
 	source := regex.Source{Pattern: e.Text, Flags: "p"}
 	switch {
@@ -137,6 +136,6 @@ func likeRegex(e *jsonpath.Expr, text string) (truth, error) {
 	if err != nil {
 		return unknown, err
 	}
-	matches, err := re.Matches(text)
+	matches, err := re.Matches(text, s.interrupted)
 	return truthOf(matches), err
 }

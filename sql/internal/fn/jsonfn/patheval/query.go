@@ -17,7 +17,7 @@ const (
 	// maxDepth bounds the steps that are under way at once.
 	maxDepth = 4 * jsondoc.MaxDepth
 	// cancelInterval is the number of steps between looks at the context.
-	cancelInterval = 4096
+	cancelInterval = 16
 )
 
 // Query is one run of a path.
@@ -133,9 +133,16 @@ func (q *Query) enter() error {
 	case q.depth > maxDepth:
 		return pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
 	case q.steps%cancelInterval == 0:
-		return context.Cause(q.Context)
+		return q.interrupted()
 	}
 	return nil
+}
+
+func (q *Query) interrupted() error {
+	if q.Context.Err() == nil {
+		return nil
+	}
+	return context.Cause(q.Context)
 }
 
 func (q *Query) leave() { q.depth-- }

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"regexp"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -40,7 +39,7 @@ func newEngine(tree *node) (engine, error) {
 // a string and still see the characters around, so variants of the pattern
 // consume one such character of context themselves.
 type linear struct {
-	plain    *regexp.Regexp
+	plain    *program
 	shortest bool
 	// needsContext is false if a match never depends on the characters around it.
 	needsContext bool
@@ -51,20 +50,14 @@ type linear struct {
 }
 
 // variant is a pattern, compiled on first use, whose first group is the match.
-type variant func() (*regexp.Regexp, error)
+type variant func() (*program, error)
 
 func newLinear(tree *node) (*linear, error) {
 	source := tree.render(false)
 	e := &linear{shortest: tree.preference() == shortest, needsContext: tree.has(constraint)}
-	compile := func(source string) (*regexp.Regexp, error) {
-		re, err := regexp.Compile(source)
-		if err == nil && !e.shortest {
-			re.Longest()
-		}
-		return re, err
-	}
+	compile := func(source string) (*program, error) { return newProgram(source, !e.shortest) }
 	wrap := func(before, after string) variant {
-		return sync.OnceValues(func() (*regexp.Regexp, error) { return compile(before + "(" + source + ")" + after) })
+		return sync.OnceValues(func() (*program, error) { return compile(before + "(" + source + ")" + after) })
 	}
 	e.later, e.atStart, e.atSecond = wrap(anyChar, ""), wrap(`\A`, anyChar), wrap(`\A`+anyChar, anyChar)
 	var err error
@@ -72,32 +65,32 @@ func newLinear(tree *node) (*linear, error) {
 	return e, err
 }
 
-func (e *linear) matches(s string) (bool, error) { return e.plain.MatchString(s), nil }
+func (e *linear) matches(s string, poll Poll) (bool, error) { return e.plain.matches(s, poll) }
 
-func (e *linear) finder(s string) func(int) (Match, error) {
+func (e *linear) finder(s string, poll Poll) func(int) (Match, error) {
 	return func(from int) (m Match, err error) {
 		if from == 0 || !e.needsContext {
-			m = shift(e.plain.FindStringSubmatchIndex(s[from:]), from)
+			m, err = e.plain.find(s, from, poll)
 		} else {
-			m, err = e.later.find(s, previousChar(s, from))
+			m, err = e.later.find(s, previousChar(s, from), poll)
 		}
 		if m == nil || !e.shortest {
 			return m, err
 		}
-		return e.shorten(s, m)
+		return e.shorten(s, m, poll)
 	}
 }
 
 // shorten returns the shortest match that starts where m does, by bisection.
 // The first probe asks for any shorter one, because mostly there is none.
-func (e *linear) shorten(s string, m Match) (Match, error) {
+func (e *linear) shorten(s string, m Match, poll Poll) (Match, error) {
 	probe, from := e.atStart, 0
 	if m[0] > 0 {
 		probe, from = e.atSecond, previousChar(s, m[0])
 	}
 	// No match ends before low, and each probe asks for one that ends before limit.
 	for low, limit := m[0], m[1]; low < m[1]; {
-		shorter, err := probe.find(s[:limit], from)
+		shorter, err := probe.find(s[:limit], from, poll)
 		switch {
 		case err != nil:
 			return nil, err
@@ -113,16 +106,16 @@ func (e *linear) shorten(s string, m Match) (Match, error) {
 	return m, nil
 }
 
-func (v variant) find(s string, from int) (Match, error) {
+func (v variant) find(s string, from int, poll Poll) (Match, error) {
 	re, err := v()
 	if err != nil {
 		return nil, errGaveUp
 	}
-	m := re.FindStringSubmatchIndex(s[from:])
+	m, err := re.find(s, from, poll)
 	if m == nil {
-		return nil, nil
+		return nil, err
 	}
-	return shift(m[2:], from), nil
+	return m[2:], nil
 }
 
 func previousChar(s string, offset int) int {
@@ -145,7 +138,7 @@ type backtracking struct{ re *regexp2.Regexp }
 // maxBacktrackBytes keeps a string's runes and their offsets within the size of a value.
 const maxBacktrackBytes = types.MaxValueSize / 8
 
-func (e backtracking) matches(s string) (bool, error) {
+func (e backtracking) matches(s string, _ Poll) (bool, error) {
 	if len(s) > maxBacktrackBytes {
 		return false, errGaveUp
 	}
@@ -156,7 +149,7 @@ func (e backtracking) matches(s string) (bool, error) {
 	return matched, nil
 }
 
-func (e backtracking) finder(s string) func(int) (Match, error) {
+func (e backtracking) finder(s string, _ Poll) func(int) (Match, error) {
 	if len(s) > maxBacktrackBytes {
 		return func(int) (Match, error) { return nil, errGaveUp }
 	}

@@ -39,11 +39,14 @@ type Regexp struct {
 	engine engine
 }
 
+// Poll is called now and then in a long search, which its error ends.
+type Poll = func() error
+
 type engine interface {
-	matches(s string) (bool, error)
+	matches(s string, poll Poll) (bool, error)
 	// finder returns a function that finds the first match in s at or after an
 	// offset. The offsets that it is given never decrease.
-	finder(s string) func(from int) (Match, error)
+	finder(s string, poll Poll) func(from int) (Match, error)
 }
 
 // Match holds the byte offsets of a match and then of each group, in pairs.
@@ -90,7 +93,7 @@ func Compile(source Source) (*Regexp, error) {
 }
 
 // Matches reports whether the pattern matches anywhere in s.
-func (re *Regexp) Matches(s string) (bool, error) { return re.engine.matches(s) }
+func (re *Regexp) Matches(s string, poll Poll) (bool, error) { return re.engine.matches(s, poll) }
 
 // Search steps through the matches in one string.
 type Search struct {
@@ -100,8 +103,8 @@ type Search struct {
 }
 
 // Search starts at a byte offset. Constraints such as ^ still see all of s.
-func (re *Regexp) Search(s string, from int) Search {
-	return Search{text: s, from: from, find: re.engine.finder(s)}
+func (re *Regexp) Search(s string, from int, poll Poll) Search {
+	return Search{text: s, from: from, find: re.engine.finder(s, poll)}
 }
 
 // Next returns the next match, or nil. An empty match may directly follow one

@@ -10,6 +10,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
+func never() error { return nil }
+
 func TestOversizedPatternsAreRefused(t *testing.T) {
 	for _, pattern := range []string{strings.Repeat("(", 100000), strings.Repeat("a", maxPatternBytes+1)} {
 		if _, err := Compile(Source{Pattern: pattern}); err == nil || !strings.Contains(err.Error(), tooComplex) {
@@ -24,7 +26,7 @@ func TestRunawayBacktrackingEnds(t *testing.T) {
 		t.Fatal(err)
 	}
 	re.engine.(backtracking).re.MatchTimeout = time.Millisecond
-	if _, err := re.Matches(strings.Repeat("a", 200) + "cb"); !pgerr.Is(err, pgerrcode.InvalidRegularExpression) {
+	if _, err := re.Matches(strings.Repeat("a", 200)+"cb", never); !pgerr.Is(err, pgerrcode.InvalidRegularExpression) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -42,7 +44,7 @@ func TestEveryShortPattern(t *testing.T) {
 			continue
 		}
 		const text = "éé1 y-"
-		search := re.Search(text, 0)
+		search := re.Search(text, 0, never)
 		for end := 0; ; {
 			m, err := search.Next()
 			if err != nil || m != nil && (m[0] < end || m[1] < m[0] || m[1] > len(text)) {

@@ -1,0 +1,55 @@
+package parse
+
+import (
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// The library takes some microseconds and several hundred bytes for each token,
+// and cannot be interrupted, so a long text is first measured by our own lexer.
+const (
+	// maxTokens leaves room for an INSERT of 3,000 rows of 255 columns.
+	maxTokens = 2_000_000
+	// sampleTokens is how much of a long text is checked for depth ahead of the rest.
+	sampleTokens = 25_000
+)
+
+var errTooLong = pgerr.New(pgerrcode.StatementTooComplex, "statement is too complex: it has more than %d tokens", maxTokens).
+	WithHint("Send fewer values or statements at a time, or pass a list as one array.")
+
+// CountTokens counts the words, strings, runs of digits and signs in a text.
+func CountTokens(text string) int {
+	count, _ := skipTokens(text, maxTokens+1)
+	return count
+}
+
+// skipTokens reads up to limit tokens, and returns where the last one ends.
+func skipTokens(text string, limit int) (count, end int) {
+	for l := (lexer{text: text}); count < limit; count++ {
+		if token, err := l.next(); token == "" || err != nil {
+			break
+		}
+		end = l.pos
+	}
+	return count, end
+}
+
+// checkSize refuses a text with too many tokens, or whose start is too deep.
+func checkSize(text string) error {
+	if len(text) <= 4*sampleTokens {
+		return nil
+	}
+	if _, end := skipTokens(text, sampleTokens); end <= len(text)/4 {
+		pieces, _ := split(text[:end]) // a fault, unless the cut made it, shows again in the whole
+		for _, p := range pieces {
+			if err := checkDepth(p.tokens); err != nil {
+				return err
+			}
+		}
+	}
+	if len(text) > maxTokens && CountTokens(text) > maxTokens {
+		return errTooLong
+	}
+	return nil
+}
