@@ -30,6 +30,8 @@ var errAborted = pgerr.New(pgerrcode.InFailedSQLTransaction,
 type transaction struct {
 	txn      *table.Txn // nil before the first statement, and in a failed block
 	readOnly bool
+	// queried is set once a statement has run that is not about the session alone.
+	queried bool
 	// ddl and dml count the statements of those kinds.
 	ddl, dml int
 	// began is when the snapshot was taken or, in a failed block, the last error.
@@ -124,11 +126,9 @@ func (c *Conn) commitImplicit() error {
 func (c *Conn) control(stmt *pg.TransactionStmt) (Tag, error) {
 	switch stmt.Kind {
 	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
-		c.beginBlock(stmt.Options)
-		return Tag{Command: "BEGIN"}, nil
+		return Tag{Command: "BEGIN"}, c.beginBlock(stmt.Options)
 	case pg.TransactionStmtKind_TRANS_STMT_START:
-		c.beginBlock(stmt.Options)
-		return Tag{Command: "START TRANSACTION"}, nil
+		return Tag{Command: "START TRANSACTION"}, c.beginBlock(stmt.Options)
 	}
 	if !endsBlock(stmt) || stmt.Chain {
 		return Tag{}, pgerr.NotImplemented("this transaction statement")
@@ -148,14 +148,18 @@ func endsBlock(stmt *pg.TransactionStmt) bool {
 	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
 }
 
-func (c *Conn) beginBlock(options []*pg.Node) {
+func (c *Conn) beginBlock(options []*pg.Node) error {
 	if c.status == inBlock {
 		c.client.Notice(pgerr.Warning(pgerrcode.ActiveSQLTransaction, "there is already a transaction in progress"))
 	}
-	c.status = inBlock
 	if readOnly, ok := readOnlyOption(options); ok {
+		if c.readOnly && !readOnly && c.queried {
+			return pgerr.New(pgerrcode.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
+		}
 		c.readOnly = readOnly
 	}
+	c.status = inBlock
+	return nil
 }
 
 // readOnlyOption finds the last READ ONLY or READ WRITE among transaction modes.
@@ -182,6 +186,7 @@ func (c *Conn) admit(p *program) error {
 	if c.readOnly && p.effect != reads {
 		return readOnlyError(p.command)
 	}
+	c.queried = c.queried || p.command != "" // SET, SHOW and BEGIN have none
 	if err := c.checkStale(p); err != nil {
 		return err
 	}
