@@ -167,7 +167,7 @@ func (b *binder) finish(r *result) {
 	b.stmt.Expressions = b.weight
 	for _, a := range b.access {
 		if view := b.beneath[a]; view != nil {
-			a.Privileges |= view.Privileges
+			a.Privileges = view.Privileges
 		}
 		b.stmt.Access = append(b.stmt.Access, *a)
 	}
@@ -204,7 +204,9 @@ func (b *binder) use(o catalog.Object, privileges catalog.Privileges) *plan.Acce
 	return a
 }
 
-// useBeneath records that a relation needs whatever privileges a view over it does.
+// useBeneath records that a relation needs whatever privileges a view over it
+// does, and no others: what the view's definition reads counts only if the
+// statement reads the view.
 func (b *binder) useBeneath(view, base *plan.Access) {
 	if b.beneath == nil {
 		b.beneath = map[*plan.Access]*plan.Access{}

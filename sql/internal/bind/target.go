@@ -36,6 +36,10 @@ type target struct {
 type layer struct {
 	view  *catalog.View
 	query *pg.SelectStmt
+	// access is to the relation beneath the view, and positions has the table's
+	// column for each of that relation's, or -1.
+	access    *plan.Access
+	positions []int
 }
 
 func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privileges) *target {
@@ -57,8 +61,9 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 				raise(pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, v.Name).WithDetail("%s", reason).
 					WithHint("A view can be written through if it selects plain columns from one table. DSQL has no triggers or rules."))
 			}
-			t.views, o = slices.Insert(t.views, 0, layer{v, query}), base
-			s.useBeneath(t.access, &plan.Access{Object: base, As: viewOwner(v)})
+			l := layer{view: v, query: query, access: &plan.Access{Object: base, As: viewOwner(v)}}
+			t.views, o = slices.Insert(t.views, 0, l), base
+			s.useBeneath(t.access, l.access)
 		case *catalog.Sequence:
 			fail(-1, pgerrcode.WrongObjectType, `cannot change sequence "%s"`, v.Name)
 		case *catalog.Index:
@@ -115,10 +120,11 @@ func updatableQuery(env *fn.Env, v *catalog.View) (query *pg.SelectStmt, base ca
 func (t *target) through(row []*plan.Column, alias string, access *plan.Access) (r *relation, conds []plan.Expr) {
 	var base catalog.Object = t.table
 	values := asExprs(row)
-	for _, l := range t.views {
+	for i, l := range t.views {
+		t.views[i].positions = positionsIn(row, values)
 		t.inDefinition(viewOwner(l.view), func() {
 			from, s := l.query.FromClause[0].GetRangeVar(), t.newScope(nil)
-			inner := tableRelation(base, from.Relname, values, nil)
+			inner := tableRelation(base, from.Relname, values, l.access)
 			inner.rename(from.Alias, "table")
 			s.show(inner)
 			base, values = l.view, nil
@@ -128,11 +134,16 @@ func (t *target) through(row []*plan.Column, alias string, access *plan.Access) 
 			conds = append(conds, s.condition(whereClause, "WHERE", l.query.WhereClause))
 		})
 	}
-	t.positions = make([]int, len(values))
-	for i, e := range values {
-		t.positions[i] = slices.IndexFunc(row, func(c *plan.Column) bool { return isColumn(e, c.ID) })
-	}
+	t.positions = positionsIn(row, values)
 	return tableRelation(t.named, alias, values, access), conds
+}
+
+func positionsIn(row []*plan.Column, values []plan.Expr) []int {
+	positions := make([]int, len(values))
+	for i, e := range values {
+		positions[i] = slices.IndexFunc(row, func(c *plan.Column) bool { return isColumn(e, c.ID) })
+	}
+	return positions
 }
 
 // written returns the plan's target, and the relation that RETURNING sees.
@@ -167,6 +178,9 @@ func (t *target) checkWritable(i int, privilege catalog.Privileges) {
 			WithDetail("View columns that are not columns of their base relation are not updatable."))
 	}
 	t.useColumn(t.access, i, privilege)
+	for _, l := range t.views {
+		t.useColumn(l.access, slices.Index(l.positions, t.positions[i]), privilege)
+	}
 }
 
 // defaultAt returns the value that the table's column gets if none is given, or
