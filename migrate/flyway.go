@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ var (
 	// flywayVersioned matches versioned, undo and baseline migrations.
 	flywayVersioned  = regexp.MustCompile(`(?i)^([VUB])(\d+(?:[._]\d+)*)(?:__.*)?\.sql$`)
 	flywayRepeatable = regexp.MustCompile(`(?i)^R__(.*)\.sql$`)
+	flywayOptOut     = regexp.MustCompile(`(?im)^[\s\x{feff}]*executeInTransaction\s*=\s*false\s*$`)
 )
 
 // flyway looks into subfolders too, as Flyway does.
@@ -46,8 +48,15 @@ func (r reader) flyway(f folder) (*layout, error) {
 	}
 	slices.SortStableFunc(repeatables, func(a, b string) int { return strings.Compare(description(a), description(b)) })
 	l.run = append(l.run, repeatables...)
+	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, ".sql.conf") })
 	l.skipOthers(folder{files: files}, "not named V1__title.sql or R__title.sql, as Flyway's migrations are")
 	return l, nil
+}
+
+// flywayOptsOut reports whether a script's own settings ask for no transaction.
+func (r reader) flywayOptsOut(name string) bool {
+	settings, _ := fs.ReadFile(r.fsys, name+".conf") // most scripts have none
+	return flywayOptOut.Match(settings)
 }
 
 func isFlywayName(name string) bool {

@@ -126,6 +126,7 @@ func (r reader) read(name string) (*Source, error) {
 		if s.goose && source.Tool == Plain {
 			source.Tool = Goose
 		}
+		s.NoTransaction = s.NoTransaction || r.flywayOptsOut(name)
 		source.Files = append(source.Files, s.File)
 	}
 	return source, nil

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"net"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/dsql-local/dsql-local/internal/testserver"
+	"github.com/dsql-local/dsql-local/migrate/rehearse"
 )
 
 // runBackfillCommand returns the command's exit status and its two streams.
@@ -117,5 +120,48 @@ func TestBackfillPrintsNoPassword(t *testing.T) {
 		if out := stdout + stderr; status != c.status || out == "" || strings.Contains(out, "hunter2") {
 			t.Errorf("%s backfill %s: status %d, want %d\n%s", c.env, c.args, status, c.status, out)
 		}
+	}
+}
+
+// The command in a finding's hint does what the statement would have done.
+func TestHintedBackfillCompletes(t *testing.T) {
+	const schema = `CREATE TABLE t (id int PRIMARY KEY, v int, w int, p numeric(6, 2), j json, s text, at timestamptz, u uuid);
+		CREATE TABLE o (id int PRIMARY KEY, x text);
+		INSERT INTO t (id, v) VALUES (1, 1), (2, 2), (3, 3);
+		INSERT INTO o VALUES (1, 'it''s')`
+	for statement, done := range map[string]string{
+		"UPDATE t SET w = v * 1.1":                                  "w = v",
+		"UPDATE t x SET p = x.v / 7.0":                              "p = round(v / 7.0, 2)",
+		"UPDATE t SET j = '{}' WHERE j IS NULL":                     "j::text = '{}'",
+		"UPDATE t SET s = v":                                        "s = v::text",
+		"UPDATE t SET s = 'a', at = now()":                          "s = 'a' AND at IS NOT NULL",
+		"UPDATE t SET at = CURRENT_TIMESTAMP":                       "at IS NOT NULL",
+		"UPDATE t SET u = gen_random_uuid()":                        "u IS NOT NULL",
+		"UPDATE t SET s = o.x FROM o WHERE o.id = t.id":             "id > 1 AND s IS NULL OR s = 'it''s'",
+		"INSERT INTO o SELECT id + 1, v FROM t WHERE v IS NOT NULL": "(SELECT count(*) = 4 FROM o)",
+	} {
+		t.Run(statement, func(t *testing.T) {
+			dir, dsn := t.TempDir(), testserver.Start(t)
+			conn := testserver.Connect(t, dsn)
+			for sql := range strings.SplitSeq(schema, ";") {
+				_, err := conn.Exec(t.Context(), sql)
+				must(t, err)
+			}
+			baseline, migration := filepath.Join(dir, "baseline.sql"), filepath.Join(dir, "1.sql")
+			must(t, os.WriteFile(baseline, []byte(schema), 0o644))
+			must(t, os.WriteFile(migration, []byte(statement), 0o644))
+			report, err := rehearse.Run(t.Context(), rehearse.Options{Baseline: []string{baseline}, Paths: []string{migration}})
+			if err != nil || len(report.Findings) != 1 {
+				t.Fatalf("got %+v, %v", report, err)
+			}
+			command := strings.Split(report.Findings[0].Hint, "\n")[1]
+			if out, err := shell(t, dsn, command).CombinedOutput(); err != nil {
+				t.Fatalf("%s: %v\n%s", command, err, out)
+			}
+			var rows int
+			if err := conn.QueryRow(t.Context(), "SELECT count(*) FROM t WHERE "+done).Scan(&rows); rows != 3 {
+				t.Errorf("after %s, %d rows are done: %v", command, rows, err)
+			}
+		})
 	}
 }

@@ -22,7 +22,7 @@ const example = "../../examples/products"
 type reader struct {
 	*testing.T
 	conn *pgx.Conn
-	env  []string
+	url  string
 	// job is the id that the latest migration returned.
 	job string
 	// release names the newest file of app/ that the page has shown.
@@ -35,17 +35,11 @@ var fencedBlock = regexp.MustCompile("(?s)```(sql|console)\n(.*?)```")
 
 func TestMigrationGuide(t *testing.T) {
 	url, db := testserver.StartWith(t, sql.Options{JobDelay: time.Hour})
-	r := &reader{T: t, conn: testserver.Connect(t, url), saved: map[string]int64{}}
+	r := &reader{T: t, conn: testserver.Connect(t, url), url: url, saved: map[string]int64{}}
 	today, err := migrate.ReadPath(filepath.Join(example, "today.sql"))
-	r.must(err)
+	must(t, err)
 	_, err = migrate.Load(t.Context(), db, nil, today)
-	r.must(err)
-
-	self, err := os.Executable()
-	r.must(err)
-	bin := t.TempDir()
-	r.must(os.Symlink(self, filepath.Join(bin, "dsql-local")))
-	r.env = []string{asCommand + "=1", "PATH=" + bin, "DATABASE_URL=" + url}
+	must(t, err)
 
 	for _, block := range fencedBlock.FindAllStringSubmatch(r.file("../../docs/migrations.md"), -1) {
 		head, body, _ := strings.Cut(block[2], "\n")
@@ -67,23 +61,34 @@ func TestMigrationGuide(t *testing.T) {
 
 	// The rows that the application never wrote have come through too.
 	var kept int
-	r.must(r.conn.QueryRow(t.Context(), `SELECT count(*) FROM items WHERE code = 'AB-' || cents
+	must(t, r.conn.QueryRow(t.Context(), `SELECT count(*) FROM items WHERE code = 'AB-' || cents
 		OR (code, cents) IN (('AB-7', 99), ('AB-7B', 7), ('AB-42', 999))`).Scan(&kept))
 	if want := 5001 - len(r.saved); kept != want || r.release != "app/v7.sql" {
 		t.Errorf("%d rows kept their price, want %d; the last release is %s", kept, want, r.release)
 	}
 }
 
-func (r *reader) must(err error) {
-	r.Helper()
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
-		r.Fatal(err)
+		t.Fatal(err)
 	}
+}
+
+// shell returns a command line that finds dsql-local, and url in DATABASE_URL.
+func shell(t *testing.T, url, line string) *exec.Cmd {
+	self, err := os.Executable()
+	must(t, err)
+	bin := t.TempDir()
+	must(t, os.Symlink(self, filepath.Join(bin, "dsql-local")))
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
+	cmd.Env = []string{asCommand + "=1", "PATH=" + bin, "DATABASE_URL=" + url}
+	return cmd
 }
 
 func (r *reader) file(name string) string {
 	data, err := os.ReadFile(filepath.Join(example, name))
-	r.must(err)
+	must(r.T, err)
 	return string(data)
 }
 
@@ -95,7 +100,7 @@ func (r *reader) statement(text string) {
 	}
 	rows, _ := r.conn.Query(r.Context(), text, args...)
 	answers, err := pgx.CollectRows(rows, pgx.RowTo[any])
-	r.must(err)
+	must(r.T, err)
 	for _, answer := range answers {
 		if job, ok := answer.(string); ok {
 			r.job = job
@@ -110,8 +115,8 @@ var transcript = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)`)
 // console runs each command. In its output, "..." stands for any text.
 func (r *reader) console(block string) {
 	for _, m := range transcript.FindAllStringSubmatch(block, -1) {
-		cmd := exec.CommandContext(r.Context(), "sh", "-c", m[1])
-		cmd.Dir, cmd.Env = example, r.env
+		cmd := shell(r.T, r.url, m[1])
+		cmd.Dir = example
 		out, err := cmd.CombinedOutput()
 		want := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(m[2]), `\.\.\.`, ".*") + "$")
 		status := 0
@@ -140,7 +145,7 @@ func (r *reader) serve(sku string, releases ...string) {
 	for _, writer := range releases {
 		r.saved[sku]++
 		_, err := r.conn.Exec(r.Context(), r.query(writer, "save"), sku, r.saved[sku])
-		r.must(err)
+		must(r.T, err)
 		for _, release := range releases {
 			for sku, want := range r.saved {
 				var got int64
@@ -156,7 +161,7 @@ func (r *reader) serve(sku string, releases ...string) {
 func (r *reader) fillLazily() {
 	if fill := r.query(r.release, "fill"); fill != "" {
 		_, err := r.conn.Exec(r.Context(), fill, "ab-9")
-		r.must(err)
+		must(r.T, err)
 		r.statement("SELECT cents = 9 FROM products WHERE sku = 'ab-9'")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-var allowComment = regexp.MustCompile(`^\s*--\s*dsql-local:\s*(?:allow\s+([\w-]+(?:\s*,\s*[\w-]+)*))?`)
+var allowComment = regexp.MustCompile(`(?i)^\s*(?:--|/\*)\s*dsql-local:\s*(?:allow\s+([\w-]+(?:\s*,\s*[\w-]+)*))?`)
 
 // allowedBy returns the findings that the lines before a statement allow.
 func allowedBy(lines []string) (codes []Code, err error) {
@@ -19,7 +19,7 @@ func allowedBy(lines []string) (codes []Code, err error) {
 			return nil, errors.New(`write "-- dsql-local: allow CODE"`)
 		}
 		for name := range strings.SplitSeq(m[1], ",") {
-			code := Code(strings.TrimSpace(name))
+			code := Code(strings.ToLower(strings.TrimSpace(name)))
 			if err := code.check(); err != nil {
 				return nil, err
 			}

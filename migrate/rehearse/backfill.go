@@ -15,13 +15,17 @@ func (r *rehearsal) backfillHint(s *step) string {
 	var caveat string
 	switch n := r.qualified(s).GetNode().(type) {
 	case *pg.Node_UpdateStmt:
-		if flags = updateFlags(n.UpdateStmt); readsWhatItSets(n.UpdateStmt) {
-			caveat = "\nThe new value depends on the old one: check that --where stops matching a row once it is done."
+		if r.movesRows(s, n.UpdateStmt) {
+			return "Take it out of the migration. A batch cannot change a primary key, so copy the rows to a new table " +
+				"with dsql-local backfill --copy-to, and then remove the old ones with --delete."
 		}
+		flags, caveat = r.updateFlags(s, n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
 		flags = deleteFlags(n.DeleteStmt)
 	case *pg.Node_InsertStmt:
-		flags = copyFlags(n.InsertStmt)
+		if flags = copyFlags(n.InsertStmt); flags != nil && !r.derivesKey(s, n.InsertStmt) {
+			caveat = "\nFirst give the target a primary key, and compute it from the row in --select: by that key, backfill tells what it has copied."
+		}
 	}
 	if flags == nil || !r.hasPrimaryKey(s, sweptTable(s.tree())) {
 		return "Write at most 3,000 rows and 10 MiB in each transaction. " +
@@ -92,41 +96,6 @@ func condition(from []*pg.Node, where *pg.Node) string {
 	return deparse(where)
 }
 
-// updateFlags adds to the condition that the row is not done yet, by which
-// backfill checks its coverage.
-func updateFlags(u *pg.UpdateStmt) []string {
-	var sets, undone []string
-	for _, node := range u.TargetList {
-		target := node.GetResTarget()
-		if u.WithClause != nil || target.Indirection != nil || target.Val.GetMultiAssignRef() != nil {
-			return nil
-		}
-		column, value := quote(target.Name), deparse(target.Val)
-		if target.Val.GetSetToDefault() != nil {
-			sets, undone = append(sets, column+" = DEFAULT"), append(undone, column+" IS NULL")
-			continue
-		}
-		if len(u.FromClause) > 0 {
-			value = "(" + subquery(target.Val, u.FromClause, u.WhereClause) + ")"
-		}
-		sets, undone = append(sets, column+" = "+value), append(undone, column+" IS DISTINCT FROM ("+value+")")
-	}
-	where := strings.Join(undone, " OR ")
-	if own := condition(u.FromClause, u.WhereClause); own != "" {
-		where = "(" + own + ") AND (" + where + ")"
-	}
-	return append(tableFlags(u.Relation), flag("set", strings.Join(sets, ", ")), flag("where", where))
-}
-
-func readsWhatItSets(u *pg.UpdateStmt) bool {
-	return slices.ContainsFunc(u.TargetList, func(target *pg.Node) bool {
-		return slices.ContainsFunc(find[*pg.ColumnRef](target), func(ref *pg.ColumnRef) bool {
-			_, column := columnOf(ref)
-			return column == target.GetResTarget().Name
-		})
-	})
-}
-
 func deleteFlags(d *pg.DeleteStmt) []string {
 	if d.WithClause != nil {
 		return nil
@@ -136,6 +105,30 @@ func deleteFlags(d *pg.DeleteStmt) []string {
 		where = "true"
 	}
 	return append(tableFlags(d.Relation), "--delete", flag("where", where))
+}
+
+// derivesKey reports whether a copy gives a row the same primary key each time.
+func (r *rehearsal) derivesKey(s *step, insert *pg.InsertStmt) bool {
+	target := r.resolve(s, nameOf(insert.Relation))
+	key, columns := r.primaryKey(target), assignedColumns(insert.Cols)
+	if key == nil {
+		return false
+	}
+	if columns == nil {
+		columns = r.columnsOf(target)
+	}
+	values := insert.SelectStmt.GetSelectStmt().TargetList
+	return !slices.ContainsFunc(r.keysOf(key), func(column string) bool {
+		i := slices.Index(columns, column)
+		return i < 0 || i < len(values) && r.varies(values[i])
+	})
+}
+
+func assignedColumns(targets []*pg.Node) (columns []string) {
+	for _, target := range targets {
+		columns = append(columns, quote(target.GetResTarget().Name))
+	}
+	return columns
 }
 
 // copyFlags serves an INSERT that takes a row for each row of one table.
@@ -148,14 +141,11 @@ func copyFlags(insert *pg.InsertStmt) []string {
 		return nil
 	}
 	flags := append(tableFlags(q.FromClause[0].GetRangeVar()), flag("copy-to", nameOf(insert.Relation)))
-	var columns, values []string
-	for _, column := range insert.Cols {
-		columns = append(columns, quote(column.GetResTarget().Name))
-	}
+	var values []string
 	for _, target := range q.TargetList {
 		values = append(values, deparse(target.GetResTarget().Val))
 	}
-	if columns != nil {
+	if columns := assignedColumns(insert.Cols); columns != nil {
 		flags = append(flags, flag("columns", strings.Join(columns, ", ")))
 	}
 	flags = append(flags, flag("select", strings.Join(values, ", ")))

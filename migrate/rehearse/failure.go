@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -40,12 +41,15 @@ func codeOf(e *pgconn.PgError) Code {
 // finding returns what the server's error alone says.
 func (f failure) finding() Finding {
 	e := f.err
-	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, redacted: redact(e)}
+	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, redacted: redact(f.step, e)}
 	if e.Code == pgerrcode.InternalError {
 		found.Code = NotImplemented // a fault of ours, and none of the migration's
 	}
 	if found.Code != NotImplemented {
 		found.Rule = e.Routine
+	}
+	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(f.Text, '\u00a0') {
+		found.Hint = "Replace the statement's no-break space (U+00A0), which SQL reads as a letter."
 	}
 	if f.Text == f.text {
 		found.position = int(e.Position)
@@ -54,9 +58,11 @@ func (f failure) finding() Finding {
 }
 
 // redact returns an error's message, unless it is of a class that quotes values.
-func redact(e *pgconn.PgError) string {
-	if e.Routine != "" || pgerrcode.IsIntegrityConstraintViolation(e.Code) ||
-		pgerrcode.IsSyntaxErrororAccessRuleViolation(e.Code) || pgerrcode.IsDependentPrivilegeDescriptorsStillExist(e.Code) {
+// A name that is not found may be a value too, as in a cast of a column to regclass.
+func redact(s *step, e *pgconn.PgError) string {
+	namesAreWritten := e.Position > 0 || s.defines() || !strings.Contains(e.Message, `"`)
+	if e.Routine != "" || pgerrcode.IsIntegrityConstraintViolation(e.Code) || pgerrcode.IsDependentPrivilegeDescriptorsStillExist(e.Code) ||
+		pgerrcode.IsSyntaxErrororAccessRuleViolation(e.Code) && namesAreWritten {
 		return e.Message
 	}
 	return fmt.Sprintf("SQLSTATE %s (the message is left out, as it may quote a row)", e.Code)
@@ -116,9 +122,10 @@ func (r *rehearsal) describeTransactionRule(found *Finding, f failure) {
 
 // unwrapHints say how to keep each tool from making a file one transaction.
 var unwrapHints = map[migrate.Tool]string{
-	migrate.Goose:         `Put "-- +goose NO TRANSACTION" at the top of the file.`,
-	migrate.Flyway:        "Use Flyway's Aurora DSQL plugin, or put executeInTransaction=false in the script's .conf file.",
-	migrate.GolangMigrate: "golang-migrate sends a file as one query: give each DDL statement a file of its own, or set x-multi-statement=true.",
+	migrate.Goose:  `Put "-- +goose NO TRANSACTION" at the top of the file.`,
+	migrate.Flyway: "Put executeInTransaction=false in the script's .conf file; or use Flyway's Aurora DSQL plugin, and leave out --transaction file.",
+	migrate.GolangMigrate: "golang-migrate sends a file as one query, and its history row apart: give each DDL statement a file of its own, " +
+		"or set x-multi-statement=true; then leave out --transaction file.",
 }
 
 func isUndefined(e *pgconn.PgError) bool {

@@ -42,6 +42,7 @@ func readInput(o Options) (*input, error) {
 			return nil, fmt.Errorf("--baseline: %s holds no SQL files to load", path)
 		}
 		in.baseline, in.skipped = append(in.baseline, source), append(in.skipped, source.Skipped...)
+		in.noteEmpty(source)
 	}
 	var err error
 	if in.migrations, err = in.read(o.Paths); err != nil {
@@ -66,6 +67,7 @@ func (in *input) read(paths []string) (files []*migration, err error) {
 			return nil, fmt.Errorf("%s holds no SQL files to run", path)
 		}
 		in.skipped = append(in.skipped, source.Skipped...)
+		in.noteEmpty(source)
 		for _, file := range source.Files {
 			m := &migration{File: file, tool: source.Tool}
 			if m.places, err = in.placesOf(file); err != nil {
@@ -75,6 +77,15 @@ func (in *input) read(paths []string) (files []*migration, err error) {
 		}
 	}
 	return files, nil
+}
+
+// noteEmpty names the files without statements, such as a failed dump leaves.
+func (in *input) noteEmpty(source *migrate.Source) {
+	for _, file := range source.Files {
+		if len(file.Statements) == 0 {
+			in.skipped = append(in.skipped, migrate.Skipped{Path: file.Path, Reason: "it holds no statements"})
+		}
+	}
 }
 
 var lineBreak = regexp.MustCompile(`\r\n|\n`)
@@ -153,7 +164,8 @@ func (in *input) readQueries(paths []string) error {
 			if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK"}, s.Kind) {
 				continue
 			}
-			if !slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE"}, s.Kind) {
+			// One that does not parse is planned, so that the server names its fault.
+			if !slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE"}, s.Kind) && derive(nil, s.Text).tree() != nil {
 				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE and DELETE can be planned")}
 			}
 			in.queries = append(in.queries, &query{place: file.places[i]})

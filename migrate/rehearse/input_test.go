@@ -13,6 +13,7 @@ func TestAllow(t *testing.T) {
 	runAll(t, []example{
 		{"flag", files(wipe).allowing(rehearse.UnboundedWrite), "", says("1 allowed")},
 		{"comment", files("-- dsql-local: allow quota, unbounded-write (two rows, for ever)\n-- More.\n" + wipe + wipe), "unbounded-write@1:4", nil},
+		{"a block comment, in capitals", files("/* DSQL-LOCAL: Allow Unbounded-Write */\n" + wipe), "", says("1 allowed")},
 		{"another code", files("-- dsql-local: allow quota\n" + wipe), "unbounded-write@1:2", nil},
 		{"a job's finding", files("\ufeff--dsql-local: allow duplicate-keys\r\n" + uniqueMail), "uniqueness-gap@1:2", nil},
 		{"inside a string", files("SELECT '\n-- dsql-local: allow unbounded-write\n';\n" + wipe), "unbounded-write@1:4", nil},
@@ -40,6 +41,16 @@ func TestFrom(t *testing.T) {
 	write(t, filepath.Join(dir, "20260202_more", "migration.sql"), "DELETE FROM a")
 	s = scene{noBaseline: true, options: rehearse.Options{Paths: []string{dir}, From: "20260202_more"}}
 	expect(t, s.run(t), "unbounded-write@migration:1", "Rehearsed 1 statement:")
+}
+
+func TestFlywayScriptOptsOut(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "V1__a.sql"), "CREATE TABLE a (id int)")
+	write(t, filepath.Join(dir, "V1__a.sql.conf"), "encoding=UTF-8\r\nexecuteInTransaction = false\r\n")
+	write(t, filepath.Join(dir, "V2__b.sql"), "CREATE TABLE b (id int)")
+	write(t, filepath.Join(dir, "V2__b.sql.conf"), "# executeInTransaction=false\n")
+	s := scene{options: rehearse.Options{Paths: []string{dir}}}.wrapped()
+	expect(t, s.run(t), "transaction-rule@V2__b:1", "executeInTransaction=false")
 }
 
 func TestCannotRun(t *testing.T) {

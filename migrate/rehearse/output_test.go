@@ -99,3 +99,12 @@ func TestGitHubShowsNoRows(t *testing.T) {
 		t.Errorf("the annotations quote a row:\n%s", got)
 	}
 }
+
+func TestGitHubShowsNoRowTakenForAName(t *testing.T) {
+	report := files("SELECT nick::regclass FROM users WHERE id = 2;\nSELECT current_setting(nick) FROM users WHERE id = 2;\nSELECT typo").run(t)
+	expect(t, report, "failed@1:1 failed@1:2 failed@1:3", `"anna"`)
+	var b strings.Builder
+	if err := report.WriteGitHub(&b); err != nil || strings.Contains(b.String(), "anna") || !strings.Contains(b.String(), `"typo"`) {
+		t.Errorf("got %v:\n%s", err, &b)
+	}
+}

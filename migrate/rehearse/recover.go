@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // recover reports a step's failure, and goes on as well as it can.
@@ -100,15 +101,15 @@ const maxStandIns = 20
 
 // replace runs what DSQL takes in place of a statement that it refuses.
 func (r *runner) replace(s *step, e *pgconn.PgError) bool {
+	if e.Routine == "add-constraint" && addsPrimaryKey(s) {
+		return r.addPrimaryKey(s)
+	}
 	texts := standIns(s, e)
 	if len(texts) == 0 || s.standIn >= maxStandIns {
 		return false
 	}
-	if len(texts) > 1 && r.conn.inBlock() {
-		block := r.block
-		r.block, r.written = nil, 0
-		r.conn.rows("ROLLBACK")
-		r.dissolve(block)
+	if len(texts) > 1 {
+		r.leaveBlock()
 	}
 	for i, text := range texts {
 		next := derive(s.place, text)
@@ -118,6 +119,34 @@ func (r *runner) replace(s *step, e *pgconn.PgError) bool {
 		} else if !r.run(next) && i == 0 {
 			return false
 		}
+		if next.is("CREATE INDEX") && e.Routine == "add-constraint" {
+			r.markMissing(s) // the index stands in for a constraint, but is none
+		}
 	}
+	return true
+}
+
+// leaveBlock dissolves the open transaction, if there is one.
+func (r *runner) leaveBlock() {
+	if r.conn.inBlock() {
+		block := r.block
+		r.block, r.written = nil, 0
+		r.conn.rows("ROLLBACK")
+		r.dissolve(block)
+	}
+}
+
+func addsPrimaryKey(s *step) bool {
+	cmds := s.tree().GetAlterTableStmt().GetCmds()
+	return len(cmds) == 1 && cmds[0].GetAlterTableCmd().GetDef().GetConstraint().GetContype() == pg.ConstrType_CONSTR_PRIMARY
+}
+
+// addPrimaryKey adds the key as a dump may, since no statement of DSQL's can.
+func (r *runner) addPrimaryKey(s *step) bool {
+	if r.leaveBlock(); !r.force(s) {
+		return false
+	}
+	r.note(s.place, "went on as if CREATE TABLE had declared the key")
+	r.settle(s)
 	return true
 }

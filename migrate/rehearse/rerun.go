@@ -74,7 +74,7 @@ func (r *rehearsal) checkRerun(re *rerun) {
 		if s, e := r.runAgain(re, stop); e != nil {
 			const message = "if the file stops before line %d, it cannot be run again: %s"
 			r.add(s.place, Finding{
-				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(e)),
+				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(s, e)),
 				SQLState: e.Code, Hint: rerunHint(s, e),
 			})
 			return
@@ -93,6 +93,8 @@ func (r *rehearsal) runAgain(re *rerun, stop stop) (*step, *pgconn.PgError) {
 		_, e := conn.send(s)
 		switch {
 		case e == nil:
+		case s.standIn > 0 && derive(s.place, s.text).Kind != s.Kind && !conn.inBlock():
+			// The user has yet to write what takes this statement's place.
 		case codeOf(e) == Failed && e.Code != pgerrcode.InvalidColumnReference && e.Code != pgerrcode.InvalidForeignKey:
 			return s, e
 		default:

@@ -21,12 +21,20 @@ func standIns(s *step, e *pgconn.PgError) []string {
 	tree := proto.CloneOf(s.tree())
 	switch n := tree.Node.(type) {
 	case *pg.Node_IndexStmt:
+		if !slices.Contains([]string{"", "btree", "btree_index", "hash", "brin"}, n.IndexStmt.AccessMethod) {
+			return nil // no ordered index serves the queries of a GIN or a GiST
+		}
 		if slices.Contains([]string{"sync-index", "index-concurrently", "index-method", "index-order", "index-opclass", "index-clause", "collate"}, e.Routine) {
 			return []string{asyncIndex(n.IndexStmt)}
 		}
 		return nil
 	case *pg.Node_CreateEnumStmt:
 		return []string{"CREATE DOMAIN " + strings.Join(quoteAll(n.CreateEnumStmt.TypeName), ".") + " AS text"}
+	case *pg.Node_CreateExtensionStmt:
+		if n.CreateExtensionStmt.Extname != "uuid-ossp" {
+			return nil
+		}
+		return []string{"CREATE OR REPLACE FUNCTION uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'"}
 	case *pg.Node_TruncateStmt:
 		var deletes []string
 		for _, table := range n.TruncateStmt.Relations {
@@ -166,7 +174,8 @@ func alterStandIns(tree *pg.Node, rule string) (texts []string) {
 	return nil
 }
 
-// bareColumn adds a column without its constraints, and then gives it its default.
+// bareColumn adds a column without its constraints, and then gives it its default
+// and its unique index.
 func bareColumn(tree *pg.Node, table string, column *pg.ColumnDef) []string {
 	if column == nil {
 		return nil
@@ -177,8 +186,10 @@ func bareColumn(tree *pg.Node, table string, column *pg.ColumnDef) []string {
 	}
 	texts := []string{deparse(tree)}
 	for _, node := range constraints {
-		if c := node.GetConstraint(); c.Contype == pg.ConstrType_CONSTR_DEFAULT {
-			name := quote(column.Colname)
+		switch c, name := node.GetConstraint(), quote(column.Colname); c.Contype {
+		case pg.ConstrType_CONSTR_UNIQUE:
+			texts = append(texts, fmt.Sprintf("CREATE UNIQUE INDEX ASYNC ON %s (%s)", table, name))
+		case pg.ConstrType_CONSTR_DEFAULT:
 			texts = append(texts, fmt.Sprintf("ALTER TABLE %s ALTER %s SET DEFAULT %s", table, name, deparse(c.RawExpr)),
 				fmt.Sprintf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", table, name))
 		}
