@@ -3,6 +3,7 @@ package rehearse
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ func codeOf(e *pgconn.PgError) Code {
 	return Refused
 }
 
+// placeholder matches one of Flyway's or Liquibase's.
+var placeholder = regexp.MustCompile(`\$\{[\w.:-]+\}`)
+
 // finding returns what the server's error alone says.
 func (f failure) finding() Finding {
 	e := f.err
@@ -50,6 +54,9 @@ func (f failure) finding() Finding {
 	}
 	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(f.Text, '\u00a0') {
 		found.Hint = "Replace the statement's no-break space (U+00A0), which SQL reads as a letter."
+	}
+	if name := placeholder.FindString(f.Text); e.Code == pgerrcode.SyntaxError && name != "" {
+		found.Hint = "Rehearse does not substitute placeholders such as " + name + ". Put the values in, or give the tool itself as -- COMMAND."
 	}
 	if f.Text == f.text {
 		found.position = int(e.Position)

@@ -17,12 +17,14 @@ type runner struct {
 	// one are sent singly.
 	dissolved bool
 	rerun     *rerun
+	// notNull holds the checks that stand in for NOT NULL, by table oid and name.
+	notNull map[[2]string]bool
 }
 
 const historyTable = "public.dsql_local_rehearsal"
 
 func (r *rehearsal) runFiles(in *input) {
-	run := &runner{rehearsal: r, conn: r.connect(r.db), searchPath: defaultSearchPath}
+	run := &runner{rehearsal: r, conn: r.connect(r.db), searchPath: defaultSearchPath, notNull: map[[2]string]bool{}}
 	defer run.conn.close()
 	if r.options.Transaction == File {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
@@ -109,6 +111,7 @@ func (r *runner) run(s *step) bool {
 	}
 	r.succeeded(s, rows)
 	r.record(s, rows)
+	r.followDropNotNull(s)
 	return true
 }
 

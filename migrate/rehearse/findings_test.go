@@ -39,7 +39,7 @@ func TestRefused(t *testing.T) {
 		{"a unique constraint is dropped again", files("ALTER TABLE users ADD CONSTRAINT u UNIQUE (team)", "ALTER TABLE users DROP CONSTRAINT u").waiting(rehearse.File),
 			"refused@1:1", nil},
 		{"a stand-in need not run twice", files("CREATE TYPE mood AS ENUM ('ok');\nCREATE TABLE n (m mood);\nDROP TABLE n"), "refused@1:1 not-rerunnable@1:2", nil},
-		{"no cascade", files("CREATE TABLE n AS SELECT 1 x", "CREATE VIEW v AS TABLE public.n", "GRANT SELECT ON v TO public", "SELECT FROM typo, n"),
+		{"no cascade", files("CREATE MATERIALIZED VIEW n AS SELECT 1 x", "CREATE VIEW v AS TABLE public.n", "GRANT SELECT ON v TO public", "SELECT FROM typo, n"),
 			"refused@1:1 failed@4:1", says("skipped: it needs")},
 	})
 }
@@ -110,6 +110,7 @@ func TestOtherErrors(t *testing.T) {
 		{"near miss", files("INSERT INTO teams VALUES (3)"), "", nil},
 		{"syntax", files("SELECT 1;\nSELECT 'é',\n\t2,\n\t3 FORM users x;\nSELECT 2"), "failed@1:2",
 			says("    2 | SELECT 'é',\n      | ...\n    4 |  3 FORM users x\n      |         ^\n")},
+		{"a placeholder", files("CREATE TABLE ${schema}.t (id int)"), "failed@1:1", says("placeholders such as ${schema}")},
 		{"a parameter", files("SELECT $1"), "failed@1:1", says("no parameter $1")},
 		{"never committed", files("BEGIN;\nCREATE TABLE a (id int)", "INSERT INTO a VALUES (1)"), "failed@1:1", nil},
 		{"rolled back", files("BEGIN; " + uniqueMail + "; ROLLBACK"), "", nil},
@@ -226,6 +227,9 @@ func TestQueries(t *testing.T) {
 		{"loses its index", files("DROP INDEX by_age").serving(byAge), "full-scan@1:1", says("before: users by index by_age", "after:  full scan of users")},
 		{"for the length of a build", files("DROP INDEX by_age", "CREATE INDEX ASYNC ON users (age, team)").serving(byAge), "full-scan@1:1", nil},
 		{"has none yet", files("CREATE INDEX ASYNC by_team ON users (team)").serving(byTeam), "full-scan@1:1", says("until index by_team is built")},
+		{"left with the order alone", files("DROP INDEX by_age").serving("SELECT * FROM users WHERE age = $1 ORDER BY id LIMIT 9"), "full-scan@1:1", nil},
+		{"has the order alone", files("CREATE INDEX ASYNC ON users (team, id)").serving("SELECT * FROM users WHERE team = $1 ORDER BY id LIMIT 9"), "full-scan@1:1", nil},
+		{"a driver's parameter", files("SELECT 1").serving("SELECT * FROM users WHERE id = :id"), "query-broken@q:1", says("If :id is a parameter")},
 		{"near miss: replaced in time", files("CREATE INDEX ASYNC ON users (age, team)", "DROP INDEX by_age").waiting(rehearse.File).serving(byAge), "", nil},
 		{"near miss: never had one", files("CREATE INDEX ASYNC ON users (mail)").serving(byTeam), "", nil},
 		{"allowed at the query", files("DROP INDEX by_age").serving("-- dsql-local: allow full-scan\n" + byAge), "", says("1 allowed")},

@@ -15,7 +15,16 @@ type plan struct {
 }
 
 // read is a scan of a table. Its index is "" if it goes through every row.
-type read struct{ table, alias, index string }
+type read struct {
+	table, alias, index string
+	// ordered is set where the index gives only the order, until a LIMIT is reached.
+	ordered bool
+}
+
+// worseThan reports whether a scan goes through rows that another is spared.
+func (a read) worseThan(b read) bool {
+	return b.index != "" && (a.index == "" || a.ordered && !b.ordered)
+}
 
 func (p plan) String() string {
 	if p.err != nil {
@@ -23,9 +32,12 @@ func (p plan) String() string {
 	}
 	var parts []string
 	for _, read := range p.reads {
-		if read.index == "" {
+		switch {
+		case read.index == "":
 			parts = append(parts, "full scan of "+read.table)
-		} else {
+		case read.ordered:
+			parts = append(parts, read.table+" in the order of index "+read.index)
+		default:
 			parts = append(parts, read.table+" by index "+read.index)
 		}
 	}
@@ -52,7 +64,7 @@ func (n planNode) reads(limited bool) (reads []read) {
 		if n.Condition == "" && !limited {
 			n.Index = ""
 		}
-		reads = append(reads, read{n.Table, n.Alias, n.Index})
+		reads = append(reads, read{n.Table, n.Alias, n.Index, n.Condition == ""})
 	case "Limit":
 		limited = true
 	case "Sort", "Aggregate", "Hash":

@@ -2,8 +2,14 @@ package rehearse
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+
+	"github.com/jackc/pgerrcode"
 )
+
+// foreignParameter matches a parameter as JDBC, Python's drivers or sqlc write it.
+var foreignParameter = regexp.MustCompile(`[=<>(,]\s*(\?|[:@]\pL\w*|%(?:\(\w+\))?s|sqlc\.n?arg)`)
 
 // query is a statement of the application.
 type query struct {
@@ -62,6 +68,10 @@ func (r *rehearsal) checkQueriesWork() {
 		}
 		if x := r.neededIndex(f); x != nil {
 			found.Hint = r.waitHint(fmt.Sprintf("Hold this code back until index %s is valid.", x.name))
+		} else if m := foreignParameter.FindStringSubmatch(q.text); m != nil {
+			found.Hint = "If " + m[1] + " is a parameter, write $1, $2 and so on in this file."
+		} else if found.Code == QueryBroken && found.SQLState == pgerrcode.IndeterminateDatatype {
+			found.Hint = "If your driver sends this parameter's type, give it here by a cast, as in $1::text."
 		} else if found.Hint == "" {
 			found.Hint = "Mend the query, or add what it needs to the migration or to --baseline."
 		}
@@ -78,10 +88,10 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) 
 		}
 		found := Finding{Code: FullScan, Detail: abridge(q.text), allowed: slices.Contains(q.allowed, FullScan)}
 		switch then := before.reads[i]; {
-		case then.index != "" && now.index == "" && !r.hasIndex(then.index):
+		case now.worseThan(then) && !r.hasIndex(then.index):
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)
 			found.Hint = "Build an index that serves the query, under another name, and drop this one in a later deploy."
-		case then.index == "" && now.index != "" && moved != nil && (moved.onExisting || r.over):
+		case then.worseThan(now) && moved != nil && (moved.onExisting || r.over):
 			found.Message = fmt.Sprintf("the query at %s scans all of %s until index %s is built", q.place, now.table, now.index)
 			found.Hint = "Deploy the index first, and the code with this query once the index is valid."
 		default:

@@ -105,25 +105,72 @@ func (r *runner) replace(s *step, e *pgconn.PgError) bool {
 		return r.addPrimaryKey(s)
 	}
 	texts := standIns(s, e)
+	if e.Routine == "create-table-as" {
+		r.leaveBlock()
+		texts = r.tableAs(s)
+	}
 	if len(texts) == 0 || s.standIn >= maxStandIns {
 		return false
 	}
 	if len(texts) > 1 {
 		r.leaveBlock()
 	}
+	parted := len(s.tree().GetAlterTableStmt().GetCmds()) > 1
 	for i, text := range texts {
-		next := derive(s.place, text)
-		next.standIn, next.searchPath = s.standIn+1, r.searchPath
-		if next.writes() && !r.conn.inBlock() {
+		switch next := r.standIn(s, text); {
+		case next.writes() && !r.conn.inBlock():
 			r.force(next)
-		} else if !r.run(next) && i == 0 {
+		case parted:
+			r.run(next)
+		case addsUnvalidated(next) && !addsUnvalidated(s):
+			r.addConstraint(s, next)
+		case !r.run(next) && i == 0:
 			return false
-		}
-		if next.is("CREATE INDEX") && e.Routine == "add-constraint" {
+		case next.is("CREATE INDEX") && e.Routine == "add-constraint":
 			r.markMissing(s) // the index stands in for a constraint, but is none
+		default:
+			r.markRetyped(s, next)
 		}
 	}
 	return true
+}
+
+func (r *runner) standIn(s *step, text string) *step {
+	next := derive(s.place, text)
+	next.standIn, next.searchPath = s.standIn+1, r.searchPath
+	return next
+}
+
+// addConstraint adds a constraint NOT VALID, and validates it under whichever
+// name the server gives it.
+func (r *runner) addConstraint(s, add *step) {
+	if r.leaveBlock(); !r.run(add) {
+		return
+	}
+	table := nameOf(add.tree().GetAlterTableStmt().Relation)
+	oid := r.resolve(add, table)
+	name := r.monitor.value("SELECT conname FROM pg_constraint WHERE conrelid::text = $1 AND NOT convalidated ORDER BY oid DESC LIMIT 1", oid)
+	if name == "" { // ALTER TABLE IF EXISTS has found no table
+		return
+	}
+	if s.onlyAction().GetSubtype() == pg.AlterTableType_AT_SetNotNull {
+		r.notNull[[2]string{oid, name}] = true
+	}
+	r.run(r.standIn(s, validation(table, name)))
+}
+
+// followDropNotNull drops the checks that stood in for what a statement has dropped.
+func (r *runner) followDropNotNull(s *step) {
+	if len(r.notNull) == 0 || !s.is("ALTER TABLE") {
+		return
+	}
+	for _, cmd := range find[*pg.AlterTableCmd](s.tree()) {
+		table, check := nameOf(s.tree().GetAlterTableStmt().GetRelation()), notNullCheck(cmd.Name)
+		if cmd.Subtype == pg.AlterTableType_AT_DropNotNull && r.notNull[[2]string{r.resolve(s, table), check}] {
+			r.leaveBlock()
+			r.run(r.standIn(s, "ALTER TABLE "+table+" DROP CONSTRAINT IF EXISTS "+quote(check)))
+		}
+	}
 }
 
 // leaveBlock dissolves the open transaction, if there is one.
@@ -137,8 +184,7 @@ func (r *runner) leaveBlock() {
 }
 
 func addsPrimaryKey(s *step) bool {
-	cmds := s.tree().GetAlterTableStmt().GetCmds()
-	return len(cmds) == 1 && cmds[0].GetAlterTableCmd().GetDef().GetConstraint().GetContype() == pg.ConstrType_CONSTR_PRIMARY
+	return s.onlyAction().GetDef().GetConstraint().GetContype() == pg.ConstrType_CONSTR_PRIMARY
 }
 
 // addPrimaryKey adds the key as a dump may, since no statement of DSQL's can.

@@ -112,6 +112,8 @@ type rehearsal struct {
 	existing map[string]bool
 	// missing holds the names that failed statements would have defined.
 	missing map[string]*place
+	// retyped holds the columns that lack the type which the user has given them.
+	retyped []retyped
 	// over is set once the last statement has run.
 	over bool
 }

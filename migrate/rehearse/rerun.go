@@ -93,7 +93,7 @@ func (r *rehearsal) runAgain(re *rerun, stop stop) (*step, *pgconn.PgError) {
 		_, e := conn.send(s)
 		switch {
 		case e == nil:
-		case s.standIn > 0 && derive(s.place, s.text).Kind != s.Kind && !conn.inBlock():
+		case s.invented() && !conn.inBlock():
 			// The user has yet to write what takes this statement's place.
 		case codeOf(e) == Failed && e.Code != pgerrcode.InvalidColumnReference && e.Code != pgerrcode.InvalidForeignKey:
 			return s, e

@@ -74,6 +74,20 @@ func (s *step) ends() bool {
 	return s.commits() || s.tree().GetTransactionStmt().GetKind() == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
 }
 
+// onlyAction returns the action of an ALTER TABLE that has just one, or nil.
+func (s *step) onlyAction() *pg.AlterTableCmd {
+	if cmds := s.tree().GetAlterTableStmt().GetCmds(); len(cmds) == 1 {
+		return cmds[0].GetAlterTableCmd()
+	}
+	return nil
+}
+
+// invented reports whether a stand-in does something that the user has not written.
+func (s *step) invented() bool {
+	return s.standIn > 0 && (derive(s.place, s.text).Kind != s.Kind ||
+		addsUnvalidated(s) && !strings.Contains(strings.ToLower(s.text), strings.ToLower(s.onlyAction().Def.GetConstraint().Conname)))
+}
+
 // defines reports whether the statement may change the catalog.
 func (s *step) defines() bool {
 	verb, _, _ := strings.Cut(s.Kind, " ")
