@@ -121,7 +121,7 @@ func (sc scope) narrow(from []*pg.Node, where *pg.Node) []*source {
 	for progress := true; progress; {
 		progress = false
 		for _, src := range sc.sources {
-			if src.growsWith != "" && slices.ContainsFunc(src.keys, func(key []string) bool { return sc.tiesKey(conditions, src, key) }) {
+			if src.growsWith != "" && sc.bounds(conditions, src) {
 				src.growsWith, progress = "", true
 			}
 		}
@@ -159,6 +159,19 @@ func (sc scope) table(name *pg.RangeVar) *source {
 		}
 	}
 	return src
+}
+
+// bounds reports whether conditions that all hold leave a source few rows. Each
+// arm of an OR may do so by a key of its own.
+func (sc scope) bounds(conditions []*pg.Node, src *source) bool {
+	return slices.ContainsFunc(src.keys, func(key []string) bool { return sc.tiesKey(conditions, src, key) }) ||
+		slices.ContainsFunc(conjuncts(conditions), func(c *pg.Node) bool {
+			if constant := c.GetAConst().GetBoolval(); constant != nil {
+				return !constant.Boolval
+			}
+			return c.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR &&
+				!slices.ContainsFunc(c.GetBoolExpr().Args, func(arm *pg.Node) bool { return !sc.bounds([]*pg.Node{arm}, src) })
+		})
 }
 
 func (sc scope) tiesKey(conditions []*pg.Node, src *source, key []string) bool {

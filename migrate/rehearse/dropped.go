@@ -7,7 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// checkDropped looks for valid indexes that a statement has dropped by name. One
+// checkDropped looks for indexes that a statement has dropped by name. One
 // that goes with its table or column has nothing left to serve.
 func (r *rehearsal) checkDropped(s *step, before []*index) {
 	if !s.is("DROP INDEX") && !slices.ContainsFunc(find[*pg.AlterTableCmd](s.tree()), func(cmd *pg.AlterTableCmd) bool {
@@ -16,10 +16,10 @@ func (r *rehearsal) checkDropped(s *step, before []*index) {
 		return
 	}
 	for _, old := range before {
-		if !old.valid || r.indexByOID(old.oid) != nil {
+		if r.indexByOID(old.oid) != nil {
 			continue
 		}
-		next := r.findIndex(func(x *index) bool { return x.tableOID == old.tableOID && !x.valid && r.jobOf(x) != nil })
+		next := r.findIndex(func(x *index) bool { return x.tableOID == old.tableOID && !x.valid && r.mayReplace(x, old, s) })
 		if next == nil {
 			continue
 		}
@@ -36,4 +36,16 @@ func (r *rehearsal) checkDropped(s *step, before []*index) {
 		}
 		r.add(s.place, found)
 	}
+}
+
+// mayReplace reports whether an index of the migration's comes in for one that a
+// statement drops. The old one may be invalid only because its build is held.
+func (r *rehearsal) mayReplace(x, old *index, drop *step) bool {
+	build, oldBuild := r.jobOf(x), r.jobOf(old)
+	if build == nil || old.valid {
+		return build != nil
+	}
+	// Two that an earlier file has made were deployed together.
+	return oldBuild != nil && oldBuild.open() && oldBuild.by.order < build.by.order &&
+		(build.by.file != oldBuild.by.file || build.by.file == drop.file)
 }

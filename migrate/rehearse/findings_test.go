@@ -48,6 +48,7 @@ func TestTransactionRule(t *testing.T) {
 	const two = "CREATE TABLE IF NOT EXISTS a (id int);\nCREATE TABLE IF NOT EXISTS b (id int);\n"
 	runAll(t, []example{
 		{"two DDL", files("BEGIN;\n"+two+"INSERT INTO a VALUES (1);\nCOMMIT;", "INSERT INTO b SELECT * FROM a"), "transaction-rule@1:3", nil},
+		{"after a refused BEGIN", files("BEGIN ISOLATION LEVEL SERIALIZABLE;\n" + two + "COMMIT"), "refused@1:1 transaction-rule@1:3", nil},
 		{"DDL after DML", files("BEGIN;\nDELETE FROM users WHERE id = 1;\nCREATE TABLE a (id int);\nCOMMIT"), "transaction-rule@1:3", nil},
 		{"after another error", files("BEGIN;\nCREATE INDEX ON users (team);\nCREATE TABLE a (id int);\nCOMMIT"), "refused@1:2 transaction-rule@1:3", nil},
 		{"near miss", files(two, "BEGIN; CREATE TABLE c (id int); SELECT 1; COMMIT"), "", nil},
@@ -76,6 +77,8 @@ func TestQuota(t *testing.T) {
 		{"copy", quiet("CREATE TABLE n (a int)", "INSERT INTO n (a) SELECT v FROM events"), "quota@2:1", says("--table events --copy-to n --columns a --select v")},
 		{"one message", files("INSERT INTO teams VALUES (3, '"+strings.Repeat("x", 10<<20)+"')", "SELECT typo"), "quota@1:1 failed@2:1", nil},
 		{"in all", quiet("BEGIN;\nDELETE FROM events WHERE id <= 2000;\nDELETE FROM events;\nCOMMIT"), "quota@1:3", says("to 3001 rows")},
+		{"in one file", quiet("DELETE FROM events WHERE id <= 2000;\nDELETE FROM events").wrapped(), "quota@1:2", says("a file of its own")},
+		{"with the history row", quiet("DELETE FROM events WHERE id > 1").wrapped(), "quota@1:1", says("history row brings the transaction to 3001 rows")},
 		{"search path", files("SET search_path = app;\nDELETE FROM big").
 			on("CREATE SCHEMA app; CREATE TABLE app.big (id int PRIMARY KEY); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows", "--table app.big --delete --where true")},
 		{"no key to page by", files("DELETE FROM big").on("CREATE TABLE big (id int); INSERT INTO big SELECT generate_series(1, 3456)"),
@@ -143,6 +146,10 @@ func TestIndexWarnings(t *testing.T) {
 
 		{"dropped early", files(replacement, "DROP INDEX by_age"), "index-dropped-early@2:1", says("warning[index-dropped-early]")},
 		{"unique dropped early", files(replacement, "DROP INDEX one_nick"), "index-dropped-early@2:1", says("error[index-dropped-early]")},
+		{"both are held", files(uniqueCode, "CREATE INDEX ASYNC ON teams (code, id)", "DROP INDEX one_code"), "index-dropped-early@3:1", says("error[index-dropped-early]")},
+		{"near miss: deployed together", files("CREATE INDEX ASYNC a ON teams (code);\nCREATE INDEX ASYNC ON teams (code, id)", "DROP INDEX a").allowing(rehearse.NotRerunnable), "", nil},
+		{"near miss: a failed one is dropped", files(uniqueMail, "CREATE UNIQUE INDEX ASYNC ON users ((mail IS NULL))", "DROP INDEX one_mail").
+			waiting(rehearse.File).allowing(rehearse.DuplicateKeys), "", nil},
 		{"near miss: built", files(replacement, "DROP INDEX by_age").waiting(rehearse.Statement), "", nil},
 		{"near miss: another table", files("CREATE INDEX ASYNC ON teams (code)", "DROP INDEX by_age"), "", nil},
 		{"near miss: with its column", files(replacement, "ALTER TABLE users DROP nick"), "", nil},
@@ -186,6 +193,8 @@ func TestUnboundedWrite(t *testing.T) {
 		"INSERT INTO pairs SELECT id, id FROM users":                                               true,
 		"WITH gone AS (DELETE FROM users RETURNING id) SELECT count(*) FROM gone":                  true,
 		"UPDATE users SET age = 0 WHERE id = 1 AND age > 0":                                        false,
+		"UPDATE users SET age = 0 WHERE id = 1 OR nick = 'bo'":                                     false,
+		"DELETE FROM users WHERE false":                                                            false,
 		"UPDATE users SET age = 0 WHERE 'ann' = nick":                                              false,
 		"UPDATE users SET age = 0 WHERE id IN (1, 2) OR id = ANY ('{3}')":                          false,
 		"UPDATE users SET age = 0 WHERE id >= 1 AND id < 3001":                                     false,

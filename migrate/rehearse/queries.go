@@ -70,7 +70,7 @@ func (r *rehearsal) checkQueriesWork() {
 			found.Hint = r.waitHint(fmt.Sprintf("Hold this code back until index %s is valid.", x.name))
 		} else if m := foreignParameter.FindStringSubmatch(q.text); m != nil {
 			found.Hint = "If " + m[1] + " is a parameter, write $1, $2 and so on in this file."
-		} else if found.Code == QueryBroken && found.SQLState == pgerrcode.IndeterminateDatatype {
+		} else if found.SQLState == pgerrcode.IndeterminateDatatype || found.SQLState == pgerrcode.AmbiguousParameter {
 			found.Hint = "If your driver sends this parameter's type, give it here by a cast, as in $1::text."
 		} else if found.Hint == "" {
 			found.Hint = "Mend the query, or add what it needs to the migration or to --baseline."

@@ -17,6 +17,12 @@ func (r *rehearsal) describeQuota(found *Finding, f failure) {
 		found.Message += ": the statement writes " + count(rows, "row")
 	case rows > maxRows:
 		found.Message += fmt.Sprintf(": the statement writes %d rows, and the limit is %d", rows, maxRows)
+	case rows+f.written > maxRows && f.implied:
+		found.Message += fmt.Sprintf(": the tool's history row brings the transaction to %d rows, and the limit is %d", rows+f.written, maxRows)
+		found.Hint = "Write fewer rows in this file, and the rest in another."
+	case rows+f.written > maxRows && r.options.Transaction == File:
+		found.Message += fmt.Sprintf(": this statement brings the file to %d rows, and the limit is %d", rows+f.written, maxRows)
+		found.Hint = "Move this statement to a file of its own, since the tool makes each file one transaction."
 	case rows+f.written > maxRows:
 		found.Message += fmt.Sprintf(": this statement brings the transaction to %d rows, and the limit is %d", rows+f.written, maxRows)
 		found.Hint = "Commit between the statements, so that each transaction stays within the limit."

@@ -28,6 +28,10 @@ func standIns(s *step, e *pgconn.PgError) []string {
 		return nil
 	case *pg.Node_CreateEnumStmt:
 		return []string{"CREATE DOMAIN " + strings.Join(quoteAll(n.CreateEnumStmt.TypeName), ".") + " AS text"}
+	case *pg.Node_TransactionStmt:
+		if e.Routine == "isolation-level" {
+			return []string{"BEGIN"}
+		}
 	case *pg.Node_RenameStmt:
 		if n.RenameStmt.RenameType == pg.ObjectType_OBJECT_TYPE {
 			n.RenameStmt.RenameType = pg.ObjectType_OBJECT_DOMAIN
