@@ -200,6 +200,11 @@ func (it Item) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return enc.WriteValue(it.appendJSON(enc.AvailableBuffer()))
 }
 
+// MarshalJSONTo writes the value in the protocol's form.
+func (v Value) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return enc.WriteValue(v.appendJSON(enc.AvailableBuffer()))
+}
+
 func (it Item) appendJSON(dst []byte) []byte {
 	dst = append(dst, '{')
 	for name, value := range it.All {

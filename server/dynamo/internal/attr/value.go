@@ -15,6 +15,7 @@ package attr
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,17 @@ var typeNames = []string{"", "S", "N", "B", "SS", "NS", "BS", "BOOL", "NULL", "L
 func TypeNamed(name string) Type { return Type(max(slices.Index(typeNames, name), 0)) }
 
 func (t Type) String() string { return typeNames[t] }
+
+// MarshalText writes the protocol's name of the type.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads the protocol's name of a type.
+func (t *Type) UnmarshalText(name []byte) error {
+	if *t = TypeNamed(string(name)); *t == None {
+		return fmt.Errorf("there is no type %q", name)
+	}
+	return nil
+}
 
 // Ordered reports whether values of the type have an order, and so can be keys.
 func (t Type) Ordered() bool { return t >= S && t <= B }

@@ -125,7 +125,7 @@ func (p *parser) name() string {
 		return name
 	case !p.atWord():
 		p.syntaxError()
-	case reserved[strings.ToUpper(p.token)]:
+	case reserved()[strings.ToUpper(p.token)]:
 		p.refuse("Attribute name is a reserved keyword; reserved keyword: %s", p.token)
 	}
 	return p.advance()

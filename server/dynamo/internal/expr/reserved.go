@@ -1,16 +1,19 @@
 package expr
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // reserved has the words that an expression can use as a name only through a
 // placeholder. The odd spellings among them are DynamoDB's.
-var reserved = func() map[string]bool {
+var reserved = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}
 	for word := range strings.FieldsSeq(reservedWords) {
 		words[word] = true
 	}
 	return words
-}()
+})
 
 //nolint:misspell // see above
 const reservedWords = `

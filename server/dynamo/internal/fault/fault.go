@@ -36,6 +36,14 @@ func (k Kind) Type() string {
 	return "com.amazonaws.dynamodb.v20120810#" + string(k)
 }
 
+// MessageMember returns what a reply calls the exception's message.
+func (k Kind) MessageMember() string {
+	if k == TransactionCanceled || k == TokenMismatch {
+		return "Message"
+	}
+	return "message"
+}
+
 // Error is an exception.
 type Error struct {
 	Kind    Kind

@@ -1,0 +1,88 @@
+// Package dynamo serves DynamoDB's JSON protocol over the storage and the job
+// runner of a database. It needs nothing of the SQL engine.
+//
+// This package is the protocol. Below it, admin and items have the operations,
+// table stores tables and builds indexes, expr has the expressions, attr the
+// values, capacity their cost, check the constraints and fault the errors.
+package dynamo
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/server/dynamo/internal/table"
+)
+
+const (
+	// DefaultLag is long enough that code which reads its own write from a global
+	// index misses it, as it sometimes would in production.
+	DefaultLag = 100 * time.Millisecond
+	// DefaultCollectionLimit is DynamoDB's limit on an item collection, in bytes.
+	DefaultCollectionLimit = 10 << 30
+
+	headerTimeout = time.Minute
+)
+
+// Options configures a Server. The zero value has no lag.
+type Options struct {
+	// Lag is how late the readers of a global index see a write.
+	Lag time.Duration
+	// CollectionLimit, unless zero, replaces [DefaultCollectionLimit].
+	CollectionLimit int64
+	// Throttle refuses writes for which a global index has no write capacity left.
+	Throttle bool
+	// Logger gets refusals and faults, and at debug level each request.
+	Logger *slog.Logger
+}
+
+// JobKinds returns the jobs on global indexes. Any runner of a database that may
+// hold tables needs them, whether or not a Server serves it.
+func JobKinds() map[jobs.Type]jobs.Kind { return table.JobKinds() }
+
+// Server serves the tables of one database on one listener.
+type Server struct {
+	db       *table.DB
+	log      *slog.Logger
+	listener net.Listener
+	http     http.Server
+	serving  sync.WaitGroup
+
+	// gate is shared by the operations that are running.
+	gate   sync.RWMutex
+	closed bool
+}
+
+// Start serves a runner's database on listener, in the background, until Close.
+func Start(runner *jobs.Runner, listener net.Listener, options Options) *Server {
+	s := &Server{listener: listener, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	s.db = table.Open(runner, table.Options{
+		Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
+	})
+	s.http.Handler, s.http.ReadHeaderTimeout = http.HandlerFunc(s.serve), headerTimeout
+	s.http.ErrorLog = slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)
+	s.serving.Go(func() {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.log.Error("the DynamoDB endpoint has stopped", "error", err)
+		}
+	})
+	return s
+}
+
+// URL returns the endpoint, for an SDK's configuration.
+func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+
+// Close waits for the operations that are running, and ends every connection. The
+// database stays open.
+func (s *Server) Close() {
+	s.gate.Lock()
+	s.closed = true
+	s.gate.Unlock()
+	_ = s.http.Close() // fails only if the listener is closed already
+	s.serving.Wait()
+}
