@@ -36,6 +36,15 @@ linters:
         below-migrate:
           files: ["**/{server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/migrate}]
+        # DynamoDB stands beside the SQL engine, on jobs and storage. below-server
+        # keeps the engine from importing it.
+        beside-sql:
+          files: ["**/server/dynamo/**", "!$test"]
+          deny:
+            - {pkg: github.com/dsql-local/dsql-local/sql}
+            - {pkg: github.com/dsql-local/dsql-local/server$}
+            - {pkg: github.com/dsql-local/dsql-local/migrate}
+            - {pkg: github.com/dsql-local/dsql-local/dsqltest}
         below-server:
           files: ["**/{sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/server}]

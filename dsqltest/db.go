@@ -26,6 +26,7 @@ type DB struct {
 	server  *server.Server
 	address *net.TCPAddr
 	log     *journal
+	dynamo  dynamoEndpoint
 
 	poolOnce sync.Once
 	pool     *pgxpool.Pool
@@ -89,7 +90,7 @@ func start(from source, c config, name string) (*DB, error) {
 	}
 	db := &DB{config: c, log: new(journal)}
 	logger := slog.New(slog.NewTextHandler(db.log, &slog.HandlerOptions{Level: c.logLevel}))
-	c.engine.Logger, c.server.Logger = logger, logger
+	c.engine.Logger, c.server.Logger, db.config.dynamo.Logger = logger, logger, logger
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name)) // never fails
 	c.engine.Seed ^= hash.Sum64()
@@ -110,6 +111,7 @@ func start(from source, c config, name string) (*DB, error) {
 
 func (db *DB) close() {
 	db.closePool()
+	db.dynamo.close()
 	db.server.Close()
 	db.engine.Close()
 }

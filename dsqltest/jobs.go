@@ -45,7 +45,9 @@ const (
 // Job is a job at one moment: a row of emulator.jobs.
 type Job struct {
 	ID string
-	// Type is "INDEX_BUILD", "VALIDATE_CONSTRAINT" or "DROP".
+	// Type is "INDEX_BUILD", "VALIDATE_CONSTRAINT" or "DROP"; or for a global
+	// secondary index "DYNAMODB_INDEX_BUILD", "DYNAMODB_INDEX_UPDATE" or
+	// "DYNAMODB_INDEX_DELETE".
 	Type string
 	// ObjectName is as in sys.jobs, and empty once the object is dropped.
 	ObjectName string
@@ -53,7 +55,7 @@ type Job struct {
 	Phase      Phase
 	// RowsDone and RowsTotal are those of the latest phase that reads rows.
 	RowsDone, RowsTotal int
-	// Details says why a job failed.
+	// Details says why a job failed, or what a DynamoDB build left out.
 	Details string
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/server/dynamo"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -17,11 +18,15 @@ type Option struct{ set func(*config) }
 type config struct {
 	engine   sql.Options
 	server   server.Options
+	dynamo   dynamo.Options
 	logLevel slog.Level
 }
 
 func defaults() config {
-	return config{engine: sql.Options{JobDelay: sql.DefaultJobDelay}}
+	return config{
+		engine: sql.Options{JobDelay: sql.DefaultJobDelay, JobKinds: dynamo.JobKinds()},
+		dynamo: dynamo.Options{Lag: dynamo.DefaultLag, CollectionLimit: dynamo.DefaultCollectionLimit},
+	}
 }
 
 func (c *config) check() error {
@@ -30,6 +35,10 @@ func (c *config) check() error {
 		return fmt.Errorf("JobDelay is %v, but must not be negative", c.engine.JobDelay)
 	case !(rate >= 0 && rate <= 1):
 		return fmt.Errorf("ConflictRate is %v, but must be from 0 to 1", rate)
+	case c.dynamo.Lag < 0:
+		return fmt.Errorf("DynamoDBLag is %v, but must not be negative", c.dynamo.Lag)
+	case c.dynamo.CollectionLimit <= 0:
+		return fmt.Errorf("DynamoDBCollectionLimit is %d, but must be positive", c.dynamo.CollectionLimit)
 	case c.server.RequireSNI && !c.server.RequireToken:
 		return errors.New("RequireSNI needs AuthToken")
 	case c.server.RequireToken && c.server.Password != "":

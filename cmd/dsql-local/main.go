@@ -17,6 +17,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/server/dynamo"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -39,6 +40,7 @@ type config struct {
 	logLevel string
 	init     pathList
 	dataDir  string
+	dynamo   dynamoConfig
 	// database holds the options that flags set directly.
 	database sql.Options
 }
@@ -66,7 +68,7 @@ func command() *cli.Command {
 			},
 			initFlag(&c.init),
 			dataDirFlag(&c.dataDir),
-		}, controlFlags(&c.database), c.security.flags()),
+		}, controlFlags(&c.database), c.security.flags(), c.dynamo.flags()),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)
 		},
@@ -99,7 +101,12 @@ func serve(ctx context.Context, c config) error {
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	options.Logger = log
 	c.security.warnIfOpen(log, listener.Addr())
-	c.database.JobDelay, c.database.Logger = c.jobDelay, log
+	dynamoListener, err := c.dynamo.listen(log)
+	if err != nil {
+		return err
+	}
+	// Even with the endpoint off, a data directory may hold its unfinished jobs.
+	c.database.JobDelay, c.database.Logger, c.database.JobKinds = c.jobDelay, log, dynamo.JobKinds()
 	db, err := open(ctx, c)
 	if err != nil {
 		return err
@@ -107,7 +114,13 @@ func serve(ctx context.Context, c config) error {
 	defer db.Close()
 	srv := server.Start(db, listener, options)
 	defer srv.Close()
-	fmt.Println("dsql-local is ready at", srv.URL())
+	ready := fmt.Sprintln("dsql-local is ready at", srv.URL())
+	if dynamoListener != nil {
+		endpoint := dynamo.Start(db.Jobs(), dynamoListener, c.dynamo.options)
+		defer endpoint.Close()
+		ready += fmt.Sprintln("dsql-local serves DynamoDB at", endpoint.URL())
+	}
+	fmt.Print(ready)
 	<-ctx.Done()
 	log.Info("stopping")
 	return nil

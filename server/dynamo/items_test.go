@@ -1,0 +1,146 @@
+package dynamo_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dsql-local/dsql-local/server/dynamo"
+)
+
+const keyA = "Key: {p: {S: 'a'}}"
+
+func TestValuesComeBackNormalised(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p"), keys("p"))
+	const rest = `p: {S: 'a'}, b: {B: 'AP8='}, e: {S: ''}, f: {BOOL: false}, z: {NULL: true}, bs: {BS: ['', 'AA==']}, m: {M: {l: {L: [{S: 'é\n<'}, {M: {}}]}}}`
+	digits := strings.Repeat("9", 38)
+	r.put(rest + ", n: {NS: ['0042.1200', '1E125', '-0', '-" + digits + "', '1e-3']}")
+	r.has(r.do("GetItem", "%s", on(keyA)), "Item", "{"+rest+", n: {NS: ['-"+digits+"', '0', '0.001', '42.12', '1"+strings.Repeat("0", 125)+"']}}")
+	r.has(r.do("GetItem", "%s", on(keyA, "ProjectionExpression: 'm.l[1], f'")), "Item", "{f: {BOOL: false}, m: {M: {l: {L: [{M: {}}]}}}}")
+	r.has(r.do("GetItem", "%s", on(keyA, "ProjectionExpression: 'absent'")), "", "{Item: {}}")
+	r.has(r.do("GetItem", "%s", on("Key: {p: {S: 'b'}}")), "", "{}")
+}
+
+func TestReturnValues(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p"), keys("p"))
+	const old = "p: {S: 'a'}, n: {N: '1'}, gone: {S: 'x'}"
+	for returned, want := range map[string]string{
+		"NONE": "null", "ALL_OLD": "{" + old + "}", "ALL_NEW": "{p: {S: 'a'}, n: {N: '2'}}",
+		"UPDATED_OLD": "{n: {N: '1'}, gone: {S: 'x'}}", "UPDATED_NEW": "{n: {N: '2'}}",
+	} {
+		r.put(old)
+		r.has(r.do("UpdateItem", "%s", on(keyA, "UpdateExpression: 'SET n = n + n REMOVE gone', ReturnValues: '"+returned+"'")), "Attributes", want)
+	}
+	r.has(r.try("DeleteItem", on(keyA, "ConditionExpression: 'attribute_not_exists(p)', ReturnValuesOnConditionCheckFailure: 'ALL_OLD'")), "",
+		"{__type: 'com.amazonaws.dynamodb.v20120810#ConditionalCheckFailedException', message: 'The conditional request failed', Item: {p: {S: 'a'}, n: {N: '2'}}}")
+	r.has(r.do("DeleteItem", "%s", on(keyA, "ReturnValues: 'ALL_OLD'")), "Attributes.n", "{N: '2'}")
+	r.has(r.do("UpdateItem", "%s", on(keyA, "ReturnValues: 'ALL_NEW'")), "Attributes", "{p: {S: 'a'}}")
+}
+
+func TestWriteRefusals(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p s k g:B"), keys("p/s"), local(index("near", "p/k", "ALL")), global(index("far", "g", "KEYS_ONLY")))
+	const key, notValid = "p: {S: 'a'}, s: {S: 'b'}", "One or more parameter values are not valid. "
+	put := func(more string) string { return on("Item: {" + key + ", " + more + "}") }
+	update := func(expression, value string) string {
+		return on("Key: {"+key+"}", "UpdateExpression: '"+expression+"', ExpressionAttributeValues: {':v': "+value+"}")
+	}
+	for _, c := range [][3]string{
+		{"PutItem", on("Item: {p: {S: 'a'}}"), invalid + "Missing the key s in the item"},
+		{"PutItem", on("Item: {p: {N: '1'}}"), invalid + "Type mismatch for key p expected: S actual: N"},
+		{"PutItem", on("Item: {p: {S: ''}}"), notValid + "The AttributeValue for a key attribute cannot contain an empty string value. Key: p"},
+		{"PutItem", on("Item: {p: {S: 'a'}, s: " + filler(1025) + "}"), invalid + "Aggregated size of all range keys has exceeded the size limit of 1024 bytes"},
+		{"PutItem", put("k: {NULL: true}"), invalid + "Type mismatch for Index Key k Expected: S Actual: NULL IndexName: near"},
+		{"PutItem", put("g: {B: '" + strings.Repeat("AAAA", 683) + "'}"), invalid + "Size limit exceeded for Index Key g Actual Size: 2049 bytes Max Size: 2048 bytes IndexName: far"},
+		{"PutItem", put("g: {B: ''}"), notValid + "A value specified for a secondary index key is not supported. The AttributeValue for a key attribute cannot contain an empty binary value. IndexName: far, IndexKey: g"},
+		{"PutItem", put("v: " + filler(409600-4)), "Item size has exceeded the maximum allowed size"},
+		{"PutItem", put("k: {S: 'k'}, v: " + filler(205000)), "Item size has exceeded the maximum allowed size"},
+		{"PutItem", put("v: {N: '1" + strings.Repeat("1", 38) + "'}"), "Attempting to store more than 38 significant digits in a Number"},
+		{"PutItem", put("v: {N: '1e126'}"), "Number overflow..."},
+		{"PutItem", put("v: {N: 'NaN'}"), "The parameter cannot be converted to a numeric value: NaN"},
+		{"PutItem", put("v: {NS: ['1', '1.0']}"), "Input collection contains duplicates"},
+		{"PutItem", put("v: {}"), "Supplied AttributeValue is empty..."},
+		{"PutItem", put("v: " + strings.Repeat("{L: [", 33) + strings.Repeat("]}", 33)), "Nesting Levels have exceeded supported limits..."},
+		{"PutItem", put("v: {S: 1}"), "SerializationException: ..."},
+		{"PutItem", on(), "1 validation error detected: Value null at 'item' failed to satisfy constraint: Member must not be null"},
+		{"UpdateItem", update("SET k = :v", "{S: ''}"), notValid + "The update expression attempted to update a secondary index key to a value that is not supported. The AttributeValue for a key attribute cannot contain an empty string value."},
+		{"UpdateItem", update("SET s = :v", "{S: 'x'}"), invalid + "Cannot update attribute s. This attribute is part of the key"},
+		{"UpdateItem", update("SET k.x = :v", "{S: 'x'}"), "Key attributes must be scalars; list random access '[]' and map lookup '.' are not allowed: IndexKey: k"},
+		{"UpdateItem", update("SET v = :v", filler(409599)), "Item size to update has exceeded the maximum allowed size"},
+		{"DeleteItem", on("Key: {" + key + ", k: {S: 'k'}}"), "The provided key element does not match the schema"},
+		{"BatchWriteItem", "{RequestItems: {tab: [{PutRequest: {Item: {p: {S: 'fine'}, s: {S: 'b'}}}}, {PutRequest: {Item: {" + key + ", k: {N: '1'}}}}]}}", invalid + "Type mismatch for Index Key k..."},
+		{"BatchWriteItem", "{RequestItems: {tab: [{PutRequest: {Item: {" + key + "}}}, {DeleteRequest: {Key: {" + key + "}}}]}}", "Provided list of item keys contains duplicates"},
+		{"BatchWriteItem", "{RequestItems: {tab: [{}" + strings.Repeat(", {}", 25) + "]}}", "1 validation error detected: Value at 'RequestItems.tab.member' failed to satisfy constraint: Member must have length less than or equal to 25"},
+		{"TransactWriteItems", "{TransactItems: [{Put: " + put("v: {S: ''}") + "}, {Delete: " + on("Key: {"+key+"}") + "}]}", "Transaction request cannot include multiple operations on one item"},
+		{"TransactWriteItems", "{TransactItems: [{Put: " + put("k: {N: '1'}") + "}]}", "TransactionCanceledException: Transaction cancelled, please refer cancellation reasons for specific reasons [ValidationError]"},
+		{"TransactWriteItems", "{TransactItems: [{}]}", "TransactItems can only contain one of Check, Put, Update or Delete"},
+	} {
+		r.refuses(c[0], c[1], c[2])
+	}
+	r.has(r.describe(), "ItemCount", "0")
+	r.put(key + ", v: " + filler(409600-5))
+}
+
+func TestProtocolRefusals(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.refuses("ExecuteStatement", "{}", "UnknownOperationException: dsql-local does not implement the operation ExecuteStatement")
+	r.refuses("Query", on("KeyConditions: {}"), "dsql-local does not implement the parameter KeyConditions")
+	r.refuses("BatchGetItem", "{RequestItems: {tab: {AttributesToGet: ['a']}}}", "dsql-local does not implement the parameter AttributesToGet")
+	for _, body := range []string{"", "{", "[]", "{TableName: 1}", "{Limit: 1.5}", "{} {}", "{TableName: '\xff'}", strings.Repeat("[", 1<<20)} {
+		r.refuses("Scan", body, "SerializationException: ...")
+	}
+	huge := strings.Repeat(" ", 17<<20)
+	// The second body's length is not announced.
+	for _, body := range []io.Reader{strings.NewReader(huge), io.MultiReader(strings.NewReader(huge))} {
+		r.has(r.post("Scan", body), "message", "'Request size exceeded 16777216 bytes'")
+	}
+	r.do("ListTables", "{}")
+}
+
+func TestTransactionTokens(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p"), keys("p"))
+	add := func(token, n string) string {
+		return "{ClientRequestToken: '" + token + "', TransactItems: [{Update: " +
+			on(keyA, "UpdateExpression: 'ADD n :n', ExpressionAttributeValues: {':n': {N: '"+n+"'}}") + "}]}"
+	}
+	for _, step := range []struct {
+		wait         time.Duration
+		token, total string
+	}{{0, "x", "1"}, {0, "x", "1"}, {0, "y", "2"}, {9 * time.Minute, "x", "2"}, {time.Minute, "x", "3"}, {5 * time.Minute, "z", "4"}, {0, "x", "4"}, {0, "y", "5"}} {
+		r.pass(step.wait)
+		r.do("TransactWriteItems", "%s", add(step.token, "1"))
+		r.has(r.do("GetItem", "%s", on(keyA)), "Item.n.N", text(step.total))
+	}
+	r.refuses("TransactWriteItems", add("x", "2"), "IdempotentParameterMismatchException: ...")
+}
+
+func TestConcurrentWritesAreAtomic(t *testing.T) {
+	t.Parallel()
+	r := serveOn(t, openDirectory(t, t.TempDir()), dynamo.Options{CollectionLimit: 1000}, nil)
+	r.create(onDemand, defs("p s"), keys("p/s"), local(index("idx", "p/s", "KEYS_ONLY")))
+	add := func(p string, n int) string {
+		return on(fmt.Sprintf("Key: {p: {S: '%s'}, s: {S: 's'}}, UpdateExpression: 'ADD n :n', ExpressionAttributeValues: {':n': {N: '%d'}}", p, n))
+	}
+	var writers sync.WaitGroup
+	for w := range 8 {
+		writers.Go(func() {
+			for i := range 20 {
+				r.has(r.try("UpdateItem", add("a", 1)), "", "{}")
+				r.has(r.try("TransactWriteItems", "{TransactItems: [{Update: "+add("a", 1)+"}, {Update: "+add("b", -1)+"}]}"), "", "{}")
+				r.try("PutItem", on(fmt.Sprintf("Item: {p: {S: 'c'}, s: {S: '%d-%02d'}}", w, i)))
+			}
+		})
+	}
+	writers.Wait()
+	r.has(r.do("TransactGetItems", "{TransactItems: [{Get: %s}, {Get: %s}, {Get: %s}]}", on("Key: {p: {S: 'a'}, s: {S: 's'}}, ProjectionExpression: 'n'"),
+		on("Key: {p: {S: 'b'}, s: {S: 's'}}, ProjectionExpression: 'n'"), on("Key: {p: {S: 'z'}, s: {S: 's'}}")),
+		"Responses", "[{Item: {n: {N: '320'}}}, {Item: {n: {N: '-160'}}}, {}]")
+	// Each item of the third collection takes 114 bytes, so exactly eight fit.
+	r.has(r.describe(), "ItemCount", "10")
+}
