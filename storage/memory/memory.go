@@ -1,39 +1,27 @@
 // Package memory is the storage engine that keeps everything in memory, in one
-// copy-on-write B-tree for each space. A snapshot or a fork shares every node
-// with its source, and so costs the same whatever the data's size.
+// immutable B+tree for each space. A snapshot or a fork shares every node with
+// its source, and so costs the same whatever the data's size.
 package memory
 
 import (
 	"math"
-
-	"github.com/tidwall/btree"
+	"slices"
+	"sync"
 
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
 )
 
-// A commit copies one path of each tree that it changes, so narrow nodes make
-// commits cheap, and wide ones reads.
-const keyDegree = 16
-
-type tree = btree.Map[string, string]
-
-// thaw returns a writable copy of a tree that snapshots share. Copy also writes
-// to its receiver, to keep later changes of that from showing in the copy. A
-// shared tree never changes but is read concurrently, so the write goes to a
-// throwaway header.
-func thaw(shared *tree) *tree {
-	header := *shared
-	return header.Copy()
-}
-
 type engine struct {
 	current snapshot
 }
 
+// mergers keeps their scratch between commits. An idle fork holds none.
+var mergers = sync.Pool{New: func() any { return new(merger) }}
+
 // New returns an empty engine.
 func New() storage.Engine {
-	return &engine{snapshot{new(spacemap.Map[*tree])}}
+	return &engine{snapshot{new(spacemap.Map[tree])}}
 }
 
 func (e *engine) Snapshot() storage.Snapshot { return e.current }
@@ -42,64 +30,47 @@ func (e *engine) Apply(batch storage.Batch) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	spaces := *e.current.spaces
+	spaces, m := *e.current.spaces, mergers.Get().(*merger)
 	for _, change := range batch {
-		keys := e.writable(change)
-		for w := range change.Writes {
-			if w.Delete {
-				keys.Delete(w.Key)
-			} else {
-				keys.Set(w.Key, w.Value)
-			}
+		var t tree
+		switch {
+		case change.Attach != nil:
+			t = change.Attach.(*staging).flush()
+		case !change.Clear:
+			t = spaces.Get(change.Space)
 		}
-		if keys.Len() == 0 {
-			keys = nil
-		}
-		spaces.Set(change.Space, keys)
+		m.writes = slices.AppendSeq(m.writes[:0], change.Writes)
+		spaces.Set(change.Space, m.apply(t, m.writes))
+		clear(m.writes)
 	}
+	mergers.Put(m)
 	e.current = snapshot{&spaces}
 	return nil
 }
 
-// writable returns the tree that a change's writes go to.
-func (e *engine) writable(change storage.SpaceChange) *tree {
-	if change.Attach != nil {
-		return change.Attach.(staging).keys
-	}
-	if keys := e.current.spaces.Get(change.Space); keys != nil && !change.Clear {
-		return thaw(keys)
-	}
-	return btree.NewMap[string, string](keyDegree)
-}
-
-func (e *engine) RunBytes() int { return math.MaxInt }
-func (e *engine) Sync() error   { return nil }
-func (e *engine) Close() error  { return nil }
-
-func (e *engine) Stage() storage.Staging {
-	return staging{btree.NewMap[string, string](keyDegree)}
-}
+func (e *engine) RunBytes() int          { return math.MaxInt }
+func (e *engine) Sync() error            { return nil }
+func (e *engine) Close() error           { return nil }
+func (e *engine) Stage() storage.Staging { return new(staging) }
 
 func (e *engine) Fork(from storage.Snapshot) (storage.Engine, error) {
 	return &engine{from.(snapshot)}, nil
 }
 
-type staging struct {
-	keys *tree
+// snapshot is an immutable state.
+type snapshot struct {
+	spaces *spacemap.Map[tree]
 }
 
-func (s staging) Load(key, value string) error {
-	s.keys.Load(key, value)
-	return nil
+func (s snapshot) Get(space storage.Space, key string) (string, bool, error) {
+	value, ok := s.spaces.Get(space).root.get(key)
+	return value, ok, nil
 }
 
-func (s staging) Write(w storage.Write) error {
-	if w.Delete {
-		s.keys.Delete(w.Key)
-	} else {
-		s.keys.Set(w.Key, w.Value)
-	}
-	return nil
+func (s snapshot) Scan(space storage.Space, r storage.Range, yield func(key, value string) error) error {
+	return s.spaces.Get(space).root.scan(r, yield)
 }
 
-func (s staging) Discard() {}
+func (s snapshot) Len(space storage.Space) int { return s.spaces.Get(space).len }
+
+func (s snapshot) Release() {}
