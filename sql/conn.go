@@ -40,6 +40,7 @@ type Conn struct {
 	status byte
 	// inScript is set while a simple query of several statements runs.
 	inScript bool
+	shape    shape
 
 	prepared map[string]*Prepared
 	portals  map[string]*Portal
@@ -110,40 +111,46 @@ func (c *Conn) Format() *types.Format { return &c.format }
 func (c *Conn) Query(ctx context.Context, text string) error {
 	c.CloseStatement("")
 	c.ClosePortal("")
+	c.startStatement()
+	if p, args := c.byShape(ctx, text); p != nil {
+		return c.runSimple(p, args, true)
+	}
 	stmts, err := c.parse(text)
 	if err != nil {
 		return err
 	}
-	c.startStatement()
 	c.inScript = len(stmts) > 1
 	for i, stmt := range stmts {
-		tag, err := c.runSimple(ctx, stmt)
-		// The last statement has not succeeded until it is committed.
-		if err == nil && i == len(stmts)-1 {
-			c.inScript = false
-			err = c.commitImplicit()
+		if err := c.checkFailed(stmt); err != nil {
+			return err
 		}
+		c.enterTransaction(ctx)
+		p, err := c.programFor(stmt, parameterTypes{fixed: true})
 		if err != nil {
 			return err
 		}
-		c.client.Complete(tag)
+		if err := c.runSimple(p, nil, i == len(stmts)-1); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (c *Conn) runSimple(ctx context.Context, stmt *statement) (Tag, error) {
-	if err := c.checkFailed(stmt); err != nil {
-		return Tag{}, err
-	}
-	c.enterTransaction(ctx)
-	p, err := c.programFor(stmt, parameterTypes{fixed: true})
-	if err != nil {
-		return Tag{}, err
-	}
+// runSimple runs one statement of a simple query, and sends its result.
+func (c *Conn) runSimple(p *program, args []types.Value, last bool) error {
 	if p.description.HasRows {
 		c.client.Describe(p.description)
 	}
-	return c.run(p, nil, c.sendRow)
+	tag, err := c.run(p, args, c.sendRow)
+	// The last statement has not succeeded until it is committed.
+	if err == nil && last {
+		c.inScript = false
+		err = c.commitImplicit()
+	}
+	if err == nil {
+		c.client.Complete(tag)
+	}
+	return err
 }
 
 // run runs a program in the connection's transaction.

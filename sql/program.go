@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -26,6 +27,9 @@ type program struct {
 
 	// slots counts its plan's columns and expressions.
 	slots int
+	// conversions and needsLiterals are those of its plan.Statement.
+	conversions   []*plan.Cast
+	needsLiterals bool
 
 	// What it was compiled under. With no catalog, it fits any environment.
 	catalog  *catalog.Catalog

@@ -62,7 +62,7 @@ func (c *Conn) planned(s *plan.Statement, run runFunc) *program {
 	p := &program{
 		command: s.Command, params: s.Params, description: describe(s), run: c.authorized(s, run),
 		catalog: c.env.Catalog, settings: c.envSettings.planKey, sizes: s.Sizes, private: s.ReadFormat,
-		slots: len(s.Columns) + s.Expressions,
+		slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals,
 	}
 	switch {
 	case s.Writes:

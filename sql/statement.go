@@ -33,6 +33,8 @@ const (
 // their programs. It is safe for concurrent use.
 type statementCache struct {
 	entries *lru.Cache[statementKey, []*statement]
+	// shapes says which literals of a shape are replaceable, or has nil if none is.
+	shapes *lru.Cache[string, []bool]
 }
 
 // statementKey includes the settings that shape a plan, so that connections
@@ -41,7 +43,11 @@ type statementKey struct{ text, settings string }
 
 func newStatementCache() (statementCache, error) {
 	entries, err := lru.New[statementKey, []*statement](cachedStatements)
-	return statementCache{entries}, err
+	if err != nil {
+		return statementCache{}, err
+	}
+	shapes, err := lru.New[string, []bool](cachedStatements)
+	return statementCache{entries, shapes}, err
 }
 
 // parse returns the statements of a text that the client sent.

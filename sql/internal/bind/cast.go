@@ -144,6 +144,9 @@ func (b *binder) parseLiteral(text string, t *types.Type, m types.Typmod) (types
 	return t.ParseText(text, format)
 }
 
+// ReadsLikeParameter reports whether parseLiteral does nothing special for a type.
+func ReadsLikeParameter(t *types.Type) bool { return t != types.Interval && !isReg(cmp.Or(t.Elem, t)) }
+
 // castRecord converts an anonymous record to a row type, field by field.
 func (b *binder) castRecord(e plan.Expr, to *types.Type, context fn.CastContext) plan.Expr {
 	from := e.Type().Fields

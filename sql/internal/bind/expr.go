@@ -115,25 +115,26 @@ func literal(c *pg.A_Const) plan.Expr {
 	case *pg.A_Const_Sval:
 		return &plan.Const{Value: types.NewString(v.Sval.Sval), T: types.Unknown, Location: c.Location}
 	case *pg.A_Const_Fval:
-		return number(v.Fval.Fval, c.Location)
+		t, value, err := Number(v.Fval.Fval)
+		return constant(t, must(value, pgerr.Locate(err, c.Location)))
 	case *pg.A_Const_Bsval:
 		missing(c.Location, "bit strings")
 	}
 	return &plan.Const{T: types.Unknown, Location: c.Location}
 }
 
-// number reads a literal as the first of int4, int8 and numeric that holds it.
-func number(text string, location int32) plan.Expr {
+// Number reads a literal as the first of int4, int8 and numeric that holds it.
+func Number(text string) (*types.Type, types.Value, error) {
 	if !strings.Contains(text, ".") {
 		if v, err := types.Int8.ParseText(text, nil); err == nil {
 			if v.Int() == int64(int32(v.Int())) {
-				return constant(types.Int4, v)
+				return types.Int4, v, nil
 			}
-			return constant(types.Int8, v)
+			return types.Int8, v, nil
 		}
 	}
 	v, err := types.ParseNumeric(text)
-	return constant(types.Numeric, must(v, pgerr.Locate(err, location)))
+	return types.Numeric, v, err
 }
 
 func (s *scope) logic(e *pg.BoolExpr) plan.Expr {

@@ -19,6 +19,7 @@ import (
 // optimizer optimizes one statement.
 type optimizer struct {
 	env     *fn.Env
+	stmt    *plan.Statement
 	rows    func(table catalog.OID) int
 	columns []plan.ColumnInfo
 	// sizes has the row counts that were asked for, and scans counts the tables read.
@@ -35,7 +36,7 @@ type optimizer struct {
 func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int) (err error) {
 	defer catch(&err)
 	o := &optimizer{
-		env: env, rows: rows, columns: s.Columns, sizes: map[catalog.OID]int{}, origins: map[plan.ColumnID]origin{},
+		env: env, stmt: s, rows: rows, columns: s.Columns, sizes: map[catalog.OID]int{}, origins: map[plan.ColumnID]origin{},
 		indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},
 	}
 	var outputs plan.ColumnSet

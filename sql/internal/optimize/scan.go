@@ -34,6 +34,7 @@ func (o *optimizer) indexesOf(s *plan.Scan) []*index {
 	for _, desc := range o.env.Catalog.Indexes(s.Table.ID) {
 		if desc.Valid {
 			list = append(list, o.bindIndex(s, desc))
+			o.stmt.NeedsLiterals = o.stmt.NeedsLiterals || desc.Predicate != nil
 		}
 	}
 	o.indexes[s] = list

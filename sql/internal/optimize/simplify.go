@@ -99,6 +99,9 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 	switch {
 	case ok && (arg.Value.IsNull() || c.Convert == nil):
 		return constant(c.T, arg.Value)
+	case isConversion(c):
+		o.stmt.Conversions = append(o.stmt.Conversions, c)
+		return c
 	case !ok || c.Volatility != catalog.Immutable:
 		return c
 	}
@@ -106,6 +109,13 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 	check(err)
 	check(o.env.Computed(v))
 	return constant(c.T, v)
+}
+
+// isConversion reports whether c would fold if its parameter were a constant.
+func isConversion(c *plan.Cast) bool {
+	inner, nested := c.Arg.(*plan.Cast)
+	_, direct := c.Arg.(*plan.Param)
+	return (c.Convert == nil || c.Volatility == catalog.Immutable) && (direct || nested && isConversion(inner))
 }
 
 func (o *optimizer) foldForm(f *plan.Form) plan.Expr {

@@ -34,6 +34,11 @@ type Statement struct {
 	ReadFormat bool
 	// Sizes holds the row counts on which the optimizer based a join order.
 	Sizes map[catalog.OID]int
+	// The optimizer also notes what it would have done if the parameters were
+	// literals: evaluated the Conversions, and with NeedsLiterals, perhaps have
+	// chosen a partial index.
+	Conversions   []*Cast
+	NeedsLiterals bool
 }
 
 // Output is a column of a statement's result.

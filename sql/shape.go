@@ -1,0 +1,150 @@
+package sql
+
+// Simple queries that differ only in their literals have one shape. The first of
+// a shape is parsed as it is, which shows the literals that parameters can stand
+// for. Later ones run as that statement with parameters, which is parsed and
+// planned once. Whatever is amiss on the way sends the query down the usual path,
+// so that its error and the error's position are its own.
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// shape is the scratch in which a connection takes a query apart.
+type shape struct {
+	literals []parse.Literal
+	key      []byte
+}
+
+// scan finds a query's literals, and returns the query without them.
+func (s *shape) scan(text string) string {
+	s.literals, s.key = parse.AppendLiterals(s.literals[:0], text), s.key[:0]
+	if len(s.literals) == 0 {
+		return ""
+	}
+	done := 0
+	for _, l := range s.literals {
+		// Whether it has a sign or a quote can change the parse.
+		s.key = append(append(s.key, text[done:l.Offset]...), 0, min(l.Token[0], '0'))
+		done = l.Offset + len(l.Token)
+	}
+	s.key = append(s.key, text[done:]...)
+	return string(s.key)
+}
+
+// generalize returns the query with parameters, and their values. A string's has
+// no type yet.
+func (s *shape) generalize(text string, replaceable []bool) (general string, params []*types.Type, args []types.Value, err error) {
+	params, args = make([]*types.Type, 0, len(s.literals)), make([]types.Value, 0, len(s.literals))
+	done := 0
+	s.key = s.key[:0]
+	for i, l := range s.literals {
+		if !replaceable[i] {
+			continue
+		}
+		literal, quoted := l.Text()
+		t, v := types.Unknown, types.NewString(literal)
+		if !quoted {
+			if t, v, err = bind.Number(literal); err != nil {
+				return "", nil, nil, err
+			}
+		}
+		params, args = append(params, t), append(args, v)
+		s.key = append(strconv.AppendInt(append(append(s.key, text[done:l.Offset]...), " $"...), int64(len(args)), 10), ' ')
+		done = l.Offset + len(l.Token)
+	}
+	s.key = append(s.key, text[done:]...)
+	return string(s.key), params, args, nil
+}
+
+// byShape returns a program and arguments that do what a simple query does, or nil.
+func (c *Conn) byShape(ctx context.Context, text string) (*program, []types.Value) {
+	if len(text) > maxCachedLength || c.loading() || c.status == failed {
+		return nil, nil
+	}
+	key := c.shape.scan(text)
+	if key == "" || parse.CheckEncoding(text) != nil {
+		return nil, nil
+	}
+	replaceable, known := c.db.statements.shapes.Get(key)
+	if !known {
+		c.learnShape(key, text)
+	}
+	if replaceable == nil {
+		return nil, nil
+	}
+	general, params, args, err := c.shape.generalize(text, replaceable)
+	if err != nil {
+		return nil, nil
+	}
+	// Numbers of other sizes have other types, and so another program.
+	settings := append(c.shape.key[:0], c.settings.current.planKey...)
+	for _, t := range params {
+		settings = append(settings, t.Name...)
+	}
+	stmts, err := c.db.statements.parse(general, string(settings))
+	if err != nil {
+		return nil, nil
+	}
+	c.enterTransaction(ctx)
+	p, err := c.programFor(stmts[0], parameterTypes{declared: params, fixed: true})
+	if err != nil || p.needsLiterals || !c.readLiterals(p, params, args) {
+		return nil, nil
+	}
+	return p, args
+}
+
+func (c *Conn) learnShape(key, text string) {
+	stmts, err := c.parse(text)
+	if err != nil {
+		return
+	}
+	replaceable := parse.Replaceable(stmts[0].Node, c.shape.literals)
+	if len(stmts) > 1 || !slices.Contains(replaceable, true) {
+		replaceable = nil
+	}
+	c.db.statements.shapes.Add(key, replaceable)
+}
+
+// readLiterals does to the arguments what the planner does to literals, and
+// reports whether all went well.
+func (c *Conn) readLiterals(p *program, declared []*types.Type, args []types.Value) bool {
+	var err error
+	for i, t := range p.params {
+		switch {
+		case declared[i] != types.Unknown:
+		case !bind.ReadsLikeParameter(t):
+			return false
+		default:
+			if args[i], err = t.ParseText(args[i].Str(), &c.format); err != nil {
+				return false
+			}
+		}
+	}
+	for _, cast := range p.conversions {
+		if _, err := c.convert(cast, args); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// convert evaluates a parameter, or casts of one.
+func (c *Conn) convert(e plan.Expr, args []types.Value) (types.Value, error) {
+	cast, ok := e.(*plan.Cast)
+	if !ok {
+		return args[e.(*plan.Param).Index], nil
+	}
+	v, err := c.convert(cast.Arg, args)
+	if err != nil || cast.Convert == nil || v.IsNull() {
+		return v, err
+	}
+	return cast.Convert(&c.env, v)
+}
