@@ -21,7 +21,7 @@ func (r *rehearsal) backfillHint(s *step) string {
 		}
 		flags, caveat = r.updateFlags(s, n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
-		flags = deleteFlags(n.DeleteStmt)
+		flags, caveat = deleteFlags(n.DeleteStmt), r.cascadeCaveat(s, n.DeleteStmt.Relation)
 	case *pg.Node_InsertStmt:
 		if flags = copyFlags(n.InsertStmt); flags != nil && !r.derivesKey(s, n.InsertStmt) {
 			caveat = "\nFirst give the target a primary key, and compute it from the row in --select: by that key, backfill tells what it has copied."
@@ -105,6 +105,16 @@ func deleteFlags(d *pg.DeleteStmt) []string {
 		where = "true"
 	}
 	return append(tableFlags(d.Relation), "--delete", flag("where", where))
+}
+
+// cascadeCaveat names the tables whose rows a batch of deletes writes too.
+func (r *rehearsal) cascadeCaveat(s *step, table *pg.RangeVar) string {
+	children := r.monitor.column(`SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
+		WHERE confrelid::text = $1 AND confdeltype IN ('c', 'n', 'd') ORDER BY 1`, r.resolve(s, nameOf(table)))
+	if children == nil {
+		return ""
+	}
+	return "\nWhat ON DELETE does to " + list(children) + " counts too. If one row has 3,000 or more there, sweep those first."
 }
 
 // derivesKey reports whether a copy gives a row the same primary key each time.

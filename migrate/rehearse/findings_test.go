@@ -79,6 +79,9 @@ func TestQuota(t *testing.T) {
 		{"in all", quiet("BEGIN;\nDELETE FROM events WHERE id <= 2000;\nDELETE FROM events;\nCOMMIT"), "quota@1:3", says("to 3001 rows")},
 		{"in one file", quiet("DELETE FROM events WHERE id <= 2000;\nDELETE FROM events").wrapped(), "quota@1:2", says("a file of its own")},
 		{"with the history row", quiet("DELETE FROM events WHERE id > 1").wrapped(), "quota@1:1", says("history row brings the transaction to 3001 rows")},
+		{"a cascade", files("DELETE FROM teams WHERE id = 1").
+			on("CREATE TABLE seats (id int, t int REFERENCES teams ON DELETE CASCADE); INSERT INTO seats SELECT generate_series(1, 3000), 1"),
+			"quota@1:1", says("that foreign keys", "What ON DELETE does to seats counts too")},
 		{"search path", files("SET search_path = app;\nDELETE FROM big").
 			on("CREATE SCHEMA app; CREATE TABLE app.big (id int PRIMARY KEY); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows", "--table app.big --delete --where true")},
 		{"no key to page by", files("DELETE FROM big").on("CREATE TABLE big (id int); INSERT INTO big SELECT generate_series(1, 3456)"),
