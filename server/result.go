@@ -92,7 +92,7 @@ func (c *conn) Notice(e *pgerr.Error) {
 
 // sendError sends an error at once: a Flush that follows it would be skipped.
 func (c *conn) sendError(e *pgerr.Error) {
-	if e.Code == errHungUp.Code { // COPY adds its context to a copy
+	if e.Message == errHungUp.Message { // COPY adds its context to a copy
 		return
 	}
 	c.trace(Event{Kind: Failed, Err: e})
