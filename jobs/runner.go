@@ -58,6 +58,10 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, job := range open {
+		// A restart sets back a clock that was moved forward, and the job must not wait for it.
+		if now := config.Clock.Now(); now.Before(job.Submitted) {
+			job.Submitted = now
+		}
 		r.launch(job)
 	}
 	return r, nil

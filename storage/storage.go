@@ -15,8 +15,6 @@ import "errors"
 // written is empty.
 type Space uint64
 
-// Spaces below 1<<32 belong to whoever was given that oid. Those above are
-// listed here, so that no two packages take the same one.
 // Spaces below 1<<32 belong to the catalog object with that id. Those above are
 // listed here, so that no two packages take the same one. Data directories hold
 // the numbers, so a new one goes at the end.

@@ -58,7 +58,7 @@ func (m *machine) crash() {
 }
 
 func (m *machine) beforeIO(op errorfs.Op) error {
-	if op.Kind.ReadOrWrite() != errorfs.OpIsWrite || m.fuse.Add(-1) != 0 {
+	if op.Kind.ReadOrWrite() != errorfs.OpIsWrite || op.Kind == errorfs.OpFileClose || m.fuse.Add(-1) != 0 {
 		return nil
 	}
 	if m.errors {

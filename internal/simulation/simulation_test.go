@@ -31,14 +31,13 @@ func TestSimulation(t *testing.T) {
 	counts := map[string]int{}
 	for done := 0; done < *steps; done += episodeSteps {
 		seed := *firstSeed + uint64(done/episodeSteps)
-		s := &simulation{
-			t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), counts: counts,
-			model: model{state: state{}, lastWrite: map[rowID]int{}},
-		}
-		s.play(min(episodeSteps, *steps-done))
-		if (done+episodeSteps)%100_000 == 0 {
-			t.Logf("%d steps", done+episodeSteps)
-		}
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			s := &simulation{
+				t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), counts: counts,
+				model: model{state: state{}, lastWrite: map[rowID]int{}},
+			}
+			s.play(min(episodeSteps, *steps-done))
+		})
 	}
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%8d %s", counts[what], what)

@@ -1,11 +1,17 @@
 package disk
 
-import "github.com/cockroachdb/pebble/v2/vfs"
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
 
 // guardedFS is the file system as Pebble sees it: a write that fails is reported,
 // and never returns. Pebble has no way on from there. It retries a flush for
-// ever, and when it cannot change logs it panics with its locks in a state that
-// makes the runtime end the process.
+// ever; when it cannot change logs it panics, with its locks in a state that makes
+// the runtime end the process; and an Open that fails late leaves a goroutine
+// running on what it has closed.
 type guardedFS struct {
 	vfs.FS
 	engine *Engine
@@ -38,6 +44,16 @@ func (g guardedFS) OpenDir(name string) (vfs.File, error) {
 		return nil, err
 	}
 	return guardedFile{dir, g.engine}, nil
+}
+
+func (g guardedFS) Rename(from, to string) error { g.engine.halt(g.FS.Rename(from, to)); return nil }
+
+func (g guardedFS) Remove(name string) error {
+	err := g.FS.Remove(name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		g.engine.halt(err)
+	}
+	return err
 }
 
 func (g guardedFS) Unwrap() vfs.FS { return g.FS }
