@@ -57,6 +57,9 @@ func statisticsRows(env *fn.Env) (rows []pgStatisticExt, _ error) {
 			OID: s.ID, Stxrelid: s.Table, Stxname: name(s.Name), Stxnamespace: s.Schema, Stxowner: s.Owner,
 			Stxstattarget: -1, Stxexprs: keyExpressions(s.Keys).tree(),
 		}
+		if s.Target != nil {
+			row.Stxstattarget = *s.Target
+		}
 		for _, key := range sortedKeys(s) {
 			if key.Expr == nil {
 				row.Stxkeys = append(row.Stxkeys, int16(key.Column+1))
