@@ -8,6 +8,10 @@ RUN go build -trimpath -o /usr/local/bin/dsql-local ./cmd/dsql-local
 # The parser is C, so the image needs the C library that it was built against.
 FROM debian:bookworm-slim
 COPY --from=build /usr/local/bin/dsql-local /usr/local/bin/dsql-local
+# Open to all, like /tmp, so that the container may run as any user.
+RUN install -d -m 1777 /data
+VOLUME /data
+ENV DSQL_LOCAL_DATA_DIR=/data
 USER 65534:65534
 # Inside a container, loopback would be out of reach. Publish the port on the
 # host's loopback only, or set DSQL_LOCAL_PASSWORD.

@@ -1,5 +1,6 @@
 # docker compose up --wait, then: psql postgres://admin@127.0.0.1:5432/postgres
-# Set DSQL_LOCAL_PORT if the host's 5432 is taken.
+# Set DSQL_LOCAL_PORT if the host's 5432 is taken. The data outlasts the
+# container; docker compose down -v deletes it.
 services:
   dsql-local:
     build: .
@@ -18,5 +19,10 @@ services:
       timeout: 2s
       retries: 15
       start_period: 5m
+    volumes:
+      - data:/data
     read_only: true
     cap_drop: [ALL]
+
+volumes:
+  data:
