@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -52,7 +53,10 @@ func open(ctx context.Context, c config) (db *sql.Database, err error) {
 // exitOnDiskFailure closes nothing first: that would wait for the disk, and the
 // directory is made to survive a stop at any moment.
 func exitOnDiskFailure(cause error) {
-	fmt.Fprintf(os.Stderr, "dsql-local: stopping, because the disk of --data-dir has failed or is full: %v\n"+
-		"Every acknowledged commit is saved. Free some space or mend the disk, and start again.\n", cause)
+	what, advice := "the disk of --data-dir has failed or is full", "Every acknowledged commit is saved. Free some space or mend the disk, and start again."
+	if errors.Is(cause, disk.ErrDamaged) {
+		what, advice = "--data-dir cannot be read", "Restore the directory from a copy, or delete it to start afresh."
+	}
+	fmt.Fprintf(os.Stderr, "dsql-local: stopping, because %s: %v\n%s\n", what, cause, advice)
 	os.Exit(1)
 }

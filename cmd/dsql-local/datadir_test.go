@@ -208,6 +208,19 @@ func TestAFullDiskStopsTheServer(t *testing.T) {
 	wantRows(t, serveDir(t, dir).connect(), strconv.Itoa(acknowledged), "SELECT count(*) FROM t WHERE id < %d AND length(v) = 10000", acknowledged)
 }
 
+func TestADamagedDataDirIsNamedAsSuch(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	err := os.CopyFS(dir, os.DirFS(filepath.Join(formatDir, "data")))
+	tables, _ := filepath.Glob(filepath.Join(dir, "store", "*.sst"))
+	if err != nil || len(tables) == 0 {
+		t.Fatalf("the copy has the tables %v: %v", tables, err)
+	}
+	text := listing(t, dir)[tables[0]]
+	writeFile(t, filepath.Dir(tables[0]), filepath.Base(tables[0]), strings.Repeat("x", len(text)/2)+text[len(text)/2:])
+	wantRefusal(t, "a file is damaged: "+tables[0], "--data-dir", dir)
+}
+
 func TestAForkOfADataDirLivesInMemory(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

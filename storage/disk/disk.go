@@ -31,6 +31,9 @@ const (
 	defaultRunBytes = 64 << 20
 )
 
+// ErrDamaged is the failure of a file that does not hold what was written to it.
+var ErrDamaged = errors.New("a file is damaged")
+
 // Options configures an [Engine]. The zero Options is valid.
 type Options struct {
 	// OnFailure is called once, on any goroutine, when the disk has failed or is
@@ -102,6 +105,7 @@ func (e *Engine) pebbleOptions() *pebble.Options {
 		// Each run of a build overlaps all the others, and must not stall clients.
 		L0StopWritesThreshold: 100,
 		EventListener: &pebble.EventListener{
+			DataCorruption: func(info pebble.DataCorruptionInfo) { e.halt(fmt.Errorf("%w: %s", ErrDamaged, info.Path)) },
 			// Pebble would retry a failed compaction for ever.
 			BackgroundError: func(err error) {
 				if e.ctx.Err() == nil {
