@@ -23,9 +23,14 @@ func backfillCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "backfill",
 		Usage:     "update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL",
-		UsageText: "dsql-local backfill --dsn URL --table T --set 'w = v * 2' --where 'w IS NULL'",
-		Description: "The condition must stop matching a row once it is done, so a run can be stopped and started again.\n" +
-			"The exit status is 0 when no row matches at the end, 1 when some do, and 2 when the run could not finish.",
+		UsageText: "dsql-local backfill --dsn URL --table NAME --where CONDITION [options]",
+		Description: `The condition must stop matching a row once it is done, so a run can be stopped and started again. Examples:
+
+  dsql-local backfill --dsn "$DATABASE_URL" --table items --set 'w = v * 2' --where 'w IS NULL'
+  dsql-local backfill --dsn "$DATABASE_URL" --table items --where 'w IS NULL' --check
+  dsql-local backfill --dsn "$DATABASE_URL" --table events --delete --where "at < '2025-01-01'" --rate 5000
+
+Exit status: 0 when no row matches at the end, 1 when some do, 2 if the run could not finish.`,
 		Flags: backfillFlags(&o),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return backfillFailed(fmt.Errorf("%w; see backfill --help", err))

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -16,8 +14,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/dsql-local/dsql-local/server"
-	"github.com/dsql-local/dsql-local/server/dynamo"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -48,9 +44,23 @@ type config struct {
 func command() *cli.Command {
 	var c config
 	return &cli.Command{
-		Name:            "dsql-local",
-		Usage:           "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
-		Version:         version(),
+		Name:      "dsql-local",
+		Usage:     "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
+		Version:   version(),
+		UsageText: "dsql-local [options]\ndsql-local COMMAND [options]",
+		Description: `Without a command, it serves a database until it is interrupted. Examples:
+
+  dsql-local                                     in memory, on 127.0.0.1:5432
+  dsql-local --job-delay 20s                     slow enough to watch a build from psql
+  dsql-local --data-dir data --init migrations   keep the data, and load the schema the first time
+  dsql-local --conflict-rate 0.1 --seed 7        fail a tenth of the commits, to test retries
+  dsql-local --dynamodb-listen 127.0.0.1:8000    serve DynamoDB too
+
+  psql postgres://admin@127.0.0.1:5432/postgres`,
+		EnableShellCompletion: true,
+		ConfigureShellCompletionCommand: func(cmd *cli.Command) {
+			cmd.Hidden, cmd.Usage = false, "print the completion script for bash, zsh, fish or pwsh"
+		},
 		HideHelpCommand: true,
 		Commands:        []*cli.Command{backfillCommand(), rehearseCommand(), tokenCommand()},
 		Flags: slices.Concat([]cli.Flag{
@@ -79,66 +89,6 @@ func command() *cli.Command {
 			return serve(ctx, c)
 		},
 	}
-}
-
-// serve runs the server until ctx ends.
-func serve(ctx context.Context, c config) error {
-	var level slog.Level
-	if level.UnmarshalText([]byte(c.logLevel)) != nil {
-		return fmt.Errorf("--log-level is %q, but must be debug, info, warn or error", c.logLevel)
-	}
-	if c.jobDelay < 0 {
-		return fmt.Errorf("--job-delay is %v, but must not be negative", c.jobDelay)
-	}
-	options, err := c.security.options()
-	if err != nil {
-		return err
-	}
-	listener, err := listen(c.listen)
-	if err != nil {
-		return err
-	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	options.Logger = log
-	c.security.warnIfOpen(log, listener.Addr())
-	dynamoListener, err := c.dynamo.listen(log)
-	if err != nil {
-		return err
-	}
-	// Even with the endpoint off, a data directory may hold its unfinished jobs.
-	c.database.JobDelay, c.database.Logger, c.database.JobKinds = c.jobDelay, log, dynamo.JobKinds()
-	db, err := open(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	srv := server.Start(db, listener, options)
-	defer srv.Close()
-	ready := fmt.Sprintln("dsql-local is ready at", srv.URL())
-	if dynamoListener != nil {
-		endpoint := dynamo.Start(db.Jobs(), dynamoListener, c.dynamo.options)
-		defer endpoint.Close()
-		ready += fmt.Sprintln("dsql-local serves DynamoDB at", endpoint.URL())
-	}
-	fmt.Print(ready)
-	<-ctx.Done()
-	log.Info("stopping")
-	return nil
-}
-
-func listen(address string) (net.Listener, error) {
-	// An empty address would mean every interface.
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, fmt.Errorf("--listen is %q, but must be HOST:PORT, such as 127.0.0.1:5432", address)
-	}
-	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is in use, perhaps by PostgreSQL; choose another port with --listen, or let --listen 127.0.0.1:0 pick one", address)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
-	}
-	return listener, nil
 }
 
 // version returns the module's version, which the go command takes from the

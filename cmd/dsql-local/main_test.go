@@ -109,7 +109,7 @@ func TestBadInvocations(t *testing.T) {
 		env, args []string
 		want      string
 	}{
-		{args: []string{"--listen", taken.Addr().String()}, want: "is in use, perhaps by PostgreSQL; choose another port with --listen"},
+		{args: []string{"--listen", taken.Addr().String()}, want: "is in use, perhaps by another database; choose another port with --listen"},
 		{args: []string{"--listen", "5432"}, want: `--listen is "5432", but must be HOST:PORT`},
 		{args: []string{"--dynamodb-listen", taken.Addr().String()}, want: "is in use; choose another port with --dynamodb-listen"},
 		{env: []string{"DSQL_LOCAL_DYNAMODB_LISTEN=8000"}, want: `--dynamodb-listen is "8000", but must be HOST:PORT`},

@@ -41,9 +41,14 @@ func rehearseCommand() *cli.Command {
 		Name:      "rehearse",
 		Usage:     "run migrations on a scratch server, and report what they would do on DSQL",
 		UsageText: "dsql-local rehearse [options] PATH...\ndsql-local rehearse [options] -- COMMAND...",
-		Description: "PATH is a SQL file or a migration folder. COMMAND is your own migrator, which finds the scratch\n" +
-			"server in DATABASE_URL and the PG* variables.\n\n" +
-			"Exit status: 0 with no errors, 1 with errors, 2 if the rehearsal could not run.",
+		Description: `PATH is a SQL file or a migration folder. COMMAND is your own migrator, which finds the scratch
+server in DATABASE_URL and the PG* variables. Examples:
+
+  dsql-local rehearse db/migrations
+  dsql-local rehearse --baseline dump.sql --from 0042 --queries app.sql db/migrations
+  dsql-local rehearse --format github -- python manage.py migrate
+
+Exit status: 0 with no errors, 1 with errors, 2 if the rehearsal could not run.`,
 		Flags: c.flags(),
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return couldNotRun(fmt.Errorf("%w; see rehearse --help", err))

@@ -17,6 +17,9 @@ func tokenCommand() *cli.Command {
 		Name:      "token",
 		Usage:     "print a password that --auth token accepts for a week",
 		ArgsUsage: "[ROLE]",
+		Description: `The role is admin unless one is named. Example:
+
+  PGPASSWORD=$(dsql-local token) psql 'postgres://admin@127.0.0.1:5432/postgres?sslmode=require'`,
 		Action: func(_ context.Context, cmd *cli.Command) error {
 			if cmd.NArg() > 1 {
 				return errors.New("token takes one role at most; see token --help")
