@@ -144,6 +144,7 @@ func evenShare(total, most int) int {
 }
 
 func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
+	leaf.touch()
 	d, n, done := &m.draft, leaf.len(), 0
 	d.reset()
 	for _, w := range writes {

@@ -35,6 +35,7 @@ func (n node) get(key string) (string, bool) {
 	for n.branch != nil {
 		n = n.branch.children[n.branch.find(key, 0)]
 	}
+	n.leaf.touch()
 	size := n.leaf.len()
 	i, found := n.leaf.search(key, 0, size)
 	if !found {
@@ -76,6 +77,7 @@ func (n node) scan(r storage.Range, yield func(key, value string) error) error {
 }
 
 func (p page) scan(r storage.Range, yield func(key, value string) error) error {
+	p.touch()
 	n := p.len()
 	from, to := 0, n
 	if r.Start != "" {

@@ -95,7 +95,7 @@ func groupingSets(n *plan.Aggregate) []groupingSet {
 func (a *aggregation) take(r *run) error {
 	g := a.place.in(r)
 	if len(a.Keys) > 0 {
-		keys := a.keys.eval(r)
+		keys := a.keys.peek(r)
 		for i := range a.sets {
 			g.current[i] = a.group(r, g, i, keys)
 		}
@@ -226,7 +226,7 @@ func (a *aggregateCall) take(r *run, g *groups) {
 	if a.filter != nil && !a.filter(r) {
 		return
 	}
-	row := a.inputs.eval(r)
+	row := a.inputs.peek(r)
 	args := row[:len(a.Args)]
 	if !a.Func.CalledOnNull && hasNull(args) {
 		return

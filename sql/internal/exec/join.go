@@ -130,7 +130,7 @@ func (h *hash) probe(next step) step {
 			return err
 		}
 		// A probe with a NULL finds nothing, because no key has one.
-		key := t.keys.find(r.encode(h.probes.types, h.probes.eval(r)))
+		key := t.keys.find(r.encode(h.probes.types, h.probes.peek(r)))
 		if key == none {
 			return nil
 		}

@@ -103,14 +103,27 @@ type tuple struct {
 	exprs []expr
 	types []*types.Type
 	at    span
+	// column is the frame's own slot, if the tuple is just one column.
+	column span
 }
 
 func (c *compiler) tuple(exprs []plan.Expr) *tuple {
 	t := &tuple{exprs: c.exprs(exprs), at: c.scratch(len(exprs)), types: make([]*types.Type, len(exprs))}
 	for i, e := range exprs {
 		t.types[i] = e.Type()
+		if column, ok := e.(*plan.Column); ok && len(exprs) == 1 {
+			t.column = span{int(column.ID), int(column.ID) + 1}
+		}
 	}
 	return t
+}
+
+// peek is eval for a caller that only reads the values, and before the frame changes.
+func (t *tuple) peek(r *run) []types.Value {
+	if t.column.end > 0 || len(t.exprs) == 0 {
+		return t.column.in(r)
+	}
+	return t.eval(r)
 }
 
 // eval returns the values, which last until the next call.

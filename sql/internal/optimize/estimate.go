@@ -98,8 +98,9 @@ func (o *optimizer) equalShare(left, right plan.Expr, rows float64) float64 {
 	case distinct > 0:
 		return 1 / distinct
 	case !plan.Reads(left).IsEmpty() && !plan.Reads(right).IsEmpty():
-		// A join is taken to find a few rows for each key.
-		return min(equalSelectivity, 3/rows)
+		// A join is taken to find a few rows of its larger table for each key,
+		// whichever side comes first.
+		return min(equalSelectivity, 3/max(rows, o.originOf(left).rows, o.originOf(right).rows))
 	}
 	return equalSelectivity
 }
