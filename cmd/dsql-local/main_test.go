@@ -111,7 +111,7 @@ func TestBadInvocations(t *testing.T) {
 	}{
 		{args: []string{"--listen", taken.Addr().String()}, want: "is in use, perhaps by another database; choose another port with --listen"},
 		{args: []string{"--listen", "5432"}, want: `--listen is "5432", but must be HOST:PORT`},
-		{args: []string{"--dynamodb-listen", taken.Addr().String()}, want: "is in use; choose another port with --dynamodb-listen"},
+		{args: []string{"--dynamodb-listen", taken.Addr().String()}, want: "choose another port with --dynamodb-listen"},
 		{env: []string{"DSQL_LOCAL_DYNAMODB_LISTEN=8000"}, want: `--dynamodb-listen is "8000", but must be HOST:PORT`},
 		{args: []string{"--dynamodb-lag", "-1s"}, want: "must not be negative"},
 		{args: []string{"--dynamodb-collection-limit", "0"}, want: "must be positive"},

@@ -50,6 +50,9 @@ func (o *optimizer) size(t *catalog.Table) float64 {
 
 func (o *optimizer) noteColumns(s *plan.Scan) {
 	o.scans++
+	for _, id := range s.Columns {
+		o.origins[id] = origin{rows: o.size(s.Table)}
+	}
 	for _, x := range o.env.Catalog.Indexes(s.Table.ID) {
 		if first := x.Keys[0]; x.Valid && x.Predicate == nil && first.Expr == nil {
 			id := s.Columns[first.Column]
