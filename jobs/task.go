@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 
 	"github.com/dsql-local/dsql-local/catalog"
 )
@@ -35,9 +33,9 @@ func (t *task) run(job Job) {
 	r := t.runner
 	defer t.exit()
 	for !job.Status.Ended() {
-		next, err := t.step(job)
+		next, err := t.guarded(job, func() (Job, error) { return t.step(job) })
 		if err != nil && r.ctx.Err() == nil {
-			next, err = t.fail(job, err)
+			next, err = t.guarded(job, func() (Job, error) { return t.fail(job, err) })
 		}
 		if err != nil {
 			if r.ctx.Err() == nil {
@@ -68,13 +66,7 @@ func (t *task) exit() {
 }
 
 // step waits for the job's turn, does its phase's work, and records the next phase.
-func (t *task) step(job Job) (next Job, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			t.runner.config.Logger.Error("job panicked", "job", job.ID, "panic", p, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", p)
-		}
-	}()
+func (t *task) step(job Job) (Job, error) {
 	if err := t.hold(job, job.Phase == PhaseActivate, true); err != nil {
 		return job, err
 	}

@@ -163,11 +163,13 @@ func (s *soaker) cancelSleep() {
 // abandon hangs up in a transaction that has written, and in mid-result.
 func (s *soaker) abandon(url string) {
 	s.try("", "BEGIN; UPDATE @ SET n = 0; SELECT generate_series(1, 1000000000000)", func(query string) error {
-		conn, err := pgconn.Connect(s.ctx, url)
+		ctx, cancel := context.WithCancel(s.ctx)
+		defer cancel() // or the context would keep the client's side alive
+		conn, err := pgconn.Connect(ctx, url)
 		if err != nil {
 			return err
 		}
-		conn.Exec(s.ctx, query)
+		conn.Exec(ctx, query)
 		_, err = io.CopyN(io.Discard, conn.Conn(), 10_000)
 		return errors.Join(err, conn.Conn().Close())
 	})

@@ -79,6 +79,9 @@ func (t *Txn) Commit() error {
 // catchUp compares the transaction with the commits that it has not yet seen.
 func (t *Txn) catchUp(c *Commit) error {
 	for r := range c.seen.later {
+		if r == lost && t.Wrote() {
+			return ErrConflict
+		}
 		for i := range t.sets {
 			mine := &t.sets[i]
 			theirs := r.sets.find(mine.space)
@@ -147,6 +150,7 @@ func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
 	t.attach = nil
 	s.head = newState(old.seq+1, s.engine.Snapshot(), c.meta, &record{sets: t.sets})
 	old.commit.next.Store(s.head.commit)
+	s.trail.extend(s.head.commit, t.bytes)
 	old.Release()
 	return s.head, nil
 }

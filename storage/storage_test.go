@@ -319,6 +319,38 @@ func TestHistoryIsFreed(t *testing.T) {
 	runtime.KeepAlive(s)
 }
 
+func TestHistoryIsBounded(t *testing.T) {
+	s := storage.Open(memory.New())
+	mebibyte := string(make([]byte, 1<<20))
+	write := func(times int) {
+		for range times {
+			commit(t, s, put("large", mebibyte))
+		}
+	}
+	reader, outrun := s.Begin(), s.Begin()
+	write(100)
+	key := string(make([]byte, 64))
+	held := weak.Make(unsafe.StringData(key))
+	commit(t, s, func(txn *storage.Txn) { txn.Lock(space, key, storage.ForUpdate) })
+	write(100)
+	patient := s.Begin()
+	write(500)
+	if runtime.GC(); held.Value() != nil {
+		t.Error("an open transaction keeps a claim from 600 MiB ago")
+	}
+	put("a", "")(outrun)
+	if err := outrun.Commit(); !errors.Is(err, storage.ErrConflict) {
+		t.Errorf("a writer from before the cut got %v", err)
+	}
+	put("b", "")(patient)
+	must(t, patient.Commit())
+	if got := scan(t, reader, storage.Range{}); got != nil {
+		t.Errorf("the old snapshot has %d rows", len(got))
+	}
+	reader.Check(func(*storage.Commit) error { return nil })
+	must(t, reader.Commit())
+}
+
 func BenchmarkReadOnly(b *testing.B) {
 	s := storage.Open(memory.New())
 	commit(b, s, put("k", "v"))

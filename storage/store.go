@@ -14,7 +14,8 @@ type Store struct {
 	mu sync.Mutex // the commit lock
 	// head is the newest applied state. It is ahead of published while commits
 	// wait for their sync.
-	head *state
+	head  *state
+	trail trail
 	// failure, once set, refuses every commit.
 	failure error
 }

@@ -16,6 +16,7 @@ type Txn struct {
 	meta   any
 	view   Reader // the last View, until the next write
 	mark   Mark
+	bytes  int // that the writes and claims will take in the history
 	checks []func(*Commit) error
 	attach *attachment
 }
@@ -26,6 +27,7 @@ var _ Reader = (*Txn)(nil)
 func (t *Txn) Put(space Space, key, value string, intent Intent) {
 	t.view = nil
 	t.mark++
+	t.bytes += entryOverhead + len(key) + len(value)
 	t.sets.open(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
 }
 
@@ -33,12 +35,14 @@ func (t *Txn) Put(space Space, key, value string, intent Intent) {
 func (t *Txn) Delete(space Space, key string, intent Intent) {
 	t.view = nil
 	t.mark++
+	t.bytes += entryOverhead + len(key)
 	t.sets.open(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
 }
 
 // Lock claims a key without changing it. Nobody waits: the claim only decides
 // who fails at commit.
 func (t *Txn) Lock(space Space, key string, intent Intent) {
+	t.bytes += entryOverhead + len(key)
 	t.sets.open(space).add(key, entry{intent: intent})
 }
 

@@ -3,12 +3,12 @@ package build
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -95,17 +95,9 @@ func (s *source) encodeRun(ctx context.Context, limit int) (*entries, error) {
 	return gather(batches), nil
 }
 
-// guard turns a panic into an error, since on a goroutine of ours it would end
-// the process.
+// guard makes f fit to run on a goroutine of its own.
 func guard(f func() error) func() error {
-	return func() (err error) {
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("internal error: %v", p)
-			}
-		}()
-		return f()
-	}
+	return func() error { return jobs.Guard(f) }
 }
 
 func (s *source) readBatches(ctx context.Context, limit int, queue chan<- *batch, spare <-chan []row) ([]*batch, error) {

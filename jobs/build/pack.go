@@ -4,7 +4,8 @@ import (
 	"context"
 	"iter"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // slabSize is the size of the strings that hold finished entries. A slab lives
@@ -23,11 +24,15 @@ type slab struct {
 func (e *entries) packed(ctx context.Context) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		var packer sync.WaitGroup
-		defer packer.Wait()
+		var packer errgroup.Group
+		defer func() {
+			if err := packer.Wait(); err != nil {
+				panic(err) // a stream that was cut short must not pass for the whole
+			}
+		}()
 		defer cancel()
 		slabs := make(chan slab, 16)
-		packer.Go(func() { e.pack(ctx, slabs) })
+		packer.Go(guard(func() error { e.pack(ctx, slabs); return nil }))
 		for s := range slabs {
 			for _, r := range s.refs {
 				if !yield(s.bytes[:r.keyLen], s.bytes[r.keyLen:r.length]) {

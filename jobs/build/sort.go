@@ -121,7 +121,7 @@ func (s *sorter) split(refs, scratch []ref, depth int, shift uint) {
 
 // dispatch sorts a bucket on another goroutine if a core is free, and else on this one.
 func (s *sorter) dispatch(refs, scratch []ref, depth int) {
-	if len(refs) >= parallelMin && s.group.TryGo(func() error { s.sort(refs, scratch, depth); return nil }) {
+	if len(refs) >= parallelMin && s.group.TryGo(guard(func() error { s.sort(refs, scratch, depth); return nil })) {
 		return
 	}
 	s.sort(refs, scratch, depth)

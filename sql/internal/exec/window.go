@@ -137,6 +137,9 @@ func (p *partition) aggregate(r *run, t *runningTotal) types.Value {
 	case t.total == nil || p.Frame.Exclude != plan.ExcludeNothing || whole.end < t.rows.end || !p.shrink(r, t, whole.start):
 		t.room.release(r)
 		t.total = t.room.newAggregate(r, p.call.Func, p.call.Site)
+		if movable, ok := t.total.(fn.Movable); ok && whole.start > 0 {
+			t.total = movable.Moving()
+		}
 		for _, piece := range p.frame {
 			p.accumulate(r, t.total, piece)
 		}

@@ -138,6 +138,12 @@ type MovingAggregate interface {
 	Remove(args []types.Value) bool
 }
 
+// Movable is an Aggregate that needs a larger state to follow a frame.
+type Movable interface {
+	// Moving returns an empty aggregate with that state.
+	Moving() MovingAggregate
+}
+
 // Partition is a window function's view of its partition. Rows count from 0.
 type Partition interface {
 	Len() int

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"strings"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -50,6 +52,42 @@ func checkSize(text string) error {
 	}
 	if len(text) > maxTokens && CountTokens(text) > maxTokens {
 		return errTooLong
+	}
+	return nil
+}
+
+// At each sign, and at each opening of a comment, the library's scanner reads to
+// the end of the run of signs and then backs up. maxRereads bounds those bytes.
+const maxRereads = 20_000_000
+
+var errTooManySigns = pgerr.New(pgerrcode.StatementTooComplex, "statement is too complex: it has too many signs in a row").
+	WithHint("Put spaces between operators, and between nested comments.")
+
+func isSign(b byte) bool { return strings.IndexByte("+-*/<>=~!@#%^&|`?", b) >= 0 }
+
+// checkSigns refuses a text that would take quadratic time to scan.
+func checkSigns(text string) error {
+	if len(text) <= maxRereads/max(len(text), 1) {
+		return nil
+	}
+	for rereads, comments := 0, 0; text != ""; {
+		n := 1
+		switch {
+		case strings.HasPrefix(text, "/*"):
+			n, comments, rereads = 2, comments+1, rereads+spanOf(text, isSign)
+		case comments > 0 && strings.HasPrefix(text, "*/"):
+			n, comments = 2, comments-1
+		case comments > 0:
+		case isSign(text[0]) && !strings.HasPrefix(text, "--"):
+			rereads += spanOf(text, isSign)
+		default:
+			if n, _ = tokenLength(text); n < 0 {
+				return nil
+			}
+		}
+		if text = text[n:]; rereads > maxRereads {
+			return errTooManySigns
+		}
 	}
 	return nil
 }

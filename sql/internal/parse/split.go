@@ -29,6 +29,9 @@ type piece struct {
 // function bodies. The library's own splitters drop misspelt statements or
 // reject ASYNC.
 func split(script string) ([]piece, error) {
+	if err := checkSigns(script); err != nil {
+		return nil, err
+	}
 	scanned, err := pg.Scan(script)
 	if err != nil {
 		return nil, translate(err, script)

@@ -33,6 +33,13 @@ func HasUniqueKeys(text string) bool {
 	return err == nil && !p.repeatedKey
 }
 
+// These bound the work of building a Node. Each item waits on a stack until its
+// container ends, and is then copied once for each level above it.
+const (
+	maxItems  = 4_000_000
+	maxCopied = 1 << 30
+)
+
 // parser checks a document, and returns its Node only if build is set.
 type parser struct {
 	lexer
@@ -41,6 +48,8 @@ type parser struct {
 	depth                  int
 	// numberBytes bounds what exponents expand to, before a container adds it up.
 	numberBytes int
+	// items and copied count towards maxItems and maxCopied.
+	items, copied int
 	// elements and members are stacks that hold the children of open containers.
 	elements []Node
 	members  []Member
@@ -106,6 +115,9 @@ func (p *parser) list(closer byte, item func(first bool) error) error {
 		if err := item(first); err != nil {
 			return err
 		}
+		if p.items++; p.build && p.items > maxItems || p.copied > maxCopied {
+			return ErrTooLarge
+		}
 	}
 	if p.token != closer {
 		return p.expected(`"," or "` + string(closer) + `"`)
@@ -127,6 +139,7 @@ func (p *parser) array() (Node, error) {
 		return "", err
 	}
 	n, err := NewArray(p.elements[base:])
+	p.copied += len(n)
 	clear(p.elements[base:])
 	p.elements = p.elements[:base]
 	return n, err
@@ -153,6 +166,7 @@ func (p *parser) object() (Node, error) {
 		return "", err
 	}
 	n, err := NewObject(p.members[base:])
+	p.copied += len(n)
 	clear(p.members[base:])
 	p.members = p.members[:base]
 	return n, err

@@ -80,7 +80,8 @@ const (
 	escapedBytes  = "\"\\\b\f\n\r\t/"
 )
 
-// AppendQuoted appends s as a JSON string.
+// AppendQuoted appends s as a JSON string. Escapes multiply its size, so it panics
+// with ErrTooLarge once dst is larger than any row that could be sent.
 func AppendQuoted(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
@@ -88,6 +89,8 @@ func AppendQuoted(dst []byte, s string) []byte {
 		c := s[i]
 		if c >= ' ' && c != '"' && c != '\\' {
 			dst = append(dst, c)
+		} else if len(dst) > 2*maxSize {
+			panic(ErrTooLarge)
 		} else if at := strings.IndexByte(escapedBytes, c); at >= 0 {
 			dst = append(dst, '\\', escapeLetters[at])
 		} else {

@@ -64,8 +64,6 @@ func (f *fold) Result([]types.Value) (types.Value, error) { return f.value, nil 
 // extreme is min or max.
 type extreme struct {
 	value types.Value
-	// holder is the number, among the rows, of the one that has the value.
-	rows, holder int
 	*extremeRule
 }
 
@@ -74,6 +72,8 @@ type extremeRule struct {
 	// A value wins if its order against the one held, times sign, reaches margin.
 	sign, margin int
 }
+
+func (r *extremeRule) beats(v, held types.Value) bool { return r.compare(v, held)*r.sign >= r.margin }
 
 // newExtreme keeps the last of equal values, such as 1.0 and 1.00, as
 // PostgreSQL does for every type but character.
@@ -97,8 +97,8 @@ func newExtreme(t *types.Type, sign int) func(fn.Call) fn.Aggregate {
 }
 
 func (e *extreme) Add(args []types.Value) error {
-	if e.rows++; e.value.IsNull() || e.compare(args[0], e.value)*e.sign >= e.margin {
-		e.value, e.holder = args[0], e.rows
+	if e.value.IsNull() || e.beats(args[0], e.value) {
+		e.value = args[0]
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 // These aggregates follow a moving frame. Sums of floats do not, here or in
 // PostgreSQL, because a subtraction would keep the rounding of a row that has left.
-var _ = []fn.MovingAggregate{new(counter), &narrowSum{}, &integerSum{}, &numericSum{}, &intervalSum{}, &extreme{}}
+var _ = []fn.MovingAggregate{new(counter), &narrowSum{}, &integerSum{}, &numericSum{}, &intervalSum{}, &movingExtreme{}}
 
 func (c *counter) Remove([]types.Value) bool {
 	*c--
@@ -48,8 +48,42 @@ func (s *intervalSum) Remove(args []types.Value) bool {
 	return err == nil
 }
 
-// Remove fails for the row that holds the extreme.
-func (e *extreme) Remove([]types.Value) bool {
-	e.rows, e.holder = e.rows-1, e.holder-1
-	return e.holder > 0
+// Moving implements fn.Movable.
+func (e *extreme) Moving() fn.MovingAggregate { return &movingExtreme{extremeRule: e.extremeRule} }
+
+// movingExtreme keeps each row that no later one beats. The oldest of them wins.
+type movingExtreme struct {
+	*extremeRule
+	unbeaten       []numbered
+	added, removed int
+}
+
+type numbered struct {
+	value types.Value
+	row   int
+}
+
+func (e *movingExtreme) Add(args []types.Value) error {
+	n := len(e.unbeaten)
+	for n > 0 && e.beats(args[0], e.unbeaten[n-1].value) {
+		n--
+	}
+	e.unbeaten = append(e.unbeaten[:n], numbered{args[0], e.added})
+	e.added++
+	return nil
+}
+
+func (e *movingExtreme) Remove([]types.Value) bool {
+	if e.unbeaten[0].row == e.removed {
+		e.unbeaten = e.unbeaten[1:]
+	}
+	e.removed++
+	return true
+}
+
+func (e *movingExtreme) Result([]types.Value) (types.Value, error) {
+	if len(e.unbeaten) == 0 {
+		return types.Null, nil
+	}
+	return e.unbeaten[0].value, nil
 }
