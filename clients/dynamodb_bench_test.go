@@ -1,9 +1,11 @@
 package clients
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -54,8 +56,10 @@ func BenchmarkDynamoDB(b *testing.B) {
 			b.Run(operation.name+"/"+s.name, func(b *testing.B) {
 				var n atomic.Int64
 				b.RunParallel(func(pb *testing.PB) {
+					conn := s.dial()
+					defer conn.Close()
 					for pb.Next() {
-						if err := s.call(operation.name, operation.body(int(n.Add(1))), operation.want); err != nil {
+						if err := conn.call(operation.name, operation.body(int(n.Add(1))), operation.want); err != nil {
 							b.Error(err)
 							return
 						}
@@ -68,42 +72,56 @@ func BenchmarkDynamoDB(b *testing.B) {
 
 type benchServer struct{ name, url string }
 
-var benchClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
-
 func (s benchServer) load(b *testing.B, put func(int) string) {
+	conn := s.dial()
+	defer conn.Close()
 	const keys = `"KeySchema":[{"AttributeName":"ForumName","KeyType":"HASH"},{"AttributeName":"%s","KeyType":"RANGE"}]`
-	err := s.call("CreateTable", fmt.Sprintf(`{"TableName":"Thread","BillingMode":"PAY_PER_REQUEST",`+keys+`,"AttributeDefinitions":[
+	err := conn.call("CreateTable", fmt.Sprintf(`{"TableName":"Thread","BillingMode":"PAY_PER_REQUEST",`+keys+`,"AttributeDefinitions":[
 		{"AttributeName":"ForumName","AttributeType":"S"},{"AttributeName":"Subject","AttributeType":"S"},{"AttributeName":"LastPostDateTime","AttributeType":"S"}],
 		"LocalSecondaryIndexes":[{"IndexName":"LastPostIndex",`+keys+`,"Projection":{"ProjectionType":"INCLUDE","NonKeyAttributes":["Replies"]}}]}`,
 		"Subject", "LastPostDateTime"), "TableDescription")
 	for tries := 0; err == nil && tries < 1000; tries++ {
-		if s.call("DescribeTable", `{"TableName":"Thread"}`, `"TableStatus":"ACTIVE"`) == nil {
+		if conn.call("DescribeTable", `{"TableName":"Thread"}`, `"TableStatus":"ACTIVE"`) == nil {
 			break
 		}
 	}
 	for i := 0; i < benchItems && err == nil; i++ {
-		err = s.call("PutItem", put(i), "{}")
+		err = conn.call("PutItem", put(i), "{}")
 	}
 	if err != nil {
 		b.Fatal(err)
 	}
 }
 
+// benchConn is a connection that stays open. net/http's client would pass each
+// request among goroutines, which takes about as long as a server's work.
+type benchConn struct {
+	net.Conn
+	replies *bufio.Reader
+}
+
+func (s benchServer) dial() benchConn {
+	conn := sure(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+	return benchConn{conn, bufio.NewReader(conn)}
+}
+
+const benchRequest = "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-amz-json-1.0\r\nX-Amz-Date: 20260101T000000Z\r\n" +
+	"Authorization: AWS4-HMAC-SHA256 Credential=any/20260101/eu-west-1/dynamodb/aws4_request, SignedHeaders=host, Signature=any\r\n" +
+	"X-Amz-Target: DynamoDB_20120810.%s\r\nContent-Length: %d\r\n\r\n%s"
+
 // call sends a request, whose reply must hold the text want.
-func (s benchServer) call(operation, body, want string) error {
-	request := sure(http.NewRequest(http.MethodPost, s.url, strings.NewReader(body)))
-	request.Header = http.Header{
-		"Content-Type": {"application/x-amz-json-1.0"}, "X-Amz-Target": {"DynamoDB_20120810." + operation}, "X-Amz-Date": {"20260101T000000Z"},
-		"Authorization": {"AWS4-HMAC-SHA256 Credential=any/20260101/eu-west-1/dynamodb/aws4_request, SignedHeaders=host, Signature=any"},
+func (c benchConn) call(operation, body, want string) error {
+	if _, err := fmt.Fprintf(c, benchRequest, operation, len(body), body); err != nil {
+		return err
 	}
-	response, err := benchClient.Do(request)
+	response, err := http.ReadResponse(c.replies, nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	if err == nil && (response.StatusCode != http.StatusOK || !bytes.Contains(reply, []byte(want))) {
-		return fmt.Errorf("%s answered %s with %.300s", s.name, operation, reply)
+		return fmt.Errorf("%s was answered with %.300s", operation, reply)
 	}
 	return err
 }

@@ -94,6 +94,12 @@ func TestProtocolRefusals(t *testing.T) {
 	for _, body := range []string{"", "{", "[]", "{TableName: 1}", "{Limit: 1.5}", "{} {}", "{TableName: '\xff'}", strings.Repeat("[", 1<<20)} {
 		r.refuses("Scan", body, "SerializationException: ...")
 	}
+	r.refuses("TransactWriteItems", "{TransactItems: [{Put: {Expected: {}}}]}", "dsql-local does not implement the parameter Expected")
+	r.refuses("TransactWriteItems", "{TransactItems: {}}", "SerializationException: ...")
+	// These are refused before their ends, which are missing.
+	r.refuses("TransactWriteItems", "{TransactItems: ["+strings.Repeat("{},", 20000),
+		"1 validation error detected: Value at 'TransactItems' failed to satisfy constraint: Member has too many elements")
+	r.has(r.post("PutItem", strings.NewReader(`{"Item": {"a": {"NS": [`+strings.Repeat(`"1e125",`, 210000))), "message", "'Item size has exceeded the maximum allowed size'")
 	huge := strings.Repeat(" ", 17<<20)
 	// The second body's length is not announced.
 	for _, body := range []io.Reader{strings.NewReader(huge), io.MultiReader(strings.NewReader(huge))} {

@@ -16,8 +16,8 @@ type CreateTable struct {
 	TableName                 *string
 	AttributeDefinitions      definitions
 	KeySchema                 keySchema
-	LocalSecondaryIndexes     []indexSpec
-	GlobalSecondaryIndexes    []globalSpec
+	LocalSecondaryIndexes     check.List[indexSpec]
+	GlobalSecondaryIndexes    check.List[globalSpec]
 	BillingMode               string
 	ProvisionedThroughput     *throughput
 	DeletionProtectionEnabled bool

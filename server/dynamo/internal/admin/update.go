@@ -15,7 +15,7 @@ type UpdateTable struct {
 	AttributeDefinitions        definitions
 	BillingMode                 string
 	ProvisionedThroughput       *throughput
-	GlobalSecondaryIndexUpdates []indexUpdate
+	GlobalSecondaryIndexUpdates check.List[indexUpdate]
 	DeletionProtectionEnabled   *bool
 	extras
 }

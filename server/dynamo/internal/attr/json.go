@@ -1,6 +1,7 @@
 package attr
 
 import (
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strconv"
@@ -21,12 +22,28 @@ func (it *Item) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	if dec.PeekKind() == 'n' {
 		return dec.SkipValue()
 	}
-	*it, err = readItem(dec, 1)
+	*it, err = (&reader{Decoder: dec}).item(1)
 	return err
 }
 
 // ReadValue reads a value in the protocol's form, and checks it.
-func ReadValue(dec *jsontext.Decoder) (Value, error) { return readValue(dec, 1) }
+func ReadValue(dec *jsontext.Decoder) (Value, error) { return (&reader{Decoder: dec}).value(1) }
+
+// reader reads one item or value.
+type reader struct {
+	*jsontext.Decoder
+	// least is a lower bound on the size of what has been read. It leaves out the
+	// contents of strings and binaries, which are quick to read however long.
+	least int
+}
+
+// count stops a reader that has read too many parts for any item.
+func (r *reader) count(bytes int) error {
+	if r.least += bytes; r.least > MaxItemSize {
+		return TooLarge()
+	}
+	return nil
+}
 
 // expect reads a token of one kind.
 func expect(dec *jsontext.Decoder, kind jsontext.Kind) (jsontext.Token, error) {
@@ -50,15 +67,15 @@ func EachMember(dec *jsontext.Decoder, read func(name string) error) error {
 	return err
 }
 
-func readItem(dec *jsontext.Decoder, depth int) (Item, error) {
+func (r *reader) item(depth int) (Item, error) {
 	attributes := make([]Attribute, 0, 16)
-	err := EachMember(dec, func(name string) error {
+	err := EachMember(r.Decoder, func(name string) error {
 		if name == "" {
 			return fault.Parameter("Empty attribute name")
 		}
-		value, err := readValue(dec, depth)
+		value, err := r.value(depth)
 		attributes = append(attributes, Attribute{name, value})
-		return err
+		return cmp.Or(err, r.count(len(name)))
 	})
 	if err != nil {
 		return "", err
@@ -66,20 +83,20 @@ func readItem(dec *jsontext.Decoder, depth int) (Item, error) {
 	return NewItem(attributes), nil
 }
 
-func readValue(dec *jsontext.Decoder, depth int) (v Value, err error) {
+func (r *reader) value(depth int) (v Value, err error) {
 	const exactlyOne = "must contain exactly one of the supported datatypes"
 	if depth > MaxDepth {
 		return v, TooDeep()
 	}
-	if dec.PeekKind() != 'n' {
-		err = EachMember(dec, func(name string) (err error) {
+	if r.PeekKind() != 'n' {
+		err = EachMember(r.Decoder, func(name string) (err error) {
 			switch t := TypeNamed(name); {
-			case t == None || dec.PeekKind() == 'n':
-				return dec.SkipValue()
+			case t == None || r.PeekKind() == 'n':
+				return r.SkipValue()
 			case v.Exists():
 				return fault.Invalid("Supplied AttributeValue has more than one datatypes set, " + exactlyOne)
 			default:
-				v, err = readData(dec, t, depth)
+				v, err = r.data(t, depth)
 				return err
 			}
 		})
@@ -90,32 +107,32 @@ func readValue(dec *jsontext.Decoder, depth int) (v Value, err error) {
 	return v, err
 }
 
-func readData(dec *jsontext.Decoder, t Type, depth int) (Value, error) {
+func (r *reader) data(t Type, depth int) (Value, error) {
 	switch t {
 	case S, N, B:
-		return readScalar(dec, t)
+		return r.scalar(t)
 	case Bool, Null:
-		return readFlag(dec, t)
+		return readFlag(r.Decoder, t)
 	case M:
-		item, err := readItem(dec, depth+1)
+		item, err := r.item(depth + 1)
 		return Value{M, string(item)}, err
 	}
 	var elements []Value
-	_, err := expect(dec, '[')
-	for err == nil && dec.PeekKind() != ']' {
+	_, err := expect(r.Decoder, '[')
+	for err == nil && r.PeekKind() != ']' {
 		var element Value
 		if t == L {
-			element, err = readValue(dec, depth+1)
+			element, err = r.value(depth + 1)
 		} else {
-			element, err = readScalar(dec, t.Member())
+			element, err = r.scalar(t.Member())
 		}
-		// Every element counts for at least a byte, but for one empty member.
-		if elements = append(elements, element); len(elements) > MaxItemSize {
-			err = TooLarge()
+		// A set may have one empty member, and a number has counted itself.
+		if elements = append(elements, element); err == nil && (t == L || t != NS && len(elements) > 1) {
+			err = r.count(1)
 		}
 	}
 	if err == nil {
-		_, err = dec.ReadToken()
+		_, err = r.ReadToken()
 	}
 	if err == nil && t != L {
 		err = checkSet(t, elements)
@@ -142,13 +159,14 @@ func readFlag(dec *jsontext.Decoder, t Type) (Value, error) {
 	return Value{Type: Null}, nil
 }
 
-func readScalar(dec *jsontext.Decoder, t Type) (Value, error) {
-	token, err := expect(dec, '"')
+func (r *reader) scalar(t Type) (Value, error) {
+	token, err := expect(r.Decoder, '"')
 	switch {
 	case err != nil:
 		return Value{}, err
 	case t == N:
-		return ParseNumber(token.String())
+		number, err := ParseNumber(token.String())
+		return number, cmp.Or(err, r.count(number.Size()))
 	case t == S:
 		return Value{S, token.String()}, nil
 	}

@@ -39,7 +39,7 @@ func checkBatch[T any](r *check.Request, operation string, tables map[string]T, 
 }
 
 type batchKeys struct {
-	Keys           []attr.Item
+	Keys           check.List[attr.Item]
 	ConsistentRead bool `json:",omitzero"`
 	choice
 }
@@ -116,7 +116,7 @@ type batchWrite struct {
 
 // BatchWriteItem is the request of that name.
 type BatchWriteItem struct {
-	RequestItems map[string][]batchWrite
+	RequestItems map[string]check.List[batchWrite]
 	writeReports
 }
 
@@ -130,7 +130,7 @@ type batchWritten struct {
 func (in *BatchWriteItem) Run(db *table.DB) (any, error) {
 	var r check.Request
 	in.checkReports(&r)
-	names, err := checkBatch(&r, "BatchWriteItem", in.RequestItems, ".member", maxBatchWrites, func(b []batchWrite) int { return len(b) })
+	names, err := checkBatch(&r, "BatchWriteItem", in.RequestItems, ".member", maxBatchWrites, func(b check.List[batchWrite]) int { return len(b) })
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const (
 	maxTransactBytes = 4 << 20
 )
 
-func checkActions[T any](r *check.Request, actions []T) bool {
+func checkActions[T any](r *check.Request, actions check.List[T]) bool {
 	return r.Present("transactItems", actions != nil) && r.Length("TransactItems", check.Unshown{}, len(actions), 1, maxActions)
 }
 
@@ -41,7 +41,7 @@ func doubled(u capacity.Use) capacity.Use {
 
 // TransactGetItems is the request of that name.
 type TransactGetItems struct {
-	TransactItems []struct{ Get *get }
+	TransactItems check.List[struct{ Get *get }]
 	readReports
 }
 
@@ -128,7 +128,7 @@ func (t transactItem) check(r *check.Request, path string) (actions []action) {
 
 // TransactWriteItems is the request of that name.
 type TransactWriteItems struct {
-	TransactItems      []transactItem
+	TransactItems      check.List[transactItem]
 	ClientRequestToken *string
 	writeReports
 }
