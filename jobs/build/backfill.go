@@ -54,7 +54,7 @@ func Backfill(ctx context.Context, txn *storage.Txn, x Index, m Monitor) error {
 		if err := entries.sort(ctx); err != nil {
 			return err
 		}
-		if err := txn.Attach(x.Entries, entries.packed(ctx)); err != nil {
+		if err := txn.Attach(x.Entries, entries.stream(ctx)); err != nil {
 			return err
 		}
 		// A cancelled stream ends early, and must not be published.
