@@ -3,6 +3,7 @@ package types_test
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
+	"github.com/dsql-local/dsql-local/sql/types/jsonpath"
 )
 
 // samples holds the seeds, by the name of their type.
@@ -37,12 +39,12 @@ var samples = map[string][]string{
 	"timetz":      {"04:05:06-08:30", "2024-07-01 04:05 Europe/Paris"},
 	"timestamp":   {"2024-01-15T10:30:00.5", "294276-12-31 23:59:59.999999", "epoch"},
 	"timestamptz": {"1999.008 040506-08", "4714-11-24 00:00 BC", "1883-01-01 12:00 America/New_York"},
-	"interval":    {"P1Y2M3DT4H5M6.5S", "-1-2 +3 4:05:06", "@ 1.5 weeks 2 ms ago", "-178956970 years -8 mons"},
+	"interval":    {"P1Y2M3DT4H5M6.5S", "-1-2 +3 4:05:06", "@ 1.5 weeks 2 ms ago", "-178956970 years -8 mons", "-9223372036854775808 us"},
 	"json":        {`{"a": [1e3, "\u00e9"], "a": null}`},
 	"jsonb":       {`{"b": [-1.50e2, true, {}], "a": "\ud83d\ude00\n"}`, `[[], 0]`},
 	"jsonpath": {
 		`strict $.a[1 to last, 0].**{2} ? (@ like_regex "x" flag "i" && !exists(@."b c")).size()`,
-		`-($x + 1.5e2) * 2 % $.*[*].datetime("HH24")`, `($ starts with "\u00e9" || 1 <> null) is unknown`,
+		`-($x + 1.5e2) * 2 % $.*[*].datetime("HH24")`, `($ starts with "\u00e9" || 1 <> null) is unknown`, `($ * 2).* - 3`,
 	},
 	"_int4":      {"{{1,2},{NULL,4}}", "[-1:0]={1,2}", "{}"},
 	"_text":      {`{a b, "\"", "NULL", \\, ""}`},
@@ -111,10 +113,25 @@ func readsBack(typ *types.Type, v types.Value) bool {
 		return true
 	case typ.Elem != nil:
 		return !slices.ContainsFunc(v.Array().Values, func(e types.Value) bool { return !readsBack(typ.Elem, e) })
+	case typ == types.Interval: // the hours are read before their sign
+		return v.Interval().Micros != math.MinInt64
+	case typ.Name == "jsonpath":
+		path, err := jsonpath.Parse(v.Str())
+		return err != nil || !losesBrackets(path.Root)
 	case typ == types.TimeTZ: // a POSIX zone may be days from Greenwich
 		return max(v.TimeTZ().Offset, -v.TimeTZ().Offset) <= datetime.MaxOffset
 	}
 	return true
+}
+
+// losesBrackets finds an accessor on an operation, as in ($ * 2).a - 3.
+func losesBrackets(e *jsonpath.Expr) bool {
+	if e == nil {
+		return false
+	}
+	return e.Left != nil && e.Next != nil && e.Op != jsonpath.Filter && e.Op != jsonpath.Method ||
+		losesBrackets(e.Left) || losesBrackets(e.Right) || losesBrackets(e.Next) ||
+		slices.ContainsFunc(e.Subscripts, func(s jsonpath.Expr) bool { return losesBrackets(&s) })
 }
 
 // checkRoundTrips checks that a value survives each of its encodings.
