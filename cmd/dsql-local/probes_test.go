@@ -155,10 +155,7 @@ func TestHeavyStatements(t *testing.T) {
 		{"10 MB of statements", tooComplex, strings.Repeat("SELECT;", 1_400_000)},
 		{"10 MB of digits", overflow, "SELECT " + strings.Repeat("9", 10_000_000)},
 		{"10 MB of string", "", "SELECT length('" + strings.Repeat("a", 10_000_000) + "')"},
-		{"longest list", "", "SELECT 1 IN (1" + strings.Repeat(",1", 999_000) + ")"},
-		{"most statements", "", strings.Repeat("SELECT;", 999_000)},
-		{"widest select list", "54011", "SELECT 1" + strings.Repeat(",1", 999_000)},
-		{"deep at the end", tooComplex, "SELECT 1 IN (1" + strings.Repeat(",1", 500_000) + ")" + strings.Repeat("::bool", 100_000)},
+		{"deep at the end", tooComplex, "SELECT 1 IN (1" + strings.Repeat(",1", 300_000) + ")" + strings.Repeat("::bool", 100_000)},
 		{"doubling WITH", tooLarge, "WITH w0 AS (SELECT 1), " + series(60, "w%[1]d AS (TABLE w%[2]d UNION ALL TABLE w%[2]d)", ", ") + " SELECT count(*) FROM w60"},
 		{"doubling inlined WITH", tooLarge, "WITH w0 AS (SELECT 1), " + series(60, "w%[1]d AS NOT MATERIALIZED (TABLE w%[2]d UNION ALL TABLE w%[2]d)", ", ") + " SELECT count(*) FROM w60"},
 		{"doubling columns", "", nested(60, "SELECT x + x AS x FROM (", "SELECT v - 1 AS x FROM t", ") s") + " WHERE x = 0"},
@@ -196,6 +193,10 @@ func TestHeavyStatements(t *testing.T) {
 		{"recursion", tooLarge, "WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n + 1 FROM r) SELECT count(*) FROM r"},
 		{"INSERT", tooLarge, "INSERT INTO bulk SELECT g" + endless},
 		{"INSERT of large rows", tooLarge, "INSERT INTO bulk SELECT g, repeat('a', 100000000)" + endless},
+		// These come last, when the heap has left the parser the least room.
+		{"longest list", "", "SELECT 1 IN (1" + strings.Repeat(",1", 499_000) + ")"},
+		{"most statements", "", strings.Repeat("SELECT;", 499_000)},
+		{"widest select list", "54011", "SELECT 1" + strings.Repeat(",1", 499_000)},
 	})
 }
 

@@ -11,8 +11,9 @@ import (
 // The library takes some microseconds and several hundred bytes for each token,
 // and cannot be interrupted, so a long text is first measured by our own lexer.
 const (
-	// maxTokens leaves room for an INSERT of 3,000 rows of 255 columns.
-	maxTokens = 2_000_000
+	// maxTokens leaves room for an INSERT of 3,000 rows of 160 columns. With twice
+	// as many, the library can run out of memory under a cap of 4 GiB.
+	maxTokens = 1_000_000
 	// sampleTokens is how much of a long text is checked for depth ahead of the rest.
 	sampleTokens = 25_000
 )
