@@ -64,7 +64,8 @@ func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err erro
 // errLock tells a lock that another holds from one that cannot be had at all.
 func (d *directory) errLock(cause error) error {
 	_, cannotCreate := errors.AsType[*fs.PathError](cause)
-	if cannotCreate || errors.Is(cause, syscall.ENOLCK) || errors.Is(cause, errors.ErrUnsupported) {
+	errno, _ := errors.AsType[syscall.Errno](cause)
+	if cannotCreate || errno != 0 && errno != syscall.EAGAIN && errno != syscall.EACCES {
 		return fmt.Errorf("cannot lock %s: %w", d.path, cause)
 	}
 	return fmt.Errorf("%s is in use by another dsql-local; stop that one, or choose another directory", d.path)

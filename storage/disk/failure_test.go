@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,4 +120,30 @@ func TestCommitsShareASyncAndAreUnseenUntilIt(t *testing.T) {
 		t.Errorf("%d commits took %d syncs", count(t, s), syncs.Load())
 	}
 	must(t, s.Close())
+}
+
+// Each start makes a new manifest. A power cut may keep any of the names that were not synced.
+func TestAPowerCutAtAnyWriteOfAStartLosesNothing(t *testing.T) {
+	mem := vfs.NewCrashableMem()
+	_, s := open(t, "/", Options{FS: mem})
+	must(t, errors.Join(put(s, "k", "v"), s.Close()))
+	var mu sync.Mutex
+	var cuts []*vfs.MemFS
+	cut := vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(1, 0))}
+	_, s = open(t, "/", Options{FS: errorfs.Wrap(mem, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		for i := 0; i < 4 && op.Kind.ReadOrWrite() == errorfs.OpIsWrite; i++ {
+			cuts = append(cuts, mem.CrashClone(cut))
+		}
+		return nil
+	}))})
+	must(t, s.Close())
+	for _, kept := range cuts {
+		_, s := open(t, "/", Options{FS: kept})
+		if count(t, s) != 1 {
+			t.Error("the commit is lost")
+		}
+		must(t, s.Close())
+	}
 }

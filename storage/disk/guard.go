@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -31,6 +32,11 @@ func (g guardedFS) guard(file vfs.File, err error) (vfs.File, error) {
 }
 
 func (g guardedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	// Pebble points to a new manifest before it syncs the folder, so a power cut
+	// could keep the pointer and lose the manifest.
+	if strings.HasPrefix(g.PathBase(name), "marker.manifest.") {
+		g.engine.halt(g.engine.dir.syncNames(g.PathDir(name)))
+	}
 	return g.guard(g.FS.Create(name, category))
 }
 
