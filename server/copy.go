@@ -61,6 +61,10 @@ func (r *copyReader) next() ([]byte, error) {
 	}
 	switch m := msg.(type) {
 	case *pgproto3.CopyData:
+		// As in PostgreSQL, a cancel request takes effect when more data comes.
+		if err := r.conn.in.interruption(); err != nil {
+			return nil, err
+		}
 		return m.Data, nil
 	case *pgproto3.CopyDone:
 		return nil, io.EOF

@@ -132,6 +132,10 @@ func (in *input) interrupt(cause error) {
 	}
 }
 
+// interruption returns why the running statement was interrupted, or nil. It is
+// for the connection's goroutine, which alone replaces the context.
+func (in *input) interruption() error { return context.Cause(in.ctx) }
+
 func (in *input) close() {
 	in.end()
 	in.mu.Lock()

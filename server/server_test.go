@@ -161,6 +161,15 @@ func TestCancel(t *testing.T) {
 	c.expect("DROP TABLE; columns a:2278; row ; SELECT 1; ready I; columns b:23; row 1; SELECT 1; ready I")
 }
 
+func TestCancelDuringCopy(t *testing.T) {
+	c := login(t, testserver.Start(t))
+	c.send(query("CREATE TABLE t (id int)"), query("COPY t FROM STDIN"))
+	c.expect("CREATE TABLE; ready I; CopyInResponse")
+	c.cancel(c.key.SecretKey)
+	c.send(copyData("1\n"), copyDone, query("SELECT count(*) FROM t"))
+	c.expect("ERROR 57014; ready I; columns count:20; row 0; SELECT 1; ready I")
+}
+
 func TestHangingUpStopsTheStatement(t *testing.T) {
 	url := testserver.Start(t)
 	for _, sql := range slowStatements {
