@@ -138,10 +138,7 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 
 // runSimple runs one statement of a simple query, and sends its result.
 func (c *Conn) runSimple(p *program, args []types.Value, last bool) error {
-	if p.description.HasRows {
-		c.client.Describe(p.description)
-	}
-	tag, err := c.run(p, args, c.sendRow)
+	tag, err := c.runForClient(p, args, p.description.HasRows)
 	// The last statement has not succeeded until it is committed.
 	if err == nil && last {
 		c.inScript = false
@@ -151,6 +148,26 @@ func (c *Conn) runSimple(p *program, args []types.Value, last bool) error {
 		c.client.Complete(tag)
 	}
 	return err
+}
+
+// runForClient runs a program and sends its rows, after their description if that
+// is asked for. As in PostgreSQL, a write sends neither unless it succeeds.
+func (c *Conn) runForClient(p *program, args []types.Value, describe bool) (Tag, error) {
+	if p.effect != changesRows || !p.description.HasRows {
+		if describe {
+			c.client.Describe(p.description)
+		}
+		return c.run(p, args, c.sendRow)
+	}
+	var held heldRows
+	tag, err := c.run(p, args, func(row []types.Value) error { return held.add(c, row) })
+	if err == nil && describe {
+		c.client.Describe(p.description)
+	}
+	for i := 0; err == nil && i < len(held.rows); i++ {
+		err = c.sendRow(held.rows[i])
+	}
+	return tag, err
 }
 
 // run runs a program in the connection's transaction.

@@ -57,8 +57,9 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 		return pgerr.New(pgerrcode.ProtocolViolation, `bind message supplies %d parameters, but prepared statement "%s" requires %d`,
 			len(args.Values), stmt.name, len(stmt.params))
 	}
-	if err := c.checkFailed(stmt.stmt); err != nil {
-		return err
+	// A failed block lets an empty statement be prepared, but not bound.
+	if c.status == failed && (!stmt.stmt.endsBlock || stmt.stmt.isEmpty() || len(args.Values) > 0) {
+		return errAborted
 	}
 	if name == "" {
 		c.ClosePortal(name)
@@ -71,7 +72,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	if err != nil {
 		return err
 	}
-	if err := c.replan(stmt); err != nil {
+	if err := c.replan(stmt, (*Conn).programFor); err != nil {
 		return err
 	}
 	if err := checkResultFormats(formats, stmt.program.description); err != nil {
@@ -134,18 +135,24 @@ func unsupportedFormat(code int16) error {
 	return pgerr.New(pgerrcode.InvalidParameterValue, "unsupported format code: %d", code)
 }
 
-// Portal returns the portal with that name.
+// Portal returns the portal with that name. A failed block can describe no rows.
 func (c *Conn) Portal(name string) (*Portal, error) {
 	p := c.portals[name]
 	if p == nil {
 		return nil, pgerr.New(pgerrcode.InvalidCursorName, `portal "%s" does not exist`, name)
 	}
-	return p, c.checkFailed(p.prepared.stmt)
+	if p.Description().HasRows && c.status == failed {
+		return nil, errAborted
+	}
+	return p, nil
 }
 
 // Execute runs a portal. With a limit above 0 it suspends the portal after that
 // many rows, and the next call resumes it.
 func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended bool, err error) {
+	if err := c.checkFailed(p.prepared.stmt); err != nil {
+		return false, err
+	}
 	c.enterTransaction(ctx)
 	hasRows := p.prepared.program.description.HasRows
 	if p.started && !hasRows && !p.prepared.stmt.isEmpty() {
@@ -163,7 +170,7 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 	}
 	p.swapState(c)
 	defer p.swapState(c)
-	if p.tag, err = c.run(p.program, p.args, c.sendRow); err == nil {
+	if p.tag, err = c.runForClient(p.program, p.args, false); err == nil {
 		c.client.Complete(p.tag)
 	}
 	return false, err
@@ -173,7 +180,7 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 // the catalog may have changed under its plan.
 func (c *Conn) startPortal(p *Portal) error {
 	if p.view == nil {
-		if err := c.replan(p.prepared); err != nil {
+		if err := c.replan(p.prepared, (*Conn).programFor); err != nil {
 			return err
 		}
 		if p.program = p.prepared.program; p.isPlainSelect() {

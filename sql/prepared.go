@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -55,7 +56,7 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if err != nil {
 		return err
 	}
-	p, err := c.programFor(stmts[0], parameterTypes{declared: declared})
+	p, err := c.outline(stmts[0], parameterTypes{declared: declared})
 	if err != nil {
 		return err
 	}
@@ -71,6 +72,17 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	}
 	c.prepared[name] = prepared
 	return nil
+}
+
+// outline returns a program that has at least a statement's parameters and
+// description. PostgreSQL plans at Bind, so an error of planning, as in 1/0, waits
+// until then.
+func (c *Conn) outline(stmt *statement, params parameterTypes) (*program, error) {
+	p, err := c.programFor(stmt, params)
+	if failure, ok := errors.AsType[*planningError](err); ok && c.env.Context.Err() == nil {
+		return failure.outline, nil
+	}
+	return p, err
 }
 
 // declaredTypes returns the types with those oids, and nil for each to infer.
@@ -127,18 +139,18 @@ func (c *Conn) Describe(ctx context.Context, p *Prepared) (Description, error) {
 		return Description{}, err
 	}
 	c.enter(ctx)
-	if err := c.replan(p); err != nil {
+	if err := c.replan(p, (*Conn).outline); err != nil {
 		return Description{}, err
 	}
 	return p.program.description, nil
 }
 
 // replan gives a prepared statement a program that fits the environment.
-func (c *Conn) replan(p *Prepared) error {
+func (c *Conn) replan(p *Prepared, compile func(*Conn, *statement, parameterTypes) (*program, error)) error {
 	if c.fits(p.program) {
 		return nil
 	}
-	next, err := c.programFor(p.stmt, parameterTypes{declared: p.params, fixed: true})
+	next, err := compile(c, p.stmt, parameterTypes{declared: p.params, fixed: true})
 	if err != nil {
 		return err
 	}

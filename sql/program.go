@@ -72,7 +72,7 @@ func (p *program) takes(t parameterTypes) bool {
 // connection's environment.
 func (c *Conn) fits(p *program) bool {
 	if p.catalog == nil {
-		return true
+		return p.run != nil // an outline fits none
 	}
 	if p.catalog != c.env.Catalog || p.settings != c.envSettings.planKey {
 		return false

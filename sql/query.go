@@ -20,8 +20,21 @@ func (c *Conn) compileQuery(node *pg.Node, params parameterTypes) (*program, err
 	if err != nil {
 		return nil, err
 	}
-	return c.compileBound(s)
+	p, err := c.compileBound(s)
+	if err != nil {
+		return nil, &planningError{err, &program{params: s.Params, description: describe(s)}}
+	}
+	return p, nil
 }
+
+// planningError is the failure of a statement whose names and types are in order.
+type planningError struct {
+	error
+	// outline describes the statement, and cannot run.
+	outline *program
+}
+
+func (e *planningError) Unwrap() error { return e.error }
 
 func (c *Conn) compileBound(s *plan.Statement) (*program, error) {
 	code, err := c.generate(s)
