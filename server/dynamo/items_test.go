@@ -22,6 +22,7 @@ func TestValuesComeBackNormalised(t *testing.T) {
 	r.has(r.do("GetItem", "%s", on(keyA)), "Item", "{"+rest+", n: {NS: ['-"+digits+"', '0', '0.001', '42.12', '1"+strings.Repeat("0", 125)+"']}}")
 	r.has(r.do("GetItem", "%s", on(keyA, "ProjectionExpression: 'm.l[1], f'")), "Item", "{f: {BOOL: false}, m: {M: {l: {L: [{M: {}}]}}}}")
 	r.has(r.do("GetItem", "%s", on(keyA, "ProjectionExpression: 'absent'")), "", "{Item: {}}")
+	r.has(r.do("TransactGetItems", "{TransactItems: [{Get: %s}]}", on(keyA, "ProjectionExpression: 'absent'")), "Responses", "[{}]")
 	r.has(r.do("GetItem", "%s", on("Key: {p: {S: 'b'}}")), "", "{}")
 }
 
@@ -42,6 +43,23 @@ func TestReturnValues(t *testing.T) {
 	r.has(r.do("UpdateItem", "%s", on(keyA, "ReturnValues: 'ALL_NEW'")), "Attributes", "{p: {S: 'a'}}")
 }
 
+func TestAnUpdateThatOnlyRemoves(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p"), keys("p"))
+	const set = "ExpressionAttributeValues: {':v': {SS: ['x']}}"
+	for _, update := range []string{"UpdateExpression: 'REMOVE a'", "UpdateExpression: 'DELETE b :v REMOVE a', " + set} {
+		r.has(r.do("UpdateItem", "%s", on(keyA, update, "ReturnValues: 'ALL_NEW'")), "", "{}")
+		r.do("TransactWriteItems", "{TransactItems: [{Update: %s}]}", on(keyA, update))
+		r.has(r.describe(), "ItemCount", "0")
+	}
+	r.has(r.do("UpdateItem", "%s", on(keyA, "UpdateExpression: 'ADD b :v REMOVE a', ReturnValues: 'ALL_NEW'", set)), "Attributes", "{p: {S: 'a'}, b: {SS: ['x']}}")
+	r.has(r.do("UpdateItem", "%s", on(keyA, "UpdateExpression: 'DELETE b :v', ReturnValues: 'ALL_NEW'", set)), "Attributes", "{p: {S: 'a'}}")
+
+	// UPDATED_NEW has the element that takes the place of one that is removed.
+	r.put("p: {S: 'a'}, l: {L: [{N: '0'}, {N: '1'}, {N: '2'}]}")
+	r.has(r.do("UpdateItem", "%s", on(keyA, "UpdateExpression: 'REMOVE l[1]', ReturnValues: 'UPDATED_NEW'")), "Attributes", "{l: {L: [{N: '2'}]}}")
+}
+
 func TestWriteRefusals(t *testing.T) {
 	r := serve(t, dynamo.Options{})
 	r.create(onDemand, defs("p s k g:B"), keys("p/s"), local(index("near", "p/k", "ALL")), global(index("far", "g", "KEYS_ONLY")))
@@ -50,6 +68,9 @@ func TestWriteRefusals(t *testing.T) {
 	update := func(expression, value string) string {
 		return on("Key: {"+key+"}", "UpdateExpression: '"+expression+"', ExpressionAttributeValues: {':v': "+value+"}")
 	}
+	unmet := func(request string) string { return "{ConditionExpression: 'attribute_exists(p)', " + request[1:] }
+	const nameTooLong = "1 validation error detected: Attribute name is too large, must be less than 65536 bytes"
+	longName := text(strings.Repeat("n", 65536))
 	for _, c := range [][3]string{
 		{"PutItem", on("Item: {p: {S: 'a'}}"), invalid + "Missing the key s in the item"},
 		{"PutItem", on("Item: {p: {N: '1'}}"), invalid + "Type mismatch for key p expected: S actual: N"},
@@ -69,9 +90,16 @@ func TestWriteRefusals(t *testing.T) {
 		{"PutItem", put("v: {S: 1}"), "SerializationException: ..."},
 		{"PutItem", on(), "1 validation error detected: Value null at 'item' failed to satisfy constraint: Member must not be null"},
 		{"UpdateItem", update("SET k = :v", "{S: ''}"), notValid + "The update expression attempted to update a secondary index key to a value that is not supported. The AttributeValue for a key attribute cannot contain an empty string value."},
+		{"UpdateItem", update("SET l = list_append(list_append(:v, :v), :v)", "{L: []}"), "Invalid UpdateExpression: The function is not allowed to be used this way in an expression; function: list_append"},
 		{"UpdateItem", update("SET s = :v", "{S: 'x'}"), invalid + "Cannot update attribute s. This attribute is part of the key"},
 		{"UpdateItem", update("SET k.x = :v", "{S: 'x'}"), "Key attributes must be scalars; list random access '[]' and map lookup '.' are not allowed: IndexKey: k"},
 		{"UpdateItem", update("SET v = :v", filler(409599)), "Item size to update has exceeded the maximum allowed size"},
+		{"UpdateItem", unmet(update("SET k = :v", "{N: '1'}")), invalid + "Type mismatch for Index Key k Expected: S Actual: N IndexName: near"},
+		{"UpdateItem", unmet(update("ADD g :v", "{N: '1'}")), invalid + "Type mismatch for Index Key g Expected: B Actual: N IndexName: far"},
+		{"TransactWriteItems", "{TransactItems: [{Update: " + unmet(update("SET k = :v", "{S: ''}")) + "}]}", notValid + "The update expression attempted..."},
+		{"PutItem", "{TableName: 'absent', Item: {v: " + filler(409600) + "}}", "Item size has exceeded the maximum allowed size"},
+		{"PutItem", put("v: {M: {" + longName + ": {S: ''}}}"), nameTooLong},
+		{"UpdateItem", on("Key: {" + key + "}, UpdateExpression: 'SET #n = p', ExpressionAttributeNames: {'#n': " + longName + "}"), nameTooLong},
 		{"DeleteItem", on("Key: {" + key + ", k: {S: 'k'}}"), "The provided key element does not match the schema"},
 		{"BatchWriteItem", "{RequestItems: {tab: [{PutRequest: {Item: {p: {S: 'fine'}, s: {S: 'b'}}}}, {PutRequest: {Item: {" + key + ", k: {N: '1'}}}}]}}", invalid + "Type mismatch for Index Key k..."},
 		{"BatchWriteItem", "{RequestItems: {tab: [{PutRequest: {Item: {" + key + "}}}, {DeleteRequest: {Key: {" + key + "}}}]}}", "Provided list of item keys contains duplicates"},
@@ -83,7 +111,7 @@ func TestWriteRefusals(t *testing.T) {
 		r.refuses(c[0], c[1], c[2])
 	}
 	r.has(r.describe(), "ItemCount", "0")
-	r.put(key + ", v: " + filler(409600-5))
+	r.put(key+", v: "+filler(409600-5), key+", "+text(strings.Repeat("n", 65535))+": {S: ''}")
 }
 
 func TestProtocolRefusals(t *testing.T) {
@@ -99,6 +127,9 @@ func TestProtocolRefusals(t *testing.T) {
 	// These are refused before their ends, which are missing.
 	r.refuses("TransactWriteItems", "{TransactItems: ["+strings.Repeat("{},", 20000),
 		"1 validation error detected: Value at 'TransactItems' failed to satisfy constraint: Member has too many elements")
+	for _, list := range []string{"AttributeDefinitions", "KeySchema", "Tags"} {
+		r.refuses("CreateTable", "{"+list+": ["+strings.Repeat("{},", 20000), "1 validation error detected: Value at '"+list+"' failed...")
+	}
 	r.has(r.post("PutItem", strings.NewReader(`{"Item": {"a": {"NS": [`+strings.Repeat(`"1e125",`, 210000))), "message", "'Item size has exceeded the maximum allowed size'")
 	huge := strings.Repeat(" ", 17<<20)
 	// The second body's length is not announced.
@@ -149,4 +180,20 @@ func TestConcurrentWritesAreAtomic(t *testing.T) {
 		"Responses", "[{Item: {n: {N: '320'}}}, {Item: {n: {N: '-160'}}}, {}]")
 	// Each item of the third collection takes 114 bytes, so exactly eight fit.
 	r.has(r.describe(), "ItemCount", "10")
+}
+
+// Each of two transactions adds its item if the other's is absent.
+func TestAConditionOnAnAbsentItemHoldsUntilTheCommit(t *testing.T) {
+	t.Parallel()
+	r := serveOn(t, openDirectory(t, t.TempDir()), dynamo.Options{}, nil)
+	r.create(onDemand, defs("p:N"), keys("p"))
+	var writers sync.WaitGroup
+	for p := range 100 {
+		writers.Go(func() {
+			r.try("TransactWriteItems", fmt.Sprintf("{TransactItems: [{Put: %s}, {ConditionCheck: %s}]}", on(fmt.Sprintf("Item: {p: {N: '%d'}}", p)),
+				on(fmt.Sprintf("Key: {p: {N: '%d'}}, ConditionExpression: 'attribute_not_exists(p)'", p^1))))
+		})
+	}
+	writers.Wait()
+	r.has(r.describe(), "ItemCount", "50")
 }

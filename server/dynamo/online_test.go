@@ -111,6 +111,7 @@ func TestABuildLeavesOutItemsWithBadKeys(t *testing.T) {
 
 	violation := "p: {S: 'number'}, k: {N: '1'}"
 	r.refuses("PutItem", on("Item: {"+violation+"}"), invalid+"Type mismatch for Index Key k Expected: S Actual: N IndexName: idx")
+	r.refuses("UpdateItem", on("Key: {p: {S: 'number'}}, UpdateExpression: 'SET k = :v', ExpressionAttributeValues: {':v': {N: '1'}}"), invalid+"Type mismatch...")
 	r.do("UpdateItem", "%s", on("Key: {p: {S: 'number'}}, UpdateExpression: 'SET other1 = p'"))
 	r.do("UpdateItem", "%s", on("Key: {p: {S: 'number'}}, UpdateExpression: 'SET k = p'"))
 	r.has(r.describe(), "GlobalSecondaryIndexes.0.ItemCount", "2")

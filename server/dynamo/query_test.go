@@ -118,4 +118,6 @@ func TestReadRefusals(t *testing.T) {
 	r.has(r.do("Query", "%s", on(where("p = :p AND s >= :p"), start("a", "a"))), "Count", "1")
 	r.has(r.do("Query", "%s", on(partitionA, far, "FilterExpression: 's > :p', Limit: 1")), "LastEvaluatedKey", "{p: {S: 'a'}, s: {S: 's'}, k: {S: 'k'}}")
 	r.has(r.do("Scan", "%s", on(far, "FilterExpression: 'attribute_exists(u)'")), "", "{Items: [], Count: 0, ScannedCount: 1}")
+	r.has(r.do("Scan", "%s", on(near, "FilterExpression: 'attribute_exists(u)'")), "Count", "0")
+	r.has(r.do("Scan", "%s", on(near, "FilterExpression: 'attribute_exists(u)', Select: 'ALL_ATTRIBUTES'")), "Count", "1")
 }

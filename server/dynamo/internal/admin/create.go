@@ -21,7 +21,7 @@ type CreateTable struct {
 	BillingMode               string
 	ProvisionedThroughput     *throughput
 	DeletionProtectionEnabled bool
-	Tags                      []struct{ Key, Value string }
+	Tags                      check.List[struct{ Key, Value string }]
 	extras
 }
 

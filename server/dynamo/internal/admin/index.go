@@ -10,7 +10,7 @@ import (
 
 type projection struct {
 	ProjectionType   string
-	NonKeyAttributes []string `json:",omitzero"`
+	NonKeyAttributes check.List[string] `json:",omitzero"`
 }
 
 // indexSpec is a request for a local index, and most of one for a global index.

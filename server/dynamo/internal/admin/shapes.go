@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/attr"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/check"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/fault"
@@ -34,6 +36,11 @@ const (
 type definition struct{ AttributeName, AttributeType string }
 
 type definitions []definition
+
+// UnmarshalJSONFrom bounds the list.
+func (ds *definitions) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return (*check.List[definition])(ds).UnmarshalJSONFrom(dec)
+}
 
 func checkAttributeName(r *check.Request, path, name string) {
 	if r.Text(path, &name, 1, 255); len(name) > 255 && len([]rune(name)) <= 255 {
@@ -85,6 +92,11 @@ func list(names []string) string { return fmt.Sprintf("[%.2000s]", strings.Join(
 type keyElement struct{ AttributeName, KeyType string }
 
 type keySchema []keyElement
+
+// UnmarshalJSONFrom bounds the list.
+func (ks *keySchema) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return (*check.List[keyElement])(ks).UnmarshalJSONFrom(dec)
+}
 
 func (ks keySchema) String() string {
 	elements := make([]string, len(ks))

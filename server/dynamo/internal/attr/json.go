@@ -17,6 +17,11 @@ func TooDeep() *fault.Error {
 	return fault.Invalid("Nesting Levels have exceeded supported limits: Attributes in the item have nested levels beyond supported limit")
 }
 
+// NameTooLong returns the error of a name of more than [MaxNameSize].
+func NameTooLong() *fault.Error {
+	return fault.Invalid("1 validation error detected: Attribute name is too large, must be less than %d bytes", MaxNameSize+1)
+}
+
 // UnmarshalJSONFrom reads an item in the protocol's form, and checks its values.
 func (it *Item) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	if dec.PeekKind() == 'n' {
@@ -70,8 +75,11 @@ func EachMember(dec *jsontext.Decoder, read func(name string) error) error {
 func (r *reader) item(depth int) (Item, error) {
 	attributes := make([]Attribute, 0, 16)
 	err := EachMember(r.Decoder, func(name string) error {
-		if name == "" {
+		switch {
+		case name == "":
 			return fault.Parameter("Empty attribute name")
+		case len(name) > MaxNameSize:
+			return NameTooLong()
 		}
 		value, err := r.value(depth)
 		attributes = append(attributes, Attribute{name, value})

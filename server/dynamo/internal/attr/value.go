@@ -71,6 +71,7 @@ func (t Type) Member() Type {
 const (
 	MaxItemSize = 400 << 10
 	MaxDepth    = 32
+	MaxNameSize = 64<<10 - 1
 )
 
 // Value is an attribute's value. The zero Value stands for none.

@@ -256,6 +256,9 @@ func (p *parser) checkCall(n *node) {
 	switch n.op {
 	case "list_append":
 		p.checkTypes(n.op, n.args, attr.L)
+		if n.args[0].op == n.op || n.args[1].op == n.op {
+			p.refuse(misplaced, n.op)
+		}
 	case "begins_with":
 		p.checkTypes(n.op, n.args, attr.S, attr.B)
 	case "size":

@@ -66,6 +66,8 @@ func NewScope(names map[string]string, values Values) *Scope {
 		size += len(key) + len(name)
 		if s.checkKey("ExpressionAttributeNames", '#', key); name == "" {
 			s.fail(fault.Invalid("ExpressionAttributeNames contains invalid value: Empty attribute name for key %s", key))
+		} else if len(name) > attr.MaxNameSize {
+			s.fail(attr.NameTooLong())
 		}
 	}
 	for key, value := range values {

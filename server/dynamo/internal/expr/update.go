@@ -10,8 +10,25 @@ import (
 
 // Update is a set of changes to an item.
 type Update struct {
-	// Changed has the paths of all actions, and Written of those that are not REMOVE.
-	Changed, Written Projection
+	// Changed has the paths of all actions.
+	Changed Projection
+	// adds says that there is a SET or an ADD.
+	adds bool
+}
+
+// OnlyRemoves reports whether there are actions, and all are REMOVE or DELETE.
+func (u *Update) OnlyRemoves() bool { return u.Changed.paths != nil && !u.adds }
+
+// Given returns the attributes that a SET or an ADD gives a placeholder's value.
+// Their types after the update are known without an item.
+func (u *Update) Given() attr.Item {
+	var attributes []attr.Attribute
+	for _, b := range u.Changed.root.branches {
+		if a := b.action; a != nil && (a.verb == "SET" || a.verb == "ADD") {
+			attributes = append(attributes, attr.Attribute{Name: b.name, Value: a.operand.value})
+		}
+	}
+	return attr.NewItem(attributes)
 }
 
 type action struct {
@@ -44,13 +61,11 @@ func (p *parser) update() *Update {
 			p.refuse(`The "%s" section can only be used once in an update expression;`, verb)
 		}
 		p.advance()
-		seen = append(seen, verb)
+		seen, u.adds = append(seen, verb), u.adds || verb == "SET" || verb == "ADD"
 		for more := true; more; more = p.accept(",") {
 			path := p.path()
 			a := p.action(verb)
-			if u.Changed.add(p, path).action = a; verb != "REMOVE" {
-				u.Written.add(p, path)
-			}
+			u.Changed.add(p, path).action = a
 		}
 	}
 	return u

@@ -148,7 +148,7 @@ func (in alone) returned(w *write) attr.Item {
 	case "UPDATED_OLD":
 		return w.update.Changed.Apply(w.change.Old)
 	case "UPDATED_NEW":
-		return w.update.Written.Apply(w.change.New)
+		return w.update.Changed.Apply(w.change.New)
 	}
 	return ""
 }

@@ -51,7 +51,8 @@ type transactRead struct {
 }
 
 type response struct {
-	Item *attr.Item `json:",omitzero"`
+	// Item is left out even for one that has none of the chosen parts, unlike GetItem's.
+	Item attr.Item `json:",omitzero"`
 }
 
 // Run reads items from one snapshot.
@@ -87,7 +88,9 @@ func (in *TransactGetItems) run(tx *table.Txn, out *transactRead) error {
 		if err := why.note(i, err); err != nil {
 			return err
 		}
-		out.Responses[i].Item, total = found, total+size
+		if total += size; found != nil {
+			out.Responses[i].Item = *found
+		}
 		bill.Add(doubled(readUse(*g.TableName, size, true)))
 	}
 	if err := why.err(); err != nil {

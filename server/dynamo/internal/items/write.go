@@ -41,6 +41,9 @@ type write struct {
 
 // bind finds the table, and checks all that needs no item.
 func (w *write) bind(tx *table.Txn) (err error) {
+	if w.verb == put && w.item.Size() > attr.MaxItemSize {
+		return attr.TooLarge()
+	}
 	if w.t, err = find(tx, w.tableName); err != nil {
 		return err
 	}
@@ -58,24 +61,22 @@ func (w *write) bind(tx *table.Txn) (err error) {
 	w.change = table.Change{Key: w.t.Key.Encode(w.item), Update: w.verb == update}
 	switch w.verb {
 	case put:
-		if w.item.Size() > attr.MaxItemSize {
-			return attr.TooLarge()
-		}
 		w.change.New = w.item
 		return w.t.CheckIndexKeys(w.change)
 	case update:
-		return checkUpdatable(w.t, w.update.Changed.Paths())
+		return checkUpdatable(w.t, w.update)
 	}
 	return nil
 }
 
-func checkUpdatable(t *table.Table, paths []expr.Path) error {
+func checkUpdatable(t *table.Table, u *expr.Update) error {
+	paths := u.Changed.Paths()
 	for _, path := range paths {
 		if t.Key.Has(path.Attribute()) {
 			return fault.Parameter("Cannot update attribute %s. This attribute is part of the key", path.Attribute()).Early()
 		}
 	}
-	return checkScalarKeys(t, paths)
+	return cmp.Or(checkScalarKeys(t, paths), t.CheckIndexKeys(table.Change{New: u.Given(), Update: true}))
 }
 
 // run makes a write that has been bound, and returns its cost.
@@ -100,6 +101,9 @@ func (w *write) run(tx *table.Txn) (use capacity.Use, err error) {
 		}
 		if err != nil {
 			return use, err
+		}
+		if c.Old == "" && w.update.OnlyRemoves() {
+			c.New = "" // DynamoDB makes no item just to take attributes from it
 		}
 	}
 	use, err = tx.Write(w.t, *c)
