@@ -31,10 +31,10 @@ linters:
     depguard:
       rules:
         below-dsqltest:
-          files: ["**/{migrate,migrate/*,server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{migrate,migrate/*,server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory,storage/disk,storage/internal}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/dsqltest}]
         below-migrate:
-          files: ["**/{server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{server,server/*,sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory,storage/disk,storage/internal}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/migrate}]
         # DynamoDB stands beside the SQL engine, on jobs and storage. below-server
         # keeps the engine from importing it.
@@ -46,10 +46,10 @@ linters:
             - {pkg: github.com/dsql-local/dsql-local/migrate}
             - {pkg: github.com/dsql-local/dsql-local/dsqltest}
         below-server:
-          files: ["**/{sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{sql,jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory,storage/disk,storage/internal}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/server}]
         below-sql:
-          files: ["**/{jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory}/**", "!$test"]
+          files: ["**/{jobs,catalog,storage}/*.go", "**/{sql/internal,sql/types,sql/pgerr,jobs/build,storage/memory,storage/disk,storage/internal}/**", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql$}]
         below-ddl:
           files: ["**/sql/internal/{sysview,explain,copyfmt,schemajob,exec,optimize,bind,deparse,table,plan,resolve,fn/*,fn,rules,parse}/*.go", "**/sql/{types,pgerr}/*.go", "!$test"]
@@ -97,23 +97,31 @@ linters:
           files: ["**/sql/{types,pgerr}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql/internal/parse}]
         below-jobs-build:
-          files: ["**/{jobs,catalog,sql/types,sql/pgerr,storage/memory,storage}/*.go", "!$test"]
+          files: ["**/{jobs,catalog,sql/types,sql/pgerr,storage/memory,storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/jobs/build}]
         below-jobs:
-          files: ["**/{catalog,sql/types,sql/pgerr,storage/memory,storage}/*.go", "!$test"]
+          files: ["**/{catalog,sql/types,sql/pgerr,storage/memory,storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/jobs$}]
         below-catalog:
-          files: ["**/{sql/types,sql/pgerr,storage/memory,storage}/*.go", "!$test"]
+          files: ["**/{sql/types,sql/pgerr,storage/memory,storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/catalog}]
         below-sql-types:
-          files: ["**/{sql/pgerr,storage/memory,storage}/*.go", "!$test"]
+          files: ["**/{sql/pgerr,storage/memory,storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql/types}]
         below-sql-pgerr:
-          files: ["**/{storage/memory,storage}/*.go", "!$test"]
+          files: ["**/{storage/memory,storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/sql/pgerr}]
         below-storage-memory:
-          files: ["**/storage/*.go", "!$test"]
+          files: ["**/{storage/disk,storage/internal/*,storage}/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/storage/memory}]
+        # Pebble doubles a cold build, so dsqltest must never link it.
+        disk-engine-in-the-command-alone:
+          files: ["$all", "!**/cmd/dsql-local/*.go", "!**/storage/disk/*.go", "!$test"]
+          deny: [{pkg: github.com/dsql-local/dsql-local/storage/disk}, {pkg: github.com/cockroachdb/pebble}]
+        # What these packages hold goes into data directories, which must outlive a parser.
+        no-stored-parse-trees:
+          files: ["**/{catalog,jobs}/*.go", "!$test"]
+          deny: [{pkg: github.com/pganalyze/pg_query_go}]
   exclusions:
     presets: [std-error-handling]
     rules:
