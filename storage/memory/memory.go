@@ -26,26 +26,42 @@ func New() storage.Engine {
 
 func (e *engine) Snapshot() storage.Snapshot { return e.current }
 
+// parallelWrites is how many writes to a space are worth a goroutine.
+const parallelWrites = 256
+
 func (e *engine) Apply(batch storage.Batch) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	spaces, m := *e.current.spaces, mergers.Get().(*merger)
-	for _, change := range batch {
-		var t tree
+	spaces, trees := *e.current.spaces, make([]tree, len(batch))
+	var merging sync.WaitGroup
+	for i, change := range batch {
 		switch {
 		case change.Attach != nil:
-			t = change.Attach.(*staging).flush()
+			trees[i] = change.Attach.(*staging).flush()
 		case !change.Clear:
-			t = spaces.Get(change.Space)
+			trees[i] = spaces.Get(change.Space)
 		}
-		m.writes = slices.AppendSeq(m.writes[:0], change.Writes)
-		spaces.Set(change.Space, m.apply(t, m.writes))
-		clear(m.writes)
+		m := mergers.Get().(*merger)
+		if m.writes = slices.AppendSeq(m.writes, change.Writes); len(m.writes) >= parallelWrites && i+1 < len(batch) {
+			merging.Go(func() { m.finish(&trees[i]) })
+		} else {
+			m.finish(&trees[i])
+		}
 	}
-	mergers.Put(m)
+	merging.Wait()
+	for i, change := range batch {
+		spaces.Set(change.Space, trees[i])
+	}
 	e.current = snapshot{&spaces}
 	return nil
+}
+
+// finish makes the merger's own writes, and gives it back to the pool.
+func (m *merger) finish(t *tree) {
+	*t = m.apply(*t, m.writes)
+	m.writes = slices.Delete(m.writes, 0, len(m.writes))
+	mergers.Put(m)
 }
 
 func (e *engine) RunBytes() int          { return math.MaxInt }

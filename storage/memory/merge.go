@@ -10,8 +10,8 @@ import (
 // commits cheap, and large ones reads. Nodes have no spare room, so there is
 // nothing to gain from joining small ones; only empty ones go.
 const (
-	leafBytes = 1536
-	fanout    = 24
+	leafBytes = 1024
+	fanout    = 21 // the most children that fit in 512 bytes
 )
 
 // part is a new node, with the bound that its parent will have for it. The first
@@ -47,8 +47,8 @@ func (m *merger) root() (root node) {
 	if len(m.parts) == 1 {
 		root = m.pop()
 	}
-	for root.branch != nil && len(root.branch.children) == 1 {
-		root = root.branch.children[0]
+	for root.children != nil && root.page.len() == 1 {
+		root = root.children[0]
 	}
 	return root
 }
@@ -68,72 +68,69 @@ func (m *merger) take(dst []part, from int) []part {
 }
 
 // merge adds the parts that replace a node: none, one or many.
-func (m *merger) merge(n node, writes []storage.Write) {
-	if n.branch == nil {
-		m.mergeLeaf(n.leaf, writes)
+func (m *merger) merge(old node, writes []storage.Write) {
+	if old.touch(); old.children == nil {
+		m.mergeLeaf(old.page, writes)
 		return
 	}
-	old, base := n.branch, len(m.parts)
-	b := &branch{old.bounds, slices.Clone(old.children)}
+	n, base := node{old.page, new(*old.children)}, len(m.parts)
 	// Once a child has split or gone, reshaped stands for those before settled.
 	var reshaped []part
 	settled := 0
 	for i := 0; len(writes) > 0; {
-		i = b.find(writes[0].Key, i)
-		count := b.share(i, writes)
-		m.merge(b.children[i], writes[:count])
+		i = n.find(writes[0].Key, i)
+		count := n.share(i, writes)
+		m.merge(n.children[i], writes[:count])
 		if writes = writes[count:]; len(m.parts) == base+1 {
-			b.children[i] = m.pop()
+			n.children[i] = m.pop()
 			continue
 		}
 		if len(m.parts) > base {
-			m.parts[base].bound = b.bounds.key(i, len(b.children))
+			m.parts[base].bound = n.page.key(i, n.page.len())
 		}
-		reshaped, settled = m.take(b.appendParts(reshaped, settled, i), base), i+1
+		reshaped, settled = m.take(n.appendParts(reshaped, settled, i), base), i+1
 	}
 	if settled == 0 {
-		m.parts = append(m.parts, part{node: node{branch: b}})
+		m.parts = append(m.parts, part{node: n})
 		return
 	}
-	m.group(b.appendParts(reshaped, settled, len(b.children)))
+	m.group(n.appendParts(reshaped, settled, n.page.len()))
 }
 
 // share returns how many writes belong in child i, given that the first does.
-func (b *branch) share(i int, writes []storage.Write) int {
-	if i+1 == len(b.children) {
+func (n node) share(i int, writes []storage.Write) int {
+	size := n.page.len()
+	if i+1 == size {
 		return len(writes)
 	}
-	next, count := b.bounds.key(i+1, len(b.children)), 1
+	next, count := n.page.key(i+1, size), 1
 	for count < len(writes) && writes[count].Key < next {
 		count++
 	}
 	return count
 }
 
-func (b *branch) appendParts(dst []part, from, to int) []part {
-	dst = slices.Grow(dst, len(b.children)+2-from)
+func (n node) appendParts(dst []part, from, to int) []part {
+	size := n.page.len()
+	dst = slices.Grow(dst, size+2-from)
 	for i := from; i < to; i++ {
-		dst = append(dst, part{b.bounds.key(i, len(b.children)), b.children[i]})
+		dst = append(dst, part{n.page.key(i, size), n.children[i]})
 	}
 	return dst
 }
 
-// group adds branches of even size that hold the children.
-func (m *merger) group(children []part) {
-	for d := &m.draft; len(children) > 0; {
-		size := evenShare(len(children), fanout)
-		b := &branch{children: make([]node, 0, size)}
+// group adds branches of even size that hold the parts.
+func (m *merger) group(parts []part) {
+	for d := &m.draft; len(parts) > 0; {
+		children, size := &[fanout]node{parts[0].node}, 1
 		d.reset()
-		for i := 0; i < size && len(d.body) <= maxStart; i++ {
-			if b.children = append(b.children, children[i].node); i == 0 {
-				d.add("", "")
-			} else {
-				d.add(children[i].bound, "")
-			}
+		d.add("", "")
+		for most := evenShare(len(parts), fanout); size < most && len(d.body) <= maxStart; size++ {
+			children[size] = parts[size].node
+			d.add(parts[size].bound, "")
 		}
-		b.bounds = d.page(0, len(b.children))
-		m.parts = append(m.parts, part{children[0].bound, node{branch: b}})
-		children = children[len(b.children):]
+		m.parts = append(m.parts, part{parts[0].bound, node{d.page(0, size), children}})
+		parts = parts[size:]
 	}
 }
 
@@ -144,7 +141,6 @@ func evenShare(total, most int) int {
 }
 
 func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
-	leaf.touch()
 	d, n, done := &m.draft, leaf.len(), 0
 	d.reset()
 	for _, w := range writes {
@@ -174,7 +170,7 @@ func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
 func (m *merger) addLeaf(leaf page, follows bool) {
 	var bound string
 	if follows {
-		before := m.parts[len(m.parts)-1].leaf
+		before := m.parts[len(m.parts)-1].page
 		last, first := before.key(before.len()-1, before.len()), leaf.key(0, leaf.len())
 		shared := 0
 		for shared < len(last) && last[shared] == first[shared] {
@@ -182,5 +178,5 @@ func (m *merger) addLeaf(leaf page, follows bool) {
 		}
 		bound = first[:shared+1]
 	}
-	m.parts = append(m.parts, part{bound, node{leaf: leaf}})
+	m.parts = append(m.parts, part{bound, node{page: leaf}})
 }

@@ -73,17 +73,6 @@ func (p page) search(key string, low, n int) (i int, found bool) {
 	return low, false
 }
 
-// touch reads a byte of each cache line. The processor then waits for all of them
-// at once, where a search or a scan would wait for one after another.
-//
-//go:noinline
-func (p page) touch() (sum byte) {
-	for i := 0; i < min(len(p), 2*leafBytes); i += 64 {
-		sum += p[i]
-	}
-	return sum
-}
-
 // draft is entries in ascending order, on their way into pages.
 type draft struct {
 	body   []byte

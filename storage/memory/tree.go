@@ -9,53 +9,60 @@ type tree struct {
 	len  int
 }
 
-// node is a branch, or else a leaf. The zero node is empty.
+// node is a leaf, whose page has its entries, or a branch, whose page has a bound
+// for each child. A child holds the keys from its bound up to the next; the first
+// bound is empty. The zero node is an empty leaf.
 type node struct {
-	leaf   page
-	branch *branch
+	page     page
+	children *[fanout]node
 }
 
-type branch struct {
-	// bounds has a key for each child but the first, whose own is empty. A child
-	// holds the keys from its bound up to the next.
-	bounds   page
-	children []node
-}
-
-// find returns the child, from low on, in which a key belongs.
-func (b *branch) find(key string, low int) int {
-	i, found := b.bounds.search(key, low+1, len(b.children))
+// find returns the child of a branch, from low on, in which a key belongs.
+func (n node) find(key string, low int) int {
+	i, found := n.page.search(key, low+1, n.page.len())
 	if found {
 		return i
 	}
 	return i - 1
 }
 
-func (n node) get(key string) (string, bool) {
-	for n.branch != nil {
-		n = n.branch.children[n.branch.find(key, 0)]
+// touch reads from each of the node's cache lines. The processor then waits for
+// all of them at once, where a search or a scan would wait for one after another.
+//
+//go:noinline
+func (n node) touch() (sum int) {
+	for i := 0; i < min(len(n.page), 2*leafBytes); i += 64 {
+		sum += int(n.page[i])
 	}
-	n.leaf.touch()
-	size := n.leaf.len()
-	i, found := n.leaf.search(key, 0, size)
+	for i := 0; n.children != nil && i < fanout; i += 2 {
+		sum += len(n.children[i].page)
+	}
+	return sum
+}
+
+func (n node) get(key string) (string, bool) {
+	for n.touch(); n.children != nil; n.touch() {
+		n = n.children[n.find(key, 0)]
+	}
+	size := n.page.len()
+	i, found := n.page.search(key, 0, size)
 	if !found {
 		return "", false
 	}
-	_, value := n.leaf.entry(i, size)
+	_, value := n.page.entry(i, size)
 	return value, true
 }
 
 func (n node) scan(r storage.Range, yield func(key, value string) error) error {
-	if n.branch == nil {
-		return n.leaf.scan(r, yield)
+	if n.touch(); n.children == nil {
+		return n.page.scan(r, yield)
 	}
-	b := n.branch
-	first, last := 0, len(b.children)-1
+	first, last := 0, n.page.len()-1
 	if r.Start != "" {
-		first = b.find(r.Start, 0)
+		first = n.find(r.Start, 0)
 	}
 	if r.End != "" {
-		last = b.find(r.End, first)
+		last = n.find(r.End, first)
 	}
 	for i := range last + 1 - first {
 		if i += first; r.Reverse {
@@ -69,7 +76,7 @@ func (n node) scan(r storage.Range, yield func(key, value string) error) error {
 		if i == last {
 			part.End = r.End
 		}
-		if err := b.children[i].scan(part, yield); err != nil {
+		if err := n.children[i].scan(part, yield); err != nil {
 			return err
 		}
 	}
@@ -77,7 +84,6 @@ func (n node) scan(r storage.Range, yield func(key, value string) error) error {
 }
 
 func (p page) scan(r storage.Range, yield func(key, value string) error) error {
-	p.touch()
 	n := p.len()
 	from, to := 0, n
 	if r.Start != "" {
