@@ -112,7 +112,7 @@ func (s *Server) accept() {
 			time.Sleep(acceptPause)
 			continue
 		}
-		c := s.register(socket)
+		c := s.register(direct(socket))
 		s.running.Go(func() {
 			defer s.unregister(c)
 			c.serve()

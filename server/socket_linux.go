@@ -1,0 +1,82 @@
+package server
+
+import (
+	"io"
+	"net"
+	"syscall"
+	"unsafe"
+)
+
+// directConn reads and writes a socket without telling Go's scheduler, which is
+// safe as the socket never blocks. A write over loopback wakes the client, which
+// often takes the writer's core. The scheduler would mistake that for a blocked
+// call, and wake another thread for every few messages.
+type directConn struct {
+	net.Conn
+	raw         syscall.RawConn
+	read, write transfer
+}
+
+// transfer is a read or a write under way. A connection has one of each at a time.
+type transfer struct {
+	call  uintptr
+	buf   []byte
+	n     int
+	errno syscall.Errno
+	// try is the method attempt, bound once.
+	try func(fd uintptr) bool
+}
+
+func direct(conn net.Conn) net.Conn {
+	tcp, ok := conn.(*net.TCPConn)
+	if !ok {
+		return conn
+	}
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return conn
+	}
+	c := &directConn{Conn: conn, raw: raw, read: transfer{call: syscall.SYS_READ}, write: transfer{call: syscall.SYS_WRITE}}
+	c.read.try, c.write.try = c.read.attempt, c.write.attempt
+	return c
+}
+
+// attempt makes the call, and reports whether the socket was ready for it.
+func (t *transfer) attempt(fd uintptr) bool {
+	for {
+		n, _, errno := syscall.RawSyscall(t.call, fd, uintptr(unsafe.Pointer(&t.buf[0])), uintptr(len(t.buf)))
+		if t.n, t.errno = int(n), errno; errno != syscall.EINTR {
+			return errno != syscall.EAGAIN
+		}
+	}
+}
+
+func (t *transfer) run(buf []byte, whenReady func(func(uintptr) bool) error) (int, error) {
+	t.buf = buf
+	err := whenReady(t.try)
+	if t.buf = nil; err != nil {
+		return 0, err
+	}
+	if t.errno != 0 {
+		return 0, t.errno
+	}
+	return t.n, nil
+}
+
+func (c *directConn) Read(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	n, err := c.read.run(p, c.raw.Read)
+	if n == 0 && err == nil {
+		return 0, io.EOF
+	}
+	return n, err
+}
+
+func (c *directConn) Write(p []byte) (done int, err error) {
+	for n := 0; done < len(p) && err == nil; done += n {
+		n, err = c.write.run(p[done:], c.raw.Write)
+	}
+	return done, err
+}
