@@ -58,7 +58,7 @@ type Options struct {
 }
 
 // Database is data, catalog, jobs and clock, with the plans made for them.
-// Databases share no state that changes. It is safe for concurrent use.
+// A fork shares those plans with its source, and nothing else that changes. It is safe for concurrent use.
 type Database struct {
 	options    Options
 	data       *catalog.Database
@@ -78,7 +78,7 @@ var errClosed = pgerr.New(pgerrcode.AdminShutdown, "the database has been closed
 
 // Open returns an empty database in memory. The caller must close it.
 func Open(options Options) (*Database, error) {
-	return start(catalog.NewDatabase(storage.Open(memory.New())), options, new(jobs.Clock), jobs.Running)
+	return start(catalog.NewDatabase(storage.Open(memory.New())), options, nil)
 }
 
 // OpenOn returns the database that a durable engine holds, if only an empty one,
@@ -89,18 +89,30 @@ func OpenOn(engine storage.Engine, options Options) (*Database, error) {
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	return start(data, options, new(jobs.Clock), jobs.Running)
+	return start(data, options, nil)
 }
 
-// start returns a database that owns data, and resumes its open jobs.
-func start(data *catalog.Database, options Options, clock *jobs.Clock, mode jobs.Mode) (*Database, error) {
-	statements, err := newStatementCache()
-	if err != nil {
-		return nil, errors.Join(err, data.Close())
-	}
-	db := &Database{
-		options: options, data: data, tables: table.NewCache(compileStored), clock: clock, statements: statements,
+// start returns a database that owns data, and resumes its open jobs. A fork
+// names its source.
+func start(data *catalog.Database, options Options, source *Database) (db *Database, err error) {
+	db = &Database{
+		options: options, data: data, clock: new(jobs.Clock),
 		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), faults: newFaults(options),
+	}
+	mode := jobs.Running
+	if source != nil {
+		db.clock, mode = source.clock.Fork(), source.jobs.Mode()
+	}
+	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema {
+		// What is cached names the very catalog that it is for, so it serves a fork
+		// until that changes its own.
+		db.tables, db.statements = source.tables, source.statements
+	} else {
+		go db.builtins() // ready before the first client has connected
+		db.tables = table.NewCache(compileStored)
+		if db.statements, err = newStatementCache(); err != nil {
+			return nil, errors.Join(err, data.Close())
+		}
 	}
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())

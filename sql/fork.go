@@ -21,7 +21,7 @@ func (db *Database) Fork(options Options) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(data, options, db.clock.Fork(), db.jobs.Mode())
+	return start(data, options, db)
 }
 
 // Named returns the database that a client means by a name: db itself, or one of

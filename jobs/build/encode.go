@@ -63,7 +63,7 @@ type source struct {
 func newSource(from storage.Reader, x Index, m Monitor) (_ *source, err error) {
 	total := from.Len(x.Rows)
 	m.Expect(total)
-	encoders := make([]Encoder, min(runtime.GOMAXPROCS(0), total/batchRows+1))
+	encoders := make([]Encoder, min(runtime.GOMAXPROCS(0), (total+batchRows-1)/batchRows))
 	for i := range encoders {
 		if encoders[i], err = x.NewEncoder(); err != nil {
 			return nil, err
@@ -75,6 +75,9 @@ func newSource(from storage.Reader, x Index, m Monitor) (_ *source, err error) {
 // encodeRun returns the entries of the next rows, in the rows' order. It stops
 // soon after they take up limit bytes.
 func (s *source) encodeRun(ctx context.Context, limit int) (*entries, error) {
+	if s.done = len(s.encoders) == 0; s.done {
+		return &entries{}, nil // the table is empty, as most are in a migration
+	}
 	s.held.Store(0)
 	group, ctx := errgroup.WithContext(ctx)
 	queue := make(chan *batch, len(s.encoders))

@@ -3,6 +3,7 @@ package parse
 import (
 	"errors"
 	"math"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -18,29 +19,41 @@ type IAMGrant struct {
 	ARN    string
 }
 
-// asyncKeyword returns the statement's ASYNC keyword, or nil.
-func (p piece) asyncKeyword() *pg.ScanToken {
-	switch p.kind(0) {
-	case pg.Token_CREATE:
-		i := 1
-		if p.kind(i) == pg.Token_UNIQUE {
-			i++
-		}
-		if p.kind(i) != pg.Token_INDEX {
-			return nil
-		}
-		if i++; p.kind(i) == pg.Token_CONCURRENTLY {
-			i++
-		}
-		if p.isWord(i, "async") {
-			return p.tokens[i]
-		}
-	case pg.Token_ALTER:
-		if p.kind(1) == pg.Token_TABLE && p.isWord(2, "async") && !p.altersTableNamedAsync() {
-			return p.tokens[2]
-		}
+const async = "async"
+
+// asyncKeyword returns where in the script the statement's ASYNC keyword is, or -1.
+func (p piece) asyncKeyword() int {
+	if at := asyncOfIndex(p.script[p.start:p.end]); at >= 0 {
+		return p.start + at
 	}
-	return nil
+	if p.kind(0) == pg.Token_ALTER && p.kind(1) == pg.Token_TABLE && p.isWord(2, async) && !p.altersTableNamedAsync() {
+		return int(p.tokens[2].Start)
+	}
+	return -1
+}
+
+// asyncOfIndex returns where ASYNC is in a text that starts with
+// CREATE [UNIQUE] INDEX [CONCURRENTLY] ASYNC, or -1.
+func asyncOfIndex(text string) int {
+	l := lexer{text: text}
+	accept := func(word string) bool {
+		ahead := l
+		if token, _ := ahead.next(); len(token) != len(word) || !strings.EqualFold(token, word) {
+			return false
+		}
+		l = ahead
+		return true
+	}
+	if !accept("create") {
+		return -1
+	}
+	if accept("unique"); !accept("index") {
+		return -1
+	}
+	if accept("concurrently"); !accept(async) {
+		return -1
+	}
+	return l.pos - len(async)
 }
 
 // altersTableNamedAsync lets the grammar decide, because nearly every word

@@ -51,9 +51,9 @@ func AppendLiterals(dst []Literal, text string) []Literal {
 }
 
 // Replaceable reports, for each of a statement's literals, whether a parameter
-// would mean the same there. That is so for a value that the statement stores, or
-// that its WHERE compares a column with. Elsewhere a literal may name a column, as
-// in ORDER BY 1, or shape the plan, as in LIMIT and LIKE.
+// would mean the same there. That is so for a value that the statement stores, passes
+// to a procedure, or compares a column with in its WHERE. Elsewhere a literal may
+// name a column, as in ORDER BY 1, or shape the plan, as in LIMIT and LIKE.
 func Replaceable(stmt *pg.Node, literals []Literal) []bool {
 	r := replacer{literals, make([]bool, len(literals))}
 	r.condition(stmt.GetSelectStmt().GetWhereClause())
@@ -67,6 +67,9 @@ func Replaceable(stmt *pg.Node, literals []Literal) []bool {
 		for _, item := range row.GetList().Items {
 			r.value(item)
 		}
+	}
+	for _, arg := range stmt.GetCallStmt().GetFunccall().GetArgs() {
+		r.value(arg)
 	}
 	return r.replaceable
 }

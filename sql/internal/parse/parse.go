@@ -44,7 +44,11 @@ func Dump(text string) ([]Statement, error) {
 		return nil, err
 	}
 	if stmt, ok := plainStatement(text); ok {
-		return attachTrees([]Statement{stmt}, text, text)
+		standard := text
+		if at := asyncOfIndex(text); at >= 0 {
+			stmt.Async, standard = true, text[:at]+strings.Repeat(" ", len(async))+text[at+len(async):]
+		}
+		return attachTrees([]Statement{stmt}, standard, text)
 	}
 	pieces, err := split(text)
 	if err != nil {
@@ -63,16 +67,16 @@ func Dump(text string) ([]Statement, error) {
 				return nil, err
 			}
 			blank(standard[p.start:p.end])
-		} else if word := p.asyncKeyword(); word != nil {
+		} else if at := p.asyncKeyword(); at >= 0 {
 			stmts[i].Async = true
-			blank(standard[word.Start:word.End])
+			blank(standard[at : at+len(async)])
 		}
 	}
 	return attachTrees(stmts, string(standard), text)
 }
 
 // plainStatement recognises, without the cost of scanning, text that is one
-// statement, too short to be deep, and not one of DSQL's own forms.
+// statement, too short to be deep, and neither ALTER nor AWS IAM.
 func plainStatement(text string) (Statement, bool) {
 	body := strings.TrimLeft(text, whitespace)
 	offset := len(text) - len(body)
@@ -80,8 +84,7 @@ func plainStatement(text string) (Statement, bool) {
 	if body == "" || len(body)*bracketCost > maxDepth || strings.Contains(body, ";") {
 		return Statement{}, false
 	}
-	// SELECT, INSERT, UPDATE, DELETE, WITH, BEGIN, ROLLBACK and the like.
-	return Statement{Text: body, Offset: offset}, strings.IndexByte("SsIiUuDdWwBbRr", body[0]) >= 0
+	return Statement{Text: body, Offset: offset}, isLetter(body[0]) && body[0]|0x20 != 'a'
 }
 
 // attachTrees parses standard, the script without DSQL's words, and gives each

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -34,6 +35,9 @@ func checkIndexKey(node *pg.Node) error {
 func namesMethod(s *pg.IndexStmt, stmt parse.Statement) bool {
 	if s.AccessMethod != "btree" {
 		return s.AccessMethod != "btree_index"
+	}
+	if !strings.Contains(strings.ToLower(stmt.Text), "using") {
+		return false
 	}
 	scanned, err := pg.Scan(stmt.Text)
 	if err != nil {

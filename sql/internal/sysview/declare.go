@@ -19,23 +19,25 @@ type source struct {
 	rows    func(*fn.Env) ([][]types.Value, error)
 }
 
-// shape is the columns that a struct type declares.
-type shape[Row any] []column
+// shape is the columns that a struct type declares. It is not generic, and neither
+// is most of what follows, as a copy for each of some 70 types would be large.
+type shape []column
 
-func shapeOf[Row any]() shape[Row] { return columnsOf(reflect.TypeFor[Row](), "", nil) }
+func shapeOf(row reflect.Type) shape { return columnsOf(row, "", nil) }
 
-func (s shape[Row]) fields() []types.Field {
+func (s shape) fields() []types.Field {
 	return mapSlice(s, func(c column) types.Field { return c.Field })
 }
 
-func (s shape[Row]) convert(structs []Row) [][]types.Value {
-	rows := make([][]types.Value, len(structs))
-	values := make([]types.Value, len(structs)*len(s))
-	for i := range structs {
+// convert takes a slice of the structs.
+func (s shape) convert(slice any) [][]types.Value {
+	structs := reflect.ValueOf(slice)
+	rows := make([][]types.Value, structs.Len())
+	values := make([]types.Value, len(rows)*len(s))
+	for i := range rows {
 		rows[i], values = values[:len(s):len(s)], values[len(s):]
-		row := reflect.ValueOf(&structs[i]).Elem()
 		for j, c := range s {
-			rows[i][j] = c.value(row.FieldByIndex(c.index))
+			rows[i][j] = c.value(structs.Index(i).FieldByIndex(c.index))
 		}
 	}
 	return rows
@@ -43,7 +45,10 @@ func (s shape[Row]) convert(structs []Row) [][]types.Value {
 
 // live declares a table whose rows are computed for every scan.
 func live[Row any](list func(*fn.Env) ([]Row, error)) source {
-	s := shapeOf[Row]()
+	return shapeOf(reflect.TypeFor[Row]()).source(func(env *fn.Env) (any, error) { return list(env) })
+}
+
+func (s shape) source(list func(*fn.Env) (any, error)) source {
 	return source{s.fields(), func(env *fn.Env) ([][]types.Value, error) {
 		structs, err := list(env)
 		return s.convert(structs), err
@@ -68,14 +73,15 @@ func viewpointOf(env *fn.Env) viewpoint {
 // derived declares a table whose rows follow from a viewpoint and a search
 // path. It keeps the latest rows, because tools scan these tables in correlated
 // subqueries, once for each outer row.
-func derived[Row any](list func(*fn.Env) ([]Row, error)) source {
+func derived[Row any](list func(*fn.Env) ([]Row, error)) source { return live(list).memoized() }
+
+func (s source) memoized() source {
 	type memo struct {
 		from viewpoint
 		path []catalog.OID
 		rows [][]types.Value
 	}
 	var latest atomic.Pointer[memo]
-	s := live(list)
 	return source{s.columns, func(env *fn.Env) ([][]types.Value, error) {
 		from := viewpointOf(env)
 		if m := latest.Load(); m != nil && m.from == from && slices.Equal(m.path, env.SearchPath) {
@@ -142,7 +148,7 @@ func addVolatile(r *fn.Registry, name string, args []*types.Type, result *types.
 
 // addRows registers a strict and stable function that returns a set of rows.
 func addRows[Row any](r *fn.Registry, name string, args []*types.Type, list func(fn.Call, []types.Value) ([]Row, error)) *fn.Func {
-	s := shapeOf[Row]()
+	s := shapeOf(reflect.TypeFor[Row]())
 	return r.Add(fn.Func{
 		Name: name, Args: args, Columns: s.fields(), Result: choose(len(s) == 1, s[0].Type, types.AnyRecord), Volatility: catalog.Stable,
 		Rows: func(c fn.Call, args []types.Value, yield func([]types.Value) error) error {

@@ -1,6 +1,7 @@
 package sysview
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ type sample struct {
 }
 
 func TestStructsDeclareColumns(t *testing.T) {
-	s := shapeOf[sample]()
+	s := shapeOf(reflect.TypeFor[sample]())
 	rows := s.convert([]sample{{}, {7, qualified{"a", "b", "c"}, privilege{"d", true}, "e", "f", new(""), []int16{1, 2}, int2vector{3, 4}, time.Unix(0, 0)}})
 	format := types.DefaultFormat()
 	var got []string

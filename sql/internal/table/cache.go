@@ -20,8 +20,8 @@ type Expr func(env *fn.Env, row []types.Value) (types.Value, error)
 // domain. The result must not keep env.
 type Compiler func(env *fn.Env, t *catalog.Table, e *catalog.Expr, want catalog.TypeRef) (Expr, error)
 
-// Cache holds one database's tables with their expressions compiled. It is safe
-// for concurrent use.
+// Cache holds the tables of a database and its forks, with their expressions
+// compiled. It is safe for concurrent use.
 type Cache struct {
 	compile Compiler
 	tables  sync.Map // catalog.OID to *cached
