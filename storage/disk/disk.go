@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	cacheBytes = 128 << 20
+	cacheBytes = 256 << 20
 	// Pebble keeps a few logs of this size for reuse, however empty the store.
 	memTableBytes   = 8 << 20
 	defaultRunBytes = 64 << 20
