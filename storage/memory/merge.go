@@ -155,9 +155,9 @@ func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
 	d.copy(leaf, done, n, n)
 	m.grown += len(d.starts) - n
 	for from, base := 0, len(m.parts); from < len(d.starts); {
-		// An entry larger than a leaf gets one of its own.
+		// Leaves get even shares, and only a lone entry makes one too large.
 		limit, to := d.starts[from]+evenShare(len(d.body)-d.starts[from], leafBytes), from+1
-		for to < len(d.starts) && d.starts[to] < limit && d.start(to+1)-d.starts[to] <= leafBytes {
+		for to < len(d.starts) && d.starts[to] < limit && d.start(to+1)-d.starts[from] <= leafBytes {
 			to++
 		}
 		m.addLeaf(d.page(from, to), len(m.parts) > base)
