@@ -8,65 +8,70 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/schollz/progressbar/v3"
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/migrate/backfill"
 )
 
-func backfillCommand() *cli.Command {
+func backfillCommand() *cobra.Command {
 	var o backfill.Options
-	return &cli.Command{
-		Name:      "backfill",
-		Usage:     "update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL",
-		UsageText: "dsql-local backfill --dsn URL --table NAME --where CONDITION [options]",
-		Description: `The condition must stop matching a row once it is done, so a run can be stopped and started again. Examples:
+	env := variables{}
+	cmd := &cobra.Command{
+		Use:   "backfill --dsn URL --table NAME --where CONDITION [flags]",
+		Short: "update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL",
+		Long: `The condition must stop matching a row once it is done, so a run can be stopped and started again. Examples:
 
   dsql-local backfill --dsn "$DATABASE_URL" --table items --set 'w = v * 2' --where 'w IS NULL'
   dsql-local backfill --dsn "$DATABASE_URL" --table items --where 'w IS NULL' --check
   dsql-local backfill --dsn "$DATABASE_URL" --table events --delete --where "at < '2025-01-01'" --rate 5000
 
 Exit status: 0 when no row matches at the end, 1 when some do, 2 if the run could not finish.`,
-		Flags: backfillFlags(&o),
-		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
-			return backfillFailed(fmt.Errorf("%w; see backfill --help", err))
-		},
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if cmd.Args().Present() { // not quoted, as it may be a piece of the DSN
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 { // not quoted, as it may be a piece of the DSN
 				return backfillFailed(errors.New("backfill takes flags only; put quotes around a value with spaces"))
 			}
-			return runBackfill(ctx, o)
+			err := env.run(cmd.Flags(), func() error { return runBackfill(cmd.Context(), o) })
+			if err == nil || errors.Is(err, errNotPassed) {
+				return err
+			}
+			return backfillFailed(err)
 		},
 	}
+	backfillFlags(cmd.Flags(), &o)
+	env.add(cmd.Flag("dsn"))
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return backfillFailed(usageError(cmd, err)) })
+	return cmd
 }
 
-func backfillFlags(o *backfill.Options) []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{
-			Name: "dsn", Destination: &o.DSN, Sources: cli.EnvVars("DSQL_LOCAL_DSN"), HideDefault: true,
-			Usage: "connect to `URL`; the password may also be in PGPASSWORD or a password file",
-		},
-		&cli.StringFlag{Name: "table", Destination: &o.Table, Usage: "sweep the table `NAME`, quoted or qualified as in SQL"},
-		&cli.StringFlag{Name: "alias", Destination: &o.Alias, Usage: "call the table `NAME` in the other flags' SQL"},
-		&cli.StringFlag{Name: "where", Destination: &o.Where, OnlyOnce: true, Usage: "the `CONDITION` of the rows that are still to do"},
-		&cli.StringFlag{Name: "set", Destination: &o.Set, OnlyOnce: true, Usage: "update the rows with these `ASSIGNMENTS`"},
-		&cli.BoolFlag{Name: "delete", Destination: &o.Delete, Usage: "delete the rows"},
-		&cli.StringFlag{Name: "copy-to", Destination: &o.CopyTo, Usage: "copy the rows into the table `NAME`, unless it has their key"},
-		&cli.StringFlag{Name: "columns", Destination: &o.Columns, OnlyOnce: true, Usage: "the `NAMES` of the columns that a copy fills"},
-		&cli.StringFlag{Name: "select", Destination: &o.Select, OnlyOnce: true, Usage: "the `EXPRESSIONS` that a copy fills them with"},
-		&cli.IntFlag{Name: "batch", Destination: &o.Batch, Value: backfill.DefaultBatch, Usage: "cover at most `N` rows in a transaction"},
-		&cli.IntFlag{Name: "rate", Destination: &o.Rate, DefaultText: "no limit", Usage: "change at most `N` rows a second"},
-		&cli.DurationFlag{
-			Name: "retry-timeout", Destination: &o.RetryTimeout, Value: backfill.DefaultRetryTimeout,
-			Usage: "give up on a batch after `DURATION` of conflicts or failed connections",
-		},
-		&cli.BoolFlag{Name: "dry-run", Destination: &o.DryRun, Usage: "print the statement and count the rows, but change nothing"},
-		&cli.BoolFlag{Name: "check", Destination: &o.Check, Usage: "only check that no row is still to do"},
+func backfillFlags(f *pflag.FlagSet, o *backfill.Options) {
+	// A second piece of SQL would silently replace the first.
+	once := func(value *string, name, usage string) {
+		f.Func(name, usage, func(text string) error {
+			if f.Changed(name) {
+				return errors.New("the flag may be given only once")
+			}
+			*value = text
+			return nil
+		})
 	}
+	f.StringVar(&o.DSN, "dsn", "", "connect to `URL`; the password may also be in PGPASSWORD or a password file")
+	f.StringVar(&o.Table, "table", "", "sweep the table `NAME`, quoted or qualified as in SQL")
+	f.StringVar(&o.Alias, "alias", "", "call the table `NAME` in the other flags' SQL")
+	once(&o.Where, "where", "the `CONDITION` of the rows that are still to do")
+	once(&o.Set, "set", "update the rows with these `ASSIGNMENTS`")
+	f.BoolVar(&o.Delete, "delete", false, "delete the rows")
+	f.StringVar(&o.CopyTo, "copy-to", "", "copy the rows into the table `NAME`, unless it has their key")
+	once(&o.Columns, "columns", "the `NAMES` of the columns that a copy fills")
+	once(&o.Select, "select", "the `EXPRESSIONS` that a copy fills them with")
+	f.IntVar(&o.Batch, "batch", backfill.DefaultBatch, "cover at most `N` rows in a transaction")
+	f.IntVar(&o.Rate, "rate", 0, "change at most `N` rows a second (default no limit)")
+	f.DurationVar(&o.RetryTimeout, "retry-timeout", backfill.DefaultRetryTimeout, "give up on a batch after `DURATION` of conflicts or failed connections")
+	f.BoolVar(&o.DryRun, "dry-run", false, "print the statement and count the rows, but change nothing")
+	f.BoolVar(&o.Check, "check", false, "only check that no row is still to do")
 }
 
 func runBackfill(ctx context.Context, o backfill.Options) error {
@@ -85,14 +90,14 @@ func runBackfill(ctx context.Context, o backfill.Options) error {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return backfillFailed(errors.New("stopped; run the same command again to finish"))
+		return errors.New("stopped; run the same command again to finish")
 	case err != nil:
-		return backfillFailed(err)
+		return err
 	case o.DryRun:
 		fmt.Printf("Would have %s %s, in batches of:\n\n%s\n", backfillVerb(o), plural(r.Remaining, "row", "rows"), r.Statement)
 	case r.Remaining > 0:
 		printRemaining(os.Stdout, o, r)
-		return cli.Exit("", 1)
+		return errNotPassed
 	default:
 		fmt.Println("Complete: no row is left to do.")
 	}
@@ -112,7 +117,7 @@ func backfillFailed(err error) error {
 			}
 		}
 	}
-	return cli.Exit("dsql-local: "+misplacedDSN.ReplaceAllString(message, "xxxxx"), 2)
+	return couldNotRun(errors.New(misplacedDSN.ReplaceAllString(message, "xxxxx")))
 }
 
 func backfillVerb(o backfill.Options) string {
@@ -155,40 +160,5 @@ func printRemaining(w io.Writer, o backfill.Options, r backfill.Result) {
 			plural(r.Unsettled, "row", "rows"))
 	case !o.Check:
 		fmt.Fprintln(w, "Some writer does not write the new form yet. Mend it, and run the same command again.")
-	}
-}
-
-// backfillBar draws one progress bar for each pass over the table.
-type backfillBar struct {
-	bar      *progressbar.ProgressBar
-	checking bool
-}
-
-// show ignores errors: a terminal that has gone must not end the sweep.
-func (b *backfillBar) show(p backfill.Progress) {
-	total := int64(-1) // a spinner
-	if p.Total > 0 {
-		total = max(p.Total, p.Read+1) // the estimate may be low, and a full bar is final
-	}
-	if b.bar == nil || b.checking != p.Checking {
-		b.clear()
-		name := "sweeping"
-		if b.checking = p.Checking; b.checking {
-			name = "checking"
-		}
-		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),
-			progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"), progressbar.OptionFullWidth(),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionSetRenderBlankState(true))
-	}
-	if total > b.bar.GetMax64() && p.Total > 0 {
-		b.bar.ChangeMax64(total)
-	}
-	_ = b.bar.Set64(p.Read)
-}
-
-func (b *backfillBar) clear() {
-	if b.bar != nil {
-		_ = b.bar.Clear()
 	}
 }

@@ -6,22 +6,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/urfave/cli/v3"
-
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/storage/disk"
 )
 
-func dataDirFlag(path *string) cli.Flag {
-	return &cli.StringFlag{
-		Name: "data-dir", Sources: cli.EnvVars("DSQL_LOCAL_DATA_DIR"), Destination: path, Local: true, TakesFile: true,
-		Usage: "keep the data in the folder `DIR`, across restarts; without it, data lives in memory",
-	}
-}
-
 // open returns the database to serve, with --init loaded if it is new.
 func open(ctx context.Context, c config) (db *sql.Database, err error) {
-	log, paths := c.database.Logger, c.init.orVariable()
+	log, paths := c.database.Logger, c.init
 	complete := func() error { return nil }
 	if c.dataDir == "" {
 		db, err = sql.Open(c.database)

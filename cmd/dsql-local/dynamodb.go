@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"net"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/pflag"
 
 	"github.com/dsql-local/dsql-local/server/dynamo"
 )
@@ -16,26 +16,11 @@ type dynamoConfig struct {
 	options dynamo.Options
 }
 
-func (c *dynamoConfig) flags() []cli.Flag {
-	const category = "DynamoDB"
-	return []cli.Flag{
-		&cli.StringFlag{
-			Name: "dynamodb-listen", Sources: cli.EnvVars("DSQL_LOCAL_DYNAMODB_LISTEN"), Destination: &c.address, Category: category, Local: true,
-			Usage: "also serve DynamoDB's protocol, on `HOST:PORT`; port 0 picks a free one",
-		},
-		&cli.DurationFlag{
-			Name: "dynamodb-lag", Value: dynamo.DefaultLag, Sources: cli.EnvVars("DSQL_LOCAL_DYNAMODB_LAG"), Destination: &c.options.Lag, Category: category, Local: true,
-			Usage: "the `DURATION` for which a global secondary index hides a write",
-		},
-		&cli.Int64Flag{
-			Name: "dynamodb-collection-limit", Value: dynamo.DefaultCollectionLimit, Sources: cli.EnvVars("DSQL_LOCAL_DYNAMODB_COLLECTION_LIMIT"),
-			Destination: &c.options.CollectionLimit, Category: category, Local: true, Usage: "the most `BYTES` in an item collection",
-		},
-		&cli.BoolFlag{
-			Name: "dynamodb-throttle", Sources: cli.EnvVars("DSQL_LOCAL_DYNAMODB_THROTTLE"), Destination: &c.options.Throttle, Category: category, Local: true,
-			Usage: "refuse writes for which a global secondary index has no write capacity left",
-		},
-	}
+func (c *dynamoConfig) flags(f *pflag.FlagSet) {
+	f.StringVar(&c.address, "dynamodb-listen", "", "also serve DynamoDB's protocol, on `HOST:PORT`; port 0 picks a free one")
+	f.DurationVar(&c.options.Lag, "dynamodb-lag", dynamo.DefaultLag, "the `DURATION` for which a global secondary index hides a write")
+	f.Int64Var(&c.options.CollectionLimit, "dynamodb-collection-limit", dynamo.DefaultCollectionLimit, "the most `BYTES` in an item collection")
+	f.BoolVar(&c.options.Throttle, "dynamodb-throttle", false, "refuse writes for which a global secondary index has no write capacity left")
 }
 
 // listen checks the flags. It returns nil if the endpoint is off.

@@ -8,11 +8,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -20,7 +20,7 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills the process
-	if err := command().Run(ctx, os.Args); err != nil {
+	if err := command().ExecuteContext(ctx); err != nil {
 		end := statusError{status: 1, cause: err}
 		if errors.As(err, &end); end.cause != nil {
 			fmt.Fprintln(os.Stderr, "dsql-local:", end.cause)
@@ -34,21 +34,30 @@ type config struct {
 	listen   string
 	jobDelay time.Duration
 	logLevel string
-	init     pathList
+	init     []string
 	dataDir  string
 	dynamo   dynamoConfig
 	// database holds the options that flags set directly.
 	database sql.Options
 }
 
-func command() *cli.Command {
+func (c *config) flags(f *pflag.FlagSet) {
+	f.StringVar(&c.listen, "listen", "127.0.0.1:5432", "serve on `HOST:PORT`; port 0 picks a free one")
+	f.DurationVar(&c.jobDelay, "job-delay", sql.DefaultJobDelay, "the least `DURATION` of a job that nobody waits for")
+	f.StringVar(&c.logLevel, "log-level", "info", "log at `LEVEL` and above: debug (each statement), info, warn or error")
+	f.StringArrayVar(&c.init, "init", nil,
+		"before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one")
+	f.StringVar(&c.dataDir, "data-dir", "", "keep the data in the folder `DIR`, across restarts; without it, data lives in memory")
+}
+
+func command() *cobra.Command {
 	var c config
-	return &cli.Command{
-		Name:      "dsql-local",
-		Usage:     "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
-		Version:   version(),
-		UsageText: "dsql-local [options]\ndsql-local COMMAND [options]",
-		Description: `Without a command, it serves a database until it is interrupted. Examples:
+	env := variables{}
+	root := &cobra.Command{
+		Use:     "dsql-local [flags]\n  dsql-local COMMAND [flags]",
+		Short:   "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
+		Version: version(),
+		Long: `Without a command, it serves a database until it is interrupted. Examples:
 
   dsql-local                                     in memory, on 127.0.0.1:5432
   dsql-local --job-delay 20s                     slow enough to watch a build from psql
@@ -57,38 +66,26 @@ func command() *cli.Command {
   dsql-local --dynamodb-listen 127.0.0.1:8000    serve DynamoDB too
 
   psql postgres://admin@127.0.0.1:5432/postgres`,
-		EnableShellCompletion: true,
-		ConfigureShellCompletionCommand: func(cmd *cli.Command) {
-			cmd.Hidden, cmd.Usage = false, "print the completion script for bash, zsh, fish or pwsh"
-		},
-		HideHelpCommand: true,
-		Commands:        []*cli.Command{backfillCommand(), rehearseCommand(), tokenCommand()},
-		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{
-				Name: "listen", Value: "127.0.0.1:5432", Sources: cli.EnvVars("DSQL_LOCAL_LISTEN"), Destination: &c.listen, Local: true,
-				Usage: "serve on `HOST:PORT`; port 0 picks a free one",
-			},
-			&cli.DurationFlag{
-				Name: "job-delay", Value: sql.DefaultJobDelay, Sources: cli.EnvVars("DSQL_LOCAL_JOB_DELAY"), Destination: &c.jobDelay, Local: true,
-				Usage: "the least `DURATION` of a job that nobody waits for",
-			},
-			&cli.StringFlag{
-				Name: "log-level", Value: "info", Sources: cli.EnvVars("DSQL_LOCAL_LOG_LEVEL"), Destination: &c.logLevel, Local: true,
-				Usage: "log at `LEVEL` and above: debug (each statement), info, warn or error",
-			},
-			initFlag(&c.init),
-			dataDirFlag(&c.dataDir),
-		}, controlFlags(&c.database), c.security.flags(), c.dynamo.flags()),
-		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
-			return fmt.Errorf("%w; see --help", err)
-		},
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if cmd.Args().Present() {
-				return fmt.Errorf("unexpected argument %q; see --help", cmd.Args().First())
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usageError(cmd, fmt.Errorf("unexpected argument %q", args[0]))
 			}
-			return serve(ctx, c)
+			return env.run(cmd.Flags(), func() error { return serve(cmd.Context(), c) })
 		},
 	}
+	c.flags(root.Flags())
+	addGroup(root, "Controls for tests", c.controlFlags)
+	addGroup(root, "TLS and authentication", c.security.flags)
+	addGroup(root, "DynamoDB", c.dynamo.flags)
+	root.Flags().VisitAll(env.add)
+	root.SetHelpFunc(printHelp)
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(backfillCommand(), rehearseCommand(), tokenCommand())
+	addCompletion(root)
+	return root
 }
 
 // version returns the module's version, which the go command takes from the

@@ -93,6 +93,19 @@ func TestFlagBeatsVariable(t *testing.T) {
 	}
 }
 
+func TestEmptyVariablesAreUnset(t *testing.T) {
+	session(t, process(t, []string{"DSQL_LOCAL_JOB_DELAY=", "DSQL_LOCAL_LOG_LEVEL=", "DSQL_LOCAL_INIT="}), syscall.SIGTERM)
+}
+
+func TestCommandsIgnoreTheServersVariables(t *testing.T) {
+	env := []string{"DSQL_LOCAL_JOB_DELAY=soon", "DSQL_LOCAL_FORMAT=xml"}
+	for _, args := range [][]string{{"token"}, {"rehearse", writeFile(t, t.TempDir(), "1.sql", "CREATE TABLE t (v int)")}} {
+		if out, err := process(t, env, args...).CombinedOutput(); err != nil {
+			t.Errorf("%v: %v, %s", args, err, out)
+		}
+	}
+}
+
 func TestVersion(t *testing.T) {
 	if out, err := process(t, nil, "--version").Output(); err != nil || !strings.HasPrefix(string(out), "dsql-local version ") {
 		t.Errorf("got %q, %v", out, err)
@@ -118,6 +131,8 @@ func TestBadInvocations(t *testing.T) {
 		{args: []string{"--job-delay", "5"}, want: "job-delay"},
 		{args: []string{"--job-delay", "-1s"}, want: "must not be negative"},
 		{env: []string{"DSQL_LOCAL_JOB_DELAY=soon"}, want: "DSQL_LOCAL_JOB_DELAY"},
+		{env: []string{"DSQL_LOCAL_LOG_LEVEL=loud"}, want: "DSQL_LOCAL_LOG_LEVEL: --log-level is"},
+		{args: []string{"completion", "csh"}, want: `"csh"`},
 		{args: []string{"--log-level", "loud"}, want: "must be debug, info, warn or error"},
 		{args: []string{"--port", "1"}, want: "see --help"},
 		{args: []string{"serve"}, want: `unexpected argument "serve"`},

@@ -7,7 +7,7 @@ import (
 	"net"
 	"regexp"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/pflag"
 
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/server/cert"
@@ -21,38 +21,14 @@ type security struct {
 	names                  []string
 }
 
-func (s *security) flags() []cli.Flag {
-	const category = "TLS and authentication"
-	return []cli.Flag{
-		&cli.StringFlag{
-			Name: "auth", Value: "none", Sources: cli.EnvVars("DSQL_LOCAL_AUTH"), Destination: &s.auth, Category: category, Local: true,
-			Usage: "`MODE` none, or token: demand TLS and an IAM token, whose signature is not checked",
-		},
-		&cli.StringFlag{
-			Name: "password", Sources: cli.EnvVars("DSQL_LOCAL_PASSWORD"), Destination: &s.password, Category: category, Local: true,
-			Usage: "demand this `PASSWORD` of every role; the variable keeps it out of the process list",
-		},
-		&cli.BoolFlag{
-			Name: "require-sni", Sources: cli.EnvVars("DSQL_LOCAL_REQUIRE_SNI"), Destination: &s.requireSNI, Category: category, Local: true,
-			Usage: "with --auth token, refuse a client that sends no TLS server name, as DSQL does",
-		},
-		&cli.StringFlag{
-			Name: "tls-dir", Sources: cli.EnvVars("DSQL_LOCAL_TLS_DIR"), Destination: &s.dir, Category: category, Local: true,
-			Usage: "keep the generated CA in `DIR`, where clients can trust " + cert.AuthorityFile,
-		},
-		&cli.StringSliceFlag{
-			Name: "tls-name", Sources: cli.EnvVars("DSQL_LOCAL_TLS_NAME"), Destination: &s.names, Category: category, Local: true,
-			Usage: "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1",
-		},
-		&cli.StringFlag{
-			Name: "tls-cert", Sources: cli.EnvVars("DSQL_LOCAL_TLS_CERT"), Destination: &s.certFile, Category: category, Local: true,
-			Usage: "present the certificate in this PEM `FILE` instead of a generated one",
-		},
-		&cli.StringFlag{
-			Name: "tls-key", Sources: cli.EnvVars("DSQL_LOCAL_TLS_KEY"), Destination: &s.keyFile, Category: category, Local: true,
-			Usage: "the PEM `FILE` with the key of --tls-cert",
-		},
-	}
+func (s *security) flags(f *pflag.FlagSet) {
+	f.StringVar(&s.auth, "auth", "none", "`MODE` none, or token: demand TLS and an IAM token, whose signature is not checked")
+	f.StringVar(&s.password, "password", "", "demand this `PASSWORD` of every role; the variable keeps it out of the process list")
+	f.BoolVar(&s.requireSNI, "require-sni", false, "with --auth token, refuse a client that sends no TLS server name, as DSQL does")
+	f.StringVar(&s.dir, "tls-dir", "", "keep the generated CA in `DIR`, where clients can trust "+cert.AuthorityFile)
+	f.StringSliceVar(&s.names, "tls-name", nil, "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1")
+	f.StringVar(&s.certFile, "tls-cert", "", "present the certificate in this PEM `FILE` instead of a generated one")
+	f.StringVar(&s.keyFile, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 }
 
 // options checks the flags, and reads or writes the files that they name.
@@ -92,8 +68,7 @@ func (s *security) certificate() (cert.Source, error) {
 	return cert.Generate(names...), nil
 }
 
-// hostNames checks the values of --tls-name. An empty variable gives an empty
-// one, which it drops.
+// hostNames checks the values of --tls-name, and drops empty ones.
 func hostNames(values []string) (names []string, err error) {
 	host := regexp.MustCompile(`^(\*\.)?[\w-]+(\.[\w-]+)*$`)
 	for _, name := range values {
@@ -106,13 +81,6 @@ func hostNames(values []string) (names []string, err error) {
 		names = append(names, name)
 	}
 	return names, nil
-}
-
-func blame(flag string, err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", flag, err)
-	}
-	return nil
 }
 
 // warnIfOpen logs a warning if other machines may be able to connect unchecked.

@@ -12,6 +12,9 @@ func TestBadSecurityFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"--auth s3cret":                            "--auth must be none or token",
 		"--auth token --password s3cret":           "--password cannot go with --auth token",
+		"-password=s3cret":                         "see --help",
+		"---password=s3cret":                       "see --help",
+		"--pasword=s3cret":                         "see --help",
 		"--require-sni":                            "--require-sni needs --auth token",
 		"--tls-cert a":                             "--tls-cert and --tls-key go together",
 		"--tls-key a":                              "--tls-cert and --tls-key go together",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"syscall"
@@ -21,6 +22,9 @@ func serve(ctx context.Context, c config) error {
 	}
 	if c.jobDelay < 0 {
 		return fmt.Errorf("--job-delay is %v, but must not be negative", c.jobDelay)
+	}
+	if rate := c.database.ConflictRate; rate < 0 || rate > 1 || math.IsNaN(rate) {
+		return fmt.Errorf("--conflict-rate is %v, but must be from 0 to 1", rate)
 	}
 	options, err := c.security.options()
 	if err != nil {

@@ -1,32 +1,30 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
 // tokenCommand serves clients that have no AWS SDK to sign with, such as psql.
-func tokenCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "token",
-		Usage:     "print a password that --auth token accepts for a week",
-		ArgsUsage: "[ROLE]",
-		Description: `The role is admin unless one is named. Example:
+func tokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "token [flags] [ROLE]",
+		Short: "print a password that --auth token accepts for a week",
+		Long: `The role is admin unless one is named. Example:
 
   PGPASSWORD=$(dsql-local token) psql 'postgres://admin@127.0.0.1:5432/postgres?sslmode=require'`,
-		Action: func(_ context.Context, cmd *cli.Command) error {
-			if cmd.NArg() > 1 {
-				return errors.New("token takes one role at most; see token --help")
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return usageError(cmd, errors.New("token takes one role at most"))
 			}
 			role := sql.AdminUser
-			if cmd.Args().Present() {
-				role = cmd.Args().First()
+			if len(args) > 0 {
+				role = args[0]
 			}
 			_, err := fmt.Println(server.UnsignedToken(role))
 			return err

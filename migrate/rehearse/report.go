@@ -34,6 +34,9 @@ var (
 	warningCodes = []Code{UniquenessGap, IndexDroppedEarly, IndexNameReused, NotRerunnable, UnboundedWrite, FullScan}
 )
 
+// Codes returns the code of every kind of finding.
+func Codes() []Code { return slices.Concat(errorCodes, warningCodes) }
+
 // Level is how grave a finding is.
 type Level string
 
@@ -51,7 +54,7 @@ func (c Code) level() Level {
 }
 
 func (c Code) check() error {
-	all := slices.Concat(errorCodes, warningCodes)
+	all := Codes()
 	if slices.Contains(all, c) {
 		return nil
 	}

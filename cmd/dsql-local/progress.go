@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/dsql-local/dsql-local/migrate/backfill"
+)
+
+// backfillBar draws one progress bar for each pass over the table.
+type backfillBar struct {
+	bar      *progressbar.ProgressBar
+	checking bool
+}
+
+// show ignores errors: a terminal that has gone must not end the sweep.
+func (b *backfillBar) show(p backfill.Progress) {
+	total := int64(-1) // a spinner
+	if p.Total > 0 {
+		total = max(p.Total, p.Read+1) // the estimate may be low, and a full bar is final
+	}
+	if b.bar == nil || b.checking != p.Checking {
+		b.clear()
+		name := "sweeping"
+		if b.checking = p.Checking; b.checking {
+			name = "checking"
+		}
+		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),
+			progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"), progressbar.OptionFullWidth(),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionSetRenderBlankState(true))
+	}
+	if total > b.bar.GetMax64() && p.Total > 0 {
+		b.bar.ChangeMax64(total)
+	}
+	_ = b.bar.Set64(p.Read)
+}
+
+func (b *backfillBar) clear() {
+	if b.bar != nil {
+		_ = b.bar.Clear()
+	}
+}
