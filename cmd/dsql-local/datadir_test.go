@@ -161,7 +161,7 @@ func TestInitFillsADataDirOnceAndWholly(t *testing.T) {
 			t.Fatal(err)
 		}
 		log := bufio.NewScanner(stderr)
-		for log.Scan() && !strings.Contains(log.Text(), "job completed") { //nolint:revive // the condition does the work
+		for log.Scan() && !strings.Contains(log.Text(), "job completed") {
 		}
 		if err := cmd.Process.Signal(signal); err != nil || log.Text() == "" || cmd.Wait() == nil {
 			t.Fatalf("--init was not cut off by %v: %v, %v", signal, err, cmd.ProcessState)
