@@ -185,7 +185,8 @@ func TestSecretsStayOutOfTheLog(t *testing.T) {
 			_ = try(t, s, password, "")
 		}
 		s.Close()
-		if text := log.String(); strings.Count(text, "refused a connection") != 4 || strings.Contains(text, "5ec2e7") || strings.Contains(text, "KEYID") {
+		if text := log.String(); strings.Count(text, "refused a connection") != 4 || strings.Count(text, "refused") != 4 ||
+			strings.Contains(text, "5ec2e7") || strings.Contains(text, "KEYID") {
 			t.Errorf("the log is:\n%s", text)
 		}
 	}

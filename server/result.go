@@ -96,7 +96,7 @@ func (c *conn) sendError(e *pgerr.Error) {
 		return
 	}
 	c.trace(Event{Kind: Failed, Err: e})
-	if e.Routine != "" {
+	if e.Routine != "" && c.sql != nil { // logRefusal has logged a refused login
 		c.server.options.Logger.Info("refused", "connection", c.id, "rule", e.Routine, "message", e.Message, "sql", abbreviate(c.query))
 	}
 	c.out.send(c.errorResponse(e))

@@ -89,6 +89,8 @@ func (r *rehearsal) failed(f failure) {
 		r.describeTransactionRule(&found, f)
 	case found.Code == Quota:
 		r.describeQuota(&found, f)
+	case found.Code == Refused && historyHint(f.step) != "":
+		found.Hint = historyHint(f.step)
 	case found.Code == Refused:
 		if texts := standIns(f.step, f.err); len(texts) == 1 && derive(f.place, texts[0]).Async {
 			found.Hint = "Write it as DSQL takes it:\n" + texts[0]
@@ -114,7 +116,7 @@ func (r *rehearsal) describeTransactionRule(found *Finding, f failure) {
 	switch {
 	case len(r.options.Command) > 0:
 		found.Hint = "Make the migrator send each DDL statement alone, outside a transaction: " +
-			"atomic = False in Django, disable_ddl_transaction! in Rails."
+			"WithIsolateDDL(true) in goose, atomic = False in Django, disable_ddl_transaction! in Rails."
 	case r.options.Transaction == File:
 		found.Hint = cmp.Or(unwrapHints[r.tool], "Use a runner, or a DSQL mode of yours, that sends each statement "+
 			"and the history row as transactions of their own; then leave out --transaction file.")

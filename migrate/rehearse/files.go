@@ -29,6 +29,7 @@ func (r *rehearsal) runFiles(in *input) {
 	if r.options.Transaction == File {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
 	}
+	r.noteAssumedTransactions(in.migrations)
 	for _, m := range in.migrations {
 		if len(in.baseline) == 0 {
 			// Nothing says how far production has got, so it may be just here.

@@ -227,6 +227,7 @@ func TestUnboundedWrite(t *testing.T) {
 
 func TestQueries(t *testing.T) {
 	const byAge, byTeam = "SELECT mail FROM users WHERE age = $1;\n", "UPDATE users SET age = $2 WHERE team = $1;\n"
+	const newTable = "CREATE TABLE IF NOT EXISTS notes (id int PRIMARY KEY, author int);\nCREATE INDEX ASYNC by_author ON notes (author)"
 	runAll(t, []example{
 		{"broken", files("ALTER TABLE users RENAME mail TO email").serving(byAge), "query-broken@1:1", says("q.sql:1 fails")},
 		{"broken for a moment", files("ALTER TABLE users DROP mail", "ALTER TABLE users ADD mail text").serving(byAge), "query-broken@1:1", nil},
@@ -243,7 +244,28 @@ func TestQueries(t *testing.T) {
 		{"has the order alone", files("CREATE INDEX ASYNC ON users (team, id)").serving("SELECT * FROM users WHERE team = $1 ORDER BY id LIMIT 9"), "full-scan@1:1", nil},
 		{"a driver's parameter", files("SELECT 1").serving("SELECT * FROM users WHERE id = :id"), "query-broken@q:1", says("If :id is a parameter")},
 		{"near miss: replaced in time", files("CREATE INDEX ASYNC ON users (age, team)", "DROP INDEX by_age").waiting(rehearse.File).serving(byAge), "", nil},
+		{"near miss: a new table", files(newTable).serving("SELECT * FROM notes WHERE author = $1"), "", says("after:  notes by index by_author")},
+		{"a new table with rows", files(newTable, "INSERT INTO notes VALUES (1, 1)").serving("SELECT * FROM notes WHERE author = $1"), "full-scan@1:2", nil},
 		{"near miss: never had one", files("CREATE INDEX ASYNC ON users (mail)").serving(byTeam), "", nil},
 		{"allowed at the query", files("DROP INDEX by_age").serving("-- dsql-local: allow full-scan\n" + byAge), "", says("1 allowed")},
 	})
+}
+
+func TestAssumedTransactionsAreNoted(t *testing.T) {
+	const up = "-- +goose Up\nCREATE TABLE a (id int);"
+	told := files(up)
+	told.options.Transaction = rehearse.Statement
+	for name, c := range map[string]struct {
+		scene
+		notes int
+	}{
+		"goose":       {files(up, "-- +goose Up\nDROP TABLE a;"), 1},
+		"opted out":   {files("-- +goose NO TRANSACTION\n" + up), 0},
+		"told":        {told, 0},
+		"plain files": {files("CREATE TABLE a (id int)"), 0},
+	} {
+		if printed := text(t, c.run(t)); strings.Count(printed, "add --transaction file") != c.notes {
+			t.Errorf("%s: want %d notes in\n%s", name, c.notes, printed)
+		}
+	}
 }

@@ -42,7 +42,7 @@ func (p plan) String() string {
 		}
 	}
 	if parts == nil {
-		return "reads no table"
+		return "scans no table"
 	}
 	return list(parts)
 }

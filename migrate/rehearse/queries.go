@@ -91,7 +91,7 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) 
 		case now.worseThan(then) && !r.hasIndex(then.index):
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)
 			found.Hint = "Build an index that serves the query, under another name, and drop this one in a later deploy."
-		case then.worseThan(now) && moved != nil && (moved.onExisting || r.over):
+		case then.worseThan(now) && moved != nil && (moved.onExisting || r.over && r.indexesRows(moved)):
 			found.Message = fmt.Sprintf("the query at %s scans all of %s until index %s is built", q.place, now.table, now.index)
 			found.Hint = "Deploy the index first, and the code with this query once the index is valid."
 		default:
@@ -100,6 +100,13 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) 
 		q.scanned = append(q.scanned, now.table)
 		r.add(after, found)
 	}
+}
+
+// indexesRows reports whether a build's table has rows. A scan of a table that
+// the migration has made, and left empty, costs nothing.
+func (r *rehearsal) indexesRows(build *job) bool {
+	x := r.indexByOID(build.object)
+	return x != nil && r.monitor.value("SELECT 1 FROM "+x.table+" LIMIT 1") != ""
 }
 
 // hasIndex tells an index that is gone from one that the planner has passed over.
