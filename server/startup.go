@@ -156,6 +156,10 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID, Token: c.server.options.RequireToken,
 	}
 	db := c.server.db.Named(login.Database)
+	if db == nil && strings.HasPrefix(login.Database, sql.ForkPrefix) {
+		return sql.RuleOtherDatabase.Err(login.Database).
+			WithHint("A fork ends with emulator.drop_fork, or when the server stops. SELECT emulator.fork() makes another.")
+	}
 	if db == nil {
 		return c.withWorkingLine(sql.RuleOtherDatabase.Err(login.Database))
 	}

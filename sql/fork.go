@@ -9,6 +9,9 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
+// ForkPrefix starts the name of each database that emulator.fork makes.
+const ForkPrefix = "fork_"
+
 // maxForks bounds the named forks that a database and its forks have at a time.
 const maxForks = 10_000
 
@@ -57,7 +60,7 @@ func (f *namedForks) add(source *Database) (string, error) {
 		return "", pgerr.New(pgerrcode.ProgramLimitExceeded, "cannot have more than %d forks", maxForks).
 			WithHint("Free each one with CALL emulator.drop_fork(name).")
 	}
-	name := "fork_" + strconv.FormatUint(f.made+1, 10)
+	name := ForkPrefix + strconv.FormatUint(f.made+1, 10)
 	options := f.root.options
 	options.Logger = f.root.log.With("database", name)
 	// With one seed, every short test would meet the same few draws.

@@ -1,12 +1,14 @@
 package sql_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/testserver"
 )
@@ -58,6 +60,17 @@ func TestForksArePrivate(t *testing.T) {
 	fork.want(moved, "true")
 	fork.fork(url).want(moved, "true")
 	source.want(moved, "false")
+}
+
+func TestConnectingToAnEndedForkSaysSo(t *testing.T) {
+	url := testserver.Start(t)
+	source := indexClient{t, testserver.Connect(t, url)}
+	name := source.text("SELECT emulator.fork()")
+	source.exec("CALL emulator.drop_fork($1)", name)
+	_, err := pgx.Connect(t.Context(), forkURL(url, name))
+	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != pgerrcode.ObjectNotInPrerequisiteState || !strings.Contains(e.Hint, "A fork ends") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestDroppingAForkEndsItsConnections(t *testing.T) {

@@ -264,7 +264,11 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 		raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
 			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
 	}
-	if in.name.Schema != "" && !b.env.Registry.IsEmulator(in.name.Schema) {
+	if b.env.Registry.IsEmulator(in.name.Schema) {
+		raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+			WithHint("%s", controlsHint(b.env.Registry, in.name.Name)).At(in.location))
+	}
+	if in.name.Schema != "" {
 		_, err := resolve.Schema(b.env, in.name.Schema)
 		must(0, pgerr.Locate(err, in.location))
 	}

@@ -17,7 +17,7 @@ type Registry struct {
 	tablesByID       map[catalog.OID]*SystemTable
 	tableList        []*SystemTable
 	lastID           catalog.OID
-	emulator         bool
+	controls         []*Func
 }
 
 type overloads struct {
@@ -108,7 +108,7 @@ func (r *Registry) add(to *overloads, f *Func) *Func {
 	}
 	to.byName[f.Name] = append(to.byName[f.Name], f)
 	if f.Schema == catalog.EmulatorID {
-		r.emulator = true
+		r.controls = append(r.controls, f)
 	} else {
 		to.all = append(to.all, f)
 	}
@@ -117,7 +117,12 @@ func (r *Registry) add(to *overloads, f *Func) *Func {
 
 // IsEmulator reports whether name is that of the schema emulator, and the
 // registry has it. AllFuncs and AllTables leave its objects out.
-func (r *Registry) IsEmulator(name string) bool { return name == catalog.EmulatorName && r.emulator }
+func (r *Registry) IsEmulator(name string) bool {
+	return name == catalog.EmulatorName && len(r.controls) > 0
+}
+
+// Controls yields the functions and procedures of the schema emulator.
+func (r *Registry) Controls() iter.Seq[*Func] { return slices.Values(r.controls) }
 
 func (r *Registry) nextID() catalog.OID {
 	r.lastID++
