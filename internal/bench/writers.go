@@ -61,7 +61,7 @@ func writersBesideBuild(ctx context.Context, s *server) ([]float64, error) {
 	if faults != "" {
 		return nil, fmt.Errorf("the index differs from its table:\n%s", faults)
 	}
-	all := series(slices.Concat(times[:]...))
+	all := slices.Concat(times[:]...)
 	return []float64{all.quantile(0.99), all.most()}, err
 }
 

@@ -300,9 +300,9 @@ func indexUpdates(updates ...string) string {
 	return "GlobalSecondaryIndexUpdates: [{" + strings.Join(updates, "}, {") + "}]"
 }
 
-func (r *rig) alter(members ...string) object {
+func (r *rig) alter(members ...string) {
 	r.Helper()
-	return r.do("UpdateTable", "%s", on(members...))
+	r.do("UpdateTable", "%s", on(members...))
 }
 
 // filler words a string value of n bytes.

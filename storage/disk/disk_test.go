@@ -130,7 +130,7 @@ func TestDroppedAndAbandonedSpacesAreFreed(t *testing.T) {
 	attach := func() *storage.Txn {
 		txn := s.Begin()
 		must(t, txn.Attach(space, func(yield func(string, string) bool) {
-			for i := 0; i < 20_000 && yield(fmt.Sprintf("%06d", i), rand.Text()); i++ { //nolint:revive // yield does the work
+			for i := 0; i < 20_000 && yield(fmt.Sprintf("%06d", i), rand.Text()); i++ {
 			}
 		}))
 		return txn

@@ -30,7 +30,7 @@ func (n node) find(key string, low int) int {
 // all of them at once, where a search or a scan would wait for one after another.
 //
 //go:noinline
-func (n node) touch() (sum int) {
+func (n node) touch() (sum int) { //nolint:unparam // the result keeps the reads from being compiled away
 	for i := 0; i < min(len(n.page), 2*leafBytes); i += 64 {
 		sum += int(n.page[i])
 	}

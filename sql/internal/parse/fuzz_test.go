@@ -25,7 +25,7 @@ var seedScripts = []string{
 
 // checkRefusal fails the test for an error without a SQLSTATE, or outside the text.
 func checkRefusal(t *testing.T, err error, text string) {
-	if e := pgerr.From(err); e.Code == pgerrcode.InternalError || int(e.Offset) > len(text)+1 {
+	if e := pgerr.From(err); e.Code == pgerrcode.InternalError || e.Offset > len(text)+1 {
 		t.Fatalf("refused with %#v", e)
 	}
 }
