@@ -80,10 +80,15 @@ func DecodeRow(data string, row []Value) error {
 func DecodeColumns[Slot ~int32](data string, slots []Slot, frame []Value) error {
 	for _, slot := range slots {
 		size, ok := columnSize(data)
-		if !ok {
+		switch {
+		case !ok:
 			return errCorruptRow
-		}
-		if slot != 0 {
+		case slot == 0:
+		case size == 1+8 && data[0] == tagInt8: // the commonest tags are spared a call
+			frame[slot] = NewInt(read64(data[1:]))
+		case size == 1+4 && data[0] == tagInt4:
+			frame[slot] = NewInt(int64(int32(read32(data[1:]))))
+		default:
 			frame[slot] = decodeColumn(data[:size])
 		}
 		data = data[size:]

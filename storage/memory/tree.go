@@ -92,11 +92,19 @@ func (p page) scan(r storage.Range, yield func(key, value string) error) error {
 	if r.End != "" {
 		to, _ = p.search(r.End, from, n)
 	}
-	for i := range to - from {
-		if i += from; r.Reverse {
-			i = to - 1 + from - i
+	if r.Reverse {
+		for i := to - 1; i >= from; i-- {
+			if err := yield(p.entry(i, n)); err != nil {
+				return err
+			}
 		}
-		if err := yield(p.entry(i, n)); err != nil {
+		return nil
+	}
+	// Each entry starts where the last one ended.
+	for end := p.start(from, n); from < to; from++ {
+		key, value := p.keyAt(end)
+		end = p.start(from+1, n)
+		if err := yield(string(p[key:value]), string(p[value:end])); err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,15 @@ func (a *aggregation) take(r *run) error {
 		}
 	}
 	for _, call := range a.calls {
-		call.take(r, g)
+		if !call.plain {
+			call.take(r, g)
+			continue
+		}
+		if args := call.inputs.column.in(r); len(args) == 0 || !args[0].IsNull() {
+			for _, group := range g.current {
+				check(call.total(g, group).Add(args))
+			}
+		}
 	}
 	return nil
 }
@@ -179,6 +187,8 @@ type aggregateCall struct {
 	inputs *tuple
 	order  ordering
 	place  state[pendingInputs]
+	// plain marks a call of at most one column, that skips NULLs and has no clause.
+	plain bool
 }
 
 // pendingInputs serves all groups of a call with DISTINCT or ORDER BY. Sorting
@@ -205,6 +215,7 @@ func (c *compiler) aggregateCall(n *plan.AggregateCall, index, of int) *aggregat
 		inputs = append(inputs, &plan.Const{T: types.Int8})
 	}
 	call.inputs = c.tuple(inputs)
+	call.plain = call.inputs.inFrame() && n.Filter == nil && !n.Distinct && (len(inputs) == 0 || !n.Func.CalledOnNull)
 	return call
 }
 
