@@ -1,6 +1,10 @@
 package memory
 
-import "github.com/dsql-local/dsql-local/storage"
+import (
+	"unsafe"
+
+	"github.com/dsql-local/dsql-local/storage"
+)
 
 // tree is an immutable B+tree. A change makes new nodes along its path, and
 // shares all others.
@@ -26,18 +30,13 @@ func (n node) find(key string, low int) int {
 	return i - 1
 }
 
-// touch reads from each of the node's cache lines. The processor then waits for
-// all of them at once, where a search or a scan would wait for one after another.
-//
-//go:noinline
-func (n node) touch() (sum int) { //nolint:unparam // the result keeps the reads from being compiled away
-	for i := 0; i < min(len(n.page), 2*leafBytes); i += 64 {
-		sum += int(n.page[i])
+// touch starts to fetch the whole node from memory, where a search or a scan would
+// wait for one cache line after another.
+func (n node) touch() {
+	prefetch(string(n.page[:min(len(n.page), 2*leafBytes)]))
+	if n.children != nil {
+		prefetch(unsafe.String((*byte)(unsafe.Pointer(n.children)), unsafe.Sizeof(*n.children)))
 	}
-	for i := 0; n.children != nil && i < fanout; i += 2 {
-		sum += len(n.children[i].page)
-	}
-	return sum
 }
 
 func (n node) get(key string) (string, bool) {
@@ -54,7 +53,7 @@ func (n node) get(key string) (string, bool) {
 }
 
 func (n node) scan(r storage.Range, yield func(key, value string) error) error {
-	if n.touch(); n.children == nil {
+	if n.children == nil {
 		return n.page.scan(r, yield)
 	}
 	first, last := 0, n.page.len()-1
@@ -64,9 +63,14 @@ func (n node) scan(r storage.Range, yield func(key, value string) error) error {
 	if r.End != "" {
 		last = n.find(r.End, first)
 	}
-	for i := range last + 1 - first {
-		if i += first; r.Reverse {
-			i = last + first - i
+	i, step := first, 1
+	if r.Reverse {
+		i, step = last, -1
+	}
+	n.children[i].touch()
+	for left := last - first; left >= 0; i, left = i+step, left-1 {
+		if left > 0 {
+			n.children[i+step].touch()
 		}
 		// Only the outer children need to look for the range's ends.
 		part := storage.Range{Reverse: r.Reverse}
