@@ -107,17 +107,17 @@ func (e sortedEngine) Apply(batch storage.Batch) error {
 	return e.Engine.Apply(batch)
 }
 
-func (s *sortedStaging) Write(w storage.Write) error {
-	if w.Key <= s.last {
-		return fmt.Errorf("key %q came after %q", w.Key, s.last)
+func (s *sortedStaging) Load(key, value string) error {
+	if key <= s.last {
+		return fmt.Errorf("key %q came after %q", key, s.last)
 	}
-	s.last = w.Key
-	return s.Staging.Write(w)
+	s.last = key
+	return s.Staging.Load(key, value)
 }
 
 func TestBackfillMatchesTheTable(t *testing.T) {
 	for name, shape := range shapes {
-		for _, n := range []int{0, 1, 47, 1024, 20000} {
+		for _, n := range []int{0, 1, 47, 1024, 20000, 70000} {
 			t.Run(fmt.Sprint(name, " ", n), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(1, uint64(n)))
 				s := load(t, n, func(i int) string { return shape(random, i) })

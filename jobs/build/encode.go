@@ -18,33 +18,13 @@ const (
 	batchBytes = 1 << 20
 )
 
-// entries is an index's contents on their way to storage. The bytes lie in a few
-// blocks and the refs hold no pointers, which spares the garbage collector.
-type entries struct {
-	blocks []string
-	refs   []ref
-}
-
-// ref locates an entry: its key, followed by its value.
-type ref struct {
-	// digits caches eight bytes of the key, for the sort.
-	digits         uint64
-	block, offset  uint32
-	keyLen, length uint32
-}
-
-// refBytes is what a ref takes, with its room in a batch and in the sort.
-const refBytes = 3 * 24
-
-func (e *entries) key(r *ref) string { return e.blocks[r.block][r.offset : r.offset+r.keyLen] }
-
 type row struct{ key, value string }
 
 // batch is a run of rows, and then of their entries.
 type batch struct {
 	rows  []row
 	block string
-	refs  []ref
+	count int
 }
 
 // source turns a table's rows into entries, a run at a time.
@@ -95,7 +75,11 @@ func (s *source) encodeRun(ctx context.Context, limit int) (*entries, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return gather(batches), nil
+	blocks, count := make([]string, len(batches)), 0
+	for i, b := range batches {
+		blocks[i], count = b.block, count+b.count
+	}
+	return newEntries(blocks, count), nil
 }
 
 // guard makes f fit to run on a goroutine of its own.
@@ -144,20 +128,18 @@ func (s *source) encodeBatches(ctx context.Context, encode Encoder, queue <-chan
 	var e Entry
 	var buf []byte
 	for b := range queue {
-		buf, b.refs = buf[:0], make([]ref, 0, len(b.rows))
+		buf = buf[:0]
 		for _, r := range b.rows {
 			has, err := encode(&e, r.key, r.value)
 			if err != nil {
 				return err
 			}
 			if has {
-				start, keyLen := len(buf), 0
-				buf, keyLen = e.Append(buf, r.key)
-				b.refs = append(b.refs, ref{offset: uint32(start), keyLen: uint32(keyLen), length: uint32(len(buf) - start)})
+				buf, b.count = appendEntry(buf, &e, r.key), b.count+1
 			}
 		}
 		s.monitor.Advance(len(b.rows))
-		s.held.Add(int64(len(buf) + len(b.refs)*refBytes))
+		s.held.Add(int64(len(buf) + b.count*refBytes))
 		select {
 		case spare <- b.rows[:0]:
 		default:
@@ -168,20 +150,4 @@ func (s *source) encodeBatches(ctx context.Context, encode Encoder, queue <-chan
 		}
 	}
 	return nil
-}
-
-func gather(batches []*batch) *entries {
-	n := 0
-	for _, b := range batches {
-		n += len(b.refs)
-	}
-	e := &entries{refs: make([]ref, 0, n)}
-	for i, b := range batches {
-		e.blocks = append(e.blocks, b.block)
-		for _, r := range b.refs {
-			r.block = uint32(i)
-			e.refs = append(e.refs, r)
-		}
-	}
-	return e
 }

@@ -17,6 +17,8 @@ const (
 	radixMin = 40
 	// Fewer refs than parallelMin are not worth a goroutine.
 	parallelMin = 2048
+	// scratchRefs is the most refs that a goroutine has room to copy. More are moved in place.
+	scratchRefs = 1 << 16
 	digitBytes  = 8
 )
 
@@ -28,6 +30,8 @@ type sorter struct {
 	*entries
 	ctx   context.Context
 	group errgroup.Group
+	// idle has the scratch of each core that is free.
+	idle chan []ref
 }
 
 // sort orders the refs by key, on every core.
@@ -35,10 +39,13 @@ func (e *entries) sort(ctx context.Context) error {
 	if slices.IsSortedFunc(e.refs, e.compareKeys) {
 		return nil
 	}
-	s := &sorter{entries: e, ctx: ctx}
-	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	cores := min(runtime.GOMAXPROCS(0), 1+len(e.refs)/parallelMin)
+	s := &sorter{entries: e, ctx: ctx, idle: make(chan []ref, cores)}
+	for range cores {
+		s.idle <- make([]ref, min(len(e.refs), scratchRefs))
+	}
 	s.load(e.refs, 0)
-	s.sort(e.refs, make([]ref, len(e.refs)), 0)
+	s.sort(e.refs, <-s.idle, 0)
 	return cmp.Or(s.group.Wait(), context.Cause(ctx))
 }
 
@@ -48,6 +55,7 @@ func (e *entries) compareKeys(a, b ref) int { return strings.Compare(e.key(&a), 
 // whether any key is that long.
 func (s *sorter) load(refs []ref, depth int) (more bool) {
 	for i := range refs {
+		s.fetch(refs, i)
 		var digits [digitBytes]byte
 		if key := s.key(&refs[i]); depth < len(key) {
 			copy(digits[:], key[depth:])
@@ -96,33 +104,61 @@ func (s *sorter) insertionSort(refs []ref) {
 // split distributes refs by the eight bits of their digits at shift, and sorts
 // each bucket.
 func (s *sorter) split(refs, scratch []ref, depth int, shift uint) {
-	var next [256]int
+	// Each bucket is filled from next up to its end.
+	var next, ends [256]int
 	for i := range refs {
-		next[byte(refs[i].digits>>shift)]++
+		ends[byte(refs[i].digits>>shift)]++
 	}
 	start := 0
-	for digit, count := range next {
-		next[digit], start = start, start+count
+	for digit, count := range ends {
+		next[digit], ends[digit], start = start, start+count, start+count
 	}
-	for i := range refs {
-		at := &next[byte(refs[i].digits>>shift)]
-		scratch[*at] = refs[i]
-		*at++
+	if len(refs) > len(scratch) {
+		permute(refs, &next, &ends, shift)
+	} else {
+		for i := range refs {
+			at := &next[byte(refs[i].digits>>shift)]
+			scratch[*at] = refs[i]
+			*at++
+		}
+		copy(refs, scratch)
 	}
-	copy(refs, scratch)
 	start = 0
-	for _, end := range next {
+	for _, end := range ends {
 		if end-start > 1 {
-			s.dispatch(refs[start:end], scratch[start:end], depth)
+			s.dispatch(refs[start:end], scratch, depth)
 		}
 		start = end
 	}
 }
 
+// permute fills the buckets in place. Each swap puts one ref where it belongs. The
+// ref that it displaces waits for the next round, so no swap depends on the last.
+func permute(refs []ref, next, ends *[256]int, shift uint) {
+	for *next != *ends {
+		for digit, end := range ends {
+			for i := next[digit]; i < end; i++ {
+				at := &next[byte(refs[i].digits>>shift)]
+				refs[i], refs[*at] = refs[*at], refs[i]
+				*at++
+			}
+		}
+	}
+}
+
 // dispatch sorts a bucket on another goroutine if a core is free, and else on this one.
 func (s *sorter) dispatch(refs, scratch []ref, depth int) {
-	if len(refs) >= parallelMin && s.group.TryGo(guard(func() error { s.sort(refs, scratch, depth); return nil })) {
-		return
+	if len(refs) >= parallelMin {
+		select {
+		case own := <-s.idle:
+			s.group.Go(guard(func() error {
+				s.sort(refs, own, depth)
+				s.idle <- own
+				return nil
+			}))
+			return
+		default:
+		}
 	}
 	s.sort(refs, scratch, depth)
 }

@@ -3,6 +3,7 @@ package memory
 import (
 	"unsafe"
 
+	"github.com/dsql-local/dsql-local/internal/prefetch"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -33,9 +34,9 @@ func (n node) find(key string, low int) int {
 // touch starts to fetch the whole node from memory, where a search or a scan would
 // wait for one cache line after another.
 func (n node) touch() {
-	prefetch(string(n.page[:min(len(n.page), 2*leafBytes)]))
+	prefetch.String(string(n.page[:min(len(n.page), 2*leafBytes)]))
 	if n.children != nil {
-		prefetch(unsafe.String((*byte)(unsafe.Pointer(n.children)), unsafe.Sizeof(*n.children)))
+		prefetch.String(unsafe.String((*byte)(unsafe.Pointer(n.children)), unsafe.Sizeof(*n.children)))
 	}
 }
 

@@ -1,7 +1,7 @@
 #include "textflag.h"
 
-// func prefetch(memory string)
-TEXT ·prefetch(SB), NOSPLIT, $0-16
+// func String(memory string)
+TEXT ·String(SB), NOSPLIT, $0-16
 	MOVQ memory_base+0(FP), AX
 	MOVQ memory_len+8(FP), BX
 	ADDQ AX, BX
