@@ -114,5 +114,10 @@ func (d *draft) page(from, to int) page {
 		table = binary.LittleEndian.AppendUint16(table, uint16(start-first))
 	}
 	d.table = binary.LittleEndian.AppendUint16(table, uint16(to-from))
-	return page(string(d.body[first:d.start(to)]) + string(d.table))
+	body := d.body[first:d.start(to)]
+	var p strings.Builder
+	p.Grow(len(body) + len(d.table))
+	p.Write(body)
+	p.Write(d.table)
+	return page(p.String())
 }
