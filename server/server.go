@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/server/cert"
+	"github.com/dsql-local/dsql-local/server/internal/socket"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -75,7 +76,7 @@ func Start(db *sql.Database, listener net.Listener, options Options) *Server {
 	if options.Certificate == nil {
 		options.Certificate = defaultCertificate
 	}
-	s := &Server{db: db, listener: listener, options: options, conns: map[uint32]*conn{}}
+	s := &Server{db: db, listener: socket.Direct(listener), options: options, conns: map[uint32]*conn{}}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.running.Go(s.accept)
 	return s
@@ -103,7 +104,7 @@ func (s *Server) Close() {
 
 func (s *Server) accept() {
 	for {
-		socket, err := s.listener.Accept()
+		accepted, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -112,7 +113,7 @@ func (s *Server) accept() {
 			time.Sleep(acceptPause)
 			continue
 		}
-		c := s.register(direct(socket))
+		c := s.register(accepted)
 		s.running.Go(func() {
 			defer s.unregister(c)
 			c.serve()

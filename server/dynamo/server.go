@@ -17,6 +17,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/table"
+	"github.com/dsql-local/dsql-local/server/internal/socket"
 )
 
 const (
@@ -67,7 +68,7 @@ func Start(runner *jobs.Runner, listener net.Listener, options Options) *Server 
 	s.http.Handler, s.http.ReadHeaderTimeout = http.HandlerFunc(s.serve), headerTimeout
 	s.http.ErrorLog = slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)
 	s.serving.Go(func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(socket.Direct(listener)); !errors.Is(err, http.ErrServerClosed) {
 			s.log.Error("the DynamoDB endpoint has stopped", "error", err)
 		}
 	})

@@ -1,4 +1,4 @@
-package server
+package socket
 
 import (
 	"io"
@@ -12,7 +12,7 @@ import (
 // often takes the writer's core. The scheduler would mistake that for a blocked
 // call, and wake another thread for every few messages.
 type directConn struct {
-	net.Conn
+	*net.TCPConn
 	raw         syscall.RawConn
 	read, write transfer
 }
@@ -36,7 +36,7 @@ func direct(conn net.Conn) net.Conn {
 	if err != nil {
 		return conn
 	}
-	c := &directConn{Conn: conn, raw: raw, read: transfer{call: syscall.SYS_READ}, write: transfer{call: syscall.SYS_WRITE}}
+	c := &directConn{TCPConn: tcp, raw: raw, read: transfer{call: syscall.SYS_READ}, write: transfer{call: syscall.SYS_WRITE}}
 	c.read.try, c.write.try = c.read.attempt, c.write.attempt
 	return c
 }
