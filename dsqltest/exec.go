@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -44,7 +45,7 @@ func (db *DB) Submit(t testing.TB, statement string) (jobID string) {
 
 // exec runs a script, and returns the job ids that its statements gave.
 func (db *DB) exec(script string, args []any) ([]string, error) {
-	statements, err := sql.Split(script)
+	statements, err := parse.Outlines(script)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (db *DB) exec(script string, args []any) ([]string, error) {
 // session is a connection that bypasses the network, and the sql.Client of that.
 type session struct {
 	conn      *sql.Conn
-	statement sql.Outline
+	statement parse.Outline
 	jobIDs    []string
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/jobs"
-	"github.com/dsql-local/dsql-local/migrate"
 	"github.com/dsql-local/dsql-local/sql"
 )
 

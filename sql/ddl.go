@@ -3,9 +3,9 @@ package sql
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/ddl"
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
-	"github.com/dsql-local/dsql-local/sql/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 

@@ -3,7 +3,7 @@ package sql
 import (
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 

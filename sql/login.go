@@ -2,7 +2,7 @@ package sql
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // The rules of DSQL that the server applies before it calls Connect.

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/dsql-local/dsql-local/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 )
 
 func backfillCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 	"github.com/dsql-local/dsql-local/internal/testserver"
-	"github.com/dsql-local/dsql-local/migrate/rehearse"
 )
 
 // runBackfillCommand returns the command's exit status and its two streams.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dsql-local/dsql-local/migrate/rehearse"
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
 var completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/testserver"
-	"github.com/dsql-local/dsql-local/migrate"
 	"github.com/dsql-local/dsql-local/sql"
 )
 

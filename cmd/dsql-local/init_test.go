@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const libraryDump = "../../migrate/testdata/library.dump.sql"
+const libraryDump = "../../internal/migrate/testdata/library.dump.sql"
 
 func writeFile(t *testing.T, dir, name, text string) string {
 	t.Helper()

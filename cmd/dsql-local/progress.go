@@ -6,7 +6,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/dsql-local/dsql-local/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 )
 
 // backfillBar draws one progress bar for each pass over the table.

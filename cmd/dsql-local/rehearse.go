@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/dsql-local/dsql-local/migrate/rehearse"
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
 type rehearsalConfig struct {

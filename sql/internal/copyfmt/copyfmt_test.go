@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"pgregory.net/rapid"
 
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -17,7 +18,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn/mathfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn"
 	"github.com/dsql-local/dsql-local/sql/internal/optimize"
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"

@@ -10,10 +10,10 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/ddl"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
-	"github.com/dsql-local/dsql-local/sql/internal/rules"
 )
 
 // Adapt stands in for rules.Check. It returns the statement to run, whose Node

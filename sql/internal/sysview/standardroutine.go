@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/parse"
 )
 
 func registerStandardRoutines(r *fn.Registry) {

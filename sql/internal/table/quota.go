@@ -6,7 +6,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/rules"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 

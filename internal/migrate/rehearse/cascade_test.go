@@ -1,0 +1,55 @@
+package rehearse_test
+
+import (
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+)
+
+// A refused table must still be there for the later statements' faults to show.
+func TestTablesThatStandIn(t *testing.T) {
+	for _, create := range []string{
+		"CREATE TABLE n (a int) PARTITION BY RANGE (a)",
+		"CREATE TABLE n (a int, b int, PRIMARY KEY (b) WITH (fillfactor = 70)) WITH (fillfactor = 70)",
+		"CREATE TABLE n (a int, EXCLUDE (a WITH =))",
+		"CREATE TABLE n (a int, b int UNIQUE DEFERRABLE, UNIQUE (a, b) INITIALLY DEFERRED)",
+		"CREATE TABLE n (a) AS SELECT age FROM users WITH NO DATA",
+	} {
+		t.Run(create, func(t *testing.T) {
+			expect(t, files(create, "SELECT a FROM n", "SELECT typo FROM n").run(t), "refused@1:1 failed@3:1")
+		})
+	}
+}
+
+func TestNoFollowOnErrors(t *testing.T) {
+	const (
+		enum    = "CREATE TYPE mood AS ENUM ('ok')"
+		notNull = "ALTER TABLE users ALTER nick SET NOT NULL"
+	)
+	runAll(t, []example{
+		{"the rows of CREATE TABLE AS", files("CREATE TABLE n AS SELECT lower(mail) m FROM users", "CREATE UNIQUE INDEX ASYNC ON n (m)").waiting(rehearse.File),
+			"refused@1:1 duplicate-keys@2:1", nil},
+		{"an extension's type", files("CREATE EXTENSION citext", "CREATE TABLE n (m citext, tags text[])", "SELECT typo FROM n"),
+			"refused@1:1 refused@2:1 failed@3:1", nil},
+		{"near miss: a mistyped type", files("CREATE TABLE n (m txet)", "SELECT m FROM n"), "failed@1:1", says("txet")},
+		{"a DO block", files("DO $$ BEGIN IF true THEN "+enum+"; END IF; ALTER TABLE users ADD CONSTRAINT c CHECK (id > 0); END $$",
+			"CREATE TABLE n (m mood)", "ALTER TABLE users DROP CONSTRAINT c", "SELECT typo FROM n"), "not-implemented@1:1 failed@4:1", nil},
+		{"an enum is replaced", files(enum, "ALTER TYPE mood RENAME TO old", enum, "CREATE TABLE n (m mood, o old)", "DROP TYPE old", enum),
+			"refused@1:1 refused@2:1 refused@3:1 refused@5:1 refused@6:1", nil},
+		{"a sequence of integers", files("CREATE SEQUENCE s AS integer CACHE 1", "SELECT nextval('s') / 0"), "refused@1:1 failed@2:1", nil},
+		{"a skipped table's sequence", files("CREATE TABLE my_n () INHERITS (users)", "SELECT nextval('my_n_id_seq')", "SELECT nextval('my_id_seq')"),
+			"refused@1:1 failed@3:1", nil},
+		{"a changed type", files("ALTER TABLE users ALTER age TYPE text", "UPDATE users SET age = 'old' WHERE id = 1", "UPDATE users SET team = 'x' WHERE id = 1"),
+			"refused@1:1 failed@3:1", nil},
+		{"an array", files("CREATE TABLE n (tags text[])", "SELECT FROM n WHERE 'a' = ANY (tags)").serving("SELECT cardinality(tags) FROM n"), "refused@1:1", nil},
+		{"the actions after a refused one", files("ALTER TABLE users ALTER age TYPE bigint, ADD w int, DROP team", "SELECT w FROM users", "SELECT team FROM users"),
+			"refused@1:1 failed@3:1", nil},
+		{"the server's name for a constraint", files("ALTER TABLE users ADD CHECK (id > 0)", "ALTER TABLE users DROP CONSTRAINT users_id_check"), "refused@1:1", nil},
+		{"a new column's foreign key", files("ALTER TABLE users ADD t int DEFAULT 7 REFERENCES teams"), "refused@1:1 invalid-constraint@1:1", says("users_t_fkey")},
+		{"a generated column", files("ALTER TABLE users ADD m text GENERATED ALWAYS AS (lower(mail)) STORED", "CREATE UNIQUE INDEX ASYNC ON users (m)").waiting(rehearse.File),
+			"refused@1:1 duplicate-keys@2:1", nil},
+		{"NOT NULL comes and goes", files(notNull, notNull, "ALTER TABLE users ALTER nick DROP NOT NULL", "INSERT INTO users VALUES (9)"), "refused@1:1 refused@2:1", nil},
+		{"NOT NULL can be set twice", files(notNull + ";\nDROP INDEX by_age"), "refused@1:1", nil},
+		{"TRUNCATE CASCADE", files("TRUNCATE teams CASCADE").on("CREATE TABLE n (t int REFERENCES teams); INSERT INTO n VALUES (1)"), "refused@1:1", nil},
+	})
+}

@@ -1,0 +1,178 @@
+package rehearse
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// watcher follows the statements of the user's migrator. The migrator gets the
+// server's true answers, and so stops where it would in production.
+type watcher struct {
+	*rehearsal
+	// mu makes the events of all connections take turns.
+	mu       sync.Mutex
+	sessions map[uint32]*session
+	// excused is the latest error, if it is of a kind that migrators expect.
+	excused *failure
+	erred   bool
+}
+
+// session is one connection of the migrator's.
+type session struct {
+	// query is the text being run, and queue its statements that have not ended.
+	query string
+	queue []*step
+	// last is the statement that completed last, until the next ReadyForQuery.
+	last *step
+	// ddl and written are of the open transaction.
+	ddl     *step
+	written int64
+	// looked is the previous statement, if that read pg_index.indisvalid.
+	looked string
+}
+
+func (w *watcher) event(e server.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c := w.sessions[e.Conn]
+	if c == nil {
+		c = &session{}
+		w.sessions[e.Conn] = c
+	}
+	switch e.Kind {
+	case server.Started:
+		c.start(e)
+		w.prepare(c, e)
+	case server.Completed:
+		w.completed(c, e)
+	case server.Failed:
+		w.erredOn(c, e)
+	case server.Ready:
+		if c.queue, c.last = nil, nil; e.Status == 'I' {
+			w.committed(c)
+		}
+	}
+}
+
+func (c *session) start(e server.Event) {
+	c.query, c.queue = e.Query, nil
+	// Split expects the rows of a COPY below it, which a client sends apart.
+	outlines, err := parse.Outlines(e.Query + "\n;\n\\.")
+	outlines = slices.DeleteFunc(outlines, func(o parse.Outline) bool { return o.Offset >= len(e.Query) })
+	if err != nil {
+		outlines = []parse.Outline{{Text: e.Query}}
+	}
+	end := 0
+	for _, o := range outlines {
+		o.Data = ""
+		allowed, _ := allowedBy(strings.Split(e.Query[end:o.Offset], "\n")) // a faulty comment allows nothing
+		c.queue = append(c.queue, &step{place: &place{file: CommandFile, text: o.Text, allowed: allowed}, Outline: o, params: e.Params})
+		end = min(o.Offset+len(o.Text), len(e.Query))
+	}
+}
+
+// prepare is called before each statement runs.
+func (w *watcher) prepare(c *session, e server.Event) {
+	if len(c.queue) == 0 {
+		return
+	}
+	s := c.queue[0]
+	w.steps++
+	s.line, s.order, s.searchPath = w.steps, w.steps, e.SearchPath
+	if c.awaitsJobs(s) {
+		w.finishAwaited(s)
+	}
+}
+
+func (w *watcher) completed(c *session, e server.Event) {
+	if len(c.queue) == 0 {
+		return
+	}
+	s := c.queue[0]
+	c.queue, c.last = c.queue[1:], s
+	if !s.is("ROLLBACK") {
+		w.excused = nil
+	}
+	w.succeeded(s, e.Tag.Count)
+	switch {
+	case s.defines() || s.is("CALL") && c.ddl == nil:
+		c.ddl = s
+	case s.writes():
+		c.written += e.Tag.Count
+	case s.ends():
+		w.committed(c)
+	}
+	w.prepare(c, e)
+}
+
+// committed is called when a transaction has ended. If it was rolled back, the
+// catalog shows no change.
+func (w *watcher) committed(c *session) {
+	if c.ddl != nil {
+		w.settle(c.ddl)
+	}
+	c.ddl, c.written = nil, 0
+}
+
+func (w *watcher) erredOn(c *session, e server.Event) {
+	if e.Err.Severity == "FATAL" && e.Err.Routine == "" {
+		return
+	}
+	f := failure{step: w.blame(c, e), written: c.written}
+	f.err = asClientSees(e.Err, f.step)
+	if c.ddl != nil && c.ddl != f.step {
+		f.ddl = c.ddl.place
+	}
+	c.queue, c.last, c.ddl = nil, nil, nil
+	switch {
+	case f.err.Code == pgerrcode.InFailedSQLTransaction:
+		w.logFailure(f.step, "skipped: its transaction has failed")
+	case f.err.Code == pgerrcode.SerializationFailure || codeOf(f.err) == Failed && !changes(f.step) && isUndefined(f.err):
+		// Migrators retry conflicts, and look for their history table by reading it.
+		w.note(f.place, "%s: %s", abridge(f.Text), f.err.Message)
+		w.excused = &f
+	default:
+		w.erred, w.excused = true, nil
+		w.failed(f)
+		w.markMissing(f.step)
+	}
+}
+
+// blame returns the statement that an error belongs to.
+func (w *watcher) blame(c *session, e server.Event) *step {
+	if len(c.queue) == 0 && c.last != nil && e.Query == c.query {
+		return c.last // its commit failed
+	}
+	if len(c.queue) == 0 { // it could not be prepared
+		if c.start(e); len(c.queue) == 0 {
+			c.queue = []*step{{place: &place{file: CommandFile, text: e.Query}}}
+		}
+		w.prepare(c, e)
+	}
+	blamed := c.queue[0]
+	for _, s := range c.queue[1:] { // a syntax error comes before any of them runs
+		if s.Offset < e.Err.Offset {
+			w.steps++
+			blamed, s.line, s.order = s, w.steps, w.steps
+		}
+	}
+	return blamed
+}
+
+// asClientSees converts an error, and gives its position within the statement.
+func asClientSees(e *pgerr.Error, s *step) *pgconn.PgError {
+	seen := &pgconn.PgError{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, ConstraintName: e.Constraint, Routine: e.Routine}
+	if offset := e.Offset - 1 - s.Offset; e.Offset > 0 && offset >= 0 && offset <= len(s.Text) {
+		seen.Position = int32(utf8.RuneCountInString(s.Text[:offset])) + 1
+	}
+	return seen
+}

@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"cmp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// checkIndex keeps the order in which a cluster was seen to check. SyncIndex
+// comes last, so a caller that lifts it has passed all the others.
+func checkIndex(s *pg.IndexStmt, stmt parse.Statement) error {
+	return cmp.Or(
+		refuseIf(s.Concurrent, indexConcurrently),
+		refuseIf(namesMethod(s, stmt), indexMethod),
+		refuseIf(len(s.IndexParams) > MaxKeyColumns, KeyColumns),
+		refuseIf(len(s.Options) > 0, indexClause, "WITH"),
+		refuseIf(s.TableSpace != "", indexClause, "TABLESPACE"),
+		checkEach(s.IndexParams, checkIndexKey),
+		refuseIf(!stmt.Async, SyncIndex))
+}
+
+func checkIndexKey(node *pg.Node) error {
+	key := node.GetIndexElem()
+	return cmp.Or(
+		refuseIf(key.Ordering != pg.SortByDir_SORTBY_DEFAULT, indexOrder),
+		refuseIf(len(key.Opclass) > 0, indexOpclass),
+		refuseIf(len(key.Collation) > 0, collate))
+}
+
+// namesMethod reports whether USING names anything but DSQL's own method. The
+// tree says btree where nothing was written, so only the tokens can tell.
+func namesMethod(s *pg.IndexStmt, stmt parse.Statement) bool {
+	if s.AccessMethod != "btree" {
+		return s.AccessMethod != "btree_index"
+	}
+	if !strings.Contains(strings.ToLower(stmt.Text), "using") {
+		return false
+	}
+	scanned, err := pg.Scan(stmt.Text)
+	if err != nil {
+		return false
+	}
+	for _, t := range scanned.Tokens {
+		afterTable := int(t.Start) > int(s.Relation.Location)-stmt.Offset
+		if afterTable && (t.Token == pg.Token_USING || t.Token == pg.Token_ASCII_40) {
+			return t.Token == pg.Token_USING
+		}
+	}
+	return false
+}
