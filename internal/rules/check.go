@@ -15,7 +15,7 @@ func Check(stmt parse.Statement) error {
 		return nil
 	}
 	if stmt.Async && stmt.Node.GetIndexStmt() == nil && !validatesOnly(stmt.Node.GetAlterTableStmt()) {
-		return asyncAction.Err()
+		return AsyncAction.Err()
 	}
 	return check(stmt.Node, stmt)
 }
@@ -70,11 +70,11 @@ func refuseStatement(node *pg.Node) error {
 }
 
 var statementRules = map[string]*Rule{
-	"Truncate": truncate, "Lock": lockTable, "DeclareCursor": cursor, "Merge": merge,
-	"Createdb": createDatabase, "CreateExtension": createExtension, "CreateTableAs": createTableAs,
+	"Truncate": Truncate, "Lock": lockTable, "DeclareCursor": cursor, "Merge": merge,
+	"Createdb": createDatabase, "CreateExtension": CreateExtension, "CreateTableAs": CreateTableAs,
 	"CreateTableSpace": unsupportedObject, "CreateForeignTable": unsupportedObject, "CreatePolicy": unsupportedObject,
 	"Listen": listen, "Notify": listen, "Unlisten": listen,
-	"CompositeType": userType, "CreateRange": userType, "CreateEnum": createEnum, "AlterEnum": alterType, "AlterType": alterType,
+	"CompositeType": userType, "CreateRange": userType, "CreateEnum": CreateEnum, "AlterEnum": alterType, "AlterType": alterType,
 	"Prepare": prepare, "Execute": prepare, "Discard": discard,
 	"CreateTrig": createTrigger, "AlterFunction": alterFunction,
 }
@@ -83,7 +83,7 @@ func checkSelect(s *pg.SelectStmt) error {
 	for s.Larg != nil {
 		s = s.Larg
 	}
-	return refuseIf(s.IntoClause != nil, createTableAs)
+	return refuseIf(s.IntoClause != nil, CreateTableAs)
 }
 
 func checkCopy(s *pg.CopyStmt, stmt parse.Statement) error {
@@ -141,7 +141,7 @@ func checkIsolation(modes []*pg.Node) error {
 			continue
 		}
 		if level := def.Arg.GetAConst().GetSval().GetSval(); level != "repeatable read" {
-			return isolationLevel.Err(strings.ToUpper(level))
+			return IsolationLevel.Err(strings.ToUpper(level))
 		}
 	}
 	return nil

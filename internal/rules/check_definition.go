@@ -25,7 +25,7 @@ func checkDefinition(node *pg.Node, stmt parse.Statement) error {
 	case *pg.Node_CreateSchemaStmt:
 		return checkEach(n.CreateSchemaStmt.SchemaElts, func(e *pg.Node) error { return check(e, stmt) })
 	case *pg.Node_CreateDomainStmt:
-		return refuseIf(n.CreateDomainStmt.CollClause != nil, collate)
+		return refuseIf(n.CreateDomainStmt.CollClause != nil, Collate)
 	case *pg.Node_AlterDomainStmt:
 		clause, refused := refusedDomainActions[n.AlterDomainStmt.Subtype]
 		return refuseIf(refused, alterDomain, clause)
@@ -33,7 +33,7 @@ func checkDefinition(node *pg.Node, stmt parse.Statement) error {
 		return checkDrop(n.DropStmt)
 	case *pg.Node_RenameStmt:
 		s := n.RenameStmt
-		return refuseIf(!exists(s.RenameType) || s.RenameType == pg.ObjectType_OBJECT_COLUMN && !exists(s.RelationType), renameObject)
+		return refuseIf(!exists(s.RenameType) || s.RenameType == pg.ObjectType_OBJECT_COLUMN && !exists(s.RelationType), RenameObject)
 	case *pg.Node_CommentStmt:
 		return refuseIf(!exists(n.CommentStmt.Objtype), alterObject, "COMMENT")
 	case *pg.Node_AlterOwnerStmt:
@@ -78,8 +78,8 @@ func exists(kind pg.ObjectType) bool {
 func checkPersistence(name *pg.RangeVar, kind string) error {
 	statement := "CREATE " + strings.ToUpper(kind)
 	return cmp.Or(
-		refuseIf(isTemporary(name), temporaryObject, "TEMPORARY or TEMP "+kind, statement),
-		refuseIf(name.Relpersistence == "u", temporaryObject, "UNLOGGED "+kind, statement))
+		refuseIf(isTemporary(name), TemporaryObject, "TEMPORARY or TEMP "+kind, statement),
+		refuseIf(name.Relpersistence == "u", TemporaryObject, "UNLOGGED "+kind, statement))
 }
 
 func isTemporary(name *pg.RangeVar) bool {
@@ -89,8 +89,8 @@ func isTemporary(name *pg.RangeVar) bool {
 func checkDrop(s *pg.DropStmt) error {
 	noTrigger := s.RemoveType == pg.ObjectType_OBJECT_TRIGGER && s.MissingOk
 	return cmp.Or(
-		refuseIf(!exists(s.RemoveType) && !noTrigger, dropObject),
-		refuseIf(s.Concurrent, dropIndexConcurrently),
+		refuseIf(!exists(s.RemoveType) && !noTrigger, DropObject),
+		refuseIf(s.Concurrent, DropIndexConcurrently),
 		refuseIf(s.RemoveType == pg.ObjectType_OBJECT_DOMAIN && s.Behavior == pg.DropBehavior_DROP_CASCADE, dropDomainCascade))
 }
 

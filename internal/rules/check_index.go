@@ -13,11 +13,11 @@ import (
 // comes last, so a caller that lifts it has passed all the others.
 func checkIndex(s *pg.IndexStmt, stmt parse.Statement) error {
 	return cmp.Or(
-		refuseIf(s.Concurrent, indexConcurrently),
-		refuseIf(namesMethod(s, stmt), indexMethod),
+		refuseIf(s.Concurrent, IndexConcurrently),
+		refuseIf(namesMethod(s, stmt), IndexMethod),
 		refuseIf(len(s.IndexParams) > MaxKeyColumns, KeyColumns),
-		refuseIf(len(s.Options) > 0, indexClause, "WITH"),
-		refuseIf(s.TableSpace != "", indexClause, "TABLESPACE"),
+		refuseIf(len(s.Options) > 0, IndexClause, "WITH"),
+		refuseIf(s.TableSpace != "", IndexClause, "TABLESPACE"),
 		checkEach(s.IndexParams, checkIndexKey),
 		refuseIf(!stmt.Async, SyncIndex))
 }
@@ -25,9 +25,9 @@ func checkIndex(s *pg.IndexStmt, stmt parse.Statement) error {
 func checkIndexKey(node *pg.Node) error {
 	key := node.GetIndexElem()
 	return cmp.Or(
-		refuseIf(key.Ordering != pg.SortByDir_SORTBY_DEFAULT, indexOrder),
-		refuseIf(len(key.Opclass) > 0, indexOpclass),
-		refuseIf(len(key.Collation) > 0, collate))
+		refuseIf(key.Ordering != pg.SortByDir_SORTBY_DEFAULT, IndexOrder),
+		refuseIf(len(key.Opclass) > 0, IndexOpclass),
+		refuseIf(len(key.Collation) > 0, Collate))
 }
 
 // namesMethod reports whether USING names anything but DSQL's own method. The

@@ -10,16 +10,16 @@ import (
 
 func checkCreateTable(s *pg.CreateStmt) error {
 	return cmp.Or(
-		refuseIf(isTemporary(s.Relation), temporaryTable),
-		refuseIf(s.Relation.Relpersistence == "u", unloggedTable),
-		refuseIf(s.Partbound != nil, partition, "OF"),
-		refuseIf(s.Partspec != nil, partition, "BY"),
-		refuseIf(len(s.InhRelations) > 0, tableClause, "INHERITS"),
-		refuseIf(s.OfTypename != nil, tableClause, "OF"),
-		refuseIf(s.AccessMethod != "", tableClause, "USING"),
-		refuseIf(len(s.Options) > 0, tableClause, "WITH"),
-		refuseIf(s.Tablespacename != "", tableClause, "TABLESPACE"),
-		refuseIf(s.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP, tableClause, "ON COMMIT"),
+		refuseIf(isTemporary(s.Relation), TemporaryTable),
+		refuseIf(s.Relation.Relpersistence == "u", UnloggedTable),
+		refuseIf(s.Partbound != nil, Partition, "OF"),
+		refuseIf(s.Partspec != nil, Partition, "BY"),
+		refuseIf(len(s.InhRelations) > 0, TableClause, "INHERITS"),
+		refuseIf(s.OfTypename != nil, TableClause, "OF"),
+		refuseIf(s.AccessMethod != "", TableClause, "USING"),
+		refuseIf(len(s.Options) > 0, TableClause, "WITH"),
+		refuseIf(s.Tablespacename != "", TableClause, "TABLESPACE"),
+		refuseIf(s.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP, TableClause, "ON COMMIT"),
 		checkEach(s.TableElts, checkTableElement))
 }
 
@@ -35,10 +35,10 @@ func checkTableElement(e *pg.Node) error {
 
 func checkColumn(column *pg.ColumnDef) error {
 	if column.CollClause != nil {
-		return collate.Err().At(column.CollClause.Location)
+		return Collate.Err().At(column.CollClause.Location)
 	}
 	if column.Compression != "" {
-		return compression.Err()
+		return Compression.Err()
 	}
 	// In a column, DEFERRABLE is a node of its own that follows its constraint.
 	afterKey := false
@@ -46,7 +46,7 @@ func checkColumn(column *pg.ColumnDef) error {
 		switch c := node.GetConstraint(); c.Contype {
 		case pg.ConstrType_CONSTR_ATTR_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_DEFERRED:
 			if afterKey {
-				return deferrableKey.Err().At(c.Location)
+				return DeferrableKey.Err().At(c.Location)
 			}
 		case pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
 		default:
@@ -65,12 +65,12 @@ func isKey(c *pg.Constraint) bool {
 
 func checkConstraint(c *pg.Constraint) error {
 	if !isKey(c) {
-		return refuseIf(c.Contype == pg.ConstrType_CONSTR_EXCLUSION, exclusion)
+		return refuseIf(c.Contype == pg.ConstrType_CONSTR_EXCLUSION, Exclusion)
 	}
 	return cmp.Or(
-		refuseIf(c.Deferrable || c.Initdeferred, deferrableKey),
-		refuseIf(len(c.Options) > 0, tableClause, "WITH"),
-		refuseIf(c.Indexspace != "", tableClause, "TABLESPACE"),
+		refuseIf(c.Deferrable || c.Initdeferred, DeferrableKey),
+		refuseIf(len(c.Options) > 0, TableClause, "WITH"),
+		refuseIf(c.Indexspace != "", TableClause, "TABLESPACE"),
 		refuseIf(len(c.Keys) > MaxKeyColumns, KeyColumns))
 }
 
@@ -102,11 +102,11 @@ func checkAction(cmd *pg.AlterTableCmd, on pg.ObjectType) error {
 	case pg.AlterTableType_AT_AddConstraint:
 		return checkAddConstraint(cmd.Def.GetConstraint())
 	case pg.AlterTableType_AT_ValidateConstraint:
-		return syncValidate.Err()
+		return SyncValidate.Err()
 	case pg.AlterTableType_AT_AlterColumnType:
-		return setDataType.Err()
+		return SetDataType.Err()
 	case pg.AlterTableType_AT_SetNotNull:
-		return setNotNull.Err()
+		return SetNotNull.Err()
 	case pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetCompression,
 		pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_ResetOptions:
 		return columnTuning.Err(actionName(cmd))
@@ -142,9 +142,9 @@ func checkAddColumn(column *pg.ColumnDef) error {
 func checkAddConstraint(c *pg.Constraint) error {
 	switch c.Contype {
 	case pg.ConstrType_CONSTR_CHECK, pg.ConstrType_CONSTR_FOREIGN:
-		return refuseIf(!c.SkipValidation, addConstraint)
+		return refuseIf(!c.SkipValidation, AddConstraint)
 	case pg.ConstrType_CONSTR_UNIQUE:
-		return cmp.Or(refuseIf(c.Indexname == "", addConstraint), checkConstraint(c))
+		return cmp.Or(refuseIf(c.Indexname == "", AddConstraint), checkConstraint(c))
 	}
-	return addConstraint.Err()
+	return AddConstraint.Err()
 }

@@ -10,31 +10,31 @@ var (
 		Hint:    "Write CREATE INDEX ASYNC, and wait for the build with CALL sys.wait_for_job(job_id).",
 		Example: "CREATE INDEX i ON t (v)",
 	})
-	indexConcurrently = add(Rule{
+	IndexConcurrently = add(Rule{
 		ID: "index-concurrently", Construct: "CREATE INDEX CONCURRENTLY", Evidence: Observed, Seen: "2026-10-10",
 		Message: "CONCURRENTLY not supported for CREATE INDEX",
 		Hint:    "Write ASYNC in its place: that build blocks nothing either.",
 		Example: "CREATE INDEX CONCURRENTLY i ON t (v)",
 	})
-	indexMethod = add(Rule{
+	IndexMethod = add(Rule{
 		ID: "index-method", Construct: "USING in CREATE INDEX, even USING btree", Evidence: Observed, Seen: "2026-10-10",
 		Message: "USING not supported for CREATE INDEX",
 		Hint:    "Leave USING out: every index is a B-tree.",
 		Example: "CREATE INDEX ASYNC i ON t USING btree (v)",
 	})
-	indexOrder = add(Rule{
+	IndexOrder = add(Rule{
 		ID: "index-order", Construct: "ASC or DESC on an index key", Evidence: Observed, Seen: "2026-11-07",
 		Message: "specifying sort order not supported for index keys",
 		Hint:    "Leave ASC and DESC out: an index is read in both directions.",
 		Example: "CREATE INDEX ASYNC i ON t (v DESC)",
 	})
-	indexOpclass = add(Rule{
+	IndexOpclass = add(Rule{
 		ID: "index-opclass", Construct: "An operator class on an index key", Evidence: Observed, Seen: "2026-11-07",
 		Message: "opclass not supported for index keys",
 		Hint:    "Leave it out: under the C collation a plain index serves LIKE 'prefix%'.",
 		Example: "CREATE INDEX ASYNC i ON t (s text_pattern_ops)",
 	})
-	indexClause = add(Rule{
+	IndexClause = add(Rule{
 		ID: "index-clause", Construct: "WITH (...) or TABLESPACE on an index", Evidence: Chosen, Seen: "2026-11-09",
 		Message: "%s not supported for CREATE INDEX",
 		Hint:    "Leave it out: DSQL manages storage by itself.",
@@ -64,7 +64,7 @@ var (
 		Hint:    "Include the columns that it reads.",
 		Example: "CREATE INDEX ASYNC i ON t (v) INCLUDE ((v + 1))",
 	})
-	dropIndexConcurrently = add(Rule{
+	DropIndexConcurrently = add(Rule{
 		ID: "drop-index-concurrently", Construct: "DROP INDEX CONCURRENTLY", Evidence: Observed, Seen: "2026-10-10",
 		Message: "DROP INDEX CONCURRENTLY must be first action in transaction",
 		Hint:    "Leave CONCURRENTLY out: DROP INDEX blocks nothing.",

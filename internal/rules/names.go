@@ -8,7 +8,7 @@ func CheckFunction(name string) error {
 	case "pg_advisory_lock", "pg_advisory_lock_shared", "pg_advisory_xact_lock", "pg_advisory_xact_lock_shared",
 		"pg_try_advisory_lock", "pg_try_advisory_lock_shared", "pg_try_advisory_xact_lock", "pg_try_advisory_xact_lock_shared",
 		"pg_advisory_unlock", "pg_advisory_unlock_shared", "pg_advisory_unlock_all":
-		return advisoryLock.Err(name)
+		return AdvisoryLock.Err(name)
 	case "lastval", "pg_notify", "pg_total_relation_size", "pg_cancel_backend", "pg_terminate_backend",
 		"lo_creat", "lo_create", "lo_open", "lo_close", "lo_import", "lo_export", "lo_unlink",
 		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite":

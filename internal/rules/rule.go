@@ -1,7 +1,7 @@
 // Package rules is the one table of what Aurora DSQL refuses and PostgreSQL
 // does not. DSQL gains features monthly, so each refusal is one row, with its
 // evidence and date. [Check] raises those that a parse tree shows; the exported
-// rows are raised by whichever package meets them.
+// rows are raised by whichever package meets them, or named by the tools.
 package rules
 
 import (
@@ -62,6 +62,14 @@ func add(r Rule) *Rule {
 // All returns every rule, in the order of their ids.
 func All() []*Rule {
 	return slices.SortedFunc(slices.Values(table), func(a, b *Rule) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// ByID returns the rule that an error's Routine field names, or nil.
+func ByID(id string) *Rule {
+	if i := slices.IndexFunc(table, func(r *Rule) bool { return r.ID == id }); i >= 0 {
+		return table[i]
+	}
+	return nil
 }
 
 // Err returns the rule's error, with args for the verbs of its Message.

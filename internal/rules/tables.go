@@ -26,55 +26,55 @@ var (
 
 // CREATE TABLE.
 var (
-	temporaryTable = add(Rule{
+	TemporaryTable = add(Rule{
 		ID: "temporary-table", Construct: "Temporary tables", Evidence: Observed, Seen: "2026-09-18",
 		Message: "TEMPORARY or TEMP table not supported for CREATE TABLE",
 		Hint:    "Use a WITH query, or an ordinary table that you drop afterwards.",
 		Example: "CREATE TEMP TABLE u (id int)",
 	})
-	unloggedTable = add(Rule{
+	UnloggedTable = add(Rule{
 		ID: "unlogged-table", Construct: "Unlogged tables", Evidence: Observed, Seen: "2026-09-18",
 		Message: "UNLOGGED table not supported for CREATE TABLE",
 		Hint:    "Leave UNLOGGED out.",
 		Example: "CREATE UNLOGGED TABLE u (id int)",
 	})
-	temporaryObject = add(Rule{
+	TemporaryObject = add(Rule{
 		ID: "temporary-object", Construct: "Temporary or unlogged views and sequences", Evidence: Chosen, Seen: "2026-11-09",
 		Message: "%s not supported for %s",
 		Hint:    "Create an ordinary one, and drop it afterwards.",
 		Example: "CREATE TEMP VIEW w AS SELECT 1",
 	})
-	partition = add(Rule{
+	Partition = add(Rule{
 		ID: "partition", Construct: "Partitioned tables", Evidence: Observed, Seen: "2026-10-10",
 		Message: "PARTITION %s clause not supported for CREATE TABLE",
 		Hint:    "Leave it out: DSQL spreads a table by its primary key.",
 		Example: "CREATE TABLE u (id int) PARTITION BY RANGE (id)",
 	})
-	tableClause = add(Rule{
+	TableClause = add(Rule{
 		ID: "table-clause", Construct: "INHERITS, OF, USING, WITH (...), TABLESPACE and ON COMMIT", Evidence: Chosen, Seen: "2026-11-09",
 		Message: "%s clause not supported for CREATE TABLE",
 		Hint:    "Leave it out: DSQL manages storage by itself. LIKE copies another table's columns.",
 		Example: "CREATE TABLE u (id int) WITH (fillfactor = 70)",
 	})
-	collate = add(Rule{
+	Collate = add(Rule{
 		ID: "collate", Construct: "COLLATE on a column, a domain or an index key", Evidence: Documented, Seen: "2026-10-10",
 		Message: "COLLATE clause not supported",
 		Hint:    "Leave it out: all text has the C collation. Index lower(column) to ignore case.",
 		Example: `CREATE TABLE u (s text COLLATE "C")`,
 	})
-	compression = add(Rule{
+	Compression = add(Rule{
 		ID: "compression", Construct: "COMPRESSION on a column", Evidence: Observed, Seen: "2026-10-10",
 		Message: "COMPRESSION clause not supported",
 		Hint:    "Leave it out: DSQL compresses large values by itself.",
 		Example: "CREATE TABLE u (s text COMPRESSION lz4)",
 	})
-	exclusion = add(Rule{
+	Exclusion = add(Rule{
 		ID: "exclusion-constraint", Construct: "EXCLUDE constraints", Evidence: Chosen, Seen: "2026-11-09",
 		Message: "EXCLUDE constraint not supported",
 		Hint:    "Use a unique index, or check in the application while reading a parent row FOR UPDATE.",
 		Example: "CREATE TABLE u (id int, EXCLUDE (id WITH =))",
 	})
-	deferrableKey = add(Rule{
+	DeferrableKey = add(Rule{
 		ID: "deferrable-key", Construct: "A deferrable primary key or unique constraint", Evidence: Chosen, Seen: "2026-11-19",
 		Message: "DEFERRABLE constraint not supported",
 		Hint:    "Only foreign keys can be deferred. Order the writes so that each keeps the key unique.",
@@ -90,13 +90,13 @@ var (
 		Hint:    "Add the bare column, then SET DEFAULT, then backfill in batches. For NOT NULL, add CHECK (column IS NOT NULL) NOT VALID and validate it.",
 		Example: "ALTER TABLE t ADD COLUMN n int DEFAULT 0",
 	})
-	setDataType = add(Rule{
+	SetDataType = add(Rule{
 		ID: "set-data-type", Construct: "ALTER COLUMN ... TYPE", Evidence: Observed, Seen: "2026-10-10",
 		Message: "unsupported ALTER TABLE ALTER COLUMN ... SET DATA TYPE statement",
 		Hint:    "Add a column of the new type, backfill it in batches, drop the old one and rename.",
 		Example: "ALTER TABLE t ALTER v TYPE bigint",
 	})
-	setNotNull = add(Rule{
+	SetNotNull = add(Rule{
 		ID: "set-not-null", Construct: "ALTER COLUMN ... SET NOT NULL", Evidence: Observed, Seen: "2026-10-10",
 		Message: "unsupported ALTER TABLE ALTER COLUMN ... SET NOT NULL statement",
 		Hint:    "Add CHECK (column IS NOT NULL) NOT VALID, then run ALTER TABLE ASYNC ... VALIDATE CONSTRAINT.",
@@ -108,19 +108,19 @@ var (
 		Hint:    "Leave it out: DSQL manages statistics and compression by itself.",
 		Example: "ALTER TABLE t ALTER v SET STATISTICS 100",
 	})
-	addConstraint = add(Rule{
+	AddConstraint = add(Rule{
 		ID: "add-constraint", Construct: "Adding a key, or a check or foreign key without NOT VALID", Evidence: Observed, Seen: "2026-11-19",
 		Message: "unsupported ALTER TABLE ADD CONSTRAINT statement",
 		Hint:    "Add a check or foreign key NOT VALID, then run ALTER TABLE ASYNC ... VALIDATE CONSTRAINT. For UNIQUE, use CREATE UNIQUE INDEX ASYNC. A primary key belongs in CREATE TABLE.",
 		Example: "ALTER TABLE t ADD UNIQUE (v)",
 	})
-	syncValidate = add(Rule{
+	SyncValidate = add(Rule{
 		ID: "sync-validate", Construct: "VALIDATE CONSTRAINT without ASYNC", Evidence: Observed, Seen: "2026-10-01",
 		Message: "unsupported ALTER TABLE VALIDATE CONSTRAINT statement",
 		Hint:    "Use ALTER TABLE ASYNC ... VALIDATE CONSTRAINT, and wait with CALL sys.wait_for_job(job_id).",
 		Example: "ALTER TABLE t VALIDATE CONSTRAINT c",
 	})
-	asyncAction = add(Rule{
+	AsyncAction = add(Rule{
 		ID: "async-action", Construct: "ALTER TABLE ASYNC with any other action", Evidence: Observed, Seen: "2026-10-10",
 		Message: "ALTER TABLE ASYNC not supported",
 		Hint:    "ASYNC goes with one VALIDATE CONSTRAINT alone; leave it out here.",

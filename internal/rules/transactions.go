@@ -22,7 +22,7 @@ var (
 		Hint:    "End the transaction, then send BEGIN.",
 		Example: "COMMIT AND CHAIN",
 	})
-	isolationLevel = add(Rule{
+	IsolationLevel = add(Rule{
 		ID: "isolation-level", Construct: "An isolation level other than REPEATABLE READ", Evidence: Observed, Seen: "2026-10-21",
 		Message: "Unsupported isolation level: %s",
 		Hint:    "Use the default, REPEATABLE READ. To prevent write skew, read the rows FOR UPDATE.",
