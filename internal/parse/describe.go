@@ -107,9 +107,9 @@ func (o *Outline) describeDefinition(w words) {
 		return
 	case "ALTER DEFAULT PRIVILEGES", "ALTER SYSTEM":
 		return
-	case "ALTER TABLE":
-		// ASYNC goes only with VALIDATE CONSTRAINT, and may be a table's name.
-		o.Async = len(w) > 4 && w[:len(w)-1].endsWith("validate", "constraint") && w[1] != "." && w.skip("async")
+	}
+	if o.Async {
+		w.skip(async)
 	}
 	w.skip("concurrently")
 	_ = w.skip("if", "exists") || w.skip("if", "not", "exists")
@@ -122,7 +122,7 @@ func (o *Outline) describeDefinition(w words) {
 
 func (o *Outline) describeIndex(w words) {
 	w.skip("concurrently")
-	o.Async = w.skip("async")
+	w.skip(async)
 	if w.skip("if", "not", "exists"); !w.are("on") {
 		o.addObject(&w)
 	}

@@ -3,7 +3,6 @@ package parse
 import (
 	"errors"
 	"math"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -21,36 +20,22 @@ type IAMGrant struct {
 
 const async = "async"
 
-// asyncKeyword returns where in the script the statement's ASYNC keyword is, or -1.
-func (p piece) asyncKeyword() int {
-	if at := asyncOfIndex(p.script[p.start:p.end]); at >= 0 {
-		return p.start + at
-	}
-	if p.kind(0) == pg.Token_ALTER && p.kind(1) == pg.Token_TABLE && p.isWord(2, async) && !p.altersTableNamedAsync() {
-		return int(p.tokens[2].Start)
-	}
-	return -1
-}
-
-// asyncOfIndex returns where ASYNC is in a text that starts with
-// CREATE [UNIQUE] INDEX [CONCURRENTLY] ASYNC, or -1.
-func asyncOfIndex(text string) int {
+// asyncKeyword returns where ASYNC is in a statement that starts with
+// CREATE [UNIQUE] INDEX [CONCURRENTLY] ASYNC or ALTER TABLE ASYNC, or -1.
+func asyncKeyword(text string) int {
 	l := lexer{text: text}
-	accept := func(word string) bool {
-		ahead := l
-		if token, _ := ahead.next(); len(token) != len(word) || !strings.EqualFold(token, word) {
-			return false
+	found := false
+	switch {
+	case l.accept("create"):
+		l.accept("unique")
+		if l.accept("index") {
+			l.accept("concurrently")
+			found = l.accept(async)
 		}
-		l = ahead
-		return true
+	case l.accept("alter"):
+		found = l.accept("table") && l.accept(async) && !altersTableNamedAsync(l)
 	}
-	if !accept("create") {
-		return -1
-	}
-	if accept("unique"); !accept("index") {
-		return -1
-	}
-	if accept("concurrently"); !accept(async) {
+	if !found {
 		return -1
 	}
 	return l.pos - len(async)
@@ -58,12 +43,17 @@ func asyncOfIndex(text string) int {
 
 // altersTableNamedAsync lets the grammar decide, because nearly every word
 // that starts an action (ADD, DROP, SET) is also a legal table name. The
-// reading that parses further wins.
-func (p piece) altersTableNamedAsync() bool {
-	text := []byte(p.script[p.start:p.end])
-	asName := parsedLength(string(text))
-	blank(text[int(p.tokens[2].Start)-p.start : int(p.tokens[2].End)-p.start])
-	return asName >= parsedLength(string(text))
+// reading that parses further wins. The lexer stands just after the word.
+func altersTableNamedAsync(l lexer) bool {
+	const decisiveTokens = 16 // too few to make a tree that is deep
+	end := l.pos
+	for range decisiveTokens {
+		_, _ = l.next() // the parser reports an unterminated quote
+	}
+	head := []byte(l.text[:l.pos])
+	asName := parsedLength(string(head))
+	blank(head[end-len(async) : end])
+	return asName >= parsedLength(string(head))
 }
 
 func parsedLength(text string) int {

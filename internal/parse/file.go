@@ -99,7 +99,9 @@ func (l *lexer) outline() (Outline, error) {
 		return Outline{}, nil
 	}
 	o := Outline{Text: l.text[start:end], Offset: start}
-	if o.describe(top); o.CopyIn {
+	o.Async = asyncKeyword(o.Text) >= 0
+	o.describe(top)
+	if o.CopyIn {
 		return o, l.copyData(&o)
 	}
 	return o, nil

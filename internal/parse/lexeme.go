@@ -35,6 +35,40 @@ func (l *lexer) next() (string, error) {
 	}
 }
 
+// accept moves past the next token if it is the given keyword.
+func (l *lexer) accept(keyword string) bool {
+	ahead := *l
+	token, _ := ahead.next()
+	if len(token) != len(keyword) || !strings.EqualFold(token, keyword) {
+		return false
+	}
+	*l = ahead
+	return true
+}
+
+// Token is a word, a quoted text, a run of digits or one sign, as it is written.
+type Token struct {
+	Text   string
+	Offset int
+}
+
+// Tokens returns the tokens of a text that need not be valid SQL, without its
+// comments, up to any quote that never ends.
+func Tokens(text string) (tokens []Token) {
+	for l := (lexer{text: text}); ; {
+		token, _ := l.next()
+		if token == "" {
+			return tokens
+		}
+		tokens = append(tokens, Token{token, l.pos - len(token)})
+	}
+}
+
+// Name returns the identifier that a token spells, or "" if it is none.
+func (t Token) Name() string {
+	return (&words{t.Text}).name().Name
+}
+
 // restOfLine returns what is left of the line, and moves to the next one.
 func (l *lexer) restOfLine() string {
 	line, _, _ := strings.Cut(l.text[l.pos:], "\n")

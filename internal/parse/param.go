@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -21,7 +21,7 @@ func checkParams(tree *pg.ParseResult, text string) error {
 		return nil
 	}
 	c := paramChecker{text: text}
-	c.visit(tree.ProtoReflect())
+	Walk(tree, c.visit)
 	if c.first == nil {
 		return nil
 	}
@@ -33,12 +33,12 @@ type paramChecker struct {
 	first *pgerr.Error
 }
 
-func (c *paramChecker) visit(m protoreflect.Message) {
-	switch n := m.Interface().(type) {
+func (c *paramChecker) visit(m proto.Message) bool {
+	switch n := m.(type) {
 	case *pg.Node:
 		if ref := n.GetParamRef(); ref != nil {
 			c.checkEnd(ref)
-			return
+			return false
 		}
 	case *pg.TypeCast:
 		// Only a typed literal has its type before its value.
@@ -55,19 +55,6 @@ func (c *paramChecker) visit(m protoreflect.Message) {
 		if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && n.Funcname[len(n.Funcname)-1].GetString_().GetSval() == "extract" {
 			c.refuse(n.Args[0])
 		}
-	}
-	m.Range(c.visitField)
-}
-
-func (c *paramChecker) visitField(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-	switch {
-	case field.Message() == nil:
-	case field.IsList():
-		for i, list := 0, value.List(); i < list.Len(); i++ {
-			c.visit(list.Get(i).Message())
-		}
-	default:
-		c.visit(value.Message())
 	}
 	return true
 }

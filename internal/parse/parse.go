@@ -45,7 +45,7 @@ func Dump(text string) ([]Statement, error) {
 	}
 	if stmt, ok := plainStatement(text); ok {
 		standard := text
-		if at := asyncOfIndex(text); at >= 0 {
+		if at := asyncKeyword(text); at >= 0 {
 			stmt.Async, standard = true, text[:at]+strings.Repeat(" ", len(async))+text[at+len(async):]
 		}
 		return attachTrees([]Statement{stmt}, standard, text)
@@ -67,9 +67,9 @@ func Dump(text string) ([]Statement, error) {
 				return nil, err
 			}
 			blank(standard[p.start:p.end])
-		} else if at := p.asyncKeyword(); at >= 0 {
+		} else if at := asyncKeyword(stmts[i].Text); at >= 0 {
 			stmts[i].Async = true
-			blank(standard[at : at+len(async)])
+			blank(standard[p.start+at:][:len(async)])
 		}
 	}
 	return attachTrees(stmts, string(standard), text)

@@ -7,6 +7,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // backfillHint says how to make a write in batches.
@@ -31,7 +33,7 @@ func (r *rehearsal) backfillHint(s *step) string {
 		return "Write at most 3,000 rows and 10 MiB in each transaction. " +
 			"dsql-local backfill does so for an UPDATE, a DELETE or a copy of one table that has a primary key."
 	}
-	if len(find[*pg.ParamRef](s.tree())) > 0 {
+	if len(parse.Find[*pg.ParamRef](s.tree())) > 0 {
 		caveat += "\nPut the parameters' values in place of $1 and the others."
 	}
 	return "Take it out of the migration, and run it in batches:\n" +
@@ -45,7 +47,7 @@ func (r *rehearsal) qualified(s *step) *pg.Node {
 		return s.tree()
 	}
 	tree := proto.CloneOf(s.tree())
-	for _, table := range find[*pg.RangeVar](tree) {
+	for _, table := range parse.Find[*pg.RangeVar](tree) {
 		table.Schemaname = r.monitor.value(`SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 			WHERE c.oid::text = $1`, r.resolve(s, nameOf(table)))
 	}
@@ -147,7 +149,7 @@ func copyFlags(insert *pg.InsertStmt) []string {
 	if len(q.GetFromClause()) != 1 || q.FromClause[0].GetRangeVar() == nil || insert.WithClause != nil || q.WithClause != nil ||
 		q.GroupClause != nil || q.DistinctClause != nil || q.LimitCount != nil || q.LimitOffset != nil ||
 		insert.OnConflictClause.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE ||
-		slices.ContainsFunc(find[*pg.FuncCall](insert.SelectStmt), func(f *pg.FuncCall) bool { return f.Over != nil }) {
+		slices.ContainsFunc(parse.Find[*pg.FuncCall](insert.SelectStmt), func(f *pg.FuncCall) bool { return f.Over != nil }) {
 		return nil
 	}
 	flags := append(tableFlags(q.FromClause[0].GetRangeVar()), flag("copy-to", nameOf(insert.Relation)))

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // checkBounded warns of a write whose size depends on production's rows. It goes
@@ -16,7 +18,7 @@ func (r *rehearsal) checkBounded(s *step) {
 		return
 	}
 	outer := scope{r: r, s: s}
-	for _, cte := range find[*pg.CommonTableExpr](s.tree()) {
+	for _, cte := range parse.Find[*pg.CommonTableExpr](s.tree()) {
 		outer = outer.with(cte)
 	}
 	for _, write := range writesOf(s.tree()) {
@@ -99,7 +101,7 @@ var aggregates = []string{"count", "sum", "min", "max", "avg", "bool_and", "bool
 // givesOneRow recognises a query that aggregates without GROUP BY.
 func givesOneRow(q *pg.SelectStmt) bool {
 	return q.GroupClause == nil && slices.ContainsFunc(q.TargetList, func(target *pg.Node) bool {
-		return len(find[*pg.SubLink](target)) == 0 && slices.ContainsFunc(find[*pg.FuncCall](target), func(f *pg.FuncCall) bool {
+		return len(parse.Find[*pg.SubLink](target)) == 0 && slices.ContainsFunc(parse.Find[*pg.FuncCall](target), func(f *pg.FuncCall) bool {
 			return f.Over == nil && slices.Contains(aggregates, f.Funcname[len(f.Funcname)-1].GetString_().GetSval())
 		})
 	})
@@ -262,7 +264,7 @@ func (sc scope) isBounded(e *pg.Node) bool {
 	if link := e.GetSubLink(); link != nil {
 		return link.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || sc.growsWith(link.Subselect) == ""
 	}
-	return !slices.ContainsFunc(find[*pg.ColumnRef](e), func(ref *pg.ColumnRef) bool {
+	return !slices.ContainsFunc(parse.Find[*pg.ColumnRef](e), func(ref *pg.ColumnRef) bool {
 		table, column := columnOf(ref)
 		return slices.ContainsFunc(sc.sources, func(src *source) bool {
 			return src.growsWith != "" &&

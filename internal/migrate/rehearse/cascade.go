@@ -22,7 +22,7 @@ func (r *rehearsal) markMissing(s *step) {
 			names = append(names, object.Name)
 		}
 	}
-	for _, cmd := range find[*pg.AlterTableCmd](s.tree()) {
+	for _, cmd := range parse.Find[*pg.AlterTableCmd](s.tree()) {
 		if cmd.Subtype == pg.AlterTableType_AT_AddColumn || cmd.Subtype == pg.AlterTableType_AT_AddConstraint {
 			names = append(names, cmd.Def.GetColumnDef().GetColname(), cmd.Def.GetConstraint().GetConname())
 		}
@@ -64,7 +64,7 @@ type retyped struct {
 
 // markRetyped notes the columns that a stand-in has made text.
 func (r *rehearsal) markRetyped(s, standIn *step) {
-	meant, made := find[*pg.ColumnDef](s.tree()), find[*pg.ColumnDef](standIn.tree())
+	meant, made := parse.Find[*pg.ColumnDef](s.tree()), parse.Find[*pg.ColumnDef](standIn.tree())
 	for i, column := range made[:min(len(made), len(meant))] {
 		if isText(column.TypeName) && !isText(meant[i].TypeName) && len(s.Objects) > 0 {
 			r.retyped = append(r.retyped, retyped{s.Objects[0].Name, column.Colname, s.place})

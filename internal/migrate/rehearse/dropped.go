@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // checkDropped looks for indexes that a statement has dropped by name. One
 // that goes with its table or column has nothing left to serve.
 func (r *rehearsal) checkDropped(s *step, before []*index) {
-	if !s.is("DROP INDEX") && !slices.ContainsFunc(find[*pg.AlterTableCmd](s.tree()), func(cmd *pg.AlterTableCmd) bool {
+	if !s.is("DROP INDEX") && !slices.ContainsFunc(parse.Find[*pg.AlterTableCmd](s.tree()), func(cmd *pg.AlterTableCmd) bool {
 		return cmd.Subtype == pg.AlterTableType_AT_DropConstraint
 	}) {
 		return

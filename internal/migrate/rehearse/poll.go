@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // awaitsJobs recognises a wait or a poll. ORMs read indisvalid whenever they
@@ -18,7 +20,7 @@ func (c *session) awaitsJobs(s *step) bool {
 	if c.looked = ""; !s.is("SELECT", "CALL") {
 		return false
 	}
-	if slices.ContainsFunc(find[*pg.ColumnRef](s.tree()), func(ref *pg.ColumnRef) bool {
+	if slices.ContainsFunc(parse.Find[*pg.ColumnRef](s.tree()), func(ref *pg.ColumnRef) bool {
 		_, column := columnOf(ref)
 		return column == "indisvalid" || column == "convalidated"
 	}) {
@@ -26,7 +28,7 @@ func (c *session) awaitsJobs(s *step) bool {
 	}
 	return c.looked != "" && c.looked == looked ||
 		slices.Contains(quoteAll(s.tree().GetCallStmt().GetFunccall().GetFuncname()), "wait_for_job") ||
-		slices.ContainsFunc(find[*pg.RangeVar](s.tree()), func(t *pg.RangeVar) bool {
+		slices.ContainsFunc(parse.Find[*pg.RangeVar](s.tree()), func(t *pg.RangeVar) bool {
 			return t.Relname == "jobs" && (t.Schemaname == "sys" || t.Schemaname == "" && strings.Contains(s.searchPath, "sys"))
 		})
 }

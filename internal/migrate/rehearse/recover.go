@@ -5,6 +5,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // recover reports a step's failure, and goes on as well as it can.
@@ -164,7 +166,7 @@ func (r *runner) followDropNotNull(s *step) {
 	if len(r.notNull) == 0 || !s.is("ALTER TABLE") {
 		return
 	}
-	for _, cmd := range find[*pg.AlterTableCmd](s.tree()) {
+	for _, cmd := range parse.Find[*pg.AlterTableCmd](s.tree()) {
 		table, check := nameOf(s.tree().GetAlterTableStmt().GetRelation()), notNullCheck(cmd.Name)
 		if cmd.Subtype == pg.AlterTableType_AT_DropNotNull && r.notNull[[2]string{r.resolve(s, table), check}] {
 			r.leaveBlock()

@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // mend takes what a rule refuses out of a tree, where little else changes by it.
@@ -26,7 +28,7 @@ func mend(tree *pg.Node, text string, e *pgconn.PgError) {
 		if create := tree.GetCreateSeqStmt(); create != nil {
 			create.Options = cacheOne(create.Options)
 		}
-		for _, c := range find[*pg.Constraint](tree) {
+		for _, c := range parse.Find[*pg.Constraint](tree) {
 			if c.Contype == pg.ConstrType_CONSTR_IDENTITY {
 				c.Options = cacheOne(c.Options)
 			}
@@ -35,10 +37,10 @@ func mend(tree *pg.Node, text string, e *pgconn.PgError) {
 		if create := tree.GetCreateStmt(); create != nil {
 			mendTable(create, e.Routine)
 		}
-		for _, c := range find[*pg.Constraint](tree) {
+		for _, c := range parse.Find[*pg.Constraint](tree) {
 			mendKey(c, e.Routine)
 		}
-		for _, column := range find[*pg.ColumnDef](tree) {
+		for _, column := range parse.Find[*pg.ColumnDef](tree) {
 			if column.TypeName != nil {
 				mendColumn(column, text, e)
 			}

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
@@ -101,35 +99,9 @@ func (s *step) writes() bool {
 
 // writesOf returns the INSERT, UPDATE and DELETE statements in a tree.
 func writesOf(tree *pg.Node) []*pg.Node {
-	return slices.DeleteFunc(find[*pg.Node](tree), func(n *pg.Node) bool {
+	return slices.DeleteFunc(parse.Find[*pg.Node](tree), func(n *pg.Node) bool {
 		return n.GetInsertStmt() == nil && n.GetUpdateStmt() == nil && n.GetDeleteStmt() == nil
 	})
-}
-
-// find returns the nodes of a tree that are a T, outermost first.
-func find[T proto.Message](tree *pg.Node) (found []T) {
-	var walk func(protoreflect.Message)
-	walk = func(m protoreflect.Message) {
-		if node, ok := m.Interface().(T); ok {
-			found = append(found, node)
-		}
-		m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-			switch {
-			case field.Message() == nil:
-			case field.IsList():
-				for i := range v.List().Len() {
-					walk(v.List().Get(i).Message())
-				}
-			default:
-				walk(v.Message())
-			}
-			return true
-		})
-	}
-	if tree != nil {
-		walk(tree.ProtoReflect())
-	}
-	return found
 }
 
 // deparse prints a part of a tree that the parser has made, which it always can.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // waitHint completes a cure that needs a build to have finished. A SQL file
@@ -24,20 +26,20 @@ func (r *rehearsal) waitHint(cure string) string {
 func (r *rehearsal) neededIndex(f failure) *index {
 	switch {
 	case f.err.Code == pgerrcode.InvalidColumnReference && f.err.ConstraintName != "":
-		for _, insert := range find[*pg.InsertStmt](f.tree()) {
+		for _, insert := range parse.Find[*pg.InsertStmt](f.tree()) {
 			if x := r.indexBeside(r.resolve(f.step, nameOf(insert.Relation)), f.err.ConstraintName); x != nil {
 				return x
 			}
 		}
 	case codeOf(f.err) == UnfinishedIndex:
 		table := r.resolve(f.step, nameOf(f.tree().GetAlterTableStmt().GetRelation()))
-		for _, c := range find[*pg.Constraint](f.tree()) {
+		for _, c := range parse.Find[*pg.Constraint](f.tree()) {
 			if x := r.indexBeside(table, c.Indexname); x != nil && !x.valid {
 				return x
 			}
 		}
 	case f.err.Code == pgerrcode.InvalidForeignKey:
-		for _, c := range find[*pg.Constraint](f.tree()) {
+		for _, c := range parse.Find[*pg.Constraint](f.tree()) {
 			if x := r.unfinishedParentKey(f.step, c); x != nil {
 				return x
 			}

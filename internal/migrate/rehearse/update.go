@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // updateFlags turns an UPDATE into flags of backfill. It adds to the condition
@@ -66,7 +68,7 @@ func (r *rehearsal) differs(s *step, table *pg.RangeVar, column, value string) s
 // varies reports whether an expression may have another value in the next
 // transaction, as now() and gen_random_uuid() do.
 func (r *rehearsal) varies(value *pg.Node) bool {
-	return len(find[*pg.SQLValueFunction](value)) > 0 || slices.ContainsFunc(find[*pg.FuncCall](value), func(f *pg.FuncCall) bool {
+	return len(parse.Find[*pg.SQLValueFunction](value)) > 0 || slices.ContainsFunc(parse.Find[*pg.FuncCall](value), func(f *pg.FuncCall) bool {
 		name := f.Funcname[len(f.Funcname)-1].GetString_().GetSval()
 		return r.monitor.value("SELECT 1 FROM pg_proc WHERE proname = $1 AND (provolatile = 'v' OR provolatile = 's' AND pronargs = 0)", name) != ""
 	})
@@ -81,7 +83,7 @@ func (r *rehearsal) movesRows(s *step, u *pg.UpdateStmt) bool {
 
 func readsWhatItSets(u *pg.UpdateStmt) bool {
 	return slices.ContainsFunc(u.TargetList, func(target *pg.Node) bool {
-		return slices.ContainsFunc(find[*pg.ColumnRef](target), func(ref *pg.ColumnRef) bool {
+		return slices.ContainsFunc(parse.Find[*pg.ColumnRef](target), func(ref *pg.ColumnRef) bool {
 			_, column := columnOf(ref)
 			return column == target.GetResTarget().Name
 		})
