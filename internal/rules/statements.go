@@ -152,6 +152,12 @@ var (
 		Hint:    "Filter with WHERE random() < fraction.",
 		Example: "SELECT * FROM t TABLESAMPLE SYSTEM (1)",
 	})
+	RowAddress = add(Rule{
+		ID: "ctid", Construct: "The system column ctid", Evidence: Chosen, Seen: "2026-11-19",
+		Code: pgerrcode.UndefinedColumn, Message: `column "ctid" does not exist`,
+		Hint:    "Tell rows apart by the primary key.",
+		Example: "SELECT ctid FROM t",
+	})
 	ForShare = add(Rule{
 		ID: "for-share", Construct: "FOR SHARE and FOR NO KEY UPDATE", Evidence: Observed, Seen: "2026-10-21",
 		Message: "locking clauses other than FOR UPDATE/FOR KEY SHARE are not supported",

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -14,7 +15,9 @@ func (r *relation) systemColumn(name string, location int32) *column {
 		return nil
 	}
 	switch name {
-	case "ctid", "xmin", "xmax", "cmin", "cmax":
+	case "ctid":
+		raise(rules.RowAddress.Err().At(location))
+	case "xmin", "xmax", "cmin", "cmax":
 		missing(location, "the system column %s", name)
 	case "tableoid":
 		return &column{name: name, expr: r.ifPresent(constant(types.Oid, types.NewInt(int64(r.object.Header().ID))))}
