@@ -159,7 +159,7 @@ func values(ints ...int) []types.Value {
 // write is one statement.
 type write func(r *rig, w *table.Writer) error
 
-func (r *rig) key(id int) string { return string(table.AppendKey(nil, r.pkey, values(id))) }
+func (r *rig) key(id int) string { return string(types.Int8.AppendKey(nil, values(id)[0], false)) }
 
 func insert(id, v, w int) write {
 	return func(_ *rig, to *table.Writer) error { return to.Insert(values(id, v, w)) }

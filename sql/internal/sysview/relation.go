@@ -122,13 +122,19 @@ type pgClass struct {
 
 func classRows(env *fn.Env) ([]pgClass, error) {
 	data := sessionOf(env).Snapshot()
-	return mapSlice(relations(env), func(o catalog.Object) pgClass {
+	var rows []pgClass
+	for _, o := range relations(env) {
 		row := classRow(env.Catalog, o)
-		if rows, ok := table.AnalyzedRows(data, o.Header().ID); ok {
-			row.Reltuples = float32(rows)
+		count, analyzed, err := table.AnalyzedRows(data, o.Header().ID)
+		if err != nil {
+			return nil, err
 		}
-		return row
-	}), nil
+		if analyzed {
+			row.Reltuples = float32(count)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 // spaceOf returns where the rows or entries of a relation are kept.

@@ -26,13 +26,13 @@ func Analyze(txn *catalog.Txn, table catalog.OID) {
 }
 
 // AnalyzedRows returns what [Analyze] last recorded for a table or an index.
-func AnalyzedRows(data storage.Reader, relation catalog.OID) (rows int, ok bool) {
+func AnalyzedRows(data storage.Reader, relation catalog.OID) (rows int, found bool, err error) {
 	text, found, err := data.Get(storage.AnalysisSpace, analysisKey(relation))
-	if !found || err != nil {
-		return 0, false
+	if !found {
+		return 0, false, err
 	}
 	rows, err = strconv.Atoi(text)
-	return rows, err == nil
+	return rows, err == nil, err
 }
 
 // ForgetAnalysis drops the record of a table or an index that is gone.
