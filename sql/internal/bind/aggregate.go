@@ -9,6 +9,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -56,7 +57,7 @@ func (s *scope) aggregateCall(c *pg.FuncCall, call *plan.Call, setsBefore int) p
 	agg := s.aggregateParts(c, call)
 	s.orderAggregate(c, agg)
 	if len(s.setCalls) > setsBefore {
-		raise(misplacedSet("aggregate function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
+		pgerr.Raise(misplacedSet("aggregate function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
 	}
 	reads := plan.NodeReads(&plan.Aggregate{Calls: []*plan.AggregateCall{agg}})
 	level := s.levelOf(reads)

@@ -3,8 +3,7 @@
 // PostgreSQL's rules.
 //
 // The binder is one deep recursion that stops at its first error, so inside the
-// package an error travels as a panic of type failure. No exported function
-// lets one out.
+// package an error travels by pgerr.Raise. No exported function lets one out.
 package bind
 
 import (
@@ -58,41 +57,13 @@ type context struct {
 	pin *pinner
 }
 
-type failure struct{ err error }
-
 // fail stops binding with an error at a location, which may be -1.
 func fail(location int32, code, format string, args ...any) {
-	raise(pgerr.New(code, format, args...).At(location))
-}
-
-func raise(err error) { panic(failure{err}) }
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		raise(err)
-	}
-	return v
+	pgerr.Raise(pgerr.New(code, format, args...).At(location))
 }
 
 func missing(location int32, format string, args ...any) {
-	raise(pgerr.NotImplemented(format, args...).At(location))
-}
-
-// catch runs f, and returns the error with which it fails.
-func catch(f func()) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		case *pgerr.Error: // from package types
-			err = r
-		default:
-			panic(r)
-		}
-	}()
-	f()
-	return nil
+	pgerr.Raise(pgerr.NotImplemented(format, args...).At(location))
 }
 
 func newBinder(env *fn.Env) *binder {
@@ -109,7 +80,7 @@ func newBinder(env *fn.Env) *binder {
 func Statement(env *fn.Env, node *pg.Node, params []*types.Type, open bool) (*plan.Statement, error) {
 	b := newBinder(env)
 	b.stmt.Params, b.openParams = slices.Clone(params), open
-	if err := catch(func() { b.finish(b.statement(node)) }); err != nil {
+	if err := pgerr.Try(func() { b.finish(b.statement(node)) }); err != nil {
 		return nil, err
 	}
 	return b.stmt, nil

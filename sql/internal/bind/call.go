@@ -36,10 +36,10 @@ type invocation struct {
 func (s *scope) invocation(c *pg.FuncCall) *invocation {
 	in := &invocation{name: s.dotted(resolve.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
 	if err := resolve.MayLookIn(s.env, in.name.Schema); err != nil {
-		raise(pgerr.Locate(err, c.Location))
+		pgerr.Raise(pgerr.Locate(err, c.Location))
 	}
 	if err := rules.CheckFunction(in.name.Name); err != nil && !s.hasUserFunction(in.name) {
-		raise(pgerr.Locate(err, c.Location))
+		pgerr.Raise(pgerr.Locate(err, c.Location))
 	}
 	if len(c.Args) > maxArguments {
 		fail(c.Location, pgerrcode.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
@@ -86,7 +86,7 @@ func (s *scope) call(c *pg.FuncCall) plan.Expr {
 	call := s.invoke(in, chosen, c)
 	switch f := call.Func; {
 	case f.Procedure:
-		raise(procedureCalled(in, f))
+		pgerr.Raise(procedureCalled(in, f))
 	case c.Over != nil:
 		return s.windowCall(c, call, setsBefore)
 	case f.Window != nil:
@@ -261,21 +261,21 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 		kind = "procedure"
 	}
 	if len(candidates) > 1 {
-		raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
 			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
 	}
 	if b.env.Registry.IsEmulator(in.name.Schema) {
-		raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
 			WithHint("%s", controlsHint(b.env.Registry, in.name.Name)).At(in.location))
 	}
 	if in.name.Schema != "" {
 		_, err := resolve.Schema(b.env, in.name.Schema)
-		must(0, pgerr.Locate(err, in.location))
+		pgerr.Check(pgerr.Locate(err, in.location))
 	}
 	if fn.IsMissing(in.name.Name) && len(b.env.Registry.Funcs(in.name.Name)) == 0 {
 		missing(in.location, "the function %s", in.name.Name)
 	}
-	raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+	pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
 		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind).At(in.location))
 	return nil
 }

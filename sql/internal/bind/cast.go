@@ -120,7 +120,7 @@ func (b *binder) settle(e plan.Expr, to *types.Type, m types.Typmod) plan.Expr {
 			return null(to)
 		}
 		v, err := b.parseLiteral(e.Value.Str(), to, m)
-		v = must(v, pgerr.Locate(err, e.Location))
+		v = pgerr.Must(v, pgerr.Locate(err, e.Location))
 		if to == types.RegClass {
 			b.pin.regclass(b, e, catalog.OID(v.Int()))
 		}
@@ -155,15 +155,15 @@ func (b *binder) castRecord(e plan.Expr, to *types.Type, context fn.CastContext)
 	}
 	cannot := pgerr.New(pgerrcode.CannotCoerce, "cannot cast type record to %s", to)
 	if len(from) < len(to.Fields) {
-		raise(cannot.WithDetail("Input has too few columns."))
+		pgerr.Raise(cannot.WithDetail("Input has too few columns."))
 	} else if len(from) > len(to.Fields) {
-		raise(cannot.WithDetail("Input has too many columns."))
+		pgerr.Raise(cannot.WithDetail("Input has too many columns."))
 	}
 	row := &plan.Form{Kind: plan.MakeRow, T: to}
 	for i, f := range to.Fields {
 		item := b.cast(fieldAt(e, i), f.Type, f.Typmod, context)
 		if item == nil {
-			raise(cannot.WithDetail("Cannot cast type %s to %s in column %d.", from[i].Type, f.Type, i+1))
+			pgerr.Raise(cannot.WithDetail("Cannot cast type %s to %s in column %d.", from[i].Type, f.Type, i+1))
 		}
 		row.Args = append(row.Args, item)
 	}
@@ -206,7 +206,7 @@ func (b *binder) require(e plan.Expr, t *types.Type, construct string, node *pg.
 
 func (b *binder) explicitCast(e plan.Expr, to *types.Type, m types.Typmod, location int32) plan.Expr {
 	var cast plan.Expr
-	must(0, pgerr.Locate(catch(func() { cast = b.cast(e, to, m, fn.Explicit) }), location))
+	pgerr.Check(pgerr.Locate(pgerr.Try(func() { cast = b.cast(e, to, m, fn.Explicit) }), location))
 	if cast == nil {
 		fail(location, pgerrcode.CannotCoerce, "cannot cast type %s to %s", e.Type(), to)
 	}
@@ -230,7 +230,7 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 }
 
 func (b *binder) typeName(name *pg.TypeName) catalog.TypeRef {
-	ref := must(resolve.Type(b.env, name))
+	ref := pgerr.Must(resolve.Type(b.env, name))
 	if id := max(ref.Domain, ref.RowOf); id != 0 {
 		b.pin.name(b.env.Catalog.Object(id), &name.Names)
 	}
@@ -251,7 +251,7 @@ func (b *binder) assignColumn(e plan.Expr, c *catalog.Column, what string, node 
 	if cast == nil {
 		declared := c.Type
 		declared.Typmod = types.NoTypmod
-		raise(pgerr.New(pgerrcode.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`,
+		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`,
 			c.Name, resolve.TypeName(b.env, declared), what, e.Type()).
 			WithHint("You will need to rewrite or cast the expression.").At(locate(node)))
 	}

@@ -76,7 +76,7 @@ func (s *scope) lookUpColumn(names []string, location int32) (*column, *relation
 
 func (b *binder) dotted(parts []string, location int32) resolve.Name {
 	name, err := resolve.Dotted(b.env, parts)
-	return must(name, pgerr.Locate(err, location))
+	return pgerr.Must(name, pgerr.Locate(err, location))
 }
 
 // qualifier returns the relation that all but the last part of ref names.
@@ -101,7 +101,7 @@ func (s *scope) noColumn(written, name string, location int32) {
 				distance := editDistance(name, c.name)
 				if distance == 0 && written[0] == '"' {
 					err = err.WithDetail(`There is a column named "%s" in table "%s", but it cannot be referenced from this part of the query.`, name, r.name)
-					raise(level.suggestLateral(err, r, "column"))
+					pgerr.Raise(level.suggestLateral(err, r, "column"))
 				}
 				if distance < best {
 					best, near = distance, nil
@@ -115,7 +115,7 @@ func (s *scope) noColumn(written, name string, location int32) {
 	if len(near) == 1 || len(near) == 2 {
 		err = err.WithHint("Perhaps you meant to reference %s.", strings.Join(near, " or "))
 	}
-	raise(err)
+	pgerr.Raise(err)
 }
 
 // editDistance counts the bytes to insert, delete or change to turn a into b.

@@ -18,7 +18,7 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 	node := &plan.OnConflict{}
 	updates := c.Action == pg.OnConflictAction_ONCONFLICT_UPDATE
 	if updates && c.Infer == nil {
-		raise(pgerr.New(pgerrcode.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
+		pgerr.Raise(pgerr.New(pgerrcode.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name).").At(c.Location))
 	}
 	in.seeing([]*relation{found}, func() { node.Arbiters = in.arbiters(c.Infer, existing) })
@@ -70,7 +70,7 @@ func (in *insertion) arbiters(infer *pg.InferClause, row []*plan.Column) []*cata
 		err = err.WithHint(`Index "%s" would match, but it is not valid. Wait for its job with CALL sys.wait_for_job.`, matching[0].Name)
 		err.Constraint = matching[0].Name
 	}
-	raise(err)
+	pgerr.Raise(err)
 	return nil
 }
 

@@ -40,7 +40,7 @@ func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type) plan.Expr {
 			form.Args[i] = s.explicitCast(e, target, types.NoTypmod, locate(a.Elements[i]))
 		}
 	case len(a.Elements) == 0:
-		raise(pgerr.New(pgerrcode.IndeterminateDatatype, "cannot determine type of empty array").
+		pgerr.Raise(pgerr.New(pgerrcode.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(a.Location))
 	default:
 		if form.T = s.unify("ARRAY", form.Args, a.Elements); !nested {
@@ -144,7 +144,7 @@ func (s *scope) jsonPath(subscripts []*pg.A_Indices) (path []plan.Expr) {
 		}
 		e := s.expr(sub.Uidx)
 		if !s.coercible(e.Type(), types.Text) && !s.coercible(e.Type(), types.Int4) {
-			raise(pgerr.New(pgerrcode.DatatypeMismatch, "subscript type %s is not supported", e.Type()).
+			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, "subscript type %s is not supported", e.Type()).
 				WithHint("jsonb subscript must be coercible to either integer or text.").At(locate(sub.Uidx)))
 		}
 		path = append(path, s.cast(e, types.Text, types.NoTypmod, fn.Assignment))

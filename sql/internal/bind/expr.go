@@ -116,7 +116,7 @@ func literal(c *pg.A_Const) plan.Expr {
 		return &plan.Const{Value: types.NewString(v.Sval.Sval), T: types.Unknown, Location: c.Location}
 	case *pg.A_Const_Fval:
 		t, value, err := Number(v.Fval.Fval)
-		return constant(t, must(value, pgerr.Locate(err, c.Location)))
+		return constant(t, pgerr.Must(value, pgerr.Locate(err, c.Location)))
 	case *pg.A_Const_Bsval:
 		missing(c.Location, "bit strings")
 	}
@@ -237,7 +237,7 @@ func (s *scope) keywordValue(v *pg.SQLValueFunction) plan.Expr {
 	}
 	m := types.NoTypmod
 	if v.Typmod >= 0 {
-		m, keyword = must(t.Typmod([]int32{v.Typmod})), fmt.Sprintf("%s(%d)", keyword, v.Typmod)
+		m, keyword = pgerr.Must(t.Typmod([]int32{v.Typmod})), fmt.Sprintf("%s(%d)", keyword, v.Typmod)
 	}
 	conversion, _ := s.conversion(types.TimestampTZ, t, fn.Explicit)
 	cast := conversion.apply(s.builtin("now"), t, m, fn.Explicit)

@@ -50,7 +50,7 @@ func (s *scope) fromItem(item *pg.Node) (plan.Node, []*relation) {
 	case *pg.Node_RangeFunction:
 		node, r = s.rangeFunction(n.RangeFunction)
 	case *pg.Node_RangeTableSample:
-		raise(rules.TableSample.Err())
+		pgerr.Raise(rules.TableSample.Err())
 	default:
 		missing(locate(item), "%s in FROM", parse.Kind(item))
 	}
@@ -72,7 +72,7 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 	if c := s.findCTE(rv.Relname); c != nil && rv.Schemaname == "" {
 		return s.cteScan(c, rv)
 	}
-	object := must(resolve.Relation(s.env, rv))
+	object := pgerr.Must(resolve.Relation(s.env, rv))
 	s.pin.rangeVar(rv, object)
 	access := s.use(object, catalog.Select)
 	alias := cmp.Or(rv.Alias.GetAliasname(), rv.Relname)
@@ -96,7 +96,7 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 	case *catalog.Sequence:
 		node, r = s.sequenceScan(o, alias)
 	default:
-		raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, rv.Relname).
+		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, rv.Relname).
 			WithDetail("This operation is not supported for indexes.").At(rv.Location))
 	}
 	r.rename(rv.Alias, "table")

@@ -49,7 +49,7 @@ func misplacedSet(message string, location int32) error {
 func (s *scope) forbidSets(construct string, before int) func() {
 	return func() {
 		if len(s.setCalls) > before {
-			raise(misplacedSet("set-returning functions are not allowed in "+construct, s.setCalls[before].location))
+			pgerr.Raise(misplacedSet("set-returning functions are not allowed in "+construct, s.setCalls[before].location))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // grouper builds a level's Aggregate, and rewrites what is computed above it.
@@ -135,7 +136,7 @@ func (g *grouper) addKey(e plan.Expr) int {
 // reads of this level.
 func (g *grouper) above(e plan.Expr) plan.Expr {
 	e = plan.Replace(e, func(part plan.Expr) plan.Expr {
-		must(0, g.env.Interrupted())
+		pgerr.Check(g.env.Interrupted())
 		if _, isConst := part.(*plan.Const); isConst && part != e {
 			return part
 		}

@@ -101,11 +101,11 @@ func (in *insertion) value(n int, e plan.Expr, node *pg.Node) plan.Expr {
 	const refusal = `cannot insert a non-DEFAULT value into column "%s"`
 	switch {
 	case c.Generated != nil:
-		raise(computedColumn(c, refusal))
+		pgerr.Raise(computedColumn(c, refusal))
 	case c.Identity != "" && in.stmt.Override == pg.OverridingKind_OVERRIDING_USER_VALUE:
 		return nil
 	case c.Identity == catalog.IdentityAlways && in.stmt.Override != pg.OverridingKind_OVERRIDING_SYSTEM_VALUE:
-		raise(computedColumn(c, refusal).WithHint("Use OVERRIDING SYSTEM VALUE to override."))
+		pgerr.Raise(computedColumn(c, refusal).WithHint("Use OVERRIDING SYSTEM VALUE to override."))
 	}
 	return e
 }
@@ -171,14 +171,14 @@ func (in *insertion) addDefaults() {
 func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types.Field, err error) {
 	b := newBinder(env)
 	b.stmt.Command = "COPY"
-	err = catch(func() {
+	err = pgerr.Try(func() {
 		s := b.newScope(nil)
 		in, _ := s.newInsertion(copyAsInsert(env, stmt))
 		feed, fed := &plan.Feed{}, &relation{name: stmt.Relation.Relname}
 		for _, i := range in.listed {
 			c := in.columns[i]
 			if c.Generated != nil {
-				raise(pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, c.Name).
+				pgerr.Raise(pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, c.Name).
 					WithDetail("Generated columns cannot be used in COPY."))
 			}
 			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
@@ -197,9 +197,9 @@ func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types
 
 func copyAsInsert(env *fn.Env, stmt *pg.CopyStmt) *pg.InsertStmt {
 	names := resolve.Strings(stmt.Attlist)
-	switch o := must(resolve.Relation(env, stmt.Relation)).(type) {
+	switch o := pgerr.Must(resolve.Relation(env, stmt.Relation)).(type) {
 	case *catalog.View:
-		raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))
+		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))
 	case *catalog.Table:
 		for _, c := range o.Columns {
 			if len(stmt.Attlist) == 0 && !c.Dropped && c.Generated == nil {

@@ -3,6 +3,8 @@ package bind
 import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // The parser bounds one text. These bound a statement once it is expanded: views
@@ -49,7 +51,7 @@ func checkOutputs(count int) {
 func (b *binder) weigh(expressions int) {
 	b.weight += expressions
 	atMost(b.weight, maxWeight, "expressions")
-	must(0, b.env.Interrupted())
+	pgerr.Check(b.env.Interrupted())
 }
 
 // repeat notes that the plan will hold so many copies of what has been bound

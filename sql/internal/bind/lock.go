@@ -9,6 +9,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // lockable is a table whose rows a locking clause can reach.
@@ -42,7 +43,7 @@ func lockStrength(c *pg.LockingClause) string {
 	case pg.LockClauseStrength_LCS_FORKEYSHARE:
 		return "FOR KEY SHARE"
 	}
-	raise(rules.ForShare.Err())
+	pgerr.Raise(rules.ForShare.Err())
 	return ""
 }
 

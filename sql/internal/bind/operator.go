@@ -99,7 +99,7 @@ func (b *binder) findOperator(name string, args []*types.Type, location int32) *
 		}
 	}
 	if candidates = b.choose(candidates, args); len(candidates) != 1 {
-		raise(noOperator(name, args, len(candidates) > 1).At(location))
+		pgerr.Raise(noOperator(name, args, len(candidates) > 1).At(location))
 	}
 	return candidates[0]
 }
@@ -255,7 +255,7 @@ func (b *binder) compareRows(name string, left, right []plan.Expr, location int3
 	case "<", "<=", ">", ">=":
 		return test(plan.RowCompare, calls...)
 	}
-	raise(pgerr.New(pgerrcode.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", name).
+	pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", name).
 		WithHint("Row comparison operators must be associated with btree operator families.").At(location))
 	return nil
 }

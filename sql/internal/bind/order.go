@@ -35,12 +35,12 @@ func needEquality(t *types.Type, location int32) {
 
 func sortKey(e plan.Expr, by *pg.SortBy) plan.SortKey {
 	if !e.Type().Comparable() {
-		raise(pgerr.New(pgerrcode.UndefinedFunction, "could not identify an ordering operator for type %s", e.Type()).
+		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "could not identify an ordering operator for type %s", e.Type()).
 			WithHint("Use an explicit ordering operator or modify the query.").At(locate(by.Node)))
 	}
 	using := lastName(by.UseOp)
 	if using != "" && using != "<" && using != ">" {
-		raise(pgerr.New(pgerrcode.WrongObjectType, "operator %s is not a valid ordering operator", using).
+		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, "operator %s is not a valid ordering operator", using).
 			WithHint(`Ordering operators must be "<" or ">" members of btree operator families.`).At(by.Location))
 	}
 	key := plan.SortKey{Expr: e, Desc: by.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">"}

@@ -41,7 +41,7 @@ func (b *binder) param(ref *pg.ParamRef) plan.Expr {
 func (b *binder) inferParam(p *plan.Param, t *types.Type) {
 	if had := b.stmt.Params[p.Index]; had != nil && had != types.Unknown && had.OID != t.OID {
 		i := slices.IndexFunc(b.paramRefs, func(r paramRef) bool { return r.param == p })
-		raise(pgerr.New(pgerrcode.AmbiguousParameter, "inconsistent types deduced for parameter $%d", p.Index+1).
+		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousParameter, "inconsistent types deduced for parameter $%d", p.Index+1).
 			WithDetail("%s versus %s", had, t).At(b.paramRefs[i].location))
 	}
 	b.stmt.Params[p.Index], p.T = t, t

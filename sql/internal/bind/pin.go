@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -34,7 +35,7 @@ type pinner struct {
 // text names objects as they are called in the catalog after, which is env's own
 // except in a rename. Pin changes node.
 func Pin(env *fn.Env, node *pg.Node, f *catalog.Function, after *catalog.Catalog) (pinned catalog.Expr, columns []catalog.Column, err error) {
-	err = catch(func() {
+	err = pgerr.Try(func() {
 		b := newBinder(env)
 		if f != nil {
 			b = functionBinder(env, f)
@@ -47,7 +48,7 @@ func Pin(env *fn.Env, node *pg.Node, f *catalog.Function, after *catalog.Catalog
 		for _, edit := range b.pin.edits {
 			edit()
 		}
-		pinned = catalog.Expr{SQL: must(parse.Deparse(node)), Uses: b.pin.uses}
+		pinned = catalog.Expr{SQL: pgerr.Must(parse.Deparse(node)), Uses: b.pin.uses}
 		for _, o := range b.stmt.Output {
 			columns = append(columns, catalog.Column{Name: o.Name, Type: declaredType(env, o)})
 		}
@@ -160,7 +161,7 @@ func (p *pinner) spell(s *scope, c *column) *pg.Node {
 	if p == nil {
 		return nil
 	}
-	if s.qualifierOf(c) == "" && catch(func() { s.findColumn(c.name, -1) }) != nil {
+	if s.qualifierOf(c) == "" && pgerr.Try(func() { s.findColumn(c.name, -1) }) != nil {
 		return nil
 	}
 	node := pg.MakeColumnRefNode(nil, -1)

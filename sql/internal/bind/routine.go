@@ -116,7 +116,7 @@ func (b *binder) callStatement(stmt *pg.CallStmt) *result {
 	call := b.invoke(in, b.chooseFunction(in, b.candidates(in)), stmt.Funccall)
 	f := call.Func
 	if !f.Procedure {
-		raise(pgerr.New(pgerrcode.WrongObjectType, "%s is not a procedure", in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, "%s is not a procedure", in.signature()).
 			WithHint("To call a function, use SELECT.").At(in.location))
 	}
 	b.stmt.Procedure = f
@@ -144,9 +144,9 @@ func FunctionBody(env *fn.Env, f *catalog.Function) (body []*plan.Statement, err
 	if f.Standard {
 		env = withoutSearchPath(env)
 	}
-	err = catch(func() {
+	err = pgerr.Try(func() {
 		for i, statement := range statements {
-			must(0, rules.Check(statement))
+			pgerr.Check(rules.Check(statement))
 			b := functionBinder(env, f)
 			r := b.statement(statement.Node)
 			if i == len(statements)-1 {
@@ -188,7 +188,7 @@ func (b *binder) fitResult(r *result) {
 		return
 	}
 	mismatch := func(format string, args ...any) {
-		raise(pgerr.New(pgerrcode.InvalidFunctionDefinition, "return type mismatch in function declared to return %s",
+		pgerr.Raise(pgerr.New(pgerrcode.InvalidFunctionDefinition, "return type mismatch in function declared to return %s",
 			resolve.TypeName(b.env, f.Result)).WithDetail(format, args...))
 	}
 	if r.noRows {

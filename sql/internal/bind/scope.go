@@ -169,7 +169,7 @@ func (s *scope) findRelation(name resolve.Name, location int32) *relation {
 
 func (r *relation) checkReach(location int32) {
 	if r.forbidden != nil {
-		raise(r.forbidden.At(location))
+		pgerr.Raise(r.forbidden.At(location))
 	}
 }
 
@@ -202,10 +202,10 @@ func (s *scope) noRelation(name string, location int32) {
 	for level := s; level != nil; level = level.parent {
 		for _, r := range level.all {
 			if r.name == name {
-				raise(level.suggestLateral(invalid.WithDetail("%s", unreachable(r)), r, "table"))
+				pgerr.Raise(level.suggestLateral(invalid.WithDetail("%s", unreachable(r)), r, "table"))
 			}
 			if r.object != nil && r.object.Header().Name == name {
-				raise(invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name))
+				pgerr.Raise(invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name))
 			}
 		}
 	}

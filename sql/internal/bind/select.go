@@ -124,8 +124,8 @@ func (s *scope) group(stmt *pg.SelectStmt, r *result, having plan.Expr, order *o
 	}
 	for _, call := range s.aggregates {
 		for i := range call.Direct {
-			if err := catch(func() { call.Direct[i] = g.above(call.Direct[i]) }); err != nil {
-				raise(pgerr.From(err).WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
+			if err := pgerr.Try(func() { call.Direct[i] = g.above(call.Direct[i]) }); err != nil {
+				pgerr.Raise(pgerr.From(err).WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (s *scope) orderSet(stmt *pg.SelectStmt, r *result, what string) *result {
 	order := s.ordering(stmt, r.outputs)
 	for i, key := range order.keys {
 		if _, plain := key.Expr.(*plan.Column); !plain && stmt.Larg != nil || plan.Reads(key.Expr).Meets(s.derived) {
-			raise(pgerr.New(pgerrcode.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+			pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 				WithDetail("Only result column names can be used, not expressions or functions.").
 				WithHint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.").
 				At(locate(stmt.SortClause[i].GetSortBy().Node)))

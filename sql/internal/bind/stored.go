@@ -44,21 +44,21 @@ type Place struct {
 func Expression(env *fn.Env, node *pg.Node, at Place) (e plan.Expr, uses []catalog.Ref, err error) {
 	b := newBinder(env)
 	b.pin = &pinner{after: env.Catalog}
-	err = catch(func() { e = b.placed(node, at, nil) })
+	err = pgerr.Try(func() { e = b.placed(node, at, nil) })
 	// An expression uses its table's columns, and not the table as a whole.
 	return e, keep(b.pin.uses, func(r catalog.Ref) bool { return r.Column != 0 || at.Table == nil || r.ID != at.Table.ID }), err
 }
 
 // Stored binds a stored expression, whatever env's search path.
 func Stored(env *fn.Env, stored *catalog.Expr, at Place) (e plan.Expr, err error) {
-	err = catch(func() { e = newBinder(env).stored(stored, at, nil) })
+	err = pgerr.Try(func() { e = newBinder(env).stored(stored, at, nil) })
 	return e, err
 }
 
 // stored binds a stored expression over a row of its table. If row is nil and
 // there is a table, b must be new, so that its columns get the first IDs.
 func (b *binder) stored(stored *catalog.Expr, at Place, row []*plan.Column) (e plan.Expr) {
-	b.inDefinition(b.as, func() { e = b.placed(must(parse.Expr(stored.SQL)), at, row) })
+	b.inDefinition(b.as, func() { e = b.placed(pgerr.Must(parse.Expr(stored.SQL)), at, row) })
 	return e
 }
 
@@ -95,10 +95,10 @@ func (b *binder) inDefinition(as catalog.OID, f func()) {
 	}
 	outer, readFormat := b.context, b.stmt.ReadFormat
 	b.context = context{env: withoutSearchPath(b.env), as: as}
-	err := catch(f)
+	err := pgerr.Try(f)
 	b.context, b.stmt.ReadFormat = outer, readFormat
 	b.depth--
-	must(0, withoutPosition(err))
+	pgerr.Check(withoutPosition(err))
 }
 
 // withoutSearchPath returns the environment for stored text.
@@ -116,4 +116,4 @@ func withoutPosition(err error) error {
 	return pgerr.From(err).At(-1)
 }
 
-func parseOne(text string) *pg.Node { return must(parse.Script(text))[0].Node }
+func parseOne(text string) *pg.Node { return pgerr.Must(parse.Script(text))[0].Node }

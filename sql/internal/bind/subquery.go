@@ -7,12 +7,13 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func (s *scope) subquery(link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquery {
 	if s.clause == callClause {
-		raise(rules.CallSubquery.Err().At(link.Location))
+		pgerr.Raise(rules.CallSubquery.Err().At(link.Location))
 	} else if s.clause.stored != "" {
 		fail(link.Location, pgerrcode.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored)
 	}
@@ -48,7 +49,7 @@ func (s *scope) reuse(link *pg.SubLink, sub *plan.Subquery) {
 		s.listed = append(s.listed, listedSubquery{link, sub})
 	case "ORDER BY", "GROUP BY", "DISTINCT ON":
 		for _, earlier := range s.listed {
-			if earlier.sub.Kind == sub.Kind && must(parse.Deparse(earlier.link.Subselect)) == must(parse.Deparse(link.Subselect)) {
+			if earlier.sub.Kind == sub.Kind && pgerr.Must(parse.Deparse(earlier.link.Subselect)) == pgerr.Must(parse.Deparse(link.Subselect)) {
 				sub.Plan, sub.Columns = earlier.sub.Plan, earlier.sub.Columns
 				return
 			}

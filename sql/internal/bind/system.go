@@ -4,6 +4,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -16,7 +17,7 @@ func (r *relation) systemColumn(name string, location int32) *column {
 	}
 	switch name {
 	case "ctid":
-		raise(rules.RowAddress.Err().At(location))
+		pgerr.Raise(rules.RowAddress.Err().At(location))
 	case "xmin", "xmax", "cmin", "cmax":
 		missing(location, "the system column %s", name)
 	case "tableoid":

@@ -44,7 +44,7 @@ type layer struct {
 
 func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privileges) *target {
 	s.stmt.Writes = true
-	named := must(resolve.Relation(s.env, rv))
+	named := pgerr.Must(resolve.Relation(s.env, rv))
 	s.pin.rangeVar(rv, named)
 	s.pin.countRelation()
 	t := &target{
@@ -58,7 +58,7 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 		case *catalog.View:
 			query, base, reason := updatableQuery(s.env, v)
 			if reason != "" {
-				raise(pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, v.Name).WithDetail("%s", reason).
+				pgerr.Raise(pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, v.Name).WithDetail("%s", reason).
 					WithHint("A view can be written through if it selects plain columns from one table. DSQL has no triggers or rules."))
 			}
 			l := layer{view: v, query: query, access: &plan.Access{Object: base, As: viewOwner(v)}}
@@ -67,7 +67,7 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 		case *catalog.Sequence:
 			fail(-1, pgerrcode.WrongObjectType, `cannot change sequence "%s"`, v.Name)
 		case *catalog.Index:
-			raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, v.Name).WithDetail("This operation is not supported for indexes."))
+			pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, v.Name).WithDetail("This operation is not supported for indexes."))
 		default:
 			fail(-1, pgerrcode.InsufficientPrivilege, "permission denied for table %s", o.Header().Name)
 		}
@@ -77,7 +77,7 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 
 // Updatable reports whether a view can be written through, and if not, why.
 func Updatable(env *fn.Env, v *catalog.View) (ok bool, reason string) {
-	if err := catch(func() { _, _, reason = updatableQuery(env, v) }); err != nil {
+	if err := pgerr.Try(func() { _, _, reason = updatableQuery(env, v) }); err != nil {
 		return false, pgerr.From(err).Message
 	}
 	return reason == "", reason
@@ -174,7 +174,7 @@ func (t *target) column(item *pg.ResTarget, privilege catalog.Privileges) int {
 
 func (t *target) checkWritable(i int, privilege catalog.Privileges) {
 	if t.positions[i] < 0 {
-		raise(pgerr.New(pgerrcode.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, t.verb, t.columns[i].Name, t.named.Header().Name).
+		pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, t.verb, t.columns[i].Name, t.named.Header().Name).
 			WithDetail("View columns that are not columns of their base relation are not updatable."))
 	}
 	t.useColumn(t.access, i, privilege)

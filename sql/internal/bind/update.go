@@ -73,7 +73,7 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
 		case value == nil:
 			set[position] = t.defaultOrNull(position)
 		case c.Generated != nil || c.Identity == catalog.IdentityAlways:
-			raise(computedColumn(c, `column "%s" can only be updated to DEFAULT`))
+			pgerr.Raise(computedColumn(c, `column "%s" can only be updated to DEFAULT`))
 		default:
 			set[position] = t.assignColumn(value, c, "expression", item.Val)
 		}
@@ -144,7 +144,7 @@ func (s *scope) assignPart(whole plan.Expr, item *pg.ResTarget, value plan.Expr)
 	}
 	cast := s.cast(value, types.JSONB, types.NoTypmod, fn.Assignment)
 	if cast == nil {
-		raise(pgerr.New(pgerrcode.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, item.Name, value.Type()).
+		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, item.Name, value.Type()).
 			WithHint("You will need to rewrite or cast the expression.").At(item.Location))
 	}
 	args := append(plan.Children(element), cast)

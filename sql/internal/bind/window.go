@@ -88,7 +88,7 @@ func (s *scope) windowCall(c *pg.FuncCall, call *plan.Call, setsBefore int) plan
 	case c.AggFilter != nil && f.Window != nil:
 		fail(c.Location, pgerrcode.FeatureNotSupported, "FILTER is not implemented for non-aggregate window functions")
 	case len(s.setCalls) > setsBefore:
-		raise(misplacedSet("window function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
+		pgerr.Raise(misplacedSet("window function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
 	case plan.Reads(call).Meets(s.windows.columns):
 		fail(locateRead(s.windows.columns, call), pgerrcode.WindowingError, "window function calls cannot be nested")
 	case !s.clause.windows:
@@ -191,7 +191,7 @@ func (s *scope) rangeBound(b *plan.FrameBound, key plan.SortKey, node *pg.Node) 
 		fail(locate(node), pgerrcode.FeatureNotSupported, unsupported, strings.Replace(t.SQLName, "character varying", "text", 1))
 	}
 	if b.Offset = s.cast(offset, as[1], types.NoTypmod, fn.Implicit); b.Offset == nil {
-		raise(pgerr.New(pgerrcode.FeatureNotSupported, unsupported+" and offset type %s", t, offset.Type()).
+		pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, unsupported+" and offset type %s", t, offset.Type()).
 			WithHint("Cast the offset value to an appropriate type.").At(locate(node)))
 	}
 	sign := "+"

@@ -155,7 +155,7 @@ func (c *cte) checkRecursion(stmt *pg.SelectStmt, r *result) {
 	for i, f := range c.fields {
 		e := r.outputs[i].expr
 		if m := plan.TypmodOf(e); e.Type().OID != f.Type.OID || m != f.Typmod {
-			raise(pgerr.New(pgerrcode.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
+			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				c.def.Ctename, i+1, f.Type.Format(f.Typmod), e.Type().Format(m)).
 				WithHint("Cast the output of the non-recursive term to the correct type.").At(locate(nodeAt(stmt.Larg.TargetList, i))))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -107,7 +108,7 @@ func (a *aggregation) take(r *run) error {
 		}
 		if args := call.inputs.column.in(r); len(args) == 0 || !args[0].IsNull() {
 			for _, group := range g.current {
-				check(call.total(g, group).Add(args))
+				pgerr.Check(call.total(g, group).Add(args))
 			}
 		}
 	}
@@ -249,7 +250,7 @@ func (a *aggregateCall) take(r *run, g *groups) {
 			row[len(row)-1] = types.NewInt(int64(group))
 			a.place.in(r).rows.push(r, row)
 		default:
-			check(a.total(g, group).Add(args))
+			pgerr.Check(a.total(g, group).Add(args))
 		}
 	}
 }
@@ -270,7 +271,7 @@ func (a *aggregateCall) flush(r *run, g *groups) {
 	for i := range rows.len {
 		r.tick()
 		row := rows.nth(i)
-		check(a.total(g, int(row[len(row)-1].Int())).Add(row[:len(a.Args)]))
+		pgerr.Check(a.total(g, int(row[len(row)-1].Int())).Add(row[:len(a.Args)]))
 	}
 	a.reset(r)
 }

@@ -13,7 +13,7 @@ import (
 
 func (c *compiler) call(e *plan.Call) expr {
 	if e.Func.Eval == nil {
-		raise(pgerr.New(pgerrcode.FeatureNotSupported, "set-valued function called in context that cannot accept a set"))
+		pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "set-valued function called in context that cannot accept a set"))
 	}
 	c.note(e.Func.Volatility)
 	switch e.Mode {

@@ -156,7 +156,7 @@ func equalOperands(r *run, order *plan.Call, args []types.Value) bool {
 	}
 	for _, equal := range r.env.Registry.Operators("=") {
 		if slices.Equal(equal.Args, order.Func.Args) {
-			return must(equal.Eval(fn.Call{Env: r.env, Site: order.Site}, args)).IsTrue()
+			return pgerr.Must(equal.Eval(fn.Call{Env: r.env, Site: order.Site}, args)).IsTrue()
 		}
 	}
 	panic(pgerr.New(pgerrcode.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", order.Func.Name))

@@ -117,12 +117,12 @@ func (c *compiler) domain(e *plan.Domain) expr {
 	return func(r *run) types.Value {
 		v := arg(r)
 		if e.NotNull && v.IsNull() {
-			raise(domainError(r.env, e.Domain, ""))
+			pgerr.Raise(domainError(r.env, e.Domain, ""))
 		}
 		r.frame[slot] = v
 		for i, check := range checks {
 			if isFalse(check(r)) {
-				raise(domainError(r.env, e.Domain, e.Names[i]))
+				pgerr.Raise(domainError(r.env, e.Domain, e.Names[i]))
 			}
 		}
 		return v

@@ -8,6 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -81,7 +82,7 @@ func combiner(e *plan.Form) func(args []types.Value) types.Value {
 		return func(args []types.Value) types.Value { return extreme(e.T, fn.Less, args) }
 	case plan.MakeArray:
 		if len(e.Args) > 0 && e.Args[0].Type().Elem != nil && e.T.Elem.Elem == nil {
-			return func(args []types.Value) types.Value { return must(arrayfn.Stack(e.T.Elem, args)) }
+			return func(args []types.Value) types.Value { return pgerr.Must(arrayfn.Stack(e.T.Elem, args)) }
 		}
 		return func(args []types.Value) types.Value { return types.NewList(e.T.Elem, slices.Clone(args)) }
 	case plan.MakeRow:
@@ -103,7 +104,7 @@ func combiner(e *plan.Form) func(args []types.Value) types.Value {
 	case plan.SetElement:
 		last := len(e.Args) - 1
 		return func(args []types.Value) types.Value {
-			return must(jsonfn.SetElement(args[0], args[1:last], args[last]))
+			return pgerr.Must(jsonfn.SetElement(args[0], args[1:last], args[last]))
 		}
 	}
 	panic(fmt.Sprintf("exec: unknown form %d", e.Kind))

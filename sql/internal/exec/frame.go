@@ -46,7 +46,7 @@ func (c *compiler) frameBound(n *plan.Window, b plan.FrameBound, name string, l 
 			if (name == "ending") != key.Desc {
 				far = "Infinity"
 			}
-			compiled.nan, compiled.far = must(t.ParseText("NaN", nil)), must(t.ParseText(far, nil))
+			compiled.nan, compiled.far = pgerr.Must(t.ParseText("NaN", nil)), pgerr.Must(t.ParseText(far, nil))
 		}
 	}
 	return compiled
@@ -60,15 +60,15 @@ func (b *frameBound) evalOffset(r *run) int64 {
 	v := b.offset(r)
 	switch {
 	case v.IsNull():
-		raise(pgerr.New(pgerrcode.NullValueNotAllowedDataException, "frame %s offset must not be null", b.name))
+		pgerr.Raise(pgerr.New(pgerrcode.NullValueNotAllowedDataException, "frame %s offset must not be null", b.name))
 	case b.Edge != nil:
 		t := b.Offset.Type()
-		if t.Compare(v, must(t.ParseText("0", r.env.Format))) < 0 || t.Text(v, r.env.Format) == "NaN" {
-			raise(errInvalidRange)
+		if t.Compare(v, pgerr.Must(t.ParseText("0", r.env.Format))) < 0 || t.Text(v, r.env.Format) == "NaN" {
+			pgerr.Raise(errInvalidRange)
 		}
 		return 0
 	case v.Int() < 0:
-		raise(pgerr.New(pgerrcode.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", b.name))
+		pgerr.Raise(pgerr.New(pgerrcode.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", b.name))
 	}
 	// No partition is this long, and adding a row's number cannot overflow.
 	distance := min(v.Int(), math.MaxInt32)

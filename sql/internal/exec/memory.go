@@ -31,7 +31,7 @@ var errRowTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "a computed row i
 // widen adds a value to a row of so many bytes.
 func widen(bytes int, v types.Value) int {
 	if bytes += v.Size(); bytes > maxRowBytes {
-		raise(errRowTooLarge)
+		pgerr.Raise(errRowTooLarge)
 	}
 	return bytes
 }
@@ -61,7 +61,7 @@ func (r *run) reserve() {
 		// Bytes that are refused have been counted all the same.
 		more := r.held - r.reserved
 		r.reserved = r.held
-		check(r.env.Session.Reserve(more))
+		pgerr.Check(r.env.Session.Reserve(more))
 	}
 }
 

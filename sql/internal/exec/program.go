@@ -17,6 +17,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -36,7 +37,7 @@ type Feed = func(yield func(row []types.Value) error) error
 func Compile(s *plan.Statement) (*Program, error) { return compile(s, nil) }
 
 func compile(s *plan.Statement, profile Profile) (p *Program, err error) {
-	defer catch(&err)
+	defer pgerr.Catch(&err)
 	c := &compiler{shape: shape{values: len(s.Columns)}, profile: profile}
 	p = &Program{root: c.node(s.Root, c.output(s)), writes: s.Writes || s.Locks}
 	for _, w := range s.Writers {
@@ -97,7 +98,7 @@ func (p *Program) start(env *fn.Env, txn *table.Txn) *run {
 }
 
 func (p *Program) run(r *run) (count int64, err error) {
-	defer catch(&err)
+	defer pgerr.Catch(&err)
 	if r.view = r.env.View; r.view == nil {
 		r.view = r.txn.Store.View()
 		r.env.View = r.view
@@ -124,7 +125,7 @@ func (p *Program) run(r *run) (count int64, err error) {
 // table's row, which is safe for concurrent use. In a domain's constraint,
 // VALUE is the row's first column.
 func CompileExpr(e plan.Expr) (eval func(*fn.Env, []types.Value) (types.Value, error), err error) {
-	defer catch(&err)
+	defer pgerr.Catch(&err)
 	reads := plan.Reads(e)
 	if plan.Contains(e, func(e plan.Expr) bool { _, ok := e.(*plan.Operand); return ok }) {
 		reads.Add(1)
@@ -138,7 +139,7 @@ func CompileExpr(e plan.Expr) (eval func(*fn.Env, []types.Value) (types.Value, e
 	// These runs are not reset, so they keep what holds for every row.
 	var idle sync.Pool
 	return func(env *fn.Env, row []types.Value) (v types.Value, err error) {
-		defer catch(&err)
+		defer pgerr.Catch(&err)
 		r, ok := idle.Get().(*run)
 		if !ok {
 			r = new(run)

@@ -123,48 +123,19 @@ func (r *run) tick() {
 	}
 }
 
-func (r *run) poll() { check(r.env.Interrupted()) }
+func (r *run) poll() { pgerr.Check(r.env.Interrupted()) }
 
 // smallValue is the size up to which all the values of a frame add up to little.
 const smallValue = 128
 
 // computed takes the outcome of a function or a cast.
 func (r *run) computed(v types.Value, err error) types.Value {
-	if check(err); v.Size() > smallValue {
-		check(r.env.Computed(v))
+	pgerr.Check(err)
+	if v.Size() > smallValue {
+		pgerr.Check(r.env.Computed(v))
 	}
 	r.tick()
 	return v
-}
-
-// raised is the panic that carries an error out of an expression.
-type raised struct{ err error }
-
-func raise(err error) { panic(raised{err}) }
-
-// check raises err, unless it is nil.
-func check(err error) {
-	if err != nil {
-		raise(err)
-	}
-}
-
-func must(v types.Value, err error) types.Value {
-	check(err)
-	return v
-}
-
-// catch, deferred, turns what was raised into an error.
-func catch(err *error) {
-	switch p := recover().(type) {
-	case nil:
-	case raised:
-		*err = p.err
-	case *pgerr.Error:
-		*err = p
-	default:
-		panic(p)
-	}
 }
 
 // memo tells when a result that depends on outer columns must be computed again.

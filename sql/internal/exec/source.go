@@ -49,7 +49,7 @@ func feed(n *plan.Feed, next step) step {
 	columns := plan.IDs(n.Columns)
 	return func(r *run) error {
 		return r.feed(func(row []types.Value) (err error) {
-			defer catch(&err)
+			defer pgerr.Catch(&err)
 			r.tick()
 			r.load(columns, row)
 			return next(r)
@@ -134,7 +134,7 @@ func (c *compiler) source(s plan.Source, next step) step {
 	}
 	args, place := c.tuple(call.Args), newState[consumer](c)
 	take := func(r *run, row []types.Value) (err error) {
-		defer catch(&err)
+		defer pgerr.Catch(&err)
 		r.tick()
 		switch {
 		case len(call.Func.Columns) <= 1 && len(row) == 1:
@@ -173,7 +173,7 @@ func (r *run) loadResult(s plan.Source, v types.Value) {
 	case v.IsNull():
 		r.setNull(s.Columns)
 	default:
-		check(matchRecord(v.Record().Type, t))
+		pgerr.Check(matchRecord(v.Record().Type, t))
 		r.load(s.Columns, v.Record().Values)
 	}
 }

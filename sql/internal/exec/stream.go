@@ -41,7 +41,7 @@ func rowCount(r *run, e expr, absent int64, negative error) int64 {
 		return absent
 	}
 	if v.Int() < 0 {
-		raise(negative)
+		pgerr.Raise(negative)
 	}
 	return v.Int()
 }

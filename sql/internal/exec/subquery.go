@@ -58,7 +58,7 @@ func (c *compiler) scalarSubquery(e *plan.Subquery) expr {
 	})
 	return func(r *run) types.Value {
 		r.counters[seen] = 0
-		check(input(r))
+		pgerr.Check(input(r))
 		switch {
 		case r.counters[seen] == 0:
 			return types.Null
@@ -79,7 +79,7 @@ func (c *compiler) exists(e *plan.Subquery) expr {
 	})
 	return func(r *run) types.Value {
 		r.counters[seen] = 0
-		check(input(r))
+		pgerr.Check(input(r))
 		return types.NewBool(r.counters[seen] == 1)
 	}
 }
@@ -88,7 +88,7 @@ func (c *compiler) arraySubquery(e *plan.Subquery) expr {
 	place, nested := newState[buffer](c), e.Columns[0].T.Elem != nil
 	input := c.gather(e.Plan, plan.IDs(e.Columns), place.in)
 	return func(r *run) types.Value {
-		check(input(r))
+		pgerr.Check(input(r))
 		rows := place.in(r)
 		values := slices.Concat(rows.chunks...)
 		rows.reset(r)
@@ -107,9 +107,9 @@ func stack(r *run, t *types.Type, arrays []types.Value) types.Value {
 	f := candidates[slices.IndexFunc(candidates, func(f *fn.Func) bool { return f.Args[0] == types.AnyArray })]
 	total := room.newAggregate(r, f, &fn.Site{ArgTypes: fn.Args(t), ResultType: t})
 	for i := range arrays {
-		check(total.Add(arrays[i : i+1]))
+		pgerr.Check(total.Add(arrays[i : i+1]))
 	}
-	return must(total.Result(nil))
+	return pgerr.Must(total.Result(nil))
 }
 
 // cached is the rows of a subquery, while its outer columns keep their values.
@@ -128,7 +128,7 @@ func (c *compiler) hashedSubquery(e *plan.Subquery) expr {
 		s := place.in(r)
 		if s.stale(r, e.Free) {
 			s.rows.reset(r)
-			check(input(r))
+			pgerr.Check(input(r))
 		}
 		if s.rows.keys.len() == 0 {
 			return types.NewBool(false)
@@ -144,7 +144,7 @@ func (c *compiler) bufferedSubquery(e *plan.Subquery) expr {
 	return func(r *run) types.Value {
 		s := place.in(r)
 		if s.stale(r, nil) {
-			check(input(r))
+			pgerr.Check(input(r))
 		}
 		d := verdict{decisive: e.Kind == plan.AnyRow}
 		for i := range s.rows.len {
@@ -171,7 +171,7 @@ func (c *compiler) streamedSubquery(e *plan.Subquery) expr {
 	return func(r *run) types.Value {
 		d := place.in(r)
 		*d = verdict{decisive: e.Kind == plan.AnyRow}
-		check(input(r))
+		pgerr.Check(input(r))
 		return d.result()
 	}
 }

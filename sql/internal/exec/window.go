@@ -3,6 +3,7 @@ package exec
 import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -172,7 +173,7 @@ func (p *partition) shrink(r *run, t *runningTotal, start int) bool {
 func (p *partition) accumulate(r *run, total fn.Aggregate, rows interval) {
 	for i := rows.start; i < rows.end; i++ {
 		if args, counts := p.input(r, i); counts {
-			check(total.Add(args))
+			pgerr.Check(total.Add(args))
 		}
 	}
 }

@@ -17,7 +17,7 @@ var errSecondWrite = pgerr.New(pgerrcode.CardinalityViolation, "ON CONFLICT DO U
 // writer returns the statement's writer for a table.
 func (r *run) writer(t *catalog.Table) *table.Writer {
 	w, err := r.writes.Open(t.ID)
-	check(err)
+	pgerr.Check(err)
 	return w
 }
 
@@ -52,7 +52,7 @@ func (c *compiler) insert(n *plan.Insert, next step) step {
 	values, at := c.exprs(n.Values), c.scratch(len(n.Table.Columns))
 	written := c.written(n.Target, at, next)
 	store := func(r *run) error {
-		check(r.writer(n.Table).Insert(at.in(r)))
+		pgerr.Check(r.writer(n.Table).Insert(at.in(r)))
 		return written(r)
 	}
 	if n.OnConflict != nil {
@@ -76,13 +76,14 @@ func (c *compiler) upsert(n *plan.Insert, at span, written step) step {
 	set, key := c.exprs(on.Set), c.scratch(1).start
 	update := c.where(n, on.Where, func(r *run) error {
 		assign(r, at.in(r), set)
-		check(r.writer(n.Table).Update(r.frame[key].Str(), at.in(r)))
+		pgerr.Check(r.writer(n.Table).Update(r.frame[key].Str(), at.in(r)))
 		return written(r)
 	})
 	return func(r *run) error {
 		w, row := r.writer(n.Table), at.in(r)
 		conflict, err := w.TryInsert(row, arbiters)
-		if check(err); conflict == nil {
+		pgerr.Check(err)
+		if conflict == nil {
 			return written(r)
 		}
 		if stats != nil {
@@ -116,7 +117,7 @@ func (c *compiler) update(n *plan.Update, next step) step {
 		if w.Written(key) {
 			return nil
 		}
-		check(w.Update(key, row))
+		pgerr.Check(w.Update(key, row))
 		return written(r)
 	})
 }
@@ -127,7 +128,7 @@ func (c *compiler) delete(n *plan.Delete, next step) step {
 		if w.Written(key) {
 			return nil
 		}
-		check(w.Delete(key))
+		pgerr.Check(w.Delete(key))
 		return next(r)
 	})
 }

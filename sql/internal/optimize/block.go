@@ -164,7 +164,7 @@ func (o *optimizer) placeFullJoin(n *plan.Join, l *loop) placed {
 	var rest []cond
 	right.Keys, right.Probes, rest = equalities(condsOf(n.On), plan.Sets(n.Right))
 	if len(right.Keys) == 0 && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
-		check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))
+		pgerr.Check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))
 	}
 	rows := plan.Estimated{Rows: left.rows() + over(right).Estimate().Rows}
 	return placed{node: &plan.Join{Estimated: rows, Kind: plan.FullJoin, Left: left.node, Right: right, On: conjoin(rest)}}

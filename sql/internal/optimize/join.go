@@ -77,7 +77,7 @@ func (g *graph) flatten(n plan.Node) {
 
 func (g *graph) add(n plan.Node) *member {
 	if g.poll(); len(g.members) == maxMembers {
-		check(errTooManyMembers)
+		pgerr.Check(errTooManyMembers)
 	}
 	m := &member{node: n, sets: plan.Sets(n), requires: plan.Free(n), size: g.guess(n)}
 	g.members, g.sets = append(g.members, m), g.sets.Union(m.sets)

@@ -34,7 +34,7 @@ type optimizer struct {
 // Statement replaces the statement's trees with optimized ones, which the
 // executor needs. rows returns the number of rows in a table.
 func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int) (err error) {
-	defer catch(&err)
+	defer pgerr.Catch(&err)
 	o := &optimizer{
 		env: env, stmt: s, rows: rows, columns: s.Columns, sizes: map[catalog.OID]int{}, origins: map[plan.ColumnID]origin{},
 		indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},
@@ -74,32 +74,9 @@ func (o *optimizer) enabled(setting string) bool {
 	return value != "off"
 }
 
-// failure is the panic that carries an error out of the passes.
-type failure struct{ err error }
-
-// check ends the passes with err, unless it is nil.
-func check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-// catch, deferred, turns a failure into an error.
-func catch(err *error) {
-	switch p := recover().(type) {
-	case nil:
-	case failure:
-		*err = p.err
-	case *pgerr.Error: // from package types
-		*err = p
-	default:
-		panic(p)
-	}
-}
-
 // poll ends the passes if the statement has been cancelled. Each pass calls it
 // for each node.
-func (o *optimizer) poll() { check(o.env.Interrupted()) }
+func (o *optimizer) poll() { pgerr.Check(o.env.Interrupted()) }
 
 // mapSubqueries replaces each subquery in n's own expressions by a copy that f has changed.
 func mapSubqueries(n plan.Node, f func(*plan.Subquery)) plan.Node {

@@ -7,6 +7,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -81,14 +82,10 @@ func (o *optimizer) stored(s *plan.Scan, text *catalog.Expr, clause bind.Clause)
 	if text == nil {
 		return nil
 	}
-	e, err := bind.Stored(o.env, text, bind.Place{Clause: clause, Table: s.Table})
-	if err != nil {
-		check(err)
-		return constant(types.Bool, types.Null)
-	}
+	e := pgerr.Must(bind.Stored(o.env, text, bind.Place{Clause: clause, Table: s.Table}))
 	// A constant that cannot be folded is the index's trouble, not this query's.
-	quiet := optimizer{env: o.env}
-	return plan.Replace(quiet.fold(e), func(e plan.Expr) plan.Expr {
+	_ = pgerr.Try(func() { e = o.fold(e) })
+	return plan.Replace(e, func(e plan.Expr) plan.Expr {
 		if c, ok := e.(*plan.Column); ok {
 			return scanColumn(s, int(c.ID)-1)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -89,8 +90,8 @@ func (o *optimizer) foldCall(c *plan.Call) plan.Expr {
 		return c
 	}
 	v, err := f.Eval(fn.Call{Env: o.env, Site: c.Site}, args)
-	check(err)
-	check(o.env.Computed(v))
+	pgerr.Check(err)
+	pgerr.Check(o.env.Computed(v))
 	return constant(c.Type(), v)
 }
 
@@ -106,8 +107,8 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 		return c
 	}
 	v, err := c.Convert(o.env, arg.Value)
-	check(err)
-	check(o.env.Computed(v))
+	pgerr.Check(err)
+	pgerr.Check(o.env.Computed(v))
 	return constant(c.T, v)
 }
 
