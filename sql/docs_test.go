@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
 )
 
 var rewriteLists = flag.Bool("rewrite-lists", false, "rewrite the generated lists in docs/sql.md")
@@ -61,16 +60,10 @@ func registryLists() string {
 	for f := range registry().AllOperators() {
 		add("Operators", f.Schema, f.Name)
 	}
-	for table := range registry().AllTables() {
-		add("System tables and views", table.Schema, table.Name)
-	}
-	for _, pattern := range fn.Missing {
-		add("Missing functions", catalog.PgCatalogID, pattern)
-	}
 	var page strings.Builder
 	for _, heading := range []string{
 		"Scalar functions and procedures", "Set-returning functions", "Aggregates", "Window functions",
-		"Operators", "Missing functions", "System tables and views",
+		"Operators",
 	} {
 		line := ""
 		page.WriteString("\n### " + heading + "\n\n")

@@ -37,6 +37,7 @@ var layers = []string{
 	"sql/internal/resolve",
 	"sql/internal/fn/",
 	"sql/internal/fn",
+	"sql/internal/pgcatalog",
 	"internal/rules",
 	"internal/parse",
 	"jobs/build",

@@ -45,6 +45,9 @@ var (
 	Xid          = define(28, 1011, "xid", "xid", CategoryUser, 4, oidCodec{})
 	RegProc      = defineReg(24, 1008, "regproc")
 	RegProcedure = defineReg(2202, 2207, "regprocedure")
+	RegOper      = defineReg(2203, 2208, "regoper")
+	RegOperator  = defineReg(2204, 2209, "regoperator")
+	RegCollation = defineReg(4191, 4192, "regcollation")
 	RegClass     = defineReg(2205, 2210, "regclass")
 	RegType      = defineReg(2206, 2211, "regtype")
 	RegNamespace = defineReg(4089, 4090, "regnamespace")
@@ -58,7 +61,7 @@ var (
 
 // The pseudo-types of function signatures. No value has one of them.
 var (
-	Any                = definePseudo(2276, "any")
+	Any                = define(2276, 0, "any", `"any"`, CategoryPseudo, 4, textCodec{})
 	AnyElement         = definePseudo(2283, "anyelement")
 	AnyArray           = definePseudo(2277, "anyarray")
 	AnyNonArray        = definePseudo(2776, "anynonarray")

@@ -47,8 +47,11 @@ type regCodec struct {
 	typ OID
 }
 
+// isOperator reports whether "-" is a name, so that 0 must be written as a number.
+func (c regCodec) isOperator() bool { return c.typ == RegOper.OID || c.typ == RegOperator.OID }
+
 func (c regCodec) parseText(s string, f *Format) (Value, error) {
-	if s == "-" {
+	if s == "-" && !c.isOperator() {
 		return NewInt(0), nil
 	}
 	if f == nil || f.Names == nil || s != "" && strings.Trim(s, "0123456789") == "" {
@@ -59,7 +62,7 @@ func (c regCodec) parseText(s string, f *Format) (Value, error) {
 }
 
 func (c regCodec) appendText(dst []byte, v Value, f *Format) []byte {
-	if v.Int() == 0 {
+	if v.Int() == 0 && !c.isOperator() {
 		return append(dst, '-')
 	}
 	if f != nil && f.Names != nil {

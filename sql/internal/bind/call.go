@@ -162,7 +162,11 @@ func (b *binder) invoke(in *invocation, chosen *candidate, c *pg.FuncCall) *plan
 
 // candidates returns the functions of that name that take such arguments, less
 // those that one earlier in the search path hides.
-func (b *binder) candidates(in *invocation) (found []*candidate) {
+func (b *binder) candidates(in *invocation) []*candidate {
+	return b.candidatesAmong(in, b.env.Registry.Funcs(in.name.Name))
+}
+
+func (b *binder) candidatesAmong(in *invocation, builtins []*fn.Func) (found []*candidate) {
 	add := func(f *fn.Func, user *catalog.Function) {
 		c := in.fit(f)
 		if c == nil {
@@ -178,7 +182,7 @@ func (b *binder) candidates(in *invocation) (found []*candidate) {
 		}
 	}
 	for schema := range resolve.Schemas(b.env, in.name.Schema) {
-		for _, f := range b.env.Registry.Funcs(in.name.Name) {
+		for _, f := range builtins {
 			if f.Schema == schema {
 				add(f, nil)
 			}
@@ -260,7 +264,7 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 	if in.procedure {
 		kind = "procedure"
 	}
-	if len(candidates) > 1 {
+	if ambiguous := b.failIfMissingFunction(in); ambiguous || len(candidates) > 1 {
 		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
 			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
 	}
@@ -271,9 +275,6 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 	if in.name.Schema != "" {
 		_, err := resolve.Schema(b.env, in.name.Schema)
 		pgerr.Check(pgerr.Locate(err, in.location))
-	}
-	if fn.IsMissing(in.name.Name) && len(b.env.Registry.Funcs(in.name.Name)) == 0 {
-		missing(in.location, "the function %s", in.name.Name)
 	}
 	pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
 		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind).At(in.location))

@@ -208,6 +208,7 @@ func (b *binder) explicitCast(e plan.Expr, to *types.Type, m types.Typmod, locat
 	var cast plan.Expr
 	pgerr.Check(pgerr.Locate(pgerr.Try(func() { cast = b.cast(e, to, m, fn.Explicit) }), location))
 	if cast == nil {
+		failIfMissingCast(e.Type(), to, fn.Explicit, location)
 		fail(location, pgerrcode.CannotCoerce, "cannot cast type %s to %s", e.Type(), to)
 	}
 	return cast
@@ -249,6 +250,7 @@ func (b *binder) assign(e plan.Expr, ref catalog.TypeRef) plan.Expr {
 func (b *binder) assignColumn(e plan.Expr, c *catalog.Column, what string, node *pg.Node) plan.Expr {
 	cast := b.assign(e, c.Type)
 	if cast == nil {
+		failIfMissingCast(e.Type(), c.Type.Type(), fn.Assignment, locate(node))
 		declared := c.Type
 		declared.Typmod = types.NoTypmod
 		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`,

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -79,6 +80,16 @@ func (b *binder) operator(name string, left, right plan.Expr, location int32) *p
 }
 
 func (b *binder) findOperator(name string, args []*types.Type, location int32) *candidate {
+	found := b.operatorsAmong(b.env.Registry.Operators(name), args)
+	if len(found) != 1 {
+		ambiguous := b.failIfMissingOperator(name, args, location)
+		pgerr.Raise(noOperator(name, args, ambiguous || len(found) > 1).At(location))
+	}
+	return found[0]
+}
+
+// operatorsAmong returns the operators that suit the operands best.
+func (b *binder) operatorsAmong(operators []*fn.Func, args []*types.Type) []*candidate {
 	// An untyped side is first taken to have the other's type.
 	first, last := args[0], args[len(args)-1]
 	if first == types.Unknown {
@@ -86,10 +97,9 @@ func (b *binder) findOperator(name string, args []*types.Type, location int32) *
 	} else if last == types.Unknown {
 		last = first
 	}
-	operators := b.env.Registry.Operators(name)
 	for _, f := range operators {
 		if len(f.Args) == len(args) && f.Args[0] == first && f.Args[len(args)-1] == last {
-			return &candidate{f: f, params: f.Args}
+			return []*candidate{{f: f, params: f.Args}}
 		}
 	}
 	var candidates []*candidate
@@ -98,10 +108,7 @@ func (b *binder) findOperator(name string, args []*types.Type, location int32) *
 			candidates = append(candidates, &candidate{f: f, params: f.Args})
 		}
 	}
-	if candidates = b.choose(candidates, args); len(candidates) != 1 {
-		pgerr.Raise(noOperator(name, args, len(candidates) > 1).At(location))
-	}
-	return candidates[0]
+	return b.choose(candidates, args)
 }
 
 func noOperator(name string, args []*types.Type, ambiguous bool) *pgerr.Error {

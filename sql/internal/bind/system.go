@@ -3,25 +3,39 @@ package bind
 import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// systemColumn returns the hidden column of that name of a table, or nil. Only
-// tableoid exists: the others describe PostgreSQL's own row versions.
+// systemColumn returns the hidden column of that name of a table, or nil.
 func (r *relation) systemColumn(name string, location int32) *column {
-	switch r.object.(type) {
+	isCatalog := false
+	switch o := r.object.(type) {
 	case nil, *catalog.View:
 		return nil
+	case *fn.SystemTable:
+		if o.IsView {
+			return nil
+		}
+		isCatalog = true
 	}
-	switch name {
-	case "ctid":
+	fixed := func(t *types.Type, value int64) *column {
+		return &column{name: name, expr: r.ifPresent(constant(t, types.NewInt(value)))}
+	}
+	switch {
+	case name == "tableoid":
+		return fixed(types.Oid, int64(r.object.Header().ID))
+	case name == "xmin" && isCatalog:
+		const bootstrapTransaction = 1
+		return fixed(types.Xid, bootstrapTransaction)
+	case name == "xmax" && isCatalog:
+		return fixed(types.Xid, 0)
+	case name == "ctid" && !isCatalog:
 		pgerr.Raise(rules.RowAddress.Err().At(location))
-	case "xmin", "xmax", "cmin", "cmax":
+	case name == "ctid", name == "xmin", name == "xmax", name == "cmin", name == "cmax":
 		missing(location, "the system column %s", name)
-	case "tableoid":
-		return &column{name: name, expr: r.ifPresent(constant(types.Oid, types.NewInt(int64(r.object.Header().ID))))}
 	}
 	return nil
 }

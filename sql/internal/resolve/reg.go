@@ -1,9 +1,6 @@
 package resolve
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -26,8 +23,14 @@ func (r regNames) Lookup(reg catalog.OID, text string) (catalog.OID, error) {
 			return 0, err
 		}
 		return TypeID(r.env.Catalog, ref), nil
+	case types.RegProc.OID:
+		return r.routineByName(functionKind, text)
 	case types.RegProcedure.OID:
 		return r.procedure(text)
+	case types.RegOper.OID:
+		return r.routineByName(operatorKind, text)
+	case types.RegOperator.OID:
+		return r.operator(text)
 	case types.RegNamespace.OID, types.RegRole.OID:
 		return r.global(reg, text)
 	}
@@ -35,8 +38,8 @@ func (r regNames) Lookup(reg catalog.OID, text string) (catalog.OID, error) {
 	if err != nil {
 		return 0, err
 	}
-	if reg == types.RegProc.OID {
-		return r.function(name, text)
+	if reg == types.RegCollation.OID {
+		return r.collation(name)
 	}
 	if o := FindRelation(r.env, name); o != nil {
 		return o.Header().ID, nil
@@ -62,7 +65,7 @@ func (r regNames) parseType(text string) (catalog.TypeRef, error) {
 		return catalog.TypeRef{}, err
 	}
 	t.Location = -1
-	return Type(r.env, t)
+	return KnownType(r.env, t)
 }
 
 func (r regNames) global(reg catalog.OID, text string) (catalog.OID, error) {
@@ -85,91 +88,32 @@ func (r regNames) global(reg catalog.OID, text string) (catalog.OID, error) {
 	return 0, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, parts[0])
 }
 
-// signature is what names a function, built in or the user's.
-type signature struct {
-	catalog.Meta
-	inputs []catalog.TypeRef
-}
+// Collations has the names of the collations. All of them sort as C does.
+var Collations = map[catalog.OID]string{100: "default", 950: "C", 951: "POSIX"}
 
-func builtinSignature(f *fn.Func) signature {
-	s := signature{Meta: catalog.Meta{ID: f.ID, Schema: f.Schema, Name: f.Name}}
-	for _, t := range f.Args {
-		s.inputs = append(s.inputs, catalog.TypeOf(t, types.NoTypmod))
-	}
-	return s
-}
-
-func (r regNames) signatures(name Name) (found []signature) {
-	for schema := range Schemas(r.env, name.Schema) {
-		for _, f := range r.env.Registry.Funcs(name.Name) {
-			if f.Schema == schema {
-				found = append(found, builtinSignature(f))
-			}
-		}
-		for f := range catalog.Named[*catalog.Function](r.env.Catalog, schema, name.Name) {
-			found = append(found, signature{f.Meta, InputTypes(f)})
+func (r regNames) collation(name Name) (catalog.OID, error) {
+	for id, known := range Collations {
+		if known == name.Name && (name.Schema == "" || name.Schema == "pg_catalog") {
+			return id, nil
 		}
 	}
-	return found
-}
-
-func (r regNames) function(name Name, text string) (catalog.OID, error) {
-	switch found := r.signatures(name); len(found) {
-	case 0:
-		return 0, noFunction(text)
-	case 1:
-		return found[0].ID, nil
-	}
-	return 0, pgerr.New(pgerrcode.AmbiguousFunction, `more than one function named "%s"`, text)
-}
-
-func noFunction(text string) error {
-	return pgerr.New(pgerrcode.UndefinedFunction, `function "%s" does not exist`, text)
-}
-
-// procedure looks up name(type, ...).
-func (r regNames) procedure(text string) (catalog.OID, error) {
-	head, rest, opened := strings.Cut(text, "(")
-	list, closed := strings.CutSuffix(strings.TrimSpace(rest), ")")
-	if !opened {
-		return 0, pgerr.New(pgerrcode.InvalidTextRepresentation, "expected a left parenthesis")
-	} else if !closed {
-		return 0, pgerr.New(pgerrcode.InvalidTextRepresentation, "expected a right parenthesis")
-	}
-	name, err := r.parseName(head)
-	if err != nil {
-		return 0, err
-	}
-	var inputs []catalog.TypeRef
-	depth := 0
-	for arg := range strings.FieldsFuncSeq(strings.TrimSpace(list), func(c rune) bool {
-		depth += strings.Count(string(c), "(") - strings.Count(string(c), ")")
-		return c == ',' && depth == 0
-	}) {
-		ref, err := r.parseType(arg)
-		if err != nil {
-			return 0, err
-		}
-		ref.Typmod = types.NoTypmod
-		inputs = append(inputs, ref)
-	}
-	for _, s := range r.signatures(name) {
-		if slices.Equal(s.inputs, inputs) {
-			return s.ID, nil
-		}
-	}
-	return 0, noFunction(text)
+	return 0, pgerr.New(pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name)
 }
 
 func (r regNames) Name(reg, id catalog.OID) (string, bool) {
 	switch reg {
 	case types.RegType.OID:
-		if ref, ok := TypeByID(r.env.Catalog, id); ok {
+		if ref, ok := KnownTypeByID(r.env.Catalog, id); ok {
 			return TypeName(r.env, ref), true
 		}
 		return "", false
 	case types.RegProc.OID, types.RegProcedure.OID:
 		return r.functionName(id, reg == types.RegProcedure.OID)
+	case types.RegOper.OID, types.RegOperator.OID:
+		return r.operatorName(id, reg == types.RegOperator.OID)
+	case types.RegCollation.OID:
+		name, ok := Collations[id]
+		return parse.QuoteIdent(name), ok
 	}
 	switch o := Object(r.env, id).(type) {
 	case *catalog.Schema:
@@ -180,40 +124,4 @@ func (r regNames) Name(reg, id catalog.OID) (string, bool) {
 		return ShortName(r.env, o), reg == types.RegClass.OID
 	}
 	return "", false
-}
-
-func (r regNames) signatureOf(id catalog.OID) (signature, bool) {
-	if f := catalog.Get[*catalog.Function](r.env.Catalog, id); f != nil {
-		return signature{f.Meta, InputTypes(f)}, true
-	}
-	for f := range r.env.Registry.AllFuncs() {
-		if f.ID == id {
-			return builtinSignature(f), true
-		}
-	}
-	return signature{}, false
-}
-
-func (r regNames) functionName(id catalog.OID, withInputs bool) (string, bool) {
-	s, ok := r.signatureOf(id)
-	if !ok {
-		return "", false
-	}
-	found := r.signatures(Name{Name: s.Name})
-	if withInputs {
-		found = slices.DeleteFunc(found, func(o signature) bool { return !slices.Equal(o.inputs, s.inputs) })
-		found = found[:min(len(found), 1)]
-	}
-	name := QualifiedName(r.env.Catalog, &s.Meta)
-	if len(found) == 1 && found[0].ID == id {
-		name = parse.QuoteIdent(s.Name)
-	}
-	if !withInputs {
-		return name, true
-	}
-	inputs := make([]string, len(s.inputs))
-	for i, ref := range s.inputs {
-		inputs[i] = TypeName(r.env, ref)
-	}
-	return name + "(" + strings.Join(inputs, ",") + ")", true
 }

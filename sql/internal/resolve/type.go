@@ -1,7 +1,7 @@
 package resolve
 
 import (
-	"slices"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -11,21 +11,26 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// absentTypes are PostgreSQL's, which DSQL stores in no column and we lack.
-var absentTypes = strings.Fields(`bit varbit money xml cidr macaddr macaddr8 point line lseg box path polygon circle
-	tsvector tsquery int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange
-	tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot tid cid xid8 refcursor cstring
-	regoper regoperator regconfig regdictionary regcollation trigger event_trigger`)
-
 // Type resolves a type as it is written, with its modifiers and array bounds.
 // An array of a domain without constraints is taken as an array of its base type.
 func Type(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
+	ref, err := KnownType(env, t)
+	if err == nil && ref.Type() == nil {
+		return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", BaseType(ref)).At(t.Location)
+	}
+	return ref, err
+}
+
+// KnownType is Type for a caller that needs no values. It also finds the types of
+// PostgreSQL that we lack, for which TypeRef.Type gives nil.
+func KnownType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	ref, err := namedType(env, t)
-	if err == nil && len(t.Typmods) > 0 {
+	if err == nil && len(t.Typmods) > 0 && ref.Type() != nil {
 		ref.Typmod, err = typmod(ref, t)
 	}
 	if err == nil && len(t.ArrayBounds) > 0 {
@@ -54,11 +59,17 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 			return catalog.TypeRef{}, err
 		}
 	}
+	if t := pgcatalog.TypeByName(name.Name); t != nil && (name.Schema == "" || name.Schema == "pg_catalog") {
+		return catalog.TypeOf(t.Type, types.NoTypmod), nil
+	}
 	if err := rules.CheckType(name.Name, len(t.ArrayBounds) > 0); err != nil {
 		return catalog.TypeRef{}, err
 	}
-	if slices.Contains(absentTypes, name.Name) {
-		return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", name.Name)
+	for _, element := range []string{name.Name, strings.TrimPrefix(name.Name, "_")} {
+		_, isSystemRow := FindRelation(env, Name{name.Schema, element}).(*fn.SystemTable)
+		if _, found := FindType(env, Name{name.Schema, element}); found || isSystemRow {
+			return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", name)
+		}
 	}
 	return catalog.TypeRef{}, pgerr.New(pgerrcode.UndefinedObject, `type "%s%s" does not exist`, name, strings.Repeat("[]", min(len(t.ArrayBounds), 1)))
 }
@@ -149,11 +160,21 @@ func arrayOf(c *catalog.Catalog, ref catalog.TypeRef) (catalog.TypeRef, error) {
 	if d := catalog.Get[*catalog.Domain](c, ref.Domain); d != nil && (d.NotNull || len(d.Checks) > 0 || d.Type.Domain != 0) {
 		return ref, pgerr.NotImplemented("arrays of a domain with constraints")
 	}
-	array := ref.Type().ArrayOf()
-	if array == nil {
-		return ref, pgerr.New(pgerrcode.UndefinedObject, `type "%s[]" does not exist`, ref.Type().Name)
+	if array := BaseType(ref).ArrayOf(); array != nil {
+		return catalog.TypeRef{Base: array.OID, Typmod: ref.Typmod, RowOf: ref.RowOf}, nil
 	}
-	return catalog.TypeRef{Base: array.OID, Typmod: ref.Typmod, RowOf: ref.RowOf}, nil
+	if t := pgcatalog.TypeByOID(ref.Base); t != nil && t.Array != 0 {
+		return catalog.TypeRef{Base: t.Array, Typmod: types.NoTypmod}, nil
+	}
+	return ref, pgerr.New(pgerrcode.UndefinedObject, `type "%s[]" does not exist`, BaseType(ref).Name)
+}
+
+// BaseType is TypeRef.Type, with a stand-in for a type that we lack.
+func BaseType(ref catalog.TypeRef) *types.Type {
+	if t := ref.Type(); t != nil {
+		return t
+	}
+	return pgcatalog.TypeByOID(ref.Base).Type
 }
 
 // ValueType returns the type of ref's values, with the fields of a row type.
@@ -211,10 +232,18 @@ func Columns(o catalog.Object) []catalog.Column {
 
 // TypeID returns ref's oid in pg_type.
 func TypeID(c *catalog.Catalog, ref catalog.TypeRef) catalog.OID {
-	if ref.Domain != 0 {
-		return ref.Domain
+	if ref.Domain == 0 && ref.RowOf != 0 {
+		return ValueType(c, ref).OID
 	}
-	return ValueType(c, ref).OID
+	return cmp.Or(ref.Domain, ref.Base)
+}
+
+// KnownTypeByID is to TypeByID as KnownType is to Type.
+func KnownTypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
+	if id < catalog.FirstUserID && pgcatalog.TypeByOID(id) != nil {
+		return catalog.TypeRef{Base: id, Typmod: types.NoTypmod}, true
+	}
+	return TypeByID(c, id)
 }
 
 // TypeByID is the inverse of TypeID.
@@ -237,7 +266,7 @@ func TypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
 func TypeName(env *fn.Env, ref catalog.TypeRef) string {
 	id := max(ref.Domain, ref.RowOf)
 	if id == 0 {
-		return ref.Type().Format(ref.Typmod)
+		return BaseType(ref).Format(ref.Typmod)
 	}
 	o := env.Catalog.Object(id)
 	switch {

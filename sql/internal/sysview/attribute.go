@@ -97,13 +97,14 @@ func attributeRow(cat *catalog.Catalog, o catalog.Object, number int, c catalog.
 		return row
 	}
 	t := c.Type.Type()
+	layout := layoutOf(t)
 	row.Attname, row.Atttypid, row.Atttypmod = name(c.Name), resolve.TypeID(cat, c.Type), declaredTypmod(c.Type)
-	row.Attlen, row.Attbyval, row.Attalign, row.Attcollation = t.Len, isByValue(t), alignment(t), collation(t)
-	row.Attstorage, row.Attstattarget = cmp.Or(char(c.Storage), defaultStorage(t)), -1
+	row.Attlen, row.Attbyval, row.Attalign, row.Attcollation = t.Len, layout.ByValue, char(layout.Align), layout.Collation
+	row.Attstorage, row.Attstattarget = char(cmp.Or(c.Storage, layout.Storage)), -1
 	row.Attnotnull, row.Atthasdef = c.NotNull, c.Default != nil || c.Generated != nil
 	row.Attidentity, row.Attgenerated = char(c.Identity), choose[char](c.Generated != nil, "s", "")
 	row.Attacl = aclItems(cat, o.Header().Grants, number)
-	if _, stored := o.(*catalog.Table); stored && defaultStorage(t) == "x" && t != types.Bytea {
+	if _, stored := o.(*catalog.Table); stored && layout.Storage == "x" && t != types.Bytea {
 		row.Attcompression = "l"
 	}
 	return row

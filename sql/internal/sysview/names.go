@@ -11,7 +11,8 @@ import (
 )
 
 func registerNames(r *fn.Registry) {
-	for _, reg := range fn.Args(types.RegClass, types.RegType, types.RegProc, types.RegProcedure, types.RegNamespace, types.RegRole) {
+	for _, reg := range fn.Args(types.RegClass, types.RegType, types.RegProc, types.RegProcedure, types.RegNamespace, types.RegRole,
+		types.RegOper, types.RegOperator, types.RegCollation) {
 		addStable(r, "to_"+reg.Name, fn.Args(types.Text), reg, toReg)
 	}
 	addVisibility(r, "table", pgClassID)
@@ -23,10 +24,11 @@ func registerNames(r *fn.Registry) {
 	}
 }
 
-// toReg gives NULL where a cast would fail, unless a type's name does not parse.
+// toReg gives NULL where a cast would fail, unless a type's name does not parse,
+// or the name may not be looked up.
 func toReg(c fn.Call, args []types.Value) (types.Value, error) {
 	v, err := c.ResultType.ParseText(args[0].Str(), c.Format)
-	if err == nil || pgerr.Is(err, pgerrcode.SyntaxError) {
+	if err == nil || pgerr.Is(err, pgerrcode.SyntaxError) || pgerr.Is(err, pgerrcode.FeatureNotSupported) || pgerr.Is(err, pgerrcode.InsufficientPrivilege) {
 		return v, err
 	}
 	return types.Null, nil

@@ -7,51 +7,8 @@ import (
 )
 
 func registerOperators(r *fn.Registry) {
-	addCatalog(r, 2617, "pg_operator", derived(operatorRows))
-	addCatalog(r, 2605, "pg_cast", derived(castRows))
 	addCatalog(r, 2616, "pg_opclass", derived(opclassRows))
 	addCatalog(r, 2753, "pg_opfamily", derived(opfamilyRows))
-}
-
-type pgOperator struct {
-	OID                                             oid
-	Oprname                                         name
-	Oprnamespace, Oprowner                          oid
-	Oprkind                                         char
-	Oprcanmerge, Oprcanhash                         bool
-	Oprleft, Oprright, Oprresult, Oprcom, Oprnegate oid
-	Oprcode, Oprrest, Oprjoin                       regproc
-}
-
-func operatorRows(env *fn.Env) (rows []pgOperator, _ error) {
-	for f := range env.Registry.AllOperators() {
-		row := pgOperator{
-			OID: f.ID, Oprname: name(f.Name), Oprnamespace: f.Schema, Oprowner: catalog.SuperuserID, Oprkind: "l",
-			Oprcanmerge: f.Compares == fn.Equal, Oprcanhash: f.Compares == fn.Equal,
-			Oprright: f.Args[len(f.Args)-1].OID, Oprresult: f.Result.OID,
-		}
-		if len(f.Args) == 2 {
-			row.Oprkind, row.Oprleft = "b", f.Args[0].OID
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
-}
-
-type pgCast struct {
-	OID, Castsource, Casttarget, Castfunc oid
-	Castcontext, Castmethod               char
-}
-
-func castRows(env *fn.Env) (rows []pgCast, _ error) {
-	const firstID = 10000
-	for c := range env.Registry.AllCasts() {
-		rows = append(rows, pgCast{
-			OID: firstID + oid(len(rows)), Castsource: c.From.OID, Casttarget: c.To.OID,
-			Castcontext: char("iae"[c.Context]), Castmethod: choose[char](c.Convert == nil, "b", "f"),
-		})
-	}
-	return rows, nil
 }
 
 // keyTypes are the types that DSQL allows in a key, with the oids of their

@@ -155,11 +155,11 @@ func objectIn(env *fn.Env, class, id oid) catalog.Object {
 			return r.Function
 		}
 	case pgTypeID:
-		if ref, ok := resolve.TypeByID(env.Catalog, id); ok && ref.RowOf != 0 {
+		if ref, ok := resolve.KnownTypeByID(env.Catalog, id); ok && ref.RowOf != 0 {
 			m := env.Catalog.Object(ref.RowOf).Header()
 			return &catalog.Domain{Meta: catalog.Meta{ID: id, Schema: m.Schema, Name: m.Name, Owner: m.Owner}}
 		} else if ok {
-			return &catalog.Domain{Meta: catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: ref.Type().Name, Owner: catalog.SuperuserID}}
+			return &catalog.Domain{Meta: catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: resolve.BaseType(ref).Name, Owner: catalog.SuperuserID}}
 		}
 	}
 	return nil

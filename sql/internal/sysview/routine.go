@@ -2,12 +2,14 @@ package sysview
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -18,8 +20,11 @@ const (
 )
 
 func registerRoutines(r *fn.Registry) {
-	addCatalog(r, pgProcID, "pg_proc", derived(procRows))
-	addCatalog(r, 2600, "pg_aggregate", derived(aggregateRows))
+	addCatalog(r, pgProcID, "pg_proc", live(procRows).after(postgresProcRows).memoized())
+	addStable(r, "oidvectortypes", fn.Args(types.OidVector), types.Text, oidVectorTypes)
+	r.Scalar("nameconcatoid", fn.Args(types.Name, types.Oid), types.Name, func(_ fn.Call, args []types.Value) (types.Value, error) {
+		return types.NewString(string(nameWithOID(args[0].Str(), oidOf(args[1])))), nil
+	})
 	addCatalog(r, 2612, "pg_language", fixed(
 		pgLanguage{OID: internalLanguageID, Lanname: "internal", Lanowner: catalog.SuperuserID},
 		pgLanguage{OID: sqlLanguageID, Lanname: "sql", Lanowner: catalog.SuperuserID, Lanpltrusted: true},
@@ -35,85 +40,39 @@ type pgLanguage struct {
 	Lanacl                                 []aclItem
 }
 
-// routine describes a built-in function as the catalog does the user's.
-type routine struct {
-	*catalog.Function
-	// builtin is nil for a user's function.
-	builtin *fn.Func
+// routine is a row of pg_proc. The types of a built-in one may be ones that we lack.
+type routine struct{ *catalog.Function }
+
+func (r routine) isBuiltin() bool { return r.ID < catalog.FirstUserID }
+
+func postgresRoutines() []routine {
+	return mapSlice(pgcatalog.Functions().All, func(r *pgcatalog.Routine) routine { return routine{&r.Function} })
 }
 
-func routines(env *fn.Env) (all []routine) {
-	for f := range env.Registry.AllFuncs() {
-		all = append(all, builtinRoutine(f))
-	}
-	for f := range catalog.All[*catalog.Function](env.Catalog) {
-		all = append(all, routine{Function: f})
-	}
-	return all
+// ownRoutines returns the routines that PostgreSQL lacks: DSQL's and the user's.
+func ownRoutines(env *fn.Env) []routine {
+	all := slices.AppendSeq(resolve.SysRoutines(env.Registry), catalog.All[*catalog.Function](env.Catalog))
+	return mapSlice(all, func(f *catalog.Function) routine { return routine{f} })
 }
+
+func routines(env *fn.Env) []routine { return append(postgresRoutines(), ownRoutines(env)...) }
 
 func findRoutine(env *fn.Env, id oid) (routine, bool) {
-	if f := catalog.Get[*catalog.Function](env.Catalog, id); f != nil {
-		return routine{Function: f}, true
-	}
-	for f := range env.Registry.AllFuncs() {
-		if f.ID == id {
-			return builtinRoutine(f), true
-		}
-	}
-	return routine{}, false
+	f := resolve.Routine(env, id)
+	return routine{f}, f != nil
 }
 
 func plainType(t *types.Type) catalog.TypeRef { return catalog.TypeOf(t, types.NoTypmod) }
 
-func builtinRoutine(f *fn.Func) routine {
-	d := &catalog.Function{
-		Meta:   catalog.Meta{ID: f.ID, Schema: f.Schema, Name: f.Name, Owner: catalog.SuperuserID},
-		Result: plainType(cmp.Or(f.Result, types.Void)), ReturnsSet: f.Rows != nil, Procedure: f.Procedure,
-		Body: catalog.Expr{SQL: f.Name}, Volatility: f.Volatility, Strict: !f.CalledOnNull && f.NewAggregate == nil,
-	}
-	for i := range f.Args {
-		d.Params = append(d.Params, builtinParam(f, i))
-	}
-	for _, c := range f.Columns {
-		if i := slices.Index(f.ArgNames, c.Name); i >= 0 {
-			d.Params[i].Mode = catalog.ParamInOut
-		} else {
-			d.Params = append(d.Params, catalog.Param{Name: c.Name, Mode: catalog.ParamOut, Type: plainType(c.Type)})
-		}
-	}
-	return routine{d, f}
-}
-
-func builtinParam(f *fn.Func, i int) catalog.Param {
-	t := f.Args[i]
-	p := catalog.Param{Mode: choose(f.Variadic && i == len(f.Args)-1, catalog.ParamVariadic, catalog.ParamIn), Type: plainType(t)}
-	if i < len(f.ArgNames) {
-		p.Name = f.ArgNames[i]
-	}
-	if d := i - len(f.Args) + len(f.Defaults); d >= 0 {
-		p.Default = &catalog.Expr{SQL: "NULL"}
-		if format := types.DefaultFormat(); !f.Defaults[d].IsNull() {
-			p.Default.SQL = parse.QuoteLiteral(t.Text(f.Defaults[d], &format))
-		}
-	}
-	return p
-}
-
 // kind returns pg_proc.prokind.
 func (r routine) kind() char {
-	switch {
-	case r.Procedure:
-		return "p"
-	case r.builtin != nil && r.builtin.NewAggregate != nil:
-		return "a"
-	case r.builtin != nil && r.builtin.Window != nil:
-		return "w"
+	if builtin := pgcatalog.Functions().ByOID[r.ID]; builtin != nil {
+		return char(builtin.Kind)
 	}
-	return "f"
+	return choose[char](r.Procedure, "p", "f")
 }
 
-func (r routine) language() string { return choose(r.builtin != nil, "internal", "sql") }
+func (r routine) language() string { return choose(r.isBuiltin(), "internal", "sql") }
 
 // source returns the body that was given as a string.
 func (r routine) source() string { return when(!r.Standard, r.Body.SQL) }
@@ -144,22 +103,30 @@ type pgProc struct {
 }
 
 func procRows(env *fn.Env) ([]pgProc, error) {
-	return mapSlice(routines(env), func(r routine) pgProc {
-		user := r.builtin == nil
+	return describeRoutines(env.Catalog, ownRoutines(env)), nil
+}
+
+func postgresProcRows() [][]types.Value {
+	return shapeOf(reflect.TypeFor[pgProc]()).convert(describeRoutines(catalog.New(), postgresRoutines()))
+}
+
+func describeRoutines(cat *catalog.Catalog, list []routine) []pgProc {
+	return mapSlice(list, func(r routine) pgProc {
+		user := !r.isBuiltin()
 		row := pgProc{
 			OID: r.ID, Proname: name(r.Name), Pronamespace: r.Schema, Proowner: r.Owner,
 			Prolang: choose(user, sqlLanguageID, internalLanguageID), Procost: choose[float32](user, 100, 1),
 			Prorows: choose[float32](r.ReturnsSet, 1000, 0), Prokind: r.kind(), Prosecdef: r.SecurityDefiner,
 			Proisstrict: r.Strict, Proretset: r.ReturnsSet, Provolatile: char("isv"[r.Volatility]),
-			Proparallel: choose[char](user, "u", "s"), Prorettype: resolve.TypeID(env.Catalog, r.Result),
+			Proparallel: choose[char](user, "u", "s"), Prorettype: resolve.TypeID(cat, r.Result),
 			Prosrc: new(r.source()), Prosqlbody: nodeTree(when(r.Standard, r.Body.SQL)), Proconfig: r.Settings,
 		}
 		if user {
-			row.Proacl = aclOf(env.Catalog, r.Function)
+			row.Proacl = aclOf(cat, r.Function)
 		}
-		row.setParams(env.Catalog, r.Params)
+		row.setParams(cat, r.Params)
 		return row
-	}), nil
+	})
 }
 
 // setParams leaves the arrays NULL that would add nothing to proargtypes.
@@ -170,7 +137,7 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 			row.Proargtypes = append(row.Proargtypes, typeID(p))
 		}
 		if p.Mode == catalog.ParamVariadic {
-			row.Provariadic = cmp.Or(p.Type.Type().Elem, p.Type.Type()).OID
+			row.Provariadic = cmp.Or(resolve.BaseType(p.Type).Elem, resolve.BaseType(p.Type)).OID
 		}
 	}
 	defaults := stored(bind.Default, nil, mapSlice(params, func(p catalog.Param) *catalog.Expr { return p.Default })...)
@@ -184,27 +151,7 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 	}
 }
 
-type pgAggregate struct {
-	Aggfnoid                                                         regproc
-	Aggkind                                                          char
-	Aggnumdirectargs                                                 int16
-	Aggtransfn, Aggfinalfn, Aggcombinefn, Aggserialfn, Aggdeserialfn regproc
-	Aggmtransfn, Aggminvtransfn, Aggmfinalfn                         regproc
-	Aggfinalextra, Aggmfinalextra                                    bool
-	Aggfinalmodify, Aggmfinalmodify                                  char
-	Aggsortop, Aggtranstype                                          oid
-	Aggtransspace                                                    int32
-	Aggmtranstype                                                    oid
-	Aggmtransspace                                                   int32
-	Agginitval, Aggminitval                                          string
-}
-
-func aggregateRows(env *fn.Env) (rows []pgAggregate, _ error) {
-	for f := range env.Registry.AllFuncs() {
-		if f.NewAggregate != nil {
-			kind := choose(f.OrderedSet, choose[char](f.Variadic, "h", "o"), "n")
-			rows = append(rows, pgAggregate{Aggfnoid: regproc(f.ID), Aggkind: kind, Aggnumdirectargs: int16(f.DirectArgs), Aggfinalmodify: "r", Aggmfinalmodify: "r"})
-		}
-	}
-	return rows, nil
+func oidVectorTypes(c fn.Call, args []types.Value) (types.Value, error) {
+	names := mapSlice(args[0].Array().Values, func(id types.Value) string { return typeNameByID(c.Env, oidOf(id)) })
+	return types.NewString(strings.Join(names, ", ")), nil
 }

@@ -23,14 +23,19 @@ func usableRoutines(env *fn.Env) []routine {
 
 // specific names a routine apart from its overloads.
 func specific(env *fn.Env, f *catalog.Function) qualified {
-	q, suffix := qualify(env, f), "_"+strconv.Itoa(int(f.ID))
-	base := f.Name
+	q := qualify(env, f)
+	q.Name = nameWithOID(f.Name, f.ID)
+	return q
+}
+
+// nameWithOID cuts base short where the oid would not fit after it.
+func nameWithOID(base string, id oid) name {
+	suffix := "_" + strconv.Itoa(int(id))
 	for len(parse.TruncateName(base+suffix)) < len(base+suffix) {
 		_, size := utf8.DecodeLastRuneInString(base)
 		base = base[:len(base)-size]
 	}
-	q.Name = name(base + suffix)
-	return q
+	return name(base + suffix)
 }
 
 type standardRoutine struct {
@@ -76,7 +81,7 @@ func standardRoutineRows(env *fn.Env) ([]standardRoutine, error) {
 		row := standardRoutine{
 			Specific: specific(env, r.Function), Routine: qualify(env, r.Function),
 			RoutineType: map[char]varchar{"f": "FUNCTION", "p": "PROCEDURE"}[r.kind()],
-			RoutineBody: choose[varchar](r.builtin == nil, "SQL", "EXTERNAL"), RoutineDefinition: varchar(when(owns(env, r.Function), r.source())),
+			RoutineBody: choose[varchar](r.isBuiltin(), "EXTERNAL", "SQL"), RoutineDefinition: varchar(when(owns(env, r.Function), r.source())),
 			ExternalLanguage: varchar(strings.ToUpper(r.language())), ParameterStyle: "GENERAL",
 			IsDeterministic: r.Volatility == catalog.Immutable, SQLDataAccess: "MODIFIES", SchemaLevelRoutine: true,
 			SecurityType: choose[varchar](r.SecurityDefiner, "DEFINER", "INVOKER"),

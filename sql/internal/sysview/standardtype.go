@@ -6,6 +6,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -69,7 +70,7 @@ func describeType(env *fn.Env, ref catalog.TypeRef) (characterFacts, numberFacts
 	if o := env.Catalog.Object(max(ref.Domain, ref.RowOf)); o != nil {
 		return characterFacts{DataType: "USER-DEFINED"}, numberFacts{}, qualify(env, o)
 	}
-	t := ref.Type()
+	t := resolve.BaseType(ref)
 	characters := characterFactsOf(t, ref.Typmod)
 	characters.DataType = varchar(choose(t.Elem != nil, "ARRAY", t.SQLName))
 	return characters, numberFactsOf(t, ref.Typmod), qualified{databaseName(env), "pg_catalog", name(t.Name)}

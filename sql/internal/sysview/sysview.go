@@ -17,7 +17,7 @@ func Register(r *fn.Registry) {
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
 		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerInputTests,
 		registerStandardTables, registerStandardTypes, registerStandardConstraints,
-		registerStandardRoutines, registerStandardPrivileges, registerSys, registerActivity, registerEmpty,
+		registerStandardRoutines, registerStandardPrivileges, registerSys, registerActivity, registerRecorded,
 	} {
 		register(r)
 	}

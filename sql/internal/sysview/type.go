@@ -2,31 +2,27 @@ package sysview
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func registerTypes(r *fn.Registry) {
-	addCatalog(r, pgTypeID, "pg_type", derived(typeRows))
+	addCatalog(r, pgTypeID, "pg_type", live(userTypeRows).afterRecorded("pg_type").memoized())
 	addCatalog(r, 3456, "pg_collation", fixed(collations...))
 
 	addStable(r, "format_type", fn.Args(types.Oid, types.Int4), types.Text, formatType).CalledOnNull = true
 	addStable(r, "pg_typeof", fn.Args(types.Any), types.RegType, typeOf).CalledOnNull = true
 	addStable(r, "pg_collation_for", fn.Args(types.Any), types.Text, collationFor).CalledOnNull = true
-
-	// Drivers tell array types by these two in pg_type. SQL cannot call them.
-	for _, routine := range []string{"array_in", "array_recv"} {
-		addStable(r, routine, fn.Args(types.Unknown, types.Oid, types.Int4), types.AnyArray, func(fn.Call, []types.Value) (types.Value, error) {
-			return types.Null, pgerr.NotImplemented("direct calls of %s", routine)
-		})
-	}
 }
 
 const (
@@ -44,63 +40,23 @@ type pgCollation struct {
 	Collcollate, Collctype, Colliculocale, Collicurules, Collversion string
 }
 
-var collations = []pgCollation{
-	collationRow(defaultCollationID, "default", "d", ""),
-	collationRow(cCollationID, "C", "c", "C"),
-	collationRow(951, "POSIX", "c", "POSIX"),
-}
+var collations = mapSlice(slices.Sorted(maps.Keys(resolve.Collations)), collationRow)
 
-func collationRow(id oid, n name, provider char, locale string) pgCollation {
+func collationRow(id oid) pgCollation {
+	n, isDefault := name(resolve.Collations[id]), id == defaultCollationID
+	provider, locale := choose[char](isDefault, "d", "c"), when(!isDefault, string(n))
 	return pgCollation{
 		OID: id, Collname: n, Collnamespace: catalog.PgCatalogID, Collowner: catalog.SuperuserID, Collprovider: provider,
 		Collisdeterministic: true, Collencoding: -1, Collcollate: locale, Collctype: locale,
 	}
 }
 
-// isArray excludes int2vector and oidvector.
-func isArray(t *types.Type) bool {
-	return t.Elem != nil && t != types.Int2Vector && t != types.OidVector
+// layoutOf returns what PostgreSQL records of a type. A row type is like record.
+func layoutOf(t *types.Type) *pgcatalog.Type {
+	return pgcatalog.TypeByOID(choose(t.IsComposite(), types.AnyRecord, t).OID)
 }
 
-// collation, isByValue, alignment and defaultStorage give what PostgreSQL
-// records of a type. They say nothing of how we store it.
-func collation(t *types.Type) oid {
-	switch {
-	case t.Elem != nil:
-		return collation(t.Elem)
-	case t == types.Name:
-		return cCollationID
-	case t.Category == types.CategoryString || t == types.NodeTree:
-		return defaultCollationID
-	}
-	return 0
-}
-
-func isByValue(t *types.Type) bool { return t.Len > 0 && t.Len <= 8 }
-
-func alignment(t *types.Type) char {
-	switch {
-	case t.Elem != nil:
-		return choose[char](alignment(t.Elem) == "d", "d", "i")
-	case t.Len == 1 || t == types.Name || t == types.UUID || t == types.Unknown:
-		return "c"
-	case t.Len == 2:
-		return "s"
-	case t.Len >= 8 || t.IsComposite():
-		return "d"
-	}
-	return "i"
-}
-
-func defaultStorage(t *types.Type) char {
-	switch {
-	case t == types.Numeric || t == types.Inet:
-		return "m"
-	case t.Len == -1 && (t.Elem == nil || isArray(t)):
-		return "x"
-	}
-	return "p"
-}
+func collation(t *types.Type) oid { return layoutOf(t).Collation }
 
 type pgType struct {
 	OID                                                                       oid
@@ -125,14 +81,15 @@ type pgType struct {
 	Typacl                                                                    []aclItem
 }
 
-func typeRows(env *fn.Env) ([]pgType, error) {
-	rows := mapSlice(types.All(), func(t *types.Type) pgType { return builtinTypeRow(env.Registry, t) })
+func userTypeRows(env *fn.Env) (rows []pgType, _ error) {
 	for o := range catalog.All[catalog.Object](env.Catalog) {
 		switch o := o.(type) {
 		case *catalog.Table, *catalog.View:
 			t := resolve.RowType(o)
 			row := typeRow(t, &catalog.Meta{ID: t.OID, Schema: o.Header().Schema, Name: t.Name, Owner: o.Header().Owner})
 			row.Typtype, row.Typrelid = "c", o.Header().ID
+			row.Typinput, row.Typoutput = builtinNamed("record_in"), builtinNamed("record_out")
+			row.Typreceive, row.Typsend = builtinNamed("record_recv"), builtinNamed("record_send")
 			rows = append(rows, row)
 		case *catalog.Domain:
 			row, err := domainTypeRow(env, o)
@@ -146,37 +103,22 @@ func typeRows(env *fn.Env) ([]pgType, error) {
 }
 
 func typeRow(t *types.Type, m *catalog.Meta) pgType {
+	layout := layoutOf(t)
 	return pgType{
-		OID: m.ID, Typname: name(m.Name), Typnamespace: m.Schema, Typowner: m.Owner, Typlen: t.Len, Typbyval: isByValue(t),
+		OID: m.ID, Typname: name(m.Name), Typnamespace: m.Schema, Typowner: m.Owner, Typlen: t.Len, Typbyval: layout.ByValue,
 		Typtype: "b", Typcategory: char(t.Category), Typisdefined: true, Typdelim: ",",
-		Typalign: alignment(t), Typstorage: defaultStorage(t), Typtypmod: -1, Typcollation: collation(t),
+		Typalign: char(layout.Align), Typstorage: char(layout.Storage), Typtypmod: -1, Typcollation: layout.Collation,
 	}
 }
 
-func builtinTypeRow(r *fn.Registry, t *types.Type) pgType {
-	row := typeRow(t, &catalog.Meta{ID: t.OID, Schema: catalog.PgCatalogID, Name: t.Name, Owner: catalog.SuperuserID})
-	row.Typispreferred = t.Preferred
-	if t.Elem != nil {
-		row.Typelem = t.Elem.OID
-	}
-	if array := t.ArrayOf(); array != nil {
-		row.Typarray = array.OID
-	}
-	if isArray(t) {
-		row.Typinput, row.Typreceive = regproc(r.Funcs("array_in")[0].ID), regproc(r.Funcs("array_recv")[0].ID)
-	}
-	if t.Elem == types.AnyRecord {
-		row.Typcategory = char(types.CategoryPseudo)
-	}
-	if row.Typcategory == char(types.CategoryPseudo) || t == types.Unknown {
-		row.Typtype = "p"
-	}
-	return row
-}
+func builtinNamed(name string) regproc { return regproc(pgcatalog.Functions().ByName[name][0].ID) }
 
 func domainTypeRow(env *fn.Env, d *catalog.Domain) (row pgType, err error) {
 	row = typeRow(d.Type.Type(), &d.Meta)
 	row.Typtype, row.Typnotnull, row.Typacl = "d", d.NotNull, aclOf(env.Catalog, d)
+	base := layoutOf(d.Type.Type())
+	row.Typinput, row.Typoutput = builtinNamed("domain_in"), regproc(base.Output)
+	row.Typreceive, row.Typsend = builtinNamed("domain_recv"), regproc(base.Send)
 	row.Typbasetype, row.Typtypmod = resolve.TypeID(env.Catalog, d.Type), declaredTypmod(d.Type)
 	initial := stored(bind.Default, &d.Type, d.Default)
 	row.Typdefaultbin = initial.tree()
@@ -188,11 +130,10 @@ func formatType(c fn.Call, args []types.Value) (types.Value, error) {
 	if args[0].IsNull() {
 		return types.Null, nil
 	}
-	ref, ok := resolve.TypeByID(c.Catalog, oidOf(args[0]))
+	ref, ok := resolve.KnownTypeByID(c.Catalog, oidOf(args[0]))
 	switch {
-	case !ok:
-		return types.NewString(choose(args[0].Int() == 0, "-", "???")), nil
-	case args[1].IsNull():
+	case !ok || args[1].IsNull() || ref.Type() == nil:
+		return types.NewString(typeNameByID(c.Env, oidOf(args[0]))), nil
 	case args[1].Int() >= 0:
 		ref.Typmod = types.Typmod(args[1].Int())
 	case ref.Domain == 0 && cmp.Or(ref.Type().Elem, ref.Type()) == types.Bpchar:
@@ -200,6 +141,14 @@ func formatType(c fn.Call, args []types.Value) (types.Value, error) {
 		return types.NewString("bpchar" + when(ref.Type().Elem != nil, "[]")), nil
 	}
 	return types.NewString(resolve.TypeName(c.Env, ref)), nil
+}
+
+// typeNameByID names a type without a modifier, as format_type does.
+func typeNameByID(env *fn.Env, id oid) string {
+	if ref, ok := resolve.KnownTypeByID(env.Catalog, id); ok {
+		return resolve.TypeName(env, ref)
+	}
+	return choose(id == 0, "-", "???")
 }
 
 func typeOf(c fn.Call, _ []types.Value) (types.Value, error) {

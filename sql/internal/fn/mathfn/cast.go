@@ -105,7 +105,8 @@ func numericToFloat(to *types.Type) fn.Convert {
 }
 
 func registerOidCasts(r *fn.Registry) {
-	regs := fn.Args(types.RegProc, types.RegProcedure, types.RegClass, types.RegType, types.RegNamespace, types.RegRole)
+	regs := fn.Args(types.RegProc, types.RegProcedure, types.RegClass, types.RegType, types.RegNamespace, types.RegRole,
+		types.RegOper, types.RegOperator, types.RegCollation)
 	for _, t := range append(regs, types.Oid) {
 		r.AddCast(types.Int2, t, fn.Implicit, wrapToOid)
 		r.AddCast(types.Int4, t, fn.Implicit, wrapToOid)
@@ -119,6 +120,8 @@ func registerOidCasts(r *fn.Registry) {
 	}
 	r.AddCast(types.RegProc, types.RegProcedure, fn.Implicit, nil)
 	r.AddCast(types.RegProcedure, types.RegProc, fn.Implicit, nil)
+	r.AddCast(types.RegOper, types.RegOperator, fn.Implicit, nil)
+	r.AddCast(types.RegOperator, types.RegOper, fn.Implicit, nil)
 	r.AddCast(types.Text, types.RegClass, fn.Implicit, textToRegClass).Volatility = catalog.Stable
 	r.AddCast(types.Varchar, types.RegClass, fn.Implicit, textToRegClass).Volatility = catalog.Stable
 }

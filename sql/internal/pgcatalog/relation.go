@@ -1,0 +1,42 @@
+package pgcatalog
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Relation is a table or view of pg_catalog or information_schema.
+type Relation struct {
+	// Meta has the ID 0 where PostgreSQL gives no lasting oid.
+	catalog.Meta
+	IsView bool
+	// columns has each column as name:type.
+	columns string
+}
+
+// Relations returns the system's tables and views.
+func Relations() (all []Relation) {
+	const id, schema, name, kind, columns = 0, 1, 2, 3, 4
+	for _, row := range Rows("relations") {
+		meta := catalog.Meta{ID: oid(row[id]), Schema: schemas[row[schema]], Name: row[name]}
+		all = append(all, Relation{meta, row[kind] == "v", row[columns]})
+	}
+	return all
+}
+
+// Columns returns the relation's columns. That of a domain has the base type, and
+// that of a type which we lack has text.
+func (r Relation) Columns() (columns []types.Field) {
+	for column := range strings.FieldsSeq(r.columns) {
+		name, typeName, _ := strings.Cut(column, ":")
+		t := cmp.Or(types.ByName(typeName), types.Text)
+		if t == types.AnyArray { // No value of ours has that type.
+			t = types.Text.ArrayOf()
+		}
+		columns = append(columns, types.Field{Name: name, Type: t, Typmod: types.NoTypmod})
+	}
+	return columns
+}
