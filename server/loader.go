@@ -15,9 +15,16 @@ const maxLoadedMessage = 1<<30 - 1
 // sql.Database.ConnectLoader), and a function that ends it. The connection is a
 // pipe in memory, out of reach of other processes, and takes no TLS or password.
 func Loader(db *sql.Database, log *slog.Logger) (client net.Conn, stop func()) {
+	return pipe(db, log, true)
+}
+
+// Pipe is Loader for an ordinary connection, which all of DSQL's rules bind.
+func Pipe(db *sql.Database) (client net.Conn, stop func()) { return pipe(db, nil, false) }
+
+func pipe(db *sql.Database, log *slog.Logger, loading bool) (client net.Conn, stop func()) {
 	client, socket := net.Pipe()
 	l := &pipeListener{address: socket.LocalAddr(), sockets: make(chan net.Conn, 1)}
-	queued := loaderSocket{socket, make(chan []byte, queuedWrites)}
+	queued := pipeSocket{socket, make(chan []byte, queuedWrites), loading}
 	go queued.deliver()
 	l.sockets <- queued
 	s := Start(db, l, Options{Logger: log})
@@ -27,28 +34,29 @@ func Loader(db *sql.Database, log *slog.Logger) (client net.Conn, stop func()) {
 	}
 }
 
-// loaderSocket is the server's end of that pipe. Its writes are queued, as a
+// pipeSocket is the server's end of that pipe. Its writes are queued, as a
 // real socket's are: a client that is still sending the rows of a failed COPY
 // reads nothing, and without a queue each side would wait for the other.
-type loaderSocket struct {
+type pipeSocket struct {
 	net.Conn
 	// queue ends with nil.
-	queue chan []byte
+	queue   chan []byte
+	loading bool
 }
 
 const queuedWrites = 16
 
-func (s loaderSocket) Write(p []byte) (int, error) {
+func (s pipeSocket) Write(p []byte) (int, error) {
 	s.queue <- append([]byte{}, p...)
 	return len(p), nil
 }
 
-func (s loaderSocket) Close() error {
+func (s pipeSocket) Close() error {
 	s.queue <- nil
 	return nil
 }
 
-func (s loaderSocket) deliver() {
+func (s pipeSocket) deliver() {
 	for p := <-s.queue; p != nil; p = <-s.queue {
 		_, _ = s.Conn.Write(p) // fails once the client has gone, which the next read shows
 	}
@@ -57,7 +65,7 @@ func (s loaderSocket) deliver() {
 
 // open opens the connection to db that the socket calls for.
 func (c *conn) open(db *sql.Database, login sql.Login) (*sql.Conn, error) {
-	if _, ok := c.socket.(loaderSocket); !ok {
+	if socket, ok := c.socket.(pipeSocket); !ok || !socket.loading {
 		return db.Connect(login, c)
 	}
 	c.decoder.SetMaxBodyLen(maxLoadedMessage)

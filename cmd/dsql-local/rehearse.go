@@ -62,6 +62,7 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 	}
 	o := c.options
 	o.Input, o.Output, o.Paths = os.Stdin, os.Stderr, args
+	o.HideRows = c.format == "github"
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		o.Paths, o.Command = args[:dash], args[dash:]
 	}

@@ -19,6 +19,7 @@ var layers = []string{
 	"dsqltest",
 	"internal/migrate/",
 	"internal/migrate",
+	"internal/redirect",
 	"server",
 	"server/",
 	"sql",

@@ -14,7 +14,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql"
 )
 
-// client is a connection of the rehearsal's, with a server to itself.
+// client is a connection of the rehearsal's. It is a pipe in memory, so that no
+// other process can reach the baseline's rows.
 type client struct {
 	r          *rehearsal
 	conn       *pgconn.PgConn
@@ -25,20 +26,8 @@ type client struct {
 
 const defaultSearchPath = `"$user", public`
 
-func listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
-
 // connect opens an ordinary connection to a database.
-func (r *rehearsal) connect(db *sql.Database) *client {
-	listener, err := listen()
-	if err != nil {
-		r.fail(err)
-		return &client{r: r, stop: func() {}}
-	}
-	stop := server.Start(db, listener, server.Options{}).Close
-	socket, err := net.Dial("tcp", listener.Addr().String())
-	r.fail(err)
-	return r.login(socket, stop)
-}
+func (r *rehearsal) connect(db *sql.Database) *client { return r.login(server.Pipe(db)) }
 
 // connectLifted opens a connection that no quota on a transaction binds.
 func (r *rehearsal) connectLifted(db *sql.Database) *client {
@@ -49,9 +38,6 @@ func (r *rehearsal) connectLifted(db *sql.Database) *client {
 
 func (r *rehearsal) login(socket net.Conn, stop func()) *client {
 	c := &client{r: r, stop: stop, searchPath: defaultSearchPath}
-	if socket == nil {
-		return c
-	}
 	var err error
 	if c.conn, err = migrate.Connect(r.ctx, socket, nil); err != nil {
 		r.fail(fmt.Errorf("connecting to the scratch server: %w", err))
@@ -139,6 +125,9 @@ const null = "NULL"
 func (c *client) rows(query string, args ...string) [][]string {
 	rows, err := c.try(query, args...)
 	if err != nil && !c.r.stopped() {
+		if e, ok := errors.AsType[*pgconn.PgError](err); ok && c.r.options.HideRows {
+			err = fmt.Errorf("SQLSTATE %s (%s)", e.Code, leftOut)
+		}
 		c.r.fail(fmt.Errorf("a query of the rehearsal's own failed: %s: %w", abridge(query), err))
 	}
 	return rows

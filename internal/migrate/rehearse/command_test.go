@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+	"github.com/dsql-local/dsql-local/internal/testserver"
 )
 
 const migratorFlag = "-be-a-migrator"
@@ -36,6 +37,12 @@ func migrate(ctx context.Context, orders []string) error {
 	}
 	if orders[0] == "by PG*" {
 		url, orders = "", orders[1:]
+	}
+	if name, ok := strings.CutPrefix(orders[0], "by $"); ok {
+		url, orders = os.Getenv(name), orders[1:]
+	}
+	if orders[0] == "guess the password" {
+		url, orders = "password=rehearsal", orders[1:]
 	}
 	conn, err := pgx.Connect(ctx, url)
 	var job string
@@ -108,5 +115,53 @@ func TestCommand(t *testing.T) {
 func TestCommandNeverConnects(t *testing.T) {
 	if _, err := migrator().try(t); err == nil || !strings.Contains(err.Error(), "never connected") {
 		t.Errorf("got %v, want an error", err)
+	}
+}
+
+func TestCommandReachesNoOtherServer(t *testing.T) {
+	url := testserver.Start(t)
+	other := testserver.Connect(t, url)
+	if _, err := other.Exec(t.Context(), "CREATE TABLE teams (id int PRIMARY KEY)"); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("DIRECT_URL", url)
+	t.Setenv("GOOSE_DBSTRING", fmt.Sprintf("host=127.0.0.1 port=%d user=admin dbname=postgres", other.Config().Port))
+	for _, name := range []string{"DIRECT_URL", "GOOSE_DBSTRING"} {
+		expect(t, migrator("by $"+name, "send:INSERT INTO teams VALUES (3)").run(t), "", "(1 row)", "DIRECT_URL, GOOSE_DBSTRING")
+	}
+	var rows int
+	if err := other.QueryRow(t.Context(), "SELECT count(*) FROM teams").Scan(&rows); err != nil || rows != 0 {
+		t.Errorf("the other server has %d rows, %v", rows, err)
+	}
+}
+
+func TestScratchServerNeedsItsPassword(t *testing.T) {
+	var output strings.Builder
+	s := migrator("guess the password", "send:SELECT 1")
+	s.options.Output = &output
+	if _, err := s.try(t); err == nil || !strings.Contains(output.String(), "28P01") {
+		t.Errorf("got %v and %q, want a refused login", err, &output)
+	}
+}
+
+func TestHiddenRowsStayOutOfOutputAndErrors(t *testing.T) {
+	for _, hide := range []bool{false, true} {
+		for name, s := range map[string]scene{
+			"the command's output":  migrator("send:SELECT mail::int FROM users"),
+			"a query made of a row": migrator(`send:SELECT "ann@example.org"`),
+			"a value":               files("SELECT 1").on("INSERT INTO teams VALUES ('ann@example.org')"),
+			"a key":                 files("SELECT 1").on("UPDATE users SET nick = 'ann@example.org'"),
+			"a stray line":          files("SELECT 1").on("\n\\ann@example.org"),
+		} {
+			var output strings.Builder
+			s.options.Output, s.options.HideRows = &output, hide
+			report, err := s.try(t)
+			if err == nil {
+				output.WriteString(annotations(t, report))
+			}
+			if shown := fmt.Sprint(&output, err); strings.Contains(shown, "ann@") == hide {
+				t.Errorf("%s, with HideRows %v: %s", name, hide, shown)
+			}
+		}
 	}
 }

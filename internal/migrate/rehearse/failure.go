@@ -64,17 +64,6 @@ func (f failure) finding() Finding {
 	return found
 }
 
-// redact returns an error's message, unless it is of a class that quotes values.
-// A name that is not found may be a value too, as in a cast of a column to regclass.
-func redact(s *step, e *pgconn.PgError) string {
-	namesAreWritten := e.Position > 0 || s.defines() || !strings.Contains(e.Message, `"`)
-	if e.Routine != "" || pgerrcode.IsIntegrityConstraintViolation(e.Code) || pgerrcode.IsDependentPrivilegeDescriptorsStillExist(e.Code) ||
-		pgerrcode.IsSyntaxErrororAccessRuleViolation(e.Code) && namesAreWritten {
-		return e.Message
-	}
-	return fmt.Sprintf("SQLSTATE %s (the message is left out, as it may quote a row)", e.Code)
-}
-
 // failed reports a step's error.
 func (r *rehearsal) failed(f failure) {
 	if cause := r.causeOf(f); cause != nil {

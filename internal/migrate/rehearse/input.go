@@ -36,7 +36,7 @@ func readInput(o Options) (*input, error) {
 	for _, path := range o.Baseline {
 		source, err := migrate.ReadPath(path)
 		if err != nil {
-			return nil, fmt.Errorf("--baseline: %w", err)
+			return nil, fmt.Errorf("--baseline: %w", o.baselineError(err))
 		}
 		if len(source.Files) == 0 {
 			return nil, fmt.Errorf("--baseline: %s holds no SQL files to load", path)

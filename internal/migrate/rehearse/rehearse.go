@@ -54,6 +54,8 @@ type Options struct {
 	Queries []string
 	// Allow lists findings that are accepted wherever they arise.
 	Allow []Code
+	// HideRows keeps the baseline's rows out of Output, and out of Run's error.
+	HideRows bool
 }
 
 // Run rehearses a migration. An error means that it could not; what is wrong
@@ -129,7 +131,7 @@ func (r *rehearsal) stopped() bool { return r.err != nil || r.ctx.Err() != nil }
 func (r *rehearsal) load(in *input) error {
 	failed, err := migrate.Load(r.ctx, r.db, nil, in.baseline...)
 	if err != nil {
-		return fmt.Errorf("loading the baseline: %w", err)
+		return fmt.Errorf("loading the baseline: %w", r.options.baselineError(err))
 	}
 	for _, job := range failed {
 		r.note(&place{file: job.Statement.File, line: job.Statement.Line}, "a job of the baseline failed: %s", job.Details)

@@ -170,7 +170,7 @@ func (w *watcher) blame(c *session, e server.Event) *step {
 
 // asClientSees converts an error, and gives its position within the statement.
 func asClientSees(e *pgerr.Error, s *step) *pgconn.PgError {
-	seen := &pgconn.PgError{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, ConstraintName: e.Constraint, Routine: e.Routine}
+	seen := &pgconn.PgError{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, Where: e.Where, ConstraintName: e.Constraint, Routine: e.Routine}
 	if offset := e.Offset - 1 - s.Offset; e.Offset > 0 && offset >= 0 && offset <= len(s.Text) {
 		seen.Position = int32(utf8.RuneCountInString(s.Text[:offset])) + 1
 	}

@@ -1,0 +1,43 @@
+package redirect
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// dotenvFiles are where Prisma, goose, dbmate, sqlx and the dotenv libraries look
+// for variables that the environment lacks.
+var dotenvFiles = []string{".env", ".env.local", ".env.development", ".env.test", ".env.production", "prisma/.env"}
+
+// readDotenvFiles returns the variables of each such file in a folder.
+func readDotenvFiles(dir string) (files []variables) {
+	for _, name := range dotenvFiles {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			continue // the command cannot read it either
+		}
+		file := variables{}
+		for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+			name, value, isAssignment := strings.Cut(line, "=")
+			name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+			if isAssignment && name != "" && !strings.ContainsAny(name, "# \t\x00") {
+				file[name] = dotenvValue(strings.TrimSpace(value))
+			}
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// dotenvValue takes away a value's quotes, and any comment after it.
+func dotenvValue(text string) string {
+	for _, quote := range []string{`"`, `'`} {
+		if rest, isQuoted := strings.CutPrefix(text, quote); isQuoted {
+			value, _, _ := strings.Cut(rest, quote)
+			return value
+		}
+	}
+	value, _, _ := strings.Cut(text, " #")
+	return value
+}
