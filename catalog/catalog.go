@@ -48,8 +48,9 @@ func New() *Catalog {
 			return a.on < b.on || a.on == b.on && a.from < b.from
 		}, options),
 	}
-	c.add(&Role{Meta: Meta{ID: SuperuserID, Name: "dbowner"}})
-	c.add(&Role{Meta: Meta{ID: AdminID, Name: "admin"}, Login: true, CreateRole: true})
+	for _, role := range predefinedRoles {
+		c.add(role)
+	}
 	c.add(&Schema{Meta{ID: PgCatalogID, Name: "pg_catalog", Owner: SuperuserID, Comment: "system catalog schema"}})
 	c.add(&Schema{Meta{ID: PublicID, Name: "public", Owner: AdminID, Comment: "standard public schema"}})
 	c.add(&Schema{Meta{ID: InformationSchemaID, Name: "information_schema", Owner: SuperuserID}})

@@ -55,6 +55,7 @@ func (c *Catalog) Allowed(role OID, o Object, column int) (held, grantable Privi
 		return Applicable(o), Applicable(o)
 	}
 	roles := c.Memberships(role)
+	held = heldByNature(role, o)
 	for _, g := range GrantsOf(o) {
 		if (g.Grantee == 0 || slices.Contains(roles, g.Grantee)) && (g.Column == 0 || g.Column == column) {
 			held, grantable = held|g.Privileges, grantable|g.Grantable

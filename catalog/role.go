@@ -5,7 +5,7 @@ import "slices"
 // Role is a user or a group.
 type Role struct {
 	Meta
-	Login, CreateRole, CreateDB bool `json:",omitempty"`
+	Login, CreateRole bool `json:",omitempty"`
 	// NoInherit is the default for the role's new memberships.
 	NoInherit bool         `json:",omitempty"`
 	MemberOf  []Membership `json:",omitempty"`
@@ -44,6 +44,9 @@ type DefaultGrants struct {
 func (c *Catalog) reach(role OID, follow func(Membership) bool) []OID {
 	found := []OID{role}
 	for i := 0; i < len(found); i++ {
+		if found[i] == AdminID {
+			found = append(found, DatabaseOwnerID)
+		}
 		if member := Get[*Role](c, found[i]); member != nil {
 			for _, m := range member.MemberOf {
 				if follow(m) && !slices.Contains(found, m.Group) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 )
 
 var rewriteLists = flag.Bool("rewrite-lists", false, "rewrite the generated lists in docs/sql.md")
@@ -47,6 +48,7 @@ func registryLists() string {
 	}
 	for f := range registry().AllFuncs() {
 		switch {
+		case slices.Contains(pgcatalog.UndescribedSysRoutines, f.Name):
 		case f.NewAggregate != nil:
 			add("Aggregates", f.Schema, f.Name)
 		case f.Window != nil:

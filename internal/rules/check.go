@@ -28,7 +28,7 @@ func check(node *pg.Node, stmt parse.Statement) error {
 	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_CallStmt, *pg.Node_DoStmt,
 		*pg.Node_VariableShowStmt, *pg.Node_ConstraintsSetStmt, *pg.Node_ReturnStmt,
 		*pg.Node_CreateFunctionStmt, *pg.Node_CreateStatsStmt, *pg.Node_AlterStatsStmt, *pg.Node_AlterSeqStmt,
-		*pg.Node_GrantRoleStmt, *pg.Node_DropRoleStmt, *pg.Node_AlterRoleSetStmt, *pg.Node_AlterDefaultPrivilegesStmt:
+		*pg.Node_GrantRoleStmt, *pg.Node_DropRoleStmt, *pg.Node_AlterRoleSetStmt:
 		return nil
 	case *pg.Node_TransactionStmt:
 		return checkTransaction(n.TransactionStmt)
@@ -73,7 +73,8 @@ var statementRules = map[string]*Rule{
 	"Truncate": Truncate, "Lock": lockTable, "DeclareCursor": cursor, "Merge": merge,
 	"Createdb": createDatabase, "CreateExtension": CreateExtension, "CreateTableAs": CreateTableAs,
 	"CreateTableSpace": unsupportedObject, "CreateForeignTable": unsupportedObject, "CreatePolicy": unsupportedObject,
-	"Listen": listen, "Notify": listen, "Unlisten": listen,
+	"AlterPolicy": unsupportedObject,
+	"Listen":      listen, "Notify": listen, "Unlisten": listen,
 	"CompositeType": userType, "CreateRange": userType, "CreateEnum": CreateEnum, "AlterEnum": alterType, "AlterType": alterType,
 	"Prepare": prepare, "Execute": prepare, "Discard": discard,
 	"CreateTrig": createTrigger, "AlterFunction": alterFunction,

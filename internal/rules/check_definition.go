@@ -39,11 +39,13 @@ func checkDefinition(node *pg.Node, stmt parse.Statement) error {
 	case *pg.Node_AlterOwnerStmt:
 		return refuseIf(!exists(n.AlterOwnerStmt.ObjectType), alterObject, "ALTER OWNER")
 	case *pg.Node_AlterObjectSchemaStmt:
-		return refuseIf(!exists(n.AlterObjectSchemaStmt.ObjectType), alterObject, "SET SCHEMA")
+		return refuseIf(!exists(n.AlterObjectSchemaStmt.ObjectType), alterObject, "ALTER OBJECT SCHEMA")
 	case *pg.Node_GrantStmt:
 		return checkGrant(n.GrantStmt)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return checkPrivileges(n.AlterDefaultPrivilegesStmt.Action)
 	case *pg.Node_CreateRoleStmt:
-		return checkEach(n.CreateRoleStmt.Options, checkRoleOption)
+		return checkEach(slices.DeleteFunc(slices.Clone(n.CreateRoleStmt.Options), IsIdleRoleOption), checkRoleOption)
 	case *pg.Node_AlterRoleStmt:
 		return checkEach(n.AlterRoleStmt.Options, checkRoleOption)
 	}
@@ -97,15 +99,33 @@ func checkDrop(s *pg.DropStmt) error {
 func checkGrant(s *pg.GrantStmt) error {
 	onPublic := s.Objtype == pg.ObjectType_OBJECT_SCHEMA &&
 		slices.ContainsFunc(s.Objects, func(n *pg.Node) bool { return n.GetString_().GetSval() == "public" })
-	return cmp.Or(refuseIf(!exists(s.Objtype), grantObject), refuseIf(onPublic, SystemEntity))
+	return cmp.Or(refuseIf(!exists(s.Objtype), grantObject), refuseIf(onPublic, SystemEntity), checkPrivileges(s))
+}
+
+func checkPrivileges(s *pg.GrantStmt) error {
+	verb := "REVOKE"
+	if s.IsGrant {
+		verb = "GRANT"
+	}
+	return checkEach(s.Privileges, func(n *pg.Node) error {
+		name := n.GetAccessPriv().PrivName
+		return refuseIf(name == "truncate" || name == "references", Privilege, verb)
+	})
 }
 
 func checkRoleOption(option *pg.Node) error {
+	refused := []string{"createdb", "superuser", "isreplication", "bypassrls", "connectionlimit", "password", "validUntil"}
+	return refuseIf(slices.Contains(refused, option.GetDefElem().Defname), roleAttribute)
+}
+
+// IsIdleRoleOption reports whether an option, such as NOSUPERUSER, only repeats
+// what holds for every role of a user's.
+func IsIdleRoleOption(option *pg.Node) bool {
 	switch def := option.GetDefElem(); def.Defname {
-	case "password":
-		return roleAttribute.Err("PASSWORD").At(def.Location)
-	case "superuser", "isreplication", "bypassrls":
-		return refuseIf(def.Arg.GetBoolean().GetBoolval(), roleAttribute, strings.ToUpper(strings.TrimPrefix(def.Defname, "is")))
+	case "createdb", "superuser", "isreplication", "bypassrls":
+		return !def.Arg.GetBoolean().GetBoolval()
+	case "connectionlimit":
+		return def.Arg.GetInteger().GetIval() == -1
 	}
-	return nil
+	return false
 }

@@ -95,6 +95,8 @@ func checkAction(cmd *pg.AlterTableCmd, on pg.ObjectType) error {
 	case pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_DropNotNull, pg.AlterTableType_AT_DropExpression,
 		pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_DropColumn, pg.AlterTableType_AT_ChangeOwner,
 		pg.AlterTableType_AT_AlterConstraint, pg.AlterTableType_AT_DropConstraint,
+		pg.AlterTableType_AT_EnableTrigAll, pg.AlterTableType_AT_DisableTrigAll,
+		pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser,
 		pg.AlterTableType_AT_AddIdentity, pg.AlterTableType_AT_SetIdentity, pg.AlterTableType_AT_DropIdentity:
 		return nil
 	case pg.AlterTableType_AT_AddColumn:

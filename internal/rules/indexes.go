@@ -35,7 +35,7 @@ var (
 		Example: "CREATE INDEX ASYNC i ON t (s text_pattern_ops)",
 	})
 	IndexClause = add(Rule{
-		ID: "index-clause", Construct: "WITH (...) or TABLESPACE on an index", Evidence: Chosen, Seen: "2026-11-09",
+		ID: "index-clause", Construct: "WITH (...) or TABLESPACE on an index", Evidence: Observed, Seen: "2026-10",
 		Message: "%s not supported for CREATE INDEX",
 		Hint:    "Leave it out: DSQL manages storage by itself.",
 		Example: "CREATE INDEX ASYNC i ON t (v) WITH (fillfactor = 70)",

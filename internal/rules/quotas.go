@@ -4,7 +4,10 @@ import "github.com/jackc/pgerrcode"
 
 // DSQL's quotas. Sizes are in bytes.
 const (
-	MaxRowsWritten     = 3000
+	MaxRowsWritten = 3000
+	// MaxTablesDropped is a guess. DSQL counts a table's catalog rows, and some 200
+	// tables were too many for one DROP SCHEMA.
+	MaxTablesDropped   = 150
 	MaxTransactionSize = 10 << 20
 	// MaxTransactionSeconds counts from BEGIN.
 	MaxTransactionSeconds = 300

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 const mebibyte = 1 << 20
@@ -54,6 +56,12 @@ func rowLimit(c *client) {
 	c.run("BEGIN; UPDATE t SET v = 1 WHERE id < 3000; DELETE FROM t WHERE id = 3001")
 	c.refused("INSERT INTO t VALUES (0)")
 	c.run("ROLLBACK")
+
+	// So do the catalogs' rows for the tables that a statement drops.
+	c.run("CREATE SCHEMA many %s", strings.ReplaceAll(list("CREATE TABLE t%d ()", rules.MaxTablesDropped+1), ",", ""))
+	c.refused("DROP SCHEMA many CASCADE")
+	c.run("DROP TABLE many.t0")
+	c.run("DROP SCHEMA many CASCADE")
 
 	// So do the rows of foreign key actions, and of COPY.
 	c.refused("DELETE FROM t WHERE id <= 1500 OR id = 3001")

@@ -53,7 +53,7 @@ var (
 		Example: "CREATE TYPE pair AS (a int, b int)",
 	})
 	unsupportedObject = add(Rule{
-		ID: "tablespace-foreign-table-policy", Construct: "CREATE TABLESPACE, FOREIGN TABLE and POLICY", Evidence: Observed, Seen: "2026-09-18",
+		ID: "tablespace-foreign-table-policy", Construct: "CREATE TABLESPACE, FOREIGN TABLE and POLICY, and ALTER POLICY", Evidence: Observed, Seen: "2026-10",
 		Message: "unsupported statement: %s",
 		Hint:    "DSQL has none of these. For row security, grant access through a view.",
 		Example: "CREATE POLICY p ON t USING (true)",
@@ -107,10 +107,10 @@ var (
 		Example: "DROP TYPE d",
 	})
 	alterObject = add(Rule{
-		ID: "alter-object", Construct: "COMMENT ON, OWNER TO or SET SCHEMA for a kind of object that DSQL lacks", Evidence: Chosen, Seen: "2026-11-09",
+		ID: "alter-object", Construct: "ALTER or COMMENT ON for a kind of object that DSQL lacks", Evidence: Observed, Seen: "2026-10",
 		Message: "unsupported object in %s statement",
 		Hint:    "For a domain, write DOMAIN. Other such objects cannot exist, so leave the statement out.",
-		Example: "COMMENT ON EXTENSION plpgsql IS 'x'",
+		Example: "ALTER TYPE d SET SCHEMA public",
 	})
 	createTrigger = add(Rule{
 		ID: "create-trigger", Construct: "CREATE TRIGGER", Evidence: Observed, Seen: "2026-10-21",
@@ -131,8 +131,8 @@ var (
 		Example: "VACUUM t",
 	})
 	analyzeMany = add(Rule{
-		ID: "analyze-many", Construct: "ANALYZE of no table or of several", Evidence: Chosen, Seen: "2026-11-09",
-		Message: "unsupported ANALYZE statement",
+		ID: "analyze-many", Construct: "ANALYZE of no table or of several", Evidence: Observed, Seen: "2026-08",
+		Message: "unsupported ANALYZE statement: exactly one relation can be analyzed at a time",
 		Hint:    "Name one table in each ANALYZE.",
 		Example: "ANALYZE",
 	})
@@ -215,8 +215,9 @@ var (
 // Roles and privileges.
 var (
 	roleAttribute = add(Rule{
-		ID: "role-attribute", Construct: "Role passwords and superuser attributes", Evidence: Chosen, Seen: "2026-11-09",
-		Message: "unsupported role option: %s",
+		ID: "role-attribute", Construct: "A role's PASSWORD, VALID UNTIL, CONNECTION LIMIT, CREATEDB, SUPERUSER, REPLICATION or BYPASSRLS, and their negations in ALTER ROLE",
+		Evidence: Observed, Seen: "2026-10",
+		Message: "unsupported role option(s)",
 		Hint:    "Create the role WITH LOGIN, and map it to an IAM role with AWS IAM GRANT.",
 		Example: "CREATE ROLE r PASSWORD 'x'",
 	})
@@ -225,6 +226,18 @@ var (
 		Message: "unsupported object type in GRANT",
 		Hint:    "Grant on schemas, tables, sequences and routines.",
 		Example: "GRANT ALL ON DATABASE postgres TO admin",
+	})
+	Privilege = add(Rule{
+		ID: "privilege", Construct: "GRANT or REVOKE of TRUNCATE or REFERENCES", Evidence: Observed, Seen: "2026-10",
+		Message: "unsupported privilege in %s",
+		Hint:    "Leave TRUNCATE out: DSQL has no such statement. GRANT ALL includes REFERENCES.",
+		Example: "GRANT REFERENCES ON t TO admin",
+	})
+	DropPublic = add(Rule{
+		ID: "drop-public", Construct: "DROP SCHEMA public", Evidence: Observed, Seen: "2026-08",
+		Code: pgerrcode.InsufficientPrivilege, Message: "must be owner of schema public",
+		Hint:    "Drop the objects in it, or keep them in a schema of your own.",
+		Example: "DROP SCHEMA public CASCADE",
 	})
 	SystemEntity = add(Rule{
 		ID: "system-entity", Construct: "GRANT on schema public, and other changes to it or to the system's schemas", Evidence: Observed, Seen: "2026-09-23",

@@ -35,6 +35,9 @@ func postgresSignatures(routines []*pgcatalog.Routine) (signatures []*fn.Func) {
 // failIfMissingFunction fails if PostgreSQL has a function for the call. Otherwise
 // it reports whether the call is ambiguous there.
 func (b *binder) failIfMissingFunction(in *invocation) (ambiguous bool) {
+	if in.name.Schema == "sys" && slices.Contains(pgcatalog.UndescribedSysRoutines, in.name.Name) {
+		missing(in.location, "the function %s", in.name)
+	}
 	builtins := postgresSignatures(pgcatalog.Functions().ByName[in.name.Name])
 	found := b.choose(b.candidatesAmong(in, builtins), typesOf(in.args))
 	if len(found) == 1 && found[0].user == nil {

@@ -35,6 +35,10 @@ var actionKinds = map[pg.AlterTableType]actionKind{
 	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", 3},
 	pg.AlterTableType_AT_ValidateConstraint: {"VALIDATE CONSTRAINT", 3},
 	pg.AlterTableType_AT_ChangeOwner:        {"OWNER TO", 3},
+	pg.AlterTableType_AT_EnableTrigAll:      {"ENABLE TRIGGER ALL", 3},
+	pg.AlterTableType_AT_DisableTrigAll:     {"DISABLE TRIGGER ALL", 3},
+	pg.AlterTableType_AT_EnableTrigUser:     {"ENABLE TRIGGER USER", 3},
+	pg.AlterTableType_AT_DisableTrigUser:    {"DISABLE TRIGGER USER", 3},
 	pg.AlterTableType_AT_SetRelOptions:      {"SET", 3},
 	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", 3},
 }
@@ -99,6 +103,9 @@ func (c *change) alterTable(t *catalog.Table, cmd *pg.AlterTableCmd) error {
 		return alterConstraint(t, cmd.Def.GetConstraint())
 	case pg.AlterTableType_AT_DropConstraint:
 		return c.dropConstraint(t, cmd)
+	case pg.AlterTableType_AT_EnableTrigAll, pg.AlterTableType_AT_DisableTrigAll,
+		pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
+		return nil // No trigger can exist, and foreign keys do not rely on any.
 	}
 	position, err := columnOf(t, cmd.Name)
 	if err != nil {

@@ -37,6 +37,9 @@ func (c *change) remove(targets []part, behavior pg.DropBehavior) error {
 	} else if len(victims) > 0 {
 		c.announce(victims)
 	}
+	if c.countTables(all.order) > rules.MaxTablesDropped && !c.env.Trusted {
+		return rules.RowLimit.Err().WithDetail("The catalogs' rows count too. Drop the tables in several statements.")
+	}
 	before := c.env.Catalog
 	for _, p := range all.order {
 		if err := c.removePart(p, all, before); err != nil {
@@ -45,6 +48,15 @@ func (c *change) remove(targets []part, behavior pg.DropBehavior) error {
 		c.env.Catalog = c.txn.Catalog()
 	}
 	return nil
+}
+
+func (c *change) countTables(parts []part) (count int) {
+	for _, p := range parts {
+		if p == (part{id: p.id}) && c.table(p.id) != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // removeFrom is remove for an action of ALTER TABLE, which holds a copy t.

@@ -17,7 +17,7 @@ func (c *change) drop(s *pg.DropStmt) error {
 		o, err := c.droppedObject(s, node)
 		if err == nil {
 			targets = append(targets, part{id: o.Header().ID})
-			err = cmp.Or(changeable(o), c.mayDrop(o), c.notRequired(o))
+			err = cmp.Or(c.mayDrop(o, s.RemoveType, node), c.notRequired(o))
 		}
 		if err := c.skipIf(s.MissingOk, err); err != nil {
 			return err

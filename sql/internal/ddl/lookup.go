@@ -165,31 +165,26 @@ func (c *change) domain(name *pg.TypeName) (*catalog.Domain, error) {
 
 func dotted(parts []*pg.Node) string { return strings.Join(resolve.Strings(parts), ".") }
 
-// searched returns the objects of that name along the search path, or in its schema.
-func searched[T catalog.Object](c *change, parts []*pg.Node) (found []T, err error) {
+// searchedName reads a name whose schema, if it has one, must exist and be usable.
+func (c *change) searchedName(parts []*pg.Node) (resolve.Name, error) {
 	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
 	if err == nil && name.Schema != "" {
 		_, err = resolve.Schema(c.env, name.Schema)
 	}
-	if err := resolve.MayLookIn(c.env, name.Schema); err != nil {
-		return nil, err
-	}
-	for schema := range resolve.Schemas(c.env, name.Schema) {
-		for o := range catalog.Named[T](c.env.Catalog, schema, name.Name) {
-			if name.Schema != "" || resolve.Visible(c.env, o) {
-				found = append(found, o)
-			}
-		}
-	}
-	return found, err
+	return name, cmp.Or(err, resolve.MayLookIn(c.env, name.Schema))
 }
 
 func (c *change) statisticsObject(parts []*pg.Node) (*catalog.Statistics, error) {
-	found, err := searched[*catalog.Statistics](c, parts)
-	if len(found) == 0 {
-		return nil, cmp.Or[error](err, pgerr.New(pgerrcode.UndefinedObject, `statistics object "%s" does not exist`, dotted(parts)))
+	name, err := c.searchedName(parts)
+	if err != nil {
+		return nil, err
 	}
-	return found[0], nil
+	for schema := range resolve.Schemas(c.env, name.Schema) {
+		if found := catalog.Find[*catalog.Statistics](c.env.Catalog, schema, name.Name); found != nil {
+			return found, nil
+		}
+	}
+	return nil, pgerr.New(pgerrcode.UndefinedObject, `statistics object "%s" does not exist`, dotted(parts))
 }
 
 func routineWord(procedure bool) string {
@@ -200,10 +195,11 @@ func routineWord(procedure bool) string {
 }
 
 func (c *change) routine(kind pg.ObjectType, name *pg.ObjectWithArgs) (*catalog.Function, error) {
-	found, err := searched[*catalog.Function](c, name.Objname)
+	searched, err := c.searchedName(name.Objname)
 	if err != nil {
 		return nil, err
 	}
+	found := resolve.Routines(c.env, searched)
 	procedure := kind == pg.ObjectType_OBJECT_PROCEDURE
 	wrongKind := func(f *catalog.Function) bool {
 		return kind != pg.ObjectType_OBJECT_ROUTINE && f.Procedure != procedure
@@ -251,7 +247,7 @@ func unmodified(ref catalog.TypeRef) catalog.TypeRef {
 
 func (c *change) argumentTypes(names []*pg.Node) (args []catalog.TypeRef, err error) {
 	for _, name := range names {
-		ref, err := resolve.Type(c.env, name.GetTypeName())
+		ref, err := resolve.KnownType(c.env, name.GetTypeName())
 		if err != nil {
 			return nil, pgerr.From(err).At(-1)
 		}

@@ -69,6 +69,9 @@ func (c *change) changeMembers(spec *pg.RoleSpec, members []*pg.Node, w membersh
 
 // membershipGrantor returns the role in whose name a group is granted or revoked.
 func (c *change) membershipGrantor(group *catalog.Role, w membershipChange) (*catalog.Role, error) {
+	if group.ID == catalog.DatabaseOwnerID && !w.revoke {
+		return nil, pgerr.New(pgerrcode.InternalError, `role "%s" cannot have explicit members`, group.Name)
+	}
 	cat, verb := c.env.Catalog, grantVerb(w.revoke)
 	id := cat.Administrator(cat.Memberships(c.env.User), group.ID)
 	if id == 0 {
@@ -100,6 +103,9 @@ func findMembership(member *catalog.Role, group, grantor catalog.OID) int {
 }
 
 func (c *change) join(member, group, grantor *catalog.Role, w membershipChange) error {
+	if member.ID == catalog.DatabaseOwnerID {
+		return pgerr.New(pgerrcode.InternalError, `role "%s" cannot be a member of any role`, member.Name)
+	}
 	if slices.Contains(c.env.Catalog.Groups(group.ID), member.ID) {
 		return invalidGrant(`role "%s" is a member of role "%s"`, group.Name, member.Name)
 	}

@@ -1,9 +1,13 @@
 package ddl
 
 import (
+	"strings"
+
 	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -52,13 +56,17 @@ func (c *change) owned(o catalog.Object, err error) (catalog.Object, error) {
 	return o, nil
 }
 
-// mayDrop lets the owner of a schema drop anything in it.
-func (c *change) mayDrop(o catalog.Object) error {
+// mayDrop lets the owner of a schema drop anything in it. The statement names o
+// by its kind and node.
+func (c *change) mayDrop(o catalog.Object, kind pg.ObjectType, node *pg.Node) error {
+	if o.Header().ID == catalog.PublicID {
+		return rules.DropPublic.Err()
+	}
 	if schema := c.env.Catalog.Object(o.Header().Schema); schema != nil && c.actsAs(schema.Header().Owner) {
 		return nil
 	}
 	if f, ok := o.(*catalog.Function); ok && !c.actsAs(f.Owner) {
-		return denied("must be owner of %s %s", routineWord(f.Procedure), resolve.ShortName(c.env, f))
+		return denied("must be owner of %s %s", strings.ToLower(keywords[kind]), dotted(node.GetObjectWithArgs().Objname))
 	}
 	return c.mustOwn(o)
 }

@@ -40,7 +40,7 @@ func (c *change) editRole(id catalog.OID, update func(*catalog.Role)) {
 // attributes returns the current role for its attributes, which are never inherited.
 func (c *change) attributes() *catalog.Role {
 	if c.env.Trusted {
-		return &catalog.Role{CreateRole: true, CreateDB: true}
+		return &catalog.Role{CreateRole: true}
 	}
 	return cmp.Or(c.roleByID(c.env.User), &catalog.Role{})
 }
@@ -54,6 +54,9 @@ func (c *change) administers(role *catalog.Role) bool {
 
 // mayManage fails unless the current role may alter, rename or drop a role.
 func (c *change) mayManage(role *catalog.Role, verb string) error {
+	if verb == "alter" && isReservedRole(role.Name) {
+		return reservedRole(role.Name).WithDetail("Cannot alter reserved roles.")
+	}
 	err := denied("permission denied to %s role", verb)
 	if role.ID == catalog.SuperuserID {
 		return err.WithDetail("Only roles with the SUPERUSER attribute may %s roles with the SUPERUSER attribute.", verb)
@@ -64,9 +67,15 @@ func (c *change) mayManage(role *catalog.Role, verb string) error {
 	return err.WithDetail(`Only roles with the CREATEROLE attribute and the ADMIN option on role "%s" may %s this role.`, role.Name, verb)
 }
 
+func isReservedRole(name string) bool { return strings.HasPrefix(name, "pg_") }
+
+func reservedRole(name string) *pgerr.Error {
+	return pgerr.New(pgerrcode.ReservedName, `role name "%s" is reserved`, name)
+}
+
 func (c *change) roleNameFree(name string) error {
-	if strings.HasPrefix(name, "pg_") {
-		return pgerr.New(pgerrcode.ReservedName, `role name "%s" is reserved`, name).WithDetail(`Role names starting with "pg_" are reserved.`)
+	if isReservedRole(name) {
+		return reservedRole(name).WithDetail(`Role names starting with "pg_" are reserved.`)
 	}
 	if catalog.Find[*catalog.Role](c.env.Catalog, 0, name) != nil {
 		return pgerr.New(pgerrcode.DuplicateObject, `role "%s" already exists`, name)
@@ -81,11 +90,8 @@ func (c *change) createRole(s *pg.CreateRoleStmt) error {
 	}
 	role := &catalog.Role{Meta: catalog.Meta{ID: c.txn.NewOID(), Name: s.Role}, Login: s.StmtType == pg.RoleStmtType_ROLESTMT_USER}
 	setRoleAttributes(role, opts)
-	switch me, refusal := c.attributes(), denied("permission denied to create role"); {
-	case !me.CreateRole:
-		return refusal.WithDetail("Only roles with the CREATEROLE attribute may create roles.")
-	case role.CreateDB && !me.CreateDB:
-		return refusal.WithDetail("Only roles with the CREATEDB attribute may create roles with the CREATEDB attribute.")
+	if !c.attributes().CreateRole {
+		return denied("permission denied to create role").WithDetail("Only roles with the CREATEROLE attribute may create roles.")
 	}
 	if err := c.roleNameFree(role.Name); err != nil {
 		return err
@@ -120,17 +126,11 @@ func (c *change) roleOptions(nodes []*pg.Node) (options, error) {
 	if opts["sysid"] != nil {
 		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion, "SYSID can no longer be specified"))
 	}
-	if limit := opts["connectionlimit"]; limit != nil && limit.Arg.GetInteger().GetIval() != -1 {
-		return nil, pgerr.NotImplemented("a role's CONNECTION LIMIT")
-	}
-	if opts["validUntil"] != nil {
-		return nil, pgerr.NotImplemented("a role's VALID UNTIL")
-	}
 	return opts, err
 }
 
 func setRoleAttributes(role *catalog.Role, opts options) {
-	for name, field := range map[string]*bool{"canlogin": &role.Login, "createrole": &role.CreateRole, "createdb": &role.CreateDB} {
+	for name, field := range map[string]*bool{"canlogin": &role.Login, "createrole": &role.CreateRole} {
 		if def := opts[name]; def != nil {
 			*field = def.Arg.GetBoolean().GetBoolval()
 		}
@@ -152,22 +152,10 @@ func (c *change) alterRole(s *pg.AlterRoleStmt) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(c.mayManage(role, "alter"), c.mayChangeAttributes(opts)); err != nil {
+	if err := c.mayManage(role, "alter"); err != nil {
 		return err
 	}
 	c.editRole(role.ID, func(r *catalog.Role) { setRoleAttributes(r, opts) })
-	return nil
-}
-
-// mayChangeAttributes fails for an attribute that the current role lacks itself,
-// even if the statement only turns it off.
-func (c *change) mayChangeAttributes(opts options) error {
-	for _, name := range []string{"superuser", "createdb", "isreplication", "bypassrls"} {
-		if opts[name] != nil && !c.env.Trusted && (name != "createdb" || !c.attributes().CreateDB) {
-			return denied("permission denied to alter role").WithDetail(
-				"Only roles with the %[1]s attribute may change the %[1]s attribute.", strings.ToUpper(strings.TrimPrefix(name, "is")))
-		}
-	}
 	return nil
 }
 
@@ -178,7 +166,7 @@ func (c *change) alterRoleSettings(s *pg.AlterRoleSetStmt) error {
 		return denied("permission denied to alter setting").WithDetail("Only roles with the SUPERUSER attribute may alter settings globally.")
 	}
 	role, err := c.role(s.Role)
-	if err == nil && (role.ID != c.env.User || role.ID == catalog.AdminID) {
+	if err == nil && role.ID != c.env.User {
 		err = c.mayManage(role, "alter")
 	}
 	if err != nil {
@@ -204,6 +192,8 @@ func (c *change) renameRole(from, to string) error {
 		return pgerr.New(pgerrcode.FeatureNotSupported, "session user cannot be renamed")
 	case role.ID == c.env.User:
 		return pgerr.New(pgerrcode.FeatureNotSupported, "current user cannot be renamed")
+	case isReservedRole(from):
+		return c.roleNameFree(from)
 	}
 	if err := cmp.Or(c.roleNameFree(to), c.mayManage(role, "rename")); err != nil {
 		return err

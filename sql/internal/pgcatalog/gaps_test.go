@@ -79,7 +79,7 @@ func TestBuiltinsHaveTheirNames(t *testing.T) {
 	theirs, ours := testserver.Connect(t, pgtest.Server(t)), testserver.Connect(t, testserver.Start(t))
 	for reg, objects := range map[string]string{
 		"regprocedure": "pg_proc WHERE oid < 6900", "regoperator": "pg_operator", "regtype": "pg_type WHERE oid < 10000",
-		"regclass": "pg_class WHERE relkind = 'r' AND oid < 10000",
+		"regclass": "pg_class WHERE relkind = 'r' AND relnamespace = 11",
 	} {
 		query := fmt.Sprintf("SELECT format('%%s %%s %%s', oid, oid::%[1]s, to_%[1]s(oid::%[1]s::text)::oid) FROM %s ORDER BY oid", reg, objects)
 		got, want := texts(t, ours, query), texts(t, theirs, query)

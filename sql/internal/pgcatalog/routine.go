@@ -86,3 +86,10 @@ func readOperator(row []string) *Routine {
 	}
 	return r
 }
+
+// UndescribedSysRoutines are the routines of DSQL's schema sys that we lack. Most are
+// known only by name, so the catalogs list them without parameters.
+var UndescribedSysRoutines = []string{
+	"base_type_oid", "current_transaction_id", "decode_job_ext_status", "decode_job_statement", "decode_job_status",
+	"fetch_seq_data_tuple", "get_key_desc", "job_err_msg", "reset_audit_config", "set_audit_config", "supported_datatypes",
+}

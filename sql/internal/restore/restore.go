@@ -38,6 +38,13 @@ func Adapt(env *fn.Env, stmt parse.Statement) (parse.Statement, error) {
 			return cmd.GetAlterTableCmd().Subtype == pg.AlterTableType_AT_SetCompression
 		})
 		return stmt, checkAlterTable(stmt, n.AlterTableStmt)
+	case *pg.Node_AlterRoleStmt: // pg_dumpall spells out every option.
+		n.AlterRoleStmt.Options = slices.DeleteFunc(n.AlterRoleStmt.Options, rules.IsIdleRoleOption)
+	case *pg.Node_GrantStmt, *pg.Node_AlterDefaultPrivilegesStmt:
+		// A dump names the privileges that are left of GRANT ALL after a REVOKE.
+		if rules.Privilege.Raised(rules.Check(stmt)) {
+			return stmt, nil
+		}
 	}
 	return stmt, rules.Check(stmt)
 }

@@ -57,7 +57,7 @@ type roleAttributes struct {
 
 func attributesOf(role *catalog.Role) roleAttributes {
 	super := role.ID == catalog.SuperuserID
-	return roleAttributes{name(role.Name), super, !role.NoInherit, super || role.CreateRole, super || role.CreateDB, role.Login, super}
+	return roleAttributes{name(role.Name), super, !role.NoInherit, super || role.CreateRole, super, role.Login, super}
 }
 
 type pgAuthid struct {

@@ -10,7 +10,9 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -32,6 +34,11 @@ func registerSys(r *fn.Registry) {
 		r.Scalar("base32_str_to_uuid", fn.Args(types.Text), types.UUID, base32ToUUID),
 	} {
 		f.Schema = catalog.SysID
+	}
+	for _, name := range pgcatalog.UndescribedSysRoutines {
+		addVolatile(r, name, nil, types.Void, func(fn.Call, []types.Value) (types.Value, error) {
+			return types.Null, pgerr.NotImplemented("the function sys.%s", name)
+		}).Schema = catalog.SysID
 	}
 }
 
