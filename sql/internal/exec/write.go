@@ -76,7 +76,12 @@ func (c *compiler) upsert(n *plan.Insert, at span, written step) step {
 	set, key := c.exprs(on.Set), c.scratch(1).start
 	update := c.where(n, on.Where, func(r *run) error {
 		assign(r, at.in(r), set)
-		pgerr.Check(r.writer(n.Table).Update(r.frame[key].Str(), at.in(r)))
+		// A writing CTE that set or the condition has just read may have taken the row.
+		w, rowKey := r.writer(n.Table), r.frame[key].Str()
+		if w.Written(rowKey) {
+			return skipWritten(w, rowKey, "updated")
+		}
+		pgerr.Check(w.Update(rowKey, at.in(r)))
 		return written(r)
 	})
 	return func(r *run) error {
@@ -103,19 +108,29 @@ func (c *compiler) upsert(n *plan.Insert, at span, written step) step {
 	}
 }
 
+// skipWritten passes over a row that the statement has written already. If a
+// function wrote it, neither write may give way to the other, so that is an error.
+func skipWritten(w *table.Writer, key, verb string) error {
+	if !w.WrittenByFunction(key) {
+		return nil
+	}
+	return pgerr.New(pgerrcode.TriggeredDataChangeViolation, "tuple to be %s was already modified by an operation triggered by the current command", verb).
+		WithHint("A function that the statement calls has written the same row.")
+}
+
 func (c *compiler) update(n *plan.Update, next step) step {
 	set, at := c.exprs(n.Set), c.scratch(len(n.Table.Columns))
 	written := c.written(n.Target, at, next)
 	return c.node(n.Input, func(r *run) error {
 		w, key, row := r.writer(n.Table), r.frame[n.Key].Str(), at.in(r)
 		if w.Written(key) {
-			return nil
+			return skipWritten(w, key, "updated")
 		}
 		r.save(n.Old, row)
 		assign(r, row, set)
 		// A writing CTE that set has just read may have taken the row.
 		if w.Written(key) {
-			return nil
+			return skipWritten(w, key, "updated")
 		}
 		pgerr.Check(w.Update(key, row))
 		return written(r)
@@ -126,7 +141,7 @@ func (c *compiler) delete(n *plan.Delete, next step) step {
 	return c.node(n.Input, func(r *run) error {
 		w, key := r.writer(n.Table), r.frame[n.Key].Str()
 		if w.Written(key) {
-			return nil
+			return skipWritten(w, key, "deleted")
 		}
 		pgerr.Check(w.Delete(key))
 		return next(r)

@@ -39,8 +39,8 @@ func (e event) action() catalog.Action {
 func (e event) deferrable() bool { return e.fk.Parent.Deferrable && e.action() == catalog.NoAction }
 
 // enqueue notes what a row's change means to foreign keys.
-func (w *Writer) enqueue(old, next *version) error {
-	s := w.stmt
+func (w *Writer) enqueue(c change) error {
+	s, old, next := w.stmt, c.old, c.next
 	for _, fk := range w.children {
 		switch {
 		case old == nil || countNulls(old.row, fk.Parent.Columns) > 0:
@@ -61,20 +61,14 @@ func (w *Writer) enqueue(old, next *version) error {
 		if err := s.txn.unindexed[fk.ID].add(s.env, fk, next.key, next.row); err != nil {
 			return err
 		}
-		// A row that moves takes its pending check along.
-		if changed || w.isOwn(old) {
+		// A row that moves takes its pending check along. One that the transaction
+		// has not written has none, and may fail one: its references can be NOT VALID,
+		// or be waiting for a cascade.
+		if changed || c.movesOwn {
 			s.events = append(s.events, event{kind: childWritten, fk: fk, key: next.key, next: next.stored})
 		}
 	}
 	return nil
-}
-
-// isOwn reports whether the transaction itself wrote a version of a row. An older
-// version's references need no check, and may fail one: they can be NOT VALID, or
-// be waiting for a cascade.
-func (w *Writer) isOwn(old *version) bool {
-	stored, found, err := w.store.Snapshot().Get(w.space, old.key)
-	return err != nil || !found || stored != old.stored
 }
 
 func (s *Statement) fire(e event) error {

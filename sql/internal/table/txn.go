@@ -36,7 +36,13 @@ type Txn struct {
 	timing   timing
 	// unindexed holds, by constraint, the children of foreign keys without an index.
 	unindexed map[catalog.OID]*childMap
+	// ended has, in order, the writes of the statements that have ended. A
+	// statement's span replaces those of the statements inside it.
+	ended []writeSpan
 }
+
+// writeSpan is the writes after one mark and up to another.
+type writeSpan struct{ start, end storage.Mark }
 
 // Usage is what a transaction has written.
 type Usage struct {
@@ -89,11 +95,13 @@ type Statement struct {
 	writers []*Writer
 	// events is the foreign key work that waits for the statement's end.
 	events []event
+	// endedBefore is the length that Txn.ended had at the statement's start.
+	endedBefore int
 }
 
 // Statement starts a statement that writes or locks rows.
 func (t *Txn) Statement(env *fn.Env) *Statement {
-	return &Statement{txn: t, env: env, start: t.Store.Mark()}
+	return &Statement{txn: t, env: env, start: t.Store.Mark(), endedBefore: len(t.ended)}
 }
 
 // Open returns the statement's writer for a table.
@@ -126,6 +134,9 @@ func (s *Statement) End() error {
 		} else if err := s.fire(e); err != nil {
 			return err
 		}
+	}
+	if end := s.txn.Store.Mark(); end != s.start {
+		s.txn.ended = append(s.txn.ended[:s.endedBefore], writeSpan{s.start, end})
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/binary"
 	"slices"
+	"sort"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs/build"
@@ -31,6 +32,14 @@ type Writer struct {
 type version struct {
 	key, stored string
 	row         []types.Value
+}
+
+// change is a row's step from one version to the next. Either may be nil.
+type change struct {
+	old, next *version
+	// movesOwn says that the row gets a new key, and that the transaction itself
+	// had written the old version.
+	movesOwn bool
 }
 
 // Conflict is the row that kept another from being inserted.
@@ -81,6 +90,14 @@ func (w *Writer) conflict(x *index, row []types.Value) (*Conflict, error) {
 // the row with that key. UPDATE and DELETE skip such a row, and ON CONFLICT DO
 // UPDATE fails on it.
 func (w *Writer) Written(key string) bool { return w.store.WrittenSince(w.stmt.start, w.space, key) }
+
+// WrittenByFunction reports whether a row that is [Writer.Written] was last written
+// by a statement inside a function. Skipping such a row would lose a write.
+func (w *Writer) WrittenByFunction(key string) bool {
+	nested := w.stmt.txn.ended[w.stmt.endedBefore:]
+	i := sort.Search(len(nested), func(i int) bool { return !w.store.WrittenSince(nested[i].end, w.space, key) })
+	return i < len(nested) && w.store.WrittenSince(nested[i].start, w.space, key)
+}
 
 // Update replaces the row with that key, which must not be [Writer.Written].
 func (w *Writer) Update(key string, row []types.Value) error {
@@ -183,7 +200,7 @@ func (w *Writer) insert(row []types.Value) error {
 		return err
 	}
 	w.put(next, storage.KeyWrite)
-	return w.follow(nil, &next)
+	return w.follow(change{next: &next})
 }
 
 func (w *Writer) update(old version, row []types.Value) error {
@@ -194,10 +211,12 @@ func (w *Writer) update(old version, row []types.Value) error {
 	if err != nil {
 		return err
 	}
+	c := change{old: &old, next: &next}
 	if next.key != old.key {
 		if err := w.refuseTaken(next); err != nil {
 			return err
 		}
+		c.movesOwn = w.store.WrittenSince(0, w.space, old.key)
 		w.store.Delete(w.space, old.key, storage.KeyWrite)
 	}
 	intent := storage.NonKeyWrite
@@ -205,14 +224,14 @@ func (w *Writer) update(old version, row []types.Value) error {
 		intent = storage.KeyWrite
 	}
 	w.put(next, intent)
-	return w.follow(&old, &next)
+	return w.follow(c)
 }
 
 func (w *Writer) delete(old version) error {
 	w.store.Delete(w.space, old.key, storage.KeyWrite)
 	w.stmt.txn.usage.Rows++
 	w.stmt.txn.usage.count(len(old.key))
-	return w.follow(&old, nil)
+	return w.follow(change{old: &old})
 }
 
 func (w *Writer) put(v version, intent storage.Intent) {
@@ -234,15 +253,15 @@ func (w *Writer) refuseTaken(v version) error {
 	return err
 }
 
-// follow does what a row's change entails. Either version may be nil.
-func (w *Writer) follow(old, next *version) error {
+// follow does what a row's change entails.
+func (w *Writer) follow(c change) error {
 	if err := w.stmt.txn.checkWrites(); err != nil {
 		return err
 	}
 	for _, x := range w.indexes {
-		if err := w.maintain(x, old, next); err != nil {
+		if err := w.maintain(x, c.old, c.next); err != nil {
 			return err
 		}
 	}
-	return w.enqueue(old, next)
+	return w.enqueue(c)
 }
