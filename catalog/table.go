@@ -75,7 +75,9 @@ type Constraint struct {
 	Check    *Expr      `json:",omitempty"`
 	Parent   *Reference `json:",omitempty"`
 	NotValid bool       `json:",omitempty"`
-	Comment  string     `json:",omitempty"`
+	// NoInherit is only reported: DSQL has no inheritance.
+	NoInherit bool   `json:",omitempty"`
+	Comment   string `json:",omitempty"`
 }
 
 // Reference is the part of a foreign key that concerns its parent table.

@@ -54,6 +54,9 @@ type Field struct {
 	Name   string
 	Type   *Type
 	Typmod Typmod
+	// Domain is the domain that the field, or each of its elements, is declared
+	// with, or 0. Type is then the base type.
+	Domain OID
 }
 
 // codec converts a type's values, never NULL, to and from their wire formats.

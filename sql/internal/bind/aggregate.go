@@ -60,7 +60,7 @@ func (s *scope) aggregateCall(c *pg.FuncCall, call *plan.Call, setsBefore int) p
 		pgerr.Raise(misplacedSet("aggregate function calls cannot contain set-returning function calls", s.setCalls[setsBefore].location))
 	}
 	reads := plan.NodeReads(&plan.Aggregate{Calls: []*plan.AggregateCall{agg}})
-	level := s.levelOf(reads)
+	level := s.aggregateLevel(agg, reads)
 	if !level.clause.aggregates {
 		fail(c.Location, pgerrcode.GroupingError, "aggregate functions are not allowed in %s", level.clause.name)
 	}
@@ -70,6 +70,24 @@ func (s *scope) aggregateCall(c *pg.FuncCall, call *plan.Call, setsBefore int) p
 		fail(locateRead(level.derived, agg.Args...), pgerrcode.GroupingError, "aggregate function calls cannot be nested")
 	}
 	return level.addCall(&level.aggregates, agg, c.Location)
+}
+
+// aggregateLevel returns the level of an aggregate that reads some columns. Its
+// direct arguments do not decide it, and must not read a level further in.
+func (s *scope) aggregateLevel(agg *plan.AggregateCall, reads plan.ColumnSet) *scope {
+	if len(agg.Direct) == 0 {
+		return s.levelOf(reads)
+	}
+	level := s.levelOf(plan.Reads(agg.Args...).Union(plan.Reads(agg.Filter)))
+	for inner := s; inner != level; inner = inner.parent {
+		for _, arg := range agg.Direct {
+			if inner.readsOwn(arg) {
+				fail(locateRead(plan.Reads(arg), arg), pgerrcode.GroupingError,
+					"outer-level aggregate cannot contain a lower-level variable in its direct arguments")
+			}
+		}
+	}
+	return level
 }
 
 // orderAggregate binds an aggregate's ORDER BY or WITHIN GROUP, and checks its DISTINCT.
@@ -99,7 +117,7 @@ func (s *scope) orderAggregate(c *pg.FuncCall, agg *plan.AggregateCall) {
 		if f.OrderedSet {
 			e = agg.Args[i]
 		} else {
-			e = s.typed(s.expr(by.Node))
+			e = s.typed(s.exprApart(by.Node))
 		}
 		if agg.Distinct && !slices.ContainsFunc(agg.Args, func(arg plan.Expr) bool { return plan.Same(uncast(arg), uncast(e)) }) {
 			fail(locate(by.Node), pgerrcode.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")

@@ -44,6 +44,8 @@ type binder struct {
 	height, subqueries int
 	// relations and withQueries count those bound so far.
 	relations, withQueries int
+	// databaseNames is what env.DatabaseNames was at the start.
+	databaseNames int
 }
 
 // context is what changes while the binder is inside a stored definition.
@@ -68,9 +70,9 @@ func missing(location int32, format string, args ...any) {
 
 func newBinder(env *fn.Env) *binder {
 	return &binder{
-		context: context{env: env},
-		stmt:    &plan.Statement{Columns: make([]plan.ColumnInfo, 1, 16)},
-		owners:  make([]*scope, 1, 16),
+		context: context{env: env}, databaseNames: env.DatabaseNames,
+		stmt:   &plan.Statement{Columns: make([]plan.ColumnInfo, 1, 16)},
+		owners: make([]*scope, 1, 16),
 	}
 }
 
@@ -131,11 +133,14 @@ func (b *binder) finish(r *result) {
 	for i, o := range r.outputs {
 		c := columns[i]
 		b.stmt.Output = append(b.stmt.Output, plan.Output{
-			Field: types.Field{Name: o.name, Type: c.T, Typmod: c.Typmod}, Column: c.ID, Origin: o.origin,
+			Field: b.fieldOf(o.name, c), Column: c.ID, Origin: o.origin,
 		})
 	}
 	b.checkParams()
 	b.stmt.Expressions = b.weight
+	if b.env.DatabaseNames != b.databaseNames {
+		b.stmt.ReadFormat = true
+	}
 	for _, a := range b.access {
 		if view := b.beneath[a]; view != nil {
 			a.Privileges = view.Privileges
@@ -155,6 +160,7 @@ func (b *binder) newColumn(owner *scope, qualifier, name string, t *types.Type, 
 // project adds e to p under a new column.
 func (b *binder) project(p *plan.Project, name string, e plan.Expr) *plan.Column {
 	c := b.newColumn(nil, "", name, e.Type(), plan.TypmodOf(e))
+	b.stmt.Columns[c.ID].Domain = b.domainOf(e)
 	p.Columns, p.Exprs = append(p.Columns, c.ID), append(p.Exprs, e)
 	return c
 }

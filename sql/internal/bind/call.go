@@ -70,15 +70,24 @@ func (b *binder) hasUserFunction(name resolve.Name) bool {
 }
 
 // call binds a function call of any kind.
-func (s *scope) call(c *pg.FuncCall) plan.Expr {
-	setsBefore := len(s.setCalls)
+func (s *scope) call(node *pg.Node) plan.Expr {
+	c, setsBefore := node.GetFuncCall(), len(s.setCalls)
 	in := s.invocation(c)
 	if c.AggWithinGroup {
 		for _, key := range c.AggOrder {
 			in.args = append(in.args, s.expr(key.GetSortBy().Node))
 		}
 	}
-	candidates := s.candidates(in)
+	return s.resolveCall(node, in, setsBefore)
+}
+
+// resolveCall finishes a call whose arguments are bound. setsBefore counts the
+// set-returning calls that had been met before them.
+func (s *scope) resolveCall(node *pg.Node, in *invocation, setsBefore int) plan.Expr {
+	c, candidates := node.GetFuncCall(), s.candidates(in)
+	if field := s.fieldByCall(node, in, candidates); field != nil {
+		return field
+	}
 	if cast := s.castByName(in, candidates); cast != nil {
 		return cast
 	}
@@ -96,7 +105,22 @@ func (s *scope) call(c *pg.FuncCall) plan.Expr {
 	}
 	checkPlainCall(c, in.name)
 	if call.Func.Rows != nil {
-		return s.setReturning(call, c.Location)
+		return s.checkFilled(call, s.setReturning(call, c.Location))
+	}
+	return s.checkFilled(call, s.describeArgument(call))
+}
+
+// describeArgument tells the functions that report on their argument what its
+// type does not show: its domain and its collation.
+func (s *scope) describeArgument(call *plan.Call) plan.Expr {
+	switch {
+	case call.Func.Schema != catalog.PgCatalogID:
+	case call.Func.Name == "pg_collation_for" && s.collation.name != "":
+		return constant(types.Text, types.NewString(parse.QuoteIdent(s.collation.name)))
+	case call.Func.Name == "pg_typeof" && s.domainOf(call.Args[0]) != 0:
+		declared := *call.Args[0].Type()
+		declared.OID = resolve.TypeID(s.env.Catalog, catalog.TypeRef{Base: declared.OID, Domain: s.domainOf(call.Args[0])})
+		call.Site.ArgTypes = fn.Args(&declared)
 	}
 	return call
 }
@@ -256,7 +280,7 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 }
 
 func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candidate {
-	candidates = b.choose(candidates, typesOf(in.args))
+	candidates = b.byDomains(b.choose(candidates, typesOf(in.args)), in.args)
 	if len(candidates) == 1 {
 		return candidates[0]
 	}

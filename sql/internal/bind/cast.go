@@ -107,7 +107,7 @@ func (b *binder) cast(e plan.Expr, to *types.Type, m types.Typmod, context fn.Ca
 	if !ok {
 		return nil
 	}
-	return c.apply(e, to, m, context)
+	return b.checkFields(c.apply(e, to, m, context))
 }
 
 // settle gives a type to a literal or parameter that has none.
@@ -115,6 +115,7 @@ func (b *binder) settle(e plan.Expr, to *types.Type, m types.Typmod) plan.Expr {
 	switch e := e.(type) {
 	case *plan.Param:
 		b.inferParam(e, to)
+		return b.checkFields(e)
 	case *plan.Const:
 		if e.Value.IsNull() {
 			return null(to)
@@ -124,7 +125,7 @@ func (b *binder) settle(e plan.Expr, to *types.Type, m types.Typmod) plan.Expr {
 		if to == types.RegClass {
 			b.pin.regclass(b, e, catalog.OID(v.Int()))
 		}
-		return constant(to, v)
+		return b.checkFields(constant(to, v))
 	}
 	return e
 }
@@ -165,7 +166,7 @@ func (b *binder) castRecord(e plan.Expr, to *types.Type, context fn.CastContext)
 		if item == nil {
 			pgerr.Raise(cannot.WithDetail("Cannot cast type %s to %s in column %d.", from[i].Type, f.Type, i+1))
 		}
-		row.Args = append(row.Args, item)
+		row.Args = append(row.Args, b.inDomain(item, f.Domain, false))
 	}
 	return row
 }
@@ -227,7 +228,11 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 		return e
 	}
 	s.pin.literal(e, c.Arg)
-	return s.inDomain(s.explicitCast(e, t, ref.Typmod, c.Location), ref.Domain, true)
+	e = s.explicitCast(e, t, ref.Typmod, c.Location)
+	if ref.Domain == 0 && s.domainOf(e) != 0 {
+		return conversion{}.apply(e, t, ref.Typmod, fn.Explicit)
+	}
+	return s.inDomain(e, ref.Domain, true)
 }
 
 func (b *binder) typeName(name *pg.TypeName) catalog.TypeRef {
@@ -258,26 +263,6 @@ func (b *binder) assignColumn(e plan.Expr, c *catalog.Column, what string, node 
 			WithHint("You will need to rewrite or cast the expression.").At(locate(node)))
 	}
 	return cast
-}
-
-// inDomain checks e against a domain and those beneath it. id may be 0.
-func (b *binder) inDomain(e plan.Expr, id catalog.OID, explicit bool) plan.Expr {
-	if id == 0 {
-		return e
-	}
-	check := &plan.Domain{Arg: e, Domain: catalog.Get[*catalog.Domain](b.env.Catalog, id), Explicit: explicit}
-	for d := check.Domain; d != nil; d = catalog.Get[*catalog.Domain](b.env.Catalog, d.Type.Domain) {
-		check.NotNull = check.NotNull || d.NotNull
-		byName := func(a, b catalog.Constraint) int { return strings.Compare(b.Name, a.Name) }
-		for _, c := range slices.SortedFunc(slices.Values(d.Checks), byName) {
-			check.Names = append(check.Names, c.Name)
-			check.Checks = append(check.Checks, b.stored(c.Check, Place{Clause: Check, Value: e.Type()}, nil))
-		}
-	}
-	// Collected backwards: the innermost domain's constraints are tested first.
-	slices.Reverse(check.Names)
-	slices.Reverse(check.Checks)
-	return check
 }
 
 // commonType chooses the type for a list of values. If there is none, it

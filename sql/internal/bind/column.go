@@ -50,7 +50,11 @@ func (s *scope) columnRef(node *pg.Node) output {
 		return output{expr: e}
 	}
 	if len(names) > 1 {
-		s.noColumn(s.qualifier(ref).name+"."+last, last, ref.Location)
+		r := s.qualifier(ref)
+		if e := s.callOnRelation(node, r, last); e != nil {
+			return output{expr: e}
+		}
+		s.noColumn(r.name+"."+last, last, ref.Location)
 	}
 	s.noColumn(`"`+last+`"`, last, ref.Location)
 	return output{}
@@ -155,7 +159,7 @@ func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
 	for i := range r.columns {
 		e := s.read(&r.columns[i], location).expr
 		row.Args = append(row.Args, e)
-		fields[i] = types.Field{Name: r.columns[i].name, Type: e.Type(), Typmod: plan.TypmodOf(e)}
+		fields[i] = s.fieldOf(r.columns[i].name, e)
 	}
 	if r.scalar {
 		return row.Args[0]
@@ -179,7 +183,7 @@ func (s *scope) expand(node *pg.Node) []output {
 	}
 	if in := node.GetAIndirection(); in != nil && isStar(in.Indirection) {
 		before := s.weight
-		record := s.indirection(s.expr(in.Arg), in.Indirection[:len(in.Indirection)-1], locate(node))
+		record := s.indirection(node, len(in.Indirection)-1)
 		s.repeat(before, len(record.Type().Fields))
 		return fieldsOf(record, locate(node))
 	}
@@ -228,7 +232,7 @@ func fieldsOf(record plan.Expr, location int32) (outputs []output) {
 
 func field(record plan.Expr, name string, location int32) plan.Expr {
 	t := record.Type()
-	if i := slices.IndexFunc(t.Fields, func(f types.Field) bool { return f.Name == name }); i >= 0 {
+	if i := fieldIndex(t, name); i >= 0 {
 		return fieldAt(record, i)
 	}
 	switch {

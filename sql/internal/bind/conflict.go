@@ -26,7 +26,8 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 		return node
 	}
 	excluded := in.newRow(in.table.Columns, "excluded")
-	proposed, _ := in.through(excluded, "excluded", nil)
+	proposed, _ := in.through(excluded, "excluded", in.access)
+	proposed.unstored = true
 	node.Existing, node.Excluded = plan.IDs(existing), plan.IDs(excluded)
 	in.all = append(in.all, proposed)
 	in.pin.countRelation()

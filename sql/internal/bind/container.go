@@ -60,6 +60,7 @@ func arrayOf(t *types.Type, location int32) *types.Type {
 
 // rowItems binds the items of ROW(...), with stars expanded.
 func (s *scope) rowItems(row *pg.RowExpr) (items []plan.Expr) {
+	defer s.collateApart()()
 	for _, node := range row.Args {
 		for _, o := range s.expand(node) {
 			s.weigh(1)
@@ -72,6 +73,15 @@ func (s *scope) rowItems(row *pg.RowExpr) (items []plan.Expr) {
 	return items
 }
 
+// row binds ROW(...).
+func (s *scope) row(written *pg.RowExpr) plan.Expr {
+	row := makeRow(s.rowItems(written))
+	for i, item := range row.Args {
+		row.T.Fields[i].Domain = s.domainOf(item)
+	}
+	return row
+}
+
 func makeRow(items []plan.Expr) *plan.Form {
 	fields := make([]types.Field, len(items))
 	for i, e := range items {
@@ -80,15 +90,17 @@ func makeRow(items []plan.Expr) *plan.Form {
 	return &plan.Form{Kind: plan.MakeRow, Args: items, T: types.RowType(fields)}
 }
 
-// indirection applies field names and subscripts to e.
-func (s *scope) indirection(e plan.Expr, steps []*pg.Node, location int32) plan.Expr {
+// indirection binds an expression with the first count of its field names and subscripts.
+func (s *scope) indirection(node *pg.Node, count int) plan.Expr {
+	in, location := node.GetAIndirection(), locate(node)
+	e, steps := s.expr(in.Arg), in.Indirection[:count]
 	atMost(len(steps), maxSubscripts, "subscripts and field names in a row")
 	for len(steps) > 0 {
 		if steps[0].GetAStar() != nil {
 			fail(location, pgerrcode.FeatureNotSupported, `row expansion via "*" is not supported here`)
 		}
-		if name := steps[0].GetString_(); name != nil {
-			e, steps = field(e, name.Sval, location), steps[1:]
+		if steps[0].GetString_() != nil {
+			e, steps = s.attribute(e, node, count-len(steps)), steps[1:]
 			continue
 		}
 		var subscripts []*pg.A_Indices

@@ -1,9 +1,7 @@
 package bind
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -12,7 +10,6 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -22,6 +19,14 @@ import (
 func (s *scope) expr(node *pg.Node) plan.Expr {
 	s.descend()
 	defer s.ascend()
+	outer := s.collation
+	s.collation = collation{inOperand: true}
+	e := s.exprOfKind(node)
+	s.collation = outer.merge(s.collation, e.Type())
+	return e
+}
+
+func (s *scope) exprOfKind(node *pg.Node) plan.Expr {
 	switch n := node.Node.(type) {
 	case *pg.Node_AConst:
 		return literal(n.AConst)
@@ -34,7 +39,7 @@ func (s *scope) expr(node *pg.Node) plan.Expr {
 	case *pg.Node_BoolExpr:
 		return s.logic(n.BoolExpr)
 	case *pg.Node_FuncCall:
-		return s.call(n.FuncCall)
+		return s.call(node)
 	case *pg.Node_TypeCast:
 		return s.typeCast(n.TypeCast)
 	case *pg.Node_SubLink:
@@ -55,9 +60,9 @@ func (s *scope) expr(node *pg.Node) plan.Expr {
 	case *pg.Node_AArrayExpr:
 		return s.array(n.AArrayExpr, nil)
 	case *pg.Node_RowExpr:
-		return makeRow(s.rowItems(n.RowExpr))
+		return s.row(n.RowExpr)
 	case *pg.Node_AIndirection:
-		return s.indirection(s.expr(n.AIndirection.Arg), n.AIndirection.Indirection, locate(node))
+		return s.indirection(node, len(n.AIndirection.Indirection))
 	case *pg.Node_SqlvalueFunction:
 		return s.keywordValue(n.SqlvalueFunction)
 	case *pg.Node_CollateClause:
@@ -168,7 +173,7 @@ func (s *scope) caseExpr(c *pg.CaseExpr) plan.Expr {
 	form := &plan.Form{Kind: plan.Case}
 	var operand *plan.Operand
 	if c.Arg != nil {
-		value := s.typed(s.expr(c.Arg))
+		value := s.typed(s.exprApart(c.Arg))
 		form.Kind, form.Args, operand = plan.SimpleCase, []plan.Expr{value}, &plan.Operand{T: value.Type()}
 	}
 	// The ELSE comes first, because it weighs most in choosing the type.
@@ -176,7 +181,7 @@ func (s *scope) caseExpr(c *pg.CaseExpr) plan.Expr {
 	var conditions []plan.Expr
 	for _, node := range c.Args {
 		when := node.GetCaseWhen()
-		cond := s.expr(when.Expr)
+		cond := s.exprApart(when.Expr)
 		if operand != nil {
 			cond = s.operator("=", operand, cond, when.Location)
 		}
@@ -243,16 +248,4 @@ func (s *scope) keywordValue(v *pg.SQLValueFunction) plan.Expr {
 	cast := conversion.apply(s.builtin("now"), t, m, fn.Explicit)
 	cast.Keyword = keyword
 	return cast
-}
-
-// collate accepts the collations that DSQL has, which all sort by bytes.
-func (s *scope) collate(c *pg.CollateClause) plan.Expr {
-	e := s.expr(c.Arg)
-	if t := cmp.Or(e.Type().Elem, e.Type()); t.Category != types.CategoryString && t != types.Unknown && t != types.NodeTree {
-		fail(c.Location, pgerrcode.DatatypeMismatch, "collations are not supported by type %s", e.Type())
-	}
-	if name := lastName(c.Collname); !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
-		fail(c.Location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(resolve.Strings(c.Collname), "."))
-	}
-	return e
 }

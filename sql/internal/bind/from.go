@@ -109,6 +109,7 @@ func (s *scope) newRow(columns []catalog.Column, alias string) []*plan.Column {
 	row := make([]*plan.Column, len(columns))
 	for i, c := range columns {
 		row[i] = s.newColumn(s, alias, c.Name, cmp.Or(c.Type.Type(), types.Text), c.Type.Typmod)
+		s.stmt.Columns[row[i].ID].Domain = c.Type.Domain
 	}
 	return row
 }

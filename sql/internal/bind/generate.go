@@ -54,6 +54,19 @@ func (s *scope) forbidSets(construct string, before int) func() {
 	}
 }
 
+// postponesSets reports whether the select list's set-returning calls run after
+// ORDER BY and DISTINCT ON. As in PostgreSQL they do, unless one of them is a key.
+func (s *scope) postponesSets(stmt *pg.SelectStmt, o *ordering) bool {
+	if len(stmt.SortClause) == 0 || len(s.setCalls) == 0 {
+		return false
+	}
+	keys := plan.Reads(o.distinct...)
+	for _, key := range o.keys {
+		keys = keys.Union(plan.Reads(key.Expr))
+	}
+	return !slices.ContainsFunc(s.setCalls, func(c setCall) bool { return !c.done && keys.Has(c.column.ID) })
+}
+
 // generate computes the set-returning calls whose columns are wanted, and those
 // that they read. Calls at one depth of nesting run side by side.
 func (s *scope) generate(input plan.Node, wanted plan.ColumnSet) plan.Node {
@@ -80,7 +93,7 @@ func (s *scope) generate(input plan.Node, wanted plan.ColumnSet) plan.Node {
 // rangeFunction binds functions in FROM. They see the items before them.
 func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 	defer s.enter(clause{name: "functions in FROM", sets: true})()
-	node, r := &plan.Generate{Input: oneRow()}, &relation{name: f.Alias.GetAliasname()}
+	node, r := &plan.Generate{Input: oneRow()}, &relation{name: f.Alias.GetAliasname(), function: true}
 	for _, item := range f.Functions {
 		parts := item.GetList().Items
 		defined := append(parts[1].GetList().GetItems(), f.Coldeflist...)
@@ -123,6 +136,9 @@ func (s *scope) source(r *relation, node *pg.Node, defined []*pg.Node) plan.Sour
 	r.name = cmp.Or(r.name, s.outputName(node))
 	calls := s.setCalls
 	s.setCalls = nil
+	if node.GetFuncCall() != nil {
+		e = withoutFieldChecks(e)
+	}
 	if len(calls) == 1 && e == plan.Expr(calls[0].column) {
 		e = calls[0].call
 	} else if len(calls) > 0 {
@@ -133,9 +149,12 @@ func (s *scope) source(r *relation, node *pg.Node, defined []*pg.Node) plan.Sour
 		s.defineColumns(call, defined, locate(node))
 	}
 	source := plan.Source{Expr: e, Expand: e.Type().IsComposite()}
+	if call != nil && source.Expand {
+		source.Check = s.checkFilled(call, &plan.Operand{T: e.Type()})
+	}
 	fields := e.Type().Fields
 	if !source.Expand {
-		fields = []types.Field{{Name: s.outputName(node), Type: e.Type(), Typmod: plan.TypmodOf(e)}}
+		fields = []types.Field{s.fieldOf(s.outputName(node), e)}
 		if call != nil && len(call.Func.Columns) == 1 {
 			fields[0].Name = call.Func.Columns[0].Name
 		}
@@ -165,7 +184,7 @@ func (s *scope) defineColumns(call *plan.Call, defined []*pg.Node, location int3
 			fail(-1, pgerrcode.DuplicateColumn, `column name "%s" specified more than once`, def.Colname)
 		}
 		ref := s.typeName(def.TypeName)
-		fields = append(fields, types.Field{Name: def.Colname, Type: resolve.ValueType(s.env.Catalog, ref), Typmod: ref.Typmod})
+		fields = append(fields, types.Field{Name: def.Colname, Type: resolve.ValueType(s.env.Catalog, ref), Typmod: ref.Typmod, Domain: ref.Domain})
 	}
 	given := call.Type().Fields
 	if given != nil && !slices.EqualFunc(given, fields, func(a, b types.Field) bool { return a.Type.OID == b.Type.OID }) {
@@ -178,6 +197,7 @@ func (s *scope) defineColumns(call *plan.Call, defined []*pg.Node, location int3
 
 func (s *scope) addColumn(r *relation, f types.Field) plan.ColumnID {
 	c := s.newColumn(s, r.name, f.Name, f.Type, f.Typmod)
+	s.stmt.Columns[c.ID].Domain = f.Domain
 	r.columns = append(r.columns, column{name: f.Name, expr: c})
 	return c.ID
 }

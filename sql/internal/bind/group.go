@@ -19,11 +19,16 @@ type grouper struct {
 	outputs []output
 	// columns pair up with the node's keys.
 	columns []*plan.Column
+	// hasSets says that GROUP BY has grouping sets. Two outputs are then two keys
+	// even if they are written alike, and named has the key of each that is one.
+	hasSets bool
+	named   map[plan.Expr]int
 }
 
 // groupBy binds GROUP BY, whose items may name outputs.
 func (s *scope) groupBy(stmt *pg.SelectStmt, input plan.Node, outputs []output) *grouper {
-	g := &grouper{scope: s, node: &plan.Aggregate{Input: input}, outputs: outputs}
+	g := &grouper{scope: s, node: &plan.Aggregate{Input: input}, outputs: outputs, named: map[plan.Expr]int{}}
+	g.hasSets = slices.ContainsFunc(stmt.GroupClause, func(item *pg.Node) bool { return item.GetGroupingSet() != nil })
 	sets := [][]int{nil}
 	for _, item := range stmt.GroupClause {
 		var product [][]int
@@ -115,18 +120,39 @@ func (g *grouper) keys(item *pg.Node) (keys []int) {
 	case reads.Meets(g.derived):
 		g.node.Input = g.generate(g.node.Input, reads)
 	}
-	return []int{g.addKey(e)}
+	return []int{g.outputKey(e)}
+}
+
+// outputKey returns the key of the output that e is, or else of the first that
+// is written like it.
+func (g *grouper) outputKey(e plan.Expr) int {
+	at := slices.IndexFunc(g.outputs, func(o output) bool { return o.expr == e })
+	if at < 0 {
+		at = slices.IndexFunc(g.outputs, func(o output) bool { return plan.Same(o.expr, e) })
+	}
+	if at < 0 || !g.hasSets {
+		return g.addKey(e)
+	}
+	e = g.outputs[at].expr
+	if _, known := g.named[e]; !known {
+		g.named[e] = g.newKey(e)
+	}
+	return g.named[e]
 }
 
 func (g *grouper) addKey(e plan.Expr) int {
 	if i := indexOfExpr(g.node.Keys, e); i >= 0 {
 		return i
 	}
+	return g.newKey(e)
+}
+
+func (g *grouper) newKey(e plan.Expr) int {
 	checkOutputs(len(g.columns) + 1)
 	c, plain := e.(*plan.Column)
-	if !plain || g.owners[c.ID] != g.scope {
+	if !plain || g.owners[c.ID] != g.scope || slices.Contains(g.node.KeyColumns, c.ID) {
 		c = g.derive(unnamed, e.Type())
-		c.Typmod = plan.TypmodOf(e)
+		c.Typmod, g.stmt.Columns[c.ID].Domain = plan.TypmodOf(e), g.domainOf(e)
 	}
 	g.node.Keys, g.node.KeyColumns, g.columns = append(g.node.Keys, e), append(g.node.KeyColumns, c.ID), append(g.columns, c)
 	return len(g.columns) - 1
@@ -139,6 +165,9 @@ func (g *grouper) above(e plan.Expr) plan.Expr {
 		pgerr.Check(g.env.Interrupted())
 		if _, isConst := part.(*plan.Const); isConst && part != e {
 			return part
+		}
+		if i, ok := g.named[part]; ok {
+			return g.columns[i]
 		}
 		if i := indexOfExpr(g.node.Keys, part); i >= 0 {
 			return g.columns[i]

@@ -62,10 +62,12 @@ func (s *scope) lockables(stmt *pg.SelectStmt, strength string, names []*pg.Node
 			fail(name.Location, pgerrcode.SyntaxError, "%s must specify unqualified relation names", strength)
 		}
 		i := slices.IndexFunc(s.all, func(r *relation) bool { return r.name == name.Relname })
-		if i < 0 {
+		if i < 0 && slices.Contains(s.joinAliases, name.Relname) {
+			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a join", strength)
+		} else if i < 0 {
 			fail(name.Location, pgerrcode.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, name.Relname, strength)
 		} else if s.all[i].lock == nil {
-			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a WITH query", strength)
+			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to %s", strength, s.all[i].lockRefusal())
 		}
 		relations = append(relations, s.all[i])
 	}
@@ -99,4 +101,15 @@ func (s *scope) lockObstacle(stmt *pg.SelectStmt) string {
 		return "set-returning functions in the target list"
 	}
 	return ""
+}
+
+// lockRefusal says what a relation is that has no rows to lock.
+func (r *relation) lockRefusal() string {
+	switch {
+	case r.function:
+		return "a function"
+	case r.object != nil:
+		return "a system table"
+	}
+	return "a WITH query"
 }

@@ -182,7 +182,7 @@ func (s *scope) inList(name string, e *pg.A_Expr) plan.Expr {
 func (b *binder) listAsArray(left plan.Expr, items []plan.Expr) plan.Expr {
 	list := append([]*types.Type{left.Type()}, typesOf(items)...)
 	common, misfit := b.commonType(list)
-	if len(items) < 2 || misfit >= 0 || common.IsComposite() || common.ArrayOf() == nil ||
+	if len(items) < 2 || misfit >= 0 || common.OID == types.AnyRecord.OID || common.ArrayOf() == nil ||
 		slices.ContainsFunc(list, func(t *types.Type) bool { return !b.coercible(t, common) }) {
 		return nil
 	}
@@ -255,11 +255,11 @@ func (b *binder) compareRows(name string, left, right []plan.Expr, location int3
 		return calls[0]
 	}
 	switch name {
-	case "=":
+	case "=", "*=":
 		return test(plan.And, calls...)
-	case "<>":
+	case "<>", "*<>":
 		return test(plan.Or, calls...)
-	case "<", "<=", ">", ">=":
+	case "<", "<=", ">", ">=", "~<~", "~<=~", "~>~", "~>=~":
 		return test(plan.RowCompare, calls...)
 	}
 	pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", name).

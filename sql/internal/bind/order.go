@@ -178,11 +178,15 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 	if distinctOn {
 		r.node = &plan.Distinct{Input: r.node, Keys: o.distinct}
 	}
+	r.node = s.generate(r.node, s.derived)
 	if stmt.LimitCount == nil && stmt.LimitOffset == nil {
 		return
 	}
 	limit := &plan.Limit{Input: r.node, Offset: s.rowCount("OFFSET", stmt.LimitOffset), Count: s.rowCount("LIMIT", stmt.LimitCount)}
 	if stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
+		if stmt.LimitCount.GetAConst().GetIsnull() {
+			fail(-1, pgerrcode.InvalidRowCountInLimitClause, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
+		}
 		for _, key := range o.keys {
 			limit.Ties = append(limit.Ties, key.Expr)
 		}

@@ -24,7 +24,13 @@ type scope struct {
 	// needLateral are those hidden from the subquery in FROM that is being bound.
 	needLateral []*relation
 	ctes        []*cte
-	clause      clause
+	// innermost is the one of ctes that is being bound and was the last to start.
+	innermost *cte
+	clause    clause
+	// joinAliases are the names that joins have been given.
+	joinAliases []string
+	// collation is that of the operands bound so far of the innermost expression.
+	collation collation
 	// operand is VALUE, in a domain's constraint.
 	operand *plan.Operand
 
@@ -66,10 +72,10 @@ type relation struct {
 	aliased bool
 	access  *plan.Access
 	written *pg.RangeVar
-	// recursive marks a WITH query that is named inside itself.
-	recursive bool
-	// scalar marks a function whose whole row is its one column.
-	scalar bool
+	// unstored marks the row that an INSERT proposes, which has no system columns.
+	unstored bool
+	// function marks functions in FROM, and scalar one whose whole row is its one column.
+	function, scalar bool
 	// present is NULL exactly where an outer join has made up the row, which
 	// can happen if nullable is set.
 	present  plan.Expr
@@ -222,7 +228,7 @@ func (r *relation) find(name string, location int32) (found *column) {
 			found = &r.columns[i]
 		}
 	}
-	if found == nil {
+	if found == nil && !r.unstored {
 		return r.systemColumn(name, location)
 	}
 	return found

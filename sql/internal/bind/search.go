@@ -41,6 +41,7 @@ func (c *cte) addTracking(r *result, previous []plan.Expr) {
 	row := makeRow(c.trackedColumns("cycle", cycle.CycleColList, written, cycle.Location))
 	marks := s.exprs([]*pg.Node{cycle.CycleMarkValue, cycle.CycleMarkDefault})
 	t := s.unify("CYCLE", marks, nil)
+	needEquality(t, -1)
 	if previous == nil {
 		add(cycle.CycleMarkColumn, marks[1])
 		add(cycle.CyclePathColumn, s.extendPath(nil, row))
@@ -53,7 +54,11 @@ func (c *cte) addTracking(r *result, previous []plan.Expr) {
 }
 
 func (c *cte) trackedColumns(keyword string, names []*pg.Node, written []*plan.Column, location int32) (keys []plan.Expr) {
-	for _, name := range resolve.Strings(names) {
+	list := resolve.Strings(names)
+	for at, name := range list {
+		if slices.Contains(list[:at], name) {
+			fail(location, pgerrcode.DuplicateColumn, `%s column "%s" specified more than once`, keyword, name)
+		}
 		i := slices.IndexFunc(c.fields[:c.written], func(f types.Field) bool { return f.Name == name })
 		if i < 0 || i >= len(written) {
 			fail(location, pgerrcode.SyntaxError, `%s column "%s" not in WITH query column list`, keyword, name)
@@ -75,4 +80,47 @@ func (b *binder) extendPath(path, row plan.Expr) plan.Expr {
 		return &plan.Form{Kind: plan.MakeArray, T: row.Type().ArrayOf(), Args: []plan.Expr{row}}
 	}
 	return b.builtin("array_append", path, row)
+}
+
+// checkTrackingNames refuses an added column whose name is taken.
+func (c *cte) checkTrackingNames() {
+	type added struct {
+		role, name string
+		location   int32
+	}
+	var columns []added
+	if search := c.def.SearchClause; search != nil {
+		columns = append(columns, added{"search sequence", search.SearchSeqColumn, search.Location})
+	}
+	if cycle := c.def.CycleClause; cycle != nil {
+		columns = append(columns, added{"cycle mark", cycle.CycleMarkColumn, cycle.Location}, added{"cycle path", cycle.CyclePathColumn, cycle.Location})
+	}
+	for i, column := range columns {
+		if slices.ContainsFunc(c.fields, func(f types.Field) bool { return f.Name == column.name }) {
+			fail(column.location, pgerrcode.SyntaxError, `%s column name "%s" already used in WITH query column list`, column.role, column.name)
+		}
+		for _, earlier := range columns[:i] {
+			if earlier.name == column.name {
+				fail(earlier.location, pgerrcode.SyntaxError, "%s column name and %s column name are the same", earlier.role, column.role)
+			}
+		}
+	}
+}
+
+// checkTrackedUnion refuses a UNION, bound at level, to whose branches no columns can be added.
+func (c *cte) checkTrackedUnion(stmt *pg.SelectStmt, level *scope) {
+	const prefix = "with a SEARCH or CYCLE clause, "
+	reader := c.readers[0]
+	switch {
+	case stmt.Larg.Larg != nil:
+		fail(-1, pgerrcode.FeatureNotSupported, prefix+"the left side of the UNION must be a SELECT")
+	case stmt.Rarg.Larg != nil:
+		fail(-1, pgerrcode.SyntaxError, prefix+"the right side of the UNION must be a SELECT")
+	case reader.parent != level:
+		fail(-1, pgerrcode.FeatureNotSupported,
+			prefix+`the recursive reference to WITH query "%s" must be at the top level of its right-hand SELECT`, c.def.Ctename)
+	}
+	if obstacle := reader.lockObstacle(stmt.Rarg); obstacle != "" {
+		missing(c.def.Location, "SEARCH or CYCLE over a recursive term with %s", obstacle)
+	}
 }

@@ -78,12 +78,19 @@ func (s *scope) selectStatement(stmt *pg.SelectStmt) *result {
 	if grouped {
 		s.group(stmt, r, having, order)
 	}
+	var windowKeys plan.ColumnSet
+	for _, w := range s.windows.nodes {
+		windowKeys = windowKeys.Union(plan.NodeReads(w))
+	}
+	r.node = s.generate(r.node, windowKeys)
 	for _, w := range s.windows.nodes {
 		if len(w.Calls) > 0 {
 			w.Input, r.node = r.node, w
 		}
 	}
-	r.node = s.generate(r.node, s.derived)
+	if !s.postponesSets(stmt, order) {
+		r.node = s.generate(r.node, s.derived)
+	}
 	s.sortAndLimit(stmt, r, order)
 	r.lock = func(strength string) []lockable { return s.lockables(stmt, strength, nil) }
 	s.lockRows(stmt, r)
@@ -146,6 +153,7 @@ func (s *scope) values(lists []*pg.Node) *result {
 		}
 		name := "column" + strconv.Itoa(i+1)
 		c := s.newColumn(s, "*VALUES*", name, t, plan.CommonTypmod(exprs))
+		s.stmt.Columns[c.ID].Domain = s.commonDomain(exprs, t)
 		node.Columns, r.outputs = append(node.Columns, c.ID), append(r.outputs, output{name: name, expr: c})
 	}
 	r.node = node

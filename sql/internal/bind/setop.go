@@ -43,6 +43,7 @@ func (s *scope) combine(stmt *pg.SelectStmt, left, right *result) *result {
 		}
 		left.outputs[i].expr, right.outputs[i].expr = pair[0], pair[1]
 		c := s.newColumn(s, "", o.name, t, plan.CommonTypmod(pair))
+		s.stmt.Columns[c.ID].Domain = s.commonDomain(pair, t)
 		node.Columns, r.outputs = append(node.Columns, c), append(r.outputs, output{name: o.name, expr: c})
 	}
 	node.LeftColumns, node.RightColumns = plan.IDs(s.materialize(left)), plan.IDs(s.materialize(right))

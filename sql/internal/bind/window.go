@@ -107,7 +107,8 @@ func (s *scope) windowCall(c *pg.FuncCall, call *plan.Call, setsBefore int) plan
 
 // window returns this level's node for a definition.
 func (s *scope) window(def *pg.WindowDef) *plan.Window {
-	defer s.enter(clause{name: "window definitions", aggregates: true})()
+	defer s.enter(clause{name: "window definitions", aggregates: true, sets: true})()
+	defer s.collateApart()()
 	w := &plan.Window{}
 	checkOutputs(len(def.PartitionClause) + len(def.OrderClause))
 	atMost(len(s.windows.nodes), maxWindows, "windows in one query")
@@ -177,17 +178,15 @@ var rangeTypes = map[*types.Type][2]*types.Type{
 	types.Int2: {types.Numeric, types.Int8}, types.Int4: {types.Numeric, types.Int8}, types.Int8: {types.Numeric, types.Int8},
 	types.Float4: {types.Float8, types.Float8}, types.Float8: {types.Float8, types.Float8}, types.Numeric: {types.Numeric, types.Numeric},
 	types.Date: {types.Timestamp, types.Interval}, types.Timestamp: {types.Timestamp, types.Interval},
-	types.TimestampTZ: {types.TimestampTZ, types.Interval}, types.Time: {types.Interval, types.Interval},
-	types.Interval: {types.Interval, types.Interval},
+	types.TimestampTZ: {types.TimestampTZ, types.Interval}, types.Interval: {types.Interval, types.Interval},
+	types.Time: {types.Numeric, types.Interval}, types.TimeTZ: {types.Numeric, types.Interval},
 }
 
 func (s *scope) rangeBound(b *plan.FrameBound, key plan.SortKey, node *pg.Node) {
 	const unsupported = "RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s"
 	offset, t := s.fixedValue("RANGE", "window RANGE", node), key.Expr.Type()
 	as, ok := rangeTypes[t]
-	if t == types.TimeTZ {
-		missing(locate(node), "RANGE offsets over time with time zone")
-	} else if !ok {
+	if !ok {
 		fail(locate(node), pgerrcode.FeatureNotSupported, unsupported, strings.Replace(t.SQLName, "character varying", "text", 1))
 	}
 	if b.Offset = s.cast(offset, as[1], types.NoTypmod, fn.Implicit); b.Offset == nil {
@@ -198,6 +197,29 @@ func (s *scope) rangeBound(b *plan.FrameBound, key plan.SortKey, node *pg.Node) 
 	if (b.Kind == plan.Preceding) != key.Desc {
 		sign = "-"
 	}
-	b.Key = s.implicitly(key.Expr, as[0])
+	if t == types.Time || t == types.TimeTZ {
+		b.Key, b.Offset = onTimeLine(key.Expr), onTimeLine(b.Offset)
+	} else {
+		b.Key = s.implicitly(key.Expr, as[0])
+	}
 	b.Edge = s.operator(sign, b.Key, b.Offset, -1)
+}
+
+// onTimeLine converts a time of day, or an offset from one, to a number of
+// microseconds, which does not wrap at midnight. An offset's days and months do
+// not count. A time's zone goes after the decimal point, where it only breaks ties.
+func onTimeLine(e plan.Expr) plan.Expr {
+	const zoneDigits, zoneUnit = 6, 1_000_000
+	from := e.Type()
+	convert := func(_ *fn.Env, v types.Value) (types.Value, error) {
+		switch from {
+		case types.Interval:
+			return types.NumericFromInt(v.Interval().Micros), nil
+		case types.TimeTZ:
+			t := v.TimeTZ()
+			return types.NumericFromScaled(t.UTC()*zoneUnit-int64(t.Offset), zoneDigits), nil
+		}
+		return types.NumericFromInt(v.Int()), nil
+	}
+	return conversion{convert: convert}.apply(e, types.Numeric, types.NoTypmod, fn.Implicit)
 }

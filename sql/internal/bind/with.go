@@ -60,10 +60,14 @@ func (s *scope) with(with *pg.WithClause) {
 func (c *cte) bind(recursive bool) {
 	s, def := c.level, c.def
 	stmt := def.Ctequery.GetSelectStmt()
+	if def.Ctequery.GetMergeStmt() != nil {
+		fail(def.Location, pgerrcode.FeatureNotSupported, "MERGE not supported in WITH query")
+	}
 	if stmt == nil && s.parent != nil {
 		fail(def.Location, pgerrcode.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
 	}
-	c.binding = true
+	outer := s.innermost
+	c.binding, s.innermost = true, c
 	var r *result
 	if recursive && stmt.GetOp() == pg.SetOperation_SETOP_UNION {
 		r = c.bindUnion(stmt)
@@ -74,7 +78,7 @@ func (c *cte) bind(recursive bool) {
 		fail(def.Location, pgerrcode.SyntaxError, "WITH query is not recursive")
 	}
 	columns := s.materialize(r)
-	c.binding, c.noRows = false, r.noRows
+	c.binding, s.innermost, c.noRows = false, outer, r.noRows
 	c.describe(r)
 	for _, o := range r.outputs {
 		c.origins = append(c.origins, o.origin)
@@ -97,7 +101,7 @@ func (c *cte) describe(r *result) {
 	}
 	c.fields = make([]types.Field, len(r.outputs))
 	for i, o := range r.outputs {
-		c.fields[i] = types.Field{Name: o.name, Type: o.expr.Type(), Typmod: plan.TypmodOf(o.expr)}
+		c.fields[i] = c.level.fieldOf(o.name, o.expr)
 		if o.expr.Type() == types.Unknown {
 			c.fields[i].Type = types.Text
 		}
@@ -114,6 +118,7 @@ func (c *cte) bindUnion(stmt *pg.SelectStmt) *result {
 	left := s.branch(stmt.Larg)
 	c.describe(left)
 	c.written = len(c.fields)
+	c.checkTrackingNames()
 	c.addTracking(left, nil)
 	c.describe(left)
 	work := s.newColumn(nil, "", "round", types.Int8, types.NoTypmod).ID
@@ -121,12 +126,7 @@ func (c *cte) bindUnion(stmt *pg.SelectStmt) *result {
 	right := s.branch(stmt.Rarg)
 	c.work = 0
 	if len(c.tracking) > 0 {
-		if reader := c.readers[0]; reader.parent != s || stmt.Rarg.Larg != nil {
-			fail(-1, pgerrcode.FeatureNotSupported,
-				`with a SEARCH or CYCLE clause, the recursive reference to WITH query "%s" must be at the top level of its right-hand SELECT`, c.def.Ctename)
-		} else if obstacle := reader.lockObstacle(stmt.Rarg); obstacle != "" {
-			missing(c.def.Location, "SEARCH or CYCLE over a recursive term with %s", obstacle)
-		}
+		c.checkTrackedUnion(stmt, s)
 		c.addTracking(right, c.tracking)
 	} else if len(c.readers) == 0 {
 		left.outputs = left.outputs[:c.written]
@@ -149,15 +149,54 @@ func (c *cte) checkRecursion(stmt *pg.SelectStmt, r *result) {
 		fail(locate(stmt.LimitCount), pgerrcode.FeatureNotSupported, "LIMIT in a recursive query is not implemented")
 	case len(reader.aggregates) > 0:
 		fail(-1, pgerrcode.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
-	case slices.ContainsFunc(reader.all, func(r *relation) bool { return r.recursive && r.nullable }):
-		fail(-1, pgerrcode.InvalidRecursion, `recursive reference to query "%s" must not appear within an outer join`, c.def.Ctename)
 	}
+	union := r.node.(*plan.SetOp)
+	c.checkWorkScan(union.Right, union.Work, "")
 	for i, f := range c.fields {
 		e := r.outputs[i].expr
 		if m := plan.TypmodOf(e); e.Type().OID != f.Type.OID || m != f.Typmod {
 			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				c.def.Ctename, i+1, f.Type.Format(f.Typmod), e.Type().Format(m)).
 				WithHint("Cast the output of the non-recursive term to the correct type.").At(locate(nodeAt(stmt.Larg.TargetList, i))))
+		}
+	}
+}
+
+// checkWorkScan refuses a recursive reference in a place where the rows of one
+// round are not enough to compute the next. within names such a place above n.
+func (c *cte) checkWorkScan(n plan.Node, work plan.ColumnID, within string) {
+	left, right := within, within
+	switch n := n.(type) {
+	case *plan.WorkScan:
+		if n.Work == work && within != "" {
+			fail(-1, pgerrcode.InvalidRecursion, `recursive reference to query "%s" must not appear within %s`, c.def.Ctename, within)
+		}
+	case *plan.CTEScan:
+		if slices.Contains(n.CTE.Free, work) {
+			c.checkWorkScan(n.CTE.Plan, work, within)
+		}
+	case *plan.Join:
+		if n.Kind != plan.InnerJoin {
+			right = "an outer join"
+		}
+		if n.Kind == plan.FullJoin {
+			left = right
+		}
+	case *plan.SetOp:
+		if n.Kind == plan.Except {
+			right = "EXCEPT"
+		} else if n.Kind == plan.Intersect && n.All {
+			right = "INTERSECT"
+		}
+		if n.Kind != plan.Union && n.All {
+			left = right
+		}
+	}
+	for i, input := range plan.Inputs(n) {
+		if i == 0 {
+			c.checkWorkScan(input, work, left)
+		} else {
+			c.checkWorkScan(input, work, right)
 		}
 	}
 }
@@ -182,7 +221,7 @@ func (s *scope) cteScan(c *cte, rv *pg.RangeVar) (plan.Node, *relation) {
 	if c.noRows {
 		fail(rv.Location, pgerrcode.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, rv.Relname)
 	}
-	r := &relation{name: cmp.Or(rv.Alias.GetAliasname(), rv.Relname), recursive: c.binding}
+	r := &relation{name: cmp.Or(rv.Alias.GetAliasname(), rv.Relname)}
 	ids := make([]plan.ColumnID, len(c.fields))
 	for i, f := range c.fields {
 		ids[i] = s.addColumn(r, f)
@@ -206,7 +245,7 @@ func (s *scope) checkSelfReference(c *cte, location int32) {
 	const misplaced = `recursive reference to query "%s" must not appear %s`
 	name, stmt := c.def.Ctename, c.def.Ctequery.GetSelectStmt()
 	switch {
-	case slices.ContainsFunc(c.level.ctes, func(o *cte) bool { return o != c && o.binding && o.work == 0 }):
+	case c.level.innermost != c:
 		fail(c.def.Location, pgerrcode.FeatureNotSupported, "mutual recursion between WITH items is not implemented")
 	case stmt == nil:
 		fail(c.def.Location, pgerrcode.InvalidRecursion, `recursive query "%s" must not contain data-modifying statements`, name)

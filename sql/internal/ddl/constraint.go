@@ -21,7 +21,8 @@ func (c *change) addCheck(t *catalog.Table, k *pg.Constraint) error {
 	if err != nil {
 		return err
 	}
-	check := catalog.Constraint{Name: k.Conname, Kind: catalog.Check, Columns: positionsRead(bound), Check: stored, NotValid: k.SkipValidation}
+	check := catalog.Constraint{Name: k.Conname, Kind: catalog.Check, Columns: positionsRead(bound), Check: stored}
+	check.NotValid, check.NoInherit = k.SkipValidation, k.IsNoInherit
 	switch {
 	case check.Name != "":
 	case len(check.Columns) == 1:
@@ -46,7 +47,10 @@ func secondPrimaryKey(t *catalog.Table) *pgerr.Error {
 }
 
 // addKey gives a new table a primary key or a unique constraint, with its index.
-func (c *change) addKey(t *catalog.Table, k *pg.Constraint) error {
+func (c *change) addKey(t *catalog.Table, k *pg.Constraint) error { return c.addCommentedKey(t, k, "") }
+
+// addCommentedKey is addKey with a comment for the key's index.
+func (c *change) addCommentedKey(t *catalog.Table, k *pg.Constraint, comment string) error {
 	if k.Indexname != "" {
 		return pgerr.New(pgerrcode.FeatureNotSupported, "cannot use an existing index in CREATE TABLE").At(k.Location)
 	}
@@ -54,6 +58,7 @@ func (c *change) addKey(t *catalog.Table, k *pg.Constraint) error {
 	if err != nil {
 		return pgerr.Locate(err, k.Location)
 	}
+	x.Comment = comment
 	kind, label, words := catalog.Unique, "key", keyNames(indexElements(slices.Concat(k.Keys, k.Including)))
 	if x.Primary {
 		if t.PrimaryKey != nil {

@@ -116,7 +116,7 @@ func (c copier) check(from catalog.Constraint) error {
 	if err != nil {
 		return err
 	}
-	if err := c.addCheck(c.to.Table, &pg.Constraint{Conname: from.Name, RawExpr: node}); err != nil {
+	if err := c.addCheck(c.to.Table, &pg.Constraint{Conname: from.Name, RawExpr: node, IsNoInherit: from.NoInherit}); err != nil {
 		return err
 	}
 	c.to.Constraint(from.Name).Comment = c.comment(from.Comment)
@@ -126,9 +126,9 @@ func (c copier) check(from catalog.Constraint) error {
 func (c copier) index(t *catalog.Table, from *catalog.Index) (err error) {
 	if k := constraintOfIndex(t, from.ID); k != nil {
 		kind := map[bool]pg.ConstrType{true: pg.ConstrType_CONSTR_PRIMARY, false: pg.ConstrType_CONSTR_UNIQUE}[from.Primary]
-		return c.addKey(c.to.Table, &pg.Constraint{
+		return c.addCommentedKey(c.to.Table, &pg.Constraint{
 			Contype: kind, Keys: nameNodes(t, k.Columns), Including: nameNodes(t, from.Include), NullsNotDistinct: from.NullsNotDistinct, Location: -1,
-		})
+		}, c.comment(from.Comment))
 	}
 	s := &pg.IndexStmt{Unique: from.Unique, NullsNotDistinct: from.NullsNotDistinct, IndexIncludingParams: indexElements(nameNodes(t, from.Include))}
 	if s.IndexParams, err = keyElements(t, from.Keys); err != nil {

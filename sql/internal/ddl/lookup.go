@@ -157,8 +157,8 @@ func (c *change) domain(name *pg.TypeName) (*catalog.Domain, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ref.Domain == 0 {
-		return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s" is not a domain`, dotted(name.Names))
+	if ref.Domain == 0 || resolve.IsDomainArray(c.env.Catalog, ref) {
+		return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s%s" is not a domain`, dotted(name.Names), strings.Repeat("[]", min(len(name.ArrayBounds), 1)))
 	}
 	return catalog.Get[*catalog.Domain](c.env.Catalog, ref.Domain), nil
 }

@@ -60,8 +60,8 @@ func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 }
 
 func (w *writer) domain(e *plan.Domain, showImplicit bool) {
-	if e.Explicit || showImplicit {
-		w.converted(e.Arg, e, resolve.TypeName(w.Env, catalog.TypeRef{Domain: e.Domain.ID}))
+	if e.Field == 0 && (e.Explicit || showImplicit) {
+		w.converted(e.Arg, e, resolve.TypeName(w.Env, catalog.TypeRef{Base: e.Type().OID, Domain: e.Domain.ID}))
 	} else {
 		w.expr(e.Arg, false)
 	}

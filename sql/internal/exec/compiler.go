@@ -20,8 +20,10 @@ type compiler struct {
 	varying int
 	// oneShot is set while compiling expressions that are evaluated about once.
 	oneShot bool
-	ctes    map[*plan.CTE]*cte
-	work    map[plan.ColumnID]state[recursion]
+	// stored is set for an expression whose runs outlast a statement.
+	stored bool
+	ctes   map[*plan.CTE]*cte
+	work   map[plan.ColumnID]state[recursion]
 }
 
 func (c *compiler) scratch(n int) span {

@@ -72,6 +72,10 @@ func (c *compiler) note(v catalog.Volatility) {
 func (c *compiler) compound(e plan.Expr) expr {
 	switch e := e.(type) {
 	case *plan.Call:
+		// IMMUTABLE is only its author's promise, and the function may read tables.
+		if c.stored && e.Func.ID >= catalog.FirstUserID {
+			c.varying++
+		}
 		return c.call(e)
 	case *plan.Cast:
 		return c.cast(e)
@@ -114,8 +118,7 @@ func (c *compiler) domain(e *plan.Domain) expr {
 	arg := c.expr(e.Arg)
 	var checks []expr
 	slot := c.withOperand(func() { checks = c.exprs(e.Checks) })
-	return func(r *run) types.Value {
-		v := arg(r)
+	verify := func(r *run, v types.Value) {
 		if e.NotNull && v.IsNull() {
 			pgerr.Raise(domainError(r.env, e.Domain, ""))
 		}
@@ -123,6 +126,24 @@ func (c *compiler) domain(e *plan.Domain) expr {
 		for i, check := range checks {
 			if isFalse(check(r)) {
 				pgerr.Raise(domainError(r.env, e.Domain, e.Names[i]))
+			}
+		}
+	}
+	return func(r *run) types.Value {
+		v := arg(r)
+		if e.Field > 0 && v.IsNull() {
+			return v
+		}
+		part := v
+		if e.Field > 0 {
+			part = v.Record().Values[e.Field-1]
+		}
+		if !e.Elements {
+			verify(r, part)
+		} else if !part.IsNull() {
+			for _, element := range part.Array().Values {
+				r.tick()
+				verify(r, element)
 			}
 		}
 		return v

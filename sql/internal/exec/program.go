@@ -11,9 +11,6 @@
 package exec
 
 import (
-	"slices"
-	"sync"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
@@ -119,44 +116,4 @@ func (p *Program) run(r *run) (count int64, err error) {
 		err = r.writes.End()
 	}
 	return r.count, err
-}
-
-// CompileExpr compiles an expression without subqueries into a function of a
-// table's row, which is safe for concurrent use. In a domain's constraint,
-// VALUE is the row's first column.
-func CompileExpr(e plan.Expr) (eval func(*fn.Env, []types.Value) (types.Value, error), err error) {
-	defer pgerr.Catch(&err)
-	reads := plan.Reads(e)
-	if plan.Contains(e, func(e plan.Expr) bool { _, ok := e.(*plan.Operand); return ok }) {
-		reads.Add(1)
-	}
-	columns := reads.List()
-	c := &compiler{operand: 1}
-	if len(columns) > 0 {
-		c.values = int(slices.Max(columns)) + 1
-	}
-	compiled, shape := c.expr(e), c.shape
-	// These runs are not reset, so they keep what holds for every row.
-	var idle sync.Pool
-	return func(env *fn.Env, row []types.Value) (v types.Value, err error) {
-		defer pgerr.Catch(&err)
-		r, ok := idle.Get().(*run)
-		if !ok {
-			r = new(run)
-			r.fit(shape)
-		}
-		if r.env = env; env.Trusted && env.Meter != nil {
-			*env.Meter = fn.Meter{} // a job grows by its entries, so each row is metered alone
-		}
-		for _, id := range columns {
-			r.frame[id] = types.Null
-			if int(id) <= len(row) {
-				r.frame[id] = row[id-1]
-			}
-		}
-		v = compiled(r)
-		r.env = nil
-		idle.Put(r)
-		return v, nil
-	}, nil
 }

@@ -124,11 +124,12 @@ type consumer struct {
 }
 
 func (c *compiler) source(s plan.Source, next step) step {
+	load := c.resultLoader(s)
 	call, ok := s.Expr.(*plan.Call)
 	if !ok || call.Func.Rows == nil {
 		value := c.expr(s.Expr)
 		return func(r *run) error {
-			r.loadResult(s, value(r))
+			load(r, value(r))
 			return next(r)
 		}
 	}
@@ -138,7 +139,7 @@ func (c *compiler) source(s plan.Source, next step) step {
 		r.tick()
 		switch {
 		case len(call.Func.Columns) <= 1 && len(row) == 1:
-			r.loadResult(s, row[0])
+			load(r, row[0])
 		case s.Expand:
 			r.load(s.Columns, row)
 		default:
@@ -162,6 +163,19 @@ func (c *compiler) source(s plan.Source, next step) step {
 		}
 		err := call.Func.Rows(fn.Call{Env: r.env, Site: call.Site}, values, to.yield)
 		return cmp.Or(to.err, err)
+	}
+}
+
+// resultLoader returns loadResult for a source, with its Check if it has one.
+func (c *compiler) resultLoader(s plan.Source) func(*run, types.Value) {
+	var check expr
+	slot := c.withOperand(func() { check = c.expr(s.Check) })
+	return func(r *run, v types.Value) {
+		r.loadResult(s, v)
+		if check != nil {
+			r.frame[slot] = v
+			check(r)
+		}
 	}
 }
 

@@ -32,6 +32,9 @@ type Env struct {
 	// View is the rows as the running statement sees them, or nil between
 	// statements. A statement that starts while it is set reads it too.
 	View storage.Reader
+	// DatabaseNames counts the names resolved so far that began with the database's.
+	// Each fork has a name of its own, so a plan with such a name is not shared.
+	DatabaseNames int
 	// Meter may be nil.
 	Meter *Meter
 }

@@ -19,6 +19,13 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 	case *plan.Scan:
 		o.noteColumns(n)
 		return n
+	case *plan.Aggregate:
+		// A HAVING without keys or aggregates has one group whatever the input is.
+		if len(n.Keys)+len(n.Calls) == 0 {
+			bare := *n
+			bare.Input = &plan.Values{Rows: [][]plan.Expr{nil}}
+			return &bare
+		}
 	}
 	return plan.MapInputs(plan.MapExprs(n, o.fold), o.simplify)
 }

@@ -105,6 +105,10 @@ type Domain struct {
 	Names    []string
 	Checks   []Expr
 	Explicit bool
+	// Field, unless 0, counts from 1 and picks the field of the record Arg to check.
+	// Elements says that the value to check is an array of the domain.
+	Field    int
+	Elements bool
 }
 
 // Form is an expression that SQL's grammar defines, rather than the registry.

@@ -97,6 +97,8 @@ type Source struct {
 	// Expr's type if the function has several Func.Columns.
 	Columns []ColumnID
 	Expand  bool
+	// Check, unless nil, is evaluated for its errors with each result as the Operand.
+	Check Expr
 }
 
 // Filter passes the rows for which Cond is true.

@@ -30,7 +30,8 @@ type Statement struct {
 	Writes, Locks bool
 	Access        []Access
 	// ReadFormat says that a literal was read under the connection's time zone,
-	// date style or clock, so the plan suits no other connection or moment.
+	// date style or clock, or that a name began with its database's. The plan then
+	// suits no other connection or moment.
 	ReadFormat bool
 	// Sizes holds the row counts on which the optimizer based a join order.
 	Sizes map[catalog.OID]int
@@ -53,6 +54,8 @@ type Output struct {
 type ColumnInfo struct {
 	Qualifier, Name string
 	Type            *types.Type
+	// Domain is as in types.Field.
+	Domain catalog.OID
 }
 
 // Access is one use of a table, view or user's function.

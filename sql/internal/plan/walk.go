@@ -115,7 +115,7 @@ func sameNode(a, b Expr) bool {
 		return ok && a.Typmod == b.Typmod
 	case *Domain:
 		b, ok := b.(*Domain)
-		return ok && a.Domain.ID == b.Domain.ID
+		return ok && a.Domain.ID == b.Domain.ID && a.Field == b.Field
 	case *Form:
 		b, ok := b.(*Form)
 		return ok && a.Kind == b.Kind && a.Index == b.Index
@@ -163,27 +163,30 @@ func TypmodOf(e Expr) types.Typmod {
 			return e.Columns[0].Typmod
 		}
 	case *Form:
-		return formTypmod(e)
+		if e.Kind == FieldOf {
+			return e.Args[0].Type().Fields[e.Index].Typmod
+		}
+		return CommonTypmod(Alternatives(e))
 	}
 	return types.NoTypmod
 }
 
-func formTypmod(e *Form) types.Typmod {
+// Alternatives returns the arguments of which a form's value is one, or is made
+// or taken unchanged. It returns none for a form that computes a new value.
+func Alternatives(e *Form) []Expr {
 	switch e.Kind {
 	case Coalesce, Greatest, Least, MakeArray:
-		return CommonTypmod(e.Args)
+		return e.Args
 	case Element, Slice:
-		return TypmodOf(e.Args[0])
-	case FieldOf:
-		return e.Args[0].Type().Fields[e.Index].Typmod
+		return e.Args[:1]
 	case Case, SimpleCase:
 		results := []Expr{e.Args[len(e.Args)-1]}
 		for i := len(e.Args) - 2; i > 0; i -= 2 {
 			results = append(results, e.Args[i])
 		}
-		return CommonTypmod(results)
+		return results
 	}
-	return types.NoTypmod
+	return nil
 }
 
 // CommonTypmod returns the modifier that all of exprs have, or none.

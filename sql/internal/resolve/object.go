@@ -44,12 +44,18 @@ func Dotted(env *fn.Env, parts []string) (Name, error) {
 	case 2:
 		return Name{parts[0], parts[1]}, nil
 	case 3:
-		if parts[0] != env.Session.Identity().Database {
+		if !isOwnDatabase(env, parts[0]) {
 			return Name{}, pgerr.New(pgerrcode.FeatureNotSupported, "cross-database references are not implemented: %s", strings.Join(parts, "."))
 		}
 		return Name{parts[1], parts[2]}, nil
 	}
 	return Name{}, pgerr.New(pgerrcode.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(parts, "."))
+}
+
+// isOwnDatabase tests the first part of a name of three.
+func isOwnDatabase(env *fn.Env, name string) bool {
+	env.DatabaseNames++
+	return name == env.Session.Identity().Database
 }
 
 // Schema returns the schema with that name.
@@ -118,7 +124,7 @@ func relationIn(env *fn.Env, schema catalog.OID, name string) catalog.Object {
 // Relation is FindRelation for a name in a parse tree, and fails if there is none.
 func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
 	name := Name{rv.Schemaname, rv.Relname}
-	if rv.Catalogname != "" && rv.Catalogname != env.Session.Identity().Database {
+	if rv.Catalogname != "" && !isOwnDatabase(env, rv.Catalogname) {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
 	}
 	if err := MayLookIn(env, name.Schema); err != nil {

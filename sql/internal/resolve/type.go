@@ -17,7 +17,6 @@ import (
 )
 
 // Type resolves a type as it is written, with its modifiers and array bounds.
-// An array of a domain without constraints is taken as an array of its base type.
 func Type(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	ref, err := KnownType(env, t)
 	if err == nil && ref.Type() == nil {
@@ -34,7 +33,7 @@ func KnownType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 		ref.Typmod, err = typmod(ref, t)
 	}
 	if err == nil && len(t.ArrayBounds) > 0 {
-		ref, err = arrayOf(env.Catalog, ref)
+		ref, err = arrayOf(ref)
 	}
 	return ref, pgerr.Locate(err, t.Location)
 }
@@ -156,12 +155,12 @@ func typmod(ref catalog.TypeRef, t *pg.TypeName) (types.Typmod, error) {
 	return ref.Type().Typmod(args)
 }
 
-func arrayOf(c *catalog.Catalog, ref catalog.TypeRef) (catalog.TypeRef, error) {
-	if d := catalog.Get[*catalog.Domain](c, ref.Domain); d != nil && (d.NotNull || len(d.Checks) > 0 || d.Type.Domain != 0) {
-		return ref, pgerr.NotImplemented("arrays of a domain with constraints")
+func arrayOf(ref catalog.TypeRef) (catalog.TypeRef, error) {
+	if ref.Domain != 0 && ref.Type().Elem != nil {
+		return ref, pgerr.NotImplemented("arrays of a domain over an array")
 	}
 	if array := BaseType(ref).ArrayOf(); array != nil {
-		return catalog.TypeRef{Base: array.OID, Typmod: ref.Typmod, RowOf: ref.RowOf}, nil
+		return catalog.TypeRef{Base: array.OID, Typmod: ref.Typmod, Domain: ref.Domain, RowOf: ref.RowOf}, nil
 	}
 	if t := pgcatalog.TypeByOID(ref.Base); t != nil && t.Array != 0 {
 		return catalog.TypeRef{Base: t.Array, Typmod: types.NoTypmod}, nil
@@ -175,6 +174,13 @@ func BaseType(ref catalog.TypeRef) *types.Type {
 		return t
 	}
 	return pgcatalog.TypeByOID(ref.Base).Type
+}
+
+// IsDomainArray reports whether ref is an array whose elements are of its Domain.
+// Such a type has no oid of its own, and goes by that of its base type's array.
+func IsDomainArray(c *catalog.Catalog, ref catalog.TypeRef) bool {
+	d := catalog.Get[*catalog.Domain](c, ref.Domain)
+	return d != nil && ref.Base != 0 && ref.Base != d.Type.Base
 }
 
 // ValueType returns the type of ref's values, with the fields of a row type.
@@ -194,7 +200,7 @@ func RowType(o catalog.Object) *types.Type {
 	var fields []types.Field
 	for _, c := range Columns(o) {
 		if !c.Dropped {
-			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
+			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod, Domain: c.Type.Domain})
 		}
 	}
 	if id := rowTypeID(o); id != 0 {
@@ -232,6 +238,9 @@ func Columns(o catalog.Object) []catalog.Column {
 
 // TypeID returns ref's oid in pg_type.
 func TypeID(c *catalog.Catalog, ref catalog.TypeRef) catalog.OID {
+	if IsDomainArray(c, ref) {
+		return ref.Base
+	}
 	if ref.Domain == 0 && ref.RowOf != 0 {
 		return ValueType(c, ref).OID
 	}
@@ -272,7 +281,7 @@ func TypeName(env *fn.Env, ref catalog.TypeRef) string {
 	switch {
 	case o == nil:
 		return strconv.Itoa(int(id))
-	case ref.RowOf != 0 && ref.Type().Elem != nil:
+	case ref.RowOf != 0 && ref.Type().Elem != nil, IsDomainArray(env.Catalog, ref):
 		return ShortName(env, o) + "[]"
 	}
 	return ShortName(env, o)

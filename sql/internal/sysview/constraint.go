@@ -93,7 +93,7 @@ func constraintRows(env *fn.Env) (rows []pgConstraint, _ error) {
 		row := pgConstraint{
 			OID: c.ID, Conname: name(c.Name), Connamespace: c.holder().Header().Schema, Contype: char(c.Kind),
 			Convalidated: !c.NotValid, Conindid: c.Index, Confupdtype: " ", Confdeltype: " ", Confmatchtype: " ",
-			Conislocal: true, Connoinherit: c.Kind != catalog.Check, Conkey: columnNumbers(c.Columns), Conbin: c.check().tree(),
+			Conislocal: true, Connoinherit: c.Kind != catalog.Check || c.NoInherit, Conkey: columnNumbers(c.Columns), Conbin: c.check().tree(),
 		}
 		row.Condeferrable, row.Condeferred = c.deferral()
 		if c.table != nil {
@@ -123,7 +123,7 @@ func (c constraint) text(env *fn.Env, pretty bool) (string, error) {
 	switch c.Kind {
 	case catalog.Check:
 		text, err := c.check().print(env, c.table, pretty)
-		return "CHECK (" + text + ")", err
+		return "CHECK (" + text + ")" + when(c.NoInherit, " NO INHERIT"), err
 	case catalog.ForeignKey:
 		return c.foreignKeyText(env), nil
 	}

@@ -58,13 +58,15 @@ func (s shape) source(list func(*fn.Env) (any, error)) source {
 // viewpoint is all that the rows of a derived table may depend on.
 type viewpoint struct {
 	catalog *catalog.Catalog
-	user    catalog.OID
-	format  types.Format
+	// database tells forks apart, which share a catalog until one changes it.
+	database name
+	user     catalog.OID
+	format   types.Format
 }
 
 func viewpointOf(env *fn.Env) viewpoint {
 	f := env.Format
-	return viewpoint{env.Catalog, env.User, types.Format{
+	return viewpoint{env.Catalog, databaseName(env), env.User, types.Format{
 		Zone: f.Zone, DateStyle: f.DateStyle, DateOrder: f.DateOrder,
 		IntervalStyle: f.IntervalStyle, ExtraFloatDigits: f.ExtraFloatDigits,
 	}}

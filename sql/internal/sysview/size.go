@@ -21,6 +21,7 @@ import (
 
 func registerSizes(r *fn.Registry) {
 	addVolatile(r, "pg_relation_size", fn.Args(types.RegClass), types.Int8, relationSize(true, false))
+	addVolatile(r, "pg_relation_size", fn.Args(types.RegClass, types.Text), types.Int8, forkSize)
 	addVolatile(r, "pg_table_size", fn.Args(types.RegClass), types.Int8, relationSize(true, false))
 	addVolatile(r, "pg_indexes_size", fn.Args(types.RegClass), types.Int8, relationSize(false, true))
 	addVolatile(r, "pg_total_relation_size", fn.Args(types.RegClass), types.Int8, relationSize(true, true))
@@ -69,6 +70,19 @@ func relationSize(itself, indexes bool) fn.Eval {
 		}
 		return storedSize(c.Env, parts)
 	}
+}
+
+// forkSize measures one of the files that PostgreSQL keeps for a relation. Only
+// the main one has a counterpart here.
+func forkSize(c fn.Call, args []types.Value) (types.Value, error) {
+	switch args[1].Str() {
+	case "main":
+		return relationSize(true, false)(c, args)
+	case "fsm", "vm", "init":
+		return relationSize(false, false)(c, args)
+	}
+	return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "invalid fork name").
+		WithHint(`Valid fork names are "main", "fsm", "vm", and "init".`)
 }
 
 func databaseSize(c fn.Call, _ []types.Value) (types.Value, error) {
