@@ -138,7 +138,7 @@ func encode(oids []uint32, args []any) (values [][]byte, err error) {
 	return values, nil
 }
 
-func (s *session) Row(row []types.Value) error {
+func (s *session) Row(row []types.Value, _ *types.Format) error {
 	if s.statement.Async {
 		s.jobIDs = append(s.jobIDs, row[0].Str())
 	}

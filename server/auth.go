@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/dsql-local/dsql-local/sql"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -28,7 +28,7 @@ func (c *conn) authenticate(user string) error {
 		return nil
 	}
 	if options.RequireToken && c.secure() == nil {
-		return sql.RuleNoTLS.Err()
+		return rules.NoTLS.Err()
 	}
 	password, err := c.askPassword()
 	if err != nil {
@@ -36,7 +36,7 @@ func (c *conn) authenticate(user string) error {
 	}
 	if options.RequireToken {
 		if options.RequireSNI && c.secure().ConnectionState().ServerName == "" {
-			return sql.RuleNoSNI.Err()
+			return rules.NoSNI.Err()
 		}
 		// The client signs by the real clock, whatever tests do to the database's.
 		return checkToken(string(password), user, time.Now())

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -52,7 +53,7 @@ func newConn(s *Server, socket net.Conn, id uint32) *conn {
 	c.in = newInput(c.ctx, socket)
 	_, _ = rand.Read(c.secret[:]) // never fails
 	c.decoder = pgproto3.NewBackend(c.in, nil)
-	c.decoder.SetMaxBodyLen(sql.MaxMessageLength - 4) // the length field counts itself
+	c.decoder.SetMaxBodyLen(rules.MaxMessageSize - 4) // the length field counts itself
 	return c
 }
 
@@ -129,7 +130,7 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 	case broken || errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errHungUp
 	case tooLong:
-		return nil, fatal(sql.MessageTooLong())
+		return nil, fatal(rules.MessageSize.Err())
 	}
 	return nil, protocolViolation("invalid message format").WithDetail("%v", err)
 }

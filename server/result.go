@@ -41,9 +41,8 @@ func (c *conn) sendRowDescription(d sql.Description) {
 }
 
 // Row encodes a DataRow straight into the output buffer.
-func (c *conn) Row(row []types.Value) error {
+func (c *conn) Row(row []types.Value, format *types.Format) error {
 	const null = math.MaxUint32
-	format := c.sql.Format()
 	buf := binary.BigEndian.AppendUint16(c.out.start('D'), uint16(len(c.columns)))
 	for i, column := range c.columns {
 		buf = binary.BigEndian.AppendUint32(buf, null)

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -157,11 +158,11 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 	}
 	db := c.server.db.Named(login.Database)
 	if db == nil && strings.HasPrefix(login.Database, sql.ForkPrefix) {
-		return sql.RuleOtherDatabase.Err(login.Database).
+		return rules.OtherDatabase.Err(login.Database).
 			WithHint("A fork ends with emulator.drop_fork, or when the server stops. SELECT emulator.fork() makes another.")
 	}
 	if db == nil {
-		return c.withWorkingLine(sql.RuleOtherDatabase.Err(login.Database))
+		return c.withWorkingLine(rules.OtherDatabase.Err(login.Database))
 	}
 	c.endWith(db)
 	var err error

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -62,14 +63,14 @@ func checkToken(password, user string, now time.Time) error {
 	now = now.UTC()
 	switch {
 	case err != nil:
-		return sql.RuleMalformedToken.Err().WithHint("%s This one %v.", sql.RuleMalformedToken.Hint, err)
+		return rules.MalformedToken.Err().WithHint("%s This one %v.", rules.MalformedToken.Hint, err)
 	case now.After(t.signed.Add(t.life + expiryGrace)):
-		return sql.RuleExpiredToken.Err().WithHint("Signature expired: %s is now earlier than %s (%s - %d sec.)",
+		return rules.ExpiredToken.Err().WithHint("Signature expired: %s is now earlier than %s (%s - %d sec.)",
 			t.signed.Format(tokenTime), now.Add(-t.life).Format(tokenTime), now.Format(tokenTime), t.life/time.Second)
 	case t.signed.After(now.Add(clockSkew)):
-		return sql.RuleEarlyToken.Err()
+		return rules.EarlyToken.Err()
 	case t.action != actionFor(user):
-		return sql.RuleTokenAction.Err().WithHint("Wrong user to action mapping. user: %s, action: %s", user, t.action)
+		return rules.TokenAction.Err().WithHint("Wrong user to action mapping. user: %s, action: %s", user, t.action)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"math"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -15,22 +14,24 @@ import (
 const (
 	maxTransactionAge = rules.MaxTransactionSeconds * time.Second
 	maxConnectionAge  = rules.MaxConnectionSeconds * time.Second
+	// forever outlasts any move of the clock, and still fits a time.Duration.
+	forever = 120 * 365 * 24 * time.Hour
 	// MaxSilence is the age at which a transaction block ends though its client
 	// says nothing. No block that begins now has a [Conn.Deadline] nearer than that.
-	MaxSilence = maxTransactionAge + 15*time.Second
+	MaxSilence   = maxTransactionAge + silenceGrace
+	silenceGrace = 15 * time.Second
 )
 
 // Clock returns the clock of the connection's database.
-func (c *Conn) Clock() *jobs.Clock { return c.db.clock }
+func (c *Conn) Clock() *jobs.Clock { return c.session.DB.Clock }
 
 // Deadline returns the time from which [Conn.Expired] holds for a connection that
 // waits for its client.
 func (c *Conn) Deadline() time.Time {
-	if c.loading() {
-		return time.Unix(0, math.MaxInt64)
-	}
-	deadline := c.opened.Add(maxConnectionAge)
-	if end := c.began.Add(MaxSilence); (c.txn != nil || c.status != idle) && end.Before(deadline) {
+	t := c.txn
+	deadline := t.opened.Add(t.limits.connectionAge)
+	isOpen := c.session.Txn != nil || t.status != idle
+	if end := t.began.Add(t.limits.transactionAge + silenceGrace); isOpen && end.Before(deadline) {
 		return end
 	}
 	return deadline
@@ -39,32 +40,29 @@ func (c *Conn) Deadline() time.Time {
 // Expired reports whether a connection has waited for its client past a limit,
 // and must be closed. It returns the errors to send first, if there are any.
 func (c *Conn) Expired() (expired bool, last []*pgerr.Error) {
-	switch now := c.db.clock.Now(); {
-	case c.loading():
-	case c.txn != nil && now.Sub(c.began) > maxTransactionAge:
+	t := c.txn
+	switch now := c.Clock().Now(); {
+	case c.session.Txn != nil && now.Sub(t.began) > t.limits.transactionAge:
 		lost := pgerr.New(pgerrcode.ProtocolViolation, "terminating connection because protocol synchronization was lost")
 		lost.Severity = "FATAL"
-		return true, []*pgerr.Error{tooOld(now.Sub(c.began)), lost}
-	case c.status == failed && now.Sub(c.began) >= MaxSilence:
+		return true, []*pgerr.Error{tooOld(now.Sub(t.began)), lost}
+	case t.status == failed && now.Sub(t.began) >= t.limits.transactionAge+silenceGrace:
 		timeout := rules.IdleFailedBlock.Err()
 		timeout.Severity = "FATAL"
 		return true, []*pgerr.Error{timeout}
-	case now.Sub(c.opened) >= maxConnectionAge:
+	case now.Sub(t.opened) >= t.limits.connectionAge:
 		return true, nil
 	}
 	return false, nil
 }
 
-// checkAge fails a statement that has ended in a transaction past its limit.
-func (c *Conn) checkAge() error {
-	if c.movedClock {
-		c.movedClock = false
+// CheckAge fails if the transaction is past its limit.
+func (t *transaction) CheckAge() error {
+	if t.movedClock {
+		t.movedClock = false
 		return nil
 	}
-	if c.txn == nil || c.began.IsZero() || c.loading() {
-		return nil
-	}
-	if age := c.db.clock.Now().Sub(c.began); age > maxTransactionAge {
+	if age := t.session.DB.Clock.Now().Sub(t.began); t.session.Txn != nil && age > t.limits.transactionAge {
 		return tooOld(age)
 	}
 	return nil
@@ -74,11 +72,11 @@ func tooOld(age time.Duration) *pgerr.Error {
 	return rules.TransactionAge.Err().WithDetail("Current transaction age %ds exceeds 300s", age/time.Second)
 }
 
-// forgiveClockMove is for a statement that has moved the clock. That ages neither
+// ForgiveClockMove is for a statement that has moved the clock. That ages neither
 // the statement nor its connection, only a block around it.
-func (c *Conn) forgiveClockMove(d time.Duration) {
-	c.opened, c.movedClock = c.opened.Add(d), true
-	if c.status == idle {
-		c.began = c.began.Add(d)
+func (t *transaction) ForgiveClockMove(d time.Duration) {
+	t.opened, t.movedClock = t.opened.Add(d), true
+	if t.status == idle {
+		t.began = t.began.Add(d)
 	}
 }

@@ -3,24 +3,17 @@ package sql
 import (
 	"io"
 
-	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
-
-// MaxMessageLength is DSQL's limit on the length field of a client's message.
-const MaxMessageLength = rules.MaxMessageSize
-
-// MessageTooLong returns DSQL's answer to a message past that limit.
-func MessageTooLong() *pgerr.Error { return rules.MessageSize.Err() }
 
 // Client receives what a connection's statements produce.
 type Client interface {
 	// Describe precedes the rows of a statement in a simple query.
 	Describe(Description)
-	// Row takes a row, which is valid only during the call.
-	Row([]types.Value) error
+	// Row takes a row, which is valid only during the call, and the format to print it in.
+	Row([]types.Value, *types.Format) error
 	// Complete ends a statement that succeeded.
 	Complete(Tag)
 	Notice(*pgerr.Error)
@@ -33,20 +26,16 @@ type Client interface {
 
 // Description is the shape of a statement's result.
 type Description struct {
-	// HasRows tells a result of no columns from no result.
-	HasRows bool
-	Columns []types.Field
-	// Origins is empty, or has an entry for each column.
-	Origins []Origin
+	statement.Result
 	Formats Formats
 }
 
-// Origin is the table and column number that a result's column comes from, or
-// zero for one that is computed.
-type Origin struct {
-	Table  catalog.OID
-	Column int
-}
+type (
+	// Origin is the table and column that a result's column comes from.
+	Origin = statement.Origin
+	// Tag is a command tag.
+	Tag = statement.Tag
+)
 
 // Formats holds the protocol's format codes: none if all values are text, one
 // for all values, or one for each.
@@ -73,14 +62,3 @@ type Arguments struct {
 	Values  [][]byte
 	Formats Formats
 }
-
-// Tag is a command tag. That of an empty query has no Command.
-type Tag struct {
-	Command string
-	// Count follows Command if the tag is Counted.
-	Count   int64
-	Counted bool
-}
-
-// Parameter is a setting of which clients are told.
-type Parameter struct{ Name, Value string }

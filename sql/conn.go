@@ -2,13 +2,12 @@ package sql
 
 import (
 	"context"
-	"math/rand/v2"
-	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -26,110 +25,108 @@ type Login struct {
 	Reliable bool
 }
 
-// Conn is one client's state: its transaction, settings, prepared statements
-// and portals. One goroutine uses it at a time, and must call Abort after any
-// method has failed.
+// Conn is one client's transaction, prepared statements and portals. One
+// goroutine uses it at a time, and must call Abort after any method has failed.
 type Conn struct {
-	db       *Database
-	client   Client
-	identity fn.Identity
-	settings settingStates
-	reliable bool
-
-	transaction
-	status byte
-	// inScript is set while a simple query of several statements runs.
-	inScript bool
-	shape    shape
-
-	prepared map[string]*Prepared
-	portals  map[string]*Portal
-	kept     int // bytes of those two
-	// bodies holds the compiled statements of users' functions, for env's catalog.
-	bodies map[*catalog.Function][]*program
-	// lastValues holds what currval returns, by sequence.
-	lastValues map[catalog.OID]int64
-	sequences  map[catalog.OID]catalog.SequenceCache
-	random     rand.PCG
-	// cachedVersions holds, for each table that was used, its schema's version then.
-	cachedVersions map[catalog.OID]uint64
-	// opened is when the connection began, on the database's clock.
-	opened time.Time
-	// movedClock is set by a statement that has advanced that clock.
-	movedClock bool
-
-	// env is reused by every statement, and envSettings is what it reflects.
-	env         fn.Env
-	envSettings *settings
-	format      types.Format
-	sendRow     rowFunc
-
-	statementStart time.Time
-	reserved       int // bytes of the statement's memory quota
-	callWeight     int // of the calls of users' functions that are under way
-	meter          fn.Meter
+	client  Client
+	session *statement.Session
+	txn     *transaction
+	named   *namedObjects
 }
 
 // Connect opens a connection, which the caller must close.
 func (db *Database) Connect(login Login, client Client) (*Conn, error) {
-	user := catalog.Find[*catalog.Role](db.data.Catalog(), 0, login.User)
-	if !mayConnect(user, login) {
+	return db.connect(login, client, &statement.Session{Compiler: db.plans}, limits{
+		transactionAge: maxTransactionAge, connectionAge: maxConnectionAge, quotas: true,
+		staleCatalog: db.options.StaleCatalog, faults: !login.Reliable,
+	})
+}
+
+// ConnectLoader opens a connection that puts the database into a state, and so is
+// not held to DSQL's rules on how to get there. No client can ask for one.
+func (db *Database) ConnectLoader(login Login, client Client) (*Conn, error) {
+	session := &statement.Session{Compiler: statement.Loader{}, Trusted: true, Unlimited: true}
+	return db.connect(login, client, session, limits{transactionAge: forever, connectionAge: forever})
+}
+
+func (db *Database) connect(login Login, client Client, session *statement.Session, limits limits) (c *Conn, err error) {
+	user := catalog.Find[*catalog.Role](db.shared.Data.Catalog(), 0, login.User)
+	// A token names an access key, and only AWS knows whose that is, so any IAM mapping will do.
+	if user == nil || !user.Login || login.Token && user.Name != AdminUser && len(user.IAM) == 0 {
 		return nil, rules.LoginDenied.Err()
 	}
-	s, err := startupSettings(user, login.Settings)
+	session.Settings, err = settings.New(user, login.Settings)
 	if err != nil {
 		return nil, err
 	}
-	identity := fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
-	c := db.newConn(client, identity, s)
-	c.sendRow, c.reliable = client.Row, login.Reliable
-	return c, nil
+	named := &namedObjects{statements: map[string]*Prepared{}, portals: map[string]*Portal{}}
+	txn := &transaction{
+		db: db, session: session, named: named, limits: limits, status: idle,
+		opened: db.shared.Clock.Now(), cachedVersions: map[catalog.OID]uint64{},
+	}
+	session.DB, session.Conn = &db.shared, host{client, txn, named}
+	session.Login = fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
+	return &Conn{client: client, session: session, txn: txn, named: named}, nil
 }
 
-func (db *Database) newConn(client Client, identity fn.Identity, s *settings) *Conn {
-	c := &Conn{
-		db: db, client: client, identity: identity, status: idle,
-		settings: settingStates{login: s, committed: s, pending: s, current: s},
-		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
-		bodies: map[*catalog.Function][]*program{}, lastValues: map[catalog.OID]int64{},
-		sequences: map[catalog.OID]catalog.SequenceCache{}, opened: db.clock.Now(),
-	}
-	c.random.Seed(rand.Uint64(), rand.Uint64())
-	c.env = fn.Env{Format: &c.format, Registry: db.builtins(), Session: session{c}, Meter: &c.meter}
-	c.format.Names = resolve.Names(&c.env)
-	return c
+// host is a connection as its statements see it.
+type host struct {
+	Client
+	*transaction
+	*namedObjects
 }
 
 // Close rolls back the connection's transaction.
-func (c *Conn) Close() { c.rollback() }
+func (c *Conn) Close() { c.txn.rollback() }
 
-// Format returns the settings by which the running statement's rows are printed.
-func (c *Conn) Format() *types.Format { return &c.format }
+// Abort handles an error, of whatever origin: it rolls the transaction back,
+// and leaves a block failed.
+func (c *Conn) Abort() { c.txn.abort() }
+
+// Status returns the transaction's state: 'I' outside a block, 'T' inside one,
+// and 'E' inside one that has failed.
+func (c *Conn) Status() byte { return c.txn.status }
+
+// ChangedParameters returns the parameters that the protocol reports, as far as
+// they have changed since the last call.
+func (c *Conn) ChangedParameters() []settings.Parameter { return c.session.Settings.Changed() }
+
+// SearchPath returns the connection's search_path, as SHOW does.
+func (c *Conn) SearchPath() string {
+	path, _ := c.session.Setting("search_path")
+	return path
+}
 
 // Query runs a simple query: any number of statements, which are one
 // transaction unless they say otherwise.
 func (c *Conn) Query(ctx context.Context, text string) error {
 	c.CloseStatement("")
 	c.ClosePortal("")
-	c.startStatement()
-	if p, args := c.byShape(ctx, text); p != nil {
-		return c.runSimple(p, args, true)
+	c.session.Received = c.session.Now()
+	c.txn.begin()
+	s := c.session.Open(ctx)
+	defer s.Close()
+	if c.txn.status != failed {
+		if p, args := s.Compiler.Normalize(s, text); p != nil {
+			return c.runSimple(s, p, args, true)
+		}
 	}
-	stmts, err := c.parse(text)
+	stmts, err := s.Compiler.Parse(c.session, text)
 	if err != nil {
 		return err
 	}
-	c.inScript = len(stmts) > 1
+	c.txn.inScript = len(stmts) > 1
 	for i, stmt := range stmts {
-		if err := c.checkFailed(stmt); err != nil {
+		if err := c.txn.checkFailed(stmt); err != nil {
 			return err
 		}
-		c.enterTransaction(ctx)
-		p, err := c.programFor(stmt, parameterTypes{fixed: true})
+		c.txn.begin()
+		s.Reset(ctx)
+		p, err := s.Compiler.Compile(s, stmt, statement.Parameters{Fixed: true})
 		if err != nil {
 			return err
 		}
-		if err := c.runSimple(p, nil, i == len(stmts)-1); err != nil {
+		if err := c.runSimple(s, p, nil, i == len(stmts)-1); err != nil {
 			return err
 		}
 	}
@@ -137,12 +134,12 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 }
 
 // runSimple runs one statement of a simple query, and sends its result.
-func (c *Conn) runSimple(p *program, args []types.Value, last bool) error {
-	tag, err := c.runForClient(p, args, p.description.HasRows)
+func (c *Conn) runSimple(s *statement.Context, p *statement.Program, args []types.Value, last bool) error {
+	tag, err := c.runForClient(s, p, args, p.Result.HasRows)
 	// The last statement has not succeeded until it is committed.
 	if err == nil && last {
-		c.inScript = false
-		err = c.commitImplicit()
+		c.txn.inScript = false
+		err = c.txn.commitImplicit(s)
 	}
 	if err == nil {
 		c.client.Complete(tag)
@@ -152,89 +149,29 @@ func (c *Conn) runSimple(p *program, args []types.Value, last bool) error {
 
 // runForClient runs a program and sends its rows, after their description if that
 // is asked for. As in PostgreSQL, a write sends neither unless it succeeds.
-func (c *Conn) runForClient(p *program, args []types.Value, describe bool) (Tag, error) {
-	if p.effect != changesRows || !p.description.HasRows {
+func (c *Conn) runForClient(s *statement.Context, p *statement.Program, args []types.Value, describe bool) (Tag, error) {
+	send := func(row []types.Value) error { return c.client.Row(row, s.Env.Format) }
+	if p.Effect != statement.ChangesRows || !p.Result.HasRows {
 		if describe {
-			c.client.Describe(p.description)
+			c.client.Describe(Description{Result: p.Result})
 		}
-		return c.run(p, args, c.sendRow)
+		return c.txn.run(s, p, args, send)
 	}
-	var held heldRows
-	tag, err := c.run(p, args, func(row []types.Value) error { return held.add(c, row) })
-	if err == nil && describe {
-		c.client.Describe(p.description)
+	held := statement.HeldRows{Context: s}
+	tag, err := c.txn.run(s, p, args, held.Add)
+	if err != nil {
+		return tag, err
 	}
-	for i := 0; err == nil && i < len(held.rows); i++ {
-		err = c.sendRow(held.rows[i])
+	if describe {
+		c.client.Describe(Description{Result: p.Result})
 	}
-	return tag, err
+	return tag, held.Replay(send)
 }
 
-// run runs a program in the connection's transaction.
-func (c *Conn) run(p *program, args []types.Value, yield rowFunc) (Tag, error) {
-	if c.env.Context.Err() != nil {
-		return Tag{}, context.Cause(c.env.Context)
-	}
-	if err := c.admit(p); err != nil {
-		return Tag{}, err
-	}
-	tag, err := p.run(c, args, yield)
-	if err == nil && c.callWeight == 0 {
-		err = c.checkAge()
-	}
-	return tag, err
-}
-
-// checkFailed lets a failed block do nothing but end.
-func (c *Conn) checkFailed(stmt *statement) error {
-	if c.status == failed && !stmt.endsBlock {
-		return errAborted
-	}
-	return nil
-}
-
-func (c *Conn) startStatement() {
-	c.statementStart = c.db.now()
-}
-
-// enter prepares the environment for work that needs no snapshot. Outside a
-// transaction it sees the newest catalog.
-func (c *Conn) enter(ctx context.Context) {
-	c.env.Context, c.reserved, c.meter = ctx, 0, fn.Meter{}
-	if c.txn != nil {
-		c.refreshEnv(c.txn.Catalog())
-		return
-	}
-	c.format.Now = c.statementStart
-	c.refreshEnv(c.db.data.Catalog())
-}
-
-// enterTransaction prepares the environment for running a statement.
-func (c *Conn) enterTransaction(ctx context.Context) {
-	if c.txn == nil {
-		c.format.Now = c.statementStart
-		c.begin()
-	}
-	c.enter(ctx)
-}
-
-// refreshEnv brings the environment up to a catalog and the current settings.
-func (c *Conn) refreshEnv(cat *catalog.Catalog) {
-	s := c.settings.current
-	if c.env.Catalog == cat && c.envSettings == s {
-		return
-	}
-	if c.env.Catalog != cat {
-		clear(c.bodies)
-	}
-	format := s.format
-	format.Now, format.Names = c.format.Now, c.format.Names
-	c.format, c.envSettings = format, s
-	c.env.Catalog, c.env.SearchPath, c.env.User = cat, s.schemas(cat), s.role
-}
-
-// SearchPath returns the connection's search_path, as SHOW does.
-func (c *Conn) SearchPath() string {
-	path, _ := c.setting("search_path")
-	return path
+// Sync ends a run of extended-protocol messages, and commits it unless a block
+// is open.
+func (c *Conn) Sync(ctx context.Context) error {
+	s := c.session.Open(ctx)
+	defer s.Close()
+	return c.txn.commitImplicit(s)
 }

@@ -1,7 +1,7 @@
-// Package sql holds the state of databases and connections, and takes each
-// statement through its life: parsing, DSQL's rules, planning, execution and
-// commit. It knows the protocol's concepts (prepared statements, portals, Sync)
-// but none of its messages.
+// Package sql is the engine as a server sees it: a [Database], its connections
+// ([Conn]) and their transactions. It knows the protocol's concepts (prepared
+// statements, portals, Sync) but none of its messages. What happens inside one
+// statement is in internal/statement.
 package sql
 
 import (
@@ -12,16 +12,13 @@ import (
 	"maps"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
-	"github.com/dsql-local/dsql-local/sql/internal/bind"
-	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/memory"
 )
@@ -60,21 +57,18 @@ type Options struct {
 // Database is data, catalog, jobs and clock, with the plans made for them.
 // A fork shares those plans with its source, and nothing else that changes. It is safe for concurrent use.
 type Database struct {
-	options    Options
-	data       *catalog.Database
-	tables     *table.Cache
-	jobs       *jobs.Runner
-	clock      *jobs.Clock
-	statements statementCache
-	system     systemSettings
-	log        *slog.Logger
-	faults     *faults
-	forks      *namedForks
-	ctx        context.Context
-	stop       context.CancelFunc
+	*emulator.Controls
+	options Options
+	shared  statement.Database
+	plans   *statement.Cache
+	log     *slog.Logger
+	forks   *namedForks
+	ctx     context.Context
+	stop    context.CancelFunc
 }
 
-var errClosed = pgerr.New(pgerrcode.AdminShutdown, "the database has been closed")
+// JobState is a row of emulator.jobs.
+type JobState = emulator.JobState
 
 // Open returns an empty database in memory. The caller must close it.
 func Open(options Options) (*Database, error) {
@@ -95,32 +89,33 @@ func OpenOn(engine storage.Engine, options Options) (*Database, error) {
 // start returns a database that owns data, and resumes its open jobs. A fork
 // names its source.
 func start(data *catalog.Database, options Options, source *Database) (db *Database, err error) {
-	db = &Database{
-		options: options, data: data, clock: new(jobs.Clock),
-		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), faults: newFaults(options),
+	db = &Database{options: options, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	shared := &db.shared
+	shared.Data, shared.Clock, shared.Registry = data, new(jobs.Clock), emulatorRegistry
+	if options.NoEmulatorSchema {
+		shared.Registry = registry
 	}
+	db.Controls = emulator.NewControls(shared, options.ConflictRate, options.Seed)
 	mode := jobs.Running
 	if source != nil {
-		db.clock, mode = source.clock.Fork(), source.jobs.Mode()
+		shared.Clock, mode = source.shared.Clock.Fork(), source.Jobs().Mode()
 	}
 	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema {
 		// What is cached names the very catalog that it is for, so it serves a fork
 		// until that changes its own.
-		db.tables, db.statements = source.tables, source.statements
+		shared.Tables, db.plans = source.shared.Tables, source.plans
 	} else {
-		go db.builtins() // ready before the first client has connected
-		db.tables = table.NewCache(compileStored)
-		if db.statements, err = newStatementCache(); err != nil {
-			return nil, errors.Join(err, data.Close())
-		}
+		go shared.Registry() // It is then ready before the first client has connected.
+		shared.Tables, db.plans = table.NewCache(statement.CompileStored), statement.NewCache()
 	}
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())
-	host := schemajob.Host{Tables: db.tables, NewEnv: db.jobEnv}
-	kinds := host.Kinds()
+	kinds := schemajob.Host{Tables: shared.Tables, NewEnv: func(ctx context.Context, txn *table.Txn) *fn.Env {
+		return &shared.JobContext(ctx, txn).Env
+	}}.Kinds()
 	maps.Copy(kinds, options.JobKinds)
-	db.jobs, err = jobs.NewRunner(db.data, jobs.Config{
-		Kinds: kinds, Delay: options.JobDelay, Mode: mode, Clock: db.clock, Logger: db.log, Hook: options.JobHook,
+	shared.Jobs, err = jobs.NewRunner(data, jobs.Config{
+		Kinds: kinds, Delay: options.JobDelay, Mode: mode, Clock: shared.Clock, Logger: db.log, Hook: options.JobHook,
 	})
 	if err != nil {
 		return nil, errors.Join(err, data.Close())
@@ -135,8 +130,8 @@ func (db *Database) Close() {
 	if db.forks.root == db {
 		db.forks.dropAll()
 	}
-	db.jobs.Close()
-	if err := db.data.Close(); err != nil {
+	db.shared.Jobs.Close()
+	if err := db.shared.Data.Close(); err != nil {
 		db.log.Error("cannot close the store", "error", err)
 	}
 }
@@ -146,33 +141,7 @@ func (db *Database) Close() {
 func (db *Database) Context() context.Context { return db.ctx }
 
 // Now reads the database's clock.
-func (db *Database) Now() time.Time { return db.now() }
+func (db *Database) Now() time.Time { return db.shared.Now() }
 
-// Jobs returns the runner of the database's jobs, through which tests steer them.
-func (db *Database) Jobs() *jobs.Runner { return db.jobs }
-
-// now reads the database's clock, as finely as a timestamp can hold.
-func (db *Database) now() time.Time { return db.clock.Now().Truncate(time.Microsecond) }
-
-// jobEnv returns the environment of a read-only connection without a client, in
-// which a job evaluates stored expressions.
-func (db *Database) jobEnv(ctx context.Context, txn *table.Txn) *fn.Env {
-	c := db.newConn(nil, fn.Identity{Database: DatabaseName, SessionUser: catalog.AdminID}, initialSettings(catalog.AdminID, AdminUser))
-	c.transaction, c.env.Trusted = transaction{txn: txn, readOnly: true}, true
-	c.startStatement()
-	c.format.Now = c.statementStart
-	c.enter(ctx)
-	return &c.env
-}
-
-// compileStored is the table.Compiler. Package table lies below the binder and
-// the executor, and so cannot call them itself.
-func compileStored(env *fn.Env, t *catalog.Table, e *catalog.Expr, want catalog.TypeRef) (table.Expr, error) {
-	// Each stored expression is legal as a generated column of the wanted type,
-	// once DDL has checked it.
-	bound, err := bind.Stored(env, e, bind.Place{Clause: bind.Generated, Table: t, Target: &catalog.Column{Type: want}})
-	if err != nil {
-		return nil, err
-	}
-	return exec.CompileExpr(bound)
-}
+// Jobs returns the runner of the database's jobs, through which tests control them.
+func (db *Database) Jobs() *jobs.Runner { return db.shared.Jobs }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -20,7 +21,7 @@ const maxForks = 10_000
 // mode and time, but with no pending FailCommits, and from then on the two are
 // independent. The caller must close it.
 func (db *Database) Fork(options Options) (*Database, error) {
-	data, err := db.data.Fork()
+	data, err := db.shared.Data.Fork()
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (f *namedForks) add(source *Database) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.root.ctx.Err() != nil {
-		return "", errClosed
+		return "", emulator.ErrClosed
 	}
 	if len(f.byName) >= maxForks {
 		return "", pgerr.New(pgerrcode.ProgramLimitExceeded, "cannot have more than %d forks", maxForks).
@@ -77,16 +78,30 @@ func (f *namedForks) add(source *Database) (string, error) {
 	return name, nil
 }
 
-// drop closes a fork, and reports whether there was one of that name.
-func (f *namedForks) drop(name string) bool {
+var _ emulator.Connection = host{}
+
+func (h host) Controls() *emulator.Controls { return h.db.Controls }
+
+func (h host) Fork() (string, error) { return h.db.forks.add(h.db) }
+
+func (h host) DropFork(name string) error {
+	switch name {
+	case DatabaseName:
+		return pgerr.New(pgerrcode.WrongObjectType, `database "%s" is not a fork`, name)
+	case h.session.Login.Database:
+		return pgerr.New(pgerrcode.ObjectInUse, "cannot drop the currently open database").
+			WithHint("Drop it from a connection to %s.", DatabaseName)
+	}
+	f := h.db.forks
 	f.mu.Lock()
 	fork := f.byName[name]
 	delete(f.byName, name)
 	f.mu.Unlock()
-	if fork != nil {
-		fork.Close()
+	if fork == nil {
+		return pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, name)
 	}
-	return fork != nil
+	fork.Close()
+	return nil
 }
 
 func (f *namedForks) dropAll() {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
@@ -21,17 +22,16 @@ type Portal struct {
 	prepared *Prepared
 	args     []types.Value
 	formats  Formats
-	program  *program
-	// view and callWeight stand in for the connection's while the portal runs. A
-	// plain SELECT reads the rows as they were at Bind.
-	view       storage.Reader
-	callWeight int
-	kept       int
+	program  *statement.Program
+	// view is set for a plain SELECT, which reads the rows as they were at Bind.
+	view  storage.Reader
+	bytes int
 
 	started bool
-	// next and stop are set while the portal is suspended.
-	next func() ([]types.Value, bool)
-	stop func()
+	// context, next and stop are set while the portal is suspended.
+	context *statement.Context
+	next    func() ([]types.Value, bool)
+	stop    func()
 	// tag and err are the outcome, once the statement has run to its end.
 	tag Tag
 	err error
@@ -42,9 +42,7 @@ func (p *Portal) Text() string { return p.prepared.text }
 
 // Description returns the shape of the portal's result.
 func (p *Portal) Description() Description {
-	d := p.prepared.program.description
-	d.Formats = p.formats
-	return d
+	return Description{p.prepared.program.Result, p.formats}
 }
 
 // Bind creates a portal under a name; the empty name may be reused. It keeps
@@ -58,42 +56,43 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 			len(args.Values), stmt.name, len(stmt.params))
 	}
 	// A failed block lets an empty statement be prepared, but not bound.
-	if c.status == failed && (!stmt.stmt.endsBlock || stmt.stmt.isEmpty() || len(args.Values) > 0) {
+	if c.txn.status == failed && (!endsBlock(stmt.stmt.Node.GetTransactionStmt()) || len(args.Values) > 0) {
 		return errAborted
 	}
 	if name == "" {
 		c.ClosePortal(name)
-	} else if c.portals[name] != nil {
+	} else if c.named.portals[name] != nil {
 		return pgerr.New(pgerrcode.DuplicateCursor, `cursor "%s" already exists`, name)
 	}
-	c.startStatement()
-	c.enter(ctx)
-	values, err := c.decodeArguments(stmt.params, args)
+	c.session.Received = c.session.Now()
+	s := c.session.Open(ctx)
+	defer s.Close()
+	values, err := decodeArguments(stmt.params, args, s.Env.Format)
 	if err != nil {
 		return err
 	}
-	if err := c.replan(stmt, (*Conn).programFor); err != nil {
+	if err := stmt.replan(s, s.Compiler.Compile); err != nil {
 		return err
 	}
-	if err := checkResultFormats(formats, stmt.program.description); err != nil {
+	if err := checkResultFormats(formats, stmt.program.Result); err != nil {
 		return err
 	}
 	p := &Portal{name: name, prepared: stmt, args: values, formats: formats, program: stmt.program}
-	if c.txn != nil && p.isPlainSelect() {
-		p.view = c.txn.Store.View()
+	if s.Txn != nil && p.isPlainSelect() {
+		p.view = s.Txn.Store.View()
 	}
-	if err := c.keep(name, &p.kept, p.size); err != nil {
+	if err := c.named.charge(name, &p.bytes, p.size); err != nil {
 		return err
 	}
-	c.portals[name] = p
+	c.named.portals[name] = p
 	return nil
 }
 
 func (p *Portal) isPlainSelect() bool {
-	return p.program.effect == reads && p.program.command == "SELECT"
+	return p.program.Effect == statement.Reads && p.program.Command == "SELECT"
 }
 
-func (c *Conn) decodeArguments(params []*types.Type, args Arguments) ([]types.Value, error) {
+func decodeArguments(params []*types.Type, args Arguments, settings *types.Format) ([]types.Value, error) {
 	values := make([]types.Value, len(params))
 	for i, data := range args.Values {
 		var err error
@@ -106,7 +105,7 @@ func (c *Conn) decodeArguments(params []*types.Type, args Arguments) ([]types.Va
 		default:
 			text := string(data)
 			if err = parse.CheckEncoding(text); err == nil {
-				values[i], err = params[i].ParseText(text, &c.format)
+				values[i], err = params[i].ParseText(text, settings)
 			}
 		}
 		if err != nil {
@@ -116,7 +115,7 @@ func (c *Conn) decodeArguments(params []*types.Type, args Arguments) ([]types.Va
 	return values, nil
 }
 
-func checkResultFormats(formats Formats, d Description) error {
+func checkResultFormats(formats Formats, d statement.Result) error {
 	if !d.HasRows {
 		return nil
 	}
@@ -137,11 +136,11 @@ func unsupportedFormat(code int16) error {
 
 // Portal returns the portal with that name. A failed block can describe no rows.
 func (c *Conn) Portal(name string) (*Portal, error) {
-	p := c.portals[name]
+	p := c.named.portals[name]
 	if p == nil {
 		return nil, pgerr.New(pgerrcode.InvalidCursorName, `portal "%s" does not exist`, name)
 	}
-	if p.Description().HasRows && c.status == failed {
+	if p.Description().HasRows && c.txn.status == failed {
 		return nil, errAborted
 	}
 	return p, nil
@@ -150,100 +149,86 @@ func (c *Conn) Portal(name string) (*Portal, error) {
 // Execute runs a portal. With a limit above 0 it suspends the portal after that
 // many rows, and the next call resumes it.
 func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended bool, err error) {
-	if err := c.checkFailed(p.prepared.stmt); err != nil {
+	if err := c.txn.checkFailed(p.prepared.stmt); err != nil {
 		return false, err
 	}
-	c.enterTransaction(ctx)
-	hasRows := p.prepared.program.description.HasRows
-	if p.started && !hasRows && !p.prepared.stmt.isEmpty() {
+	c.txn.begin()
+	hasRows := p.prepared.program.Result.HasRows
+	if p.started && !hasRows && !p.prepared.stmt.IsEmpty() {
 		return false, pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
 	}
 	if p.started {
-		return c.fetch(p, limit)
+		return c.fetch(ctx, p, limit)
 	}
-	if err := c.startPortal(p); err != nil {
+	s := c.session.Open(ctx)
+	if err := p.start(s); err != nil {
 		return false, err
 	}
 	if limit > 0 && hasRows {
-		c.makeSuspendable(p)
-		return c.fetch(p, limit)
+		c.suspend(p, s)
+		return c.fetch(ctx, p, limit)
 	}
-	p.swapState(c)
-	defer p.swapState(c)
-	if p.tag, err = c.runForClient(p.program, p.args, false); err == nil {
+	defer s.Close()
+	p.tag, err = c.runForClient(s, p.program, p.args, false)
+	if err == nil {
 		c.client.Complete(p.tag)
 	}
 	return false, err
 }
 
-// startPortal settles what Bind left open. Unless the portal got its view then,
-// the catalog may have changed under its plan.
-func (c *Conn) startPortal(p *Portal) error {
+// start settles what Bind left open. Unless the portal got its view then, the
+// catalog may have changed under its plan.
+func (p *Portal) start(s *statement.Context) error {
 	if p.view == nil {
-		if err := c.replan(p.prepared, (*Conn).programFor); err != nil {
+		if err := p.prepared.replan(s, s.Compiler.Compile); err != nil {
 			return err
 		}
-		if p.program = p.prepared.program; p.isPlainSelect() {
-			p.view = c.txn.Store.Snapshot() // it was bound before the transaction began
+		p.program = p.prepared.program
+		if p.isPlainSelect() {
+			p.view = s.Txn.Store.Snapshot() // It was bound before the transaction began.
 		}
 	}
-	p.started = true
+	p.started, s.Env.View = true, p.view
 	return nil
-}
-
-// swapState exchanges the state of the running statement with the portal's.
-func (p *Portal) swapState(c *Conn) {
-	c.env.View, p.view = p.view, c.env.View
-	c.callWeight, p.callWeight = p.callWeight, c.callWeight
-}
-
-// makeSuspendable lets other statements run between a portal's rows.
-func (c *Conn) makeSuspendable(p *Portal) {
-	next, stop := iter.Pull(c.rows(p))
-	p.next = func() ([]types.Value, bool) {
-		p.swapState(c)
-		defer p.swapState(c)
-		return next()
-	}
-	p.stop = func() {
-		p.swapState(c)
-		defer p.swapState(c)
-		stop()
-	}
 }
 
 // errPortalClosed unwinds the statement of a suspended portal.
 var errPortalClosed = errors.New("the portal was closed")
 
-// rows runs a portal's statement as far as its rows are asked for. Only a plain
-// SELECT can stop halfway: any other statement takes effect whole, so its rows
-// are held until they are fetched.
-func (c *Conn) rows(p *Portal) iter.Seq[[]types.Value] {
-	return func(yield func([]types.Value) bool) {
-		if p.isPlainSelect() {
-			p.tag, p.err = c.run(p.program, p.args, func(row []types.Value) error {
-				if !yield(row) {
-					return errPortalClosed
-				}
-				return nil
-			})
+// suspend lets other statements run between a portal's rows. Only a plain SELECT
+// can stop halfway. Any other statement takes effect whole, and its rows are held
+// until they are fetched.
+func (c *Conn) suspend(p *Portal, s *statement.Context) {
+	rows := func(yield func([]types.Value) bool) {
+		p.tag, p.err = c.txn.run(s, p.program, p.args, func(row []types.Value) error {
+			if !yield(row) {
+				return errPortalClosed
+			}
+			return nil
+		})
+	}
+	if !p.isPlainSelect() {
+		held := statement.HeldRows{Context: s}
+		p.tag, p.err = c.txn.run(s, p.program, p.args, held.Add)
+		if p.err != nil {
 			return
 		}
-		var held heldRows
-		p.tag, p.err = c.run(p.program, p.args, func(row []types.Value) error { return held.add(c, row) })
-		if p.err == nil {
-			slices.Values(held.rows)(yield)
-		}
+		rows = slices.Values(held.Rows)
 	}
+	p.context = s
+	p.next, p.stop = iter.Pull(rows)
 }
 
 // fetch sends a started portal's next rows. The tag counts only those.
-func (c *Conn) fetch(p *Portal, limit int) (suspended bool, err error) {
-	count := 0
+func (c *Conn) fetch(ctx context.Context, p *Portal, limit int) (suspended bool, err error) {
+	count, s := 0, p.context
+	if s != nil {
+		s.Resume(ctx)
+	}
 	for ; p.next != nil; count++ {
 		if limit > 0 && count == limit {
-			// What its sorts and hash tables took in this round stays with it.
-			err := c.keep(p.name, &p.kept, func() int { return c.reserved })
+			// What its sorts and hash tables have taken stays with it.
+			err := c.named.charge(p.name, &p.bytes, func() int { return max(p.size()+s.Reserved()-p.bytes, 0) })
 			return err == nil, err
 		}
 		row, ok := p.next()
@@ -251,7 +236,7 @@ func (c *Conn) fetch(p *Portal, limit int) (suspended bool, err error) {
 			p.halt()
 			break
 		}
-		if err := c.client.Row(row); err != nil {
+		if err := c.client.Row(row, s.Env.Format); err != nil {
 			return false, err
 		}
 	}
@@ -264,36 +249,12 @@ func (c *Conn) fetch(p *Portal, limit int) (suspended bool, err error) {
 
 // halt ends the statement of a suspended portal.
 func (p *Portal) halt() {
-	if stop := p.stop; stop != nil {
-		p.next, p.stop = nil, nil
+	if stop, s := p.stop, p.context; stop != nil {
+		p.context, p.next, p.stop = nil, nil, nil
 		stop()
+		s.Close()
 	}
 }
 
 // ClosePortal drops a portal, if there is one of that name.
-func (c *Conn) ClosePortal(name string) {
-	if p := c.portals[name]; p != nil {
-		delete(c.portals, name)
-		c.kept -= p.kept
-		p.halt()
-	}
-}
-
-func (c *Conn) stopPortals() {
-	for _, p := range c.portals {
-		p.halt()
-	}
-}
-
-func (c *Conn) closePortals() {
-	for name := range c.portals {
-		c.ClosePortal(name)
-	}
-}
-
-// Sync ends a run of extended-protocol messages, and commits it unless a block
-// is open.
-func (c *Conn) Sync(ctx context.Context) error {
-	c.env.Context = ctx
-	return c.commitImplicit()
-}
+func (c *Conn) ClosePortal(name string) { c.named.closePortal(name) }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -16,10 +18,10 @@ import (
 // result never change, but it is planned again whenever its plan is stale.
 type Prepared struct {
 	name, text string
-	stmt       *statement
+	stmt       *statement.Statement
 	params     []*types.Type
-	program    *program
-	kept       int
+	program    *statement.Program
+	bytes      int
 }
 
 // Text returns the text that was prepared.
@@ -40,71 +42,72 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if name == "" {
 		c.CloseStatement(name)
 	}
-	stmts, err := c.parse(text)
+	stmts, err := c.session.Compiler.Parse(c.session, text)
 	if err != nil {
 		return err
 	}
 	if len(stmts) > 1 {
 		return pgerr.New(pgerrcode.SyntaxError, "cannot insert multiple commands into a prepared statement")
 	}
-	if err := c.checkFailed(stmts[0]); err != nil {
+	if err := c.txn.checkFailed(stmts[0]); err != nil {
 		return err
 	}
-	c.startStatement()
-	c.enter(ctx)
-	declared, err := c.declaredTypes(oids)
+	c.session.Received = c.session.Now()
+	s := c.session.Open(ctx)
+	defer s.Close()
+	declared, err := declaredTypes(s.Env.Catalog, oids)
 	if err != nil {
 		return err
 	}
-	p, err := c.outline(stmts[0], parameterTypes{declared: declared})
+	p, err := outline(s, stmts[0], statement.Parameters{Declared: declared})
 	if err != nil {
 		return err
 	}
-	if i := slices.Index(p.params, nil); i >= 0 {
+	if i := slices.Index(p.Params, nil); i >= 0 {
 		return pgerr.New(pgerrcode.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 	}
-	if c.prepared[name] != nil {
+	if c.named.statements[name] != nil {
 		return pgerr.New(pgerrcode.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.params, program: p}
-	if err := c.keep(name, &prepared.kept, prepared.size); err != nil {
+	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.Params, program: p}
+	if err := c.named.charge(name, &prepared.bytes, prepared.size); err != nil {
 		return err
 	}
-	c.prepared[name] = prepared
+	c.named.statements[name] = prepared
 	return nil
 }
 
 // outline returns a program that has at least a statement's parameters and
 // description. PostgreSQL plans at Bind, so an error of planning, as in 1/0, waits
 // until then.
-func (c *Conn) outline(stmt *statement, params parameterTypes) (*program, error) {
-	p, err := c.programFor(stmt, params)
-	if failure, ok := errors.AsType[*planningError](err); ok && c.env.Context.Err() == nil {
-		return failure.outline, nil
+func outline(s *statement.Context, stmt *statement.Statement, params statement.Parameters) (*statement.Program, error) {
+	p, err := s.Compiler.Compile(s, stmt, params)
+	if failure, ok := errors.AsType[*statement.PlanningError](err); ok && s.Env.Interrupted() == nil {
+		return failure.Outline, nil
 	}
 	return p, err
 }
 
 // declaredTypes returns the types with those oids, and nil for each to infer.
-func (c *Conn) declaredTypes(oids []uint32) ([]*types.Type, error) {
+func declaredTypes(cat *catalog.Catalog, oids []uint32) ([]*types.Type, error) {
 	declared := make([]*types.Type, len(oids))
 	for i, oid := range oids {
 		id := types.OID(oid)
 		if id == 0 || id == types.Unknown.OID {
 			continue
 		}
-		ref, ok := resolve.TypeByID(c.env.Catalog, id)
+		ref, ok := resolve.TypeByID(cat, id)
 		if !ok {
 			return nil, pgerr.New(pgerrcode.UndefinedObject, "type with OID %d does not exist", oid)
 		}
-		declared[i] = resolve.ValueType(c.env.Catalog, ref)
+		declared[i] = resolve.ValueType(cat, ref)
 	}
 	return declared, nil
 }
 
 // Statement returns the prepared statement with that name.
 func (c *Conn) Statement(name string) (*Prepared, error) {
-	switch p := c.prepared[name]; {
+	switch p := c.named.statements[name]; {
 	case p != nil:
 		return p, nil
 	case name == "":
@@ -114,47 +117,36 @@ func (c *Conn) Statement(name string) (*Prepared, error) {
 }
 
 // CloseStatement forgets a prepared statement, if there is one of that name.
-func (c *Conn) CloseStatement(name string) {
-	if p := c.prepared[name]; p != nil {
-		delete(c.prepared, name)
-		c.kept, p.kept = c.kept-p.kept, 0
-	}
-}
-
-// deallocateAll leaves the unnamed statement, which may be the one running.
-func (c *Conn) deallocateAll() {
-	for name := range c.prepared {
-		if name != "" {
-			c.CloseStatement(name)
-		}
-	}
-}
+func (c *Conn) CloseStatement(name string) { c.named.closeStatement(name) }
 
 // Describe returns the shape of a prepared statement's result.
 func (c *Conn) Describe(ctx context.Context, p *Prepared) (Description, error) {
-	if !p.program.description.HasRows {
+	if !p.program.Result.HasRows {
 		return Description{}, nil
 	}
-	if err := c.checkFailed(p.stmt); err != nil {
+	if err := c.txn.checkFailed(p.stmt); err != nil {
 		return Description{}, err
 	}
-	c.enter(ctx)
-	if err := c.replan(p, (*Conn).outline); err != nil {
+	s := c.session.Open(ctx)
+	defer s.Close()
+	if err := p.replan(s, outline); err != nil {
 		return Description{}, err
 	}
-	return p.program.description, nil
+	return Description{Result: p.program.Result}, nil
 }
 
-// replan gives a prepared statement a program that fits the environment.
-func (c *Conn) replan(p *Prepared, compile func(*Conn, *statement, parameterTypes) (*program, error)) error {
-	if c.fits(p.program) {
+type compileFunc = func(*statement.Context, *statement.Statement, statement.Parameters) (*statement.Program, error)
+
+// replan gives a prepared statement a program that is valid for a context.
+func (p *Prepared) replan(s *statement.Context, compile compileFunc) error {
+	if p.program.IsValidFor(s) {
 		return nil
 	}
-	next, err := compile(c, p.stmt, parameterTypes{declared: p.params, fixed: true})
+	next, err := compile(s, p.stmt, statement.Parameters{Declared: p.params, Fixed: true})
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(next.description.Columns, p.program.description.Columns, sameField) {
+	if !slices.EqualFunc(next.Result.Columns, p.program.Result.Columns, sameField) {
 		return pgerr.New(pgerrcode.FeatureNotSupported, "cached plan must not change result type")
 	}
 	p.program = next

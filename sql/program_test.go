@@ -2,9 +2,9 @@ package sql
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -12,10 +12,10 @@ import (
 // discard is a client of statements that need no COPY.
 type discard struct{ Client }
 
-func (discard) Describe(Description)    {}
-func (discard) Row([]types.Value) error { return nil }
-func (discard) Complete(Tag)            {}
-func (discard) Notice(*pgerr.Error)     {}
+func (discard) Describe(Description)                   {}
+func (discard) Row([]types.Value, *types.Format) error { return nil }
+func (discard) Complete(Tag)                           {}
+func (discard) Notice(*pgerr.Error)                    {}
 
 type testConn struct {
 	*Conn
@@ -55,12 +55,12 @@ func (c testConn) query(statements ...string) {
 }
 
 // execute runs the prepared statement "s", and returns the program that it used.
-func (c testConn) execute(args ...[]byte) *program {
+func (c testConn) execute(args ...[]byte) *statement.Program {
 	ctx := c.t.Context()
 	stmt, err := c.Statement("s")
 	c.must(err)
 	c.must(c.Bind(ctx, "", stmt, Arguments{Values: args}, nil))
-	_, err = c.Execute(ctx, c.portals[""], 0)
+	_, err = c.Execute(ctx, c.named.portals[""], 0)
 	c.must(err)
 	c.must(c.Sync(ctx))
 	return stmt.program
@@ -97,21 +97,6 @@ func TestWhenAStatementIsPlannedAgain(t *testing.T) {
 			t.Errorf("after %s: planned again is %v", step.sql, replanned)
 		}
 		last = next
-	}
-}
-
-func TestStatementCacheIsBounded(t *testing.T) {
-	db := openDatabase(t)
-	c := connect(t, db)
-	c.query("SELECT 1" + strings.Repeat(" ", maxCachedLength))
-	if n := db.statements.entries.Len(); n != 0 {
-		t.Errorf("a long statement made %d entries", n)
-	}
-	for i := range cachedStatements + 10 {
-		c.query(fmt.Sprint("SELECT ", i))
-	}
-	if n := db.statements.entries.Len(); n != cachedStatements {
-		t.Errorf("the cache has %d entries", n)
 	}
 }
 

@@ -3,6 +3,7 @@ package sql
 import (
 	"sync"
 
+	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/aggfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
@@ -18,21 +19,9 @@ import (
 
 // The registries never change, so all databases share them.
 var (
-	registry = sync.OnceValue(func() *fn.Registry { return fn.NewRegistry(registerDSQL) })
-	// emulatorRegistry can have no initializer, as emulator.fork leads back to it.
-	emulatorRegistry *fn.Registry
-	emulatorOnce     sync.Once
+	registry         = sync.OnceValue(func() *fn.Registry { return fn.NewRegistry(registerDSQL) })
+	emulatorRegistry = sync.OnceValue(func() *fn.Registry { return fn.NewRegistry(registerDSQL, emulator.Register) })
 )
-
-// builtins returns the database's built-in functions, operators, casts and
-// system tables.
-func (db *Database) builtins() *fn.Registry {
-	if db.options.NoEmulatorSchema {
-		return registry()
-	}
-	emulatorOnce.Do(func() { emulatorRegistry = fn.NewRegistry(registerDSQL, registerEmulator) })
-	return emulatorRegistry
-}
 
 // registerDSQL adds what a cluster has.
 func registerDSQL(r *fn.Registry) {

@@ -8,8 +8,11 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // The states of a connection, as ReadyForQuery spells them.
@@ -22,124 +25,175 @@ const (
 var errAborted = pgerr.New(pgerrcode.InFailedSQLTransaction,
 	"current transaction is aborted, commands ignored until end of transaction block")
 
-// transaction is a connection's state from one commit or rollback to the next.
+// transaction takes a connection from one commit or rollback to the next.
 //
 // Outside a block, the first statement that runs begins an implicit
 // transaction. That ends with the simple query, or at Sync, unless BEGIN has
 // made it a block.
 type transaction struct {
-	txn      *table.Txn // nil before the first statement, and in a failed block
-	readOnly bool
+	db      *Database
+	session *statement.Session
+	named   *namedObjects
+	limits  limits
+
+	status byte
+	// inScript is set while a simple query of several statements runs.
+	inScript bool
 	// queried is set once a statement has run that is not about the session alone.
 	queried bool
 	// ddl and dml count the statements of those kinds.
 	ddl, dml int
 	// began is when the snapshot was taken or, in a failed block, the last error.
-	began time.Time
-	// system is what ALTER SYSTEM had set by then.
-	system map[string]string
+	// opened is when the connection began. Both are on the database's clock.
+	began, opened time.Time
+	// movedClock is set by a statement that has advanced that clock.
+	movedClock bool
+	// cachedVersions holds, for each table that was used, its schema's version then.
+	cachedVersions map[catalog.OID]uint64
 }
 
-// Status returns the transaction's state: 'I' outside a block, 'T' inside one,
-// and 'E' inside one that has failed.
-func (c *Conn) Status() byte { return c.status }
+// limits are what a connection's transactions are held to.
+type limits struct {
+	transactionAge, connectionAge time.Duration
+	// quotas bound the rows and bytes that a transaction writes, and its DDL.
+	quotas bool
+	// staleCatalog and faults are the conflicts that a test can ask for.
+	staleCatalog, faults bool
+}
 
-// inBlock counts a simple query of several statements as a block.
-func (c *Conn) inBlock() bool { return c.status != idle || c.inScript }
+// AfterBegin implements statement.Connection.
+func (t *transaction) AfterBegin() bool { return t.status != idle }
 
-func (c *Conn) warnOutsideBlock(what string) {
-	if !c.inBlock() {
-		c.client.Notice(pgerr.Warning(pgerrcode.NoActiveSQLTransaction, "%s can only be used in transaction blocks", what))
+// InBlock implements statement.Connection.
+func (t *transaction) InBlock() bool { return t.status != idle || t.inScript }
+
+// checkFailed lets a failed block do nothing but end.
+func (t *transaction) checkFailed(stmt *statement.Statement) error {
+	if t.status == failed && !stmt.IsEmpty() && !endsBlock(stmt.Node.GetTransactionStmt()) {
+		return errAborted
 	}
+	return nil
 }
 
 // begin takes a snapshot, unless the connection has one.
-func (c *Conn) begin() {
-	if c.txn == nil && c.status != failed {
-		c.txn = table.Begin(c.db.data, c.db.tables)
-		c.began, c.system = c.db.clock.Now(), c.db.system.load()
-		if c.loading() {
-			c.txn.LiftQuotas()
-		}
-		c.readOnly = c.settings.current.values[paramDefaultReadOnly] == "on"
-	}
-}
-
-// Abort handles an error, of whatever origin: it rolls the transaction back,
-// and leaves a block failed.
-func (c *Conn) Abort() {
-	c.inScript = false
-	if c.status == idle {
-		c.rollback()
+func (t *transaction) begin() {
+	s := t.session
+	if s.Txn != nil || t.status == failed {
 		return
 	}
-	c.status = failed
-	c.stopPortals()
-	c.release(false)
-	c.began = c.db.clock.Now()
+	s.Txn, s.Began, t.began = table.Begin(s.DB.Data, s.DB.Tables), s.Received, s.DB.Clock.Now()
+	if !t.limits.quotas {
+		s.Txn.LiftQuotas()
+	}
+	s.Settings.Begin(&s.DB.System)
 }
 
-func (c *Conn) rollback() {
-	c.closePortals()
-	c.status = idle
-	c.release(false)
+// run runs one of the client's statements, which fails if it ends too late.
+func (t *transaction) run(s *statement.Context, p *statement.Program, args []types.Value, yield statement.RowFunc) (Tag, error) {
+	tag, err := s.Run(p, args, yield)
+	if err != nil {
+		return tag, err
+	}
+	return tag, t.CheckAge()
+}
+
+func (t *transaction) abort() {
+	t.inScript = false
+	if t.status == idle {
+		t.rollback()
+		return
+	}
+	t.status = failed
+	for _, p := range t.named.portals {
+		p.halt()
+	}
+	t.release(false)
+	t.began = t.session.DB.Clock.Now()
+}
+
+func (t *transaction) rollback() {
+	t.named.closePortals()
+	t.status = idle
+	t.release(false)
 }
 
 // commit ends the transaction, whatever it returns.
-func (c *Conn) commit() error {
-	c.closePortals()
-	var err error
+func (t *transaction) commit(s *statement.Context) (err error) {
+	t.named.closePortals()
 	// Outside a block, reading alone never meets a catalog conflict.
-	if c.txn != nil && (c.status == inBlock || c.txn.Wrote()) {
-		c.status = idle // a commit that panics ends the block too
-		if err = c.checkAge(); err == nil {
-			err = c.commitOrFail()
-		}
-		if err == nil && c.ddl > 0 || catalog.IsConflict(err) {
-			c.refreshCatalog()
-		}
+	mustCommit := s.Txn != nil && (t.status == inBlock || s.Txn.Wrote())
+	t.status = idle // A commit that panics ends the block too.
+	if mustCommit {
+		err = t.commitOrFail(s)
 	}
-	c.status = idle
-	c.release(err == nil)
+	if err == nil && t.ddl > 0 || catalog.IsConflict(err) {
+		t.refreshCatalog()
+	}
+	t.release(err == nil)
 	return err
 }
 
-// release drops the snapshot and whatever has not been committed.
-func (c *Conn) release(committed bool) {
-	if c.txn != nil {
-		c.txn.Rollback()
+// commitOrFail commits, unless the transaction is too old or a fault is due.
+func (t *transaction) commitOrFail(s *statement.Context) error {
+	if err := t.CheckAge(); err != nil {
+		return err
 	}
-	c.transaction = transaction{}
-	c.settings.end(committed)
+	if t.limits.faults && s.Txn.Wrote() {
+		if err := t.db.NextFault(); err != nil {
+			t.db.log.Info("injected a conflict", "connection", s.Login.ProcessID, "error", err.Message)
+			return err
+		}
+	}
+	return s.Txn.Commit(&s.Env)
 }
 
 // commitImplicit commits a transaction that no BEGIN has claimed.
-func (c *Conn) commitImplicit() error {
-	if c.status != idle {
+func (t *transaction) commitImplicit(s *statement.Context) error {
+	if t.status != idle {
 		return nil
 	}
-	return c.commit()
+	return t.commit(s)
 }
 
-// control runs BEGIN, COMMIT and ROLLBACK. The rules refuse the other
+// release drops the snapshot and whatever has not been committed.
+func (t *transaction) release(committed bool) {
+	if t.session.Txn != nil {
+		t.session.Txn.Rollback()
+	}
+	t.session.Txn, t.queried, t.ddl, t.dml = nil, false, 0, 0
+	t.session.Settings.End(committed)
+}
+
+// DropIdleSnapshot drops the snapshot, and reports true, unless a block or the
+// writes of a pipelined statement need it.
+func (t *transaction) DropIdleSnapshot() bool {
+	if t.InBlock() || t.session.Txn.Wrote() {
+		return false
+	}
+	t.session.Txn.Rollback()
+	t.session.Txn = nil
+	return true
+}
+
+// Control runs BEGIN, COMMIT and ROLLBACK. The rules refuse the other
 // transaction statements.
-func (c *Conn) control(stmt *pg.TransactionStmt) (Tag, error) {
+func (t *transaction) Control(s *statement.Context, stmt *pg.TransactionStmt) (Tag, error) {
 	switch stmt.Kind {
 	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
-		return Tag{Command: "BEGIN"}, c.beginBlock(stmt.Options)
+		return Tag{Command: "BEGIN"}, t.beginBlock(stmt.Options)
 	case pg.TransactionStmtKind_TRANS_STMT_START:
-		return Tag{Command: "START TRANSACTION"}, c.beginBlock(stmt.Options)
+		return Tag{Command: "START TRANSACTION"}, t.beginBlock(stmt.Options)
 	}
 	if !endsBlock(stmt) || stmt.Chain {
 		return Tag{}, pgerr.NotImplemented("this transaction statement")
 	}
-	if c.status == idle {
-		c.client.Notice(pgerr.Warning(pgerrcode.NoActiveSQLTransaction, "there is no transaction in progress"))
+	if t.status == idle {
+		s.Notice(pgerr.Warning(pgerrcode.NoActiveSQLTransaction, "there is no transaction in progress"))
 	}
-	if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT && c.status != failed {
-		return Tag{Command: "COMMIT"}, c.commit()
+	if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT && t.status != failed {
+		return Tag{Command: "COMMIT"}, t.commit(s)
 	}
-	c.rollback()
+	t.rollback()
 	return Tag{Command: "ROLLBACK"}, nil
 }
 
@@ -148,67 +202,63 @@ func endsBlock(stmt *pg.TransactionStmt) bool {
 	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
 }
 
-func (c *Conn) beginBlock(options []*pg.Node) error {
-	if c.status == inBlock {
-		c.client.Notice(pgerr.Warning(pgerrcode.ActiveSQLTransaction, "there is already a transaction in progress"))
+func (t *transaction) beginBlock(options []*pg.Node) error {
+	if t.status == inBlock {
+		t.session.Notice(pgerr.Warning(pgerrcode.ActiveSQLTransaction, "there is already a transaction in progress"))
 	}
-	if readOnly, ok := readOnlyOption(options); ok {
-		if c.readOnly && !readOnly && c.queried {
+	if readOnly, ok := settings.ReadOnlyOption(options); ok {
+		if t.session.Settings.ReadOnly && !readOnly && t.queried {
 			return pgerr.New(pgerrcode.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
 		}
-		c.readOnly = readOnly
+		t.session.Settings.ReadOnly = readOnly
 	}
-	c.status = inBlock
+	t.status = inBlock
 	return nil
 }
 
-// readOnlyOption finds the last READ ONLY or READ WRITE among transaction modes.
-func readOnlyOption(options []*pg.Node) (readOnly, found bool) {
-	for _, option := range options {
-		if def := option.GetDefElem(); def.GetDefname() == paramReadOnly {
-			readOnly, found = def.Arg.GetAConst().GetIval().GetIval() != 0, true
-		}
-	}
-	return readOnly, found
-}
-
-func (c *Conn) setConstraints(stmt *pg.ConstraintsSetStmt) error {
-	c.warnOutsideBlock("SET CONSTRAINTS")
-	names := make([]table.ConstraintName, len(stmt.Constraints))
-	for i, node := range stmt.Constraints {
-		names[i] = table.ConstraintName{Schema: node.GetRangeVar().Schemaname, Name: node.GetRangeVar().Relname}
-	}
-	return c.txn.SetConstraints(&c.env, names, stmt.Deferred)
-}
-
-// admit checks that the transaction may run a program, and counts it.
-func (c *Conn) admit(p *program) error {
-	if c.readOnly && p.effect != reads {
-		return readOnlyError(p.command)
-	}
-	c.queried = c.queried || p.command != "" // SET, SHOW and BEGIN have none
-	if err := c.checkStale(p); err != nil {
+// Admit implements statement.Connection.
+func (t *transaction) Admit(p *statement.Program) error {
+	t.queried = t.queried || p.Command != "" // SET, SHOW and BEGIN have none.
+	if err := t.checkStale(p); err != nil {
 		return err
 	}
-	for _, schema := range p.schemas {
-		c.txn.Use(schema)
+	for _, schema := range p.Schemas {
+		t.session.Txn.Use(schema)
 	}
-	switch p.effect {
-	case changesCatalog:
-		c.ddl++
-	case changesRows:
-		c.dml++
+	switch p.Effect {
+	case statement.ChangesCatalog:
+		t.ddl++
+	case statement.ChangesRows:
+		t.dml++
 	}
 	switch {
-	case c.loading():
-	case c.ddl > 1:
+	case !t.limits.quotas:
+	case t.ddl > 1:
 		return rules.MultipleDDL.Err()
-	case c.ddl > 0 && c.dml > 0:
-		return rules.DDLWithDML.Err().WithDetail("ddl count: %d, dml count: %d", c.ddl, c.dml)
+	case t.ddl > 0 && t.dml > 0:
+		return rules.DDLWithDML.Err().WithDetail("ddl count: %d, dml count: %d", t.ddl, t.dml)
 	}
 	return nil
 }
 
-func readOnlyError(command string) error {
-	return pgerr.New(pgerrcode.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+// checkStale imitates the catalog that each DSQL connection caches. A statement
+// fails with OC001, once, if the connection has used one of its tables and that
+// table's schema has changed since, though no transaction overlapped the change.
+func (t *transaction) checkStale(p *statement.Program) error {
+	if !t.limits.staleCatalog {
+		return nil
+	}
+	for _, used := range p.Tables {
+		version := t.session.Txn.SchemaVersion(used.Schema)
+		if seen, ok := t.cachedVersions[used.ID]; ok && seen != version {
+			t.refreshCatalog()
+			return catalog.SchemaConflict()
+		}
+		t.cachedVersions[used.ID] = version
+	}
+	return nil
 }
+
+// refreshCatalog is for a connection that has learnt of the newest catalog: by a
+// conflict, by its own DDL, or by waiting for a job.
+func (t *transaction) refreshCatalog() { clear(t.cachedVersions) }

@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -23,16 +24,17 @@ func registerProcedures(r *fn.Registry) {
 		Defaults: []types.Value{types.NewBool(false)},
 		Result:   types.Bool, Columns: []types.Field{{Name: "succeeded", Type: types.Bool, Typmod: types.NoTypmod}},
 		Eval: func(call fn.Call, args []types.Value) (types.Value, error) {
-			succeeded, err := call.Session.(session).c.waitForJob(args[0])
+			succeeded, err := waitForJob(statement.Of(call.Env), args[0])
 			return types.NewBool(succeeded), err
 		},
 	})
 }
 
 // waitForJob is sys.wait_for_job.
-func (c *Conn) waitForJob(arg types.Value) (bool, error) {
-	// Statements pipelined before it may have left writes, as in a block.
-	if c.inBlock() || c.txn.Wrote() || c.callWeight > 0 {
+func waitForJob(s *statement.Context, arg types.Value) (bool, error) {
+	// An open snapshot would pin old rows for the whole wait, and hide the job's
+	// outcome from a statement pipelined after this one.
+	if s.InFunction() || !s.Conn.(host).DropIdleSnapshot() {
 		return false, rules.WaitInBlock.Err()
 	}
 	if arg.IsNull() {
@@ -41,15 +43,11 @@ func (c *Conn) waitForJob(arg types.Value) (bool, error) {
 	if _, err := jobs.ParseID(arg.Str()); err != nil {
 		return false, rules.MalformedJobID.Err()
 	}
-	// An open snapshot would pin old rows for the whole wait, and hide the job's
-	// outcome from a statement pipelined after this one.
-	c.txn.Rollback()
-	c.txn = nil
-	succeeded, notice, err := schemajob.Wait(c.env.Context, c.db.jobs, arg.Str())
+	succeeded, notice, err := schemajob.Wait(s.Env.Context, s.DB.Jobs, arg.Str())
 	if err != nil {
-		return false, cmp.Or(context.Cause(c.env.Context), err)
+		return false, cmp.Or(context.Cause(s.Env.Context), err)
 	}
-	c.refreshCatalog()
-	c.client.Notice(notice)
+	s.Conn.(host).refreshCatalog()
+	s.Notice(notice)
 	return succeeded, nil
 }

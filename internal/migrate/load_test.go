@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/internal/testserver"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -87,7 +88,7 @@ func TestLoadLiftsTransactionRulesAndQuotas(t *testing.T) {
 		COMMIT;
 		DROP TABLE u;
 		BEGIN; CREATE INDEX ASYNC undone ON t (id); ROLLBACK;
-		INSERT INTO t VALUES (0, '') /*`+strings.Repeat(" ", sql.MaxMessageLength)+`*/ RETURNING id`)
+		INSERT INTO t VALUES (0, '') /*`+strings.Repeat(" ", rules.MaxMessageSize)+`*/ RETURNING id`)
 	l.expect(t,
 		"SELECT count(*) FROM t", "4001",
 		"SELECT indisvalid FROM pg_index WHERE indexrelid = 'i'::regclass", "t",

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -64,8 +65,8 @@ func (c *client) send(s *step) (rows int64, failure *pgconn.PgError) {
 	if c.r.stopped() {
 		return 0, nil
 	}
-	if len(s.Text)+queryFraming > sql.MaxMessageLength && !c.lifted {
-		return 0, asClientSees(sql.MessageTooLong(), s) // the server would also hang up
+	if len(s.Text)+queryFraming > rules.MaxMessageSize && !c.lifted {
+		return 0, asClientSees(rules.MessageSize.Err(), s) // the server would also hang up
 	}
 	var tag pgconn.CommandTag
 	var err error

@@ -27,8 +27,6 @@ type Context struct {
 	Env  *fn.Env
 	Txn  *table.Txn
 	Jobs *jobs.Runner
-	// CheckSettings fails unless a connection could start with those name=value pairs.
-	CheckSettings func([]string) error
 }
 
 // Result is a statement's answer.
@@ -47,14 +45,13 @@ type change struct {
 	stmt   parse.Statement
 	job    jobs.ID
 	// created lists the new objects that have yet to get their default privileges.
-	created       []catalog.OID
-	checkSettings func([]string) error
+	created []catalog.OID
 }
 
 // Execute runs a statement that has passed rules.Check. After an error the
 // transaction must roll back.
 func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkSettings: ctx.CheckSettings}
+	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
 	// A prepared statement may run again, so the steps get a tree that they may change.
 	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
 		return Result{}, err

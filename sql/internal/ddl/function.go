@@ -3,7 +3,6 @@ package ddl
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -15,6 +14,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -109,29 +109,20 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 	return opts, err
 }
 
-func (c *change) addSetting(settings *[]string, set *pg.VariableSetStmt) error {
-	*settings = slices.DeleteFunc(*settings, func(s string) bool { return set.Name == "" || strings.HasPrefix(s, set.Name+"=") })
-	if set.Kind != pg.VariableSetKind_VAR_SET_VALUE && set.Kind != pg.VariableSetKind_VAR_SET_CURRENT {
+// addSetting applies a SET or RESET clause to a list of name=value pairs.
+func (c *change) addSetting(list *[]string, set *pg.VariableSetStmt) (err error) {
+	*list = slices.DeleteFunc(*list, func(s string) bool { return set.Name == "" || strings.HasPrefix(s, set.Name+"=") })
+	var value string
+	switch set.Kind {
+	case pg.VariableSetKind_VAR_SET_CURRENT:
+		value, _ = c.env.Session.Setting(set.Name)
+	case pg.VariableSetKind_VAR_SET_VALUE:
+		value, err = settings.Text(set.Name, set.Args)
+	default:
 		return nil
 	}
-	value, known := c.env.Session.Setting(set.Name)
-	if !known {
-		return rules.Setting.Err(set.Name)
-	}
-	if set.Kind == pg.VariableSetKind_VAR_SET_VALUE {
-		values := make([]string, len(set.Args))
-		for i, arg := range set.Args {
-			constant := arg.GetAConst()
-			if values[i] = constant.GetSval().GetSval() + constant.GetFval().GetFval(); constant.GetIval() != nil {
-				values[i] = strconv.Itoa(int(constant.GetIval().Ival))
-			} else if set.Name == "search_path" {
-				values[i] = parse.QuoteIdent(values[i])
-			}
-		}
-		value = strings.Join(values, ", ")
-	}
-	*settings = append(*settings, set.Name+"="+value)
-	return nil
+	*list = append(*list, set.Name+"="+value)
+	return cmp.Or(err, settings.Check(*list))
 }
 
 func checkLanguage(f *catalog.Function, opts options) error {

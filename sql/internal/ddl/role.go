@@ -175,12 +175,12 @@ func (c *change) alterRoleSettings(s *pg.AlterRoleSetStmt) error {
 	if s.Database != "" && s.Database != c.env.Session.Identity().Database {
 		return pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, s.Database)
 	}
-	settings := slices.Clone(role.Settings)
-	if err := c.addSetting(&settings, s.Setstmt); err != nil {
+	list := slices.Clone(role.Settings)
+	if err := c.addSetting(&list, s.Setstmt); err != nil {
 		return err
 	}
-	c.editRole(role.ID, func(r *catalog.Role) { r.Settings = append([]string(nil), settings...) })
-	return c.checkSettings(settings)
+	c.editRole(role.ID, func(r *catalog.Role) { r.Settings = append([]string(nil), list...) })
+	return nil
 }
 
 func (c *change) renameRole(from, to string) error {

@@ -69,7 +69,7 @@ type pgSettings struct {
 }
 
 func settingRows(env *fn.Env) ([]pgSettings, error) {
-	return mapSlice(sessionOf(env).Settings(), func(s Setting) pgSettings {
+	return mapSlice(sessionOf(env).Parameters(), func(s Setting) pgSettings {
 		return pgSettings{
 			Name: s.Name, Setting: &s.Value, ShortDesc: s.Description, Context: choose(s.Settable, "user", "internal"),
 			Vartype: settingType(s.Reset), Source: choose(s.Value == s.Reset, "default", "session"), BootVal: &s.Reset, ResetVal: &s.Reset,
@@ -102,7 +102,7 @@ func setConfig(c fn.Call, args []types.Value) (types.Value, error) {
 	if !args[1].IsNull() {
 		value = args[1].Str()
 	} else {
-		for _, s := range sessionOf(c.Env).Settings() {
+		for _, s := range sessionOf(c.Env).Parameters() {
 			value = choose(strings.EqualFold(s.Name, parameter), s.Reset, value)
 		}
 	}

@@ -64,8 +64,8 @@ type Session interface {
 	Snapshot() storage.Reader
 	// SequenceState returns where a sequence stands.
 	SequenceState(*catalog.Sequence) catalog.SequenceState
-	// Settings lists the parameters that SHOW ALL does.
-	Settings() []Setting
+	// Parameters lists what SHOW ALL does.
+	Parameters() []Setting
 }
 
 // Setting is a configuration parameter.

@@ -1,4 +1,4 @@
-package sql
+package emulator
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/jobs/build"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -27,53 +28,46 @@ type JobState struct {
 }
 
 // JobStates returns every job, in the order of submission.
-func (db *Database) JobStates(ctx context.Context) (states []JobState, err error) {
-	err = db.inspect(ctx, func(c *Conn) error {
-		states, err = c.jobStates()
-		return err
-	})
-	return states, err
+func (c *Controls) JobStates(ctx context.Context) ([]JobState, error) {
+	txn := table.Begin(c.db.Data, c.db.Tables)
+	defer txn.Rollback()
+	return jobStates(c.db.JobContext(ctx, txn))
 }
 
 // Duplicates yields each key that a unique index holds more than once. The
 // index's name is as in SQL.
-func (db *Database) Duplicates(ctx context.Context, index string, yield func(key string, count int) error) error {
-	return db.inspectIndex(ctx, index, func(c *Conn, id catalog.OID) error { return c.duplicates(id, yield) })
+func (c *Controls) Duplicates(ctx context.Context, index string, yield func(key string, count int) error) error {
+	return c.inspect(ctx, index, func(s *statement.Context, id catalog.OID) error { return duplicates(s, id, yield) })
 }
 
 // CheckIndex yields each disagreement between an index and its table.
-func (db *Database) CheckIndex(ctx context.Context, index string, yield func(problem build.Problem, key string) error) error {
-	return db.inspectIndex(ctx, index, func(c *Conn, id catalog.OID) error { return c.checkIndex(id, yield) })
+func (c *Controls) CheckIndex(ctx context.Context, index string, yield func(problem build.Problem, key string) error) error {
+	return c.inspect(ctx, index, func(s *statement.Context, id catalog.OID) error { return checkIndex(s, id, yield) })
 }
 
-// inspect calls f with a connection that reads the newest state.
-func (db *Database) inspect(ctx context.Context, f func(*Conn) error) error {
-	txn := table.Begin(db.data, db.tables)
+// inspect looks an index up in the newest state of the database, and calls f with it.
+func (c *Controls) inspect(ctx context.Context, index string, f func(*statement.Context, catalog.OID) error) error {
+	txn := table.Begin(c.db.Data, c.db.Tables)
 	defer txn.Rollback()
-	return f(db.jobEnv(ctx, txn).Session.(session).c)
+	s := c.db.JobContext(ctx, txn)
+	id, err := s.Env.Format.Names.Lookup(types.RegClass.OID, index)
+	if err != nil {
+		return err
+	}
+	return f(s, id)
 }
 
-func (db *Database) inspectIndex(ctx context.Context, name string, f func(*Conn, catalog.OID) error) error {
-	return db.inspect(ctx, func(c *Conn) error {
-		id, err := c.format.Names.Lookup(types.RegClass.OID, name)
-		if err != nil {
-			return err
-		}
-		return f(c, id)
-	})
-}
-
-func (c *Conn) jobStates() ([]JobState, error) {
-	list, err := jobs.List(c.txn.Store)
-	cat := c.env.Catalog
+func jobStates(s *statement.Context) ([]JobState, error) {
+	list, err := jobs.List(s.Txn.Store)
+	cat := s.Env.Catalog
 	states := make([]JobState, len(list))
 	for i, job := range list {
-		if done, total, open := c.db.jobs.Progress(job.ID); open {
+		if done, total, open := s.DB.Jobs.Progress(job.ID); open {
 			job.RowsDone, job.RowsTotal = done, total
 		}
 		// A job counts its rows only once it gets to work.
 		if job.RowsTotal == 0 && !job.Status.Ended() && job.Target.Table != 0 {
-			job.RowsTotal = int64(c.txn.Store.Len(storage.Space(job.Target.Table)))
+			job.RowsTotal = int64(s.Txn.Store.Len(storage.Space(job.Target.Table)))
 		}
 		states[i].Job = job
 		states[i].ObjectName, _ = schemajob.ObjectName(cat, job)
@@ -84,8 +78,8 @@ func (c *Conn) jobStates() ([]JobState, error) {
 	return states, err
 }
 
-func (c *Conn) index(id catalog.OID) (*catalog.Index, error) {
-	switch o := resolve.Object(&c.env, id).(type) {
+func findIndex(s *statement.Context, id catalog.OID) (*catalog.Index, error) {
+	switch o := resolve.Object(&s.Env, id).(type) {
 	case *catalog.Index:
 		return o, nil
 	case nil:
@@ -95,21 +89,21 @@ func (c *Conn) index(id catalog.OID) (*catalog.Index, error) {
 	}
 }
 
-func (c *Conn) duplicates(id catalog.OID, yield func(key string, count int) error) error {
-	x, err := c.index(id)
+func duplicates(s *statement.Context, id catalog.OID, yield func(key string, count int) error) error {
+	x, err := findIndex(s, id)
 	if err != nil {
 		return err
 	}
 	if !x.Unique {
 		return pgerr.New(pgerrcode.WrongObjectType, `"%s" is not a unique index`, x.Name)
 	}
-	return schemajob.Duplicates(&c.env, c.txn, x, yield)
+	return schemajob.Duplicates(&s.Env, s.Txn, x, yield)
 }
 
-func (c *Conn) checkIndex(id catalog.OID, yield func(problem build.Problem, key string) error) error {
-	x, err := c.index(id)
+func checkIndex(s *statement.Context, id catalog.OID, yield func(problem build.Problem, key string) error) error {
+	x, err := findIndex(s, id)
 	if err != nil {
 		return err
 	}
-	return schemajob.CheckIndex(&c.env, c.txn, x, yield)
+	return schemajob.CheckIndex(&s.Env, s.Txn, x, yield)
 }

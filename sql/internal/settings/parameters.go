@@ -1,4 +1,4 @@
-package sql
+package settings
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ type parameter struct {
 	initial string
 	// assign checks a value, applies it to s, and returns it as SHOW prints it.
 	// It is nil if DSQL lets nobody set the parameter.
-	assign func(s *settings, name, value string) (string, error)
+	assign func(s *State, name, value string) (string, error)
 	traits trait
 }
 
@@ -38,7 +38,7 @@ const (
 	builtIn
 )
 
-// The parameters that the connection itself reads or computes.
+// The parameters that this package itself reads or computes.
 const (
 	paramRole            = "role"
 	paramAuthorization   = "session_authorization"
@@ -135,22 +135,23 @@ func invalidValue(name, value string) *pgerr.Error {
 	return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, name, value)
 }
 
-func onOff(b bool) string {
+// OnOff spells a Boolean parameter.
+func OnOff(b bool) string {
 	if b {
 		return "on"
 	}
 	return "off"
 }
 
-func assignBool(s *settings, name, value string) (string, error) {
-	v, err := types.Bool.ParseText(value, &s.format)
+func assignBool(s *State, name, value string) (string, error) {
+	v, err := types.Bool.ParseText(value, &s.Format)
 	if err != nil {
 		return "", pgerr.New(pgerrcode.InvalidParameterValue, `parameter "%s" requires a Boolean value`, name)
 	}
-	return onOff(v.Bool()), nil
+	return OnOff(v.Bool()), nil
 }
 
-func assignApplicationName(_ *settings, _, value string) (string, error) {
+func assignApplicationName(_ *State, _, value string) (string, error) {
 	var shown []byte
 	for _, b := range []byte(parse.TruncateName(value)) {
 		if ' ' <= b && b <= '~' {
@@ -164,7 +165,7 @@ func assignApplicationName(_ *settings, _, value string) (string, error) {
 
 // assignEncoding accepts the encodings that need no conversion. psql asks for
 // SQL_ASCII in the C locale.
-func assignEncoding(_ *settings, name, value string) (string, error) {
+func assignEncoding(_ *State, name, value string) (string, error) {
 	// Like PostgreSQL, ignore punctuation: some drivers send 'utf-8' with its quotes.
 	encoding := strings.ToUpper(strings.NewReplacer("-", "", "_", "", "'", "", " ", "").Replace(value))
 	switch encoding {
@@ -181,23 +182,23 @@ func assignEncoding(_ *settings, name, value string) (string, error) {
 	return "", invalidValue(name, value)
 }
 
-func assignDateStyle(s *settings, _, value string) (shown string, err error) {
-	f := &s.format
+func assignDateStyle(s *State, _, value string) (shown string, err error) {
+	f := &s.Format
 	f.DateStyle, f.DateOrder, err = datetime.ParseDateStyle(value, f.DateStyle, f.DateOrder)
 	return f.DateStyle + ", " + f.DateOrder, err
 }
 
-func assignIntervalStyle(s *settings, _, value string) (shown string, err error) {
-	s.format.IntervalStyle, err = datetime.ParseIntervalStyle(value)
-	return s.format.IntervalStyle, err
+func assignIntervalStyle(s *State, _, value string) (shown string, err error) {
+	s.Format.IntervalStyle, err = datetime.ParseIntervalStyle(value)
+	return s.Format.IntervalStyle, err
 }
 
-func assignTimeZone(s *settings, _, value string) (shown string, err error) {
-	s.format.Zone, shown, err = datetime.ParseTimeZone(value)
+func assignTimeZone(s *State, _, value string) (shown string, err error) {
+	s.Format.Zone, shown, err = datetime.ParseTimeZone(value)
 	return shown, err
 }
 
-func assignFloatDigits(s *settings, name, value string) (string, error) {
+func assignFloatDigits(s *State, name, value string) (string, error) {
 	const least, most = -15, 3
 	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || !(math.Abs(number) <= math.MaxInt32) {
@@ -208,11 +209,11 @@ func assignFloatDigits(s *settings, name, value string) (string, error) {
 		return "", pgerr.New(pgerrcode.InvalidParameterValue,
 			`%d is outside the valid range for parameter "%s" (%d .. %d)`, digits, name, least, most)
 	}
-	s.format.ExtraFloatDigits = digits
+	s.Format.ExtraFloatDigits = digits
 	return strconv.Itoa(digits), nil
 }
 
-func assignSearchPath(s *settings, name, value string) (string, error) {
+func assignSearchPath(s *State, name, value string) (string, error) {
 	var ok bool
 	if s.searchPath, ok = parse.NameList(value, ','); !ok {
 		return "", invalidValue(name, value).WithDetail("List syntax is invalid.")

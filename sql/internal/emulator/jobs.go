@@ -1,4 +1,4 @@
-package sql
+package emulator
 
 import (
 	"context"
@@ -11,9 +11,12 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
+// ErrClosed is the answer of a database that has been closed.
+var ErrClosed = pgerr.New(pgerrcode.AdminShutdown, "the database has been closed")
+
 // RunJob runs a job up to the start of a phase, whether or not jobs are paused.
 // If the job had passed that phase, or ended before it, missed says so.
-func (db *Database) RunJob(ctx context.Context, id string, phase jobs.Phase) (missed *pgerr.Error, err error) {
+func (c *Controls) RunJob(ctx context.Context, id string, phase jobs.Phase) (missed *pgerr.Error, err error) {
 	if !phase.Valid() {
 		return nil, pgerr.New(pgerrcode.InvalidParameterValue, `there is no phase "%s"`, phase).
 			WithHint("A job goes from submitted through backfill, validate and activate to done.")
@@ -22,7 +25,7 @@ func (db *Database) RunJob(ctx context.Context, id string, phase jobs.Phase) (mi
 	if err != nil {
 		return nil, rules.MalformedJobID.Err()
 	}
-	job, err := db.jobs.RunTo(ctx, parsed, phase)
+	job, err := c.db.Jobs.RunTo(ctx, parsed, phase)
 	const code = pgerrcode.Warning
 	switch {
 	case err != nil:
@@ -39,12 +42,12 @@ func (db *Database) RunJob(ctx context.Context, id string, phase jobs.Phase) (mi
 }
 
 // FailJob fails a job where it stands.
-func (db *Database) FailJob(ctx context.Context, id, details string) error {
+func (c *Controls) FailJob(ctx context.Context, id, details string) error {
 	parsed, err := jobs.ParseID(id)
 	if err != nil {
 		return rules.MalformedJobID.Err()
 	}
-	return jobError(id, db.jobs.Fail(ctx, parsed, details))
+	return jobError(id, c.db.Jobs.Fail(ctx, parsed, details))
 }
 
 // jobError puts an error of the runner into a client's terms.
@@ -56,7 +59,7 @@ func jobError(id string, err error) error {
 	case errors.Is(err, jobs.ErrEnded):
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `job "%s" has already ended`, id)
 	case errors.Is(err, jobs.ErrStopped):
-		return errClosed
+		return ErrClosed
 	}
 	return err
 }

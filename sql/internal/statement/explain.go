@@ -1,4 +1,4 @@
-package sql
+package statement
 
 import (
 	"time"
@@ -11,28 +11,28 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-func (c *Conn) compileExplain(stmt *pg.ExplainStmt, params parameterTypes) (*program, error) {
+func (c *Context) compileExplain(stmt *pg.ExplainStmt, params Parameters) (*Program, error) {
 	options, err := explain.ParseOptions(stmt)
 	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	s, err := bind.Statement(&c.env, stmt.Query, params.declared, !params.fixed || options.GenericPlan)
+	s, err := bind.Statement(&c.Env, stmt.Query, params.Declared, !params.Fixed || options.GenericPlan)
 	if err != nil {
 		return nil, err
 	}
-	if err := optimize.Statement(&c.env, s, c.rowCount); err != nil {
+	if err := optimize.Statement(&c.Env, s, c.rowCount); err != nil {
 		return nil, err
 	}
 	planning := time.Since(start)
-	p := c.planned(s, func(c *Conn, args []types.Value, yield rowFunc) (Tag, error) {
-		return Tag{Command: "EXPLAIN"}, explain.Run(&c.env, c.txn, options, s, args, planning, yield)
+	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
+		return Tag{Command: "EXPLAIN"}, explain.Run(&c.Env, c.Txn, options, s, args, planning, yield)
 	})
 	// Its estimates and its planning time are of this moment.
 	p.private = true
-	p.description = Description{HasRows: true, Columns: []types.Field{options.Field()}}
+	p.Result = Result{HasRows: true, Columns: []types.Field{options.Field()}}
 	if !options.Analyze {
-		p.effect = reads
+		p.Effect = Reads
 	}
 	return p, nil
 }

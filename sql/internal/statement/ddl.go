@@ -1,4 +1,4 @@
-package sql
+package statement
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -11,20 +11,20 @@ import (
 
 // compileDDL returns the program of a statement that package ddl runs. It has
 // no plan: names are resolved each time that it runs.
-func compileDDL(stmt parse.Statement) *program {
-	p := &program{command: ddl.Tag(stmt), effect: changesCatalog}
+func compileDDL(stmt parse.Statement) *Program {
+	p := &Program{Command: ddl.Tag(stmt), Effect: ChangesCatalog}
 	switch stmt.Node.Node.(type) {
 	case *pg.Node_VacuumStmt, *pg.Node_DoStmt:
-		p.effect = reads // DSQL does not count these as DDL
+		p.Effect = Reads // DSQL does not count these as DDL
 	}
 	if stmt.Async {
-		p.description = textColumns("job_id")
+		p.Result = textColumns("job_id")
 	}
-	p.run = func(c *Conn, _ []types.Value, yield rowFunc) (Tag, error) {
+	p.run = func(c *Context, _ []types.Value, yield RowFunc) (Tag, error) {
 		if stmt.Node.GetVacuumStmt() != nil && c.inBlock() {
 			return Tag{}, rules.AnalyzeInBlock.Err()
 		}
-		result, err := ddl.Execute(ddl.Context{Env: &c.env, Txn: c.txn, Jobs: c.db.jobs, CheckSettings: c.checkSettings}, stmt)
+		result, err := ddl.Execute(c.ddlContext(), stmt)
 		if err == nil && stmt.Async && result.JobID != "" {
 			err = yield([]types.Value{types.NewString(result.JobID)})
 		}
@@ -33,9 +33,6 @@ func compileDDL(stmt parse.Statement) *program {
 	return p
 }
 
-// allowsSyncIndex reports whether a statement is refused only as a CREATE INDEX
-// without ASYNC, and the connection has turned that refusal off.
-func (c *Conn) allowsSyncIndex(stmt *statement) bool {
-	return c.settings.current.values["disable_sync_create_index"] == "off" &&
-		stmt.Node.GetIndexStmt() != nil && rules.SyncIndex.Raised(stmt.refusal)
+func (c *Context) ddlContext() ddl.Context {
+	return ddl.Context{Env: &c.Env, Txn: c.Txn, Jobs: c.DB.Jobs}
 }

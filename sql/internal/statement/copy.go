@@ -1,4 +1,4 @@
-package sql
+package statement
 
 import (
 	"io"
@@ -13,7 +13,7 @@ import (
 )
 
 // compileCopy compiles COPY FROM STDIN or TO STDOUT. The rules refuse the rest.
-func (c *Conn) compileCopy(stmt *pg.CopyStmt) (*program, error) {
+func (c *Context) compileCopy(stmt *pg.CopyStmt) (*Program, error) {
 	options, err := copyfmt.ParseOptions(stmt)
 	if err != nil {
 		return nil, err
@@ -24,8 +24,8 @@ func (c *Conn) compileCopy(stmt *pg.CopyStmt) (*program, error) {
 	return c.compileCopyTo(stmt, options)
 }
 
-func (c *Conn) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (*program, error) {
-	s, fields, err := bind.CopyFrom(&c.env, stmt)
+func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (*Program, error) {
+	s, fields, err := bind.CopyFrom(&c.Env, stmt)
 	if err != nil {
 		return nil, err
 	}
@@ -33,28 +33,28 @@ func (c *Conn) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (*pr
 	if err != nil {
 		return nil, err
 	}
-	p := c.planned(s, func(c *Conn, _ []types.Value, _ rowFunc) (Tag, error) {
+	p := c.planned(s, func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) {
 		tag := Tag{Command: "COPY", Counted: true}
-		reader, err := copyfmt.NewReader(options, stmt.Relation.Relname, fields, &c.format)
+		reader, err := copyfmt.NewReader(options, stmt.Relation.Relname, fields, c.Env.Format)
 		if err != nil {
 			return tag, err
 		}
-		err = c.client.CopyIn(options.Binary, len(fields), func(data io.Reader) (err error) {
-			tag.Count, err = code.Load(&c.env, c.txn, reader.Rows(data))
+		err = c.Conn.CopyIn(options.Binary, len(fields), func(data io.Reader) (err error) {
+			tag.Count, err = code.Load(&c.Env, c.Txn, reader.Rows(data))
 			return err
 		})
 		return tag, err
 	})
-	p.command = "COPY FROM"
+	p.Command = "COPY FROM"
 	return p, nil
 }
 
-func (c *Conn) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*program, error) {
-	query, err := copyfmt.Query(&c.env, stmt)
+func (c *Context) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*Program, error) {
+	query, err := copyfmt.Query(&c.Env, stmt)
 	if err != nil {
 		return nil, err
 	}
-	s, err := bind.Statement(&c.env, query, nil, false)
+	s, err := bind.Statement(&c.Env, query, nil, false)
 	if err != nil {
 		return nil, err
 	}
@@ -66,23 +66,23 @@ func (c *Conn) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*prog
 		return nil, err
 	}
 	fields := describe(s).Columns
-	p := c.planned(s, func(c *Conn, _ []types.Value, _ rowFunc) (Tag, error) {
+	p := c.planned(s, func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) {
 		tag := Tag{Command: "COPY", Counted: true}
-		w, err := copyfmt.NewWriter(options, stmt.Relation.GetRelname(), fields, &c.format, c.client.CopyData)
+		w, err := copyfmt.NewWriter(options, stmt.Relation.GetRelname(), fields, c.Env.Format, c.Conn.CopyData)
 		if err != nil {
 			return tag, err
 		}
-		err = c.client.CopyOut(options.Binary, len(fields), func() (err error) {
+		err = c.Conn.CopyOut(options.Binary, len(fields), func() (err error) {
 			if err := w.Begin(); err != nil {
 				return err
 			}
-			if tag.Count, err = code.Run(&c.env, c.txn, nil, w.Row); err != nil {
+			if tag.Count, err = code.Run(&c.Env, c.Txn, nil, w.Row); err != nil {
 				return err
 			}
 			return w.End()
 		})
 		return tag, err
 	})
-	p.description = Description{}
+	p.Result = Result{}
 	return p, nil
 }

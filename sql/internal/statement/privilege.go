@@ -1,4 +1,4 @@
-package sql
+package statement
 
 import (
 	"cmp"
@@ -13,23 +13,23 @@ import (
 // statement needs, and otherwise a function that refuses. A program is tied to
 // one catalog and one role, so the verdict holds as long as the program does.
 // As in PostgreSQL, it is given when the statement runs, not when it is prepared.
-func (c *Conn) authorized(s *plan.Statement, run runFunc) runFunc {
+func (c *Context) authorized(s *plan.Statement, run runFunc) runFunc {
 	lacking := c.firstLacking(s)
-	if lacking == nil || c.env.Trusted { // a trusted connection shares no programs
+	if lacking == nil || c.Env.Trusted { // a trusted connection shares no programs
 		return run
 	}
-	return func(*Conn, []types.Value, rowFunc) (Tag, error) { return Tag{}, resolve.Denied(lacking) }
+	return func(*Context, []types.Value, RowFunc) (Tag, error) { return Tag{}, resolve.Denied(lacking) }
 }
 
 // firstLacking returns an object on which the statement lacks a privilege, or nil.
-func (c *Conn) firstLacking(s *plan.Statement) catalog.Object {
-	cat := c.env.Catalog
+func (c *Context) firstLacking(s *plan.Statement) catalog.Object {
+	cat := c.Env.Catalog
 	for _, a := range s.Access {
-		if !permits(cat, cmp.Or(a.As, c.env.User), a) {
+		if !permits(cat, cmp.Or(a.As, c.Env.User), a) {
 			return a.Object
 		}
 		if t, ok := a.Object.(*catalog.Table); ok && s.Writes && a.Privileges&(catalog.Insert|catalog.Update) != 0 {
-			if f := forbiddenCheck(cat, c.env.User, t); f != nil {
+			if f := forbiddenCheck(cat, c.Env.User, t); f != nil {
 				return f
 			}
 		}
@@ -77,14 +77,4 @@ func forbiddenCheck(cat *catalog.Catalog, role catalog.OID, t *catalog.Table) *c
 		}
 	}
 	return nil
-}
-
-// asDefiner reports whether the current role is a running function's owner,
-// and not the one that the client chose.
-func (c *Conn) asDefiner() bool {
-	chosen := c.settings.login.role
-	if role := catalog.Find[*catalog.Role](c.env.Catalog, 0, c.settings.current.values[paramRole]); role != nil {
-		chosen = role.ID
-	}
-	return c.callWeight > 0 && c.env.User != chosen
 }

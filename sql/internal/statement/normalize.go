@@ -1,13 +1,12 @@
-package sql
+package statement
 
-// Simple queries that differ only in their literals have one shape. The first of
-// a shape is parsed as it is, which shows the literals that parameters can stand
-// for. Later ones run as that statement with parameters, which is parsed and
-// planned once. Whatever is amiss on the way sends the query down the usual path,
-// so that its error and the error's position are its own.
+// Simple queries that differ only in their literals have the same normalized form.
+// The first of them is parsed as it is, which shows the literals that parameters
+// can replace. Later ones run as that statement with parameters, which is parsed
+// and planned once. A query that meets any trouble on the way takes the usual path
+// instead, so that its error and the error's position are its own.
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
@@ -17,14 +16,14 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// shape is the scratch in which a connection takes a query apart.
-type shape struct {
+// normalizedQuery holds the buffers in which a session takes a query apart.
+type normalizedQuery struct {
 	literals []parse.Literal
 	key      []byte
 }
 
 // scan finds a query's literals, and returns the query without them.
-func (s *shape) scan(text string) string {
+func (s *normalizedQuery) scan(text string) string {
 	s.literals, s.key = parse.AppendLiterals(s.literals[:0], text), s.key[:0]
 	if len(s.literals) == 0 {
 		return ""
@@ -39,9 +38,9 @@ func (s *shape) scan(text string) string {
 	return string(s.key)
 }
 
-// generalize returns the query with parameters, and their values. A string's has
-// no type yet.
-func (s *shape) generalize(text string, replaceable []bool) (general string, params []*types.Type, args []types.Value, err error) {
+// generalize returns the query with parameters, and their values. The parameter
+// that replaces a string literal is untyped, as the literal was.
+func (s *normalizedQuery) generalize(text string, replaceable []bool) (general string, params []*types.Type, args []types.Value, err error) {
 	params, args = make([]*types.Type, 0, len(s.literals)), make([]types.Value, 0, len(s.literals))
 	done := 0
 	s.key = s.key[:0]
@@ -64,66 +63,65 @@ func (s *shape) generalize(text string, replaceable []bool) (general string, par
 	return string(s.key), params, args, nil
 }
 
-// byShape returns a program and arguments that do what a simple query does, or nil.
-func (c *Conn) byShape(ctx context.Context, text string) (*program, []types.Value) {
-	if len(text) > maxCachedLength || c.loading() || c.status == failed {
+// Normalize implements Compiler.
+func (k *Cache) Normalize(c *Context, text string) (*Program, []types.Value) {
+	if len(text) > maxCachedLength {
 		return nil, nil
 	}
-	key := c.shape.scan(text)
+	key := c.normalized.scan(text)
 	if key == "" || parse.CheckEncoding(text) != nil {
 		return nil, nil
 	}
-	replaceable, known := c.db.statements.shapes.Get(key)
+	replaceable, known := k.replaceable.Get(key)
 	if !known {
-		c.learnShape(key, text)
+		k.learnReplaceable(c.Session, key, text)
 	}
 	if replaceable == nil {
 		return nil, nil
 	}
-	general, params, args, err := c.shape.generalize(text, replaceable)
+	general, params, args, err := c.normalized.generalize(text, replaceable)
 	if err != nil {
 		return nil, nil
 	}
 	// Numbers of other sizes have other types, and so another program.
-	settings := append(c.shape.key[:0], c.settings.current.planKey...)
+	settings := append(c.normalized.key[:0], c.state.PlanKey...)
 	for _, t := range params {
 		settings = append(settings, t.Name...)
 	}
-	stmts, err := c.db.statements.parse(general, string(settings))
+	stmts, err := k.parse(cacheKey{general, string(settings)})
 	if err != nil {
 		return nil, nil
 	}
-	c.enterTransaction(ctx)
-	p, err := c.programFor(stmts[0], parameterTypes{declared: params, fixed: true})
+	p, err := k.Compile(c, stmts[0], Parameters{Declared: params, Fixed: true})
 	if err != nil || p.needsLiterals || !c.readLiterals(p, params, args) {
 		return nil, nil
 	}
 	return p, args
 }
 
-func (c *Conn) learnShape(key, text string) {
-	stmts, err := c.parse(text)
+func (k *Cache) learnReplaceable(s *Session, key, text string) {
+	stmts, err := k.Parse(s, text)
 	if err != nil {
 		return
 	}
-	replaceable := parse.Replaceable(stmts[0].Node, c.shape.literals)
+	replaceable := parse.Replaceable(stmts[0].Node, s.normalized.literals)
 	if len(stmts) > 1 || !slices.Contains(replaceable, true) {
 		replaceable = nil
 	}
-	c.db.statements.shapes.Add(key, replaceable)
+	k.replaceable.Add(key, replaceable)
 }
 
 // readLiterals does to the arguments what the planner does to literals, and
 // reports whether all went well.
-func (c *Conn) readLiterals(p *program, declared []*types.Type, args []types.Value) bool {
+func (c *Context) readLiterals(p *Program, declared []*types.Type, args []types.Value) bool {
 	var err error
-	for i, t := range p.params {
+	for i, t := range p.Params {
 		switch {
 		case declared[i] != types.Unknown:
 		case !bind.ReadsLikeParameter(t):
 			return false
 		default:
-			if args[i], err = t.ParseText(args[i].Str(), &c.format); err != nil {
+			if args[i], err = t.ParseText(args[i].Str(), c.Env.Format); err != nil {
 				return false
 			}
 		}
@@ -137,7 +135,7 @@ func (c *Conn) readLiterals(p *program, declared []*types.Type, args []types.Val
 }
 
 // convert evaluates a parameter, or casts of one.
-func (c *Conn) convert(e plan.Expr, args []types.Value) (types.Value, error) {
+func (c *Context) convert(e plan.Expr, args []types.Value) (types.Value, error) {
 	cast, ok := e.(*plan.Cast)
 	if !ok {
 		return args[e.(*plan.Param).Index], nil
@@ -146,5 +144,5 @@ func (c *Conn) convert(e plan.Expr, args []types.Value) (types.Value, error) {
 	if err != nil || cast.Convert == nil || v.IsNull() {
 		return v, err
 	}
-	return cast.Convert(&c.env, v)
+	return cast.Convert(&c.Env, v)
 }

@@ -1,0 +1,167 @@
+// Package statement takes one statement from its text to its result. A [Compiler]
+// parses it, holds it to DSQL's rules and has it bound and planned, which gives a
+// [Program]. That runs in a [Context], which belongs to the [Session] of a
+// connection or of a job.
+package statement
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// Context is the state of one running statement: its view of the data, its
+// memory and its settings. Each call of a user's function gets one of its own.
+type Context struct {
+	*Session
+	Env    fn.Env
+	format types.Format
+	// state is the settings that Env reflects.
+	state *settings.State
+	// top is the context of the client's statement, and caller is nil in that one.
+	top, caller *Context
+	// weight stands for the stack that a function call takes.
+	weight int
+
+	// The remaining fields are used in the top context alone.
+	meter    fn.Meter
+	reserved int // bytes of the statement's memory quota
+	// calls holds the contexts of the function calls that are under way. Those
+	// beyond its length are used again.
+	calls      []*Context
+	callWeight int
+}
+
+// Open returns the context of a new statement. Outside a transaction it sees the
+// newest catalog.
+func (s *Session) Open(ctx context.Context) *Context {
+	c := s.spare
+	s.spare = nil
+	if c == nil {
+		c = &Context{Session: s}
+		c.top, c.Env = c, fn.Env{Format: &c.format, Registry: s.DB.Registry(), Session: c, Trusted: s.Trusted}
+		if !s.Unlimited {
+			c.Env.Meter = &c.meter
+		}
+	}
+	c.Reset(ctx)
+	return c
+}
+
+// Reset makes the context that of the next statement.
+func (c *Context) Reset(ctx context.Context) {
+	c.Env.View, c.reserved, c.meter = nil, 0, fn.Meter{}
+	c.Resume(ctx)
+}
+
+// Close gives the context back to its session.
+func (c *Context) Close() { c.spare = c }
+
+// Resume lets a statement go on under another of the client's requests.
+func (c *Context) Resume(ctx context.Context) {
+	c.Env.Context = ctx
+	c.Refresh()
+	for _, call := range c.calls {
+		call.Env.Context = ctx
+	}
+}
+
+// Refresh brings Env up to the session's transaction and settings.
+func (c *Context) Refresh() {
+	state, cat, now := c.Settings.Current(), c.DB.Data.Catalog(), c.Received
+	if c.Txn != nil {
+		cat, now = c.Txn.Catalog(), c.Began
+	}
+	if c.state != state {
+		c.format = state.Format
+		c.format.Names = resolve.Names(&c.Env)
+	}
+	if c.state != state || c.Env.Catalog != cat {
+		c.state, c.Env.Catalog, c.Env.SearchPath, c.Env.User = state, cat, state.Schemas(cat), state.Role
+	}
+	c.format.Now = now
+}
+
+// Of returns the context in which a function is evaluated.
+func Of(env *fn.Env) *Context { return env.Session.(*Context) }
+
+// InFunction reports whether the statement runs inside a user's function.
+func (c *Context) InFunction() bool { return c.caller != nil }
+
+// Run runs a program in the session's transaction.
+func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error) {
+	if err := c.Env.Interrupted(); err != nil {
+		return Tag{}, err
+	}
+	if c.Settings.ReadOnly && p.Effect != Reads {
+		return Tag{}, readOnlyError(p.Command)
+	}
+	if c.Conn != nil {
+		if err := c.Conn.Admit(p); err != nil {
+			return Tag{}, err
+		}
+	}
+	return p.run(c, args, yield)
+}
+
+func readOnlyError(command string) error {
+	return pgerr.New(pgerrcode.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+}
+
+// SetSetting implements fn.Session. It differs from SET in one thing: outside a
+// block, DSQL lets it set a parameter of the client's own.
+func (c *Context) SetSetting(name, value string, local bool) error {
+	defer c.Refresh()
+	if settings.IsCustom(name) && !local && (c.Conn == nil || !c.Conn.AfterBegin()) {
+		return c.Settings.Store(name, value, false)
+	}
+	return c.Settings.Set(&c.Env, name, value, local, c.inBlock())
+}
+
+// Reserve implements fn.Session.
+func (c *Context) Reserve(bytes int) error {
+	c.top.reserved += bytes
+	if bytes > 0 && c.top.reserved > rules.MaxQueryMemory && !c.Unlimited {
+		return rules.QueryMemory.Err()
+	}
+	return nil
+}
+
+// Reserved returns how many bytes of its memory quota the statement holds.
+func (c *Context) Reserved() int { return c.top.reserved }
+
+// HeldRows keeps rows for later, at the expense of a statement's memory quota.
+type HeldRows struct {
+	Context *Context
+	Rows    [][]types.Value
+	bytes   int
+}
+
+// Add keeps a copy of a row.
+func (h *HeldRows) Add(row []types.Value) error {
+	size := types.Null.Size() // stands for the slice's header
+	for _, v := range row {
+		size += v.Size()
+	}
+	h.Rows, h.bytes = append(h.Rows, slices.Clone(row)), h.bytes+size
+	return h.Context.Reserve(size)
+}
+
+// Replay yields the rows, and then gives their memory back.
+func (h *HeldRows) Replay(yield RowFunc) error {
+	defer h.Context.Reserve(-h.bytes) //nolint:errcheck // Giving back never fails.
+	for _, row := range h.Rows {
+		if err := yield(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// Program is a statement that is ready to run. It is immutable, and may run in
+// any context for which it is valid.
+type Program struct {
+	// Command names the statement in errors.
+	Command string
+	Effect  Effect
+	Params  []*types.Type
+	Result  Result
+	// Schemas are those whose change would fail the transaction.
+	Schemas []catalog.OID
+	// Tables are the users' objects that it reads or writes.
+	Tables []*catalog.Meta
+	// Slots counts its plan's columns and expressions.
+	Slots int
+
+	run runFunc
+	// conversions and needsLiterals are those of its plan.Statement.
+	conversions   []*plan.Cast
+	needsLiterals bool
+
+	// These say what it was compiled under. With no catalog, it is always valid.
+	catalog  *catalog.Catalog
+	settings string
+	sizes    map[catalog.OID]int
+	asked    Parameters
+	// private marks a program that holds the moment of its compiling, as in
+	// timestamp 'now'. Only the statement prepared then may run it again.
+	private bool
+}
+
+// RowFunc takes a row, which is valid only during the call.
+type RowFunc = func(row []types.Value) error
+
+type runFunc = func(c *Context, args []types.Value, yield RowFunc) (Tag, error)
+
+// Effect is what a statement does to the database.
+type Effect uint8
+
+// The effects.
+const (
+	Reads Effect = iota
+	LocksRows
+	ChangesRows
+	ChangesCatalog
+)
+
+// Result describes the rows that a statement returns.
+type Result struct {
+	// HasRows tells a result of no columns from no result.
+	HasRows bool
+	Columns []types.Field
+	// Origins is empty, or has an entry for each column.
+	Origins []Origin
+}
+
+// Origin is the table and column number that a result's column comes from, or
+// zero for one that is computed.
+type Origin struct {
+	Table  catalog.OID
+	Column int
+}
+
+// Tag is a command tag. That of an empty query has no Command.
+type Tag struct {
+	Command string
+	// Count follows Command if the tag is Counted.
+	Count   int64
+	Counted bool
+}
+
+// Parameters are the types that a client gave, with nil for each to infer.
+// Unless they are Fixed, the statement may have further parameters.
+type Parameters struct {
+	Declared []*types.Type
+	Fixed    bool
+}
+
+// takes reports whether compiling with t would give the program's parameters.
+func (p *Program) takes(t Parameters) bool {
+	return slices.Equal(p.Params, t.Declared) || p.asked.Fixed == t.Fixed && slices.Equal(p.asked.Declared, t.Declared)
+}
+
+// IsValidFor reports whether the program is still right, and still good, in a context.
+func (p *Program) IsValidFor(c *Context) bool {
+	if p.catalog == nil {
+		return p.run != nil // An outline cannot run.
+	}
+	if p.catalog != c.Env.Catalog || p.settings != c.state.PlanKey {
+		return false
+	}
+	if len(p.sizes) == 0 || c.Txn == nil {
+		return true
+	}
+	// A join order outlives anything but a tenfold change in a table's size.
+	for table, then := range p.sizes {
+		now := c.Txn.Store.Len(storage.Space(table))
+		if max(now, then) >= 10*max(min(now, then), 1) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,122 @@
+package statement
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/optimize"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// compileQuery compiles a SELECT, INSERT, UPDATE, DELETE or CALL.
+func (c *Context) compileQuery(node *pg.Node, params Parameters) (*Program, error) {
+	s, err := bind.Statement(&c.Env, node, params.Declared, !params.Fixed)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.compileBound(s)
+	if err != nil {
+		return nil, &PlanningError{err, &Program{Params: s.Params, Result: describe(s)}}
+	}
+	return p, nil
+}
+
+// PlanningError is the failure of a statement whose names and types are in order.
+type PlanningError struct {
+	error
+	// Outline describes the statement, and cannot run.
+	Outline *Program
+}
+
+func (e *PlanningError) Unwrap() error { return e.error }
+
+func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
+	code, err := c.generate(s)
+	if err != nil {
+		return nil, err
+	}
+	tag := Tag{Command: s.Command, Counted: s.Procedure == nil}
+	if s.Command == "INSERT" {
+		tag.Command = "INSERT 0" // once the oid of the row
+	}
+	return c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
+		count, err := code.Run(&c.Env, c.Txn, args, yield)
+		return Tag{Command: tag.Command, Count: count, Counted: tag.Counted}, err
+	}), nil
+}
+
+// generate optimizes a bound statement and compiles it for the executor.
+func (c *Context) generate(s *plan.Statement) (*exec.Program, error) {
+	if err := optimize.Statement(&c.Env, s, c.rowCount); err != nil {
+		return nil, err
+	}
+	return exec.Compile(s)
+}
+
+// rowCount returns a table's size. A statement may be prepared before its
+// transaction has a snapshot.
+func (c *Context) rowCount(table catalog.OID) int {
+	if c.Txn != nil {
+		return c.Txn.Store.Len(storage.Space(table))
+	}
+	txn := c.DB.Data.Begin()
+	defer txn.Rollback()
+	return txn.Store.Len(storage.Space(table))
+}
+
+// planned returns the program that carries out a plan by calling run.
+func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
+	p := &Program{
+		Command: s.Command, Params: s.Params, Result: describe(s), run: c.authorized(s, run),
+		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.ReadFormat,
+		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals,
+	}
+	switch {
+	case s.Writes:
+		p.Effect = ChangesRows
+	case s.Locks:
+		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
+	}
+	for _, access := range s.Access {
+		meta := access.Object.Header()
+		if meta.ID < catalog.FirstUserID {
+			continue
+		}
+		p.Tables = append(p.Tables, meta)
+		if !slices.Contains(p.Schemas, meta.Schema) {
+			p.Schemas = append(p.Schemas, meta.Schema)
+		}
+	}
+	return p
+}
+
+func describe(s *plan.Statement) Result {
+	if !s.ReturnsRows {
+		return Result{}
+	}
+	d := Result{HasRows: true, Columns: make([]types.Field, len(s.Output)), Origins: make([]Origin, len(s.Output))}
+	for i, out := range s.Output {
+		d.Columns[i], d.Origins[i] = out.Field, Origin{Table: out.Origin.ID, Column: out.Origin.Column}
+	}
+	return d
+}
+
+// CompileStored is the table.Compiler. Package table lies below the binder and
+// the executor, and so cannot call them itself.
+func CompileStored(env *fn.Env, t *catalog.Table, e *catalog.Expr, want catalog.TypeRef) (table.Expr, error) {
+	// Each stored expression is legal as a generated column of the wanted type,
+	// once DDL has checked it.
+	bound, err := bind.Stored(env, e, bind.Place{Clause: bind.Generated, Table: t, Target: &catalog.Column{Type: want}})
+	if err != nil {
+		return nil, err
+	}
+	return exec.CompileExpr(bound)
+}

@@ -1,0 +1,184 @@
+package statement
+
+import (
+	"context"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
+	"github.com/dsql-local/dsql-local/sql/internal/sysview"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/storage"
+)
+
+// Database is what the sessions of one database share.
+type Database struct {
+	Data   *catalog.Database
+	Tables *table.Cache
+	Jobs   *jobs.Runner
+	Clock  *jobs.Clock
+	System settings.System
+	// Registry returns the built-in functions, operators, casts and system tables.
+	Registry func() *fn.Registry
+}
+
+// Now reads the database's clock, as finely as a timestamp can hold.
+func (db *Database) Now() time.Time { return db.Clock.Now().Truncate(time.Microsecond) }
+
+// Connection is what statements ask of a client's connection.
+type Connection interface {
+	Notice(*pgerr.Error)
+	CopyIn(binary bool, columns int, read func(io.Reader) error) error
+	CopyOut(binary bool, columns int, write func() error) error
+	CopyData([]byte) error
+
+	// Admit checks that the transaction may run a program, and counts it.
+	Admit(*Program) error
+	// AfterBegin reports whether BEGIN has opened a transaction block. InBlock
+	// also counts a simple query of several statements as one.
+	AfterBegin() bool
+	InBlock() bool
+	// Control runs BEGIN, COMMIT and ROLLBACK.
+	Control(*Context, *pg.TransactionStmt) (Tag, error)
+	DeallocateAll()
+}
+
+// Session is what lasts from one statement of a connection or a job to the next.
+type Session struct {
+	DB       *Database
+	Login    fn.Identity
+	Settings *settings.Settings
+	Compiler Compiler
+	// Conn is nil in a job.
+	Conn Connection
+	// Trusted lifts the checks of privileges, and Unlimited the bounds on memory.
+	Trusted, Unlimited bool
+
+	// Txn is nil before a transaction's first statement, and in a failed block.
+	Txn *table.Txn
+	// Began is what now() returns, and Received what statement_timestamp() does.
+	Began, Received time.Time
+
+	spare      *Context
+	normalized normalizedQuery
+	// bodies holds the compiled bodies of users' functions.
+	bodies map[*catalog.Function][]*Program
+	// sequences has an entry for each sequence that the session has used.
+	sequences map[catalog.OID]*sequenceUse
+	random    *rand.PCG
+}
+
+type sequenceUse struct {
+	cache catalog.SequenceCache
+	// current is what currval returns, if it is defined.
+	current   int64
+	isDefined bool
+}
+
+// JobContext returns a context in which a job evaluates stored expressions.
+func (db *Database) JobContext(ctx context.Context, txn *table.Txn) *Context {
+	s := &Session{
+		DB: db, Login: fn.Identity{Database: "postgres", SessionUser: catalog.AdminID}, Settings: settings.ForJob(),
+		Trusted: true, Txn: txn, Began: db.Now(), Received: db.Now(),
+	}
+	return s.Open(ctx)
+}
+
+func (s *Session) inBlock() bool { return s.Conn != nil && s.Conn.InBlock() }
+
+var _ sysview.Session = (*Context)(nil)
+
+// Now implements fn.Session.
+func (s *Session) Now() time.Time { return s.DB.Now() }
+
+// StatementStart implements fn.Session.
+func (s *Session) StatementStart() time.Time { return s.Received }
+
+// Identity implements fn.Session.
+func (s *Session) Identity() fn.Identity { return s.Login }
+
+// Snapshot implements sysview.Session.
+func (s *Session) Snapshot() storage.Reader { return s.Txn.Store }
+
+// Parameters implements sysview.Session.
+func (s *Session) Parameters() []sysview.Setting { return s.Settings.All() }
+
+// Setting implements fn.Session.
+func (s *Session) Setting(name string) (string, bool) {
+	value, err := s.Settings.Show(name)
+	return value, err == nil
+}
+
+// RandomSource returns the generator that random and setseed share.
+func (s *Session) RandomSource() *rand.PCG {
+	if s.random == nil {
+		s.random = rand.NewPCG(rand.Uint64(), rand.Uint64())
+	}
+	return s.random
+}
+
+// Notice implements fn.Session. A job has nobody to tell.
+func (s *Session) Notice(e *pgerr.Error) {
+	if s.Conn != nil {
+		s.Conn.Notice(e)
+	}
+}
+
+func (s *Session) use(seq *catalog.Sequence) *sequenceUse {
+	if s.sequences == nil {
+		s.sequences = map[catalog.OID]*sequenceUse{}
+	}
+	if s.sequences[seq.ID] == nil {
+		s.sequences[seq.ID] = new(sequenceUse)
+	}
+	return s.sequences[seq.ID]
+}
+
+// SequenceState implements fn.Session.
+func (s *Session) SequenceState(seq *catalog.Sequence) catalog.SequenceState {
+	return s.DB.Data.SequenceState(seq)
+}
+
+// NextValue implements fn.Session.
+func (s *Session) NextValue(seq *catalog.Sequence) (int64, error) {
+	if s.Settings.ReadOnly {
+		return 0, readOnlyError("nextval()")
+	}
+	use := s.use(seq)
+	cache := use.cache
+	value, err := cache.Next(s.Txn.Txn, seq)
+	if err == nil {
+		*use = sequenceUse{cache, value, true}
+	}
+	return value, err
+}
+
+// CurrentValue implements fn.Session.
+func (s *Session) CurrentValue(seq *catalog.Sequence) (int64, error) {
+	if use := s.use(seq); use.isDefined {
+		return use.current, nil
+	}
+	return 0, pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `currval of sequence "%s" is not yet defined in this session`, seq.Name)
+}
+
+// SetValue implements fn.Session.
+func (s *Session) SetValue(seq *catalog.Sequence, value int64, called bool) error {
+	if s.Settings.ReadOnly {
+		return readOnlyError("setval()")
+	}
+	err := s.Txn.SetValue(seq, value, called)
+	use := s.use(seq)
+	use.cache = catalog.SequenceCache{} // Other connections use up their blocks first.
+	if err == nil && called {
+		use.current, use.isDefined = value, true
+	}
+	return err
+}
