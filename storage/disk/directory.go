@@ -52,8 +52,13 @@ func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err erro
 	if d.lock, err = fsys.Lock(d.join(lockName)); err != nil {
 		return nil, false, d.errLock(err)
 	}
-	if isNew, err = d.inspect(); err == nil && isNew {
+	isNew, err = d.inspect()
+	switch {
+	case err != nil:
+	case isNew:
 		err = d.begin()
+	default:
+		err = d.unseal()
 	}
 	if err != nil {
 		return nil, false, errors.Join(err, d.lock.Close())
@@ -118,16 +123,31 @@ func (d *directory) errForeign(why string) error {
 	return fmt.Errorf("%s is not a dsql-local data directory: %s; choose a new or empty folder", d.path, why)
 }
 
-func (d *directory) checkFormat() error {
-	file, err := d.fs.Open(d.join(formatName))
+// readFile reads one of the directory's own files, which are all short.
+func (d *directory) readFile(name string) (string, error) {
+	file, err := d.fs.Open(d.join(name))
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, 16<<20))
+	return string(text), errors.Join(err, file.Close())
+}
+
+func (d *directory) writeFile(name, text string) error {
+	file, err := d.fs.Create(d.join(name), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
-	if err = errors.Join(err, file.Close()); err != nil {
+	_, err = io.WriteString(file, text)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+func (d *directory) checkFormat() error {
+	text, err := d.readFile(formatName)
+	if err != nil {
 		return err
 	}
-	line, _, _ := strings.Cut(string(text), "\n")
+	line, _, _ := strings.Cut(text, "\n")
 	number, ours := strings.CutPrefix(strings.Trim(line, "\ufeff \r"), formatPrefix)
 	switch version, err := strconv.Atoi(number); {
 	case !ours || err != nil || version < 1:
@@ -143,12 +163,10 @@ func (d *directory) begin() error {
 	if err := d.fs.RemoveAll(d.join(storeName)); err != nil {
 		return err
 	}
-	file, err := d.fs.Create(d.join(pendingName), vfs.WriteCategoryUnspecified)
-	if err != nil {
+	if err := d.writeFile(pendingName, fmt.Sprintf("%s%d\n", formatPrefix, formatVersion)); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, "%s%d\n", formatPrefix, formatVersion)
-	return errors.Join(err, file.Sync(), file.Close(), d.syncNames(d.path))
+	return d.syncNames(d.path)
 }
 
 func (d *directory) complete() error {

@@ -91,7 +91,7 @@ func Open(path string, options Options) (*Engine, error) {
 		return nil, errors.Join(fmt.Errorf("cannot open the data in %s: %w", path, err), dir.close(isNew))
 	}
 	if err := e.recover(); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot read the data in %s: %w", path, err), e.Close())
+		return nil, errors.Join(fmt.Errorf("cannot read the data in %s: %w", path, err), e.close(false))
 	}
 	return e, nil
 }
@@ -140,7 +140,9 @@ func (e *Engine) Complete() error {
 }
 
 // Close implements [storage.Engine].
-func (e *Engine) Close() error {
+func (e *Engine) Close() error { return e.close(!e.IsNew()) }
+
+func (e *Engine) close(seal bool) error {
 	e.mu.Lock()
 	again := e.ctx.Err() != nil
 	e.stop()
@@ -159,7 +161,14 @@ func (e *Engine) Close() error {
 	}
 	clear(e.open)
 	e.mu.Unlock()
-	return errors.Join(append(errs, e.db.Close(), e.dir.close(e.IsNew()))...)
+	if seal {
+		errs = append(errs, e.db.Flush())
+	}
+	err := errors.Join(append(errs, e.db.Close())...)
+	if seal && err == nil {
+		err = e.dir.seal()
+	}
+	return errors.Join(err, e.dir.close(e.IsNew()))
 }
 
 // enter keeps Pebble open until a call of e.busy.Done.
