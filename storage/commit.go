@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -44,12 +45,14 @@ func (c *Commit) Contended(space Space) bool { return slices.Contains(c.contende
 // so it must be brief.
 func (t *Txn) Check(check func(*Commit) error) { t.checks = append(t.checks, check) }
 
-// Commit ends the transaction, whatever it returns. It keeps two rules.
+// Commit ends the transaction, whatever it returns. It keeps three rules.
 //
 //  1. Of two overlapping transactions with conflicting intents on a key, the
 //     later to commit fails with [ErrConflict].
 //  2. A state is published only once it is durable, so no reader sees what a
 //     crash could undo.
+//  3. A commit fails only once what it lost to is published, so a transaction
+//     that begins afterwards does not lose to the same commit again.
 func (t *Txn) Commit() error {
 	if t.base == nil {
 		return ErrDone
@@ -62,18 +65,37 @@ func (t *Txn) Commit() error {
 	// only the commits that slip in between.
 	c := &Commit{overlay: overlay{sets: t.sets}, seen: t.base.commit}
 	if err := t.catchUp(c); err != nil {
-		return err
+		return cmp.Or(t.store.publishHead(), err)
 	}
 	st, err := t.apply(c, t.batch())
 	if err != nil {
-		return err
+		return cmp.Or(t.store.publishHead(), err)
 	}
-	if err := t.store.engine.Sync(); err != nil {
+	return t.store.syncAndPublish(st)
+}
+
+// syncAndPublish takes over one hold on an applied state.
+func (s *Store) syncAndPublish(st *state) error {
+	if err := s.engine.Sync(); err != nil {
 		st.Release()
-		return t.store.fail(err)
+		return s.fail(err)
 	}
-	t.store.publish(st)
+	s.publish(st)
 	return nil
+}
+
+// publishHead returns once every commit that has been applied is published. It
+// shares the sync that those commits are waiting for.
+func (s *Store) publishHead() error {
+	s.mu.Lock()
+	head := s.head
+	if s.failure != nil || head == s.published.Load() {
+		s.mu.Unlock()
+		return nil
+	}
+	head.Retain()
+	s.mu.Unlock()
+	return s.syncAndPublish(head)
 }
 
 // catchUp compares the transaction with the commits that it has not yet seen.

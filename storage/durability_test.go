@@ -55,12 +55,6 @@ func TestCommitsArePublishedOnceDurable(t *testing.T) {
 	second := disk.start(s, "b") // does not wait for the first sync
 	expect(t, s)
 
-	rival := s.Begin()
-	put("a", "2")(rival)
-	if err := rival.Commit(); !errors.Is(err, storage.ErrConflict) {
-		t.Errorf("a write over an unpublished commit returned %v", err)
-	}
-
 	must(t, second(nil))
 	expect(t, s, "a=1", "b=1")
 	must(t, first(nil))
@@ -83,4 +77,20 @@ func TestAFailedSyncStopsTheStore(t *testing.T) {
 		t.Errorf("the next commit returned %v", err)
 	}
 	expect(t, s)
+}
+
+func TestALoserHearsOnlyOnceTheWinnerIsVisible(t *testing.T) {
+	disk := &slowDisk{Engine: memory.New(), syncs: make(chan chan error)}
+	s := storage.Open(disk)
+	winner := disk.start(s, "a")
+	loser := disk.start(s, "a")
+	expect(t, s)
+	if err := loser(nil); !errors.Is(err, storage.ErrConflict) {
+		t.Errorf("a write over an unpublished commit returned %v", err)
+	}
+	expect(t, s, "a=1")
+	must(t, winner(nil))
+	if n := disk.open.Load(); n != 1 {
+		t.Errorf("%d snapshots are open, want only the newest", n)
+	}
 }
