@@ -25,17 +25,18 @@ var heavy = flag.Bool("heavy", false, "also send the input that takes a second o
 // probe is a statement, and the SQLSTATE that it must get, or "" for success.
 type probe struct{ name, want, sql string }
 
-// capped is the command, serving with 4 GiB of address space.
+// capped is the command, serving under a limit of the system.
 type capped struct {
 	cmd  *exec.Cmd
 	log  bytes.Buffer
 	conn *pgconn.PgConn
 }
 
-func startCapped(t *testing.T) *capped {
-	c := &capped{cmd: process(t, nil, "--log-level", "error")}
+// startCapped takes the arguments of ulimit, and then the command's.
+func startCapped(t *testing.T, limit string, args ...string) *capped {
+	c := &capped{cmd: process(t, nil, append([]string{"--log-level", "error"}, args...)...)}
 	if runtime.GOOS == "linux" {
-		c.cmd.Path, c.cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -v 4194304 && exec "$@"`, "sh"}, c.cmd.Args...)
+		c.cmd.Path, c.cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, c.cmd.Args...)
 	}
 	c.cmd.Stderr = &c.log
 	stdout, err := c.cmd.StdoutPipe()
@@ -57,11 +58,6 @@ func startCapped(t *testing.T) *capped {
 	if c.conn, err = pgconn.ConnectConfig(t.Context(), config); err != nil {
 		t.Fatal(err)
 	}
-	for _, statement := range probeSchema() {
-		if err := c.conn.Exec(t.Context(), statement).Close(); err != nil {
-			t.Fatalf("%.100s: %v", statement, err)
-		}
-	}
 	return c
 }
 
@@ -82,7 +78,12 @@ func runProbes(t *testing.T, patience time.Duration, probes []probe) {
 	var server *capped
 	for _, p := range probes {
 		if server == nil || server.conn.IsClosed() {
-			server = startCapped(t)
+			server = startCapped(t, "-v 4194304")
+			for _, statement := range probeSchema() {
+				if err := server.conn.Exec(t.Context(), statement).Close(); err != nil {
+					t.Fatalf("%.100s: %v", statement, err)
+				}
+			}
 		}
 		t.Run(p.name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)

@@ -91,7 +91,7 @@ func Deparse(node *pg.Node) (string, error) {
 		sel := bareSelect(pg.MakeResTargetNodeWithVal(node, -1))
 		node, prefix = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: sel}}, "SELECT "+prefix
 	}
-	text, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: node}}})
+	text, err := onLargeStack(pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: node}}})
 	if err != nil {
 		return "", fmt.Errorf("deparsing: %w", err)
 	}

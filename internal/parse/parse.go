@@ -90,7 +90,7 @@ func plainStatement(text string) (Statement, bool) {
 // attachTrees parses standard, the script without DSQL's words, and gives each
 // statement its tree.
 func attachTrees(stmts []Statement, standard, original string) ([]Statement, error) {
-	tree, err := pg.Parse(standard)
+	tree, err := parseTree(standard)
 	if err != nil {
 		return nil, translate(err, standard)
 	}
@@ -112,6 +112,15 @@ func attachTrees(stmts []Statement, standard, original string) ([]Statement, err
 		return nil, pgerr.New(pgerrcode.SyntaxError, "unterminated function body").At(raw[0].StmtLocation)
 	}
 	return stmts, nil
+}
+
+// parseTree parses a text whose depth has been checked. No tree has more levels
+// than its text has bytes.
+func parseTree(text string) (*pg.ParseResult, error) {
+	if min(len(text), maxDepth) <= safeDepth {
+		return pg.Parse(text)
+	}
+	return onLargeStack(pg.Parse, text)
 }
 
 func blank(b []byte) {
