@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -198,13 +199,14 @@ func (c *conn) reportParameters() {
 
 func (c *conn) logStatement(ctx context.Context) {
 	if log := c.server.options.Logger; log.Enabled(ctx, slog.LevelDebug) {
-		log.Debug("statement", "connection", c.id, "sql", c.query)
+		log.Debug("statement", "connection", c.id, "sql", parse.HidePasswords(c.query))
 	}
 }
 
-// abbreviate keeps a long statement from flooding the log.
+// abbreviate makes a statement fit for the log: short, and without passwords.
 func abbreviate(query string) string {
 	const limit = 500
+	query = parse.HidePasswords(query)
 	if len(query) <= limit {
 		return query
 	}

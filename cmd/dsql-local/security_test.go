@@ -58,3 +58,15 @@ func TestWarningBeyondLoopback(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLogHasNoPasswordOfARole(t *testing.T) {
+	t.Parallel()
+	server := serveDir(t, t.TempDir(), "--log-level", "debug")
+	if _, err := tryQuery(t, server.connect(), "ALTER ROLE admin PASSWORD 's3cret'"); err == nil {
+		t.Error("the password was accepted")
+	}
+	server.stop()
+	if log := server.log.String(); strings.Contains(log, "s3cret") || strings.Count(log, "ALTER ROLE admin PASSWORD") != 2 {
+		t.Errorf("the log is:\n%s", log)
+	}
+}
