@@ -21,8 +21,8 @@ type dynamoEndpoint struct {
 }
 
 // DynamoDBURL returns the endpoint at which an AWS SDK reaches the database's
-// DynamoDB tables, with any region and credentials. Forks copy those tables, and
-// the controls on jobs and the clock cover them.
+// DynamoDB tables, with any region and, unless [Password] is set, any credentials.
+// Forks copy those tables, and the controls on jobs and the clock cover them.
 func (db *DB) DynamoDBURL() string {
 	db.owner.Helper()
 	url, err := db.dynamoURL()

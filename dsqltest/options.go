@@ -88,9 +88,10 @@ func RequireSNI() Option {
 	return Option{func(c *config) { c.server.RequireSNI = true }}
 }
 
-// Password makes every role give that password.
+// Password makes every role give that password, and DynamoDB's clients sign with
+// it as their secret access key.
 func Password(password string) Option {
-	return Option{func(c *config) { c.server.Password = password }}
+	return Option{func(c *config) { c.server.Password, c.dynamo.SecretKey = password, password }}
 }
 
 // LogLevel sets what a failed test shows of the server's log. The default,

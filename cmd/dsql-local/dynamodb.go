@@ -37,8 +37,8 @@ func (c *dynamoConfig) listen(log *slog.Logger) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		log.Warn("the DynamoDB endpoint listens beyond loopback, and takes any credentials", "address", listener.Addr())
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && c.options.SecretKey == "" {
+		log.Warn("the DynamoDB endpoint listens beyond loopback, and takes any credentials: set --password on a shared host", "address", listener.Addr())
 	}
 	c.options.Logger = log
 	return listener, nil

@@ -23,7 +23,7 @@ type security struct {
 
 func (s *security) flags(f *pflag.FlagSet) {
 	f.StringVar(&s.auth, "auth", "none", "`MODE` none, or token: demand TLS and an IAM token, whose signature is not checked")
-	f.StringVar(&s.password, "password", "", "demand this `PASSWORD` of every role; the variable keeps it out of the process list")
+	f.StringVar(&s.password, "password", "", "demand this `PASSWORD` of every role, and as the secret key of DynamoDB requests; the variable keeps it out of the process list")
 	f.BoolVar(&s.requireSNI, "require-sni", false, "with --auth token, refuse a client that sends no TLS server name, as DSQL does")
 	f.StringVar(&s.dir, "tls-dir", "", "keep the generated CA in `DIR`, where clients can trust "+cert.AuthorityFile)
 	f.StringSliceVar(&s.names, "tls-name", nil, "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1")

@@ -37,6 +37,7 @@ func serve(ctx context.Context, c config) error {
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	options.Logger = log
 	c.security.warnIfOpen(log, listener.Addr())
+	c.dynamo.options.SecretKey = options.Password
 	dynamoListener, err := c.dynamo.listen(log)
 	if err != nil {
 		return err

@@ -54,6 +54,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		err = fault.New(fault.Serialization, "The request could not be read: %v", err)
 	default:
+		err = s.admit(r, buffer.Bytes())
+	}
+	if err == nil {
 		reply, err = s.run(target, buffer.Bytes())
 	}
 	if buffer.Reset(); err == nil {
@@ -84,6 +87,8 @@ func (s *Server) refuse(body *bytes.Buffer, r *http.Request, err error) int {
 		e, status, level = fault.New(fault.Internal, "Internal server error; see dsql-local's log"), http.StatusInternalServerError, slog.LevelError
 	case e.Kind == fault.Internal:
 		status = http.StatusInternalServerError
+	case e.Kind == fault.AccessDenied:
+		status = http.StatusForbidden
 	case e.Kind == fault.ConditionFailed || e.Kind == fault.TransactionCanceled || e.Kind == fault.NotFound:
 		err, level = e, slog.LevelDebug // applications ask for these
 	default:

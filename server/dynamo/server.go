@@ -38,6 +38,8 @@ type Options struct {
 	CollectionLimit int64
 	// Throttle refuses writes for which a global index has no write capacity left.
 	Throttle bool
+	// SecretKey, unless it is empty, is the key with which each request must be signed.
+	SecretKey string
 	// Logger gets refusals and faults, and at debug level each request.
 	Logger *slog.Logger
 }
@@ -48,11 +50,12 @@ func JobKinds() map[jobs.Type]jobs.Kind { return table.JobKinds() }
 
 // Server serves the tables of one database on one listener.
 type Server struct {
-	db       *table.DB
-	log      *slog.Logger
-	listener net.Listener
-	http     http.Server
-	serving  sync.WaitGroup
+	db        *table.DB
+	log       *slog.Logger
+	secretKey string
+	listener  net.Listener
+	http      http.Server
+	serving   sync.WaitGroup
 
 	// gate is shared by the operations that are running.
 	gate   sync.RWMutex
@@ -61,7 +64,7 @@ type Server struct {
 
 // Start serves a runner's database on listener, in the background, until Close.
 func Start(runner *jobs.Runner, listener net.Listener, options Options) *Server {
-	s := &Server{listener: listener, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	s := &Server{listener: listener, secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
 	s.db = table.Open(runner, table.Options{
 		Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
 	})

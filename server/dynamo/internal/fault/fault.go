@@ -22,6 +22,10 @@ const (
 	Throttled           Kind = "ProvisionedThroughputExceededException"
 	TransactionCanceled Kind = "TransactionCanceledException"
 	TokenMismatch       Kind = "IdempotentParameterMismatchException"
+	AccessDenied        Kind = "AccessDeniedException"
+	MissingSignature    Kind = "MissingAuthenticationTokenException"
+	IncompleteSignature Kind = "IncompleteSignatureException"
+	InvalidSignature    Kind = "InvalidSignatureException"
 	Internal            Kind = "InternalServerError"
 )
 
@@ -30,7 +34,7 @@ func (k Kind) Type() string {
 	switch k {
 	case Validation:
 		return "com.amazon.coral.validate#" + string(k)
-	case Serialization, UnknownOperation:
+	case Serialization, UnknownOperation, AccessDenied, MissingSignature, IncompleteSignature, InvalidSignature:
 		return "com.amazon.coral.service#" + string(k)
 	}
 	return "com.amazonaws.dynamodb.v20120810#" + string(k)
