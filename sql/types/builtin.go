@@ -53,7 +53,7 @@ var (
 	RegNamespace = defineReg(4089, 4090, "regnamespace")
 	RegRole      = defineReg(4096, 4097, "regrole")
 	NodeTree     = define(194, 0, "pg_node_tree", "pg_node_tree", CategoryInternal, -1, textCodec{})
-	ACLItem      = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, textCodec{})
+	ACLItem      = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, aclItemCodec{})
 	// Int2Vector and OidVector hold arrays whose first subscript is 0.
 	Int2Vector = defineVector(22, 1006, "int2vector", Int2)
 	OidVector  = defineVector(30, 1013, "oidvector", Oid)

@@ -144,15 +144,17 @@ func lengthTypmod(typeName string, args []int32) (Typmod, error) {
 type nameCodec struct{ textCodec }
 
 // NewName returns a value of type name, cut to 63 bytes between characters.
-func NewName(s string) Value {
-	if len(s) <= maxNameBytes {
-		return NewString(s)
+func NewName(s string) Value { return NewString(Clip(s, maxNameBytes)) }
+
+// Clip cuts a text to at most so many bytes, between characters.
+func Clip(s string, bytes int) string {
+	if len(s) <= bytes {
+		return s
 	}
-	end := maxNameBytes
-	for end > 0 && !utf8.RuneStart(s[end]) {
-		end--
+	for bytes > 0 && !utf8.RuneStart(s[bytes]) {
+		bytes--
 	}
-	return NewString(s[:end])
+	return s[:bytes]
 }
 
 func (nameCodec) parseText(s string, _ *Format) (Value, error) { return NewName(s), CheckEncoding(s) }

@@ -161,10 +161,6 @@ func sameOrder(a, b []plan.SortKey) bool {
 	})
 }
 
-func indexOfExpr(list []plan.Expr, e plan.Expr) int {
-	return slices.IndexFunc(list, func(o plan.Expr) bool { return plan.Same(o, e) })
-}
-
 func (s *scope) groupingCall(g *pg.GroupingFunc) plan.Expr {
 	if len(g.Args) > 31 {
 		fail(g.Location, pgerrcode.TooManyArguments, "GROUPING must have fewer than 32 arguments")

@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
@@ -62,7 +63,8 @@ func (in *insertion) arbiters(infer *pg.InferClause, row []*plan.Column) []*cata
 	}
 	keys := in.inferredKeys(infer)
 	where := plan.Conjuncts(in.condition(clause{name: string(IndexPredicate), stored: "index predicate"}, "WHERE", infer.WhereClause))
-	matching := keep(unique, func(x *catalog.Index) bool { return in.matchesIndex(x, keys, where, row) })
+	plain := comparesByDefault(infer, keys)
+	matching := keep(unique, func(x *catalog.Index) bool { return plain && in.matchesIndex(x, keys, where, row) })
 	if arbiters := keep(matching, valid); len(arbiters) > 0 {
 		return arbiters
 	}
@@ -83,13 +85,26 @@ func (in *insertion) inferredKeys(infer *pg.InferClause) (keys []plan.Expr) {
 			fail(infer.Location, pgerrcode.InvalidColumnReference, "ASC/DESC is not allowed in ON CONFLICT clause")
 		case elem.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_DEFAULT:
 			fail(infer.Location, pgerrcode.InvalidColumnReference, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause")
-		case len(elem.Collation)+len(elem.Opclass) > 0:
-			missing(infer.Location, "a collation or operator class in ON CONFLICT")
 		}
 		key := cmp.Or(elem.Expr, pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(elem.Name)}, infer.Location))
 		keys = append(keys, in.in(clause{name: string(IndexKey), stored: "index expression"}, key))
 	}
 	return keys
+}
+
+// comparesByDefault reports whether each collation and operator class that infer
+// names is its key's default. No index on DSQL has another.
+func comparesByDefault(infer *pg.InferClause, keys []plan.Expr) bool {
+	for i, node := range infer.IndexElems {
+		elem, t := node.GetIndexElem(), keys[i].Type()
+		if len(elem.Collation) > 0 && (collationName(elem.Collation, infer.Location) != "default" || !isCollatable(t)) {
+			return false
+		}
+		if class := lastName(elem.Opclass); class != "" && class != t.Name+"_ops" && (t != types.Varchar || class != "text_ops") {
+			return false
+		}
+	}
+	return true
 }
 
 func (in *insertion) matchesIndex(x *catalog.Index, keys, where []plan.Expr, row []*plan.Column) bool {
@@ -102,7 +117,7 @@ func (in *insertion) matchesIndex(x *catalog.Index, keys, where []plan.Expr, row
 		}
 	}
 	within := func(a, b []plan.Expr) bool {
-		return !slices.ContainsFunc(a, func(e plan.Expr) bool { return indexOfExpr(b, e) < 0 })
+		return !slices.ContainsFunc(a, func(e plan.Expr) bool { return plan.Index(b, e) < 0 })
 	}
 	return within(own, keys) && within(keys, own) &&
 		(x.Predicate == nil || plan.Implies(where, in.stored(x.Predicate, Place{Clause: IndexPredicate, Table: in.table}, row)))

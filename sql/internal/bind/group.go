@@ -52,7 +52,7 @@ func (s *scope) groupBy(stmt *pg.SelectStmt, input plan.Node, outputs []output) 
 	for _, call := range s.groupings {
 		bound := plan.Grouping{Column: call.column.ID}
 		for _, arg := range call.args {
-			key := indexOfExpr(g.node.Keys, arg)
+			key := plan.Index(g.node.Keys, arg)
 			if key < 0 {
 				fail(call.location, pgerrcode.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
 			}
@@ -141,7 +141,7 @@ func (g *grouper) outputKey(e plan.Expr) int {
 }
 
 func (g *grouper) addKey(e plan.Expr) int {
-	if i := indexOfExpr(g.node.Keys, e); i >= 0 {
+	if i := plan.Index(g.node.Keys, e); i >= 0 {
 		return i
 	}
 	return g.newKey(e)
@@ -169,7 +169,7 @@ func (g *grouper) above(e plan.Expr) plan.Expr {
 		if i, ok := g.named[part]; ok {
 			return g.columns[i]
 		}
-		if i := indexOfExpr(g.node.Keys, part); i >= 0 {
+		if i := plan.Index(g.node.Keys, part); i >= 0 {
 			return g.columns[i]
 		}
 		return nil
@@ -198,7 +198,7 @@ func (g *grouper) addDependent(id plan.ColumnID) bool {
 			if isColumn(c.expr, id) {
 				wanted = c.expr
 			}
-			if key := indexOfExpr(g.node.Keys, c.expr); key >= 0 && slices.Contains(table.PrimaryKey, c.position) &&
+			if key := plan.Index(g.node.Keys, c.expr); key >= 0 && slices.Contains(table.PrimaryKey, c.position) &&
 				!slices.ContainsFunc(g.node.Sets, func(set []int) bool { return !slices.Contains(set, key) }) {
 				keyed++
 			}

@@ -8,9 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -35,10 +33,8 @@ func (s *scope) newInsertion(stmt *pg.InsertStmt) (*insertion, *relation) {
 	for _, node := range stmt.Cols {
 		item := node.GetResTarget()
 		i := in.column(item, catalog.Insert)
-		if slices.Contains(in.listed, i) {
+		if first := slices.Index(in.listed, i); first >= 0 && (in.part(first) == nil || len(item.Indirection) == 0) {
 			fail(item.Location, pgerrcode.DuplicateColumn, `column "%s" specified more than once`, item.Name)
-		} else if len(item.Indirection) > 0 {
-			missing(item.Location, "inserting into a part of a column")
 		}
 		in.listed = append(in.listed, i)
 	}
@@ -64,6 +60,32 @@ func (s *scope) insert(stmt *pg.InsertStmt) *result {
 	}
 	s.show(written)
 	return s.returning(in.node, &stmt.ReturningList)
+}
+
+// part returns the nth item of the column list if it has subscripts, or nil.
+func (in *insertion) part(n int) *pg.ResTarget {
+	if item := nodeAt(in.stmt.Cols, n).GetResTarget(); len(item.GetIndirection()) > 0 {
+		return item
+	}
+	return nil
+}
+
+// joinParts turns the values that a row has for parts of a column into values of
+// the whole column. Each holds the parts before it too, so the last is the one to store.
+func (in *insertion) joinParts(row []plan.Expr) {
+	for n := range row {
+		item := in.part(n)
+		if item == nil {
+			continue
+		}
+		var whole plan.Expr = null(in.columns[in.listed[n]].Type.Type())
+		for earlier := range n {
+			if in.listed[earlier] == in.listed[n] {
+				whole = row[earlier]
+			}
+		}
+		row[n] = in.assignPart(whole, item, row[n])
+	}
 }
 
 // fitWidth matches the column list to rows of n values. nodes locate them.
@@ -125,6 +147,7 @@ func (in *insertion) fromValues(lists []*pg.Node) {
 	input := &plan.Values{Rows: rows}
 	defaults := make([]plan.Expr, len(in.listed))
 	for i, row := range rows {
+		in.joinParts(row)
 		for n, e := range row {
 			if row[n] = in.value(n, e, nodeAt(lists[i].GetList().Items, n)); row[n] == nil {
 				if defaults[n] == nil {
@@ -153,6 +176,7 @@ func (in *insertion) fromQuery(query *pg.SelectStmt) {
 }
 
 func (in *insertion) setValues(row []plan.Expr, nodes []*pg.Node) {
+	in.joinParts(row)
 	for n, e := range row {
 		in.node.Values[in.positions[in.listed[n]]] = in.value(n, e, nodeAt(nodes, n))
 	}
@@ -164,52 +188,4 @@ func (in *insertion) addDefaults() {
 			in.node.Values[position] = in.defaultAt(position)
 		}
 	}
-}
-
-// CopyFrom binds a COPY FROM as an Insert over a Feed, whose columns it returns.
-// The Feed's values need not fit their columns' modifiers or domains yet.
-func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types.Field, err error) {
-	b := newBinder(env)
-	b.stmt.Command = "COPY"
-	err = pgerr.Try(func() {
-		s := b.newScope(nil)
-		in, _ := s.newInsertion(copyAsInsert(env, stmt))
-		feed, fed := &plan.Feed{}, &relation{name: stmt.Relation.Relname}
-		for _, i := range in.listed {
-			c := in.columns[i]
-			if c.Generated != nil {
-				pgerr.Raise(pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, c.Name).
-					WithDetail("Generated columns cannot be used in COPY."))
-			}
-			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
-			value := b.newColumn(s, fed.name, c.Name, c.Type.Type(), types.NoTypmod)
-			feed.Columns, fed.columns = append(feed.Columns, value), append(fed.columns, column{name: c.Name, expr: value})
-		}
-		in.setValues(asExprs(feed.Columns), nil)
-		in.addDefaults()
-		s.show(fed)
-		where := clause{name: "COPY FROM WHERE conditions", stored: "COPY FROM WHERE condition"}
-		in.node.Input = filtered(feed, s.condition(where, "WHERE", stmt.WhereClause))
-		b.finish(&result{node: in.node, noRows: true})
-	})
-	return b.stmt, fields, err
-}
-
-func copyAsInsert(env *fn.Env, stmt *pg.CopyStmt) *pg.InsertStmt {
-	names := resolve.Strings(stmt.Attlist)
-	switch o := pgerr.Must(resolve.Relation(env, stmt.Relation)).(type) {
-	case *catalog.View:
-		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))
-	case *catalog.Table:
-		for _, c := range o.Columns {
-			if len(stmt.Attlist) == 0 && !c.Dropped && c.Generated == nil {
-				names = append(names, c.Name)
-			}
-		}
-	}
-	insert := &pg.InsertStmt{Relation: stmt.Relation, Override: pg.OverridingKind_OVERRIDING_SYSTEM_VALUE}
-	for _, name := range names {
-		insert.Cols = append(insert.Cols, pg.MakeResTargetNodeWithName(name, -1))
-	}
-	return insert
 }

@@ -121,7 +121,7 @@ func (s *scope) distinctRows(stmt *pg.SelectStmt, o *ordering, outputs []output)
 		o.distinct = append(o.distinct, outputs[i].expr)
 	}
 	for i, key := range o.keys {
-		if indexOfExpr(o.distinct, key.Expr) < 0 {
+		if plan.Index(o.distinct, key.Expr) < 0 {
 			fail(locate(stmt.SortClause[i].GetSortBy().Node), pgerrcode.InvalidColumnReference,
 				"for SELECT DISTINCT, ORDER BY expressions must appear in select list")
 		}
@@ -137,7 +137,7 @@ func (s *scope) distinctOn(stmt *pg.SelectStmt, o *ordering, outputs []output) {
 		needEquality(e.Type(), locate(node))
 		o.distinct = append(o.distinct, e)
 	}
-	leading := slices.IndexFunc(o.keys, func(k plan.SortKey) bool { return indexOfExpr(o.distinct, k.Expr) < 0 })
+	leading := slices.IndexFunc(o.keys, func(k plan.SortKey) bool { return plan.Index(o.distinct, k.Expr) < 0 })
 	for i, e := range o.distinct {
 		at := slices.IndexFunc(o.keys, func(k plan.SortKey) bool { return plan.Same(k.Expr, e) })
 		if leading >= 0 && (at < 0 || at > leading) {
@@ -157,13 +157,13 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 		if _, plain := e.(*plan.Column); plain {
 			return e
 		}
-		if indexOfExpr(p.Exprs, e) < 0 {
+		if plan.Index(p.Exprs, e) < 0 {
 			columns = append(columns, s.project(p, unnamed, e))
 		}
-		return columns[indexOfExpr(p.Exprs, e)]
+		return columns[plan.Index(p.Exprs, e)]
 	})
 	for i, out := range r.outputs {
-		if at := indexOfExpr(p.Exprs, out.expr); at >= 0 {
+		if at := plan.Index(p.Exprs, out.expr); at >= 0 {
 			r.outputs[i].expr, s.stmt.Columns[columns[at].ID].Name = columns[at], out.name
 		}
 	}

@@ -78,16 +78,7 @@ func (s *scope) selectStatement(stmt *pg.SelectStmt) *result {
 	if grouped {
 		s.group(stmt, r, having, order)
 	}
-	var windowKeys plan.ColumnSet
-	for _, w := range s.windows.nodes {
-		windowKeys = windowKeys.Union(plan.NodeReads(w))
-	}
-	r.node = s.generate(r.node, windowKeys)
-	for _, w := range s.windows.nodes {
-		if len(w.Calls) > 0 {
-			w.Input, r.node = r.node, w
-		}
-	}
+	r.node = s.addWindows(r.node, order)
 	if !s.postponesSets(stmt, order) {
 		r.node = s.generate(r.node, s.derived)
 	}

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -140,14 +141,14 @@ func (s *scope) assignPart(whole plan.Expr, item *pg.ResTarget, value plan.Expr)
 	}
 	element := s.subscript(whole, subscripts, item.Location)
 	if value == nil {
-		fail(locate(item.Val), pgerrcode.FeatureNotSupported, "cannot set an array element to DEFAULT")
+		fail(max(locate(item.Val), item.Location), pgerrcode.FeatureNotSupported, "cannot set an array element to DEFAULT")
 	}
 	cast := s.cast(value, types.JSONB, types.NoTypmod, fn.Assignment)
 	if cast == nil {
 		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, item.Name, value.Type()).
 			WithHint("You will need to rewrite or cast the expression.").At(item.Location))
 	}
-	args := append(plan.Children(element), cast)
+	args := append(slices.Clip(plan.Children(element)), cast)
 	if first, ok := args[1].(*plan.Cast); ok && first.Arg.Type().Category == types.CategoryNumeric {
 		// A number as the first subscript makes an array of a NULL.
 		empty := s.implicitly(constant(types.Unknown, types.NewString("[]")), types.JSONB)

@@ -131,6 +131,49 @@ func (s *scope) window(def *pg.WindowDef) *plan.Window {
 	return w
 }
 
+// addWindows puts this level's windows on input, in PostgreSQL's order: it numbers
+// the keys as the query names them, those of ORDER BY first, and runs the window
+// with the lowest numbers last. That decides how rows which tie reach each window.
+func (s *scope) addWindows(input plan.Node, order *ordering) plan.Node {
+	windows := keep(s.windows.nodes, func(w *plan.Window) bool { return len(w.Calls) > 0 })
+	if len(windows) == 0 {
+		return input
+	}
+	var named []plan.Expr
+	number := func(e plan.Expr) int {
+		s.weigh(0)
+		if plan.Index(named, e) < 0 {
+			named = append(named, e)
+		}
+		return plan.Index(named, e)
+	}
+	for _, key := range order.keys {
+		number(key.Expr)
+	}
+	var reads plan.ColumnSet
+	keys := map[*plan.Window][]int{}
+	for _, w := range windows {
+		var sorted []int
+		for _, key := range w.Order {
+			// Of two directions of one key, the descending one runs first.
+			sorted = append(sorted, 2*number(key.Expr))
+			if key.Desc {
+				sorted[len(sorted)-1]++
+			}
+		}
+		for _, e := range w.Partition {
+			keys[w] = append(keys[w], 2*number(e))
+		}
+		keys[w], reads = append(keys[w], sorted...), reads.Union(plan.NodeReads(w))
+	}
+	slices.SortStableFunc(windows, func(a, b *plan.Window) int { return slices.Compare(keys[b], keys[a]) })
+	input = s.generate(input, reads)
+	for _, w := range windows {
+		w.Input, input = input, w
+	}
+	return input
+}
+
 func sameFrame(a, b plan.Frame) bool {
 	same := func(x, y plan.FrameBound) bool { return x.Kind == y.Kind && plan.Same(x.Offset, y.Offset) }
 	return a.Unit == b.Unit && a.Exclude == b.Exclude && same(a.Start, b.Start) && same(a.End, b.End)

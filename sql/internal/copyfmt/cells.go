@@ -11,7 +11,8 @@ import (
 // cell is one field of a line.
 type cell struct {
 	text string
-	null bool
+	// null and isDefault say that it was spelled as the mark for either.
+	null, isDefault bool
 }
 
 // The letters that stand for control characters after a backslash.
@@ -36,13 +37,17 @@ func (r *Reader) split(line string) error {
 				return err
 			}
 		}
-		r.cells = append(r.cells, cell{text, line[:end] == r.null})
+		r.cells = append(r.cells, cell{text, line[:end] == r.null, r.marksDefault(line[:end])})
 		if end == len(line) {
 			break
 		}
 		line = line[end+1:]
 	}
 	return nil
+}
+
+func (o *Options) marksDefault(spelled string) bool {
+	return o.defaultMark != nil && spelled == *o.defaultMark
 }
 
 // decode returns the cell that starts line, and how many bytes spell it.
@@ -63,7 +68,7 @@ func (r *Reader) decode(line string) (text string, size int, err error) {
 		}
 		r.buf, size = append(r.buf, c), size+n
 	}
-	if line[:size] == r.null {
+	if line[:size] == r.null || r.marksDefault(line[:size]) {
 		return "", size, nil
 	}
 	text = string(r.buf)

@@ -4,12 +4,12 @@ package copyfmt
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/charset"
@@ -23,6 +23,8 @@ type Options struct {
 	csv, header, matchHeader, freeze bool
 	delimiter, quote, escape         byte
 	null                             string
+	// defaultMark, unless nil, is the text that stands for a column's default.
+	defaultMark *string
 	// charset does not apply to the binary format.
 	charset charset.Charset
 	// listed says that the statement has a column list.
@@ -55,13 +57,13 @@ func ParseOptions(stmt *pg.CopyStmt) (*Options, error) {
 
 // set takes an option that does not depend on the others.
 func (o *Options) set(def *pg.DefElem, reading bool) (err error) {
-	text, hasText := argument(def)
+	text, hasText := parse.OptionText(def)
 	switch def.Defname {
 	case "header":
 		return o.setHeader(def, reading)
 	case "freeze":
 		var ok bool
-		if o.freeze, ok = boolean(def); !ok {
+		if o.freeze, ok = parse.OptionBool(def); !ok {
 			return pgerr.New(pgerrcode.SyntaxError, "freeze requires a Boolean value")
 		}
 	case "force_quote":
@@ -97,17 +99,17 @@ func (o *Options) setText(def *pg.DefElem, text string, reading bool) error {
 		if !reading {
 			return unsupported("COPY DEFAULT only available using COPY FROM")
 		}
-		return pgerr.NotImplemented("the DEFAULT option of COPY")
+		o.defaultMark = &text
 	}
 	return nil
 }
 
 func (o *Options) setHeader(def *pg.DefElem, reading bool) error {
 	var ok bool
-	if o.header, ok = boolean(def); ok {
+	if o.header, ok = parse.OptionBool(def); ok {
 		return nil
 	}
-	switch text, _ := argument(def); {
+	switch text, _ := parse.OptionText(def); {
 	case !strings.EqualFold(text, "match"):
 		return pgerr.New(pgerrcode.SyntaxError, `header requires a Boolean value or "match"`)
 	case !reading:
@@ -124,7 +126,7 @@ func (o *Options) setCharacters(given spelled, reading bool) error {
 		delimiter, null = given.text("delimiter", ","), given.text("null", "")
 	}
 	quote := given.text("quote", `"`)
-	escape := given.text("escape", quote)
+	escape, mark := given.text("escape", quote), given.text("default", "")
 	has := func(name string) bool { return given[name] != nil }
 	// In the order in which PostgreSQL reports them.
 	for _, rule := range []struct {
@@ -133,9 +135,11 @@ func (o *Options) setCharacters(given spelled, reading bool) error {
 	}{
 		{o.Binary && has("delimiter"), pgerrcode.SyntaxError, "cannot specify DELIMITER in BINARY mode"},
 		{o.Binary && has("null"), pgerrcode.SyntaxError, "cannot specify NULL in BINARY mode"},
+		{o.Binary && has("default"), pgerrcode.SyntaxError, "cannot specify DEFAULT in BINARY mode"},
 		{len(delimiter) != 1, pgerrcode.FeatureNotSupported, "COPY delimiter must be a single one-byte character"},
 		{strings.ContainsAny(delimiter, "\r\n"), pgerrcode.InvalidParameterValue, "COPY delimiter cannot be newline or carriage return"},
 		{strings.ContainsAny(null, "\r\n"), pgerrcode.InvalidParameterValue, "COPY null representation cannot use newline or carriage return"},
+		{strings.ContainsAny(mark, "\r\n"), pgerrcode.InvalidParameterValue, "COPY default representation cannot use newline or carriage return"},
 		{!o.csv && strings.ContainsAny(delimiter, `\.abcdefghijklmnopqrstuvwxyz0123456789`), pgerrcode.InvalidParameterValue, `COPY delimiter cannot be "` + delimiter + `"`},
 		{o.Binary && o.header, pgerrcode.FeatureNotSupported, "cannot specify HEADER in BINARY mode"},
 		{!o.csv && has("quote"), pgerrcode.FeatureNotSupported, "COPY quote available only in CSV mode"},
@@ -151,6 +155,9 @@ func (o *Options) setCharacters(given spelled, reading bool) error {
 		{!reading && has("force_null"), pgerrcode.FeatureNotSupported, "COPY force null only available using COPY FROM"},
 		{strings.Contains(null, delimiter), pgerrcode.FeatureNotSupported, "COPY delimiter must not appear in the NULL specification"},
 		{o.csv && strings.Contains(null, quote), pgerrcode.FeatureNotSupported, "CSV quote character must not appear in the NULL specification"},
+		{strings.Contains(mark, delimiter), pgerrcode.FeatureNotSupported, "COPY delimiter must not appear in the DEFAULT specification"},
+		{o.csv && strings.Contains(mark, quote), pgerrcode.FeatureNotSupported, "CSV quote character must not appear in the DEFAULT specification"},
+		{has("default") && mark == null, pgerrcode.FeatureNotSupported, "NULL specification and DEFAULT specification cannot be the same"},
 	} {
 		if rule.broken {
 			return pgerr.New(rule.code, "%s", rule.message)
@@ -161,40 +168,10 @@ func (o *Options) setCharacters(given spelled, reading bool) error {
 }
 
 func (s spelled) text(name, otherwise string) string {
-	if text, ok := argument(s[name]); ok {
+	if text, ok := parse.OptionText(s[name]); ok {
 		return text
 	}
 	return otherwise
-}
-
-// argument returns an option's value as text, if it has one that is not a list.
-func argument(def *pg.DefElem) (string, bool) {
-	switch arg := def.GetArg().GetNode().(type) {
-	case *pg.Node_String_:
-		return arg.String_.Sval, true
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(arg.Integer.Ival)), true
-	case *pg.Node_Float:
-		return arg.Float.Fval, true
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(arg.Boolean.Boolval), true
-	case *pg.Node_AStar:
-		return "*", true
-	}
-	return "", false
-}
-
-func boolean(def *pg.DefElem) (value, ok bool) {
-	text, _ := argument(def)
-	switch strings.ToLower(text) {
-	case "true", "on":
-		return true, true
-	case "false", "off":
-		return false, true
-	case "0", "1":
-		return text == "1", def.Arg.GetInteger() != nil
-	}
-	return true, def.Arg == nil
 }
 
 func columnList(def *pg.DefElem) (names []string, err error) {

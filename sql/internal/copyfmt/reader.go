@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 
@@ -51,6 +50,9 @@ func NewReader(o *Options, table string, fields []types.Field, f *types.Format) 
 			"cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction")
 	}
 	r = &Reader{Options: o, table: table, fields: fields, format: f, row: make([]types.Value, len(fields))}
+	if o.defaultMark != nil {
+		r.row = make([]types.Value, 2*len(fields))
+	}
 	if r.notNull, err = o.mark("FORCE_NOT_NULL", o.forceNotNull, table, fields); err != nil {
 		return nil, err
 	}
@@ -62,6 +64,8 @@ func NewReader(o *Options, table string, fields []types.Field, f *types.Format) 
 
 // Rows returns a function that yields the rows of data, in a slice that it
 // reuses. It adds the place in the data to every error, those of yield too.
+// With the DEFAULT option, a row goes on with a boolean for each field, which is
+// true where the data asks for the column's default.
 func (r *Reader) Rows(data io.Reader) func(yield func(row []types.Value) error) error {
 	return func(yield func(row []types.Value) error) error {
 		r.in = bufio.NewReaderSize(data, readAhead)
@@ -85,11 +89,8 @@ func (r *Reader) locate(err error, place string) error {
 }
 
 func quoted(text string) string {
-	if n := maxShown; len(text) > n {
-		for n > 0 && !utf8.RuneStart(text[n]) {
-			n--
-		}
-		text = text[:n] + "..."
+	if len(text) > maxShown {
+		text = types.Clip(text, maxShown) + "..."
 	}
 	return `: "` + text + `"`
 }
@@ -145,7 +146,10 @@ func (r *Reader) takeLine(line string, yield func(row []types.Value) error) erro
 			return r.locate(malformed(`missing data for column "%s"`, field.Name), quoted(line))
 		}
 		c := r.cells[i]
-		if c.null && !r.notNull[i] || !c.null && r.nullQuoted[i] && c.text == r.null {
+		if r.defaultMark != nil {
+			r.row[len(r.fields)+i] = types.NewBool(c.isDefault)
+		}
+		if c.isDefault || c.null && !r.notNull[i] || !c.null && r.nullQuoted[i] && c.text == r.null {
 			r.row[i] = types.Null
 		} else if r.row[i], err = r.parse(field, c.text); err != nil {
 			return r.locate(err, ", column "+field.Name+quoted(c.text))

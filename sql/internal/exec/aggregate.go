@@ -206,7 +206,7 @@ func (c *compiler) aggregateCall(n *plan.AggregateCall, index, of int) *aggregat
 	}
 	inputs := slices.Clone(n.Args)
 	for _, k := range inputOrder(n) {
-		at := slices.IndexFunc(inputs, func(e plan.Expr) bool { return plan.Same(e, k.Expr) })
+		at := plan.Index(inputs, k.Expr)
 		if at < 0 {
 			at, inputs = len(inputs), append(inputs, k.Expr)
 		}

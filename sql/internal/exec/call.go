@@ -62,6 +62,9 @@ func (c *compiler) spreadCall(e *plan.Call) expr {
 	return func(r *run) types.Value {
 		values := args.eval(r)
 		last := len(values) - 1
+		if values[last].IsNull() && e.Func.SpreadsNull {
+			values[last] = types.NewList(args.types[last].Elem, nil)
+		}
 		if values[last].IsNull() || !e.Func.CalledOnNull && hasNull(values) {
 			return types.Null
 		}

@@ -23,7 +23,11 @@ type compiler struct {
 	// stored is set for an expression whose runs outlast a statement.
 	stored bool
 	ctes   map[*plan.CTE]*cte
-	work   map[plan.ColumnID]state[recursion]
+	// stoppables counts the nodes around the one being compiled that may stop early,
+	// and paused lists the WITH queries that such a node can leave unfinished.
+	stoppables int
+	paused     []*cte
+	work       map[plan.ColumnID]state[recursion]
 }
 
 func (c *compiler) scratch(n int) span {
@@ -97,7 +101,9 @@ func (c *compiler) bareNode(n plan.Node, next step) step {
 // the error with which to say so, which ends this node and no other.
 func (c *compiler) stoppable(n plan.Node, consume func(stop error) step) step {
 	stop := errors.New("exec: enough rows")
+	c.stoppables++
 	input := c.node(n, consume(stop))
+	c.stoppables--
 	return func(r *run) error {
 		if err := input(r); !errors.Is(err, stop) {
 			return err

@@ -20,11 +20,9 @@ import (
 
 // Program is a compiled statement. It is safe for concurrent use.
 type Program struct {
-	shape shape
-	root  step
-	// writers run the data-modifying CTEs that root has left unread.
-	writers []step
-	writes  bool
+	shape  shape
+	root   step
+	writes bool
 }
 
 // Feed yields the rows of a COPY FROM. It may reuse the row.
@@ -36,16 +34,8 @@ func Compile(s *plan.Statement) (*Program, error) { return compile(s, nil) }
 func compile(s *plan.Statement, profile Profile) (p *Program, err error) {
 	defer pgerr.Catch(&err)
 	c := &compiler{shape: shape{values: len(s.Columns)}, profile: profile}
-	p = &Program{root: c.node(s.Root, c.output(s)), writes: s.Writes || s.Locks}
-	for _, w := range s.Writers {
-		cte := c.cte(w)
-		p.writers = append(p.writers, func(r *run) error {
-			_, err := cte.rows(r)
-			return err
-		})
-	}
-	p.shape = c.shape
-	return p, nil
+	root := c.finishCTEs(c.node(s.Root, c.output(s)), s.Writers)
+	return &Program{shape: c.shape, root: root, writes: s.Writes || s.Locks}, nil
 }
 
 // output returns the step that counts a row and gives it to the caller.
@@ -106,11 +96,6 @@ func (p *Program) run(r *run) (count int64, err error) {
 	}
 	if err := p.root(r); err != nil {
 		return 0, err
-	}
-	for _, w := range p.writers {
-		if err := w(r); err != nil {
-			return 0, err
-		}
 	}
 	if p.writes {
 		err = r.writes.End()

@@ -133,14 +133,7 @@ type sorter struct {
 
 // sort orders the rows, stably.
 func (s *sorter) sort(r *run, by ordering) {
-	s.order = slices.Grow(s.order[:0], s.len)[:s.len]
-	abbreviate := len(by) > 0 && slices.Contains(abbreviated, by[0].typ)
-	for i := range s.order {
-		s.order[i] = ranked{index: i}
-		if abbreviate {
-			s.order[i].abbreviation = by[0].abbreviate(r, s.row(i)[by[0].at])
-		}
-	}
+	s.rank(r, by)
 	slices.SortFunc(s.order, func(a, b ranked) int {
 		if a.abbreviation != b.abbreviation {
 			return cmp.Compare(a.abbreviation, b.abbreviation)
@@ -151,6 +144,30 @@ func (s *sorter) sort(r *run, by ordering) {
 		}
 		return a.index - b.index
 	})
+}
+
+// sortForWindow orders the rows, and leaves those that tie as quicksort does.
+func (s *sorter) sortForWindow(r *run, by ordering) {
+	s.rank(r, by)
+	quicksort(s.order, func(a, b ranked) int {
+		if a.abbreviation != b.abbreviation {
+			return cmp.Compare(a.abbreviation, b.abbreviation)
+		}
+		r.tick()
+		return by.compare(s.row(a.index), s.row(b.index))
+	})
+}
+
+// rank fills order with the rows as they came.
+func (s *sorter) rank(r *run, by ordering) {
+	s.order = slices.Grow(s.order[:0], s.len)[:s.len]
+	abbreviate := len(by) > 0 && slices.Contains(abbreviated, by[0].typ)
+	for i := range s.order {
+		s.order[i] = ranked{index: i}
+		if abbreviate {
+			s.order[i].abbreviation = by[0].abbreviate(r, s.row(i)[by[0].at])
+		}
+	}
 }
 
 // nth returns a row by its place in the last sort.

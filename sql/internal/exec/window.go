@@ -63,7 +63,7 @@ func (c *compiler) window(n *plan.Window, next step) step {
 		if err := input(r); err != nil {
 			return err
 		}
-		p.rows.sort(r, w.by)
+		p.rows.sortForWindow(r, w.by)
 		for first := 0; first < p.rows.len; first += p.Len() {
 			p.open(r, first)
 			if err := p.emit(r, next); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -26,12 +27,14 @@ type Options struct {
 	// Analyze runs the statement. GenericPlan allows it parameters without values.
 	Analyze, GenericPlan bool
 
-	verbose, costs, timing, summary, json bool
+	verbose, costs, timing, summary bool
+	// format is text, json or yaml.
+	format string
 }
 
 // ParseOptions checks a statement's options.
 func ParseOptions(stmt *pg.ExplainStmt) (*Options, error) {
-	o, given := &Options{costs: true}, map[string]bool{}
+	o, given := &Options{costs: true, format: "text"}, map[string]bool{}
 	// There are no buffers, no log and no planner settings to report.
 	var wal, nothing bool
 	switches := map[string]*bool{
@@ -41,15 +44,18 @@ func ParseOptions(stmt *pg.ExplainStmt) (*Options, error) {
 	for _, node := range stmt.Options {
 		def := node.GetDefElem()
 		given[def.Defname] = true
-		var err error
-		if to := switches[def.Defname]; to != nil {
-			*to, err = boolean(def)
-		} else {
-			err = o.setFormat(def)
+		to := switches[def.Defname]
+		if to == nil {
+			if err := o.setFormat(def); err != nil {
+				return nil, err
+			}
+			continue
 		}
-		if err != nil {
-			return nil, err
+		value, ok := parse.OptionBool(def)
+		if !ok {
+			return nil, pgerr.New(pgerrcode.SyntaxError, "%s requires a Boolean value", def.Defname)
 		}
+		*to = value
 	}
 	o.timing = o.timing || o.Analyze && !given["timing"]
 	o.summary = o.summary || o.Analyze && !given["summary"]
@@ -64,28 +70,17 @@ func ParseOptions(stmt *pg.ExplainStmt) (*Options, error) {
 	return o, nil
 }
 
-func boolean(def *pg.DefElem) (bool, error) {
-	word, number := strings.ToLower(def.Arg.GetString_().GetSval()), def.Arg.GetInteger()
-	switch {
-	case def.Arg == nil, word == "true", word == "on", number.GetIval() == 1:
-		return true, nil
-	case word == "false", word == "off", number != nil && number.Ival == 0:
-		return false, nil
-	}
-	return false, pgerr.New(pgerrcode.SyntaxError, "%s requires a Boolean value", def.Defname)
-}
-
 func (o *Options) setFormat(def *pg.DefElem) error {
 	switch format := def.Arg.GetString_().GetSval(); {
 	case def.Defname != "format":
 		return pgerr.New(pgerrcode.SyntaxError, `unrecognized EXPLAIN option "%s"`, def.Defname).At(def.Location)
 	case def.Arg == nil:
 		return pgerr.New(pgerrcode.SyntaxError, "format requires a parameter")
-	case format == "text" || format == "json":
-		o.json = format == "json"
+	case format == "text" || format == "json" || format == "yaml":
+		o.format = format
 		return nil
-	case format == "xml" || format == "yaml":
-		return pgerr.NotImplemented("EXPLAIN in the format %s", strings.ToUpper(format))
+	case format == "xml":
+		return pgerr.NotImplemented("EXPLAIN in the format XML")
 	default:
 		return pgerr.New(pgerrcode.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, format).At(def.Location)
 	}
@@ -94,7 +89,7 @@ func (o *Options) setFormat(def *pg.DefElem) error {
 // Field describes the one column of the result.
 func (o *Options) Field() types.Field {
 	f := types.Field{Name: "QUERY PLAN", Type: types.Text, Typmod: types.NoTypmod}
-	if o.json {
+	if o.format == "json" {
 		f.Type = types.JSON
 	}
 	return f
@@ -121,9 +116,12 @@ func Run(env *fn.Env, txn *table.Txn, o *Options, s *plan.Statement, params []ty
 	}
 	r.root = describe(env, o, s, profile)
 	var lines []string
-	if o.json {
+	switch o.format {
+	case "json":
 		lines = []string{r.asJSON()}
-	} else {
+	case "yaml":
+		lines = []string{r.asYAML()}
+	default:
 		lines = r.asText()
 	}
 	for _, line := range lines {

@@ -14,6 +14,14 @@ func fixed(f float64, decimals int) json.Number {
 }
 
 func (r *report) asJSON() string {
+	var compact, indented bytes.Buffer
+	writeJSON(&compact, r.document())
+	_ = json.Indent(&indented, compact.Bytes(), "", "  ") // it is valid
+	return indented.String()
+}
+
+// document returns the report as JSON and YAML have it.
+func (r *report) document() []object {
 	top := object{{"Plan", r.itemObject(r.root)}}
 	if r.verbose {
 		top = append(top, property{"Query Identifier", r.identifier()})
@@ -34,10 +42,7 @@ func (r *report) asJSON() string {
 		}
 		top = append(top, property{"Statement DPU Estimate", charges})
 	}
-	var compact, indented bytes.Buffer
-	writeJSON(&compact, []object{top})
-	_ = json.Indent(&indented, compact.Bytes(), "", "  ") // it is valid
-	return indented.String()
+	return []object{top}
 }
 
 func (r *report) itemObject(it *item) object {

@@ -32,6 +32,9 @@ type Func struct {
 	// one array. Declared as Any, it receives the values one by one, and an
 	// array written with VARIADIC is spread first.
 	Variadic bool
+	// SpreadsNull makes a NULL that is written with VARIADIC count as an empty
+	// array. Otherwise it makes the result NULL.
+	SpreadsNull bool
 	// Result may be a pseudo-type that the arguments settle.
 	Result *types.Type
 	// Columns are the OUT parameters. With several, Result is AnyRecord.

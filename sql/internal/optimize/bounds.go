@@ -27,7 +27,7 @@ func (m matcher) take(use func(e plan.Expr) (used, exact bool)) bool {
 			continue
 		}
 		if used, exact := use(c.expr); used {
-			if !among(exprsOf(m.served), c.expr) {
+			if !plan.Among(exprsOf(m.served), c.expr) {
 				m.served = append(m.served, c)
 			}
 			if exact {

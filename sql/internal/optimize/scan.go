@@ -107,7 +107,7 @@ type access struct {
 func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) placed {
 	a := o.chooseAccess(s, conds, l, g)
 	if a.hashed != nil {
-		local, _ := split(conds, func(c cond) bool { return !among(exprsOf(a.hashed), c.expr) })
+		local, _ := split(conds, func(c cond) bool { return !plan.Among(exprsOf(a.hashed), c.expr) })
 		return o.hash(o.placeScan(s, local, l.outer, g), a.hashed)
 	}
 	scan := a.scan
@@ -199,7 +199,7 @@ func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []p
 	}
 	if x.predicate != nil {
 		size *= rangeSelectivity
-		a.rest, _ = split(a.rest, func(c cond) bool { return !among(plan.Conjuncts(x.predicate), c.expr) })
+		a.rest, _ = split(a.rest, func(c cond) bool { return !plan.Among(plan.Conjuncts(x.predicate), c.expr) })
 	}
 	// The raw product keeps an index with more matching keys ahead in small tables.
 	read := size
@@ -234,10 +234,10 @@ func (a *access) follow(keys []indexKey, order []plan.SortKey) bool {
 			continue
 		}
 		bounded := i < len(a.scan.Prefix) || i == len(a.scan.Prefix) && len(a.scan.Lower.Values)+len(a.scan.Upper.Values) > 0
-		k.notNull = k.notNull || bounded || among(exprsOf(a.rest), &plan.Form{Kind: plan.IsNotNull, Args: []plan.Expr{k.expr}, T: types.Bool})
+		k.notNull = k.notNull || bounded || plan.Among(exprsOf(a.rest), &plan.Form{Kind: plan.IsNotNull, Args: []plan.Expr{k.expr}, T: types.Bool})
 		varying = append(varying, k)
 	}
-	wanted, _ := split(order, func(k plan.SortKey) bool { return !among(fixed, bare(k.Expr)) })
+	wanted, _ := split(order, func(k plan.SortKey) bool { return !plan.Among(fixed, bare(k.Expr)) })
 	if len(wanted) > len(varying) {
 		return false
 	}

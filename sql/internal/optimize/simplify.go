@@ -211,21 +211,17 @@ func factor(branches []plan.Expr) plan.Expr {
 	first := plan.Conjuncts(branches[0])
 	common := slices.DeleteFunc(first[:min(len(first), maxFactored)], func(e plan.Expr) bool {
 		return plan.Volatility(e) == catalog.Volatile ||
-			slices.ContainsFunc(branches[1:], func(b plan.Expr) bool { return !among(plan.Conjuncts(b), e) })
+			slices.ContainsFunc(branches[1:], func(b plan.Expr) bool { return !plan.Among(plan.Conjuncts(b), e) })
 	})
 	or := &plan.Form{Kind: plan.Or, T: types.Bool}
 	for _, b := range branches {
-		rest := slices.DeleteFunc(plan.Conjuncts(b), func(e plan.Expr) bool { return among(common, e) })
+		rest := slices.DeleteFunc(plan.Conjuncts(b), func(e plan.Expr) bool { return plan.Among(common, e) })
 		if len(rest) == 0 {
 			return plan.Conjoin(common)
 		}
 		or.Args = append(or.Args, plan.Conjoin(rest))
 	}
 	return plan.Conjoin(append(common, or))
-}
-
-func among(list []plan.Expr, e plan.Expr) bool {
-	return slices.ContainsFunc(list, func(o plan.Expr) bool { return plan.Same(o, e) })
 }
 
 func (o *optimizer) foldCase(f *plan.Form) plan.Expr {

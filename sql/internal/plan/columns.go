@@ -224,6 +224,11 @@ func Free(n Node) (s ColumnSet) {
 	return s.Minus(Sets(n))
 }
 
+// HasNode reports whether f holds for n or for any of the Inputs below it.
+func HasNode(n Node, f func(Node) bool) bool {
+	return f(n) || slices.ContainsFunc(inputSlots(n), func(input *Node) bool { return HasNode(*input, f) })
+}
+
 func eachNode(n Node, f func(Node)) {
 	f(n)
 	for _, input := range inputSlots(n) {

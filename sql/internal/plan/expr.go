@@ -58,7 +58,7 @@ type Call struct {
 	Args []Expr
 	Mode CallMode
 	// Spread says that the last argument, an array written with VARIADIC, is
-	// passed element by element. A NULL array makes the result NULL.
+	// passed element by element.
 	Spread bool
 	// Immutable says that with these types of arguments the call is so, although
 	// Func is not.

@@ -216,8 +216,8 @@ type WorkScan struct {
 	Columns []ColumnID
 }
 
-// CTE is a WITH query. It runs to its end when it is first read, and again only
-// when a Free column has changed. The optimizer inlines those that it can.
+// CTE is a WITH query. It runs when it is first read, and again only when a Free
+// column has changed. The optimizer inlines those that it can.
 type CTE struct {
 	Name         string
 	Plan         Node

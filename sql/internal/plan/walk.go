@@ -93,6 +93,14 @@ func Same(a, b Expr) bool {
 	return a.Type().OID == b.Type().OID && sameNode(a, b) && slices.EqualFunc(Children(a), Children(b), Same)
 }
 
+// Index returns the position of the first of list that is the Same as e, or -1.
+func Index(list []Expr, e Expr) int {
+	return slices.IndexFunc(list, func(o Expr) bool { return Same(o, e) })
+}
+
+// Among reports whether one of list is the Same as e.
+func Among(list []Expr, e Expr) bool { return Index(list, e) >= 0 }
+
 func sameNode(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Const:

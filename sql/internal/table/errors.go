@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 
@@ -88,11 +87,8 @@ func (t *bound) WithRow(e *pgerr.Error, env *fn.Env, row []types.Value) *pgerr.E
 			continue
 		}
 		text := showValue(env, c.Type.Type(), row[i])
-		if n := maxShown; len(text) > n {
-			for !utf8.RuneStart(text[n]) {
-				n--
-			}
-			text = text[:n] + "..."
+		if len(text) > maxShown {
+			text = types.Clip(text, maxShown) + "..."
 		}
 		names, values = append(names, c.Name), append(values, text)
 	}

@@ -22,8 +22,8 @@ func registerFormatting(r *fn.Registry) {
 	castsToText(r.Operator("||", fn.Args(text, types.AnyNonArray), text, concatCasts))
 	castsToText(r.Operator("||", fn.Args(types.AnyNonArray, text), text, concatCasts))
 
-	addLenient := func(name string, args []*types.Type, eval fn.Eval) {
-		r.Add(fn.Func{
+	addLenient := func(name string, args []*types.Type, eval fn.Eval) *fn.Func {
+		return r.Add(fn.Func{
 			Name: name, Args: args, Variadic: args[len(args)-1] == types.Any, Result: text,
 			Volatility: catalog.Stable, CalledOnNull: true, Eval: eval,
 		})
@@ -31,7 +31,7 @@ func registerFormatting(r *fn.Registry) {
 	addLenient("concat", fn.Args(types.Any), concat)
 	addLenient("concat_ws", fn.Args(text, types.Any), concatWithSeparator)
 	addLenient("format", fn.Args(text), format)
-	addLenient("format", fn.Args(text, types.Any), format)
+	addLenient("format", fn.Args(text, types.Any), format).SpreadsNull = true
 
 	castsToText(r.Scalar("quote_nullable", fn.Args(types.AnyElement), text, quoteLiteral)).CalledOnNull = true
 	r.Scalar("quote_nullable", fn.Args(text), text, quoteLiteral).CalledOnNull = true
