@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 func backfillCommand() *cobra.Command {
@@ -111,11 +112,7 @@ var misplacedDSN = regexp.MustCompile(`(?i)postgres(ql)?://[^\s"]*:.*@|\bpasswor
 func backfillFailed(err error) error {
 	message := err.Error()
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !errors.As(err, new(*pgconn.ConnectError)) {
-		for _, field := range [][2]string{{"DETAIL", e.Detail}, {"HINT", e.Hint}} {
-			if field[1] != "" {
-				message += "\n" + field[0] + ": " + field[1]
-			}
-		}
+		message += client.Explain(e)
 	}
 	return couldNotRun(errors.New(misplacedDSN.ReplaceAllString(message, "xxxxx")))
 }

@@ -17,9 +17,11 @@ const module = "github.com/dsql-local/dsql-local/"
 var layers = []string{
 	"cmd/",
 	"dsqltest",
-	"internal/migrate/",
+	"internal/migrate/rehearse",
 	"internal/migrate",
 	"internal/redirect",
+	"internal/migrate/backfill",
+	"internal/migrate/client",
 	"server",
 	"server/",
 	"sql",

@@ -10,6 +10,8 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 // Apply runs a source on an ordinary connection, and so under all of DSQL's
@@ -114,13 +116,7 @@ func locate(err error, query []Statement, running int) error {
 	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(s.Text, '\u00a0') {
 		more.WriteString("\nThe statement holds a no-break space (U+00A0), which SQL reads as a letter.")
 	}
-	if e.Detail != "" {
-		more.WriteString("\nDETAIL: " + e.Detail)
-	}
-	if e.Hint != "" {
-		more.WriteString("\nHINT: " + e.Hint)
-	}
-	return &Error{s.File, line, fmt.Errorf("%w%s", err, more.String())}
+	return &Error{s.File, line, fmt.Errorf("%w%s%s", err, more.String(), client.Explain(e))}
 }
 
 // lineAt returns the statement and line of a query's character.

@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 // The defaults of the command.
@@ -84,9 +86,17 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := o.validate(); err != nil {
 		return Result{}, err
 	}
-	s := &sweep{options: o, db: &client{dsn: o.DSN}}
-	defer s.db.close()
-	err := s.run(ctx)
+	if o.Notify == nil {
+		o.Notify = func(string) {}
+	}
+	db, err := client.Connect(ctx, client.Options{DSN: o.DSN, Application: "dsql-local backfill", RetryTimeout: o.RetryTimeout, Notify: o.Notify})
+	defer db.Close()
+	if err != nil {
+		return Result{}, err
+	}
+	s := &sweep{options: o, db: db}
+	err = s.run(ctx)
+	s.result.Retries = db.Retries
 	return s.result, err
 }
 

@@ -194,27 +194,27 @@ func testRefusals(d database) {
 	d.numbers(30)
 	d.exec("CREATE TABLE heap (v int UNIQUE, w int)", "CREATE VIEW seen AS SELECT * FROM t")
 	for want, o := range map[string]backfill.Options{
-		`"public"."heap" has no primary key`:  {Table: "heap"},
-		"seen is not a table":                 {Table: "seen"},
-		"--where closes a bracket":            {Where: "false) OR (true"},
-		"--where leaves a bracket open":       {Where: "(true"},
-		"--where must not hold a semicolon":   {Where: "w IS NULL;"},
-		"--where must not hold a parameter":   {Where: "id = $1"},
-		"--where must not hold WHERE":         {Where: "where w IS NULL"},
-		"--where holds no SQL":                {Where: "-- nothing"},
-		"--set: unterminated /* comment":      {Set: "w = 1 /*"},
-		"--set: unterminated quoted string":   {Set: "w = '1"},
-		"--set must not hold WHERE":           {Set: "w = 1 WHERE true"},
-		"--set must not hold FROM":            {Set: "w = 1 FROM heap"},
-		`--set changes "id"`:                  {Set: "w=-1, ID = id + 100"},
-		"which is in the primary key":         {Set: `(w, "id") = (1, 2)`},
-		`column "x" does not exist`:           {Set: "w = x", DryRun: true},
-		"only one of --set, --delete":         {Delete: true},
-		"--columns and --select need":         {Select: "1"},
-		"--batch is -1":                       {Batch: -1},
-		"--rate is -1":                        {Rate: -1},
-		"--alias takes names only":            {Alias: "a b"},
-		"of (id) from (1) to (30): ERROR: di": {Set: "w = 1 / (v - 7)"},
+		`public.heap has no primary key`:       {Table: "heap"},
+		"seen is not a table":                  {Table: "seen"},
+		`--where: syntax error at or near ")"`: {Where: "false) OR (true"},
+		"--where: syntax error at end":         {Where: "(true"},
+		"--where must not hold a semicolon":    {Where: "w IS NULL;"},
+		"--where must not hold a parameter":    {Where: "id = $1"},
+		`at or near "where"`:                   {Where: "where w IS NULL"},
+		"--where must not hold FROM":           {Where: "true RETURNING 1"},
+		"--set: unterminated /* comment":       {Set: "w = 1 /*"},
+		"--set: unterminated quoted string":    {Set: "w = '1"},
+		"--set must not hold FROM":             {Set: "w = 1 WHERE true"},
+		"outside a subquery":                   {Set: "w = 1 FROM heap"},
+		`--set changes id`:                     {Set: "w=-1, ID = id + 100"},
+		"which is in the primary key":          {Set: `(w, "id") = (1, 2)`},
+		`column "x" does not exist`:            {Set: "w = x", DryRun: true},
+		"only one of --set, --delete":          {Delete: true},
+		"--columns and --select need":          {Select: "1"},
+		"--batch is -1":                        {Batch: -1},
+		"--rate is -1":                         {Rate: -1},
+		"--alias takes names only":             {Alias: "a b"},
+		"of (id) from (1) to (30): ERROR: di":  {Set: "w = 1 / (v - 7)"},
 	} {
 		o.Set, o.Where = cmp.Or(o.Set, "w = 1"), cmp.Or(o.Where, "w IS NULL")
 		d.fails(o, want)
@@ -228,7 +228,7 @@ func testCoverage(d database) {
 	d.numbers(2500)
 	o := doubling(0)
 	o.DryRun = true
-	if r := d.run(o, 0, 2500); !strings.HasPrefix(r.Statement, `UPDATE "public"."t" SET w = v * 2`) || len(r.Samples) != 10 {
+	if r := d.run(o, 0, 2500); !strings.HasPrefix(r.Statement, `UPDATE public.t SET w = v * 2`) || len(r.Samples) != 10 {
 		d.Errorf("the dry run gave %+v", r)
 	}
 	d.run(backfill.Options{Check: true, Delete: true, Where: "w IS NULL"}, 0, 2500)
@@ -287,14 +287,14 @@ func testCopyRefusals(d database) {
 	d.numbers(5)
 	d.exec("CREATE TABLE u (id uuid PRIMARY KEY, v int UNIQUE)", "CREATE TABLE heap (id int, v int, w int)")
 	for want, o := range map[string]backfill.Options{
-		"another table":                {CopyTo: "public.t"},
-		"has no primary key":           {CopyTo: "heap"},
-		`has no column "w"`:            {CopyTo: "u"},
-		`no value for "id"`:            {CopyTo: "u", Columns: "v"},
-		"--columns takes names only":   {CopyTo: "u", Columns: "id, v + 1"},
-		"a different key each time":    {CopyTo: "u", Select: "gen_random_uuid(), v"},
-		"--select must not hold UNION": {CopyTo: "u", Select: "NULL, 1 UNION SELECT NULL, v"},
-		"23505":                        {CopyTo: "u", Select: "md5(id::text)::uuid, 1"},
+		"another table":                             {CopyTo: "public.t"},
+		"has no primary key":                        {CopyTo: "heap"},
+		`has no column w`:                           {CopyTo: "u"},
+		`no value for id`:                           {CopyTo: "u", Columns: "v"},
+		"--columns takes names only":                {CopyTo: "u", Columns: "id, v + 1"},
+		"a different key each time":                 {CopyTo: "u", Select: "gen_random_uuid(), v"},
+		`--select: syntax error at or near "UNION"`: {CopyTo: "u", Select: "NULL, 1 UNION SELECT NULL, v"},
+		"23505": {CopyTo: "u", Select: "md5(id::text)::uuid, 1"},
 	} {
 		d.fails(o, want)
 	}

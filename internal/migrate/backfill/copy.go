@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // copying is the part of the SQL that copies rows. A row counts as copied once
@@ -16,7 +19,7 @@ type copying struct {
 	columns, values string
 }
 
-func newCopying(ctx context.Context, db *client, source *table, o Options) (*copying, error) {
+func newCopying(ctx context.Context, db *client.Conn, source *table, o Options) (*copying, error) {
 	target, err := findTable(ctx, db, "--copy-to", o.CopyTo)
 	if err != nil {
 		return nil, err
@@ -30,10 +33,10 @@ func newCopying(ctx context.Context, db *client, source *table, o Options) (*cop
 	}
 	for _, c := range target.key {
 		if !slices.Contains(columns, c.name) {
-			return nil, fmt.Errorf("the copy gives no value for %s, which is in the primary key of %s; give one with --columns and --select", quote(c.name), target)
+			return nil, fmt.Errorf("the copy gives no value for %s, which is in the primary key of %s; give one with --columns and --select", parse.QuoteIdent(c.name), target)
 		}
 	}
-	c := &copying{target: target, columns: list(mapped(columns, quote)), values: o.Select}
+	c := &copying{target: target, columns: list(mapped(columns, parse.QuoteIdent)), values: o.Select}
 	if c.values == "" {
 		c.values = c.columns
 	}
@@ -53,7 +56,7 @@ func copiedColumns(source, target *table, o Options) ([]string, error) {
 	have := namesOf(source.columns)
 	for _, name := range have {
 		if !slices.Contains(namesOf(target.columns), name) {
-			return nil, fmt.Errorf("%s has no column %s; say what to copy with --columns and --select", target, quote(name))
+			return nil, fmt.Errorf("%s has no column %s; say what to copy with --columns and --select", target, parse.QuoteIdent(name))
 		}
 	}
 	return slices.DeleteFunc(writable, func(name string) bool { return !slices.Contains(have, name) }), nil
@@ -63,7 +66,7 @@ func copiedColumns(source, target *table, o Options) ([]string, error) {
 // UPDATE keeps it from copying a row that is being changed or deleted.
 func (c *copying) insert(from, where string) string {
 	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE\nSELECT %s\nFROM %s\nWHERE %s FOR UPDATE\nON CONFLICT (%s) DO NOTHING",
-		c.target, c.columns, c.values, from, where, list(mapped(namesOf(c.target.key), quote)))
+		c.target, c.columns, c.values, from, where, list(mapped(namesOf(c.target.key), parse.QuoteIdent)))
 }
 
 // row is the new row as a FROM item of its own, where the target's columns cannot
@@ -75,7 +78,7 @@ func (c *copying) row(alias string) string {
 // sameKey compares the key of a row with that of the new row, as it would be stored.
 func (c *copying) sameKey(format string) string {
 	return strings.Join(mapped(c.target.key, func(k column) string {
-		return fmt.Sprintf(format, quote(k.name), k.typeName)
+		return fmt.Sprintf(format, parse.QuoteIdent(k.name), k.typeName)
 	}), " AND ")
 }
 

@@ -2,12 +2,11 @@ package backfill
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 const (
@@ -35,74 +34,31 @@ func (b *batchSize) succeeded() {
 	}
 }
 
-// retry makes attempts on a live connection until one succeeds, one fails for
-// good, or the time is up.
+// retry repeats an attempt as the client does, and shrinks the batch on the way.
+// After a limit was exceeded, it makes the smaller attempt at once.
 func (s *sweep) retry(ctx context.Context, attempt func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 5*time.Millisecond, 2, 2*time.Second
-	conflicts, passing := 0, false
-	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = s.fitted(ctx, attempt); err == nil {
-			return none, nil
+	conflicts := 0
+	return s.db.Retry(ctx, func() error {
+		err := attempt()
+		for ; exceedsLimit(err); err = attempt() {
+			if s.size.rows == 1 {
+				return fmt.Errorf("even a batch of one row exceeds a limit: %w", err)
+			}
+			s.size.shrink(calmAfterLimit)
+			s.db.Retries++
+			s.options.Notify(fmt.Sprintf("shrinking the batch to %d: %v", s.size.rows, err))
 		}
-		if passing = ctx.Err() == nil && s.mayPass(err); !passing {
-			return none, backoff.Permanent(err)
-		}
-		if isConflict(err) {
-			if conflicts++; conflicts >= conflictsToShrink {
+		if client.IsConflict(err) {
+			conflicts++
+			if conflicts >= conflictsToShrink {
 				s.size.shrink(calmAfterConflicts)
 			}
 		}
-		return none, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(s.options.RetryTimeout),
-		backoff.WithNotify(func(error, time.Duration) { s.result.Retries++ }))
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil && passing:
-		return fmt.Errorf("still failing after --retry-timeout of %v: %w", s.options.RetryTimeout, err)
-	}
-	return err
+		return err
+	})
 }
 
-// fitted makes an attempt, and at once makes smaller ones while it exceeds a limit.
-func (s *sweep) fitted(ctx context.Context, attempt func() error) error {
-	for {
-		if s.db.lost() {
-			if err := s.db.connect(ctx); err != nil {
-				return fmt.Errorf("reconnecting: %w", err)
-			}
-		}
-		err := attempt()
-		if s.db.lost() && ctx.Err() == nil {
-			s.notify("lost the connection: %v", err)
-		}
-		if code := sqlState(err); code != pgerrcode.ProgramLimitExceeded && code != pgerrcode.OutOfMemory {
-			return err
-		}
-		if s.size.rows == 1 {
-			return fmt.Errorf("even a batch of one row exceeds a limit: %w", err)
-		}
-		s.size.shrink(calmAfterLimit)
-		s.result.Retries++
-		s.notify("shrinking the batch to %d: %v", s.size.rows, err)
-	}
-}
-
-func isConflict(err error) bool {
-	code := sqlState(err)
-	return code == pgerrcode.SerializationFailure || code == pgerrcode.DeadlockDetected || code == pgerrcode.LockNotAvailable
-}
-
-// mayPass reports whether the same attempt could succeed later. A refused
-// password, such as a token that has expired, will not.
-func (s *sweep) mayPass(err error) bool {
-	refused := pgerrcode.IsInvalidAuthorizationSpecification(sqlState(err)) || errors.Is(err, errDSN)
-	return isConflict(err) || s.db.lost() && !refused
-}
-
-func (s *sweep) notify(format string, args ...any) {
-	if s.options.Notify != nil {
-		s.options.Notify(fmt.Sprintf(format, args...))
-	}
+func exceedsLimit(err error) bool {
+	code := client.SQLState(err)
+	return code == pgerrcode.ProgramLimitExceeded || code == pgerrcode.OutOfMemory
 }

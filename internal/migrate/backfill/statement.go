@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // key is a row's primary key, each column in binary.
@@ -16,6 +19,18 @@ type query struct {
 	sql   string
 	args  [][]byte
 	types []uint32
+}
+
+// each runs the query in binary, in which a key comes back exactly as it left,
+// whatever DateStyle and extra_float_digits say. A row is valid only during visit.
+func (q query) each(ctx context.Context, db *client.Conn, visit func(row [][]byte)) (int64, error) {
+	binary := []int16{1}
+	reader := db.ExecParams(ctx, q.sql, q.args, q.types, binary, binary)
+	for reader.NextRow() {
+		visit(reader.Values())
+	}
+	tag, err := reader.Close()
+	return tag.RowsAffected(), err
 }
 
 // statements writes the SQL of one run.
@@ -32,7 +47,7 @@ type statements struct {
 	copy *copying
 }
 
-func newStatements(ctx context.Context, db *client, o Options) (*statements, error) {
+func newStatements(ctx context.Context, db *client.Conn, o Options) (*statements, error) {
 	t, err := findTable(ctx, db, "--table", o.Table)
 	if err != nil {
 		return nil, err
@@ -53,8 +68,8 @@ func newStatements(ctx context.Context, db *client, o Options) (*statements, err
 	return s, err
 }
 
-func (s *statements) nameKeys(ctx context.Context, db *client, alias string) error {
-	qualifier := quote(s.table.name)
+func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string) error {
+	qualifier := parse.QuoteIdent(s.table.name)
 	if alias != "" {
 		list, err := names("--alias", alias)
 		if err != nil {
@@ -63,12 +78,12 @@ func (s *statements) nameKeys(ctx context.Context, db *client, alias string) err
 		if len(list) > 1 {
 			return fmt.Errorf("--alias takes one name, but holds %d", len(list))
 		}
-		qualifier = quote(list[0])
+		qualifier = parse.QuoteIdent(list[0])
 		s.from += " AS " + qualifier
 	}
-	s.keys = mapped(s.table.key, func(c column) string { return qualifier + "." + quote(c.name) })
+	s.keys = mapped(s.table.key, func(c column) string { return qualifier + "." + parse.QuoteIdent(c.name) })
 	// The result's types, unlike the catalog's, see through domains.
-	described, err := db.conn.Prepare(ctx, "", "SELECT "+list(s.keys)+" FROM "+s.from, nil)
+	described, err := db.Prepare(ctx, "", "SELECT "+list(s.keys)+" FROM "+s.from, nil)
 	if err != nil {
 		return err
 	}
@@ -83,7 +98,7 @@ func (s *statements) checkKeyStays() error {
 	columns, err := assigned(s.set)
 	for _, c := range s.table.key {
 		if slices.Contains(columns, c.name) {
-			return fmt.Errorf("--set changes %s, which is in the primary key; change a key with --copy-to, and then --delete", quote(c.name))
+			return fmt.Errorf("--set changes %s, which is in the primary key; change a key with --copy-to, and then --delete", parse.QuoteIdent(c.name))
 		}
 	}
 	return err

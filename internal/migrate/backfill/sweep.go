@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // sweep is the state of one run.
 type sweep struct {
 	options Options
-	db      *client
+	db      *client.Conn
 	sql     *statements
 	size    batchSize
 	// total estimates the table's rows.
@@ -43,10 +45,6 @@ type page struct {
 }
 
 func (s *sweep) run(ctx context.Context) error {
-	// The first connection is not retried: a mistake is likelier than an outage.
-	if err := s.db.connect(ctx); err != nil {
-		return err
-	}
 	s.size = batchSize{rows: 1, most: 1}
 	if err := s.retry(ctx, func() error { return s.prepare(ctx) }); err != nil {
 		return err
@@ -72,7 +70,7 @@ func (s *sweep) prepare(ctx context.Context) (err error) {
 		s.result.Statement = queries[0].sql
 	}
 	for _, q := range queries {
-		if _, err := s.db.conn.Prepare(ctx, "", q.sql, q.types); err != nil {
+		if _, err := s.db.Prepare(ctx, "", q.sql, q.types); err != nil {
 			return err
 		}
 	}
@@ -83,7 +81,7 @@ func (s *sweep) estimate(ctx context.Context) error {
 	if s.total = s.sql.table.estimate; s.total > 0 || s.options.Progress == nil {
 		return nil
 	}
-	rows, err := s.db.texts(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) AS counted", s.sql.table, maxCounted))
+	rows, err := s.db.Texts(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) AS counted", s.sql.table, maxCounted))
 	if err != nil {
 		return err
 	}
@@ -98,7 +96,7 @@ func (s *sweep) estimate(ctx context.Context) error {
 func (s *sweep) walk(ctx context.Context, checking bool, most int, visit func(page) error) error {
 	var after, end key
 	err := s.retry(ctx, func() error {
-		_, err := s.db.each(ctx, s.sql.lastKey(), func(row [][]byte) { end = clone(row) })
+		_, err := s.sql.lastKey().each(ctx, s.db, func(row [][]byte) { end = clone(row) })
 		return err
 	})
 	if err != nil || end == nil {
@@ -140,7 +138,7 @@ func clone(row [][]byte) key {
 func isTrue(value []byte) bool { return len(value) == 1 && value[0] != 0 }
 
 func (s *sweep) read(ctx context.Context, after, end key) (p page, err error) {
-	_, err = s.db.each(ctx, s.sql.page(after, end, s.size.rows), func(row [][]byte) {
+	_, err = s.sql.page(after, end, s.size.rows).each(ctx, s.db, func(row [][]byte) {
 		p.rows++
 		p.last = clone(row[:len(end)])
 		switch due := row[len(end)]; {
@@ -185,15 +183,15 @@ func (s *sweep) change(ctx context.Context) error {
 // could change them twice, so the batch is left to the coverage check.
 func (s *sweep) write(ctx context.Context, p page) (changed int64, err error) {
 	var unsettled int64
-	err = s.db.transact(ctx, func() (err error) {
-		changed, err = s.db.each(ctx, s.sql.write(p.firstDue[0], p.lastDue), func(row [][]byte) {
+	err = s.db.Transact(ctx, func() (err error) {
+		changed, err = s.sql.write(p.firstDue[0], p.lastDue).each(ctx, s.db, func(row [][]byte) {
 			if isTrue(row[0]) {
 				unsettled++
 			}
 		})
 		return err
 	})
-	if errors.Is(err, errUnconfirmed) {
+	if errors.Is(err, client.ErrUnconfirmed) {
 		s.result.Unconfirmed++
 		if unsettled > 0 {
 			s.result.Unsettled += unsettled
@@ -219,7 +217,7 @@ func (s *sweep) checkKeyIsStable(ctx context.Context, p page) error {
 	var q query
 	where := s.sql.matching(&q, p.firstDue[0], p.lastDue)
 	q.sql = s.sql.copy.unstable(s.sql.from, where)
-	found, err := s.db.each(ctx, q, func([][]byte) {})
+	found, err := q.each(ctx, s.db, func([][]byte) {})
 	if found > 0 {
 		return errUnstableKey
 	}
@@ -250,7 +248,7 @@ func (s *sweep) check(ctx context.Context) error {
 
 func (s *sweep) show(ctx context.Context, keys ...key) (shown []string, err error) {
 	for _, k := range keys {
-		if _, err := s.db.each(ctx, s.sql.show(k), func(row [][]byte) { shown = append(shown, string(row[0])) }); err != nil {
+		if _, err := s.sql.show(k).each(ctx, s.db, func(row [][]byte) { shown = append(shown, string(row[0])) }); err != nil {
 			return nil, err
 		}
 	}
@@ -259,7 +257,7 @@ func (s *sweep) show(ctx context.Context, keys ...key) (shown []string, err erro
 
 // locate adds the batch's keys to the server's error, if it can still tell them.
 func (s *sweep) locate(ctx context.Context, p page, err error) error {
-	if p.due == 0 || sqlState(err) == "" || s.db.lost() {
+	if p.due == 0 || client.SQLState(err) == "" || s.db.Lost() {
 		return err
 	}
 	if keys, _ := s.show(ctx, p.firstDue[0], p.lastDue); len(keys) == 2 {

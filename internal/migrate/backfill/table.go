@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // table is what the catalog says of a table.
@@ -24,9 +25,7 @@ type column struct {
 	generated              bool
 }
 
-func (t *table) String() string { return pgx.Identifier{t.schema, t.name}.Sanitize() }
-
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+func (t *table) String() string { return parse.Name{Schema: t.schema, Name: t.name}.String() }
 
 func namesOf(columns []column) []string {
 	return mapped(columns, func(c column) string { return c.name })
@@ -41,8 +40,8 @@ func mapped[T any](items []T, f func(T) string) []string {
 }
 
 // findTable lets the server resolve the name, as it would in a statement.
-func findTable(ctx context.Context, db *client, flag, name string) (*table, error) {
-	rows, err := db.texts(ctx, `SELECT c.oid, n.nspname, c.relname, c.relkind, c.reltuples::bigint
+func findTable(ctx context.Context, db *client.Conn, flag, name string) (*table, error) {
+	rows, err := db.Texts(ctx, `SELECT c.oid, n.nspname, c.relname, c.relkind, c.reltuples::bigint
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 		WHERE c.oid = $1::text::regclass`, name)
 	if err != nil {
@@ -65,8 +64,8 @@ func findTable(ctx context.Context, db *client, flag, name string) (*table, erro
 	return t, nil
 }
 
-func (t *table) readColumns(ctx context.Context, db *client) error {
-	rows, err := db.texts(ctx, `SELECT attnum, attname, pg_catalog.format_type(atttypid, atttypmod), attgenerated
+func (t *table) readColumns(ctx context.Context, db *client.Conn) error {
+	rows, err := db.Texts(ctx, `SELECT attnum, attname, pg_catalog.format_type(atttypid, atttypmod), attgenerated
 		FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, t.oid)
 	for _, row := range rows {
 		t.columns = append(t.columns, column{number: row[0], name: row[1], typeName: row[2], generated: row[3] != ""})
@@ -76,8 +75,8 @@ func (t *table) readColumns(ctx context.Context, db *client) error {
 
 // readKey takes only the first indnkeyatts of the index's columns: on DSQL it
 // includes all the others too.
-func (t *table) readKey(ctx context.Context, db *client) error {
-	rows, err := db.texts(ctx, `SELECT indkey, indnkeyatts FROM pg_catalog.pg_index WHERE indrelid = $1 AND indisprimary`, t.oid)
+func (t *table) readKey(ctx context.Context, db *client.Conn) error {
+	rows, err := db.Texts(ctx, `SELECT indkey, indnkeyatts FROM pg_catalog.pg_index WHERE indrelid = $1 AND indisprimary`, t.oid)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
