@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,12 +16,13 @@ import (
 )
 
 // Apply runs a source on an ordinary connection, and so under all of DSQL's
-// rules. Each statement is a transaction, unless the file says BEGIN or its tool
-// would send several at once. Apply waits for no job.
+// rules. Each statement is a transaction, unless the file says BEGIN or joins
+// it to others. Apply waits for no job.
 func Apply(ctx context.Context, conn *pgconn.PgConn, source *Source) error {
 	for _, file := range source.Files {
+		variables := Variables{}
 		err := file.run(conn, func(query []Statement) error {
-			_, err := send(ctx, conn, query)
+			_, err := send(ctx, conn, query, variables)
 			return err
 		})
 		if err != nil {
@@ -36,7 +38,7 @@ func (f File) run(conn *pgconn.PgConn, exec func(query []Statement) error) error
 	opened := 0
 	for rest := f.Statements; len(rest) > 0; {
 		n := 1
-		for n < len(rest) && rest[n].Joined && !rest[n].CopyIn && !rest[0].CopyIn {
+		for n < len(rest) && rest[n].Joined && !rest[n].goesAlone() && !rest[0].goesAlone() {
 			n++
 		}
 		if conn.TxStatus() == 'I' {
@@ -48,44 +50,58 @@ func (f File) run(conn *pgconn.PgConn, exec func(query []Statement) error) error
 		rest = rest[n:]
 	}
 	if opened != 0 && conn.TxStatus() != 'I' {
-		return &Error{f.Path, opened, errors.New("the file ends before this transaction is committed")}
+		return &Error{f.Path, opened, errUnfinished}
 	}
 	return nil
 }
 
+// goesAlone reports whether the statement cannot be part of a longer query.
+func (s Statement) goesAlone() bool { return s.CopyIn || s.Backfill != nil || s.Gset != nil }
+
+// startsJob reports whether the statement's result, if it has one, is a job's id.
+func (s Statement) startsJob() bool { return s.Async || s.Kind == "CREATE INDEX" }
+
 // Exec runs the statement, and returns the id of the job that it has started, if
 // any. Its error is an *Error at the line of the fault.
-func (s Statement) Exec(ctx context.Context, conn *pgconn.PgConn) (jobID string, err error) {
-	ids, err := send(ctx, conn, []Statement{s})
-	if err != nil {
-		return "", err
-	}
-	return ids[0], nil
+func (s Statement) Exec(ctx context.Context, conn *pgconn.PgConn, variables Variables) (jobID string, err error) {
+	return send(ctx, conn, []Statement{s}, variables)
 }
 
 const separator = ";\n"
 
-// send runs statements as one query, and returns a job id, or "", for each.
-func send(ctx context.Context, conn *pgconn.PgConn, query []Statement) ([]string, error) {
-	ids, texts := make([]string, len(query)), make([]string, len(query))
-	if s := query[0]; s.CopyIn {
+// send runs statements as one query, and returns the id of the last job started.
+func send(ctx context.Context, conn *pgconn.PgConn, query []Statement, variables Variables) (jobID string, err error) {
+	query = slices.Clone(query)
+	texts := make([]string, len(query))
+	for i := range query {
+		query[i] = variables.Expand(query[i])
+		texts[i] = query[i].Text
+	}
+	switch s := query[0]; {
+	case s.Backfill != nil:
+		_, err := s.Sweep(ctx, conn)
+		return "", err
+	case s.CopyIn:
 		_, err := conn.CopyFrom(ctx, strings.NewReader(s.Data), s.Text)
-		return ids, locate(err, query, 0)
+		return "", locate(err, query, 0)
 	}
-	for i, s := range query {
-		texts[i] = s.Text
-	}
-	results, done := conn.Exec(ctx, strings.Join(texts, separator)), 0
+	results, done, last := conn.Exec(ctx, strings.Join(texts, separator)), 0, &pgconn.Result{}
 	for ; done < len(query) && results.NextResult(); done++ {
-		rows := results.ResultReader()
-		if s := query[done]; (s.Async || s.Kind == "CREATE INDEX") && rows.NextRow() {
-			ids[done] = string(rows.Values()[0])
+		s, rows := query[done], results.ResultReader()
+		if s.startsJob() || s.Gset != nil {
+			last = rows.Read()
+		}
+		if s.startsJob() && len(last.Rows) > 0 {
+			jobID = string(last.Rows[0][0])
 		}
 		if _, err := rows.Close(); err != nil {
 			break
 		}
 	}
-	return ids, locate(results.Close(), query, min(done, len(query)-1))
+	if err := results.Close(); err != nil {
+		return "", locate(err, query, min(done, len(query)-1))
+	}
+	return jobID, variables.Store(query[0], last)
 }
 
 // copyRow finds the row's number in the context of an error of COPY.
@@ -116,7 +132,7 @@ func locate(err error, query []Statement, running int) error {
 	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(s.Text, '\u00a0') {
 		more.WriteString("\nThe statement holds a no-break space (U+00A0), which SQL reads as a letter.")
 	}
-	return &Error{s.File, line, fmt.Errorf("%w%s%s", err, more.String(), client.Explain(e))}
+	return &Error{s.File, line, client.Explained(fmt.Errorf("%w%s", err, more.String()))}
 }
 
 // lineAt returns the statement and line of a query's character.

@@ -2,6 +2,7 @@ package migrate_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,5 +105,42 @@ func TestDumpOfPostgreSQL(t *testing.T) {
 				l.expect(t, query, answer(t, original, query))
 			}
 		})
+	}
+}
+
+func TestDumpThatIsCutShortIsRefused(t *testing.T) {
+	dump := text(t, dumpPath)
+	first, last := strings.Index(dump, "SET "), strings.Index(dump, "complete\n--")
+	for end := first; end < last; end += 97 {
+		if _, err := read("dump.sql", files{"dump.sql": dump[:end]}); err == nil {
+			t.Fatalf("the first %d bytes of %d are taken for a whole dump", end, len(dump))
+		}
+	}
+	faked := dump[:first] + "COPY t FROM stdin;\n-- PostgreSQL database dump complete\n\\.\n"
+	for _, text := range []string{faked, dump + dump[:first]} {
+		if _, err := read("dump.sql", files{"dump.sql": text}); err == nil || !strings.Contains(err.Error(), "cut short") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestRoundedNumericStopsTheLoad(t *testing.T) {
+	const table = "CREATE TABLE r (id int, note text, rate numeric, price numeric(18,6));\n"
+	inDump := func(rows string) string {
+		return "-- PostgreSQL database dump\n" + rows + ";\n-- PostgreSQL database dump complete"
+	}
+	for rows, want := range map[string]string{
+		"COPY r FROM stdin;\n1\ta\t0.5\t1\n2\ta\\tb\t0.00000004\t1\n\\.":                "2.sql:3: a bare numeric is numeric(18,6) on DSQL, so r.rate rounds a value of 8 places; declare",
+		"COPY r (note, rate) FROM stdin CSV;\n\"a,\nb\",1\nc,4e-8\n\\.":                 "2.sql:4: a bare numeric",
+		inDump("INSERT INTO public.r VALUES (1, '', 1), (2, '', -0.00000004)"):          "2.sql:2: a bare numeric",
+		inDump("INSERT INTO r (rate, id) VALUES ('1.0000001', 1)"):                      "2.sql:2: a bare numeric",
+		"COPY r FROM stdin;\n1\t0.00000004\t0.50000000\t0.00000004\n2\t\tNaN\t\\N\n\\.": "<nil>",
+	} {
+		if got := fmt.Sprint(load(t, table, rows).err); !strings.HasPrefix(got, want) {
+			t.Errorf("%q:\ngot  %s\nwant %s", rows, got, want)
+		}
+	}
+	if l := mustLoad(t, table, "INSERT INTO r (rate) VALUES (3.14159265)"); !strings.Contains(l.log, "r.rate rounds") {
+		t.Errorf("no warning in:\n%s", l.log)
 	}
 }

@@ -12,7 +12,8 @@ var (
 	// flywayVersioned matches versioned, undo and baseline migrations.
 	flywayVersioned  = regexp.MustCompile(`(?i)^([VUB])(\d+(?:[._]\d+)*)(?:__.*)?\.sql$`)
 	flywayRepeatable = regexp.MustCompile(`(?i)^R__(.*)\.sql$`)
-	flywayOptOut     = regexp.MustCompile(`(?im)^[\s\x{feff}]*executeInTransaction\s*=\s*false\s*$`)
+	// flywayTurnedOff matches each setting of a .sql.conf that is false.
+	flywayTurnedOff = regexp.MustCompile(`(?im)^[\s\x{feff}]*(\w+)\s*=\s*false\s*$`)
 )
 
 // flyway looks into subfolders too, as Flyway does.
@@ -29,7 +30,7 @@ func (r reader) flyway(f folder) (*layout, error) {
 	if !slices.ContainsFunc(deciding, isFlywayName) {
 		return nil, nil
 	}
-	l := &layout{tool: Flyway}
+	l := newLayout(Flyway)
 	byPrefix := map[string][]versioned{}
 	var repeatables []string
 	for _, name := range files {
@@ -43,20 +44,45 @@ func (r reader) flyway(f folder) (*layout, error) {
 	for _, undo := range byPrefix["U"] {
 		l.skip(undo.name, "an undo migration")
 	}
-	if l.run, err = r.inVersionOrder(l.fromBaseline(byPrefix["B"], byPrefix["V"])); err != nil {
+	l.pairByVersion(byPrefix["V"], byPrefix["U"])
+	l.run, err = r.inVersionOrder(l.fromBaseline(byPrefix["B"], byPrefix["V"]))
+	if err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(repeatables, func(a, b string) int { return strings.Compare(description(a), description(b)) })
 	l.run = append(l.run, repeatables...)
+	l.run = slices.DeleteFunc(l.run, func(name string) bool {
+		off := r.flywayTurnsOff(name, "shouldExecute")
+		if off {
+			l.skip(name, "turned off by shouldExecute=false")
+		}
+		return off
+	})
+	l.noteLowerCasePrefixes()
 	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, ".sql.conf") })
 	l.skipOthers(folder{files: files}, "not named V1__title.sql or R__title.sql, as Flyway's migrations are")
 	return l, nil
 }
 
-// flywayOptsOut reports whether a script's own settings ask for no transaction.
-func (r reader) flywayOptsOut(name string) bool {
+// noteLowerCasePrefixes finds the v among the Vs. Where every prefix is in lower
+// case, Flyway must have been configured for that.
+func (l *layout) noteLowerCasePrefixes() {
+	isLower := func(name string) bool { return path.Base(name)[0] >= 'a' }
+	if !slices.ContainsFunc(l.run, func(name string) bool { return !isLower(name) }) {
+		return
+	}
+	for _, name := range l.run {
+		if isLower(name) {
+			l.misnamed[name] = "named with a prefix in lower case, which Flyway ignores"
+		}
+	}
+}
+
+// flywayTurnsOff reports whether a script's own settings make a setting false.
+func (r reader) flywayTurnsOff(name, setting string) bool {
 	settings, _ := fs.ReadFile(r.fsys, name+".conf") // most scripts have none
-	return flywayOptOut.Match(settings)
+	return slices.ContainsFunc(flywayTurnedOff.FindAllStringSubmatch(string(settings), -1),
+		func(m []string) bool { return strings.EqualFold(m[1], setting) })
 }
 
 func isFlywayName(name string) bool {

@@ -1,8 +1,6 @@
 package migrate
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -16,9 +14,44 @@ type layout struct {
 	tool    Tool
 	run     []string
 	skipped []Skipped
+	// down holds the down file of each file that has one.
+	down map[string]string
+	// misnamed says of some files in run why the tool itself would pass them
+	// over. A fixture is loaded with them, and a rehearsal is run without.
+	misnamed map[string]string
 }
 
-func (l *layout) skip(name, reason string) { l.skipped = append(l.skipped, Skipped{name, reason}) }
+func newLayout(tool Tool) *layout {
+	return &layout{tool: tool, down: map[string]string{}, misnamed: map[string]string{}}
+}
+
+func (l *layout) skip(name, reason string) {
+	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason})
+}
+
+// suspect skips a file that looks as if it was meant to run.
+func (l *layout) suspect(name, reason string) {
+	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason, Suspect: true})
+}
+
+func (l *layout) skipMisnamed() {
+	l.run = slices.DeleteFunc(l.run, func(name string) bool {
+		reason, misnamed := l.misnamed[name]
+		if misnamed {
+			l.suspect(name, reason)
+		}
+		return misnamed
+	})
+}
+
+func (l *layout) pairByVersion(ups, downs []versioned) {
+	slices.SortFunc(downs, compareVersions)
+	for _, up := range ups {
+		if i, found := slices.BinarySearchFunc(downs, up, compareVersions); found {
+			l.down[up.name] = downs[i].name
+		}
+	}
+}
 
 // folder lists a directory without its hidden entries, in natural order.
 type folder struct {
@@ -57,28 +90,55 @@ func find(paths []string, base string) string {
 
 func isSQL(name string) bool { return strings.EqualFold(path.Ext(name), ".sql") }
 
-// layoutOf tries the tools from the one with the surest signs. A tool that does
-// not know the folder for its own returns nil.
+// layoutOf tries the tool that the user has named, and then the others, from the
+// one with the surest signs. A tool that does not know the folder returns nil.
 func (r reader) layoutOf(dir string) (*layout, error) {
 	f, err := r.list(dir)
 	if err != nil {
 		return nil, err
 	}
-	var l *layout
-	for _, try := range []func(folder) (*layout, error){r.drizzle, r.prisma, r.flyway, r.golangMigrate, r.goose, r.plain} {
-		if l, err = try(f); err != nil {
-			return nil, err
-		}
-		if l != nil {
-			break
+	type recognizer struct {
+		tool Tool
+		try  func(folder) (*layout, error)
+	}
+	order := []recognizer{
+		{Drizzle, r.drizzle}, {Prisma, r.subfolders}, {Flyway, r.flyway}, {Sqlx, r.sqlx},
+		{GolangMigrate, r.golangMigrate}, {Goose, r.goose},
+	}
+	if i := slices.IndexFunc(order, func(c recognizer) bool { return c.tool == r.tool }); i > 0 {
+		order[0], order[i] = order[i], order[0]
+	}
+	for _, c := range order {
+		if l, err := c.try(f); l != nil || err != nil {
+			return l, err
 		}
 	}
-	if len(l.run) == 0 && len(l.skipped) > 0 {
-		first := l.skipped[0]
-		return nil, r.fault(dir, fmt.Errorf("the folder holds nothing to run; %s is %s", r.shown(first.Path), first.Reason))
-	}
-	return l, nil
+	return plain(f), nil
 }
+
+// layoutOfFile tells the tool of a lone file by its name.
+func (r reader) layoutOfFile(name string) *layout {
+	l := newLayout(Plain)
+	l.run = []string{name}
+	switch base := path.Base(name); {
+	case r.asksForNoTransaction(name):
+		l.tool = Sqlx
+	case isFlywayName(name):
+		l.tool = Flyway
+	case upMigration.MatchString(base) && isSQL(name):
+		l.tool = GolangMigrate
+	case base == subfolderMigration && versionPrefix.MatchString(r.nameOf(name)):
+		l.tool = r.subfolderTool(path.Dir(name))
+	}
+	return l
+}
+
+var (
+	codeMigration = regexp.MustCompile(`(?i)^v?\d.*\.(go|java|kt|[cm]?js|ts|py|rb)$`)
+	// downMigration matches the names of golang-migrate, sqlx and Postgrator, and
+	// captures the up file's name around the word that differs.
+	downMigration = regexp.MustCompile(`(?i)^(|.*\.)down(\.\w*sql)$|^(\d+\.)undo(\..*)$`)
+)
 
 // skipOthers names each file and subfolder that the layout has not placed.
 func (l *layout) skipOthers(f folder, sqlReason string) {
@@ -90,12 +150,14 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 		placed[s.Path] = true
 	}
 	for _, name := range f.files {
-		switch {
+		switch base := path.Base(name); {
 		case placed[name]:
+		case downMigration.MatchString(base):
+			l.skip(name, "a down migration")
 		case isSQL(name):
-			l.skip(name, sqlReason)
-		case codeMigration.MatchString(path.Base(name)):
-			l.skip(name, "a migration in code, which only its own tool can run")
+			l.suspect(name, sqlReason)
+		case codeMigration.MatchString(base) && !strings.HasSuffix(base, "_test.go"):
+			l.suspect(name, "a migration in code, which only its own tool can run")
 		default:
 			l.skip(name, "not a .sql file")
 		}
@@ -107,130 +169,98 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 	}
 }
 
-var (
-	codeMigration = regexp.MustCompile(`(?i)^v?\d.*\.(go|java|kt|js|ts|py|rb)$`)
-	gooseName     = regexp.MustCompile(`^(\d+)[_.-]`)
-	gooseUp       = regexp.MustCompile(`(?im)^\W*--\s*\+goose\s+up\b`)
-	upMigration   = regexp.MustCompile(`(?i)^(\d+)(_.*)?\.up\.sql$`)
-	downMigration = regexp.MustCompile(`(?i)(^|\.)down\.sql$`)
-)
-
-func (l *layout) skipDown(name string) bool {
-	down := downMigration.MatchString(path.Base(name))
-	if down {
-		l.skip(name, "a down migration")
-	}
-	return down
-}
-
-func (r reader) plain(f folder) (*layout, error) {
-	l := &layout{tool: Plain}
+func plain(f folder) *layout {
+	l := newLayout(Plain)
 	for _, name := range f.files {
-		if isSQL(name) && !l.skipDown(name) {
+		m := downMigration.FindStringSubmatch(path.Base(name))
+		switch {
+		case !isSQL(name):
+		case m == nil:
 			l.run = append(l.run, name)
+		case m[3] != "":
+			l.down[path.Join(f.name, m[3]+"do"+m[4])] = name
+		default:
+			l.down[path.Join(f.name, m[1]+"up"+m[2])] = name
+			l.down[path.Join(f.name, m[1]+m[2][1:])] = name
 		}
 	}
 	l.skipOthers(f, "")
+	return l
+}
+
+// upMigration matches golang-migrate's names, which may have any extension.
+var (
+	upMigration     = regexp.MustCompile(`(?i)^(\d+)(?:_.*)?\.up\.\w+$`)
+	pairedMigration = regexp.MustCompile(`(?i)^(\d+)(?:_.*)?\.down\.\w+$`)
+	// exactUpMigration is what golang-migrate itself accepts.
+	exactUpMigration = regexp.MustCompile(`^\d+_.*\.up\.`)
+)
+
+// matching returns the files whose names match a pattern that captures a version.
+func (f folder) matching(pattern *regexp.Regexp) (files []versioned) {
+	for _, name := range f.files {
+		if m := pattern.FindStringSubmatch(path.Base(name)); m != nil && !codeMigration.MatchString(m[0]) {
+			files = append(files, versioned{name, m[1]})
+		}
+	}
+	return files
+}
+
+// numbered lays out the up and down files of a tool that names them by version.
+func (r reader) numbered(tool Tool, f folder, ups []versioned, form string) (*layout, error) {
+	run, err := r.inVersionOrder(ups)
+	if err != nil || len(run) == 0 {
+		return nil, err
+	}
+	l := newLayout(tool)
+	l.run = run
+	l.pairByVersion(ups, f.matching(pairedMigration))
+	l.skipOthers(f, misnamedReason(tool, form))
 	return l, nil
 }
 
-// goose's names are those of plain files, so only an annotation shows it.
-func (r reader) goose(f folder) (*layout, error) {
-	var numbered []versioned
-	annotated := false
-	for _, name := range f.files {
-		if m := gooseName.FindStringSubmatch(path.Base(name)); m != nil && isSQL(name) {
-			numbered = append(numbered, versioned{name, m[1]})
-			if !annotated {
-				data, _ := fs.ReadFile(r.fsys, name) // the error comes when it is read to be run
-				annotated = gooseUp.Match(data)
-			}
-		}
-	}
-	if !annotated {
-		return nil, nil
-	}
-	run, err := r.inVersionOrder(numbered)
-	l := &layout{tool: Goose, run: run}
-	l.skipOthers(f, "not named VERSION_title.sql, as goose requires")
-	return l, err
+func misnamedReason(tool Tool, form string) string {
+	return fmt.Sprintf("not named %s, as %s requires", form, tool)
 }
 
 func (r reader) golangMigrate(f folder) (*layout, error) {
-	l := &layout{tool: GolangMigrate}
-	var ups []versioned
-	for _, name := range f.files {
-		if m := upMigration.FindStringSubmatch(path.Base(name)); m != nil {
-			ups = append(ups, versioned{name, m[1]})
-		} else {
-			l.skipDown(name)
-		}
-	}
-	if len(ups) == 0 {
-		return nil, nil
-	}
-	var err error
-	l.run, err = r.inVersionOrder(ups)
-	l.skipOthers(f, "not named VERSION_title.up.sql, as golang-migrate requires")
-	return l, err
-}
-
-// prisma takes a folder for each migration, in Prisma's order: that of the bytes.
-func (r reader) prisma(f folder) (*layout, error) {
-	l := &layout{tool: Prisma}
-	for _, dir := range slices.Sorted(slices.Values(f.dirs)) {
-		sub, err := r.list(dir)
-		if err != nil {
-			return nil, err
-		}
-		if name := find(sub.files, "migration.sql"); name != "" {
-			l.run = append(l.run, name)
-			f.files, f.dirs = append(f.files, sub.files...), append(f.dirs, sub.dirs...)
-		}
-	}
-	if len(l.run) == 0 {
-		return nil, nil
-	}
-	l.skipOthers(f, "not the migration.sql of a subfolder, as Prisma requires")
-	return l, nil
-}
-
-func (r reader) drizzle(f folder) (*layout, error) {
-	name := path.Join(f.name, "meta", "_journal.json")
-	if _, err := fs.Stat(r.fsys, name); err != nil {
-		return nil, nil
-	}
-	tags, err := r.journalTags(name)
-	if err != nil {
-		return nil, r.fault(name, fmt.Errorf("cannot read Drizzle's journal: %w", err))
-	}
-	l := &layout{tool: Drizzle}
-	for _, tag := range tags {
-		file := find(f.files, tag+".sql")
-		if file == "" {
-			return nil, r.fault(name, fmt.Errorf("the journal lists %s.sql, which is missing", tag))
-		}
-		l.run = append(l.run, file)
-	}
-	f.dirs = slices.DeleteFunc(slices.Clone(f.dirs), func(dir string) bool { return dir == path.Dir(name) })
-	l.skipOthers(f, "not in Drizzle's journal")
-	return l, nil
-}
-
-func (r reader) journalTags(name string) ([]string, error) {
-	data, err := fs.ReadFile(r.fsys, name)
-	if err != nil {
+	const form = "VERSION_title.up.sql"
+	l, err := r.numbered(GolangMigrate, f, f.matching(upMigration), form)
+	if l == nil {
 		return nil, err
 	}
-	text, err := cleanText(name, data)
+	for _, name := range l.run {
+		if !exactUpMigration.MatchString(path.Base(name)) {
+			l.misnamed[name] = misnamedReason(GolangMigrate, form) + " (letter case counts)"
+		}
+	}
+	return l, nil
+}
+
+var sqlxName = regexp.MustCompile(`^(\d+)_.*\.sql$`)
+
+// sqlx's names are those of plain files or of golang-migrate, so only a file
+// that opts out of its transaction shows it.
+func (r reader) sqlx(f folder) (*layout, error) {
+	ups := slices.DeleteFunc(f.matching(sqlxName), func(v versioned) bool { return downMigration.MatchString(path.Base(v.name)) })
+	if r.tool != Sqlx && !slices.ContainsFunc(ups, func(v versioned) bool { return r.asksForNoTransaction(v.name) }) {
+		return nil, nil
+	}
+	return r.numbered(Sqlx, f, ups, "VERSION_title.sql")
+}
+
+const sqlxOptOut = "-- no-transaction"
+
+func (r reader) asksForNoTransaction(name string) bool {
+	if info, err := fs.Stat(r.fsys, name); err != nil || !info.Mode().IsRegular() {
+		return false // a pipe can be read only once
+	}
+	file, err := r.fsys.Open(name)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return false // the error comes when it is read to be run
 	}
-	var journal struct{ Entries []struct{ Tag string } }
-	err = json.Unmarshal([]byte(text), &journal)
-	var tags []string
-	for _, e := range journal.Entries {
-		tags = append(tags, e.Tag)
-	}
-	return tags, err
+	defer file.Close()
+	head := make([]byte, len(byteOrderMark+sqlxOptOut))
+	n, _ := file.Read(head)
+	return strings.HasPrefix(strings.TrimPrefix(string(head[:n]), byteOrderMark), sqlxOptOut)
 }

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"sync/atomic"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
@@ -33,11 +34,12 @@ type FailedJob struct {
 // warnings on log, which may be nil.
 func Load(ctx context.Context, db *sql.Database, log *slog.Logger, sources ...*Source) ([]FailedJob, error) {
 	l := &loader{db: db, log: cmp.Or(log, slog.New(slog.DiscardHandler)), warned: map[string]bool{}}
+	l.numerics.declared = map[string]bool{}
 	for _, source := range sources {
 		for _, s := range source.Skipped {
 			l.log.Warn("skipped", "path", s.Path, "reason", s.Reason)
 		}
-		for _, file := range source.Files {
+		for _, file := range joinChangesets(source.Files) {
 			if err := l.load(ctx, file); err != nil {
 				return l.failed, err
 			}
@@ -51,6 +53,20 @@ func Load(ctx context.Context, db *sql.Database, log *slog.Logger, sources ...*S
 	return l.failed, nil
 }
 
+// joinChangesets makes one File of those that have come from one file.
+func joinChangesets(files []File) (joined []File) {
+	for i, f := range files {
+		if i > 0 && f.Tool == Liquibase && f.Path == files[i-1].Path {
+			last := &joined[len(joined)-1]
+			last.Statements = append(last.Statements, f.Statements...)
+		} else {
+			f.Statements = slices.Clip(f.Statements)
+			joined = append(joined, f)
+		}
+	}
+	return joined
+}
+
 type loader struct {
 	db  *sql.Database
 	log *slog.Logger
@@ -59,7 +75,8 @@ type loader struct {
 	started []startedJob
 	failed  []FailedJob
 	// warned holds the server's warnings, each of which is logged once.
-	warned map[string]bool
+	warned   map[string]bool
+	numerics numericGuard
 }
 
 type startedJob struct {
@@ -70,14 +87,19 @@ type startedJob struct {
 func (l *loader) load(ctx context.Context, file File) error {
 	socket, stop := server.Loader(l.db, l.log)
 	defer stop()
-	conn, err := Connect(ctx, socket, l.notice)
+	conn, err := client.Attach(ctx, socket, client.Login{OnNotice: l.notice})
 	if err != nil {
 		return fmt.Errorf("opening the loading connection: %w", err)
 	}
 	defer func() { _ = conn.Close(ctx) }()
+	variables := Variables{}
+	l.numerics.columns = nil
 	err = file.run(conn, func(query []Statement) error {
 		for _, s := range query {
-			if err := l.exec(ctx, conn, s); err != nil {
+			if err := l.exec(ctx, conn, s, variables); err != nil {
+				return err
+			}
+			if err := l.checkNumerics(ctx, conn, s, file.Dump); err != nil {
 				return err
 			}
 		}
@@ -92,35 +114,27 @@ func (l *loader) load(ctx context.Context, file File) error {
 // Connect logs in as the administrator on a socket to a server of this process.
 // It leaves nothing to the PG* variables, which are meant for other servers.
 func Connect(ctx context.Context, socket net.Conn, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
-	config, err := pgconn.ParseConfig("host=127.0.0.1 port=5432 sslmode=disable sslnegotiation=postgres sslrootcert='' " +
-		"password=none connect_timeout=0 target_session_attrs=any user=" + sql.AdminUser + " dbname=" + sql.DatabaseName)
-	if err != nil {
-		return nil, err
-	}
-	clear(config.RuntimeParams)
-	var dialed atomic.Bool
-	config.DialFunc = func(context.Context, string, string) (net.Conn, error) {
-		if dialed.Swap(true) {
-			return nil, net.ErrClosed // for a cancel request; hanging up does as well
-		}
-		return socket, nil
-	}
-	config.OnNotice = onNotice
-	return pgconn.ConnectConfig(ctx, config)
+	return client.Attach(ctx, socket, client.Login{OnNotice: onNotice})
 }
 
 func (l *loader) notice(_ *pgconn.PgConn, n *pgconn.Notice) {
-	if n.Severity == "WARNING" && !l.warned[n.Message] {
-		l.warned[n.Message] = true
-		l.log.Warn(n.Message, "at", l.current.place())
+	if n.Severity == "WARNING" {
+		l.warnOnce(n.Message)
+	}
+}
+
+func (l *loader) warnOnce(message string) {
+	if !l.warned[message] {
+		l.warned[message] = true
+		l.log.Warn(message, "at", l.current.place())
 	}
 }
 
 func (s Statement) place() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 
-func (l *loader) exec(ctx context.Context, conn *pgconn.PgConn, s Statement) error {
+func (l *loader) exec(ctx context.Context, conn *pgconn.PgConn, s Statement, variables Variables) error {
 	l.current = s
-	id, err := s.Exec(ctx, conn)
+	id, err := s.Exec(ctx, conn, variables)
 	if id != "" {
 		l.started = append(l.started, startedJob{jobs.ID(id), s})
 	}

@@ -107,8 +107,12 @@ func TestOtherConnectionsKeepTheRules(t *testing.T) {
 }
 
 func TestSettingsEndWithTheirFile(t *testing.T) {
-	t.Setenv("PGOPTIONS", "-c search_path=nowhere")
-	t.Setenv("PGSSLMODE", "require")
+	for name, value := range map[string]string{
+		"PGOPTIONS": "-c search_path=nowhere", "PGSSLMODE": "require", "PGCHANNELBINDING": "require", "PGREQUIREAUTH": "md5",
+		"PGSERVICE": "absent", "PGMINPROTOCOLVERSION": "3.2", "PGSSLCERTMODE": "require", "PGTZ": "nowhere",
+	} {
+		t.Setenv(name, value)
+	}
 	source, err := read(".", files{"1.sql": "CREATE SCHEMA s; SET search_path = s; CREATE TABLE a (v int)", "2.sql": "CREATE TABLE b (v int); SELECT FROM s.a, public.b"})
 	if err != nil {
 		t.Fatal(err)
@@ -158,6 +162,8 @@ func TestLoadErrorsHaveFileAndLine(t *testing.T) {
 		"ALTER TABLE p ADD PRIMARY KEY (id)":             "multiple primary keys",
 		"ALTER TABLE t ADD CHECK (v > 2)":                "is violated by some row",
 		"ALTER TABLE t ADD FOREIGN KEY (v) REFERENCES p": "23503",
+		"SELECT id FROM t \\gset":                        `2.sql:1: \gset needs one row, but the statement returned 2`,
+		"INSERT INTO p VALUES (1); ALTER TABLE p ADD w int;\n-- dsql-local: backfill\nUPDATE p SET w = NULL WHERE w IS NULL": "2.sql:3: the backfill is incomplete: 1 row still matches.\n  (id) = (1)",
 
 		// No DSQL database could be in these states.
 		"ALTER TABLE t ADD UNIQUE (v) DEFERRABLE":   "0A000",
@@ -203,5 +209,32 @@ func TestApplyKeepsTheRules(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		loaded{conn: conn}.expect(t, "TABLE t", "7")
+	}
+}
+
+// The steps work alike under DSQL's rules and without them.
+func TestBackfillStepsAndVariables(t *testing.T) {
+	const script = `CREATE TABLE t (id int PRIMARY KEY, v int, w int);
+		INSERT INTO t SELECT n, n FROM generate_series(1, 2500) n;
+		INSERT INTO t SELECT n, n FROM generate_series(2501, 5000) n;
+		-- dsql-local: backfill
+		UPDATE t AS x SET (w, v) = (x.v * 2, (SELECT 0 WHERE true)) -- both
+		WHERE w IS NULL;
+		/* DSQL-LOCAL: Backfill */ DELETE FROM public.t WHERE id > 1500;
+		CREATE UNIQUE INDEX ASYNC one ON t (w) \gset
+		CALL sys.wait_for_job(:'job_id');
+		SELECT 'it''s' AS a, 'W' AS "int", 3 AS n \gset my_
+		CREATE VIEW seen AS SELECT :'my_a' AS :"my_int", :my_n::int AS n, ':my_n' AS quoted`
+	source, err := read("f", files{"f": script})
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn := testserver.Connect(t, testserver.Start(t))
+	if err := migrate.Apply(t.Context(), conn.PgConn(), source); err != nil {
+		t.Fatal(err)
+	}
+	for _, l := range []loaded{{conn: conn}, mustLoad(t, script)} {
+		l.expect(t, "SELECT count(*), count(*) FILTER (WHERE w = 2 * id AND v = 0) FROM t", "1500|1500",
+			`SELECT "W", n, quoted FROM seen`, "it's|3|:my_n", "SELECT indisvalid FROM pg_index WHERE indexrelid = 'one'::regclass", "t")
 	}
 }

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,6 +44,30 @@ func (v versioned) numbers() []string {
 
 func compareVersions(a, b versioned) int {
 	return slices.CompareFunc(a.numbers(), b.numbers(), compareParts)
+}
+
+// versionPrefix matches the version that a name starts with.
+var versionPrefix = regexp.MustCompile(`^[Vv]?0*(\d+(?:[._]\d+)*)`)
+
+// Index finds the migration that the user has named by its path, by its name
+// with or without extensions, or by its version.
+func Index(files []File, name string) (int, error) {
+	i := slices.IndexFunc(files, func(f File) bool { return f.isCalled(name) })
+	if i < 0 {
+		return 0, fmt.Errorf("no migration is called %q; give a file's name or version, such as %s", name, files[len(files)-1].Name)
+	}
+	return i, nil
+}
+
+func (f File) isCalled(name string) bool {
+	file, changeset, _ := strings.Cut(f.Name, changesetSeparator)
+	bare := strings.TrimSuffix(file, ".sql")
+	names := []string{f.Path, filepath.Dir(f.Path), f.Name, file, changeset, bare, strings.TrimSuffix(bare, ".up")}
+	if slices.Contains(names, filepath.Clean(name)) {
+		return true
+	}
+	given, version := versionPrefix.FindStringSubmatch(name), versionPrefix.FindStringSubmatch(file)
+	return given != nil && version != nil && given[0] == name && given[1] == version[1]
 }
 
 // inVersionOrder returns the files' names. Like the tools, it refuses two files

@@ -1,30 +1,25 @@
 // Package migrate reads SQL files and the migration folders of common tools,
 // and loads them into a database. It talks to a server through pgx, as any
 // client does.
+//
+// A folder is read in three steps. Its layout says which files run, and in which
+// order. Each file's markup, the tool's comments in it, divides it into up and
+// down parts. Those are cut into statements where psql would cut them. [Plan]
+// then adds the transactions that the tool would make.
 package migrate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/parse"
-)
-
-// Tool names the layout of a folder.
-type Tool string
-
-// The layouts that Read knows.
-const (
-	Plain         Tool = "plain SQL"
-	Goose         Tool = "goose"
-	GolangMigrate Tool = "golang-migrate"
-	Flyway        Tool = "Flyway"
-	Prisma        Tool = "Prisma"
-	Drizzle       Tool = "Drizzle"
 )
 
 // Source is what one file or folder holds.
@@ -35,12 +30,23 @@ type Source struct {
 	Skipped []Skipped
 }
 
-// File is the up part of one migration, or a whole script.
+// File is the up part of one migration, or a whole script. Each of Liquibase's
+// changesets is a File.
 type File struct {
 	Path string
+	// Name tells the migration from the others of its folder.
+	Name string
+	Tool Tool
 	// NoTransaction is set where the file asks its tool for none.
 	NoTransaction bool
 	Statements    []Statement
+	// Down undoes the migration. It is nil if there is no down part or down file.
+	Down *File
+	// Faults say why the tool would fail on the file before its SQL is judged.
+	// Those of Down include the errors of reading it.
+	Faults []*Error
+	// Dump marks the output of pg_dump, or of our own dump.
+	Dump bool
 }
 
 // Statement is one statement of a File. It is never a psql meta-command. Its
@@ -53,10 +59,23 @@ type Statement struct {
 	// Joined marks a statement that its tool sends in one query with the one
 	// before, as goose does between StatementBegin and StatementEnd.
 	Joined bool
+	// Directives hold what follows "dsql-local:" in each comment above the
+	// statement, except for the one that sets Backfill.
+	Directives []string
+	// Backfill is set for an UPDATE or DELETE that is to run in batches.
+	Backfill *backfill.Options
+	// Gset is set if psql's \gset ends the statement, and holds its prefix.
+	Gset *string
+	// Implied marks a statement that [Plan] has added for the tool.
+	Implied bool
 }
 
 // Skipped is a file or folder that is not run.
-type Skipped struct{ Path, Reason string }
+type Skipped struct {
+	Path, Reason string
+	// Suspect is set if it looks like a migration that was meant to run.
+	Suspect bool
+}
 
 // Error is a fault at a place in a file. Line is 0 if it concerns the whole file.
 type Error struct {
@@ -75,14 +94,33 @@ func (e *Error) Error() string {
 // Unwrap returns the cause, which for a statement that failed is a *pgconn.PgError.
 func (e *Error) Unwrap() error { return e.Err }
 
-// Read reads the file or migration folder called name, which may be ".". Its
-// errors are of type *Error.
+// Read reads the file or migration folder called name, which may be ".", for the
+// state that it describes. So it forgives what only the tool would trip over,
+// such as a missing last semicolon. Its errors are of type *Error.
 func Read(fsys fs.FS, name string) (*Source, error) {
-	return reader{fsys, func(name string) string { return name }}.read(path.Clean(name))
+	return reader{fsys: fsys, shown: func(name string) string { return name }}.read(path.Clean(name))
 }
 
 // ReadPath is Read for a path of the operating system.
-func ReadPath(name string) (*Source, error) {
+func ReadPath(name string) (*Source, error) { return reader{}.readPath(name) }
+
+// ReadMigrations reads a path as a tool would, or if tool is "", as the one that
+// it seems to be written for. Unlike ReadPath it skips the files whose names the
+// tool ignores, and it fills in [File.Faults].
+func ReadMigrations(name string, tool Tool) (*Source, error) {
+	return reader{exact: true, tool: tool}.readPath(name)
+}
+
+type reader struct {
+	fsys fs.FS
+	// shown gives the path by which the user knows a file of fsys.
+	shown func(name string) string
+	// exact follows the tool in its failings too, and tool is the user's choice of it.
+	exact bool
+	tool  Tool
+}
+
+func (r reader) readPath(name string) (*Source, error) {
 	if name == "" {
 		return nil, errors.New("the path of a file or folder is empty")
 	}
@@ -90,46 +128,97 @@ func ReadPath(name string) (*Source, error) {
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
 		dir, base = filepath.Dir(filepath.Clean(name)), filepath.Base(name)
 	}
-	return reader{os.DirFS(dir), func(name string) string { return filepath.Join(dir, name) }}.read(base)
-}
-
-type reader struct {
-	fsys fs.FS
-	// shown gives the path by which the user knows a file of fsys.
-	shown func(name string) string
+	r.fsys, r.shown = os.DirFS(dir), func(name string) string { return filepath.Join(dir, name) }
+	return r.read(base)
 }
 
 func (r reader) read(name string) (*Source, error) {
+	l, err := r.layoutOfPath(name)
+	if err != nil {
+		return nil, err
+	}
+	source := &Source{Tool: cmp.Or(r.tool, l.tool)}
+	for _, s := range l.skipped {
+		s.Path = r.shown(s.Path)
+		source.Skipped = append(source.Skipped, s)
+	}
+	for _, name := range l.run {
+		s, err := r.readScript(name, l.tool)
+		if err != nil {
+			return nil, err
+		}
+		if source.Tool == Plain {
+			source.Tool = s.tool
+		}
+		if down := l.down[name]; down != "" && r.exact && len(s.files) == 1 {
+			s.files[0].Down = r.readDown(down, l.tool)
+		}
+		source.Files, source.Skipped = append(source.Files, s.files...), append(source.Skipped, s.skipped...)
+	}
+	return source, nil
+}
+
+func (r reader) layoutOfPath(name string) (*layout, error) {
 	info, err := fs.Stat(r.fsys, name)
 	if err != nil {
 		return nil, r.fault(name, err)
 	}
-	l := &layout{tool: Plain, run: []string{name}}
-	if info.IsDir() {
-		if l, err = r.layoutOf(name); err != nil {
-			return nil, err
-		}
+	if !info.IsDir() {
+		return r.layoutOfFile(name), nil
 	}
-	source := &Source{Tool: l.tool}
-	for _, s := range l.skipped {
-		source.Skipped = append(source.Skipped, Skipped{r.shown(s.Path), s.Reason})
+	l, err := r.layoutOf(name)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range l.run {
-		data, err := fs.ReadFile(r.fsys, name)
-		if err != nil {
-			return nil, r.fault(name, err)
-		}
-		s, err := readScript(r.shown(name), data, l.tool)
-		if err != nil {
-			return nil, err
-		}
-		if s.goose && source.Tool == Plain {
-			source.Tool = Goose
-		}
-		s.NoTransaction = s.NoTransaction || r.flywayOptsOut(name)
-		source.Files = append(source.Files, s.File)
+	if r.exact && !cmp.Or(r.tool, l.tool).readsPsql() {
+		l.skipMisnamed()
 	}
-	return source, nil
+	if len(l.run) == 0 && len(l.skipped) > 0 {
+		first := l.skipped[0]
+		return nil, r.fault(name, fmt.Errorf("the folder holds nothing to run; %s is %s", r.shown(first.Path), first.Reason))
+	}
+	return l, nil
+}
+
+// readScript reads a file of a folder that is laid out for a tool.
+func (r reader) readScript(name string, layout Tool) (*script, error) {
+	data, err := fs.ReadFile(r.fsys, name)
+	if err != nil {
+		return nil, r.fault(name, err)
+	}
+	text, err := cleanText(r.shown(name), data)
+	if err != nil {
+		return nil, err
+	}
+	s := newScript(File{Path: r.shown(name), Name: r.nameOf(name)}, text, layout)
+	s.tool = cmp.Or(r.tool, s.tool)
+	s.exact = r.exact
+	s.up.NoTransaction = layout == Flyway && r.flywayTurnsOff(name, "executeInTransaction") ||
+		s.tool == Sqlx && strings.HasPrefix(text, sqlxOptOut)
+	if (s.tool == Goose || s.tool == GolangMigrate) && strings.HasPrefix(string(data[:min(len(data), 3)]), byteOrderMark) {
+		s.toolFails(1, "%s cannot read a file that starts with a byte order mark; save it as UTF-8 without one", s.tool)
+	}
+	return s, s.read()
+}
+
+// readDown reads a down file. Its errors are no reason to refuse the way up.
+func (r reader) readDown(name string, layout Tool) *File {
+	s, err := r.readScript(name, layout)
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &File{Path: r.shown(name), Name: r.nameOf(name), Tool: cmp.Or(r.tool, layout), Faults: []*Error{e}}
+	}
+	if err != nil || len(s.files) == 0 {
+		return nil
+	}
+	return &s.files[0]
+}
+
+// nameOf returns a file's name, or that of its folder if all files share theirs.
+func (r reader) nameOf(name string) string {
+	if dir := filepath.Base(filepath.Dir(r.shown(name))); strings.EqualFold(path.Base(name), subfolderMigration) && dir != "." {
+		return dir
+	}
+	return path.Base(name)
 }
 
 // fault returns an error about a whole file or folder.

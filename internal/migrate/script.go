@@ -1,161 +1,211 @@
 package migrate
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// annotation matches goose's marks, and those of sql-migrate and dbmate, whose
-// down parts would otherwise be run as plain SQL. Like those tools, we take a
-// line for a mark wherever it stands.
-var annotation = regexp.MustCompile(`(?i)^\s*--\s*(\+goose\b|\+migrate\b|migrate:(?:up|down)\b)(.*)`)
-
 // script is a file while it is being read.
 type script struct {
-	File
-	text  string
-	lines lineCounter
-	goose bool
-	// part is "" before the first Up or Down mark, and then "up" or "down".
-	part  string
-	hasUp bool
+	text     string
+	lines    lineCounter
+	comments []parse.Token
+	tool     Tool
+	markup   *markup
+	// exact asks for the faults that only the tool would trip over.
+	exact bool
+
+	// up is the migration being read, and part is either that or its Down.
+	up, part *File
+	// marked is set once a mark has started an up or down part, and hasUp once an up part.
+	marked, hasUp bool
 	// block is the line of an open StatementBegin, or 0.
 	block int
+	// separator, if set, ends a statement wherever it stands.
+	separator *regexp.Regexp
+	// gap is where the text after the last statement starts.
+	gap       int
+	changeset changeset
+
+	files   []File
+	skipped []Skipped
 }
 
-func readScript(name string, data []byte, tool Tool) (*script, error) {
-	text, err := cleanText(name, data)
-	if err != nil {
-		return nil, err
+// newScript finds the markup of a file in a folder of the given layout.
+func newScript(file File, text string, layout Tool) *script {
+	s := &script{text: text, lines: lineCounter{text: text}, comments: parse.Comments(text), tool: layout, up: &file, part: &file}
+	s.markup = markupOf(s.comments, layout)
+	if s.markup != nil && layout == Plain {
+		s.tool = s.markup.tool
 	}
-	if tool == Drizzle {
-		// Drizzle cuts at this text wherever it stands, with or without a semicolon.
-		text = strings.ReplaceAll(text, "--> statement-breakpoint", ";-- statement-breakpoint")
+	if layout == Drizzle || slices.ContainsFunc(s.comments, func(c parse.Token) bool { return strings.HasPrefix(c.Text, breakpoint.String()) }) {
+		s.separator = breakpoint
+		if s.tool == Plain {
+			s.tool = Drizzle
+		}
 	}
-	s := &script{File: File{Path: name}, text: text, lines: lineCounter{text: text}}
+	return s
+}
+
+// read fills in s.files. Like the tools, it takes a line for a mark wherever it
+// stands, once it knows that the file has marks at all.
+func (s *script) read() error {
 	start, end := 0, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(s.text) {
+		if s.markup == nil {
+			break
+		}
+		lineStart := end
 		end += len(line)
-		if !strings.HasPrefix(strings.TrimSpace(line), "--") {
+		m := s.markup.mark.FindStringSubmatch(strings.TrimSpace(line))
+		if m == nil {
 			continue
 		}
-		if m := annotation.FindStringSubmatch(line); m != nil {
-			if err := s.add(start, end-len(line)); err != nil {
-				return nil, err
-			}
-			if err := s.mark(strings.ToLower(m[1]), strings.ToLower(m[2]), s.lines.at(end-len(line))); err != nil {
-				return nil, err
-			}
-			start = end
+		if err := s.addStretch(start, lineStart); err != nil {
+			return err
 		}
+		if err := s.markup.obey(s, m, s.lines.at(lineStart)); err != nil {
+			return err
+		}
+		start = end
 	}
-	if err := s.add(start, len(text)); err != nil {
-		return nil, err
-	}
-	if s.part != "" && !s.hasUp {
-		return nil, s.fault(0, "the file has a Down annotation but no Up")
-	}
-	return s, s.checkClosed()
-}
-
-func (s *script) fault(line int, format string, args ...any) error {
-	return &Error{s.Path, line, fmt.Errorf(format, args...)}
-}
-
-func (s *script) checkClosed() error {
-	if s.block != 0 {
-		return s.fault(s.block, "StatementBegin has no StatementEnd")
-	}
-	return nil
-}
-
-// mark acts on an annotation.
-func (s *script) mark(tool, rest string, line int) error {
-	s.goose = s.goose || tool == "+goose"
-	if part, ok := strings.CutPrefix(tool, "migrate:"); ok {
-		rest = part + " " + rest
-	}
-	switch command := strings.Join(strings.Fields(rest), " "); command {
-	case "up notransaction", "up transaction:false":
-		s.NoTransaction = true
-		return s.startPart("up")
-	case "up", "up transaction:true":
-		return s.startPart("up")
-	case "down", "down notransaction", "down transaction:false", "down transaction:true":
-		return s.startPart("down")
-	case "no transaction":
-		s.NoTransaction = true
-	case "statementbegin":
-		err := s.checkClosed()
-		s.block = line
+	if err := s.addStretch(start, len(s.text)); err != nil {
 		return err
-	case "statementend":
-		if s.block == 0 {
-			return s.fault(line, "StatementEnd has no StatementBegin")
-		}
-		s.block = 0
-	case "envsub on":
-		if s.part != "down" {
-			return s.fault(line, "dsql-local does not substitute environment variables (ENVSUB); run goose itself against the server")
-		}
-	case "envsub off":
-	default:
-		return s.fault(line, "unknown annotation %q", command)
 	}
-	return nil
+	return s.finish()
 }
 
-func (s *script) startPart(part string) error {
-	if s.part == "" && len(s.Statements) > 0 {
-		return s.fault(s.Statements[0].Line, "this statement stands before the Up annotation")
+func (s *script) finish() error {
+	if s.marked && !s.hasUp {
+		return s.fault(0, "the file has a Down annotation but no Up")
 	}
-	s.part, s.hasUp = part, s.hasUp || part == "up"
-	return s.checkClosed()
+	if err := s.checkClosed(); err != nil {
+		return err
+	}
+	if err := s.checkNoStepFollows(len(s.text)); err != nil {
+		return err
+	}
+	if err := s.checkDump(); err != nil {
+		return err
+	}
+	if s.exact && s.tool == Goose {
+		s.followGoose()
+	}
+	return s.endMigration()
 }
 
-// add takes the statements of a stretch of text between annotations.
-func (s *script) add(start, end int) error {
-	if s.part == "down" {
+// endMigration adds the migration that has been read to s.files.
+func (s *script) endMigration() error {
+	up := s.up
+	s.endChangeset()
+	up.Tool = s.tool
+	if down := up.Down; down != nil {
+		down.Tool = s.tool
+		down.NoTransaction = down.NoTransaction || up.NoTransaction && s.tool != Plain
+	}
+	if s.changeset.skipReason != "" {
+		s.skipped = append(s.skipped, Skipped{Path: up.Path + changesetSeparator + s.changeset.id, Reason: s.changeset.skipReason})
 		return nil
 	}
+	s.files = append(s.files, *up)
+	return up.checkStepsStandAlone()
+}
+
+func (s *script) fault(line int, format string, args ...any) *Error {
+	return &Error{s.up.Path, line, fmt.Errorf(format, args...)}
+}
+
+// toolFails notes a fault of the current part that only the tool would trip over.
+func (s *script) toolFails(line int, format string, args ...any) {
+	if s.exact {
+		s.part.Faults = append(s.part.Faults, s.fault(line, format, args...))
+	}
+}
+
+// addStretch takes the statements of the text between two marks. What is wrong
+// with a down part is no reason to refuse the way up.
+func (s *script) addStretch(start, end int) error {
+	var separators [][]int
+	if s.separator != nil {
+		separators = s.separator.FindAllStringIndex(s.text[start:end], -1)
+	}
+	from := start
+	for _, bounds := range append(separators, []int{end - start, end - start}) {
+		fault := s.addStatements(from, start+bounds[0])
+		if fault != nil && s.part == s.up {
+			return fault
+		}
+		if fault != nil {
+			s.part.Faults, s.gap = append(s.part.Faults, fault), end
+			return nil
+		}
+		from = start + bounds[1]
+	}
+	return nil
+}
+
+func (s *script) addStatements(start, end int) *Error {
 	outlines, err := parse.Outlines(s.text[start:end])
-	for i, o := range outlines {
+	joined := false
+	for _, o := range outlines {
 		o.Offset += start
-		stmt := Statement{Outline: o, File: s.Path, Line: s.lines.at(o.Offset), Joined: s.block != 0 && i > 0}
+		stmt := Statement{Outline: o, File: s.up.Path, Line: s.lines.at(o.Offset), Joined: joined}
 		if o.CopyIn {
 			stmt.DataOffset += start
 			stmt.DataLine = s.lines.at(stmt.DataOffset)
 		}
-		if !strings.HasPrefix(o.Kind, `\`) {
-			s.Statements = append(s.Statements, stmt)
-		} else if err := checkMetaCommand(o); err != nil {
-			return &Error{s.Path, stmt.Line, err}
+		if fault := s.add(stmt); fault != nil {
+			return fault
 		}
+		joined = s.block != 0 || s.changeset.unsplit
 	}
-	if e, ok := errors.AsType[*pgerr.Error](err); ok {
+	if err != nil {
+		e := pgerr.From(err)
 		return s.fault(s.lines.at(start+e.Offset-1), "%s", e.Message)
 	}
-	return err
+	return nil
 }
 
-// checkMetaCommand accepts the psql commands that change nothing in a database.
-func checkMetaCommand(o parse.Outline) error {
-	switch o.Kind {
-	case `\restrict`, `\unrestrict`, `\echo`, `\timing`, `\pset`, `\x`:
-		return nil
-	case `\set`:
-		if words := strings.Fields(o.Text); len(words) > 1 && words[1] == "ON_ERROR_STOP" {
-			return nil
-		}
-	case `\connect`, `\c`:
-		return fmt.Errorf("%s changes the database, and DSQL has only one; use pg_dump without --create, and not pg_dumpall", o.Kind)
-	case `\copy`:
-		return errors.New(`\copy is a command of psql; write COPY ... FROM stdin with the rows below it`)
+func (s *script) add(stmt Statement) *Error {
+	if strings.HasPrefix(stmt.Kind, `\`) {
+		return s.addMetaCommand(stmt)
 	}
-	return fmt.Errorf("%s is a command of psql, not SQL; remove it, or run the file with psql", o.Kind)
+	if stmt.CopyIn && !s.tool.readsPsql() && s.tool != Flyway {
+		s.toolFails(stmt.Line, "%s cannot send the rows of COPY FROM stdin; write them as INSERT", s.tool)
+	}
+	if fault := s.addDirectives(&stmt); fault != nil {
+		return fault
+	}
+	s.part.Statements, s.gap = append(s.part.Statements, stmt), stmt.End()
+	return nil
+}
+
+// dumpHeaders are the comments that start a dump. It ends with the same comment
+// and the word "complete".
+var dumpHeaders = []string{"-- PostgreSQL database dump", DumpHeader}
+
+// DumpHeader is the first line of what the dump command writes.
+const DumpHeader = "-- dsql-local dump"
+
+// checkDump refuses a dump that lacks its end. A tool's migration may well have
+// been edited out of a dump, and is whole as it stands.
+func (s *script) checkDump() error {
+	missing := ""
+	for _, c := range s.comments {
+		switch text := strings.TrimSpace(c.Text); {
+		case slices.Contains(dumpHeaders, text) && missing == "":
+			s.up.Dump, missing = true, text+" complete"
+		case text == missing:
+			missing = ""
+		}
+	}
+	if missing == "" || !s.tool.readsPsql() || s.markup != nil {
+		return nil
+	}
+	return s.fault(0, "the dump is cut short: it lacks the closing line %q; dump it again, or if you have shortened it on purpose, add that line", missing)
 }

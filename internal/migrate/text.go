@@ -17,6 +17,7 @@ var signatures = []struct{ prefix, problem string }{
 }
 
 const (
+	byteOrderMark  = "\ufeff"
 	utf16Problem   = "the file is in UTF-16; save it as UTF-8 (PowerShell's > writes UTF-16, and pg_dump --file does not)"
 	archiveProblem = "the file is a pg_dump archive; turn it into SQL with pg_restore --file, or dump with --format=plain"
 )
@@ -30,7 +31,7 @@ func cleanText(name string, data []byte) (string, error) {
 			return "", &Error{File: name, Err: errors.New(s.problem)}
 		}
 	}
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = strings.TrimPrefix(text, byteOrderMark)
 	if first, _, found := strings.Cut(text, "\n"); !found {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	} else if strings.HasSuffix(first, "\r") {
@@ -51,14 +52,18 @@ func badByte(b byte) error {
 	return fmt.Errorf("the byte %#x is not UTF-8; save the file as UTF-8, or dump with --encoding=UTF8", b)
 }
 
-// lineCounter gives the line of an offset. Offsets must not decrease.
+// lineCounter gives the line of an offset, by counting from the one asked before.
 type lineCounter struct {
 	text           string
 	offset, breaks int
 }
 
 func (c *lineCounter) at(offset int) int {
-	c.breaks += strings.Count(c.text[c.offset:offset], "\n")
+	if offset < c.offset {
+		c.breaks -= strings.Count(c.text[offset:c.offset], "\n")
+	} else {
+		c.breaks += strings.Count(c.text[c.offset:offset], "\n")
+	}
 	c.offset = offset
 	return c.breaks + 1
 }

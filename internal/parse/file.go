@@ -34,6 +34,36 @@ type Outline struct {
 	DataOffset int
 }
 
+// End returns where the statement ends in the file, with the rows of a COPY.
+func (o Outline) End() int {
+	if o.CopyIn {
+		return o.DataOffset + len(o.Data) + len(`\.`)
+	}
+	return o.Offset + len(o.Text)
+}
+
+// Begins reports whether the statement opens a transaction.
+func (o Outline) Begins() bool { return o.Kind == "BEGIN" || o.Kind == "START" }
+
+// Ends reports whether the statement ends a transaction, and opens no other.
+func (o Outline) Ends() bool {
+	if !isOneOf(o.Kind, "commit", "end", "rollback", "abort") {
+		return false
+	}
+	var w words
+	for _, t := range Tokens(o.Text) {
+		w = append(w, t.Text)
+	}
+	toSavepoint := slices.ContainsFunc(w, func(word string) bool { return isOneOf(word, "to") })
+	return !toSavepoint && !w.endsWith("and", "chain")
+}
+
+// Defines reports whether the statement may change the catalog.
+func (o Outline) Defines() bool {
+	verb, _, _ := strings.Cut(o.Kind, " ")
+	return isOneOf(verb, "create", "alter", "drop", "grant", "revoke", "comment")
+}
+
 // Name is an object's name with its quotes undone. Schema is empty unless it
 // was written.
 type Name struct{ Schema, Name string }
@@ -50,8 +80,20 @@ func (n Name) String() string {
 // quote, comment or COPY block that never ends, and then returns the statements
 // before it too.
 func Outlines(file string) ([]Outline, error) {
+	return (&lexer{text: file}).outlines()
+}
+
+// Comments returns the comments of a file, up to where Outlines would fail. Text
+// in a string or in the rows of a COPY is no comment.
+func Comments(file string) (comments []Token) {
+	l := lexer{text: file, onComment: func(t Token) { comments = append(comments, t) }}
+	_, _ = l.outlines() // a caller that runs the file gets the error from Outlines
+	return comments
+}
+
+func (l *lexer) outlines() ([]Outline, error) {
 	var outlines []Outline
-	for l := (lexer{text: file}); l.pos < len(file); {
+	for l.pos < len(l.text) {
 		o, err := l.outline()
 		if err != nil {
 			return outlines, err
@@ -74,7 +116,8 @@ func (l *lexer) outline() (Outline, error) {
 			return Outline{}, err
 		}
 		if token == `\` {
-			if l.pos--; start < 0 {
+			l.pos--
+			if start < 0 {
 				return l.metaCommand(), nil
 			}
 			break
@@ -82,7 +125,8 @@ func (l *lexer) outline() (Outline, error) {
 		if token == "" || token == ";" && parens == 0 && !inBody {
 			break
 		}
-		if end = l.pos; start < 0 {
+		end = l.pos
+		if start < 0 {
 			start = end - len(token)
 		}
 		if parens == 0 {

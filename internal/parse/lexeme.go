@@ -15,6 +15,8 @@ import (
 type lexer struct {
 	text string
 	pos  int
+	// onComment, if set, is told of each comment that next passes.
+	onComment func(Token)
 }
 
 // next returns the next token that is no comment, or "" at the end. It then
@@ -29,8 +31,12 @@ func (l *lexer) next() (string, error) {
 		if n < 0 {
 			return "", pgerr.New(pgerrcode.SyntaxError, "unterminated %s", what).At(int32(l.pos))
 		}
-		if l.pos += n; !strings.HasPrefix(rest, "--") && !strings.HasPrefix(rest, "/*") {
+		l.pos += n
+		if !strings.HasPrefix(rest, "--") && !strings.HasPrefix(rest, "/*") {
 			return rest[:n], nil
+		}
+		if l.onComment != nil {
+			l.onComment(Token{rest[:n], l.pos - n})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package backfill_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/pgtest"
 	"github.com/dsql-local/dsql-local/internal/testserver"
 )
@@ -20,9 +22,19 @@ type database struct {
 	*testing.T
 	url  string
 	conn *pgx.Conn
+	// server is how a run connects.
+	server client.Options
 }
 
-func open(t *testing.T, url string) database { return database{t, url, testserver.Connect(t, url)} }
+func open(t *testing.T, url string) database {
+	return database{t, url, testserver.Connect(t, url), client.Options{DSN: url, RetryTimeout: client.DefaultRetryTimeout}}
+}
+
+// via returns the database with another way to it.
+func (d database) via(dsn string) database {
+	d.server.DSN = dsn
+	return d
+}
 
 func local(t *testing.T, flags ...string) database { return open(t, testserver.Start(t, flags...)) }
 
@@ -53,17 +65,21 @@ func (d database) numbers(n int) {
 	}
 }
 
-func (d database) complete(o backfill.Options) backfill.Options {
-	o.DSN, o.Table = cmp.Or(o.DSN, d.url), cmp.Or(o.Table, "t")
-	o.Batch, o.RetryTimeout = cmp.Or(o.Batch, backfill.DefaultBatch), cmp.Or(o.RetryTimeout, backfill.DefaultRetryTimeout)
-	return o
+func (d database) try(ctx context.Context, o backfill.Options) (backfill.Result, error) {
+	db, err := client.Connect(ctx, d.server)
+	if err != nil {
+		return backfill.Result{}, err
+	}
+	defer db.Close()
+	o.Table, o.Batch = cmp.Or(o.Table, "t"), cmp.Or(o.Batch, backfill.DefaultBatch)
+	return backfill.Run(ctx, db, o)
 }
 
 // run checks how many rows a run changes and leaves.
 func (d database) run(o backfill.Options, changed, remaining int64) backfill.Result {
 	d.Helper()
-	r, err := backfill.Run(d.Context(), d.complete(o))
-	if err != nil || r.Changed != changed || r.Remaining != remaining {
+	r, err := d.try(d.Context(), o)
+	if err != nil || r.Changed != changed || r.Remaining.Count != remaining {
 		d.Fatalf("got %+v, %v; want %d changed and %d remaining", r, err, changed, remaining)
 	}
 	return r
@@ -71,7 +87,7 @@ func (d database) run(o backfill.Options, changed, remaining int64) backfill.Res
 
 func (d database) fails(o backfill.Options, want string) {
 	d.Helper()
-	if _, err := backfill.Run(d.Context(), d.complete(o)); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := d.try(d.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
 		d.Errorf("%+v: got %v, want %q", o, err, want)
 	}
 }
@@ -86,6 +102,8 @@ var portable = map[string]func(database){
 	"update": testUpdate, "delete": testDelete, "key types": testKeyTypes, "names": testNames,
 	"fragments": testFragments, "refusals": testRefusals, "coverage": testCoverage, "rate": testRate,
 	"copy": testCopy, "key change": testKeyChange, "copy refusals": testCopyRefusals,
+	"unsettled": testUnsettled, "generated key": testGeneratedKey, "collisions": testCollisions, "long keys": testLongKeys,
+	"sequences": testSequences, "cascades": testCascades, "late cascade": testLateCascade, "tree": testTree,
 	"stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
 }
 
@@ -155,8 +173,8 @@ func testKeyTypes(d database) {
 			fmt.Sprintf("INSERT INTO one (k) SELECT v::%s FROM %s AS v", c[0], values),
 			fmt.Sprintf("CREATE TABLE three (n int DEFAULT 0, c %[1]s, b int, a %[1]s, PRIMARY KEY (a, b, c))", c[0]),
 			"INSERT INTO three (a, b, c) SELECT x.k, b, y.k FROM one x, one y, generate_series(1, 2) AS b")
-		d.run(backfill.Options{DSN: dsn, Table: "one", Set: "n = n + 1", Where: "n < 2", Batch: 1}, n, n)
-		d.run(backfill.Options{DSN: dsn, Table: "three", Set: "n = n + 1", Where: "n < 2", Batch: 3}, 2*n*n, 2*n*n)
+		d.via(dsn).run(backfill.Options{Table: "one", Set: "n = n + 1", Where: "n < 1", Batch: 1}, n, 0)
+		d.via(dsn).run(backfill.Options{Table: "three", Set: "n = n + 1", Where: "n < 1", Batch: 3}, 2*n*n, 0)
 		d.exec("DROP TABLE one", "DROP TABLE three")
 	}
 }
@@ -228,7 +246,7 @@ func testCoverage(d database) {
 	d.numbers(2500)
 	o := doubling(0)
 	o.DryRun = true
-	if r := d.run(o, 0, 2500); !strings.HasPrefix(r.Statement, `UPDATE public.t SET w = v * 2`) || len(r.Samples) != 10 {
+	if r := d.run(o, 0, 2500); !strings.HasPrefix(r.Statement, `UPDATE public.t SET w = v * 2`) || len(r.Remaining.Samples) != 10 {
 		d.Errorf("the dry run gave %+v", r)
 	}
 	d.run(backfill.Options{Check: true, Delete: true, Where: "w IS NULL"}, 0, 2500)
@@ -240,7 +258,7 @@ func testCoverage(d database) {
 			d.exec("INSERT INTO t VALUES (0, 0), (9000, 9000)")
 		}
 	}
-	if r := d.run(o, 2500, 3); r.Key != "(id)" || !slices.Equal(r.Samples, []string{"(0)", "(1500)", "(9000)"}) || r.Unsettled != 1 {
+	if r := d.run(o, 2500, 3); r.Key != "(id)" || !slices.Equal(r.Remaining.Samples, []string{"(0)", "(1500)", "(9000)"}) || r.Unchanged != 1 {
 		d.Errorf("got %+v", r)
 	}
 	d.run(backfill.Options{Check: true, Where: "w IS NULL AND v > 9000"}, 0, 0)

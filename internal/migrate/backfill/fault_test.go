@@ -93,26 +93,23 @@ func second(word string, f fate) func([]byte) fate {
 func testLostConnection(d database) {
 	d.numbers(30)
 	for _, c := range []struct {
-		word, where string
-		fate        fate
-		// counted is Result.Changed, and once the rows that were really changed once.
-		counted, once, remaining, unconfirmed int64
+		word string
+		fate fate
+		// counted is Result.Changed.
+		counted, unconfirmed int64
 	}{
-		{"pg_", "w IS NULL", loseAnswer, 30, 30, 0, 0},
-		{"CASE", "w IS NULL", loseAnswer, 30, 30, 0, 0},
-		{"UPDATE", "w IS NULL", loseAnswer, 30, 30, 0, 0},
-		{"COMMIT", "w IS NULL", loseRequest, 30, 30, 0, 1},
-		{"COMMIT", "w IS NULL", loseAnswer, 20, 30, 0, 1},
-		// This condition cannot tell whether the commit happened.
-		{"COMMIT", "true", loseAnswer, 20, 30, 30, 1},
-		{"COMMIT", "true", loseRequest, 20, 20, 30, 1},
+		{"pg_", loseAnswer, 30, 0},
+		{"IS TRUE", loseAnswer, 30, 0},
+		{"UPDATE", loseAnswer, 30, 0},
+		{"COMMIT", loseRequest, 30, 1},
+		{"COMMIT", loseAnswer, 20, 1},
 	} {
 		d.exec("UPDATE t SET v = 0, w = NULL")
-		o := backfill.Options{DSN: d.proxy(second(c.word, c.fate)), Set: "v = v + 1, w = 1", Where: c.where, Batch: 10}
-		if r := d.run(o, c.counted, c.remaining); r.Unconfirmed != c.unconfirmed {
+		o := backfill.Options{Set: "v = v + 1, w = 1", Where: "w IS NULL", Batch: 10}
+		if r := d.via(d.proxy(second(c.word, c.fate))).run(o, c.counted, 0); r.Unconfirmed != c.unconfirmed {
 			d.Errorf("%+v: got %+v", c, r)
 		}
-		d.want("SELECT count(*) FROM t WHERE v = 1", c.once)
+		d.want("SELECT count(*) FROM t WHERE v = 1", 30)
 	}
 }
 
@@ -121,7 +118,7 @@ func TestOutage(t *testing.T) {
 	d.numbers(30)
 	var refusals atomic.Int32
 	o := doubling(10)
-	o.DSN = d.proxy(func([]byte) fate {
+	d.server.DSN = d.proxy(func([]byte) fate {
 		if refusals.Add(-1) >= 0 {
 			return loseRequest
 		}
@@ -138,14 +135,14 @@ func TestOutage(t *testing.T) {
 	if r := d.run(o, 30, 0); r.Retries < 2 {
 		t.Errorf("%d retries", r.Retries)
 	}
-	o.Progress, o.RetryTimeout = outage(1<<30), 50*time.Millisecond
+	o.Progress, d.server.RetryTimeout = outage(1<<30), 50*time.Millisecond
 	d.fails(o, "still failing after --retry-timeout")
 }
 
 func testWriteAfterTheRead(d database) {
 	d.numbers(10)
 	o := doubling(0)
-	o.DSN = d.proxy(func(sent []byte) fate {
+	d.server.DSN = d.proxy(func(sent []byte) fate {
 		if bytes.Contains(sent, []byte("BEGIN")) {
 			if _, err := d.conn.Exec(d.Context(), "UPDATE t SET w = -1 WHERE id = 5"); err != nil {
 				d.Error(err)
@@ -169,7 +166,7 @@ func TestCopyDoesNotBringBackADeletedRow(t *testing.T) {
 		}
 		return deliver
 	})
-	d.run(backfill.Options{DSN: dsn, CopyTo: "u"}, 9, 0)
+	d.via(dsn).run(backfill.Options{CopyTo: "u"}, 9, 0)
 }
 
 func testStop(d database) {
@@ -182,7 +179,7 @@ func testStop(d database) {
 			stop()
 		}
 	}
-	if r, err := backfill.Run(ctx, d.complete(o)); !errors.Is(err, context.Canceled) || r.Changed != 20 {
+	if r, err := d.try(ctx, o); !errors.Is(err, context.Canceled) || r.Changed != 20 {
 		d.Errorf("got %+v, %v", r, err)
 	}
 	d.run(doubling(10), 30, 0)
@@ -203,7 +200,7 @@ func TestConflicts(t *testing.T) {
 	}
 	d.exec("UPDATE t SET w = NULL", "CALL emulator.fail_commits(1000000, 'OC000')")
 	o := doubling(20)
-	o.RetryTimeout = 50 * time.Millisecond
+	d.server.RetryTimeout = 50 * time.Millisecond
 	d.fails(o, "still failing after --retry-timeout of 50ms: ERROR: change conflicts")
 }
 
@@ -212,7 +209,7 @@ func TestLimitsShrinkTheBatch(t *testing.T) {
 	d.numbers(7000)
 	var notes []string
 	o := doubling(10000)
-	o.Notify = func(message string) { notes = append(notes, message) }
+	d.server.Notify = func(message string) { notes = append(notes, message) }
 	if r := d.run(o, 7000, 0); r.Batches != 3 || len(notes) != 2 || !strings.Contains(notes[1], "to 2500: ERROR: transaction row limit") {
 		t.Errorf("%d batches, and %q", r.Batches, notes)
 	}
@@ -226,5 +223,5 @@ func TestLimitsShrinkTheBatch(t *testing.T) {
 
 	d.exec("CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES t ON DELETE CASCADE)",
 		"INSERT INTO child SELECT n, 300 FROM generate_series(1, 2000) AS n", "INSERT INTO child SELECT n, 300 FROM generate_series(2001, 3001) AS n")
-	d.fails(backfill.Options{Delete: true, Where: "id IN (299, 300)", Batch: 300}, "from (300) to (300): even a batch of one row exceeds a limit")
+	d.fails(backfill.Options{Delete: true, Cascade: true, Where: "id IN (299, 300)", Batch: 300}, "from (300) to (300): even a batch of one row exceeds a limit")
 }

@@ -34,9 +34,12 @@ func parseFragment(flag, start, text string) (*pg.Node, error) {
 	return tree, nil
 }
 
+// selectStart can be followed by a select list and by nothing else.
+const selectStart = "INSERT INTO t DEFAULT VALUES RETURNING "
+
 func (o Options) checkFragments() error {
 	_, whereErr := parseFragment("--where", "DELETE FROM t WHERE ", cmp.Or(o.Where, "true"))
-	_, selectErr := parseFragment("--select", "INSERT INTO t DEFAULT VALUES RETURNING ", cmp.Or(o.Select, "1"))
+	_, selectErr := parseFragment("--select", selectStart, cmp.Or(o.Select, "1"))
 	_, setErr := assigned(cmp.Or(o.Set, "v = 1"))
 	return cmp.Or(whereErr, setErr, selectErr)
 }

@@ -107,11 +107,11 @@ func sweepUnderWriters(d database) backfill.Result {
 		}
 	}
 	start := time.Now()
-	r, err := backfill.Run(d.Context(), d.complete(o))
+	r, err := d.try(d.Context(), o)
 	took := time.Since(start)
 	close(positions)
 	group.Wait()
-	if err != nil || r.Remaining != 0 {
+	if err != nil || r.Remaining.Count != 0 {
 		d.Fatalf("got %+v, %v", r, err)
 	}
 	commits := checkNoWriteIsLost(d, all)

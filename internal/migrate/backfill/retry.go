@@ -46,7 +46,7 @@ func (s *sweep) retry(ctx context.Context, attempt func() error) error {
 			}
 			s.size.shrink(calmAfterLimit)
 			s.db.Retries++
-			s.options.Notify(fmt.Sprintf("shrinking the batch to %d: %v", s.size.rows, err))
+			s.db.Notify(fmt.Sprintf("shrinking the batch to %d: %v", s.size.rows, err))
 		}
 		if client.IsConflict(err) {
 			conflicts++

@@ -22,11 +22,12 @@ type query struct {
 }
 
 // each runs the query in binary, in which a key comes back exactly as it left,
-// whatever DateStyle and extra_float_digits say. A row is valid only during visit.
+// whatever DateStyle and extra_float_digits say. A row is valid only during visit,
+// which may be nil.
 func (q query) each(ctx context.Context, db *client.Conn, visit func(row [][]byte)) (int64, error) {
 	binary := []int16{1}
 	reader := db.ExecParams(ctx, q.sql, q.args, q.types, binary, binary)
-	for reader.NextRow() {
+	for visit != nil && reader.NextRow() {
 		visit(reader.Values())
 	}
 	tag, err := reader.Close()
@@ -45,6 +46,16 @@ type statements struct {
 	// With neither set nor copy, the write is a DELETE.
 	set  string
 	copy *copying
+	// change is what an update or a delete does, and foreignKeys may pass it on.
+	change      change
+	foreignKeys []foreignKey
+}
+
+func (s *statements) sequences() []*sequence {
+	if s.copy == nil {
+		return nil
+	}
+	return s.copy.sequences
 }
 
 func newStatements(ctx context.Context, db *client.Conn, o Options) (*statements, error) {
@@ -59,12 +70,17 @@ func newStatements(ctx context.Context, db *client.Conn, o Options) (*statements
 	if err := s.nameKeys(ctx, db, o.Alias); err != nil {
 		return nil, err
 	}
-	switch {
-	case o.Set != "":
-		err = s.checkKeyStays()
-	case o.CopyTo != "":
+	if o.CopyTo != "" {
 		s.copy, err = newCopying(ctx, db, t, o)
+		return s, err
 	}
+	s.change = change{table: t, deletes: o.Delete}
+	if o.Set != "" {
+		if err := s.readAssignments(); err != nil {
+			return nil, err
+		}
+	}
+	s.foreignKeys, err = readForeignKeys(ctx, db, s.change)
 	return s, err
 }
 
@@ -93,15 +109,23 @@ func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string
 	return nil
 }
 
-// checkKeyStays refuses an update that moves rows, which the sweep could meet twice.
-func (s *statements) checkKeyStays() error {
-	columns, err := assigned(s.set)
-	for _, c := range s.table.key {
-		if slices.Contains(columns, c.name) {
+// readAssignments finds the columns that the update changes, generated ones
+// included. It refuses to move rows, which the sweep could then meet twice.
+func (s *statements) readAssignments() error {
+	set, err := assigned(s.set)
+	if err != nil {
+		return err
+	}
+	for _, c := range s.table.columns {
+		if !slices.Contains(set, c.name) && !c.isGeneratedFrom(set) {
+			continue
+		}
+		if slices.Contains(s.table.key, c) {
 			return fmt.Errorf("--set changes %s, which is in the primary key; change a key with --copy-to, and then --delete", parse.QuoteIdent(c.name))
 		}
+		s.change.columns = append(s.change.columns, c.name)
 	}
-	return err
+	return nil
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }
@@ -144,26 +168,33 @@ func (s *statements) lastKey() query {
 }
 
 // page reads up to size rows past after, which is nil at the start. Each has its
-// key, and then: NULL if it does not match, false if it has its copy already, and
-// true if it is still to do. The condition is not a filter here, so that the work
-// of a transaction is bounded however few rows match.
+// key, whether it matches, and what a copy needs to know. The condition is not a
+// filter here, so that the work of a transaction is bounded however few rows match.
 func (s *statements) page(after, end key, size int) query {
 	var q query
 	bounds := s.compare(&q, "<=", end, 0, len(end))
 	if after != nil {
 		bounds += " AND " + s.compare(&q, ">", after, 0, len(after))
 	}
-	due := "true"
+	outputs := append(slices.Clone(s.keys), s.where+" IS TRUE")
 	if s.copy != nil {
-		due = s.copy.missing()
+		for _, output := range s.copy.outputs() {
+			outputs = append(outputs, fmt.Sprintf("CASE WHEN %s THEN %s END", s.where, output))
+		}
 	}
-	q.sql = fmt.Sprintf("SELECT %[1]s, CASE WHEN %[2]s THEN %[3]s END FROM %[4]s WHERE %[5]s ORDER BY %[1]s LIMIT %[6]d",
-		list(s.keys), s.where, due, s.from, bounds, size)
+	q.sql = fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d", list(outputs), s.from, bounds, list(s.keys), size)
 	return q
 }
 
-// write changes the matching rows from first to last. An update returns whether
-// each row matches even afterwards.
+// assignedValues reads the keys of the matching rows, and the columns that the update changes.
+func (s *statements) assignedValues(first, last key) query {
+	var q query
+	outputs := append(slices.Clone(s.keys), mapped(s.change.columns, parse.QuoteIdent)...)
+	q.sql = fmt.Sprintf("SELECT %s FROM %s WHERE %s", list(outputs), s.from, s.matching(&q, first, last))
+	return q
+}
+
+// write changes the matching rows from first to last.
 func (s *statements) write(first, last key) query {
 	var q query
 	where := s.matching(&q, first, last)
@@ -171,7 +202,7 @@ func (s *statements) write(first, last key) query {
 	case s.copy != nil:
 		q.sql = s.copy.insert(s.from, where)
 	case s.set != "":
-		q.sql = fmt.Sprintf("UPDATE %s SET %s\nWHERE %s RETURNING %s IS TRUE", s.from, s.set, where, s.where)
+		q.sql = fmt.Sprintf("UPDATE %s SET %s\nWHERE %s", s.from, s.set, where)
 	default:
 		q.sql = fmt.Sprintf("DELETE FROM %s\nWHERE %s", s.from, where)
 	}

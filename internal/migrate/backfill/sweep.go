@@ -2,12 +2,8 @@ package backfill
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
@@ -29,19 +25,41 @@ type sweep struct {
 	total int64
 	// keyIsStable is set once a copy's new key has proved to follow from its row.
 	keyIsStable bool
-	result      Result
+	// comparing is set once an update has left rows that match. From then on each
+	// batch reads its rows first, to tell whether it has changed those.
+	comparing bool
+	result    Result
 }
 
 // page is a run of consecutive rows.
 type page struct {
 	rows int
 	last key
-	// due counts the rows still to do. firstDue holds the first few, and lastDue the last.
-	due      int64
-	firstDue []key
-	lastDue  key
-	// present counts the matching rows that have their copy.
-	present int64
+	// Each matching row is in one of these. Only a copy has any that are not due.
+	due, tooLong keySet
+	copied       []copiedRow
+}
+
+// copiedRow is a row whose new key, here as text, is in the target.
+type copiedRow struct {
+	key    key
+	newKey string
+}
+
+// keySet counts rows, and holds the keys of the first few and of the last.
+type keySet struct {
+	count int64
+	first []key
+	last  key
+}
+
+func (s *keySet) add(k key) { s.addAll(keySet{1, []key{k}, k}) }
+
+func (s *keySet) addAll(more keySet) {
+	if more.count > 0 {
+		s.count, s.last = s.count+more.count, more.last
+		s.first = append(s.first, more.first[:min(len(more.first), maxSamples-len(s.first))]...)
+	}
 }
 
 func (s *sweep) run(ctx context.Context) error {
@@ -50,6 +68,9 @@ func (s *sweep) run(ctx context.Context) error {
 		return err
 	}
 	if !s.options.DryRun && !s.options.Check {
+		if err := s.survey(ctx); err != nil {
+			return err
+		}
 		if err := s.change(ctx); err != nil {
 			return err
 		}
@@ -59,7 +80,8 @@ func (s *sweep) run(ctx context.Context) error {
 
 // prepare reads the catalog, and has the server check the statements before any runs.
 func (s *sweep) prepare(ctx context.Context) (err error) {
-	if s.sql, err = newStatements(ctx, s.db, s.options); err != nil {
+	s.sql, err = newStatements(ctx, s.db, s.options)
+	if err != nil {
 		return err
 	}
 	s.result.Key = "(" + list(namesOf(s.sql.table.key)) + ")"
@@ -78,18 +100,23 @@ func (s *sweep) prepare(ctx context.Context) (err error) {
 }
 
 func (s *sweep) estimate(ctx context.Context) error {
-	if s.total = s.sql.table.estimate; s.total > 0 || s.options.Progress == nil {
+	s.total = s.sql.table.estimate
+	if s.total > 0 || s.options.Progress == nil {
 		return nil
 	}
 	rows, err := s.db.Texts(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) AS counted", s.sql.table, maxCounted))
 	if err != nil {
 		return err
 	}
-	if s.total, err = strconv.ParseInt(rows[0][0], 10, 64); s.total == maxCounted {
+	s.total, err = strconv.ParseInt(rows[0][0], 10, 64)
+	if s.total == maxCounted {
 		s.total = 0
 	}
 	return err
 }
+
+// readSize is the size of a page in the passes that only read.
+func (s *sweep) readSize() int { return max(s.options.Batch, DefaultBatch) }
 
 // walk hands visit the table's pages in order; if it fails, the page is read again.
 // It ends at the key that was greatest at its start, so inserts cannot outrun it.
@@ -106,7 +133,8 @@ func (s *sweep) walk(ctx context.Context, checking bool, most int, visit func(pa
 	for read := int64(0); ; {
 		var p page
 		err := s.retry(ctx, func() (err error) {
-			if p, err = s.read(ctx, after, end); err != nil {
+			p, err = s.read(ctx, after, end)
+			if err != nil {
 				return err
 			}
 			return visit(p)
@@ -141,127 +169,37 @@ func (s *sweep) read(ctx context.Context, after, end key) (p page, err error) {
 	_, err = s.sql.page(after, end, s.size.rows).each(ctx, s.db, func(row [][]byte) {
 		p.rows++
 		p.last = clone(row[:len(end)])
-		switch due := row[len(end)]; {
-		case isTrue(due):
-			p.lastDue = p.last
-			if p.due++; p.due <= maxSamples {
-				p.firstDue = append(p.firstDue, p.last)
-			}
-		case due != nil:
-			p.present++
+		switch more := row[len(end):]; {
+		case !isTrue(more[0]):
+		case s.sql.copy != nil:
+			s.sql.copy.place(&p, more[1:])
+		default:
+			p.due.add(p.last)
 		}
 	})
 	return p, err
 }
 
-// change is the pass that writes.
-func (s *sweep) change(ctx context.Context) error {
-	most, limit := s.options.Batch, rate.Inf
-	if r := s.options.Rate; r > 0 {
-		most, limit = min(most, r), rate.Limit(r)
-	}
-	limiter := rate.NewLimiter(limit, most)
-	limiter.AllowN(time.Now(), most) // the first batch pays like the others
-	return s.walk(ctx, false, most, func(p page) error {
-		if p.due == 0 {
-			s.result.Present += p.present
-			return nil
-		}
-		if err := s.checkKeyIsStable(ctx, p); err != nil {
-			return err
-		}
-		changed, err := s.write(ctx, p)
+// show has the server write the first keys of a set as text.
+func (s *sweep) show(ctx context.Context, keys keySet) (Rows, error) {
+	rows := Rows{Count: keys.count}
+	for _, k := range keys.first {
+		_, err := s.sql.show(k).each(ctx, s.db, func(row [][]byte) { rows.Samples = append(rows.Samples, string(row[0])) })
 		if err != nil {
-			return err
-		}
-		return limiter.WaitN(ctx, min(int(changed), most))
-	})
-}
-
-// write commits one batch. If the answer to COMMIT is lost, the batch is simply
-// tried again, since the rows that it changed no longer match. Where some do, that
-// could change them twice, so the batch is left to the coverage check.
-func (s *sweep) write(ctx context.Context, p page) (changed int64, err error) {
-	var unsettled int64
-	err = s.db.Transact(ctx, func() (err error) {
-		changed, err = s.sql.write(p.firstDue[0], p.lastDue).each(ctx, s.db, func(row [][]byte) {
-			if isTrue(row[0]) {
-				unsettled++
-			}
-		})
-		return err
-	})
-	if errors.Is(err, client.ErrUnconfirmed) {
-		s.result.Unconfirmed++
-		if unsettled > 0 {
-			s.result.Unsettled += unsettled
-			return changed, nil
+			return rows, err
 		}
 	}
-	if err != nil {
-		return 0, err
-	}
-	s.result.Batches++
-	s.result.Changed += changed
-	s.result.Unsettled += unsettled
-	if s.sql.copy != nil {
-		s.result.Present += p.present + max(0, p.due-changed)
-	}
-	return changed, nil
-}
-
-func (s *sweep) checkKeyIsStable(ctx context.Context, p page) error {
-	if s.keyIsStable || s.options.Select == "" || p.due == 0 {
-		return nil
-	}
-	var q query
-	where := s.sql.matching(&q, p.firstDue[0], p.lastDue)
-	q.sql = s.sql.copy.unstable(s.sql.from, where)
-	found, err := q.each(ctx, s.db, func([][]byte) {})
-	if found > 0 {
-		return errUnstableKey
-	}
-	s.keyIsStable = err == nil
-	return err
-}
-
-// check is the pass that counts the rows still to do. It goes by pages too,
-// because a count of a large table would outlast a transaction.
-func (s *sweep) check(ctx context.Context) error {
-	var samples []key
-	err := s.walk(ctx, true, max(s.options.Batch, DefaultBatch), func(p page) error {
-		if err := s.checkKeyIsStable(ctx, p); err != nil {
-			return err
-		}
-		s.result.Remaining += p.due
-		samples = append(samples, p.firstDue[:min(len(p.firstDue), maxSamples-len(samples))]...)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return s.retry(ctx, func() (err error) {
-		s.result.Samples, err = s.show(ctx, samples...)
-		return err
-	})
-}
-
-func (s *sweep) show(ctx context.Context, keys ...key) (shown []string, err error) {
-	for _, k := range keys {
-		if _, err := s.sql.show(k).each(ctx, s.db, func(row [][]byte) { shown = append(shown, string(row[0])) }); err != nil {
-			return nil, err
-		}
-	}
-	return shown, nil
+	return rows, nil
 }
 
 // locate adds the batch's keys to the server's error, if it can still tell them.
 func (s *sweep) locate(ctx context.Context, p page, err error) error {
-	if p.due == 0 || client.SQLState(err) == "" || s.db.Lost() {
+	if p.due.count == 0 || client.SQLState(err) == "" || s.db.Lost() {
 		return err
 	}
-	if keys, _ := s.show(ctx, p.firstDue[0], p.lastDue); len(keys) == 2 {
-		return fmt.Errorf("in the batch of %s from %s to %s: %w", s.result.Key, keys[0], keys[1], err)
+	bounds, showErr := s.show(ctx, keySet{first: []key{p.due.first[0], p.due.last}})
+	if showErr != nil {
+		return err
 	}
-	return err
+	return fmt.Errorf("in the batch of %s from %s to %s: %w", s.result.Key, bounds.Samples[0], bounds.Samples[1], err)
 }

@@ -19,9 +19,9 @@ const answerTimeout = 30 * time.Second
 type Options struct {
 	// DSN is the value of --dsn, and Application the default application_name.
 	DSN, Application string
-	// RetryTimeout is how long [Conn.Retry] goes on.
+	// RetryTimeout is how long [Conn.Retry] goes on after the first failure.
 	RetryTimeout time.Duration
-	// Notify is told of each lost connection.
+	// Notify, if set, is told what the user should know while the work goes on.
 	Notify func(message string)
 }
 
@@ -31,12 +31,41 @@ type Conn struct {
 	// Retries counts the attempts that failed and were made again.
 	Retries int64
 	options Options
+	// borrowed marks a connection that we have not opened, and so cannot open again.
+	borrowed bool
 }
 
-// Connect makes one attempt, since at first a mistake is likelier than an outage.
+// Connect tries again only if the server asks for that, since at first a mistake
+// is likelier than an outage.
 func Connect(ctx context.Context, o Options) (*Conn, error) {
-	conn, err := o.dial(ctx)
-	return &Conn{PgConn: conn, options: o}, err
+	switch {
+	case o.DSN == "":
+		return nil, errors.New("--dsn is required")
+	case o.RetryTimeout <= 0:
+		return nil, fmt.Errorf("--retry-timeout is %v, but must be positive", o.RetryTimeout)
+	}
+	c := &Conn{options: o}
+	if err := c.repeat(ctx, isBusy, func() error { return c.reconnect(ctx) }); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Borrow wraps a connection that stays its caller's.
+func Borrow(conn *pgconn.PgConn) *Conn {
+	return &Conn{PgConn: conn, options: Options{RetryTimeout: DefaultRetryTimeout}, borrowed: true}
+}
+
+func (c *Conn) reconnect(ctx context.Context) (err error) {
+	c.PgConn, err = c.options.dial(ctx)
+	return err
+}
+
+// Notify passes a message to [Options.Notify].
+func (c *Conn) Notify(message string) {
+	if c.options.Notify != nil {
+		c.options.Notify(message)
+	}
 }
 
 // Lost reports whether the connection has ended.
@@ -68,12 +97,12 @@ func (c *Conn) Texts(ctx context.Context, sql string, args ...string) ([][]strin
 }
 
 // ErrUnconfirmed marks a COMMIT that may or may not have happened.
-var ErrUnconfirmed = errors.New("no answer to COMMIT")
+var ErrUnconfirmed = errors.New("the outcome of COMMIT is unknown")
 
-// Transact runs work in a transaction. Once COMMIT is sent it waits for the
-// answer even if ctx ends, so that a stopped run knows what it did.
-func (c *Conn) Transact(ctx context.Context, work func() error) error {
-	if err := c.Exec(ctx, "BEGIN").Close(); err != nil {
+// Transact runs work after the statement begin. Once COMMIT is sent it waits for
+// the answer even if ctx ends, so that a stopped run knows what it did.
+func (c *Conn) Transact(ctx context.Context, begin string, work func() error) error {
+	if err := c.Exec(ctx, begin).Close(); err != nil {
 		return err
 	}
 	err := work()
@@ -86,7 +115,7 @@ func (c *Conn) Transact(ctx context.Context, work func() error) error {
 		return err
 	}
 	err = c.Exec(ctx, "COMMIT").Close()
-	if err != nil && c.Lost() {
+	if err != nil && (c.Lost() || isUnavailable(err)) {
 		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 	}
 	return err
@@ -100,14 +129,37 @@ func SQLState(err error) string {
 	return ""
 }
 
-// Explain returns the lines that psql prints below the server's error, each
-// after a line break.
-func Explain(e *pgconn.PgError) (lines string) {
-	if e.Detail != "" {
-		lines += "\nDETAIL: " + e.Detail
+// Explained adds to the server's error the lines that psql prints below it.
+func Explained(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || errors.As(err, new(explained)) {
+		return err
 	}
-	if e.Hint != "" {
-		lines += "\nHINT: " + e.Hint
+	return explained{err, e}
+}
+
+type explained struct {
+	error
+	server *pgconn.PgError
+}
+
+func (e explained) Unwrap() error { return e.error }
+
+func (e explained) Error() string {
+	text := e.error.Error()
+	if e.server.Detail != "" {
+		text += "\nDETAIL: " + e.server.Detail
 	}
-	return lines
+	if e.server.Hint != "" {
+		text += "\nHINT: " + e.server.Hint
+	}
+	return text
+}
+
+// Plural returns a count with its noun.
+func Plural[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -25,6 +26,9 @@ var (
 
 func (o Options) config() (*pgconn.Config, error) {
 	config, err := pgconn.ParseConfig(o.DSN)
+	if err == nil && needsVerification(config) {
+		config, err = pgconn.ParseConfig(withDefault(o.DSN, "sslmode=verify-full"))
+	}
 	if err != nil || strayAt.MatchString(o.DSN) {
 		return nil, errDSN
 	}
@@ -44,13 +48,21 @@ func (o Options) dial(ctx context.Context) (*pgconn.PgConn, error) {
 	if err != nil {
 		return nil, err
 	}
+	return connect(ctx, config)
+}
+
+func connect(ctx context.Context, config *pgconn.Config) (*pgconn.PgConn, error) {
 	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil && !isLocal(config.Host) && isTLSFailure(err) {
+		err = fmt.Errorf("%w\nHINT: %s", err, verifyHint)
+	}
 	if err != nil {
-		return nil, connectError{err, config.Password}
+		return nil, connectError{Explained(err), config.Password}
 	}
 	if conn.ParameterStatus("standard_conforming_strings") == "off" {
 		// The server would end a string elsewhere than our parser does.
-		return conn, errors.New("the server has standard_conforming_strings off; add standard_conforming_strings=on to --dsn")
+		_ = conn.Close(ctx) // nothing has been sent
+		return nil, errors.New("the server has standard_conforming_strings off; add standard_conforming_strings=on to --dsn")
 	}
 	return conn, nil
 }

@@ -1,0 +1,111 @@
+package backfill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// OptionsFor returns the run that does the work of an UPDATE or DELETE.
+func OptionsFor(statement string) (Options, error) {
+	tree, err := parse.Tree(statement)
+	if err != nil {
+		return Options{}, errors.New(pgerr.From(err).Message)
+	}
+	update, deletion := tree.GetUpdateStmt(), tree.GetDeleteStmt()
+	switch {
+	case update == nil && deletion == nil:
+		return Options{}, errors.New("a backfill is an UPDATE or a DELETE")
+	case update.GetWithClause() != nil || deletion.GetWithClause() != nil || update.GetFromClause() != nil || deletion.GetUsingClause() != nil:
+		return Options{}, errors.New("a backfill takes no WITH, FROM or USING; read other tables in a subquery")
+	case update.GetReturningList() != nil || deletion.GetReturningList() != nil:
+		return Options{}, errors.New("a backfill takes no RETURNING")
+	case update != nil && update.WhereClause == nil:
+		return Options{}, errors.New("a backfill's UPDATE needs a WHERE that is false for a row that is done, such as w IS NULL")
+	}
+	table := cmp.Or(update.GetRelation(), deletion.GetRelation())
+	o := Options{
+		Table:  parse.Name{Schema: table.Schemaname, Name: table.Relname}.String(),
+		Delete: deletion != nil, Where: "true", Batch: DefaultBatch,
+	}
+	if table.Alias != nil {
+		o.Alias = parse.QuoteIdent(table.Alias.Aliasname)
+	}
+	beforeWhere := statement
+	if at := whereKeyword(statement); at >= 0 {
+		beforeWhere, o.Where = statement[:at], strings.TrimSpace(statement[at+len("where"):])
+	}
+	if update != nil {
+		o.Set = strings.TrimSpace(beforeWhere[afterSet(statement, int(update.TargetList[0].GetResTarget().Location)):])
+	}
+	return o, o.checkFragments()
+}
+
+// whereKeyword returns the offset of the statement's own WHERE, or -1.
+func whereKeyword(statement string) int {
+	depth, previous := 0, ""
+	for _, t := range parse.Tokens(statement) {
+		switch {
+		case t.Text == "(":
+			depth++
+		case t.Text == ")":
+			depth--
+		case depth == 0 && previous != "." && strings.EqualFold(t.Text, "where"):
+			return t.Offset
+		}
+		previous = t.Text
+	}
+	return -1
+}
+
+// afterSet returns where the SET before an UPDATE's first column ends.
+func afterSet(statement string, firstColumn int) (end int) {
+	for _, t := range parse.Tokens(statement[:firstColumn]) {
+		if strings.EqualFold(t.Text, "set") {
+			end = t.Offset + len(t.Text)
+		}
+	}
+	return end
+}
+
+// Command returns the shell command for the options of [OptionsFor].
+func (o Options) Command() string {
+	command := `dsql-local backfill --dsn "$DATABASE_URL"`
+	for _, flag := range [][2]string{{"table", o.Table}, {"alias", o.Alias}, {"set", o.Set}, {"where", o.Where}} {
+		if flag[1] != "" {
+			command += " --" + flag[0] + " " + quoteForShell(flag[1])
+		}
+	}
+	if o.Delete {
+		command += " --delete"
+	}
+	if o.Cascade {
+		command += " --cascade"
+	}
+	return command
+}
+
+func quoteForShell(word string) string {
+	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789_.") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// ErrIncomplete is wrapped by the error of a step that leaves rows to do.
+var ErrIncomplete = errors.New("the backfill is incomplete")
+
+// RunStep is Run for a step of a migration, which must not pass while rows remain.
+func RunStep(ctx context.Context, db *client.Conn, o Options) (Result, error) {
+	r, err := Run(ctx, db, o)
+	if err == nil && !r.Complete() {
+		err = fmt.Errorf("%w: %s", ErrIncomplete, r.Shortfall())
+	}
+	return r, err
+}

@@ -1,0 +1,139 @@
+package migrate
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// markup is the language of a tool's comments, its marks.
+type markup struct {
+	// tool is Plain for those of which we know only the down parts.
+	tool Tool
+	// sign matches a comment that shows that a file is written in this markup.
+	sign *regexp.Regexp
+	// mark matches a line, without the spaces around it, that is passed to obey.
+	mark *regexp.Regexp
+	obey func(s *script, match []string, line int) error
+	// plainOnly is set where the sign could be an ordinary comment in the files
+	// of another tool.
+	plainOnly bool
+}
+
+var (
+	// annotation matches the marks of goose, sql-migrate and dbmate.
+	annotation = regexp.MustCompile(`(?i)^--\s*(?:\+goose\b|\+migrate\b|migrate:(up|down)\b)(.*)`)
+	ternMark   = regexp.MustCompile(`(?i)^---- create above / drop below ----`)
+	// headingMark matches the marks of node-pg-migrate.
+	headingMark = regexp.MustCompile(`(?i)^--[\s-]*(up|down)\s+migration[\s:-]*$`)
+)
+
+var markups = []*markup{
+	{tool: Goose, sign: regexp.MustCompile(`(?i)^--\s*\+goose\b`), mark: annotation, obey: (*script).obeyAnnotation},
+	{tool: Plain, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
+	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
+	{tool: Plain, sign: ternMark, mark: ternMark, obey: (*script).obeyTern},
+	{tool: Plain, sign: headingMark, mark: headingMark, obey: (*script).obeyHeading, plainOnly: true},
+}
+
+// markupOf returns the markup of a file with these comments, or nil.
+func markupOf(comments []parse.Token, layout Tool) *markup {
+	for _, m := range markups {
+		if m.plainOnly && layout != Plain {
+			continue
+		}
+		if slices.ContainsFunc(comments, func(c parse.Token) bool { return m.sign.MatchString(c.Text) }) {
+			return m
+		}
+	}
+	return nil
+}
+
+func (s *script) obeyAnnotation(match []string, line int) error {
+	switch command := strings.ToLower(strings.Join(strings.Fields(match[1]+" "+match[2]), " ")); command {
+	case "up", "up transaction:true":
+		return s.startUp()
+	case "up notransaction", "up transaction:false":
+		s.up.NoTransaction = true
+		return s.startUp()
+	case "down", "down transaction:true":
+		return s.startDown()
+	case "down notransaction", "down transaction:false":
+		err := s.startDown()
+		s.part.NoTransaction = true
+		return err
+	case "no transaction":
+		s.up.NoTransaction = true
+	case "statementbegin":
+		err := s.checkClosed()
+		s.block = line
+		return err
+	case "statementend":
+		if s.block == 0 {
+			return s.fault(line, "StatementEnd has no StatementBegin")
+		}
+		s.block = 0
+	case "envsub on":
+		if s.part == s.up {
+			return s.fault(line, "dsql-local does not substitute environment variables (ENVSUB); run goose itself against the server")
+		}
+	case "envsub off":
+	default:
+		return s.fault(line, "unknown annotation %q", command)
+	}
+	return nil
+}
+
+func (s *script) obeyTern([]string, int) error {
+	s.marked, s.hasUp = true, true
+	return s.startDown()
+}
+
+// obeyHeading needs no Up before a Down. But a file that starts with Down and
+// has no Up is a down file, which the user must have named in order to run it.
+func (s *script) obeyHeading(match []string, _ int) error {
+	isUp := func(c parse.Token) bool {
+		m := headingMark.FindStringSubmatch(c.Text)
+		return m != nil && strings.EqualFold(m[1], "up")
+	}
+	s.marked, s.hasUp = true, true
+	switch {
+	case strings.EqualFold(match[1], "up"):
+		return s.startUp()
+	case len(s.up.Statements) > 0 || slices.ContainsFunc(s.comments, isUp):
+		return s.startDown()
+	}
+	return nil
+}
+
+func (s *script) startUp() error {
+	s.hasUp = true
+	return s.startPart(s.up)
+}
+
+func (s *script) startDown() error {
+	if s.up.Down == nil {
+		s.up.Down = &File{Path: s.up.Path, Name: s.up.Name}
+	}
+	if err := s.checkNoStepFollows(s.lines.offset); err != nil {
+		return err
+	}
+	return s.startPart(s.up.Down)
+}
+
+func (s *script) startPart(part *File) error {
+	if !s.marked && len(s.up.Statements) > 0 {
+		return s.fault(s.up.Statements[0].Line, "this statement stands before the Up annotation")
+	}
+	s.part, s.marked = part, true
+	return s.checkClosed()
+}
+
+func (s *script) checkClosed() error {
+	if s.block != 0 {
+		return s.fault(s.block, "StatementBegin has no StatementEnd")
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// A bare numeric column holds any number on PostgreSQL. On DSQL it is
+// numeric(18,6), and rounds without a word.
+const (
+	bareScale    = 6
+	bareModifier = (18<<16 | bareScale) + 4
+)
+
+// numericGuard finds the values of a fixture that such a column has rounded.
+type numericGuard struct {
+	// declared holds the names of the columns that have been declared bare. The
+	// catalog cannot tell them from those that ask for numeric(18,6).
+	declared map[string]bool
+	// columns holds the columns of each table, until a statement may have changed them.
+	columns map[parse.Name][]pgconn.FieldDescription
+}
+
+// checkNumerics looks at a statement that has succeeded. Rounded rows of a dump
+// or a COPY are an error. An INSERT that someone wrote for DSQL does there what
+// it has done here, and gets a warning.
+func (l *loader) checkNumerics(ctx context.Context, conn *pgconn.PgConn, s Statement, inDump bool) error {
+	g := &l.numerics
+	if s.Kind != "INSERT" && !s.CopyIn {
+		g.columns = nil
+		g.noteDeclarations(s)
+		return nil
+	}
+	if !inDump && len(g.declared) == 0 || len(s.Objects) == 0 {
+		return nil
+	}
+	all, suspects, err := g.describe(ctx, conn, s.Objects[0], inDump)
+	if err != nil || len(suspects) == 0 {
+		return locate(err, []Statement{s}, 0)
+	}
+	names, rows := givenRows(s, all)
+	for line, row := range rows {
+		for i, value := range row[:min(len(row), len(names))] {
+			if !suspects[names[i]] || scaleOf(value) <= bareScale {
+				continue
+			}
+			column := s.Objects[0].String() + "." + parse.QuoteIdent(names[i])
+			const problem = "a bare numeric is numeric(18,6) on DSQL, so %s rounds %s; declare the column with enough places, such as numeric(%d,%d)"
+			if !inDump && !s.CopyIn {
+				l.warnOnce(fmt.Sprintf(problem, column, "some of its values", 38, 18))
+				continue
+			}
+			// The value is not quoted, since this may go to the log of a CI.
+			scale := max(scaleOf(value), 18)
+			return &Error{s.File, line, fmt.Errorf(problem, column, fmt.Sprintf("a value of %d places", scaleOf(value)), scale+20, scale)}
+		}
+	}
+	return nil
+}
+
+func (g *numericGuard) noteDeclarations(s Statement) {
+	if s.Kind != "CREATE TABLE" && s.Kind != "ALTER TABLE" {
+		return
+	}
+	tree, _ := parse.Tree(s.Text) // the server has parsed it
+	if rename := tree.GetRenameStmt(); g.declared[rename.GetSubname()] {
+		g.declared[rename.Newname] = true
+	}
+	for _, column := range parse.Find[*pg.ColumnDef](tree) {
+		names := column.GetTypeName().GetNames()
+		if len(names) > 0 && names[len(names)-1].GetString_().GetSval() == "numeric" && len(column.TypeName.Typmods) == 0 {
+			g.declared[column.Colname] = true
+		}
+	}
+}
+
+// describe returns a table's columns, and those of them that may be bare. In a
+// dump, no value has more places than its column had, so any may be.
+func (g *numericGuard) describe(ctx context.Context, conn *pgconn.PgConn, table parse.Name, inDump bool) (all []string, suspects map[string]bool, err error) {
+	if g.columns == nil {
+		g.columns = map[parse.Name][]pgconn.FieldDescription{}
+	}
+	if g.columns[table] == nil {
+		described, err := conn.Prepare(ctx, "", "SELECT * FROM "+table.String(), nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		g.columns[table] = described.Fields
+	}
+	suspects = map[string]bool{}
+	for _, f := range g.columns[table] {
+		all = append(all, f.Name)
+		if f.DataTypeOID == pgtype.NumericOID && f.TypeModifier == bareModifier && (inDump || g.declared[f.Name]) {
+			suspects[f.Name] = true
+		}
+	}
+	return all, suspects, nil
+}
+
+// scaleOf returns the places that a number needs, or 0 for any other text.
+func scaleOf(text string) int {
+	number, _, err := apd.NewFromString(strings.TrimSpace(text))
+	if err != nil {
+		return 0
+	}
+	number.Reduce(number)
+	return int(-number.Exponent)
+}
+
+// givenRows returns the columns that a COPY or an INSERT fills, and the constants
+// of each row with its line.
+func givenRows(s Statement, all []string) (names []string, rows iter.Seq2[int, []string]) {
+	tree, _ := parse.Tree(s.Text) // the server has parsed it
+	for _, column := range tree.GetCopyStmt().GetAttlist() {
+		names = append(names, column.GetString_().GetSval())
+	}
+	for _, column := range tree.GetInsertStmt().GetCols() {
+		names = append(names, column.GetResTarget().Name)
+	}
+	if names == nil {
+		names = all
+	}
+	if s.CopyIn {
+		return names, copiedRows(s, tree.GetCopyStmt())
+	}
+	return names, func(yield func(int, []string) bool) {
+		for _, values := range tree.GetInsertStmt().GetSelectStmt().GetSelectStmt().GetValuesLists() {
+			var row []string
+			for _, value := range values.GetList().Items {
+				row = append(row, value.GetAConst().GetFval().GetFval()+value.GetAConst().GetSval().GetSval())
+			}
+			if !yield(s.Line, row) {
+				return
+			}
+		}
+	}
+}
+
+// copiedRows undoes no escapes, since a number has none.
+func copiedRows(s Statement, copyStmt *pg.CopyStmt) iter.Seq2[int, []string] {
+	options := map[string]string{}
+	for _, option := range copyStmt.GetOptions() {
+		options[option.GetDefElem().Defname] = option.GetDefElem().GetArg().GetString_().GetSval()
+	}
+	delimiter := options["delimiter"]
+	if options["format"] == "csv" {
+		return csvRows(s, rune(cmp.Or(delimiter, ",")[0]))
+	}
+	return func(yield func(int, []string) bool) {
+		number := s.DataLine
+		for line := range strings.Lines(s.Data) {
+			if !yield(number, strings.Split(line, cmp.Or(delimiter, "\t"))) {
+				return
+			}
+			number++
+		}
+	}
+}
+
+func csvRows(s Statement, delimiter rune) iter.Seq2[int, []string] {
+	reader := csv.NewReader(strings.NewReader(s.Data))
+	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = delimiter, true, -1
+	return func(yield func(int, []string) bool) {
+		for row, err := reader.Read(); err == nil; row, err = reader.Read() {
+			line, _ := reader.FieldPos(0)
+			if !yield(s.DataLine+line-1, row) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package migrate
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Tool is a program that applies migrations.
+type Tool string
+
+// The tools whose ways are known. DSQLLocal is our own runner.
+const (
+	Plain         Tool = "plain SQL"
+	Goose         Tool = "goose"
+	GolangMigrate Tool = "golang-migrate"
+	Flyway        Tool = "Flyway"
+	Prisma        Tool = "Prisma"
+	Drizzle       Tool = "Drizzle"
+	Liquibase     Tool = "Liquibase"
+	Sqlx          Tool = "sqlx"
+	DSQLLocal     Tool = "dsql-local"
+)
+
+var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx}
+
+// habit is how a tool sends a migration, unless that opts out.
+type habit struct {
+	// wraps puts a migration in a transaction, and wrapsAll all pending ones in the same.
+	wraps, wrapsAll bool
+	// oneQuery sends a migration whole, which makes it a transaction too.
+	oneQuery bool
+	// historyApart keeps the history row out of the migration's transaction.
+	historyApart bool
+}
+
+var habits = map[Tool]habit{
+	Goose:         {wraps: true},
+	GolangMigrate: {oneQuery: true, historyApart: true},
+	Flyway:        {wraps: true, historyApart: true},
+	Prisma:        {oneQuery: true, historyApart: true},
+	Drizzle:       {wraps: true, wrapsAll: true},
+	Liquibase:     {wraps: true, historyApart: true},
+	Sqlx:          {wraps: true, oneQuery: true},
+	DSQLLocal:     {historyApart: true},
+}
+
+// readsPsql reports whether the tool knows psql's commands, and its form of COPY.
+func (t Tool) readsPsql() bool { return t == Plain || t == DSQLLocal }
+
+// flagValue is the tool's name as a user types it.
+func (t Tool) flagValue() string { return strings.ToLower(strings.Fields(string(t))[0]) }
+
+// ToolNames returns the names that [ToolNamed] takes.
+func ToolNames() (names []string) {
+	for _, t := range tools {
+		names = append(names, t.flagValue())
+	}
+	return names
+}
+
+// ToolNamed returns the tool of a name, in any letter case.
+func ToolNamed(name string) (Tool, error) {
+	for _, t := range tools {
+		if strings.EqualFold(name, t.flagValue()) || name == string(t) {
+			return t, nil
+		}
+	}
+	return "", fmt.Errorf("no tool is called %q; give one of %s", name, strings.Join(ToolNames(), ", "))
+}
