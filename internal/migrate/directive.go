@@ -41,6 +41,16 @@ func (s *script) directivesBefore(end int) (found []directive) {
 	return found
 }
 
+// DirectivesIn returns what follows "dsql-local:" in each comment of a text.
+func DirectivesIn(text string) (directives []string) {
+	for _, c := range parse.Comments(text) {
+		if m := directiveComment.FindStringSubmatch(c.Text); m != nil {
+			directives = append(directives, m[1])
+		}
+	}
+	return directives
+}
+
 const misplacedStep = `"-- dsql-local: backfill" must stand on a line of its own, above an UPDATE or DELETE`
 
 func (s *script) addDirectives(stmt *Statement) *Error {

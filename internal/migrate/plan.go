@@ -21,7 +21,8 @@ func (f File) habit(mode Transaction) habit {
 	case PerStatement:
 		h.wraps, h.wrapsAll, h.oneQuery = false, false, false
 	case PerFile:
-		h.wraps, h.wrapsAll = true, false
+		// A tool that sends a file as one query has no transaction to put its history in.
+		h.wraps, h.wrapsAll, h.historyApart = true, false, h.historyApart && h.oneQuery
 	}
 	if f.NoTransaction {
 		h.wraps, h.wrapsAll = false, false

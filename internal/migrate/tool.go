@@ -41,7 +41,6 @@ var habits = map[Tool]habit{
 	Drizzle:       {wraps: true, wrapsAll: true},
 	Liquibase:     {wraps: true, historyApart: true},
 	Sqlx:          {wraps: true, oneQuery: true},
-	DSQLLocal:     {historyApart: true},
 }
 
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.
