@@ -31,7 +31,9 @@ type conn struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	in      *input
+	in *input
+	// message is the part of in that the decoder may read: it would read ahead.
+	message io.LimitedReader
 	decoder *pgproto3.Backend
 	out     output
 	sql     *sql.Conn
@@ -53,7 +55,9 @@ func newConn(s *Server, socket net.Conn, id uint32) *conn {
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	c.in = newInput(c.ctx, socket)
 	_, _ = rand.Read(c.secret[:]) // never fails
-	c.decoder = pgproto3.NewBackend(c.in, nil)
+	c.in.canAbandon = func() bool { return c.sql.CanAbandon() }
+	c.message.R = c.in
+	c.decoder = pgproto3.NewBackend(&c.message, nil)
 	c.decoder.SetMaxBodyLen(rules.MaxMessageSize - 4) // the length field counts itself
 	return c
 }
@@ -119,7 +123,12 @@ func (c *conn) serveMessage() error {
 // receive returns the next message, which is valid until the one after it.
 // Its errors are fatal.
 func (c *conn) receive() (pgproto3.FrontendMessage, error) {
-	msg, err := c.decoder.Receive()
+	var msg pgproto3.FrontendMessage
+	size, err := c.in.peekSize()
+	if err == nil {
+		c.message.N = int64(size)
+		msg, err = c.decoder.Receive()
+	}
 	if err == nil {
 		return msg, nil
 	}
@@ -128,7 +137,7 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 	switch {
 	case c.ctx.Err() != nil:
 		return nil, context.Cause(c.ctx)
-	case broken || errors.Is(err, io.ErrUnexpectedEOF):
+	case broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errHungUp
 	case tooLong:
 		return nil, fatal(rules.MessageSize.Err())

@@ -2,11 +2,15 @@ package server
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/dsql-local/dsql-local/sql"
 )
 
 const (
@@ -14,6 +18,9 @@ const (
 	// a client that has hung up.
 	watchInterval = 100 * time.Millisecond
 	maxReadAhead  = 1 << 20
+	// headerSize is that of a message's type and length.
+	headerSize     = 5
+	readBufferSize = 8 << 10
 )
 
 // input is a connection's incoming bytes, and the context of its statements.
@@ -25,7 +32,12 @@ const (
 type input struct {
 	socket net.Conn
 	parent context.Context
-	ahead  []byte // belongs to readAhead while that runs
+	// canAbandon reports whether the running message is sure to commit nothing.
+	canAbandon func() bool
+	// These belong to readAhead while that runs. Ahead holds the bytes that have
+	// been received and not read, mostly in buffer.
+	ahead, buffer []byte
+	hungUpAt      time.Time
 
 	mu       sync.Mutex
 	ctx      context.Context
@@ -36,11 +48,12 @@ type input struct {
 	seen     uint64 // begun, when the timer last fired
 	timer    *time.Timer
 	armed    bool
-	reading  chan struct{} // closed when readAhead returns
+	// stopReading is set while readAhead runs, and returns once that has.
+	stopReading func()
 }
 
 func newInput(parent context.Context, socket net.Conn) *input {
-	in := &input{socket: socket, parent: parent, armed: true}
+	in := &input{socket: socket, parent: parent, armed: true, buffer: make([]byte, readBufferSize)}
 	in.ctx, in.cancel = context.WithCancelCause(parent)
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -56,6 +69,23 @@ func (in *input) Read(p []byte) (int, error) {
 	n := copy(p, in.ahead)
 	in.ahead = in.ahead[n:]
 	return n, nil
+}
+
+// peekSize waits for the header of the next message, and returns the message's size.
+func (in *input) peekSize() (int, error) {
+	if len(in.ahead) < headerSize {
+		kept := copy(in.buffer, in.ahead)
+		n, err := io.ReadAtLeast(in.socket, in.buffer[kept:], headerSize-kept)
+		in.ahead = in.buffer[:kept+n]
+		if err != nil {
+			return 0, err
+		}
+	}
+	return messageSize(in.ahead), nil
+}
+
+func messageSize(header []byte) int {
+	return max(1+int(int32(binary.BigEndian.Uint32(header[1:]))), headerSize)
 }
 
 // begin marks the start of work on a message, and returns the context that a
@@ -90,13 +120,11 @@ func (in *input) end() {
 // stopReadingAhead gives the socket back to the connection's goroutine.
 func (in *input) stopReadingAhead() {
 	in.mu.Lock()
-	reading := in.reading
-	in.reading = nil
+	stop := in.stopReading
+	in.stopReading = nil
 	in.mu.Unlock()
-	if reading != nil {
-		_ = in.socket.SetReadDeadline(time.Now())
-		<-reading
-		in.clearDeadline()
+	if stop != nil {
+		stop()
 	}
 }
 
@@ -150,27 +178,65 @@ func (in *input) watch() {
 	defer in.mu.Unlock()
 	in.armed = false
 	switch {
-	case !in.busy || in.borrowed || in.reading != nil:
+	case !in.busy || in.borrowed || in.stopReading != nil:
 	case in.seen != in.begun:
 		in.seen = in.begun
 		in.arm()
 	default:
-		in.reading = make(chan struct{})
-		go in.readAhead(in.reading)
+		stop, done := make(chan struct{}), make(chan struct{})
+		in.stopReading = func() {
+			close(stop)
+			_ = in.socket.SetReadDeadline(time.Now())
+			<-done
+			in.clearDeadline()
+		}
+		go func() {
+			defer close(done)
+			in.readAhead(stop)
+		}()
 	}
 }
 
-func (in *input) readAhead(done chan struct{}) {
-	defer close(done)
+func (in *input) readAhead(stop <-chan struct{}) {
 	buf := make([]byte, 4096)
 	for len(in.ahead) < maxReadAhead {
 		n, err := in.socket.Read(buf)
 		in.ahead = append(in.ahead, buf[:n]...)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return
+		}
 		if err != nil {
-			if !errors.Is(err, os.ErrDeadlineExceeded) {
-				in.interrupt(errHungUp)
-			}
+			in.afterHangUp(stop)
 			return
 		}
 	}
+}
+
+// afterHangUp stops the running statement once nobody could tell that it did not
+// end. PostgreSQL runs all that a client has sent, so a write that timed out may
+// yet commit. That holds here until the transaction is too old to.
+func (in *input) afterHangUp(stop <-chan struct{}) {
+	if in.hungUpAt.IsZero() {
+		in.hungUpAt = time.Now()
+	}
+	isLast := !holdsStatement(in.ahead)
+	for !(isLast && in.canAbandon()) && time.Since(in.hungUpAt) < sql.MaxSilence {
+		select {
+		case <-stop:
+			return
+		case <-time.After(watchInterval):
+		}
+	}
+	in.interrupt(errHungUp)
+}
+
+// holdsStatement reports whether any of some messages is a Query or an Execute.
+func holdsStatement(messages []byte) bool {
+	for len(messages) >= headerSize {
+		if messages[0] == 'Q' || messages[0] == 'E' {
+			return true
+		}
+		messages = messages[min(messageSize(messages), len(messages)):]
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
@@ -32,6 +33,8 @@ type Conn struct {
 	session *statement.Session
 	txn     *transaction
 	named   *namedObjects
+	// abandonable is the answer of CanAbandon.
+	abandonable atomic.Bool
 }
 
 // Connect opens a connection, which the caller must close.
@@ -87,6 +90,10 @@ func (c *Conn) Abort() { c.txn.abort() }
 // and 'E' inside one that has failed.
 func (c *Conn) Status() byte { return c.txn.status }
 
+// CanAbandon reports whether a statement is running after which neither it nor
+// the rest of its message can have committed a write. Any goroutine may call it.
+func (c *Conn) CanAbandon() bool { return c.abandonable.Load() }
+
 // ChangedParameters returns the parameters that the protocol reports, as far as
 // they have changed since the last call.
 func (c *Conn) ChangedParameters() []settings.Parameter { return c.session.Settings.Changed() }
@@ -135,6 +142,8 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 
 // runSimple runs one statement of a simple query, and sends its result.
 func (c *Conn) runSimple(s *statement.Context, p *statement.Program, args []types.Value, last bool) error {
+	c.abandonable.Store(last && c.txn.commitsNothingBy(p))
+	defer c.abandonable.Store(false)
 	tag, err := c.runForClient(s, p, args, p.Result.HasRows)
 	// The last statement has not succeeded until it is committed.
 	if err == nil && last {

@@ -153,6 +153,8 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 		return false, err
 	}
 	c.txn.begin()
+	c.abandonable.Store(c.txn.commitsNothingBy(p.program))
+	defer c.abandonable.Store(false)
 	hasRows := p.prepared.program.Result.HasRows
 	if p.started && !hasRows && !p.prepared.stmt.IsEmpty() {
 		return false, pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)

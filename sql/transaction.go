@@ -97,6 +97,15 @@ func (t *transaction) run(s *statement.Context, p *statement.Program, args []typ
 	return tag, t.CheckAge()
 }
 
+// commitsNothingBy reports whether no write is committed if p is the last
+// statement that the connection runs.
+func (t *transaction) commitsNothingBy(p *statement.Program) bool {
+	if t.status != idle {
+		return p.Command != "" // COMMIT has none.
+	}
+	return p.NeverWrites && !t.session.Txn.Wrote()
+}
+
 func (t *transaction) abort() {
 	t.inScript = false
 	if t.status == idle {

@@ -15,8 +15,10 @@ type Program struct {
 	// Command names the statement in errors.
 	Command string
 	Effect  Effect
-	Params  []*types.Type
-	Result  Result
+	// NeverWrites marks a query that changes no row and calls no function of a user.
+	NeverWrites bool
+	Params      []*types.Type
+	Result      Result
 	// Schemas are those whose change would fail the transaction.
 	Schemas []catalog.OID
 	// Tables are the users' objects that it reads or writes.

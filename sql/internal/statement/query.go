@@ -85,10 +85,14 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	case s.Locks:
 		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
 	}
+	p.NeverWrites = !s.Writes
 	for _, access := range s.Access {
 		meta := access.Object.Header()
 		if meta.ID < catalog.FirstUserID {
 			continue
+		}
+		if _, isFunction := access.Object.(*catalog.Function); isFunction {
+			p.NeverWrites = false
 		}
 		p.Tables = append(p.Tables, meta)
 		if !slices.Contains(p.Schemas, meta.Schema) {
