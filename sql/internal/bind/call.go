@@ -170,7 +170,8 @@ func (b *binder) builtin(name string, args ...plan.Expr) *plan.Call {
 func (b *binder) invoke(in *invocation, chosen *candidate, c *pg.FuncCall) *plan.Call {
 	call := b.apply(chosen, in.args, plan.Function)
 	if f := chosen.f; in.variadic && f.Variadic && f.Args[len(f.Args)-1] == types.Any {
-		if call.Spread = true; call.Args[len(call.Args)-1].Type().Elem == nil {
+		call.Spread = true
+		if call.Args[len(call.Args)-1].Type().Elem == nil {
 			fail(locate(c.Args[len(c.Args)-1]), pgerrcode.DatatypeMismatch, "VARIADIC argument must be an array")
 		}
 	}

@@ -245,7 +245,8 @@ func (b *binder) typeName(name *pg.TypeName) catalog.TypeRef {
 
 // assign converts a value for storing under a declared type, or returns nil.
 func (b *binder) assign(e plan.Expr, ref catalog.TypeRef) plan.Expr {
-	if e = b.cast(e, resolve.ValueType(b.env.Catalog, ref), ref.Typmod, fn.Assignment); e == nil {
+	e = b.cast(e, resolve.ValueType(b.env.Catalog, ref), ref.Typmod, fn.Assignment)
+	if e == nil {
 		return nil
 	}
 	return b.inDomain(e, ref.Domain, false)
@@ -304,7 +305,8 @@ func (b *binder) unify(construct string, exprs []plan.Expr, nodes []*pg.Node) *t
 		fail(at(misfit), pgerrcode.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, exprs[misfit].Type())
 	}
 	for i, e := range exprs {
-		if exprs[i] = b.cast(e, common, types.NoTypmod, fn.Implicit); exprs[i] == nil {
+		exprs[i] = b.cast(e, common, types.NoTypmod, fn.Implicit)
+		if exprs[i] == nil {
 			fail(at(i), pgerrcode.CannotCoerce, "%s could not convert type %s to %s", strings.Replace(construct, "CASE", "CASE/WHEN", 1), e.Type(), common)
 		}
 	}

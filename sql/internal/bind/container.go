@@ -43,7 +43,8 @@ func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type) plan.Expr {
 		pgerr.Raise(pgerr.New(pgerrcode.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(a.Location))
 	default:
-		if form.T = s.unify("ARRAY", form.Args, a.Elements); !nested {
+		form.T = s.unify("ARRAY", form.Args, a.Elements)
+		if !nested {
 			form.T = arrayOf(form.T, a.Location)
 		}
 	}

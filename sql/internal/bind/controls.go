@@ -16,7 +16,8 @@ func controlsHint(r *fn.Registry, name string) string {
 		if f.Name == name {
 			args := make([]string, len(f.Args))
 			for i, t := range f.Args {
-				if args[i] = t.SQLName; i < len(f.ArgNames) {
+				args[i] = t.SQLName
+				if i < len(f.ArgNames) {
 					args[i] = f.ArgNames[i] + " " + args[i]
 				}
 			}

@@ -210,7 +210,8 @@ func (s *scope) extreme(m *pg.MinMaxExpr) plan.Expr {
 	if m.Op == pg.MinMaxOp_IS_LEAST {
 		form.Kind, keyword = plan.Least, "LEAST"
 	}
-	if form.T = s.unify(keyword, form.Args, m.Args); !form.T.Comparable() {
+	form.T = s.unify(keyword, form.Args, m.Args)
+	if !form.T.Comparable() {
 		fail(-1, pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", form.T)
 	}
 	return form

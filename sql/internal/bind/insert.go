@@ -149,7 +149,8 @@ func (in *insertion) fromValues(lists []*pg.Node) {
 	for i, row := range rows {
 		in.joinParts(row)
 		for n, e := range row {
-			if row[n] = in.value(n, e, nodeAt(lists[i].GetList().Items, n)); row[n] == nil {
+			row[n] = in.value(n, e, nodeAt(lists[i].GetList().Items, n))
+			if row[n] == nil {
 				if defaults[n] == nil {
 					defaults[n] = in.defaultOrNull(in.positions[in.listed[n]])
 				}

@@ -47,7 +47,6 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 	for _, r := range nullable {
 		r.nullable = true
 	}
-	s.joinAliases = append(s.joinAliases, j.Alias.GetAliasname(), j.JoinUsingAlias.GetAliasname())
 	if j.Alias != nil {
 		whole.hideName = false
 		whole.rename(j.Alias, "join expression")

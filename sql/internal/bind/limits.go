@@ -60,7 +60,8 @@ func (b *binder) repeat(before, copies int) { b.weigh((b.weight - before) * (cop
 
 // descend enters an expression or a query, which ascend leaves.
 func (b *binder) descend() {
-	if b.height++; b.height > maxHeight {
+	b.height++
+	if b.height > maxHeight {
 		fail(-1, pgerrcode.StatementTooComplex, "stack depth limit exceeded")
 	}
 	b.weigh(1)

@@ -62,7 +62,7 @@ func (s *scope) lockables(stmt *pg.SelectStmt, strength string, names []*pg.Node
 			fail(name.Location, pgerrcode.SyntaxError, "%s must specify unqualified relation names", strength)
 		}
 		i := slices.IndexFunc(s.all, func(r *relation) bool { return r.name == name.Relname })
-		if i < 0 && slices.Contains(s.joinAliases, name.Relname) {
+		if i < 0 && slices.ContainsFunc(s.visible, func(r *relation) bool { return r.name == name.Relname }) {
 			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a join", strength)
 		} else if i < 0 {
 			fail(name.Location, pgerrcode.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, name.Relname, strength)

@@ -136,7 +136,8 @@ func (b *binder) equality(mode plan.CallMode, left, right plan.Expr, location in
 func (b *binder) arrayOperator(name string, mode plan.CallMode, left, array plan.Expr, location int32) plan.Expr {
 	elem := types.Unknown
 	if t := array.Type(); t != types.Unknown {
-		if elem = t.Elem; elem == nil {
+		elem = t.Elem
+		if elem == nil {
 			fail(location, pgerrcode.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 		}
 	}
@@ -162,7 +163,8 @@ func (s *scope) inList(name string, e *pg.A_Expr) plan.Expr {
 	var fixed []plan.Expr
 	for _, node := range e.Rexpr.GetList().Items {
 		item := s.side(node)
-		if items = append(items, item); s.readsOwn(item.expr) {
+		items = append(items, item)
+		if s.readsOwn(item.expr) {
 			others = append(others, item)
 		} else {
 			fixed = append(fixed, item.expr)

@@ -27,8 +27,6 @@ type scope struct {
 	// innermost is the one of ctes that is being bound and was the last to start.
 	innermost *cte
 	clause    clause
-	// joinAliases are the names that joins have been given.
-	joinAliases []string
 	// collation is that of the operands bound so far of the innermost expression.
 	collation collation
 	// operand is VALUE, in a domain's constraint.

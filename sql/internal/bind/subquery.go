@@ -72,7 +72,8 @@ func (s *scope) subLink(link *pg.SubLink) plan.Expr {
 	}
 	sub.T = sub.Columns[0].T
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		if sub.Kind = plan.ArrayOfRows; sub.T.Elem == nil {
+		sub.Kind = plan.ArrayOfRows
+		if sub.T.Elem == nil {
 			sub.T = arrayOf(sub.T, -1)
 		}
 	}

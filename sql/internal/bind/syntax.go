@@ -23,17 +23,20 @@ func (b *binder) suggestName(node *pg.Node) (name string, firm bool) {
 	case *pg.Node_ColumnRef:
 		name = lastName(n.ColumnRef.Fields)
 	case *pg.Node_AIndirection:
-		if name = lastName(n.AIndirection.Indirection); name == "" {
+		name = lastName(n.AIndirection.Indirection)
+		if name == "" {
 			return b.suggestName(n.AIndirection.Arg)
 		}
 	case *pg.Node_FuncCall:
 		name = lastName(n.FuncCall.Funcname)
 	case *pg.Node_TypeCast:
-		if name, firm = b.suggestName(n.TypeCast.Arg); !firm {
+		name, firm = b.suggestName(n.TypeCast.Arg)
+		if !firm {
 			return lastName(n.TypeCast.TypeName.Names), false
 		}
 	case *pg.Node_CaseExpr:
-		if name, firm = b.suggestName(n.CaseExpr.Defresult); !firm {
+		name, firm = b.suggestName(n.CaseExpr.Defresult)
+		if !firm {
 			return "case", false
 		}
 	case *pg.Node_CollateClause:

@@ -67,7 +67,8 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
 		if set[position] != nil && (!partial[position] || len(item.Indirection) == 0) {
 			fail(-1, pgerrcode.SyntaxError, `multiple assignments to same column "%s"`, c.Name)
 		}
-		if partial[position] = len(item.Indirection) > 0; partial[position] {
+		partial[position] = len(item.Indirection) > 0
+		if partial[position] {
 			value = t.assignPart(cmp.Or[plan.Expr](set[position], old[position]), item, value)
 		}
 		switch {

@@ -185,7 +185,8 @@ func (s *scope) frame(def *pg.WindowDef, order []plan.SortKey) (f plan.Frame) {
 	case options&frameRows != 0:
 		f.Unit, keyword = plan.Rows, "ROWS"
 	case options&frameGroups != 0:
-		if f.Unit, keyword = plan.Groups, "GROUPS"; len(order) == 0 {
+		f.Unit, keyword = plan.Groups, "GROUPS"
+		if len(order) == 0 {
 			fail(def.Location, pgerrcode.WindowingError, "GROUPS mode requires an ORDER BY clause")
 		}
 	}
@@ -232,7 +233,8 @@ func (s *scope) rangeBound(b *plan.FrameBound, key plan.SortKey, node *pg.Node) 
 	if !ok {
 		fail(locate(node), pgerrcode.FeatureNotSupported, unsupported, strings.Replace(t.SQLName, "character varying", "text", 1))
 	}
-	if b.Offset = s.cast(offset, as[1], types.NoTypmod, fn.Implicit); b.Offset == nil {
+	b.Offset = s.cast(offset, as[1], types.NoTypmod, fn.Implicit)
+	if b.Offset == nil {
 		pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, unsupported+" and offset type %s", t, offset.Type()).
 			WithHint("Cast the offset value to an appropriate type.").At(locate(node)))
 	}

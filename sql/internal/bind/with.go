@@ -47,7 +47,8 @@ func (s *scope) with(with *pg.WithClause) {
 		list = append(list, &cte{def: def, level: s})
 	}
 	for i, c := range list {
-		if s.ctes = list[:i]; with.Recursive {
+		s.ctes = list[:i]
+		if with.Recursive {
 			s.ctes = list
 		}
 		if c.bound == nil {

@@ -31,7 +31,8 @@ func (r *Reader) take(n int, short error) ([]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if r.buf = append(r.buf, ahead...); len(r.buf) > types.MaxValueSize {
+		r.buf = append(r.buf, ahead...)
+		if len(r.buf) > types.MaxValueSize {
 			return nil, errTooLong
 		}
 		_, _ = r.in.Discard(len(ahead))
@@ -104,7 +105,8 @@ func (r *Reader) startBinaryRow() (bool, error) {
 	case len(r.fields):
 		return true, nil
 	case absent:
-		if b, err = r.take(1, nil); b != nil {
+		b, err = r.take(1, nil)
+		if b != nil {
 			err = malformed("received copy data after EOF marker")
 		}
 		return false, err

@@ -107,7 +107,8 @@ func (r *Reader) endLine(c byte) error {
 			ending = both
 		}
 	}
-	switch r.ending = cmp.Or(r.ending, ending); {
+	r.ending = cmp.Or(r.ending, ending)
+	switch {
 	case ending == r.ending:
 		return nil
 	case r.csv:
@@ -124,7 +125,8 @@ func (r *Reader) copyQuoted() error {
 		if !ok {
 			return err
 		}
-		switch r.buf = append(r.buf, c); c {
+		r.buf = append(r.buf, c)
+		switch c {
 		case r.quote:
 			return nil
 		case r.escape:
@@ -147,7 +149,8 @@ func (r *Reader) backslash() error {
 			if !r.skip("." + string(ending)) {
 				continue
 			}
-			if r.ended = true; cmp.Or(r.ending, ending) != ending {
+			r.ended = true
+			if cmp.Or(r.ending, ending) != ending {
 				return malformed("end-of-copy marker does not match previous newline style")
 			}
 			return nil

@@ -63,11 +63,13 @@ func (o *Options) set(def *pg.DefElem, reading bool) (err error) {
 		return o.setHeader(def, reading)
 	case "freeze":
 		var ok bool
-		if o.freeze, ok = parse.OptionBool(def); !ok {
+		o.freeze, ok = parse.OptionBool(def)
+		if !ok {
 			return pgerr.New(pgerrcode.SyntaxError, "freeze requires a Boolean value")
 		}
 	case "force_quote":
-		if o.quoteAll = def.Arg.GetAStar() != nil; !o.quoteAll {
+		o.quoteAll = def.Arg.GetAStar() != nil
+		if !o.quoteAll {
 			o.forceQuote, err = columnList(def)
 		}
 	case "force_not_null":
@@ -88,7 +90,8 @@ func (o *Options) set(def *pg.DefElem, reading bool) (err error) {
 func (o *Options) setText(def *pg.DefElem, text string, reading bool) error {
 	switch def.Defname {
 	case "format":
-		if o.csv, o.Binary = text == "csv", text == "binary"; !o.csv && !o.Binary && text != "text" {
+		o.csv, o.Binary = text == "csv", text == "binary"
+		if !o.csv && !o.Binary && text != "text" {
 			return invalid(`COPY format "%s" not recognized`, text).At(def.Location)
 		}
 	case "encoding":
@@ -106,7 +109,8 @@ func (o *Options) setText(def *pg.DefElem, text string, reading bool) error {
 
 func (o *Options) setHeader(def *pg.DefElem, reading bool) error {
 	var ok bool
-	if o.header, ok = parse.OptionBool(def); ok {
+	o.header, ok = parse.OptionBool(def)
+	if ok {
 		return nil
 	}
 	switch text, _ := parse.OptionText(def); {

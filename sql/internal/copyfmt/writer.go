@@ -50,7 +50,8 @@ func (w *Writer) Row(row []types.Value) error {
 		return w.flush("")
 	}
 	for i, v := range row {
-		if w.separate(i); v.IsNull() {
+		w.separate(i)
+		if v.IsNull() {
 			w.out = append(w.out, w.null...)
 			continue
 		}
@@ -84,7 +85,8 @@ func (w *Writer) cell(text []byte, forceQuotes bool) {
 
 func (w *Writer) flush(ending string) (err error) {
 	message := append(w.out, ending...)
-	if w.out = message[:0]; !w.Binary {
+	w.out = message[:0]
+	if !w.Binary {
 		if message, err = w.charset.Encode(message); err != nil {
 			return err
 		}

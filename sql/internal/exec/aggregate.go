@@ -155,7 +155,8 @@ func (a *aggregation) load(r *run, g *groups, group int) {
 	for _, grouping := range a.Groupings {
 		var outside int64
 		for _, k := range grouping.Keys {
-			if outside <<= 1; !slices.Contains(set.keys, k) {
+			outside <<= 1
+			if !slices.Contains(set.keys, k) {
 				outside |= 1
 			}
 		}

@@ -51,7 +51,8 @@ func (c *compiler) fullJoin(n *plan.Join, next step) step {
 		*place.in(r) = matched
 		err = left(r)
 		for i := 0; i < len(matched) && err == nil; i++ {
-			if r.tick(); !matched[i] {
+			r.tick()
+			if !matched[i] {
 				r.setNull(n.LeftColumns)
 				r.load(h.Carry, t.rows.row(i))
 				err = next(r)

@@ -91,7 +91,8 @@ func (c *cursor) descend(i int) error {
 	}
 	m, v := &c.prefix[i], types.Null
 	if m.value != nil {
-		if v = m.value(c.r); v.IsNull() {
+		v = m.value(c.r)
+		if v.IsNull() {
 			return nil
 		}
 	}
@@ -126,7 +127,8 @@ func (c *cursor) choicesOf(i int, array *types.Array) []string {
 		}
 	}
 	slices.Sort(keys)
-	if keys = slices.Compact(keys); c.Reverse {
+	keys = slices.Compact(keys)
+	if c.Reverse {
 		slices.Reverse(keys)
 	}
 	c.choices[i] = keys
@@ -206,7 +208,8 @@ func (c *cursor) entry(key, row string) (err error) {
 		c.stats.Bytes += int64(len(key) + len(row))
 	}
 	if c.secondary {
-		if key, row = table.SplitEntry(key, row); !c.IndexOnly {
+		key, row = table.SplitEntry(key, row)
+		if !c.IndexOnly {
 			if row, err = c.lookUp(key); err != nil {
 				return err
 			}

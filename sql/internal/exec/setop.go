@@ -51,7 +51,8 @@ func (c *compiler) setOp(n *plan.SetOp, next step) step {
 func (s *setOperation) pass(from []plan.ColumnID, accept func(*run, []types.Value) bool, next step) step {
 	return func(r *run) error {
 		row := s.at.in(r)
-		if r.save(from, row); !accept(r, row) {
+		r.save(from, row)
+		if !accept(r, row) {
 			return nil
 		}
 		r.load(s.columns, row)

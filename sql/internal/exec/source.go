@@ -153,9 +153,11 @@ func (c *compiler) source(s plan.Source, next step) step {
 			return nil
 		}
 		to := place.in(r)
-		if to.err = nil; to.yield == nil {
+		to.err = nil
+		if to.yield == nil {
 			to.yield = func(row []types.Value) error {
-				if to.err = take(r, row); to.err != nil {
+				to.err = take(r, row)
+				if to.err != nil {
 					return errAbandoned
 				}
 				return nil

@@ -50,7 +50,8 @@ func (c *compiler) remember(e *plan.Subquery, compute expr) expr {
 func (c *compiler) scalarSubquery(e *plan.Subquery) expr {
 	columns, at, seen := plan.IDs(e.Columns), c.scratch(len(e.Columns)), c.counter()
 	input := c.node(e.Plan, func(r *run) error {
-		if r.counters[seen]++; r.counters[seen] > 1 {
+		r.counters[seen]++
+		if r.counters[seen] > 1 {
 			return errSecondRow
 		}
 		r.save(columns, at.in(r))
@@ -149,7 +150,8 @@ func (c *compiler) bufferedSubquery(e *plan.Subquery) expr {
 		d := verdict{decisive: e.Kind == plan.AnyRow}
 		for i := range s.rows.len {
 			r.tick()
-			if r.load(columns, s.rows.row(i)); d.add(test(r)) {
+			r.load(columns, s.rows.row(i))
+			if d.add(test(r)) {
 				break
 			}
 		}

@@ -96,7 +96,8 @@ func (p *partition) open(r *run, first int) {
 	p.first, p.peers = first, append(p.peers[:0], 0)
 	n := 1
 	for ; first+n < p.rows.len && same.compare(p.row(0), p.row(n)) == 0; n++ {
-		if r.tick(); order.compare(p.row(n-1), p.row(n)) != 0 {
+		r.tick()
+		if order.compare(p.row(n-1), p.row(n)) != 0 {
 			p.peers = append(p.peers, n)
 		}
 	}
@@ -110,13 +111,15 @@ func (p *partition) row(i int) []types.Value { return p.rows.nth(p.first + i) }
 
 func (p *partition) emit(r *run, next step) error {
 	for p.current, p.group = 0, 0; p.current < p.Len(); p.current++ {
-		if r.tick(); p.current == p.peers[p.group+1] {
+		r.tick()
+		if p.current == p.peers[p.group+1] {
 			p.group++
 		}
 		p.findFrame()
 		r.load(p.Carry, p.row(p.current))
 		for i := range p.calls {
-			if p.call = &p.calls[i]; p.call.Func.Window != nil {
+			p.call = &p.calls[i]
+			if p.call.Func.Window != nil {
 				r.frame[p.call.Column] = r.computed(p.call.Func.Window(fn.Call{Env: r.env, Site: p.call.Site}, p))
 			} else {
 				r.frame[p.call.Column] = p.aggregate(r, &p.totals[i])

@@ -83,7 +83,8 @@ func (d *describer) node(n plan.Node, wanted plan.ColumnSet) *item {
 	}
 	d.setOutput(it, plan.Sets(n).Intersect(wanted).List())
 	for _, sub := range d.subplans {
-		if it.cost += sub.cost; sub.role == "InitPlan" {
+		it.cost += sub.cost
+		if sub.role == "InitPlan" {
 			it.children = slices.Insert(it.children, slices.IndexFunc(append(it.children, nil), isNoInitPlan), sub)
 		} else {
 			it.children = append(it.children, sub)
@@ -117,14 +118,16 @@ func (d *describer) width(columns []plan.ColumnID) (width int) {
 }
 
 func (d *describer) setOutput(it *item, columns []plan.ColumnID) {
-	if it.width = d.width(columns); d.verbose {
+	it.width = d.width(columns)
+	if d.verbose {
 		it.output = texts(columns, d.column)
 	}
 }
 
 // condition shows a node's condition, and how many rows failed it.
 func (d *describer) condition(it *item, n plan.Node, name string, cond plan.Expr) *item {
-	if it.stats = d.stats(n); cond == nil {
+	it.stats = d.stats(n)
+	if cond == nil {
 		return it
 	}
 	it.show(name, d.qualified(cond))

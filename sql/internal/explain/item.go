@@ -44,7 +44,8 @@ const (
 func newItem(kind string, inputs ...*item) *item {
 	it := &item{kind: kind, title: kind, children: inputs}
 	for i, input := range inputs {
-		if input.role = "Outer"; i > 0 {
+		input.role = "Outer"
+		if i > 0 {
 			input.role = "Inner"
 		}
 		it.cost += input.cost + input.rows*rowCost

@@ -115,7 +115,8 @@ func (d *describer) subquery(e *plan.Subquery) string {
 func (d *describer) relation(it *item, o catalog.Object, alias string) *item {
 	name := o.Header().Name
 	shown := parse.QuoteIdent(name)
-	if it.is("Relation Name", name); d.verbose {
+	it.is("Relation Name", name)
+	if d.verbose {
 		it.is("Schema", d.env.Catalog.SchemaName(o))
 		shown = resolve.QualifiedName(d.env.Catalog, o)
 	}
@@ -123,7 +124,8 @@ func (d *describer) relation(it *item, o catalog.Object, alias string) *item {
 }
 
 func on(it *item, name, shown, alias string) *item {
-	if it.title += " on " + shown; alias != "" && alias != name {
+	it.title += " on " + shown
+	if alias != "" && alias != name {
 		it.title += " " + parse.QuoteIdent(alias)
 	}
 	return it.is("Alias", cmp.Or(alias, name))

@@ -154,12 +154,14 @@ func (d *describer) insert(n *plan.Insert, input *item) *item {
 		return it
 	}
 	resolution := "UPDATE"
-	if d.exprs(conflict.Set); conflict.Set == nil {
+	d.exprs(conflict.Set)
+	if conflict.Set == nil {
 		resolution = "NOTHING"
 	}
 	it.show("Conflict Resolution", resolution)
 	it.list("Conflict Arbiter Indexes", texts(conflict.Arbiters, func(x *catalog.Index) string { return x.Name }))
-	if d.condition(it, n, "Conflict Filter", conflict.Where); it.stats != nil && input.stats != nil {
+	d.condition(it, n, "Conflict Filter", conflict.Where)
+	if it.stats != nil && input.stats != nil {
 		it.count("Tuples Inserted", input.stats.Rows-it.stats.Conflicts)
 		it.count("Conflicting Tuples", it.stats.Conflicts)
 	}

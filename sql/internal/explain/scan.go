@@ -36,7 +36,8 @@ func (d *describer) scan(n *plan.Scan) *item {
 		}
 	}
 	defer func(qualify bool) { d.qualify, d.bare = qualify, nil }(d.qualify)
-	if d.qualify = true; !d.verbose {
+	d.qualify = true
+	if !d.verbose {
 		d.bare = own
 	}
 	it, source := d.scanTitle(n)
@@ -99,7 +100,8 @@ func splitFilter(n *plan.Scan, own, indexed plan.ColumnSet, stats *exec.Stats) (
 	for i, e := range plan.Conjuncts(n.Filter) {
 		at := atCompute
 		if isSimple(e, own) {
-			if at = atLookup; plan.Reads(e).Intersect(own).Within(indexed) {
+			at = atLookup
+			if plan.Reads(e).Intersect(own).Within(indexed) {
 				at = atScan
 			}
 		}
@@ -151,7 +153,8 @@ func (d *describer) storagePair(n *plan.Scan, action, source string, columns pla
 			names = append(names, parse.QuoteIdent(n.Table.Columns[position].Name))
 		}
 	}
-	if it.list("Projections", names); f.conjuncts != nil {
+	it.list("Projections", names)
+	if f.conjuncts != nil {
 		it.show("Filters", d.expr(plan.Conjoin(f.conjuncts))).count("Rows Removed by Filter", f.removed)
 	}
 	return it

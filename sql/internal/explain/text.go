@@ -37,7 +37,8 @@ func (r *report) appendItem(lines []string, it *item, indent, arrow string) []st
 	}
 	lines = append(lines, indent+arrow+it.title+r.figures(it))
 	// DSQL's own nodes have a shorter arrow, and indent less.
-	if indent += "  "; it.storage {
+	indent += "  "
+	if it.storage {
 		indent += "  "
 	} else {
 		indent += strings.Repeat(" ", len(arrow))

@@ -76,7 +76,8 @@ func (g *graph) flatten(n plan.Node) {
 }
 
 func (g *graph) add(n plan.Node) *member {
-	if g.poll(); len(g.members) == maxMembers {
+	g.poll()
+	if len(g.members) == maxMembers {
 		pgerr.Check(errTooManyMembers)
 	}
 	m := &member{node: n, sets: plan.Sets(n), requires: plan.Free(n), size: g.guess(n)}
@@ -245,7 +246,8 @@ func (g *graph) build(order []*member, l *loop, want goal) placed {
 			join.Kind, conds, after = plan.LeftJoin, m.on, conds
 		}
 		right := g.placeMember(m, conds, l.nest(result.rows(), joined), goal{})
-		if join.Right = right.node; m.optional {
+		join.Right = right.node
+		if m.optional {
 			join.Rows = joinRows(result.rows(), max(right.rows(), 1))
 		} else {
 			join.Rows = joinRows(result.rows(), right.rows())

@@ -16,7 +16,8 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 				kept.Columns, kept.Exprs = append(kept.Columns, id), append(kept.Exprs, p.Exprs[i])
 			}
 		}
-		if n = kept; len(kept.Columns) == 0 {
+		n = kept
+		if len(kept.Columns) == 0 {
 			return o.prune(p.Input, needed)
 		}
 	}

@@ -207,13 +207,15 @@ func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []p
 		read *= o.selectivity(c.expr, size)
 	}
 	single := unique && !slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Any })
-	if a.rows = max(read, 1.1); single {
+	a.rows = max(read, 1.1)
+	if single {
 		a.rows = 1
 	}
 	if unique {
 		read = 0
 	}
-	if a.cost = min(seeks*seekCost, size/2) + read; !x.covering {
+	a.cost = min(seeks*seekCost, size/2) + read
+	if !x.covering {
 		a.cost += fetchCost * max(read, 0.1)
 	}
 	// One row has any order of its own columns, but none of those joined to it later.

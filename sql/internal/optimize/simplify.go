@@ -236,7 +236,8 @@ func (o *optimizer) foldCase(f *plan.Form) plan.Expr {
 			break
 		}
 	}
-	if otherwise = o.fold(otherwise); len(args) == 0 {
+	otherwise = o.fold(otherwise)
+	if len(args) == 0 {
 		return otherwise
 	}
 	return plan.WithChildren(f, append(args, otherwise))
@@ -245,7 +246,8 @@ func (o *optimizer) foldCase(f *plan.Form) plan.Expr {
 func (o *optimizer) foldCoalesce(f *plan.Form) plan.Expr {
 	var args []plan.Expr
 	for _, arg := range f.Args {
-		if arg = o.fold(arg); isNull(arg) {
+		arg = o.fold(arg)
+		if isNull(arg) {
 			continue
 		}
 		args = append(args, arg)

@@ -73,7 +73,8 @@ func (w *Writer) candidates(fk *foreignKey, parentRow []types.Value, parentKey s
 		m = new(childMap)
 		txn.unindexed[fk.ID] = m
 	}
-	if m.scans++; m.scans <= scansBeforeMap {
+	m.scans++
+	if m.scans <= scansBeforeMap {
 		return w.scanChildren(fk, parentKey)
 	}
 	if m.byParent == nil {
@@ -105,7 +106,8 @@ func (w *Writer) indexedChildren(fk *foreignKey, x *index, parentRow []types.Val
 func (w *Writer) scanChildren(fk *foreignKey, parentKey string) (keys []string, err error) {
 	err = w.scanRows(slices.Max(fk.Columns)+1, func(key string, row []types.Value) (err error) {
 		var ok bool
-		if w.buf, ok, err = fk.appendWanted(w.stmt.env, w.buf[:0], row); ok && string(w.buf) == parentKey {
+		w.buf, ok, err = fk.appendWanted(w.stmt.env, w.buf[:0], row)
+		if ok && string(w.buf) == parentKey {
 			keys = append(keys, key)
 		}
 		return err
@@ -117,7 +119,8 @@ func (w *Writer) scanChildren(fk *foreignKey, parentKey string) (keys []string, 
 func (w *Writer) scanRows(width int, visit func(key string, row []types.Value) error) error {
 	row, n := make([]types.Value, width), 0
 	return w.store.Scan(w.space, storage.Range{}, func(key, stored string) error {
-		if n++; n%cancelEvery == 0 && w.stmt.env.Context.Err() != nil {
+		n++
+		if n%cancelEvery == 0 && w.stmt.env.Context.Err() != nil {
 			return context.Cause(w.stmt.env.Context)
 		}
 		if err := types.DecodeRow(stored, row); err != nil {

@@ -126,7 +126,8 @@ func (w *Writer) findParent(fk *foreignKey, row []types.Value) (parent *Writer, 
 		return nil, "", err
 	}
 	var found bool
-	if w.buf, found, err = fk.appendWanted(w.stmt.env, w.buf[:0], row); found {
+	w.buf, found, err = fk.appendWanted(w.stmt.env, w.buf[:0], row)
+	if found {
 		key, found, err = parent.index(fk.Index).holder(w.store, string(w.buf))
 	}
 	switch {

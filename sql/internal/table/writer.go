@@ -123,7 +123,8 @@ func (w *Writer) Lock(key string, intent storage.Intent) { w.store.Lock(w.space,
 // current reads a row that must exist, into scratch.
 func (w *Writer) current(key string) (version, error) {
 	old, found, err := w.fetch(key, w.old)
-	if w.old = old.row; err == nil && !found {
+	w.old = old.row
+	if err == nil && !found {
 		return old, errVanished(w.desc)
 	}
 	return old, err
