@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -146,7 +147,9 @@ func (s *scope) addCall(calls *[]*plan.AggregateCall, call *plan.AggregateCall, 
 		return o.Func == call.Func && o.Distinct == call.Distinct && plan.Same(o.Filter, call.Filter) &&
 			sameExprs(o.Args, call.Args) && sameExprs(o.Direct, call.Direct) && sameOrder(o.Order, call.Order)
 	})
-	if i < 0 {
+	// Two volatile calls are two values, except that a sort key stands for the output like it.
+	sorting := s.clause.name == "ORDER BY" || s.clause.name == "DISTINCT ON"
+	if i < 0 || !sorting && plan.CallVolatility(call) == catalog.Volatile {
 		i, call.Column = len(*calls), s.derive(call.Func.Name, call.Site.ResultType).ID
 		*calls = append(*calls, call)
 	}

@@ -33,7 +33,7 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 	in.all = append(in.all, proposed)
 	in.pin.countRelation()
 	in.seeing([]*relation{found, proposed}, func() {
-		node.Set = in.assignments(c.TargetList, existing)
+		node.Assignments = in.assignments(c.TargetList, existing)
 		node.Where = in.condition(whereClause, "WHERE", c.WhereClause)
 	})
 	return node

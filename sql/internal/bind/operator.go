@@ -37,8 +37,7 @@ func (s *scope) operation(e *pg.A_Expr) plan.Expr {
 		return s.operator(name, nil, s.expr(e.Rexpr), e.Location)
 	}
 	if link := e.Rexpr.GetSubLink(); e.Lexpr.GetRowExpr() != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
-		left := s.rowItems(e.Lexpr.GetRowExpr())
-		return s.compareRows(name, left, s.rowSubquery(link, len(left), subqueryWidth), e.Location)
+		return s.compareToSubquery(name, s.rowItems(e.Lexpr.GetRowExpr()), link, e.Location)
 	}
 	return s.compare(name, s.side(e.Lexpr), s.side(e.Rexpr), e.Location)
 }
@@ -51,6 +50,8 @@ func (s *scope) operatorName(parts []*pg.Node, location int32) string {
 	if name.Schema == "pg_catalog" {
 		return name.Name
 	}
+	_, err := resolve.Schema(s.env, name.Schema)
+	pgerr.Check(pgerr.Locate(err, location))
 	return name.String()
 }
 

@@ -2,10 +2,12 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -39,6 +41,10 @@ func sortKey(e plan.Expr, by *pg.SortBy) plan.SortKey {
 			WithHint("Use an explicit ordering operator or modify the query.").At(locate(by.Node)))
 	}
 	using := lastName(by.UseOp)
+	// The pattern operators sort by bytes, as the plain ones do here.
+	if e.Type().Category == types.CategoryString && (using == "~<~" || using == "~>~") {
+		using = strings.Trim(using, "~")
+	}
 	if using != "" && using != "<" && using != ">" {
 		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, "operator %s is not a valid ordering operator", using).
 			WithHint(`Ordering operators must be "<" or ">" members of btree operator families.`).At(by.Location))
@@ -182,6 +188,9 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 	if stmt.LimitCount == nil && stmt.LimitOffset == nil {
 		return
 	}
+	if stmt.LimitOffset != nil {
+		s.computeVolatile(r)
+	}
 	limit := &plan.Limit{Input: r.node, Offset: s.rowCount("OFFSET", stmt.LimitOffset), Count: s.rowCount("LIMIT", stmt.LimitCount)}
 	if stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
 		if stmt.LimitCount.GetAConst().GetIsnull() {
@@ -192,6 +201,18 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 		}
 	}
 	r.node = limit
+}
+
+// computeVolatile makes r's node compute the volatile outputs, so that they run
+// for the rows that an OFFSET skips too, as in PostgreSQL.
+func (s *scope) computeVolatile(r *result) {
+	p := &plan.Project{Input: r.node}
+	for i, o := range r.outputs {
+		if plan.Volatility(o.expr) == catalog.Volatile {
+			r.outputs[i].expr = s.project(p, o.name, o.expr)
+		}
+	}
+	r.node = orInput(p)
 }
 
 func (s *scope) rowCount(keyword string, node *pg.Node) plan.Expr {

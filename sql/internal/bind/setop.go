@@ -73,17 +73,22 @@ func (s *scope) orderSet(stmt *pg.SelectStmt, r *result, what string) *result {
 		fail(-1, pgerrcode.FeatureNotSupported, "%s is not allowed with %s", lockStrength(stmt.LockingClause[0].GetLockingClause()), what)
 	}
 	rows := &relation{}
+	if stmt.Larg == nil {
+		rows.name = "*VALUES*"
+	}
 	for _, o := range r.outputs {
 		rows.columns = append(rows.columns, column{name: o.name, expr: o.expr})
 	}
 	s.show(rows)
 	order := s.ordering(stmt, r.outputs)
 	for i, key := range order.keys {
-		if _, plain := key.Expr.(*plan.Column); !plain && stmt.Larg != nil || plan.Reads(key.Expr).Meets(s.derived) {
+		written := stmt.SortClause[i].GetSortBy().Node
+		_, plain := key.Expr.(*plan.Column)
+		if stmt.Larg != nil && (!plain || written.GetCollateClause() != nil) || plan.Reads(key.Expr).Meets(s.derived) {
 			pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 				WithDetail("Only result column names can be used, not expressions or functions.").
 				WithHint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.").
-				At(locate(stmt.SortClause[i].GetSortBy().Node)))
+				At(locate(written)))
 		}
 	}
 	s.sortAndLimit(stmt, r, order)

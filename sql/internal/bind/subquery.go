@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -105,22 +106,41 @@ func subqueryWidth(have, want int, location int32) {
 	}
 }
 
-// rowSubquery binds a subquery that gives one row, and returns its fields.
-func (s *scope) rowSubquery(link *pg.SubLink, want int, checkWidth func(have, want int, location int32)) []plan.Expr {
-	before := s.weight
+// rowSubquery binds a subquery that gives one row: a record, or its one column.
+func (s *scope) rowSubquery(link *pg.SubLink) *plan.Subquery {
 	sub := s.subquery(link, plan.Scalar)
-	s.repeat(before, want)
-	checkWidth(len(sub.Columns), want, link.Location)
-	if want == 1 {
-		sub.T = sub.Columns[0].T
-		return []plan.Expr{sub}
-	}
 	sub.T = makeRow(asExprs(sub.Columns)).T
-	fields := make([]plan.Expr, want)
+	if len(sub.Columns) == 1 {
+		sub.T = sub.Columns[0].T
+	}
+	return sub
+}
+
+// rowFields takes apart the value of a rowSubquery with so many columns.
+func rowFields(row plan.Expr, width int) []plan.Expr {
+	if width == 1 {
+		return []plan.Expr{row}
+	}
+	fields := make([]plan.Expr, width)
 	for i := range fields {
-		fields[i] = fieldAt(sub, i)
+		fields[i] = fieldAt(row, i)
 	}
 	return fields
+}
+
+// compareToSubquery binds (a, b) op (SELECT ...).
+func (s *scope) compareToSubquery(name string, left []plan.Expr, link *pg.SubLink, location int32) plan.Expr {
+	before := s.weight
+	sub := s.rowSubquery(link)
+	subqueryWidth(len(sub.Columns), len(left), link.Location)
+	if plan.Volatility(sub) != catalog.Volatile {
+		// Each field has a copy of the subquery, which lets it bound an index.
+		s.repeat(before, len(left))
+		return s.compareRows(name, left, rowFields(sub, len(left)), location)
+	}
+	// As the operand of a CASE, the subquery runs once for all its fields.
+	comparison := s.compareRows(name, left, rowFields(&plan.Operand{T: sub.T}, len(left)), location)
+	return &plan.Form{Kind: plan.SimpleCase, T: types.Bool, Args: []plan.Expr{sub, comparison}}
 }
 
 func asExprs(columns []*plan.Column) []plan.Expr {

@@ -40,7 +40,7 @@ func (s *scope) update(stmt *pg.UpdateStmt) *result {
 	s.with(stmt.WithClause)
 	t := s.target(stmt.Relation, "update", catalog.Update)
 	m := t.match(stmt.FromClause, stmt.WhereClause)
-	node := &plan.Update{Input: m.input, Key: m.scan.Key, Old: m.scan.Columns, Set: t.assignments(stmt.TargetList, m.row)}
+	node := &plan.Update{Input: m.input, Key: m.scan.Key, Old: m.scan.Columns, Assignments: t.assignments(stmt.TargetList, m.row)}
 	node.Target, s.visible[0] = t.written()
 	return s.returning(node, &stmt.ReturningList)
 }
@@ -54,12 +54,12 @@ func (s *scope) delete(stmt *pg.DeleteStmt) *result {
 }
 
 // assignments binds a SET list, by the position of the table's columns.
-func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
+func (t *target) assignments(items []*pg.Node, old []*plan.Column) (a plan.Assignments) {
 	defer t.enter(clause{name: "UPDATE"})()
 	set := make([]plan.Expr, len(old))
 	// partial marks the columns of which only parts have been assigned.
 	partial := make([]bool, len(old))
-	values := t.assignedValues(items)
+	values := t.assignedValues(items, &a)
 	for i, node := range items {
 		item, value := node.GetResTarget(), values[i]
 		position := t.positions[t.column(item, catalog.Update)]
@@ -80,18 +80,19 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) []plan.Expr {
 			set[position] = t.assignColumn(value, c, "expression", item.Val)
 		}
 	}
-	return set
+	a.Set = set
+	return a
 }
 
 // assignedValues binds the right sides of a SET list. All are bound before any
 // is cast, so that a parameter which is assigned to two types is an error.
-func (s *scope) assignedValues(items []*pg.Node) (values []plan.Expr) {
+func (s *scope) assignedValues(items []*pg.Node, a *plan.Assignments) (values []plan.Expr) {
 	for _, node := range items {
 		value := node.GetResTarget().Val
 		if multi := value.GetMultiAssignRef(); multi == nil {
 			values = append(values, s.valueOrDefault(value))
 		} else if multi.Colno == 1 {
-			values = append(values, s.assignedRow(multi)...)
+			values = append(values, s.assignedRow(multi, a)...)
 		}
 	}
 	return values
@@ -105,15 +106,19 @@ func (s *scope) valueOrDefault(node *pg.Node) plan.Expr {
 	return s.expr(node)
 }
 
-// assignedRow binds the right side of SET (a, b) = ....
-func (s *scope) assignedRow(multi *pg.MultiAssignRef) (values []plan.Expr) {
+// assignedRow binds the right side of SET (a, b) = ..., and adds it to a if it is a subquery.
+func (s *scope) assignedRow(multi *pg.MultiAssignRef, a *plan.Assignments) (values []plan.Expr) {
 	checkWidth := func(have, want int, location int32) {
 		if have != want {
 			fail(location, pgerrcode.SyntaxError, "number of columns does not match number of values")
 		}
 	}
 	if link := multi.Source.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
-		return s.rowSubquery(link, int(multi.Ncolumns), checkWidth)
+		sub := s.rowSubquery(link)
+		checkWidth(len(sub.Columns), int(multi.Ncolumns), link.Location)
+		record := s.newColumn(nil, "", "row", sub.T, types.NoTypmod)
+		a.Subqueries, a.Records = append(a.Subqueries, sub), append(a.Records, record.ID)
+		return rowFields(record, len(sub.Columns))
 	}
 	row := multi.Source.GetRowExpr()
 	if row == nil {

@@ -48,6 +48,17 @@ func assign(r *run, row []types.Value, exprs []expr) {
 	}
 }
 
+// assignments returns a function that applies a SET list to a row.
+func (c *compiler) assignments(a plan.Assignments) func(r *run, row []types.Value) {
+	subqueries, set := c.exprs(a.Subqueries), c.exprs(a.Set)
+	return func(r *run, row []types.Value) {
+		for i, subquery := range subqueries {
+			r.frame[a.Records[i]] = subquery(r)
+		}
+		assign(r, row, set)
+	}
+}
+
 func (c *compiler) insert(n *plan.Insert, next step) step {
 	values, at := c.exprs(n.Values), c.scratch(len(n.Table.Columns))
 	written := c.written(n.Target, at, next)
@@ -73,9 +84,9 @@ func (c *compiler) upsert(n *plan.Insert, at span, written step) step {
 	for i, x := range on.Arbiters {
 		arbiters[i] = x.ID
 	}
-	set, key := c.exprs(on.Set), c.scratch(1).start
+	set, key := c.assignments(on.Assignments), c.scratch(1).start
 	update := c.where(n, on.Where, func(r *run) error {
-		assign(r, at.in(r), set)
+		set(r, at.in(r))
 		// A writing CTE that set or the condition has just read may have taken the row.
 		w, rowKey := r.writer(n.Table), r.frame[key].Str()
 		if w.Written(rowKey) {
@@ -119,7 +130,7 @@ func skipWritten(w *table.Writer, key, verb string) error {
 }
 
 func (c *compiler) update(n *plan.Update, next step) step {
-	set, at := c.exprs(n.Set), c.scratch(len(n.Table.Columns))
+	set, at := c.assignments(n.Assignments), c.scratch(len(n.Table.Columns))
 	written := c.written(n.Target, at, next)
 	return c.node(n.Input, func(r *run) error {
 		w, key, row := r.writer(n.Table), r.frame[n.Key].Str(), at.in(r)
@@ -127,7 +138,7 @@ func (c *compiler) update(n *plan.Update, next step) step {
 			return skipWritten(w, key, "updated")
 		}
 		r.save(n.Old, row)
-		assign(r, row, set)
+		set(r, row)
 		// A writing CTE that set has just read may have taken the row.
 		if w.Written(key) {
 			return skipWritten(w, key, "updated")

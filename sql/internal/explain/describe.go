@@ -198,7 +198,7 @@ func (d *describer) operator(n plan.Node, inputs []*item) *item {
 	case *plan.Insert:
 		return d.insert(n, inputs[0])
 	case *plan.Update:
-		d.exprs(n.Set) // for their subplans
+		d.exprs(slices.Concat(n.Subqueries, n.Set)) // for their subplans
 		return d.modify("Update", n.Target, inputs[0])
 	case *plan.Delete:
 		return d.modify("Delete", n.Target, inputs[0])

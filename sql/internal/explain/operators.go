@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -154,7 +155,7 @@ func (d *describer) insert(n *plan.Insert, input *item) *item {
 		return it
 	}
 	resolution := "UPDATE"
-	d.exprs(conflict.Set)
+	d.exprs(slices.Concat(conflict.Subqueries, conflict.Set))
 	if conflict.Set == nil {
 		resolution = "NOTHING"
 	}

@@ -158,12 +158,44 @@ func (o *optimizer) placeSetOp(n *plan.SetOp, conds []cond, l *loop) (placed, []
 	return placed{node: over(node)}, append(conds, stuck...)
 }
 
+// reduceFullJoin returns a left join in place of a full one, if conds would drop
+// all the rows that only one of its sides has.
+func reduceFullJoin(n *plan.Join, conds []cond) *plan.Join {
+	isRequired := func(side plan.Node) bool {
+		sets := plan.Sets(side)
+		return slices.ContainsFunc(conds, func(c cond) bool { return rejectsNulls(c.expr, sets) })
+	}
+	switch {
+	case n.Kind != plan.FullJoin || plan.Volatility(n.On) == catalog.Volatile:
+	case isRequired(n.Left):
+		return &plan.Join{Kind: plan.LeftJoin, Left: n.Left, Right: n.Right, On: n.On}
+	case isRequired(n.Right):
+		return &plan.Join{Kind: plan.LeftJoin, Left: n.Right, Right: n.Left, On: n.On}
+	}
+	return n
+}
+
+// equatesSides reports whether c is an equality between the two sides of a join.
+// PostgreSQL can merge by it, even if its operands have different key encodings.
+func equatesSides(c cond, left, right plan.ColumnSet) bool {
+	call, ok := c.expr.(*plan.Call)
+	if !ok || call.Mode != plan.Operator || call.Func.Name != "=" || c.volatile {
+		return false
+	}
+	a, b := plan.Reads(call.Args[0]), plan.Reads(call.Args[1])
+	if a.Meets(right) {
+		a, b = b, a
+	}
+	return a.Meets(left) && !a.Meets(right) && b.Meets(right) && !b.Meets(left)
+}
+
 func (o *optimizer) placeFullJoin(n *plan.Join, l *loop) placed {
 	left := o.place(n.Left, nil, l, goal{})
 	right := &plan.Hash{Input: o.place(n.Right, nil, l, goal{}).node}
 	var rest []cond
 	right.Keys, right.Probes, rest = equalities(condsOf(n.On), plan.Sets(n.Right))
-	if len(right.Keys) == 0 && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
+	mergeable := slices.ContainsFunc(rest, func(c cond) bool { return equatesSides(c, plan.Sets(n.Left), plan.Sets(n.Right)) })
+	if len(right.Keys) == 0 && !mergeable && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
 		pgerr.Check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))
 	}
 	rows := plan.Estimated{Rows: left.rows() + over(right).Estimate().Rows}

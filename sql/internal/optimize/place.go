@@ -129,8 +129,8 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 	case *plan.Project:
 		return o.placeProject(n, conds, l, g)
 	case *plan.Join:
-		if n.Kind != plan.FullJoin {
-			return o.placeJoin(n, conds, l, g)
+		if join := reduceFullJoin(n, conds); join.Kind != plan.FullJoin {
+			return o.placeJoin(join, conds, l, g)
 		}
 	}
 	// Other nodes are too dear to run again for each outer row, unless they must.

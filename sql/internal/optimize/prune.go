@@ -21,6 +21,10 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 			return o.prune(p.Input, needed)
 		}
 	}
+	n = withoutUnneeded(n, needed)
+	if w, ok := n.(*plan.Window); ok && len(w.Calls) == 0 {
+		return o.prune(w.Input, needed)
+	}
 	// From here on n is a copy of our own.
 	n = mapSubqueries(n, func(sub *plan.Subquery) {
 		sub.Plan = o.prune(sub.Plan, plan.SetOf(plan.IDs(sub.Columns)...))
@@ -55,6 +59,38 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 		n.Input = o.prune(n.Input, plan.NodeReads(n))
 	default:
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.prune(input, below) })
+	}
+	return n
+}
+
+// withoutUnneeded drops the aggregates, window functions and columns of UNION ALL
+// that nothing reads, and with them any error that computing them would raise.
+func withoutUnneeded(n plan.Node, needed plan.ColumnSet) plan.Node {
+	isNeeded := func(call *plan.AggregateCall) bool {
+		return needed.Has(call.Column) || plan.CallVolatility(call) == catalog.Volatile
+	}
+	switch n := n.(type) {
+	case *plan.Aggregate:
+		kept := *n
+		kept.Calls, _ = split(n.Calls, isNeeded)
+		return &kept
+	case *plan.Window:
+		kept := *n
+		kept.Calls, _ = split(n.Calls, isNeeded)
+		return &kept
+	case *plan.SetOp:
+		if n.Kind != plan.Union || !n.All || n.Work != 0 {
+			break
+		}
+		kept := *n
+		kept.Columns, kept.LeftColumns, kept.RightColumns = nil, nil, nil
+		for i, c := range n.Columns {
+			if needed.Has(c.ID) {
+				kept.Columns = append(kept.Columns, c)
+				kept.LeftColumns, kept.RightColumns = append(kept.LeftColumns, n.LeftColumns[i]), append(kept.RightColumns, n.RightColumns[i])
+			}
+		}
+		return &kept
 	}
 	return n
 }

@@ -50,6 +50,9 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		return e
 	case *plan.Subquery:
 		sub := new(*plan.MapChildren(e, o.fold).(*plan.Subquery))
+		if sub.Kind == plan.Exists {
+			sub.Plan = forExistence(sub.Plan)
+		}
 		sub.Plan = o.simplify(sub.Plan)
 		return sub
 	case *plan.Form:
@@ -63,6 +66,23 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 	default:
 		return e
 	}
+}
+
+// forExistence strips from a query the last steps, which cannot change whether it has a row.
+func forExistence(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Sort, *plan.Distinct, *plan.Project:
+		return forExistence(plan.Inputs(n)[0])
+	case *plan.Aggregate:
+		if len(n.Keys) > 0 && n.Sets == nil {
+			return forExistence(n.Input)
+		}
+	case *plan.Limit:
+		if count, ok := bare(n.Count).(*plan.Const); ok && n.Offset == nil && !count.Value.IsNull() && count.Value.Int() > 0 {
+			return forExistence(n.Input)
+		}
+	}
+	return n
 }
 
 func constant(t *types.Type, v types.Value) *plan.Const { return &plan.Const{Value: v, T: t} }

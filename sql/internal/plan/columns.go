@@ -197,11 +197,13 @@ func (s *ColumnSet) addNodeSets(n Node) {
 		s.addCalls(n.Calls)
 	case *Update:
 		s.Add(n.Row...)
+		s.Add(n.Records...)
 	case *Insert:
 		s.Add(n.Row...)
 		if c := n.OnConflict; c != nil {
 			s.Add(c.Excluded...)
 			s.Add(c.Existing...)
+			s.Add(c.Records...)
 		}
 	}
 }

@@ -141,7 +141,8 @@ const (
 	// Case has a condition and a result for each WHEN, and then the ELSE.
 	Case
 	// SimpleCase has its operand, and then Case's Args, whose conditions are
-	// Calls of = with the Operand, perhaps cast, on the left.
+	// Calls of = with the Operand, perhaps cast, on the left. Without a WHEN, it
+	// only names a value for its ELSE to read.
 	SimpleCase
 	Coalesce
 	Greatest

@@ -109,7 +109,7 @@ func MapExprs(n Node, f func(Expr) Expr) Node {
 	case *Insert:
 		return changed(n, m.insert)
 	case *Update:
-		return changed(n, func(c *Update) { m.target(&c.Target); m.list(&c.Set) })
+		return changed(n, func(c *Update) { m.target(&c.Target); m.assignments(&c.Assignments) })
 	}
 	panic("plan: unknown node")
 }
@@ -136,6 +136,11 @@ func (m mapper) one(e *Expr) {
 func (m mapper) list(l *[]Expr)     { mapEach(m, l, m.one) }
 func (m mapper) order(l *[]SortKey) { mapEach(m, l, func(k *SortKey) { m.one(&k.Expr) }) }
 func (m mapper) target(t *Target)   { mapEach(m, &t.Checks, func(c *ViewCheck) { m.one(&c.Cond) }) }
+
+func (m mapper) assignments(a *Assignments) {
+	m.list(&a.Subqueries)
+	m.list(&a.Set)
+}
 
 func (m mapper) calls(l *[]*AggregateCall) {
 	mapEach(m, l, func(p **AggregateCall) {
@@ -166,8 +171,13 @@ func (m mapper) insert(n *Insert) {
 	m.target(&n.Target)
 	m.list(&n.Values)
 	if n.OnConflict != nil {
-		n.OnConflict = changed(n.OnConflict, func(c *OnConflict) { m.list(&c.Set); m.one(&c.Where) })
+		n.OnConflict = changed(n.OnConflict, func(c *OnConflict) { m.assignments(&c.Assignments); m.one(&c.Where) })
 	}
+}
+
+// CallVolatility returns the greatest volatility in what an aggregate or a window function is given.
+func CallVolatility(call *AggregateCall) catalog.Volatility {
+	return NodeVolatility(&Aggregate{Input: &Values{}, Calls: []*AggregateCall{call}})
 }
 
 // NodeVolatility returns the greatest volatility in a tree. Writing or locking

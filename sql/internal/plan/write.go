@@ -38,7 +38,7 @@ type OnConflict struct {
 	// Set is nil for DO NOTHING. Otherwise Excluded is set to the proposed row
 	// and Existing to the one found, which is updated if Where is nil or true.
 	// A row that this statement has written already is an error.
-	Set                []Expr
+	Assignments
 	Where              Expr
 	Excluded, Existing []ColumnID
 }
@@ -51,8 +51,17 @@ type Update struct {
 	Input Node
 	Key   ColumnID
 	Old   []ColumnID
+	Assignments
+}
+
+// Assignments is a SET list.
+type Assignments struct {
 	// Set has an entry for each of the table's columns; nil keeps the old value.
 	Set []Expr
+	// Subqueries are those that give several columns their values. Each runs once,
+	// before Set, which reads its row from the column at its place in Records.
+	Subqueries []Expr
+	Records    []ColumnID
 }
 
 // Delete removes the row with the input's Key, whose columns are in Row. It
