@@ -2,6 +2,7 @@ package dsqltest
 
 import (
 	"crypto/tls"
+	"errors"
 	"hash/fnv"
 	"log/slog"
 	"net"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/dsql-local/dsql-local/internal/service"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -22,11 +24,11 @@ type DB struct {
 	// owner is the test at whose end the database closes. A template has none.
 	owner   testing.TB
 	config  config
+	service *service.Service
 	engine  *sql.Database
-	server  *server.Server
-	address *net.TCPAddr
 	log     *journal
-	dynamo  dynamoEndpoint
+	// dynamoURL starts the endpoint, so that other tests pay nothing for it.
+	dynamoURL func() (string, error)
 
 	poolOnce sync.Once
 	pool     *pgxpool.Pool
@@ -51,10 +53,7 @@ func (db *DB) Fork(t testing.TB, options ...Option) *DB {
 	return open(t, db.engine.Fork, db.config, options)
 }
 
-// source makes a database's engine: an empty one, or a fork.
-type source func(sql.Options) (*sql.Database, error)
-
-func open(t testing.TB, from source, c config, options []Option) *DB {
+func open(t testing.TB, from service.Source, c config, options []Option) *DB {
 	t.Helper()
 	for _, option := range options {
 		if option.set != nil {
@@ -73,7 +72,7 @@ func open(t testing.TB, from source, c config, options []Option) *DB {
 			return
 		}
 		if text := db.log.String(); text != "" {
-			t.Logf("dsqltest: the log of the server at %s:\n%s", db.address, text)
+			t.Logf("dsqltest: the log of the server at %s:\n%s", db.service.Server.Addr(), text)
 		}
 		if keep {
 			db.keepOpen(t)
@@ -84,36 +83,26 @@ func open(t testing.TB, from source, c config, options []Option) *DB {
 
 // start serves a new database. Its name varies the seed, so that tests do not
 // all meet the same draws, and each meets the same in whatever order they run.
-func start(from source, c config, name string) (*DB, error) {
-	if err := c.check(); err != nil {
-		return nil, err
+func start(from service.Source, c config, name string) (*DB, error) {
+	if err := c.Check(); err != nil {
+		return nil, errors.New(optionNames.Replace(err.Error()))
 	}
 	db := &DB{config: c, log: new(journal)}
-	logger := slog.New(slog.NewTextHandler(db.log, &slog.HandlerOptions{Level: c.logLevel}))
-	c.engine.Logger, c.server.Logger, db.config.dynamo.Logger = logger, logger, logger
+	c.Logger = slog.New(slog.NewTextHandler(db.log, &slog.HandlerOptions{Level: c.logLevel}))
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name)) // never fails
-	c.engine.Seed ^= hash.Sum64()
-
-	var err error
-	if db.engine, err = from(c.engine); err != nil {
-		return nil, err
-	}
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	c.Database.Seed ^= hash.Sum64()
+	s, err := service.StartOnLoopback(from, c.Config)
 	if err != nil {
-		db.engine.Close()
 		return nil, err
 	}
-	db.address = listener.Addr().(*net.TCPAddr)
-	db.server = server.Start(db.engine, listener, c.server)
+	db.service, db.engine, db.dynamoURL = s, s.DB, sync.OnceValues(db.serveDynamoDB)
 	return db, nil
 }
 
 func (db *DB) close() {
 	db.closePool()
-	db.dynamo.close()
-	db.server.Close()
-	db.engine.Close()
+	db.service.Close()
 }
 
 // URL returns the URL at which admin connects, with any password that it needs.
@@ -124,7 +113,7 @@ func (db *DB) URLFor(role string) string {
 	u := url.URL{Scheme: "postgres", User: url.User(role), Host: net.JoinHostPort(db.Host(), strconv.Itoa(db.Port())), Path: db.Database()}
 	// A handshake would take longer than the rest of a fork.
 	u.RawQuery = "sslmode=disable"
-	switch options := db.config.server; {
+	switch options := db.config.Server; {
 	case options.RequireToken:
 		u.User, u.RawQuery = url.UserPassword(role, server.UnsignedToken(role)), "sslmode=require"
 	case options.Password != "":
@@ -135,14 +124,14 @@ func (db *DB) URLFor(role string) string {
 
 // Host returns the server's host, for a client that takes no URL.
 func (db *DB) Host() string {
-	if db.config.server.RequireSNI {
+	if db.config.Server.RequireSNI {
 		return "localhost" // a client sends no SNI for an IP address
 	}
-	return db.address.IP.String()
+	return "127.0.0.1"
 }
 
 // Port returns the server's port.
-func (db *DB) Port() int { return db.address.Port }
+func (db *DB) Port() int { return db.service.Server.Addr().(*net.TCPAddr).Port }
 
 // Database returns the database's name.
 func (db *DB) Database() string { return sql.DatabaseName }
@@ -151,7 +140,7 @@ func (db *DB) Database() string { return sql.DatabaseName }
 // The server accepts TLS whatever its options.
 func (db *DB) TLSConfig() *tls.Config {
 	db.owner.Helper()
-	config, err := db.server.ClientTLS()
+	config, err := db.service.Server.ClientTLS()
 	check(db.owner, err)
 	return config
 }

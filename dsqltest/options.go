@@ -1,14 +1,11 @@
 package dsqltest
 
 import (
-	"errors"
-	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
-	"github.com/dsql-local/dsql-local/server"
-	"github.com/dsql-local/dsql-local/server/dynamo"
-	"github.com/dsql-local/dsql-local/sql"
+	"github.com/dsql-local/dsql-local/internal/service"
 )
 
 // An Option sets up a database as the flag of the same name sets up the
@@ -16,82 +13,64 @@ import (
 type Option struct{ set func(*config) }
 
 type config struct {
-	engine   sql.Options
-	server   server.Options
-	dynamo   dynamo.Options
+	service.Config
 	logLevel slog.Level
 }
 
-func defaults() config {
-	return config{
-		engine: sql.Options{JobDelay: sql.DefaultJobDelay, JobKinds: dynamo.JobKinds()},
-		dynamo: dynamo.Options{Lag: dynamo.DefaultLag, CollectionLimit: dynamo.DefaultCollectionLimit},
-	}
-}
+func defaults() config { return config{Config: service.Defaults()} }
 
-func (c *config) check() error {
-	switch rate := c.engine.ConflictRate; {
-	case c.engine.JobDelay < 0:
-		return fmt.Errorf("JobDelay is %v, but must not be negative", c.engine.JobDelay)
-	case !(rate >= 0 && rate <= 1):
-		return fmt.Errorf("ConflictRate is %v, but must be from 0 to 1", rate)
-	case c.dynamo.Lag < 0:
-		return fmt.Errorf("DynamoDBLag is %v, but must not be negative", c.dynamo.Lag)
-	case c.dynamo.CollectionLimit <= 0:
-		return fmt.Errorf("DynamoDBCollectionLimit is %d, but must be positive", c.dynamo.CollectionLimit)
-	case c.server.RequireSNI && !c.server.RequireToken:
-		return errors.New("RequireSNI needs AuthToken")
-	case c.server.RequireToken && c.server.Password != "":
-		return errors.New("AuthToken and Password exclude each other")
-	}
-	return nil
-}
+// optionNames turns a message about flags into one about options.
+var optionNames = strings.NewReplacer(
+	"--job-delay", "JobDelay", "--conflict-rate", "ConflictRate",
+	"--dynamodb-lag", "DynamoDBLag", "--dynamodb-collection-limit", "DynamoDBCollectionLimit",
+	"--auth token", "AuthToken", "--require-sni", "RequireSNI", "--password", "Password",
+)
 
 // JobDelay sets the least time that a job takes when nobody waits for it. The
 // default is a second.
 func JobDelay(d time.Duration) Option {
-	return Option{func(c *config) { c.engine.JobDelay = d }}
+	return Option{func(c *config) { c.Database.JobDelay = d }}
 }
 
 // ConflictRate fails that share, from 0 to 1, of the commits that write, with [OC000].
 func ConflictRate(share float64) Option {
-	return Option{func(c *config) { c.engine.ConflictRate = share }}
+	return Option{func(c *config) { c.Database.ConflictRate = share }}
 }
 
 // Seed decides, with the test's name, which commits [ConflictRate] fails.
 func Seed(seed uint64) Option {
-	return Option{func(c *config) { c.engine.Seed = seed }}
+	return Option{func(c *config) { c.Database.Seed = seed }}
 }
 
 // StaleCatalog fails a connection's first statement on a table with [OC001] if the
 // table's schema has changed since the connection last used it.
 func StaleCatalog() Option {
-	return Option{func(c *config) { c.engine.StaleCatalog = true }}
+	return Option{func(c *config) { c.Database.StaleCatalog = true }}
 }
 
 // NoEmulatorSchema keeps the SQL schema emulator from clients. The methods of
 // [DB] still work.
 func NoEmulatorSchema() Option {
-	return Option{func(c *config) { c.engine.NoEmulatorSchema = true }}
+	return Option{func(c *config) { c.Database.NoEmulatorSchema = true }}
 }
 
 // AuthToken is --auth token: as on a cluster, a client must use TLS, and give an
 // IAM token as its password. The token's form, expiry and action are checked, but
 // not its signature.
 func AuthToken() Option {
-	return Option{func(c *config) { c.server.RequireToken = true }}
+	return Option{func(c *config) { c.Server.RequireToken = true }}
 }
 
 // RequireSNI makes [AuthToken] refuse a client that sends no host name in its TLS
 // handshake, as a cluster does. [DB.Host] is then localhost.
 func RequireSNI() Option {
-	return Option{func(c *config) { c.server.RequireSNI = true }}
+	return Option{func(c *config) { c.Server.RequireSNI = true }}
 }
 
 // Password makes every role give that password, and DynamoDB's clients sign with
 // it as their secret access key.
 func Password(password string) Option {
-	return Option{func(c *config) { c.server.Password, c.dynamo.SecretKey = password, password }}
+	return Option{func(c *config) { c.Server.Password = password }}
 }
 
 // LogLevel sets what a failed test shows of the server's log. The default,

@@ -30,7 +30,6 @@ type Runner struct {
 	ctx    context.Context // ends at Close
 	stop   context.CancelFunc
 	group  sync.WaitGroup
-	lag    Lag
 
 	mu    sync.Mutex
 	mode  Mode
@@ -53,7 +52,6 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 		return nil, err
 	}
 	r := &Runner{db: db, config: config, mode: config.Mode, tasks: map[ID]*task{}}
-	r.lag.db, r.lag.clock = db, config.Clock
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -67,14 +65,6 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 	return r, nil
 }
 
-// Fork returns a runner for a fork of this runner's database, with the same
-// settings and mode, and a clock of its own.
-func (r *Runner) Fork(db *catalog.Database, kinds map[Type]Kind) (*Runner, error) {
-	config := r.config
-	config.Kinds, config.Mode, config.Clock = kinds, r.Mode(), r.config.Clock.Fork()
-	return NewRunner(db, config)
-}
-
 // Close stops every job where it stands, and returns when their goroutines have
 // ended. The jobs stay open, for another runner to resume.
 func (r *Runner) Close() {
@@ -82,17 +72,10 @@ func (r *Runner) Close() {
 	r.stop()
 	r.mu.Unlock()
 	r.group.Wait()
-	r.lag.close()
 }
 
 // Clock returns the database's clock.
 func (r *Runner) Clock() *Clock { return r.config.Clock }
-
-// Database returns the database whose jobs the runner runs.
-func (r *Runner) Database() *catalog.Database { return r.db }
-
-// Lag returns the lag of the database's eventually consistent indexes.
-func (r *Runner) Lag() *Lag { return &r.lag }
 
 // Submit writes a new job's record in txn. The job starts if txn commits.
 func (r *Runner) Submit(txn *catalog.Txn, typ Type, target Target) (ID, error) {

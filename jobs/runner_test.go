@@ -277,9 +277,9 @@ func TestAForkResumesFromTheRecord(t *testing.T) {
 		db, err := r.db.Fork()
 		r.must(err)
 		backfills := 0
-		runner, err := r.Fork(db, map[jobs.Type]jobs.Kind{testType: {
+		runner, err := jobs.NewRunner(db, jobs.Config{Delay: delay, Clock: r.Clock().Fork(), Kinds: map[jobs.Type]jobs.Kind{testType: {
 			Backfill: func(context.Context, *jobs.Work) error { backfills++; return nil },
-		}})
+		}}})
 		r.must(err)
 		defer runner.Close()
 		fork := rig{r.T, runner, db}

@@ -82,6 +82,9 @@ func Start(db *sql.Database, listener net.Listener, options Options) *Server {
 	return s
 }
 
+// Addr returns the address on which the server listens.
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
 // URL returns the address at which the administrator connects.
 func (s *Server) URL() string { return url(s.listener.Addr()) }
 

@@ -143,5 +143,8 @@ func (db *Database) Context() context.Context { return db.ctx }
 // Now reads the database's clock.
 func (db *Database) Now() time.Time { return db.shared.Now() }
 
+// Data returns the store and the catalog, for what shares them with SQL.
+func (db *Database) Data() *catalog.Database { return db.shared.Data }
+
 // Jobs returns the runner of the database's jobs, through which tests control them.
 func (db *Database) Jobs() *jobs.Runner { return db.shared.Jobs }

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/dsql-local/dsql-local/internal/script"
+	"github.com/dsql-local/dsql-local/internal/service"
 	"github.com/dsql-local/dsql-local/internal/testserver"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/storage/disk"
@@ -34,7 +35,7 @@ func TestDiskEngine(t *testing.T) {
 	}, false)
 }
 
-func runScripts(t *testing.T, from testserver.Source, rewrite bool) {
+func runScripts(t *testing.T, from service.Source, rewrite bool) {
 	paths, err := script.Find("testdata")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found %d scripts: %v", len(paths), err)

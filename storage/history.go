@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"iter"
 	"sync/atomic"
 	"weak"
 )
@@ -53,24 +52,5 @@ func (t *trail) extend(r *record, bytes int) {
 func (r *record) later(yield func(*record) bool) {
 	for next := r.next.Load(); next != nil && yield(next); {
 		next = next.next.Load()
-	}
-}
-
-// Changes yields the writes to a space that others have committed since the
-// transaction's snapshot, oldest commit first. Attaching and dropping a space
-// write no keys.
-func (t *Txn) Changes(space Space) iter.Seq[Write] {
-	return func(yield func(Write) bool) {
-		for r := range t.base.commit.later {
-			w := r.sets.find(space)
-			if w == nil {
-				continue
-			}
-			for write := range w.writes {
-				if !yield(write) {
-					return
-				}
-			}
-		}
 	}
 }

@@ -205,10 +205,6 @@ func TestAttachReplaysLaterWrites(t *testing.T) {
 		_ = yield("a", "old") && yield("b", "old") && yield("c", "old") && yield("d", "old")
 	}))
 	commit(t, s, put("b", "new"))
-	want := []storage.Write{{Key: "a", Delete: true}, {Key: "b", Value: "new"}}
-	if got := slices.Collect(builder.Changes(space)); !slices.Equal(got, want) {
-		t.Errorf("changes since the snapshot: %v, want %v", got, want)
-	}
 	expect(t, s, "b=new", "replaced=0")
 	must(t, builder.Commit())
 	expect(t, s, "b=new", "c=old", "d=old")

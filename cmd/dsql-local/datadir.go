@@ -11,11 +11,11 @@ import (
 )
 
 // open returns the database to serve, with --init loaded if it is new.
-func open(ctx context.Context, c config) (db *sql.Database, err error) {
-	log, paths := c.database.Logger, c.init
+func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Database, err error) {
+	log, paths := c.Logger, c.init
 	complete := func() error { return nil }
 	if c.dataDir == "" {
-		db, err = sql.Open(c.database)
+		db, err = sql.Open(options)
 	} else {
 		var engine *disk.Engine
 		if engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, OnFailure: exitOnDiskFailure}); err != nil {
@@ -26,7 +26,7 @@ func open(ctx context.Context, c config) (db *sql.Database, err error) {
 			paths = nil
 		}
 		complete = engine.Complete
-		db, err = sql.OpenOn(engine, c.database)
+		db, err = sql.OpenOn(engine, options)
 	}
 	if err != nil {
 		return nil, err

@@ -9,12 +9,11 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dsql-local/dsql-local/sql"
+	"github.com/dsql-local/dsql-local/internal/service"
 )
 
 func main() {
@@ -29,29 +28,8 @@ func main() {
 	}
 }
 
-type config struct {
-	security security
-	listen   string
-	jobDelay time.Duration
-	logLevel string
-	init     []string
-	dataDir  string
-	dynamo   dynamoConfig
-	// database holds the options that flags set directly.
-	database sql.Options
-}
-
-func (c *config) flags(f *pflag.FlagSet) {
-	f.StringVar(&c.listen, "listen", "127.0.0.1:5432", "serve on `HOST:PORT`; port 0 picks a free one")
-	f.DurationVar(&c.jobDelay, "job-delay", sql.DefaultJobDelay, "the least `DURATION` of a job that nobody waits for")
-	f.StringVar(&c.logLevel, "log-level", "info", "log at `LEVEL` and above: debug (each statement), info, warn or error")
-	f.StringArrayVar(&c.init, "init", nil,
-		"before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one")
-	f.StringVar(&c.dataDir, "data-dir", "", "keep the data in the folder `DIR`, across restarts; without it, data lives in memory")
-}
-
 func command() *cobra.Command {
-	var c config
+	c := config{Config: service.Defaults()}
 	env := variables{}
 	root := &cobra.Command{
 		Use:     "dsql-local [flags]\n  dsql-local COMMAND [flags]",
@@ -77,9 +55,9 @@ func command() *cobra.Command {
 		},
 	}
 	c.flags(root.Flags())
-	addGroup(root, "Controls for tests", c.controlFlags)
-	addGroup(root, "TLS and authentication", c.security.flags)
-	addGroup(root, "DynamoDB", c.dynamo.flags)
+	addGroup(root, "Controls for tests", func(f *pflag.FlagSet) { c.ControlFlags(f) })
+	addGroup(root, "TLS and authentication", c.securityFlags)
+	addGroup(root, "DynamoDB", c.dynamoFlags)
 	root.Flags().VisitAll(env.add)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)

@@ -3,50 +3,45 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"regexp"
 
 	"github.com/spf13/pflag"
 
-	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/server/cert"
 )
 
-// security holds the flags for TLS and authentication.
+// security holds the flags for TLS and authentication that no option takes as they are.
 type security struct {
-	auth, password         string
-	requireSNI             bool
+	auth                   string
 	dir, certFile, keyFile string
 	names                  []string
 }
 
-func (s *security) flags(f *pflag.FlagSet) {
+func (c *config) securityFlags(f *pflag.FlagSet) {
+	s := &c.security
 	f.StringVar(&s.auth, "auth", "none", "`MODE` none, or token: demand TLS and an IAM token, whose signature is not checked")
-	f.StringVar(&s.password, "password", "", "demand this `PASSWORD` of every role, and as the secret key of DynamoDB requests; the variable keeps it out of the process list")
-	f.BoolVar(&s.requireSNI, "require-sni", false, "with --auth token, refuse a client that sends no TLS server name, as DSQL does")
+	f.StringVar(&c.Server.Password, "password", "", "demand this `PASSWORD` of every role, and as the secret key of DynamoDB requests; the variable keeps it out of the process list")
+	f.BoolVar(&c.Server.RequireSNI, "require-sni", false, "with --auth token, refuse a client that sends no TLS server name, as DSQL does")
 	f.StringVar(&s.dir, "tls-dir", "", "keep the generated CA in `DIR`, where clients can trust "+cert.AuthorityFile)
 	f.StringSliceVar(&s.names, "tls-name", nil, "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1")
 	f.StringVar(&s.certFile, "tls-cert", "", "present the certificate in this PEM `FILE` instead of a generated one")
 	f.StringVar(&s.keyFile, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 }
 
-// options checks the flags, and reads or writes the files that they name.
-func (s *security) options() (server.Options, error) {
-	options := server.Options{RequireToken: s.auth == "token", RequireSNI: s.requireSNI, Password: s.password}
-	var err error
-	switch {
-	case s.auth != "token" && s.auth != "none" && s.auth != "":
+// applySecurity checks the flags, and only then reads or writes the files that they name.
+func (c *config) applySecurity() (err error) {
+	auth := c.security.auth
+	if auth != "token" && auth != "none" && auth != "" {
 		// Not quoted: it may be a token or a password, given to the wrong flag.
-		err = errors.New("--auth must be none or token; for a fixed password, use --password alone")
-	case options.RequireToken && s.password != "":
-		err = errors.New("--password cannot go with --auth token, where the password is the token")
-	case s.requireSNI && !options.RequireToken:
-		err = errors.New("--require-sni needs --auth token")
-	default:
-		options.Certificate, err = s.certificate()
+		return errors.New("--auth must be none or token; for a fixed password, use --password alone")
 	}
-	return options, err
+	c.Server.RequireToken = auth == "token"
+	if err := c.Check(); err != nil {
+		return err
+	}
+	c.Server.Certificate, err = c.security.certificate()
+	return err
 }
 
 func (s *security) certificate() (cert.Source, error) {
@@ -84,13 +79,13 @@ func hostNames(values []string) (names []string, err error) {
 }
 
 // warnIfOpen logs a warning if other machines may be able to connect unchecked.
-func (s *security) warnIfOpen(log *slog.Logger, address net.Addr) {
-	if tcp, ok := address.(*net.TCPAddr); !ok || tcp.IP.IsLoopback() || s.password != "" {
+func (c *config) warnIfOpen(address net.Addr) {
+	if tcp, ok := address.(*net.TCPAddr); !ok || tcp.IP.IsLoopback() || c.Server.Password != "" {
 		return
 	}
 	reason := "set --password on a shared host"
-	if s.auth == "token" {
+	if c.Server.RequireToken {
 		reason = "--auth token checks no signature, so it keeps nobody out"
 	}
-	log.Warn("listening beyond loopback without a password: "+reason, "address", address)
+	c.Logger.Warn("listening beyond loopback without a password: "+reason, "address", address)
 }

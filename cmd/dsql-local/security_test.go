@@ -6,6 +6,9 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/service"
+	"github.com/dsql-local/dsql-local/server"
 )
 
 func TestBadSecurityFlags(t *testing.T) {
@@ -42,17 +45,18 @@ func TestHelpKeepsThePassword(t *testing.T) {
 func TestWarningBeyondLoopback(t *testing.T) {
 	for _, c := range []struct {
 		ip    string
-		flags security
+		flags server.Options
 		want  string
 	}{
-		{"127.0.0.1", security{}, ""},
-		{"::1", security{}, ""},
-		{"::", security{}, "set --password"},
-		{"192.0.2.1", security{auth: "token"}, "checks no signature"},
-		{"0.0.0.0", security{password: "s3cret"}, ""},
+		{"127.0.0.1", server.Options{}, ""},
+		{"::1", server.Options{}, ""},
+		{"::", server.Options{}, "set --password"},
+		{"192.0.2.1", server.Options{RequireToken: true}, "checks no signature"},
+		{"0.0.0.0", server.Options{Password: "s3cret"}, ""},
 	} {
 		var log bytes.Buffer
-		c.flags.warnIfOpen(slog.New(slog.NewTextHandler(&log, nil)), &net.TCPAddr{IP: net.ParseIP(c.ip)})
+		flags := config{Config: service.Config{Server: c.flags, Logger: slog.New(slog.NewTextHandler(&log, nil))}}
+		flags.warnIfOpen(&net.TCPAddr{IP: net.ParseIP(c.ip)})
 		if got := log.String(); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s, %+v: the log is %q", c.ip, c.flags, got)
 		}

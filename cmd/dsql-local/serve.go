@@ -5,14 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"os"
 	"syscall"
 
-	"github.com/dsql-local/dsql-local/server"
-	"github.com/dsql-local/dsql-local/server/dynamo"
+	"github.com/spf13/pflag"
+
+	"github.com/dsql-local/dsql-local/internal/service"
+	"github.com/dsql-local/dsql-local/sql"
 )
+
+// config holds the flags of the server.
+type config struct {
+	service.Config
+	security             security
+	listen, dynamoListen string
+	logLevel, dataDir    string
+	init                 []string
+}
+
+func (c *config) flags(f *pflag.FlagSet) {
+	f.StringVar(&c.listen, "listen", "127.0.0.1:5432", "serve on `HOST:PORT`; port 0 picks a free one")
+	f.StringVar(&c.logLevel, "log-level", "info", "log at `LEVEL` and above: debug (each statement), info, warn or error")
+	f.StringArrayVar(&c.init, "init", nil,
+		"before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one")
+	f.StringVar(&c.dataDir, "data-dir", "", "keep the data in the folder `DIR`, across restarts; without it, data lives in memory")
+}
+
+func (c *config) dynamoFlags(f *pflag.FlagSet) {
+	o := &c.DynamoDB
+	f.StringVar(&c.dynamoListen, "dynamodb-listen", "", "also serve DynamoDB's protocol, on `HOST:PORT`; port 0 picks a free one")
+	f.DurationVar(&o.Lag, "dynamodb-lag", o.Lag, "the `DURATION` for which a global secondary index hides a write")
+	f.Int64Var(&o.CollectionLimit, "dynamodb-collection-limit", o.CollectionLimit, "the most `BYTES` in an item collection")
+	f.BoolVar(&o.Throttle, "dynamodb-throttle", false, "refuse writes for which a global secondary index has no write capacity left")
+}
 
 // serve runs the server until ctx ends.
 func serve(ctx context.Context, c config) error {
@@ -20,51 +46,38 @@ func serve(ctx context.Context, c config) error {
 	if level.UnmarshalText([]byte(c.logLevel)) != nil {
 		return fmt.Errorf("--log-level is %q, but must be debug, info, warn or error", c.logLevel)
 	}
-	if c.jobDelay < 0 {
-		return fmt.Errorf("--job-delay is %v, but must not be negative", c.jobDelay)
+	c.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	if err := c.applySecurity(); err != nil {
+		return err
 	}
-	if rate := c.database.ConflictRate; rate < 0 || rate > 1 || math.IsNaN(rate) {
-		return fmt.Errorf("--conflict-rate is %v, but must be from 0 to 1", rate)
-	}
-	options, err := c.security.options()
+	listener, err := c.listenOn("--listen", c.listen, "5432")
 	if err != nil {
 		return err
 	}
-	listener, err := listen("--listen", c.listen, "5432")
+	var dynamoListener net.Listener
+	if c.dynamoListen != "" {
+		dynamoListener, err = c.listenOn("--dynamodb-listen", c.dynamoListen, "8000")
+		if err != nil {
+			return err
+		}
+	}
+	s, err := service.Start(func(options sql.Options) (*sql.Database, error) { return c.open(ctx, options) }, listener, c.Config)
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	options.Logger = log
-	c.security.warnIfOpen(log, listener.Addr())
-	c.dynamo.options.SecretKey = options.Password
-	dynamoListener, err := c.dynamo.listen(log)
-	if err != nil {
-		return err
-	}
-	// Even with the endpoint off, a data directory may hold its unfinished jobs.
-	c.database.JobDelay, c.database.Logger, c.database.JobKinds = c.jobDelay, log, dynamo.JobKinds()
-	db, err := open(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	srv := server.Start(db, listener, options)
-	defer srv.Close()
-	ready := fmt.Sprintln("dsql-local is ready at", srv.URL())
+	defer s.Close()
+	ready := fmt.Sprintln("dsql-local is ready at", s.Server.URL())
 	if dynamoListener != nil {
-		endpoint := dynamo.Start(db.Jobs(), dynamoListener, c.dynamo.options)
-		defer endpoint.Close()
-		ready += fmt.Sprintln("dsql-local serves DynamoDB at", endpoint.URL())
+		ready += fmt.Sprintln("dsql-local serves DynamoDB at", s.DynamoDB.Serve(dynamoListener))
 	}
 	fmt.Print(ready)
 	<-ctx.Done()
-	log.Info("stopping")
+	c.Logger.Info("stopping")
 	return nil
 }
 
-// listen opens the address that a flag gave. The port is for its errors' example.
-func listen(flag, address, port string) (net.Listener, error) {
+// listenOn opens the address that a flag gave. The port is for its errors' example.
+func (c *config) listenOn(flag, address, port string) (net.Listener, error) {
 	// An empty address would mean every interface.
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, fmt.Errorf("%s is %q, but must be HOST:PORT, such as 127.0.0.1:%s", flag, address, port)
@@ -76,5 +89,6 @@ func listen(flag, address, port string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
+	c.warnIfOpen(listener.Addr())
 	return listener, nil
 }

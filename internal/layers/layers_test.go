@@ -22,6 +22,7 @@ var layers = []string{
 	"internal/redirect",
 	"internal/migrate/backfill",
 	"internal/migrate/client",
+	"internal/service",
 	"server",
 	"server/",
 	"sql",

@@ -31,7 +31,7 @@ func (s *simulation) builds(j *job) bool {
 }
 
 func (s *simulation) records() (all []jobs.Job) {
-	db := s.machine.db.Jobs().Database()
+	db := s.machine.db.Data()
 	txn := db.Begin()
 	defer txn.Rollback()
 	all, err := jobs.List(txn.Store)

@@ -3,15 +3,15 @@
 package testserver
 
 import (
+	"cmp"
 	"flag"
 	"log/slog"
-	"net"
 	"os"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/internal/service"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -19,49 +19,39 @@ import (
 // dsql-local command that shape a database.
 func Open(flags []string) (url string, stop func(), err error) { return OpenFrom(sql.Open, flags) }
 
-// Source makes a server's database.
-type Source func(sql.Options) (*sql.Database, error)
-
 // OpenFrom is Open for a database that is not simply in memory.
-func OpenFrom(from Source, flags []string) (url string, stop func(), err error) {
-	var options sql.Options
+func OpenFrom(from service.Source, flags []string) (url string, stop func(), err error) {
+	c := config()
 	set := flag.NewFlagSet("dsql-local", flag.ContinueOnError)
-	set.DurationVar(&options.JobDelay, "job-delay", sql.DefaultJobDelay, "the least duration of a job that nobody waits for")
-	set.BoolVar(&options.NoEmulatorSchema, "no-emulator-schema", false, "leave out the test controls")
-	set.BoolVar(&options.StaleCatalog, "stale-catalog", false, "fail a statement once after a change of its schema")
-	set.Float64Var(&options.ConflictRate, "conflict-rate", 0, "the share of writing commits that fail")
-	set.Uint64Var(&options.Seed, "seed", 0, "decides which commits those are")
+	c.ControlFlags(set)
 	if err := set.Parse(flags); err != nil {
 		return "", nil, err
 	}
-	url, _, stop, err = open(from, options)
-	return url, stop, err
+	s, err := service.StartOnLoopback(from, c)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.Server.URL(), s.Close, nil
 }
 
-// open logs only faults, such as the stack of a panic.
-func open(from Source, options sql.Options) (url string, db *sql.Database, stop func(), err error) {
-	if db, err = from(options); err != nil {
-		return "", nil, nil, err
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		db.Close()
-		return "", nil, nil, err
-	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	srv := server.Start(db, listener, server.Options{Logger: log})
-	return srv.URL(), db, func() { srv.Close(); db.Close() }, nil
+// config logs only faults, such as the stack of a panic.
+func config() service.Config {
+	c := service.Defaults()
+	c.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	return c
 }
 
 // StartWith is Start for a test that needs the database itself, to steer its jobs.
 func StartWith(t testing.TB, options sql.Options) (string, *sql.Database) {
 	t.Helper()
-	url, db, stop, err := open(sql.Open, options)
+	c := config()
+	c.Database, c.Logger = options, cmp.Or(options.Logger, c.Logger)
+	s, err := service.StartOnLoopback(sql.Open, c)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(stop)
-	return url, db
+	t.Cleanup(s.Close)
+	return s.Server.URL(), s.DB
 }
 
 // Start is Open for a server that stops when the test ends. It returns the URL.

@@ -12,7 +12,7 @@ import (
 
 // listTables sends a request with further headers, and returns its status and reply.
 func (r *rig) listTables(headers map[string]string) (int, string) {
-	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, r.server.URL(), strings.NewReader("{}"))
+	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, r.url, strings.NewReader("{}"))
 	must(r.T, err)
 	request.Header.Set("X-Amz-Target", "DynamoDB_20120810.ListTables")
 	for name, value := range headers {

@@ -135,7 +135,7 @@ func TestLag(t *testing.T) {
 	r.pass(40 * time.Minute)
 	count("far", "1")
 
-	r.runner.Lag().Hold()
+	r.server.HoldLag()
 	put("3")
 	r.pass(24 * time.Hour)
 	count("far", "2")
@@ -145,7 +145,7 @@ func TestLag(t *testing.T) {
 	r.finishJobs()
 	put("5")
 	count("new", "4")
-	r.runner.Lag().Release()
+	r.server.ReleaseLag()
 	count("far", "5")
 	count("new", "5")
 }

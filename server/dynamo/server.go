@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/table"
 	"github.com/dsql-local/dsql-local/server/internal/socket"
@@ -48,45 +49,53 @@ type Options struct {
 // hold tables needs them, whether or not a Server serves it.
 func JobKinds() map[jobs.Type]jobs.Kind { return table.JobKinds() }
 
-// Server serves the tables of one database on one listener.
+// Server serves the tables of one database.
 type Server struct {
 	db        *table.DB
 	log       *slog.Logger
 	secretKey string
-	listener  net.Listener
 	http      http.Server
-	serving   sync.WaitGroup
 
 	// gate is shared by the operations that are running.
 	gate   sync.RWMutex
 	closed bool
 }
 
-// Start serves a runner's database on listener, in the background, until Close.
-func Start(runner *jobs.Runner, listener net.Listener, options Options) *Server {
-	s := &Server{listener: listener, secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
-	s.db = table.Open(runner, table.Options{
+// New returns the server of a database, whose runner needs [JobKinds]. The caller
+// must close it before the database.
+func New(data *catalog.Database, runner *jobs.Runner, options Options) *Server {
+	s := &Server{secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	s.db = table.Open(data, runner, table.Options{
 		Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
 	})
 	s.http.Handler, s.http.ReadHeaderTimeout = http.HandlerFunc(s.serve), headerTimeout
 	s.http.ErrorLog = slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)
-	s.serving.Go(func() {
-		if err := s.http.Serve(socket.Direct(listener)); !errors.Is(err, http.ErrServerClosed) {
-			s.log.Error("the DynamoDB endpoint has stopped", "error", err)
-		}
-	})
 	return s
 }
 
-// URL returns the endpoint, for an SDK's configuration.
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+// Serve takes requests from a listener, in the background, until Close. It returns
+// the endpoint, for an SDK's configuration.
+func (s *Server) Serve(listener net.Listener) (url string) {
+	go func() {
+		if err := s.http.Serve(socket.Direct(listener)); !errors.Is(err, http.ErrServerClosed) {
+			s.log.Error("the DynamoDB endpoint has stopped", "error", err)
+		}
+	}()
+	return "http://" + listener.Addr().String()
+}
 
-// Close waits for the operations that are running, and ends every connection. The
-// database stays open.
+// HoldLag lets the global indexes catch up, and hides all later writes from their
+// readers until ReleaseLag. It does nothing if the lag is held already.
+func (s *Server) HoldLag() { s.db.Lag.Hold() }
+
+// ReleaseLag lets the global indexes catch up, and ends any hold.
+func (s *Server) ReleaseLag() { s.db.Lag.Release() }
+
+// Close waits for the operations that are running, and ends every connection.
 func (s *Server) Close() {
 	s.gate.Lock()
 	s.closed = true
 	s.gate.Unlock()
 	_ = s.http.Close() // fails only if the listener is closed already
-	s.serving.Wait()
+	s.db.Lag.Release()
 }

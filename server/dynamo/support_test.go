@@ -32,6 +32,8 @@ type object = map[string]any
 // rig is a server whose jobs move only when told.
 type rig struct {
 	*testing.T
+	db     *catalog.Database
+	url    string
 	runner *jobs.Runner
 	server *dynamo.Server
 	log    *bytes.Buffer
@@ -52,7 +54,7 @@ func openDirectory(t *testing.T, dir string) *catalog.Database {
 }
 
 func serveOn(t *testing.T, db *catalog.Database, options dynamo.Options, hook jobs.Hook) *rig {
-	r := &rig{T: t, log: new(bytes.Buffer)}
+	r := &rig{T: t, db: db, log: new(bytes.Buffer)}
 	var err error
 	r.runner, err = jobs.NewRunner(db, jobs.Config{
 		Kinds: dynamo.JobKinds(), Mode: jobs.OnDemand, Hook: hook, Logger: slog.New(slog.NewTextHandler(r.log, nil)),
@@ -61,7 +63,8 @@ func serveOn(t *testing.T, db *catalog.Database, options dynamo.Options, hook jo
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	options.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	r.server = dynamo.Start(r.runner, listener, options)
+	r.server = dynamo.New(db, r.runner, options)
+	r.url = r.server.Serve(listener)
 	t.Cleanup(r.stop)
 	return r
 }
@@ -69,7 +72,7 @@ func serveOn(t *testing.T, db *catalog.Database, options dynamo.Options, hook jo
 func (r *rig) stop() {
 	r.server.Close()
 	r.runner.Close()
-	must(r.T, r.runner.Database().Close())
+	must(r.T, r.db.Close())
 }
 
 func must(t *testing.T, err error) {
@@ -91,7 +94,7 @@ func strict(loose string) string {
 
 // post sends a body as it is. It may be called from any goroutine.
 func (r *rig) post(operation string, body io.Reader) (reply object) {
-	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, r.server.URL(), body)
+	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, r.url, body)
 	request.Header.Set("X-Amz-Target", "DynamoDB_20120810."+operation)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -208,7 +211,7 @@ func (r *rig) lastJob() jobs.Job {
 }
 
 func (r *rig) jobs() []jobs.Job {
-	txn := r.runner.Database().Begin()
+	txn := r.db.Begin()
 	defer txn.Rollback()
 	all, err := jobs.List(txn.Store)
 	must(r.T, err)

@@ -18,6 +18,9 @@ import (
 
 // Controls are the controls of one database. They are safe for concurrent use.
 type Controls struct {
+	// DynamoDB is set before any client connects. No endpoint serves a named fork.
+	DynamoDB Lag
+
 	db           *statement.Database
 	conflictRate float64
 	// failuresLeft is read without the lock, which a database with no faults never takes.
@@ -26,6 +29,12 @@ type Controls struct {
 	mu       sync.Mutex
 	conflict func() *pgerr.Error
 	random   *rand.Rand
+}
+
+// Lag is what the controls ask of a DynamoDB endpoint.
+type Lag interface {
+	HoldLag()
+	ReleaseLag()
 }
 
 // NewControls returns the controls of a database, in which that share of the

@@ -39,8 +39,8 @@ func Register(r *fn.Registry) {
 	addSwitch(r, "resume_jobs", func(c caller) { c.DB.Jobs.SetMode(jobs.Running) })
 	addControl(r, "run_job", caller.runJob, field("job_id", types.Text), field("phase", types.Text))
 	addControl(r, "fail_job", caller.failJob, field("job_id", types.Text), field("details", types.Text))
-	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.DB.Jobs.Lag().Hold() })
-	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.DB.Jobs.Lag().Release() })
+	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withLag(Lag.HoldLag) })
+	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withLag(Lag.ReleaseLag) })
 	addControl(r, "fail_commits", caller.failCommits, field("n", types.Int4), field("conflict", types.Text))
 	addControl(r, "advance_clock", caller.advanceClock, field("duration", types.Interval))
 	addControl(r, "drop_fork", caller.dropFork, field("name", types.Text))
@@ -112,6 +112,12 @@ func (c caller) runJob(args []types.Value) error {
 		c.Notice(missed)
 	}
 	return err
+}
+
+func (c caller) withLag(f func(Lag)) {
+	if lag := c.conn.Controls().DynamoDB; lag != nil {
+		f(lag)
+	}
 }
 
 func (c caller) failJob(args []types.Value) error {

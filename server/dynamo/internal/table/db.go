@@ -21,6 +21,8 @@ type Options struct {
 
 // DB runs transactions on the tables of one database. It is safe for concurrent use.
 type DB struct {
+	Lag     Lag
+	data    *catalog.Database
 	runner  *jobs.Runner
 	options Options
 	// turn is shared by writers on their first try. One that met a conflict takes
@@ -32,8 +34,10 @@ type DB struct {
 	buckets sync.Map
 }
 
-// Open returns the tables of a runner's database. The runner needs [JobKinds].
-func Open(runner *jobs.Runner, options Options) *DB { return &DB{runner: runner, options: options} }
+// Open returns the tables of a database, whose runner needs [JobKinds].
+func Open(data *catalog.Database, runner *jobs.Runner, options Options) *DB {
+	return &DB{Lag: Lag{db: data, clock: runner.Clock()}, data: data, runner: runner, options: options}
+}
 
 // Txn is one try at a transaction.
 type Txn struct {
@@ -49,7 +53,7 @@ type Txn struct {
 
 // Read runs f on a snapshot.
 func (db *DB) Read(f func(*Txn) error) error {
-	tx := &Txn{db: db, txn: db.runner.Database().Begin()}
+	tx := &Txn{db: db, txn: db.data.Begin()}
 	defer tx.txn.Rollback()
 	return f(tx)
 }
@@ -84,7 +88,7 @@ func (tx *Txn) commit() error {
 		tx.txn.Store.Check(tx.saveSizes)
 	}
 	for _, space := range tx.lagging {
-		tx.db.runner.Lag().Delay(space, tx.db.options.Lag)
+		tx.db.Lag.delay(space, tx.db.options.Lag)
 	}
 	return tx.txn.Commit()
 }

@@ -21,7 +21,7 @@ func (tx *Txn) Scan(t *Table, x *Index, r storage.Range, yield func(itemKey stri
 		return scan(from, t.Items, r, func(key, item string) error { return yield(key, attr.Item(item)) })
 	}
 	if x.Global {
-		if pin := tx.db.runner.Lag().View(x.Entries); pin != nil {
+		if pin := tx.db.Lag.view(x.Entries); pin != nil {
 			defer pin.Release()
 			from = pin.Reader()
 		}

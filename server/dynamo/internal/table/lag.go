@@ -1,4 +1,4 @@
-package jobs
+package table
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -18,10 +19,10 @@ const lagSteps = 4
 // a restart loses none: it only catches up. Lag is safe for concurrent use.
 type Lag struct {
 	db    *catalog.Database
-	clock *Clock
+	clock *jobs.Clock
 
-	mu           sync.Mutex
-	held, closed bool
+	mu   sync.Mutex
+	held bool
 	// past has each space's snapshots, oldest first.
 	past map[storage.Space][]lagged
 	// sweeper, unless nil, will free the snapshots that nobody comes to read.
@@ -33,15 +34,15 @@ type lagged struct {
 	until time.Time
 }
 
-// Delay hides the next write to a space from [Lag.View] for about d, on the
+// delay hides the next write to a space from view for about d, on the
 // database's clock. A writer calls it just before its commit.
-func (l *Lag) Delay(space storage.Space, d time.Duration) {
+func (l *Lag) delay(space storage.Space, d time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.clock.Now()
 	past, until := l.expire(space, now), now.Add(d)
 	covered := len(past) > 0 && (l.held || until.Sub(past[len(past)-1].until) < d/lagSteps)
-	if covered || l.closed || d <= 0 && !l.held {
+	if covered || d <= 0 && !l.held {
 		return
 	}
 	txn := l.db.Begin()
@@ -53,9 +54,9 @@ func (l *Lag) Delay(space storage.Space, d time.Duration) {
 	l.sweepIn(d)
 }
 
-// View returns the snapshot from which a space is to be read, which the caller
+// view returns the snapshot from which a space is to be read, which the caller
 // must release. It returns nil if one that the caller took before will do.
-func (l *Lag) View(space storage.Space) *storage.Pin {
+func (l *Lag) view(space storage.Space) *storage.Pin {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if past := l.expire(space, l.clock.Now()); len(past) > 0 {
@@ -83,15 +84,6 @@ func (l *Lag) Release() {
 	l.held = false
 }
 
-func (l *Lag) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.catchUp()
-	if l.closed = true; l.sweeper != nil {
-		l.sweeper.Stop()
-	}
-}
-
 func (l *Lag) catchUp() {
 	for _, past := range l.past {
 		for _, p := range past {
@@ -99,6 +91,9 @@ func (l *Lag) catchUp() {
 		}
 	}
 	l.past = nil
+	if l.sweeper != nil && l.sweeper.Stop() {
+		l.sweeper = nil
+	}
 }
 
 // expire frees a space's snapshots whose time is over, and returns the others.
