@@ -1,7 +1,5 @@
 package rules
 
-import "strings"
-
 // CheckFunction returns nil unless DSQL refuses PostgreSQL's function of that name.
 func CheckFunction(name string) error {
 	switch name {
@@ -13,8 +11,6 @@ func CheckFunction(name string) error {
 		"lo_creat", "lo_create", "lo_open", "lo_close", "lo_import", "lo_export", "lo_unlink",
 		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite":
 		return otherFunction.Err(name)
-	case "to_tsvector", "to_tsquery", "plainto_tsquery", "phraseto_tsquery", "websearch_to_tsquery", "ts_headline":
-		return textSearch.Err()
 	case "point", "line", "lseg", "box", "path", "polygon", "circle":
 		return Datatype.Err(name)
 	}
@@ -22,20 +18,11 @@ func CheckFunction(name string) error {
 }
 
 // CheckType returns nil unless name is that of a PostgreSQL type that DSQL has
-// nowhere. With array set, the type was written with brackets.
-func CheckType(name string, array bool) error {
+// nowhere.
+func CheckType(name string) error {
 	switch name {
 	case "serial", "serial2", "serial4", "serial8", "smallserial", "bigserial":
 		return Serial.Err(name)
-	case "money", "xml", "cidr", "macaddr", "macaddr8", "bit", "varbit", "pg_lsn", "tsvector", "tsquery",
-		"point", "line", "lseg", "box", "path", "polygon", "circle", "txid_snapshot", "pg_snapshot",
-		"int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
-		"int4multirange", "int8multirange", "nummultirange", "tsmultirange", "tstzmultirange", "datemultirange":
-		name = strings.Replace(name, "varbit", "bit varying", 1)
-		if array {
-			name += "[]"
-		}
-		return Datatype.Err(name)
 	}
 	return nil
 }

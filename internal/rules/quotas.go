@@ -161,3 +161,9 @@ var (
 		Hint: "Share sequences, or use UUIDs.",
 	})
 )
+
+// The bytes that an inet or a cidr takes.
+const (
+	IPv4Size = 10
+	IPv6Size = 22
+)

@@ -176,10 +176,10 @@ var (
 		Hint:    "DSQL has no such function. For lastval, use RETURNING or currval.",
 		Example: "SELECT lastval()",
 	})
-	textSearch = add(Rule{
-		ID: "text-search", Construct: "to_tsvector and its relatives", Evidence: Observed, Seen: "2026-09-18",
-		Code: pgerrcode.UndefinedObject, Message: `text search configuration "english" does not exist`,
-		Hint:    "DSQL has no full-text search. Use LIKE or a regular expression, or a search service.",
+	TextSearch = add(Rule{
+		ID: "text-search", Construct: "A text search configuration other than simple", Evidence: Observed, Seen: "2026-09-18",
+		Code: pgerrcode.UndefinedObject, Message: `text search configuration "%s" does not exist`,
+		Hint:    "Use the configuration simple, which has no stemming and no stop words, or a search service.",
 		Example: "SELECT to_tsvector('english', 'a')",
 	})
 )

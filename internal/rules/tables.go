@@ -5,9 +5,9 @@ import "github.com/jackc/pgerrcode"
 // Types.
 var (
 	Datatype = add(Rule{
-		ID: "datatype", Construct: "Array, inet, money, xml, bit, range, geometric and other such columns", Evidence: Observed, Seen: "2026-09-18",
+		ID: "datatype", Construct: "A column of an array, range, bit, text search, money, xml or geometric type; a function's result of one of these but arrays and text search", Evidence: Observed, Seen: "2026-09-18",
 		Message: "datatype %s not supported",
-		Hint:    "Store it as text or jsonb, or in a child table. Arrays and inet work inside queries.",
+		Hint:    "Store it as text or jsonb, or in a child table. Arrays, ranges, bit strings and text search work inside queries.",
 		Example: "CREATE TABLE u (tags text[])",
 	})
 	Serial = add(Rule{

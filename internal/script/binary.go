@@ -19,6 +19,8 @@ var decodedTypes = []uint32{
 	pgtype.DateOID, pgtype.TimeOID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.IntervalOID,
 	pgtype.BoolArrayOID, pgtype.Int2ArrayOID, pgtype.Int4ArrayOID, pgtype.Int8ArrayOID, pgtype.Float8ArrayOID,
 	pgtype.NumericArrayOID, pgtype.TextArrayOID, pgtype.VarcharArrayOID, pgtype.UUIDArrayOID, pgtype.DateArrayOID,
+	pgtype.CIDROID, pgtype.MacaddrOID, pgtype.Macaddr8OID, pgtype.BitOID, pgtype.VarbitOID, pgtype.TIDOID, pgtype.XID8OID, pgtype.TSVectorOID,
+	pgtype.Int4rangeOID, pgtype.Int8rangeOID, pgtype.NumrangeOID, pgtype.DaterangeOID, pgtype.TsrangeOID, pgtype.Int4multirangeOID,
 }
 
 func readsBinary(oid uint32) bool {
@@ -72,6 +74,8 @@ func canonical(value any) string {
 				return r.RatString()
 			}
 		}
+	case pgtype.Range[any]:
+		return fmt.Sprint(v.LowerType, canonical(v.Lower), ",", canonical(v.Upper), v.UpperType)
 	case []any:
 		elements := make([]string, len(v))
 		for i, e := range v {

@@ -21,6 +21,16 @@ var (
 	UUID    = define(2950, 2951, "uuid", "uuid", CategoryUser, 16, uuidCodec{})                      // NewString, 16 bytes
 	Inet    = define(869, 1041, "inet", "inet", CategoryNetwork, -1, inetCodec{}).preferred()
 
+	CIDR     = define(650, 651, "cidr", "cidr", CategoryNetwork, -1, cidrCodec{})
+	Macaddr  = define(829, 1040, "macaddr", "macaddr", CategoryUser, 6, macaddrCodec{})   // NewString, 6 bytes
+	Macaddr8 = define(774, 775, "macaddr8", "macaddr8", CategoryUser, 8, macaddr8Codec{}) // NewString, 8 bytes
+
+	Bit    = define(1560, 1561, "bit", "bit", CategoryBitString, -1, bitCodec{}) // NewString, of 0 and 1
+	Varbit = define(1562, 1563, "varbit", "bit varying", CategoryBitString, -1, bitCodec{varying: true}).preferred()
+
+	TSVector = define(3614, 3643, "tsvector", "tsvector", CategoryUser, -1, tsVectorCodec{})
+	TSQuery  = define(3615, 3645, "tsquery", "tsquery", CategoryUser, -1, tsQueryCodec{})
+
 	Date        = define(1082, 1182, "date", "date", CategoryDateTime, 4, dateCodec{})
 	Time        = define(1083, 1183, "time", "time without time zone", CategoryDateTime, 8, timeCodec{})
 	TimeTZ      = define(1266, 1270, "timetz", "time with time zone", CategoryDateTime, 12, timeTZCodec{})
@@ -39,21 +49,37 @@ var (
 	Void = define(2278, 0, "void", "void", CategoryPseudo, 4, textCodec{})
 )
 
+// RangeTypes lists the range types. Each leads to its multirange type.
+var RangeTypes = []*Type{
+	defineRange("int4", Int4, 3904, 4451, 6150),
+	defineRange("num", Numeric, 3906, 4532, 6151),
+	defineRange("ts", Timestamp, 3908, 4533, 6152),
+	defineRange("tstz", TimestampTZ, 3910, 4534, 6153),
+	defineRange("date", Date, 3912, 4535, 6155),
+	defineRange("int8", Int8, 3926, 4536, 6157),
+}
+
 // The types of the system catalogs. Oids and the reg* types are made by NewInt.
 var (
-	Oid          = define(26, 1028, "oid", "oid", CategoryNumeric, 4, oidCodec{}).preferred()
-	Xid          = define(28, 1011, "xid", "xid", CategoryUser, 4, oidCodec{})
-	RegProc      = defineReg(24, 1008, "regproc")
-	RegProcedure = defineReg(2202, 2207, "regprocedure")
-	RegOper      = defineReg(2203, 2208, "regoper")
-	RegOperator  = defineReg(2204, 2209, "regoperator")
-	RegCollation = defineReg(4191, 4192, "regcollation")
-	RegClass     = defineReg(2205, 2210, "regclass")
-	RegType      = defineReg(2206, 2211, "regtype")
-	RegNamespace = defineReg(4089, 4090, "regnamespace")
-	RegRole      = defineReg(4096, 4097, "regrole")
-	NodeTree     = define(194, 0, "pg_node_tree", "pg_node_tree", CategoryInternal, -1, textCodec{})
-	ACLItem      = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, aclItemCodec{})
+	Oid           = define(26, 1028, "oid", "oid", CategoryNumeric, 4, oidCodec{}).preferred()
+	Xid           = define(28, 1011, "xid", "xid", CategoryUser, 4, oidCodec{name: "xid"})
+	Xid8          = define(5069, 271, "xid8", "xid8", CategoryUser, 8, xid8Codec{})
+	Cid           = define(29, 1012, "cid", "cid", CategoryUser, 4, oidCodec{name: "cid"})
+	Tid           = define(27, 1010, "tid", "tid", CategoryUser, 6, tidCodec{})
+	LSN           = define(3220, 3221, "pg_lsn", "pg_lsn", CategoryUser, 8, lsnCodec{})
+	RegProc       = defineReg(24, 1008, "regproc")
+	RegProcedure  = defineReg(2202, 2207, "regprocedure")
+	RegOper       = defineReg(2203, 2208, "regoper")
+	RegOperator   = defineReg(2204, 2209, "regoperator")
+	RegCollation  = defineReg(4191, 4192, "regcollation")
+	RegClass      = defineReg(2205, 2210, "regclass")
+	RegType       = defineReg(2206, 2211, "regtype")
+	RegNamespace  = defineReg(4089, 4090, "regnamespace")
+	RegRole       = defineReg(4096, 4097, "regrole")
+	RegConfig     = defineReg(3734, 3735, "regconfig")
+	RegDictionary = defineReg(3769, 3770, "regdictionary")
+	NodeTree      = define(194, 0, "pg_node_tree", "pg_node_tree", CategoryInternal, -1, textCodec{})
+	ACLItem       = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, aclItemCodec{})
 	// Int2Vector and OidVector hold arrays whose first subscript is 0.
 	Int2Vector = defineVector(22, 1006, "int2vector", Int2)
 	OidVector  = defineVector(30, 1013, "oidvector", Oid)
@@ -61,12 +87,20 @@ var (
 
 // The pseudo-types of function signatures. No value has one of them.
 var (
-	Any                = define(2276, 0, "any", `"any"`, CategoryPseudo, 4, textCodec{})
-	AnyElement         = definePseudo(2283, "anyelement")
-	AnyArray           = definePseudo(2277, "anyarray")
-	AnyNonArray        = definePseudo(2776, "anynonarray")
-	AnyCompatible      = definePseudo(5077, "anycompatible")
-	AnyCompatibleArray = definePseudo(5078, "anycompatiblearray")
+	Any = define(2276, 0, "any", `"any"`, CategoryPseudo, 4, textCodec{})
+
+	AnyElement    = definePolymorphic(2283, "anyelement")
+	AnyArray      = definePolymorphic(2277, "anyarray")
+	AnyNonArray   = definePolymorphic(2776, "anynonarray")
+	AnyEnum       = definePolymorphic(3500, "anyenum")
+	AnyRange      = definePolymorphic(3831, "anyrange")
+	AnyMultirange = definePolymorphic(4537, "anymultirange")
+
+	AnyCompatible           = definePolymorphic(5077, "anycompatible")
+	AnyCompatibleArray      = definePolymorphic(5078, "anycompatiblearray")
+	AnyCompatibleNonArray   = definePolymorphic(5079, "anycompatiblenonarray")
+	AnyCompatibleRange      = definePolymorphic(5080, "anycompatiblerange")
+	AnyCompatibleMultirange = definePolymorphic(4538, "anycompatiblemultirange")
 )
 
 var (
@@ -114,6 +148,15 @@ func defineReg(id, arrayID OID, name string) *Type {
 	return define(id, arrayID, name, name, CategoryNumeric, 4, regCodec{typ: id})
 }
 
+// defineRange defines a range type, whose array has the next oid, and its multirange type.
+func defineRange(prefix string, subtype *Type, id, multirangeID, multirangeArrayID OID) *Type {
+	t := define(id, id+1, prefix+"range", prefix+"range", CategoryRange, -1, nil)
+	multi := define(multirangeID, multirangeArrayID, prefix+"multirange", prefix+"multirange", CategoryRange, -1, nil)
+	t.Subtype, t.Multirange, t.codec = subtype, multi, rangeCodec{typ: t}
+	multi.Range, multi.codec = t, multirangeCodec{arrayCodec{elem: t}, multi}
+	return t
+}
+
 func defineVector(id, arrayID OID, name string, elem *Type) *Type {
 	t := define(id, arrayID, name, name, CategoryArray, -1, vectorCodec{arrayCodec{elem: elem}})
 	t.Elem = elem
@@ -122,4 +165,10 @@ func defineVector(id, arrayID OID, name string, elem *Type) *Type {
 
 func definePseudo(id OID, name string) *Type {
 	return define(id, 0, name, name, CategoryPseudo, 4, textCodec{})
+}
+
+func definePolymorphic(id OID, name string) *Type {
+	t := definePseudo(id, name)
+	t.polymorphic = true
+	return t
 }

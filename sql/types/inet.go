@@ -20,7 +20,7 @@ const (
 // inetCodec holds the address's bytes, then one byte for the netmask's length.
 type inetCodec struct{}
 
-// NewInet returns a value of type inet. The address keeps its host bits.
+// NewInet returns a value of type inet or cidr. The address keeps its host bits.
 func NewInet(p netip.Prefix) Value {
 	return NewString(string(append(p.Addr().AsSlice(), byte(p.Bits()))))
 }
@@ -89,7 +89,9 @@ func AppendInetHost(dst []byte, addr netip.Addr) []byte {
 	return addr.AppendTo(dst)
 }
 
-func (inetCodec) parseBinary(b []byte) (Value, error) {
+func (inetCodec) parseBinary(b []byte) (Value, error) { return parseInetBinary(b, "inet") }
+
+func parseInetBinary(b []byte, typeName string) (Value, error) {
 	const header = 4
 	if len(b) < header {
 		return Null, checkBinaryLen(b, header)
@@ -109,16 +111,17 @@ func (inetCodec) parseBinary(b []byte) (Value, error) {
 	default:
 		return NewString(string(b[header:]) + string(b[1:2])), checkBinaryLen(b, header+size)
 	}
-	return Null, pgerr.New(pgerrcode.InvalidBinaryRepresentation, `invalid %s in external "inet" value`, invalid)
+	return Null, pgerr.New(pgerrcode.InvalidBinaryRepresentation, `invalid %s in external "%s" value`, invalid, typeName)
 }
 
-func (inetCodec) appendBinary(dst []byte, v Value) []byte {
-	p := v.Inet()
+func (inetCodec) appendBinary(dst []byte, v Value) []byte { return appendInetBinary(dst, v.Inet(), 0) }
+
+func appendInetBinary(dst []byte, p netip.Prefix, isCIDR byte) []byte {
 	family := byte(inetFamily6)
 	if p.Addr().Is4() {
 		family = inetFamily4
 	}
-	return append(append(dst, family, byte(p.Bits()), 0, byte(p.Addr().BitLen()/8)), p.Addr().AsSlice()...)
+	return append(append(dst, family, byte(p.Bits()), isCIDR, byte(p.Addr().BitLen()/8)), p.Addr().AsSlice()...)
 }
 
 // compare orders by family, network, netmask and then host.

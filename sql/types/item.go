@@ -98,6 +98,15 @@ func (r *itemReader) item(t *Type) (Value, error) {
 	return t.ParseBinary(b)
 }
 
+// presentItem reads an item that may not be NULL.
+func (r *itemReader) presentItem(t *Type) (Value, error) {
+	v, err := r.item(t)
+	if err == nil && v.IsNull() {
+		return Null, errMessageCutShort
+	}
+	return v, err
+}
+
 func (r *itemReader) finish() error {
 	switch {
 	case r.short:

@@ -34,6 +34,10 @@ func keyFamily(t *Type) OID {
 		return Float8.OID
 	case Varchar, Name:
 		return Text.OID
+	case CIDR:
+		return Inet.OID
+	case Varbit:
+		return Bit.OID
 	}
 	return t.OID
 }

@@ -91,19 +91,6 @@ func NumericFromDecimal(d *apd.Decimal) (Value, error) {
 	return makeNumeric(&c, -int(d.Exponent))
 }
 
-// NumericDecimal returns a numeric as a new decimal, whose exponent is minus its scale.
-func NumericDecimal(v Value) *apd.Decimal {
-	if !NumericIsFinite(v) {
-		if NumericIsNaN(v) {
-			return &apd.Decimal{Form: apd.NaN}
-		}
-		return &apd.Decimal{Form: apd.Infinite, Negative: NumericSign(v) < 0}
-	}
-	var c apd.BigInt
-	scale := unpackNumeric(v, &c)
-	return apd.NewWithBigInt(&c, int32(-scale))
-}
-
 // NumericInt rounds a numeric half away from zero, and reports whether the
 // result is finite and fits an int64.
 func NumericInt(v Value) (int64, bool) {

@@ -127,9 +127,6 @@ func NumericDiv(a, b Value) (Value, error) {
 	return divideNumeric(a, b, NumericDivScale(a, b), halfAway)
 }
 
-// NumericDivAt returns a / b, rounded to the given scale.
-func NumericDivAt(a, b Value, scale int) (Value, error) { return divideNumeric(a, b, scale, halfAway) }
-
 // NumericQuo returns the integer part of a / b.
 func NumericQuo(a, b Value) (Value, error) { return divideNumeric(a, b, 0, towardZero) }
 

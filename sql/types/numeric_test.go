@@ -57,9 +57,6 @@ func TestNumericArithmeticAgreesWithRationals(t *testing.T) {
 			t.Fatal(err)
 		}
 		checkRounded(t, "round", rounded, x, scale)
-		if back, err := types.NumericFromDecimal(types.NumericDecimal(a)); err != nil || !types.Identical(back, a) {
-			t.Fatalf("does not survive as a decimal (error: %v)", err)
-		}
 	})
 }
 

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -8,20 +9,24 @@ import (
 	"strings"
 )
 
-type oidCodec struct{ intOrder }
+// oidCodec is an unsigned integer of 32 bits. Messages call it name, or else oid.
+type oidCodec struct {
+	intOrder
+	name string
+}
 
 // parseText follows C's integer syntax, where a leading 0 means octal, and
 // wraps a negative number around.
-func (oidCodec) parseText(s string, _ *Format) (Value, error) {
+func (c oidCodec) parseText(s string, _ *Format) (Value, error) {
 	body := trimInput(s)
 	n, err := strconv.ParseInt(body, 0, 64)
 	unsigned, _ := cutNumberSign(body)
 	_, base := cutRadix(unsigned)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax) || base < 10 || strings.Contains(body, "_"):
-		return Null, errInputSyntax("oid", s)
+		return Null, errInputSyntax(cmp.Or(c.name, "oid"), s)
 	case n < math.MinInt32 || n > math.MaxUint32:
-		return Null, errInputRange("oid", s)
+		return Null, errInputRange(cmp.Or(c.name, "oid"), s)
 	}
 	return NewInt(int64(uint32(n))), nil
 }

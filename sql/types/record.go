@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"strings"
 
@@ -34,7 +35,7 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 				return malformed("Too few columns.")
 			}
 		}
-		text, size := cutField(rest)
+		text, size := cutField(rest, ",)")
 		if size == len(rest) {
 			return malformed("Unexpected end of input.")
 		}
@@ -63,13 +64,16 @@ func (field Field) Parse(text string, f *Format) (Value, error) {
 	return field.Type.ApplyTypmod(v, field.Typmod, false)
 }
 
-// cutField returns the field that starts s, and how many bytes spell it.
-func cutField(s string) (text string, size int) {
+func (field Field) declaredOID() OID { return cmp.Or(field.Domain, field.Type.OID) }
+
+// cutField returns the field that starts s and ends before one of stops, and how
+// many bytes spell it.
+func cutField(s, stops string) (text string, size int) {
 	var b strings.Builder
 	quoted := false
 	for ; size < len(s); size++ {
 		switch c := s[size]; {
-		case !quoted && (c == ',' || c == ')'):
+		case !quoted && strings.IndexByte(stops, c) >= 0:
 			return b.String(), size
 		case size+1 < len(s) && (c == '\\' || quoted && c == '"' && s[size+1] == '"'):
 			size++
@@ -124,7 +128,8 @@ func (c recordCodec) parseBinary(b []byte) (Value, error) {
 		return Null, pgerr.New(pgerrcode.DatatypeMismatch, "wrong number of columns: %d, expected %d", n, len(values))
 	}
 	for i, field := range c.typ.Fields {
-		if id := OID(r.int32()); id != field.Type.OID && !r.short {
+		// Oids of domains differ among databases, so only built-in ones must agree.
+		if id, want := OID(r.int32()), field.declaredOID(); id != want && max(id, want) < builtinOIDLimit && !r.short {
 			return Null, pgerr.New(pgerrcode.DatatypeMismatch, "binary data has type %d (%s) instead of expected %d (%s) in record column %d",
 				id, nameOfOID(id), field.Type.OID, field.Type, i+1)
 		}
@@ -143,8 +148,8 @@ func (recordCodec) appendBinary(dst []byte, v Value) []byte {
 	r, start := v.Record(), len(dst)
 	dst = binary.BigEndian.AppendUint32(dst, uint32(len(r.Values)))
 	for i, field := range r.Values {
-		t := r.Type.Fields[i].Type
-		dst = appendItem(binary.BigEndian.AppendUint32(dst, uint32(t.OID)), t, field)
+		declared := r.Type.Fields[i]
+		dst = appendItem(binary.BigEndian.AppendUint32(dst, uint32(declared.declaredOID())), declared.Type, field)
 		boundOutput(len(dst) - start)
 	}
 	return dst

@@ -129,16 +129,21 @@ func errTooLong(typeName string) error {
 }
 
 func lengthTypmod(typeName string, args []int32) (Typmod, error) {
+	length, err := declaredLength(typeName, args, maxDeclaredLength)
+	return length + lengthBias, err
+}
+
+func declaredLength(typeName string, args []int32, limit int32) (Typmod, error) {
 	const code = pgerrcode.InvalidParameterValue
 	switch {
 	case len(args) != 1:
 		return NoTypmod, pgerr.New(code, "invalid type modifier")
 	case args[0] < 1:
 		return NoTypmod, pgerr.New(code, "length for type %s must be at least 1", typeName)
-	case args[0] > maxDeclaredLength:
-		return NoTypmod, pgerr.New(code, "length for type %s cannot exceed %d", typeName, maxDeclaredLength)
+	case args[0] > limit:
+		return NoTypmod, pgerr.New(code, "length for type %s cannot exceed %d", typeName, limit)
 	}
-	return Typmod(args[0] + lengthBias), nil
+	return Typmod(args[0]), nil
 }
 
 type nameCodec struct{ textCodec }

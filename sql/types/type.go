@@ -3,6 +3,9 @@ package types
 // OID identifies a type, or an object of the catalog.
 type OID uint32
 
+// builtinOIDLimit lies above the oids that are the same in every PostgreSQL database.
+const builtinOIDLimit = 10000
+
 // Typmod is a type modifier in PostgreSQL's encoding, as in atttypmod.
 type Typmod int32
 
@@ -21,9 +24,11 @@ const (
 	CategoryNetwork   Category = 'I'
 	CategoryNumeric   Category = 'N'
 	CategoryPseudo    Category = 'P'
+	CategoryRange     Category = 'R'
 	CategoryString    Category = 'S'
 	CategoryTimespan  Category = 'T'
 	CategoryUser      Category = 'U'
+	CategoryBitString Category = 'V'
 	CategoryUnknown   Category = 'X'
 	CategoryInternal  Category = 'Z'
 )
@@ -44,9 +49,13 @@ type Type struct {
 	Elem *Type
 	// Fields describes a composite type. It is nil for Record itself.
 	Fields []Field
+	// A range type has the Subtype of its bounds, and a Multirange type, whose
+	// Range leads back to it.
+	Subtype, Multirange, Range *Type
 
-	array *Type
-	codec codec
+	array       *Type
+	codec       codec
+	polymorphic bool
 }
 
 // Field is a named column of a composite type or of a result.
@@ -174,6 +183,9 @@ func (t *Type) ArrayOf() *Type {
 
 // IsComposite reports whether t's values are records.
 func (t *Type) IsComposite() bool { return t.OID == AnyRecord.OID || t.Category == CategoryComposite }
+
+// IsPolymorphic reports whether t is a pseudo-type that the arguments of a call settle.
+func (t *Type) IsPolymorphic() bool { return t.polymorphic }
 
 // RowType returns an anonymous record type with known fields.
 func RowType(fields []Field) *Type {

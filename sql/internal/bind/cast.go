@@ -61,7 +61,8 @@ func throughText(from, to *types.Type) fn.Convert {
 // textVolatility says whether a type's text form depends on settings or the catalog.
 func textVolatility(t *types.Type) catalog.Volatility {
 	switch t.Category {
-	case types.CategoryDateTime, types.CategoryTimespan, types.CategoryArray, types.CategoryComposite, types.CategoryPseudo:
+	case types.CategoryDateTime, types.CategoryTimespan, types.CategoryArray, types.CategoryComposite, types.CategoryPseudo,
+		types.CategoryRange:
 		return catalog.Stable
 	}
 	if isReg(t) {
@@ -107,7 +108,24 @@ func (b *binder) cast(e plan.Expr, to *types.Type, m types.Typmod, context fn.Ca
 	if !ok {
 		return nil
 	}
+	if convert := b.convertForTypmod(from, to, m); convert != nil {
+		c.convert = convert
+	}
 	return b.checkFields(c.apply(e, to, m, context))
+}
+
+// convertForTypmod returns nil unless the conversion depends on the modifier, as
+// that from an integer to bit(n) does.
+func (b *binder) convertForTypmod(from, to *types.Type, m types.Typmod) fn.Convert {
+	if from.Elem != nil && to.Elem != nil {
+		if each := b.convertForTypmod(from.Elem, to.Elem, m); each != nil {
+			return eachElement(to.Elem, each)
+		}
+	}
+	if c := b.env.Registry.Cast(from, to); c != nil && c.ForTypmod != nil {
+		return c.ForTypmod(m)
+	}
+	return nil
 }
 
 // settle gives a type to a literal or parameter that has none.

@@ -123,7 +123,8 @@ func literal(c *pg.A_Const) plan.Expr {
 		t, value, err := Number(v.Fval.Fval)
 		return constant(t, pgerr.Must(value, pgerr.Locate(err, c.Location)))
 	case *pg.A_Const_Bsval:
-		missing(c.Location, "bit strings")
+		bits, err := types.Bit.ParseText(v.Bsval.Bsval, nil)
+		return constant(types.Bit, pgerr.Must(bits, pgerr.Locate(err, c.Location)))
 	}
 	return &plan.Const{T: types.Unknown, Location: c.Location}
 }

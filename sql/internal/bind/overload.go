@@ -1,10 +1,7 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -120,69 +117,12 @@ func (b *binder) byKnownType(candidates []*candidate, args []*types.Type) []*can
 
 func (b *binder) accepts(params, args []*types.Type) bool {
 	for i, p := range params {
-		if p != types.Any && !isPolymorphic(p) && !b.coercible(args[i], p) {
+		if p != types.Any && !p.IsPolymorphic() && !b.coercible(args[i], p) {
 			return false
 		}
 	}
 	_, ok := b.polymorphism(params, args)
 	return ok
-}
-
-func isPolymorphic(t *types.Type) bool {
-	return t == types.AnyElement || t == types.AnyArray || t == types.AnyNonArray ||
-		t == types.AnyCompatible || t == types.AnyCompatibleArray
-}
-
-// polymorphism is what the pseudo-types stand for in one call.
-type polymorphism struct{ element, array, compatible *types.Type }
-
-func (b *binder) polymorphism(params, args []*types.Type) (p polymorphism, ok bool) {
-	var compatible []*types.Type
-	for i, param := range params {
-		arg := args[i]
-		if !isPolymorphic(param) || arg == types.Unknown {
-			continue
-		}
-		if param == types.AnyArray || param == types.AnyCompatibleArray {
-			if arg.Elem == nil {
-				return p, false
-			}
-			if param == types.AnyArray {
-				p.array = cmp.Or(p.array, arg)
-			}
-			arg = arg.Elem
-		}
-		switch {
-		case param == types.AnyCompatible || param == types.AnyCompatibleArray:
-			compatible = append(compatible, arg)
-		case p.element != nil && p.element.OID != arg.OID, param == types.AnyNonArray && arg.Elem != nil:
-			return p, false
-		default:
-			p.element = arg
-		}
-	}
-	var misfit int
-	p.compatible, misfit = b.commonType(compatible)
-	return p, misfit < 0 && !slices.ContainsFunc(compatible, func(t *types.Type) bool { return !b.coercible(t, p.compatible) })
-}
-
-// resolve returns the type that a declared one stands for.
-func (p polymorphism) resolve(t *types.Type) *types.Type {
-	switch {
-	case !isPolymorphic(t):
-		return t
-	case t == types.AnyCompatible:
-		return p.compatible
-	case t == types.AnyCompatibleArray:
-		return arrayOf(p.compatible, -1)
-	case p.element == nil:
-		fail(-1, pgerrcode.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
-	case t == types.AnyArray && p.array != nil:
-		return p.array
-	case t == types.AnyArray:
-		return arrayOf(p.element, -1)
-	}
-	return p.element
 }
 
 // apply casts args to the chosen signature, and returns the call.

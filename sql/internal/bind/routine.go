@@ -57,7 +57,7 @@ func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 func (b *binder) specialize(c *candidate, poly polymorphism) {
 	special, changed := *c.user, false
 	resolveRef := func(ref *catalog.TypeRef) {
-		if t := ref.Type(); isPolymorphic(t) {
+		if t := ref.Type(); t.IsPolymorphic() {
 			actual, ok := resolve.TypeByID(b.env.Catalog, poly.resolve(t).OID)
 			if *ref, changed = actual, true; !ok || actual.Type() == types.AnyRecord && actual.RowOf == 0 {
 				missing(-1, "passing an anonymous record to a polymorphic SQL function")

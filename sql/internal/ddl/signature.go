@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -22,7 +23,7 @@ var paramModes = map[pg.FunctionParameterMode]catalog.ParamMode{
 	pg.FunctionParameterMode_FUNC_PARAM_VARIADIC: catalog.ParamVariadic, pg.FunctionParameterMode_FUNC_PARAM_TABLE: catalog.ParamTable,
 }
 
-func isPolymorphic(ref catalog.TypeRef) bool { return strings.HasPrefix(ref.Type().Name, "any") }
+func isPolymorphic(ref catalog.TypeRef) bool { return ref.Type().IsPolymorphic() }
 
 func (c *change) setSignature(f *catalog.Function, s *pg.CreateFunctionStmt) error {
 	if err := each(s.Parameters, func(node *pg.Node) error { return c.addParam(f, node.GetFunctionParameter()) }); err != nil {
@@ -31,11 +32,14 @@ func (c *change) setSignature(f *catalog.Function, s *pg.CreateFunctionStmt) err
 	if err := c.setResult(f, s.ReturnType); err != nil {
 		return err
 	}
-	if isPolymorphic(f.Result) && !slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
-		return badFunction("cannot determine result data type").WithDetail(
-			"A result of type %s requires at least one input of type anyelement, anyarray, anynonarray, anyenum, anyrange, or anymultirange.", f.Result.Type())
+	if !isResultType(f.Result.Type()) {
+		return rules.Datatype.Err(c.baseName(f.Result))
 	}
-	return nil
+	inputs := resolve.InputTypes(f)
+	if err := checkSettled(f.Result, inputs); err != nil {
+		return err
+	}
+	return each(paramsWhere(f, catalog.Param.IsOutput), func(p catalog.Param) error { return checkSettled(p.Type, inputs) })
 }
 
 // routineType resolves the type of a parameter or a result, which keeps no
@@ -65,7 +69,7 @@ func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err e
 		return badFunction("%ss cannot accept set arguments", routineWord(f.Procedure))
 	case p.Mode == catalog.ParamVariadic && p.Type.Type().Elem == nil && !strings.HasSuffix(p.Type.Type().Name, "array"):
 		return badFunction("VARIADIC parameter must be an array")
-	case isPseudo(p.Type) && (!isPolymorphic(p.Type) || p.Type.Type() == types.Any) && p.IsInput():
+	case isPseudo(p.Type) && !isPolymorphic(p.Type) && p.IsInput():
 		return badFunction("SQL functions cannot have arguments of type %s", p.Type.Type())
 	case def.Defexpr != nil && !p.IsInput():
 		return badFunction("only input parameters can have default values")
@@ -114,6 +118,9 @@ func (c *change) setResult(f *catalog.Function, declared *pg.TypeName) error {
 			return badFunction("function result type must be specified")
 		}
 		return nil
+	}
+	if err := c.refuseType(declared, isResultType); err != nil {
+		return err
 	}
 	ref, err := c.routineType(declared)
 	if err == nil && len(outputs) > 0 && ref != f.Result {

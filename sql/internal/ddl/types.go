@@ -19,16 +19,17 @@ import (
 var keyTypes = []*types.Type{
 	types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.Bool, types.UUID,
 	types.Bpchar, types.Varchar, types.Text, types.Date, types.Time, types.Timestamp, types.TimestampTZ,
+	types.Inet, types.CIDR, types.Macaddr, types.Macaddr8, types.Name, types.Oid,
 }
 
 // nonKeyTypes may be columns only.
 var nonKeyTypes = []*types.Type{types.TimeTZ, types.Interval, types.Bytea, types.JSON, types.JSONB}
 
-// declaredType resolves a type, and gives DSQL's answer for one that it lacks.
+// declaredType resolves a type that the user may use.
 func (c *change) declaredType(name *pg.TypeName) (catalog.TypeRef, error) {
 	ref, err := resolve.Type(c.env, name)
 	if err != nil {
-		return ref, pgerr.Locate(cmp.Or(rules.CheckType(last(name.Names), len(name.ArrayBounds) > 0), err), name.Location)
+		return ref, err
 	}
 	if d := c.env.Catalog.Object(ref.Domain); d != nil && !c.env.Holds(d, 0, catalog.Usage) {
 		return ref, denied("permission denied for type %s", resolve.ShortName(c.env, d))
@@ -41,11 +42,35 @@ func (c *change) columnType(def *pg.ColumnDef) (catalog.TypeRef, error) {
 	if def.TypeName.Setof {
 		return catalog.TypeRef{}, pgerr.New(pgerrcode.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, def.Colname)
 	}
+	if err := c.refuseType(def.TypeName, isColumnType); err != nil {
+		return catalog.TypeRef{}, err
+	}
 	ref, err := c.declaredType(def.TypeName)
 	if err != nil {
 		return ref, err
 	}
 	return c.storable(def.Colname, ref)
+}
+
+// refuseType gives DSQL's refusal of a type that is not allowed, whether or not we
+// have the type. It leaves any other fault of the name to declaredType.
+func (c *change) refuseType(name *pg.TypeName, allowed func(*types.Type) bool) error {
+	ref, err := resolve.KnownType(c.env, name)
+	if err != nil || allowed(resolve.BaseType(ref)) || ref.Type() != nil && isPseudo(ref) {
+		return nil
+	}
+	return rules.Datatype.Err(c.baseName(ref)).At(name.Location)
+}
+
+func isColumnType(t *types.Type) bool {
+	return slices.Contains(keyTypes, t) || slices.Contains(nonKeyTypes, t)
+}
+
+// isResultType reports whether a function may return t.
+func isResultType(t *types.Type) bool {
+	const geometric = 'G'
+	return t.Category != types.CategoryRange && t.Category != types.CategoryBitString && t.Category != geometric &&
+		t.Name != "xml" && t.Name != "money"
 }
 
 // storable returns the type that a column gets if it is declared with ref.
@@ -54,7 +79,7 @@ func (c *change) storable(column string, ref catalog.TypeRef) (catalog.TypeRef, 
 		return ref, err
 	}
 	switch t := ref.Type(); {
-	case !slices.Contains(keyTypes, t) && !slices.Contains(nonKeyTypes, t):
+	case !isColumnType(t):
 		return ref, rules.Datatype.Err(c.baseName(ref))
 	case t == types.Varchar && declaredSize(ref) > rules.MaxVarcharSize:
 		return ref, rules.DeclaredSize.Err(rules.MaxVarcharSize, "varchar")
@@ -89,7 +114,10 @@ func (c *change) baseName(ref catalog.TypeRef) string {
 func declaredSize(ref catalog.TypeRef) int {
 	const lengthBias = 4 // PostgreSQL's modifier counts a value's header.
 	t := ref.Type()
-	if t.Category == types.CategoryString {
+	switch {
+	case t.Category == types.CategoryNetwork:
+		return rules.IPv6Size
+	case t == types.Varchar || t == types.Bpchar:
 		return max(int(ref.Typmod)-lengthBias, 0)
 	}
 	return max(int(t.Len), 0)
@@ -99,7 +127,7 @@ func (c *change) checkKeyTypes(keys []catalog.IndexKey) error {
 	size := 0
 	for _, key := range keys {
 		if !slices.Contains(keyTypes, key.Type.Type()) {
-			return rules.KeyDatatype.Err(c.baseName(key.Type))
+			return rules.KeyDatatype.Err(resolve.TypeName(c.env, unmodified(key.Type)))
 		}
 		size += declaredSize(key.Type)
 	}

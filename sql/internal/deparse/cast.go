@@ -80,6 +80,8 @@ func (w *writer) typeName(t *types.Type, m types.Typmod) string {
 		return w.typeName(t.Elem, m) + "[]"
 	case t == types.Bpchar && m == types.NoTypmod:
 		return t.Name // A bare "character" would mean character(1).
+	case t == types.Bit && m == types.NoTypmod:
+		return `"bit"` // Without quotes it would mean bit(1).
 	case t.Category == types.CategoryComposite:
 		if ref, ok := resolve.TypeByID(w.Env.Catalog, t.OID); ok {
 			return resolve.TypeName(w.Env, ref)

@@ -51,6 +51,8 @@ type Cast struct {
 	Volatility catalog.Volatility
 	// Convert is nil where the value stays as it is.
 	Convert Convert
+	// ForTypmod, if it is set, replaces Convert where the target has a modifier.
+	ForTypmod func(types.Typmod) Convert
 }
 
 // SystemTable is a relation of a system schema. It has Rows or a Query.
@@ -154,6 +156,16 @@ func (r *Registry) Funcs(name string) []*Func { return r.funcs.byName[name] }
 
 // Operators returns the operators with that name.
 func (r *Registry) Operators(name string) []*Func { return r.operators.byName[name] }
+
+// ExactOperator returns the operator that is declared with those types, or nil.
+func (r *Registry) ExactOperator(name string, args ...*types.Type) *Func {
+	for _, f := range r.Operators(name) {
+		if slices.Equal(f.Args, args) {
+			return f
+		}
+	}
+	return nil
+}
 
 // Cast returns the registered cast between two types, or nil.
 func (r *Registry) Cast(from, to *types.Type) *Cast { return r.casts[[2]types.OID{from.OID, to.OID}] }

@@ -41,6 +41,9 @@ func (r regNames) Lookup(reg catalog.OID, text string) (catalog.OID, error) {
 	if reg == types.RegCollation.OID {
 		return r.collation(name)
 	}
+	if _, isTextSearch := textSearchObjects[reg]; isTextSearch {
+		return textSearchObject(reg, name)
+	}
 	if o := FindRelation(r.env, name); o != nil {
 		return o.Header().ID, nil
 	}
@@ -111,6 +114,8 @@ func (r regNames) Name(reg, id catalog.OID) (string, bool) {
 		return r.functionName(id, reg == types.RegProcedure.OID)
 	case types.RegOper.OID, types.RegOperator.OID:
 		return r.operatorName(id, reg == types.RegOperator.OID)
+	case types.RegConfig.OID, types.RegDictionary.OID:
+		return fn.SimpleSearchName, id == textSearchObjects[reg]
 	case types.RegCollation.OID:
 		name, ok := Collations[id]
 		return parse.QuoteIdent(name), ok

@@ -61,7 +61,7 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	if t := pgcatalog.TypeByName(name.Name); t != nil && (name.Schema == "" || name.Schema == "pg_catalog") {
 		return catalog.TypeOf(t.Type, types.NoTypmod), nil
 	}
-	if err := rules.CheckType(name.Name, len(t.ArrayBounds) > 0); err != nil {
+	if err := rules.CheckType(name.Name); err != nil {
 		return catalog.TypeRef{}, err
 	}
 	for _, element := range []string{name.Name, strings.TrimPrefix(name.Name, "_")} {

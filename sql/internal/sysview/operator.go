@@ -20,11 +20,12 @@ var keyTypes = []struct {
 	{types.Int4, 1978}, {types.Int2, 1979}, {types.Date, 3122}, {types.Float8, 3123}, {types.Int8, 3124},
 	{types.Numeric, 3125}, {types.Text, 3126}, {types.TimestampTZ, 3127}, {types.Timestamp, 3128},
 	{types.Bool, 10003}, {types.Bpchar, 10004}, {types.Float4, 10012}, {types.Time, 10038}, {types.UUID, 10065},
+	{types.Oid, 1981}, {types.Inet, 10015}, {types.Macaddr, 10024}, {types.Macaddr8, 10026}, {types.Name, 10028},
 }
 
 func opclassOf(t *types.Type) oid {
 	for _, key := range keyTypes {
-		if key.Type == choose(t == types.Varchar, types.Text, t) {
+		if key.Type == choose(t == types.Varchar, types.Text, choose(t == types.CIDR, types.Inet, t)) {
 			return key.opclass
 		}
 	}

@@ -15,7 +15,7 @@ func Register(r *fn.Registry) {
 		registerRelations, registerAttributes, registerIndexes, registerConstraints, registerSequences,
 		registerTypes, registerRoutines, registerRoutineText, registerOperators, registerStatistics,
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
-		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerInputTests,
+		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerTextSearch, registerInputTests,
 		registerStandardTables, registerStandardTypes, registerStandardConstraints,
 		registerStandardRoutines, registerStandardPrivileges, registerSys, registerActivity, registerRecorded,
 	} {

@@ -139,6 +139,8 @@ func formatType(c fn.Call, args []types.Value) (types.Value, error) {
 	case ref.Domain == 0 && cmp.Or(ref.Type().Elem, ref.Type()) == types.Bpchar:
 		// "character" alone would mean character(1).
 		return types.NewString("bpchar" + when(ref.Type().Elem != nil, "[]")), nil
+	case ref.Domain == 0 && cmp.Or(ref.Type().Elem, ref.Type()) == types.Bit:
+		return types.NewString(`"bit"` + when(ref.Type().Elem != nil, "[]")), nil
 	}
 	return types.NewString(resolve.TypeName(c.Env, ref)), nil
 }

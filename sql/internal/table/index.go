@@ -83,11 +83,11 @@ func (x *index) key(env *fn.Env, e *build.Entry, row []types.Value) (bool, error
 		}
 		e.Key = k.typ.AppendKey(e.Key, v, k.nullsFirst)
 		e.Exempt = e.Exempt || v.IsNull() && !x.NullsNotDistinct
-		size += keyCost(v)
+		size += keyCost(k.typ.OID, v)
 	}
 	if !x.Primary {
 		for _, c := range x.table.PrimaryKey {
-			size += keyCost(row[c])
+			size += keyCost(x.table.Columns[c].Type.Base, row[c])
 		}
 	}
 	if size > rules.MaxKeySize {
@@ -96,10 +96,17 @@ func (x *index) key(env *fn.Env, e *build.Entry, row []types.Value) (bool, error
 	return true, nil
 }
 
-// keyCost counts a string's bytes, and eight for any other value.
-func keyCost(v types.Value) int {
-	if v.IsNull() {
+// keyCost counts a string's bytes, DSQL's size for a network address, and eight
+// for any other value.
+func keyCost(typ types.OID, v types.Value) int {
+	switch {
+	case v.IsNull():
 		return keyColumnCost
+	case typ != types.Inet.OID && typ != types.CIDR.OID:
+	case v.Inet().Addr().Is4():
+		return keyColumnCost + rules.IPv4Size
+	default:
+		return keyColumnCost + rules.IPv6Size
 	}
 	if bytes := v.Size() - types.Null.Size(); bytes > 0 {
 		return keyColumnCost + bytes

@@ -115,7 +115,10 @@ func valueLimit(t *types.Type) (limit int, name string) {
 }
 
 // compresses reports whether a column's STORAGE is other than PLAIN and EXTERNAL.
-func compresses(c *catalog.Column) bool { return c.Storage != "p" && c.Storage != "e" }
+// DSQL never compresses bytea.
+func compresses(c *catalog.Column) bool {
+	return c.Storage != "p" && c.Storage != "e" && c.Type.Base != types.Bytea.OID
+}
 
 // compressedSize returns a value's length under LZ4, the method that DSQL's
 // catalog names, or its own length if that is less.

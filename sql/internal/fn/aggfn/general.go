@@ -16,6 +16,7 @@ func registerGeneral(r *fn.Registry) {
 	for _, t := range fn.Args(
 		types.Int2, types.Int4, types.Int8, types.Oid, types.Float4, types.Float8, types.Numeric, types.Text, types.Bpchar,
 		types.Date, types.Time, types.TimeTZ, types.Timestamp, types.TimestampTZ, types.Interval, types.Inet, types.AnyArray,
+		types.LSN, types.Xid8, types.Tid,
 	) {
 		r.Add(fn.Func{Name: "min", Args: fn.Args(t), Result: t, NewAggregate: newExtreme(t, -1)})
 		r.Add(fn.Func{Name: "max", Args: fn.Args(t), Result: t, NewAggregate: newExtreme(t, 1)})
@@ -32,6 +33,12 @@ func registerGeneral(r *fn.Registry) {
 		addFold("bit_and", t, func(a, b types.Value) types.Value { return types.NewInt(a.Int() & b.Int()) })
 		addFold("bit_or", t, func(a, b types.Value) types.Value { return types.NewInt(a.Int() | b.Int()) })
 		addFold("bit_xor", t, func(a, b types.Value) types.Value { return types.NewInt(a.Int() ^ b.Int()) })
+	}
+	for i, name := range []string{"bit_and", "bit_or", "bit_xor"} {
+		operator := "&|#"[i : i+1]
+		r.Add(fn.Func{Name: name, Args: fn.Args(types.Bit), Result: types.Bit, NewAggregate: func(c fn.Call) fn.Aggregate {
+			return &reduction{call: c, combine: c.Registry.ExactOperator(operator, types.Bit, types.Bit).Eval}
+		}})
 	}
 }
 
@@ -60,6 +67,24 @@ func (f *fold) Add(args []types.Value) error {
 }
 
 func (f *fold) Result([]types.Value) (types.Value, error) { return f.value, nil }
+
+// reduction is fold for an operator, which may fail.
+type reduction struct {
+	value   types.Value
+	call    fn.Call
+	combine fn.Eval
+}
+
+func (r *reduction) Add(args []types.Value) (err error) {
+	if r.value.IsNull() {
+		r.value = args[0]
+		return nil
+	}
+	r.value, err = r.combine(r.call, []types.Value{r.value, args[0]})
+	return err
+}
+
+func (r *reduction) Result([]types.Value) (types.Value, error) { return r.value, nil }
 
 // extreme is min or max.
 type extreme struct {

@@ -21,7 +21,8 @@ var families = [][]*types.Type{
 	{types.Int2, types.Int4, types.Int8}, {types.Float4, types.Float8}, {types.Text, types.Name},
 	{types.Bool}, {types.Numeric}, {types.Bpchar}, {types.Char}, {types.Bytea}, {types.UUID}, {types.Inet},
 	{types.Date}, {types.Time}, {types.TimeTZ}, {types.Timestamp}, {types.TimestampTZ}, {types.Interval},
-	{types.JSONB}, {types.Oid}, {types.OidVector},
+	{types.JSONB}, {types.Oid}, {types.OidVector}, {types.Macaddr}, {types.Macaddr8}, {types.Bit}, {types.Varbit},
+	{types.TSVector}, {types.TSQuery}, {types.LSN}, {types.Xid8}, {types.Tid},
 }
 
 // Register adds the package's operators, functions and casts.
@@ -38,8 +39,12 @@ func Register(r *fn.Registry) {
 	addComparisons(r, types.Xid, types.Xid, fn.NotEqual, comparing(types.Xid))
 	addXidComparisons(r)
 	addComparisons(r, types.ACLItem, types.ACLItem, fn.Equal, comparing(types.ACLItem))
+	addComparisons(r, types.Cid, types.Cid, fn.Equal, comparing(types.Cid))
+	addComparisons(r, types.AnyRange, types.AnyRange, fn.GreaterOrEqual, comparingContainers)
+	addComparisons(r, types.AnyMultirange, types.AnyMultirange, fn.GreaterOrEqual, comparingContainers)
 	addComparisons(r, types.AnyArray, types.AnyArray, fn.GreaterOrEqual, comparingContainers)
 	addComparisons(r, types.AnyRecord, types.AnyRecord, fn.GreaterOrEqual, comparingContainers)
+	addImageOrder(r)
 	addPatternOrder(r, types.Text)
 	addPatternOrder(r, types.Bpchar)
 	addNullCounter(r, "num_nulls", true)

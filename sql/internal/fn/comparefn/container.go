@@ -8,7 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// comparingContainers compares arrays or records. Only their values tell
+// comparingContainers compares arrays, records or ranges. Only their values tell
 // whether the types inside can be compared, so that is checked on each call.
 func comparingContainers(op fn.Comparison) fn.Eval {
 	return func(c fn.Call, a []types.Value) (types.Value, error) {
@@ -57,8 +57,7 @@ func checkRecords(op fn.Comparison, a, b *types.Record) error {
 	for i := range min(len(a.Values), len(b.Values)) {
 		t, other := a.Type.Fields[i].Type, b.Type.Fields[i].Type
 		if t.OID != other.OID {
-			return pgerr.New(pgerrcode.DatatypeMismatch,
-				"cannot compare dissimilar column types %s and %s at record column %d", t, other, i+1)
+			return errDissimilar(t, other, i)
 		}
 		x, y := a.Values[i], b.Values[i]
 		if err := checkComparable(op, t, x, y); err != nil {
@@ -69,7 +68,13 @@ func checkRecords(op fn.Comparison, a, b *types.Record) error {
 		}
 	}
 	if len(a.Values) != len(b.Values) {
-		return pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare record types with different numbers of columns")
+		return errColumnCounts
 	}
 	return nil
+}
+
+var errColumnCounts = pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare record types with different numbers of columns")
+
+func errDissimilar(t, other *types.Type, field int) error {
+	return pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", t, other, field+1)
 }

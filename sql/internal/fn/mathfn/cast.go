@@ -106,7 +106,7 @@ func numericToFloat(to *types.Type) fn.Convert {
 
 func registerOidCasts(r *fn.Registry) {
 	regs := fn.Args(types.RegProc, types.RegProcedure, types.RegClass, types.RegType, types.RegNamespace, types.RegRole,
-		types.RegOper, types.RegOperator, types.RegCollation)
+		types.RegOper, types.RegOperator, types.RegCollation, types.RegConfig, types.RegDictionary)
 	for _, t := range append(regs, types.Oid) {
 		r.AddCast(types.Int2, t, fn.Implicit, wrapToOid)
 		r.AddCast(types.Int4, t, fn.Implicit, wrapToOid)

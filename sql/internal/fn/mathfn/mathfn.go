@@ -20,6 +20,7 @@ func Register(r *fn.Registry) {
 	registerNumerics(r)
 	registerBuckets(r)
 	registerRandom(r)
+	registerLSN(r)
 }
 
 func outOfRange(format string, args ...any) error {

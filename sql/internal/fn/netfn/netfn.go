@@ -1,11 +1,11 @@
-// Package netfn registers the operators, functions and casts of type inet.
+// Package netfn registers the operators, functions and casts of the network
+// address types: inet, cidr, macaddr and macaddr8.
 package netfn
 
 import (
 	"math/big"
 	"net"
 	"net/netip"
-	"strconv"
 
 	"github.com/jackc/pgerrcode"
 
@@ -31,11 +31,17 @@ func Register(r *fn.Registry) {
 	r.Scalar("inet_same_family", twoInets, types.Bool, relation(sameFamily))
 	registerArithmetic(r)
 	registerParts(r)
+	registerNetworks(r)
+	registerMacs(r)
 	for _, to := range fn.Args(types.Text, types.Varchar, types.Bpchar) {
-		r.AddCast(types.Inet, to, fn.Assignment, func(_ *fn.Env, v types.Value) (types.Value, error) {
-			return types.NewString(host(v.Inet()) + "/" + strconv.Itoa(v.Inet().Bits())), nil
-		})
+		r.AddCast(types.Inet, to, fn.Assignment, withNetmask)
+		r.AddCast(types.CIDR, to, fn.Assignment, withNetmask)
 	}
+}
+
+// withNetmask prints an address as a cidr does, even if it is a single host.
+func withNetmask(_ *fn.Env, v types.Value) (types.Value, error) {
+	return types.NewString(types.CIDR.Text(v, nil)), nil
 }
 
 func registerArithmetic(r *fn.Registry) {
@@ -92,8 +98,7 @@ func relation(holds func(p, q netip.Prefix) bool) fn.Eval {
 	}
 }
 
-func combine(p netip.Prefix, other []byte, op func(x, y byte) byte) []byte {
-	address := p.Addr().AsSlice()
+func combine(address, other []byte, op func(x, y byte) byte) []byte {
 	for i := range address {
 		address[i] = op(address[i], other[i])
 	}
@@ -104,7 +109,7 @@ func combine(p netip.Prefix, other []byte, op func(x, y byte) byte) []byte {
 func withMask(op func(x, mask byte) byte, resultBits func(netip.Prefix) int) fn.Eval {
 	return func(_ fn.Call, a []types.Value) (types.Value, error) {
 		p := a[0].Inet()
-		return fromBytes(combine(p, net.CIDRMask(p.Bits(), addressBits(p)), op), resultBits(p)), nil
+		return fromBytes(combine(p.Addr().AsSlice(), net.CIDRMask(p.Bits(), addressBits(p)), op), resultBits(p)), nil
 	}
 }
 
@@ -118,7 +123,7 @@ func bitwise(verb string, op func(x, y byte) byte) fn.Eval {
 		if !sameFamily(p, q) {
 			return types.Null, errMixedFamilies(verb)
 		}
-		return fromBytes(combine(p, q.Addr().AsSlice(), op), max(p.Bits(), q.Bits())), nil
+		return fromBytes(combine(p.Addr().AsSlice(), q.Addr().AsSlice(), op), max(p.Bits(), q.Bits())), nil
 	}
 }
 

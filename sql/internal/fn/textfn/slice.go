@@ -59,6 +59,16 @@ func registerSlicing(r *fn.Registry) {
 		addOptional(r, fn.Func{Name: "substr", Args: fn.Args(t, int4, int4), Result: t, Eval: u.substring}, 2)
 		addOptional(r, fn.Func{Name: "overlay", Args: fn.Args(t, t, int4, int4), Result: t, Eval: u.overlay}, 3)
 	}
+	// A bit string is held as its text, one byte for each bit.
+	bit := types.Bit
+	r.Scalar("position", fn.Args(bit, bit), int4, func(c fn.Call, a []types.Value) (types.Value, error) {
+		if a[0].Str() == "" {
+			return newInt(0), nil
+		}
+		return inBytes.position(c, a)
+	})
+	addOptional(r, fn.Func{Name: "substring", Args: fn.Args(bit, int4, int4), Result: bit, Eval: inBytes.substring}, 2)
+	addOptional(r, fn.Func{Name: "overlay", Args: fn.Args(bit, bit, int4, int4), Result: bit, Eval: inBytes.overlay}, 3)
 	for _, name := range []string{"char_length", "character_length"} {
 		r.Scalar(name, fn.Args(text), int4, measuring(inChars.count))
 	}

@@ -1,0 +1,304 @@
+package types
+
+import (
+	"math"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types/datetime"
+)
+
+// Range is the content of a range value. An empty range has no bounds.
+type Range struct {
+	Lower, Upper Bound
+	Empty        bool
+}
+
+// Bound is one end of a range. Its Value is NULL if the range is unbounded there.
+type Bound struct {
+	Value     Value
+	Inclusive bool
+	// IsUpper says which end it is. NewRange sets it.
+	IsUpper bool
+}
+
+// The flags that start a range's binary format.
+const (
+	rangeEmpty = 1 << iota
+	rangeLowerInclusive
+	rangeUpperInclusive
+	rangeLowerUnbounded
+	rangeUpperUnbounded
+)
+
+// NewRange returns a value of the range type t. A range of integers or dates
+// gets its canonical form, which includes the lower bound and not the upper.
+func (t *Type) NewRange(r Range) (Value, error) {
+	r.Lower.IsUpper, r.Upper.IsUpper = false, true
+	if !r.Empty && !r.Lower.Value.IsNull() && !r.Upper.Value.IsNull() && t.Subtype.Compare(r.Lower.Value, r.Upper.Value) > 0 {
+		return Null, pgerr.New(pgerrcode.DataException, "range lower bound must be less than or equal to range upper bound")
+	}
+	for _, b := range []*Bound{&r.Lower, &r.Upper} {
+		r.Empty = r.Empty || t.CompareBounds(r.Lower, r.Upper) > 0
+		if r.Empty {
+			break
+		}
+		if err := b.canonicalize(t.Subtype); err != nil {
+			return Null, err
+		}
+	}
+	if r.Empty || t.CompareBounds(r.Lower, r.Upper) > 0 {
+		r = Range{Empty: true}
+	}
+	return t.packRange(r), nil
+}
+
+func (b *Bound) canonicalize(subtype *Type) error {
+	if b.Value.IsNull() {
+		b.Inclusive = false
+		return nil
+	}
+	if b.Inclusive != b.IsUpper {
+		return nil
+	}
+	if subtype != Int4 && subtype != Int8 && subtype != Date {
+		return nil
+	}
+	n := b.Value.Int()
+	switch {
+	case subtype == Date && !datetime.Date(n).Finite():
+		return nil
+	case subtype == Date && !datetime.Date(n+1).Valid():
+		return pgerr.New(pgerrcode.DatetimeFieldOverflow, "date out of range")
+	case subtype == Int4 && n == math.MaxInt32, n == math.MaxInt64:
+		return pgerr.New(pgerrcode.NumericValueOutOfRange, "%s out of range", subtype)
+	}
+	b.Value, b.Inclusive = NewInt(n+1), !b.Inclusive
+	return nil
+}
+
+// packRange holds a range as a record of its two bounds and its flags.
+func (t *Type) packRange(r Range) Value {
+	return NewRecord(t, []Value{r.Lower.Value, r.Upper.Value, NewInt(int64(r.flags()))})
+}
+
+// Range returns the content of a range.
+func (v Value) Range() Range {
+	parts := v.Record().Values
+	return rangeOf(parts[0], parts[1], byte(parts[2].Int()))
+}
+
+func rangeOf(lower, upper Value, flags byte) Range {
+	return Range{
+		Lower: Bound{Value: lower, Inclusive: flags&rangeLowerInclusive != 0},
+		Upper: Bound{Value: upper, Inclusive: flags&rangeUpperInclusive != 0, IsUpper: true},
+		Empty: flags&rangeEmpty != 0,
+	}
+}
+
+func (r Range) flags() byte {
+	if r.Empty {
+		return rangeEmpty
+	}
+	return r.Lower.flag(rangeLowerInclusive, rangeLowerUnbounded) | r.Upper.flag(rangeUpperInclusive, rangeUpperUnbounded)
+}
+
+func (b Bound) flag(inclusive, unbounded byte) byte {
+	switch {
+	case b.Value.IsNull():
+		return unbounded
+	case b.Inclusive:
+		return inclusive
+	}
+	return 0
+}
+
+// CompareBounds orders two bounds of the range type t, of either end.
+func (t *Type) CompareBounds(a, b Bound) int {
+	if a.infinity() != 0 || b.infinity() != 0 {
+		return a.infinity() - b.infinity()
+	}
+	if order := t.Subtype.Compare(a.Value, b.Value); order != 0 {
+		return order
+	}
+	return a.nudge() - b.nudge()
+}
+
+// infinity is -1 or 1 for a bound that lies below or above all values, and else 0.
+func (b Bound) infinity() int {
+	switch {
+	case !b.Value.IsNull():
+		return 0
+	case b.IsUpper:
+		return 1
+	}
+	return -1
+}
+
+// nudge is -1 or 1 for a bound that lies just below or above its value, and else 0.
+func (b Bound) nudge() int {
+	switch {
+	case b.Inclusive:
+		return 0
+	case b.IsUpper:
+		return -1
+	}
+	return 1
+}
+
+// Adjacent reports whether a range that ends at upper and one that starts at
+// lower meet, with no value in both and none between them.
+func (t *Type) Adjacent(upper, lower Bound) bool {
+	return !upper.Value.IsNull() && !lower.Value.IsNull() && upper.Inclusive != lower.Inclusive &&
+		t.Subtype.Compare(upper.Value, lower.Value) == 0
+}
+
+type rangeCodec struct{ typ *Type }
+
+const emptyRangeText = "empty"
+
+func cutEmptyRange(s string) (rest string, found bool) {
+	if len(s) < len(emptyRangeText) || !strings.EqualFold(s[:len(emptyRangeText)], emptyRangeText) {
+		return s, false
+	}
+	return s[len(emptyRangeText):], true
+}
+
+func (c rangeCodec) parseText(s string, f *Format) (Value, error) {
+	r, problem := splitRange(strings.TrimLeft(s, itemSpace))
+	if problem != "" {
+		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `malformed range literal: "%s"`, s).WithDetail("%s", problem)
+	}
+	for _, b := range []*Bound{&r.Lower, &r.Upper} {
+		if b.Value.IsNull() {
+			continue
+		}
+		var err error
+		if b.Value, err = c.typ.Subtype.ParseText(b.Value.Str(), f); err != nil {
+			return Null, err
+		}
+	}
+	return c.typ.NewRange(r)
+}
+
+// splitRange returns a range whose bounds are still text, or what is wrong with s.
+func splitRange(s string) (r Range, problem string) {
+	if rest, found := cutEmptyRange(s); found {
+		if strings.TrimLeft(rest, itemSpace) != "" {
+			return r, `Junk after "empty" key word.`
+		}
+		return Range{Empty: true}, ""
+	}
+	if !strings.HasPrefix(s, "[") && !strings.HasPrefix(s, "(") {
+		return r, "Missing left parenthesis or bracket."
+	}
+	r.Lower.Inclusive = s[0] == '['
+	r.Lower.Value, s = cutBound(s[1:])
+	switch {
+	case s == "":
+		return r, "Unexpected end of input."
+	case s[0] != ',':
+		return r, "Missing comma after lower bound."
+	}
+	r.Upper.Value, s = cutBound(s[1:])
+	switch {
+	case s == "":
+		return r, "Unexpected end of input."
+	case s[0] == ',':
+		return r, "Too many commas."
+	case strings.TrimLeft(s[1:], itemSpace) != "":
+		return r, "Junk after right parenthesis or bracket."
+	}
+	r.Upper.Inclusive = s[0] == ']'
+	return r, ""
+}
+
+func cutBound(s string) (text Value, rest string) {
+	unquoted, size := cutField(s, ",)]")
+	if size == 0 {
+		return Null, s
+	}
+	return NewString(unquoted), s[size:]
+}
+
+func (c rangeCodec) appendText(dst []byte, v Value, f *Format) []byte {
+	r := v.Range()
+	if r.Empty {
+		return append(dst, emptyRangeText...)
+	}
+	open, end := byte('('), byte(')')
+	if r.Lower.Inclusive {
+		open = '['
+	}
+	if r.Upper.Inclusive {
+		end = ']'
+	}
+	dst = c.appendBoundText(append(dst, open), r.Lower, f)
+	dst = c.appendBoundText(append(dst, ','), r.Upper, f)
+	return append(dst, end)
+}
+
+func (c rangeCodec) appendBoundText(dst []byte, b Bound, f *Format) []byte {
+	if b.Value.IsNull() {
+		return dst
+	}
+	return quoteField(c.typ.Subtype.AppendText(dst, b.Value, f), len(dst))
+}
+
+func (c rangeCodec) parseBinary(b []byte) (Value, error) {
+	if len(b) == 0 {
+		return Null, errMessageCutShort
+	}
+	flags, reader := b[0], itemReader{rest: b[1:]}
+	var bounds [2]Value
+	for i, unbounded := range []byte{rangeLowerUnbounded, rangeUpperUnbounded} {
+		if flags&(rangeEmpty|unbounded) != 0 {
+			continue
+		}
+		var err error
+		if bounds[i], err = reader.presentItem(c.typ.Subtype); err != nil {
+			return Null, err
+		}
+	}
+	if err := reader.finish(); err != nil {
+		return Null, err
+	}
+	return c.typ.NewRange(rangeOf(bounds[0], bounds[1], flags))
+}
+
+func (c rangeCodec) appendBinary(dst []byte, v Value) []byte {
+	r := v.Range()
+	dst = append(dst, r.flags())
+	for _, b := range []Bound{r.Lower, r.Upper} {
+		if !b.Value.IsNull() {
+			dst = appendItem(dst, c.typ.Subtype, b.Value)
+		}
+	}
+	return dst
+}
+
+// compare puts the empty range first, and orders the others by their bounds.
+func (c rangeCodec) compare(a, b Value) int {
+	x, y := a.Range(), b.Range()
+	if x.Empty || y.Empty {
+		return boolCodec{}.compare(NewBool(y.Empty), NewBool(x.Empty))
+	}
+	if order := c.typ.CompareBounds(x.Lower, y.Lower); order != 0 {
+		return order
+	}
+	return c.typ.CompareBounds(x.Upper, y.Upper)
+}
+
+func (c rangeCodec) appendKey(dst []byte, v Value) []byte {
+	r := v.Range()
+	if r.Empty {
+		return append(dst, keyNullFirst)
+	}
+	dst = append(dst, KeyNotNull)
+	for _, b := range []Bound{r.Lower, r.Upper} {
+		dst = append(c.typ.Subtype.AppendKey(dst, b.Value, !b.IsUpper), byte(1+b.nudge()))
+	}
+	return dst
+}
