@@ -130,7 +130,11 @@ func valueSize(c *client) {
 		c.mustWrite(fmt.Sprintf(insert, "a"), noise(column.limit))
 		c.equal(c.meets(c.write(fmt.Sprintf(insert, "a"), noise(column.limit+1))).Message,
 			fmt.Sprintf("datatype limit greater than %d bytes not supported for %s", column.limit, column.named))
-		c.mustWrite(fmt.Sprintf(insert, "a"), strings.Repeat("a", 2*column.limit))
+		if compressible := strings.Repeat("a", 2*column.limit); column.declared == "bytea" {
+			c.meets(c.write(fmt.Sprintf(insert, "a"), compressible))
+		} else {
+			c.mustWrite(fmt.Sprintf(insert, "a"), compressible)
+		}
 		c.meets(c.write(fmt.Sprintf(insert, "plain"), strings.Repeat("a", column.limit+1)))
 	}
 	const insert = "INSERT INTO t (id, j) VALUES (length($1), to_jsonb($1))"

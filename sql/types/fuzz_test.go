@@ -167,11 +167,15 @@ func checkRoundTrips(t *testing.T, typ *types.Type, v types.Value) {
 	check("text", got, err)
 	got, err = typ.ParseBinary(typ.AppendBinary(nil, v))
 	check("binary", got, err)
-	if typ.Elem == nil && !typ.IsComposite() && typ.Category != types.CategoryRange {
+	if isStorable(typ) {
 		row := make([]types.Value, 1)
 		err = types.DecodeRow(string(types.AppendRow(nil, []types.Value{v})), row)
 		check("row", row[0], err)
 	}
+}
+
+func isStorable(typ *types.Type) bool {
+	return typ.Elem == nil && !typ.IsComposite() && typ.Category != types.CategoryRange
 }
 
 // FuzzText checks that any text gives an error with a SQLSTATE, or a value that
@@ -230,7 +234,7 @@ func FuzzKey(f *testing.F) {
 // that what they read can be stored again.
 func FuzzRow(f *testing.F) {
 	eachSample(f, func(name, _ string, v types.Value) {
-		if typ := typeNamed(name); typ.Elem == nil && !typ.IsComposite() {
+		if typ := typeNamed(name); isStorable(typ) {
 			f.Add(string(types.AppendRow(nil, []types.Value{v, types.Null, types.NewString(strings.Repeat("x", 240)), v})))
 		}
 	})

@@ -2,7 +2,6 @@ package types
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"strings"
 
@@ -64,7 +63,13 @@ func (field Field) Parse(text string, f *Format) (Value, error) {
 	return field.Type.ApplyTypmod(v, field.Typmod, false)
 }
 
-func (field Field) declaredOID() OID { return cmp.Or(field.Domain, field.Type.OID) }
+// declaredOID returns the oid that a binary record gives for the field.
+func (field Field) declaredOID() OID {
+	if field.Domain == 0 || field.Type.Elem != nil {
+		return field.Type.OID
+	}
+	return field.Domain
+}
 
 // cutField returns the field that starts s and ends before one of stops, and how
 // many bytes spell it.

@@ -237,7 +237,8 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 	ref := s.typeName(c.TypeName)
 	t := resolve.ValueType(s.env.Catalog, ref)
 	var e plan.Expr
-	if array := c.Arg.GetAArrayExpr(); array != nil && t.Elem != nil {
+	// An integer must reach bit(n) in one step, so such an array is cast as a whole.
+	if array := c.Arg.GetAArrayExpr(); array != nil && t.Elem != nil && (t.Elem != types.Bit || len(array.Elements) == 0) {
 		e = s.array(array, t)
 	} else {
 		e = s.expr(c.Arg)

@@ -117,6 +117,7 @@ func (c *change) checkPairs(t, parent *catalog.Table, fk catalog.Constraint) err
 var families = [][]*types.Type{
 	{types.Int2, types.Int4, types.Int8},
 	{types.Float4, types.Float8},
+	{types.Inet, types.CIDR},
 	{types.Date, types.Timestamp, types.TimestampTZ},
 }
 

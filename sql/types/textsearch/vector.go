@@ -42,6 +42,9 @@ func NewVector(entries []Entry) (Vector, error) {
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Lexeme, b.Lexeme) })
 	var v Vector
 	for _, e := range entries {
+		if len(e.Lexeme) > MaxLexemeSize {
+			return nil, pgerr.New(pgerrcode.ProgramLimitExceeded, "word is too long (%d bytes, max %d bytes)", len(e.Lexeme), MaxLexemeSize)
+		}
 		if last := len(v) - 1; last >= 0 && v[last].Lexeme == e.Lexeme {
 			v[last].Occurrences = append(v[last].Occurrences, e.Occurrences...)
 		} else {
@@ -88,9 +91,6 @@ func ParseVector(text string) (_ Vector, err error) {
 	var entries []Entry
 	for s.more() {
 		e := Entry{Lexeme: s.lexeme("")}
-		if len(e.Lexeme) > MaxLexemeSize {
-			return nil, pgerr.New(pgerrcode.ProgramLimitExceeded, "word is too long (%d bytes, max %d bytes)", len(e.Lexeme), MaxLexemeSize)
-		}
 		for separator := ":"; s.accept(separator); separator = "," {
 			e.Occurrences = append(e.Occurrences, s.occurrence())
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn/mathfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/netfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/rangefn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/searchfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/timefn"
 )
@@ -27,6 +28,7 @@ func Register(r *fn.Registry) {
 	mathfn.Register(r)
 	netfn.Register(r)
 	rangefn.Register(r)
+	searchfn.Register(r)
 	textfn.Register(r)
 	timefn.Register(r)
 }

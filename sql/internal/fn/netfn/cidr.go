@@ -82,8 +82,7 @@ func abbreviate(p netip.Prefix) string {
 // embedsIPv4 reports whether an address that starts with that many groups of
 // zeros ends in an IPv4 address.
 func embedsIPv4(address []byte, zeros int) bool {
-	return zeros == 6 || zeros == 5 && slices.Equal(address[10:12], []byte{0xff, 0xff}) ||
-		zeros == 7 && address[14] != 0 && address[15] != 1
+	return zeros == 6 || zeros == 5 && slices.Equal(address[10:12], []byte{0xff, 0xff})
 }
 
 func longestZeros(groups []string) (start, end int) {

@@ -47,7 +47,7 @@ func (s set) as(t *types.Type) (types.Value, error) {
 }
 
 func union(a, b set) set {
-	return set{a.typ, a.typ.Multirange.NewMultirange(slices.Concat(a.ranges, b.ranges)).Ranges()}
+	return set{a.typ, a.typ.Multirange.NewMultirange(slices.Concat(b.ranges, a.ranges)).Ranges()}
 }
 
 func intersection(a, b set) set {
