@@ -43,6 +43,11 @@ func TestExplainBillsTheBytesTouched(t *testing.T) {
 	if got := bill("SELECT id FROM t WHERE pad = ''")["Read"]; got < 0.183 {
 		t.Errorf("100 kB of rows that a filter drops cost %v DPU to read", got)
 	}
+	// AWS's guide has about 0.029 for the keys of a thousand new rows.
+	execAll(t, conn, "CREATE TABLE keyed (id uuid PRIMARY KEY)")
+	if got := bill("INSERT INTO keyed SELECT gen_random_uuid() FROM generate_series(1, 1000)")["Read"]; got < 0.026 || got > 0.032 {
+		t.Errorf("a thousand inserts cost %v DPU to read", got)
+	}
 	rows, _ := conn.Query(t.Context(), "EXPLAIN ANALYZE VERBOSE SELECT u FROM t WHERE id = 1")
 	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if want := "  Read: 0.00023 DPU (Transaction minimum: 0.00375)"; err != nil || !slices.Contains(lines, want) {

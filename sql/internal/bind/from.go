@@ -93,8 +93,10 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 		}
 		row := s.newRow(resolve.Columns(o), alias)
 		node, r = &plan.SystemScan{Table: o, Alias: alias, Columns: plan.IDs(row)}, tableRelation(o, alias, asExprs(row), access)
+		r.lock = refuseLock(resolve.Denied(o))
 	case *catalog.Sequence:
 		node, r = s.sequenceScan(o, alias)
+		r.lock = refuseLock(pgerr.New(pgerrcode.WrongObjectType, `cannot lock rows in sequence "%s"`, o.Name))
 	default:
 		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, rv.Relname).
 			WithDetail("This operation is not supported for indexes.").At(rv.Location))

@@ -66,8 +66,10 @@ func (s *scope) lockables(stmt *pg.SelectStmt, strength string, names []*pg.Node
 			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a join", strength)
 		} else if i < 0 {
 			fail(name.Location, pgerrcode.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, name.Relname, strength)
+		} else if s.all[i].function {
+			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a function", strength)
 		} else if s.all[i].lock == nil {
-			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to %s", strength, s.all[i].lockRefusal())
+			fail(name.Location, pgerrcode.FeatureNotSupported, "%s cannot be applied to a WITH query", strength)
 		}
 		relations = append(relations, s.all[i])
 	}
@@ -103,13 +105,10 @@ func (s *scope) lockObstacle(stmt *pg.SelectStmt) string {
 	return ""
 }
 
-// lockRefusal says what a relation is that has no rows to lock.
-func (r *relation) lockRefusal() string {
-	switch {
-	case r.function:
-		return "a function"
-	case r.object != nil:
-		return "a system table"
+// refuseLock returns the lock of a relation whose rows nobody may lock.
+func refuseLock(err error) func(string) []lockable {
+	return func(string) []lockable {
+		pgerr.Raise(err)
+		return nil
 	}
-	return "a WITH query"
 }

@@ -179,7 +179,7 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 		r.node = &plan.Distinct{Input: r.node, Keys: o.distinct}
 	}
 	if len(o.keys) > 0 {
-		r.node = &plan.Sort{Input: r.node, Keys: o.keys}
+		r.node = &plan.Sort{Input: r.node, Keys: o.keys, Unstable: distinctOn}
 	}
 	if distinctOn {
 		r.node = &plan.Distinct{Input: r.node, Keys: o.distinct}

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// A window function's value can depend on the order of rows that tie: row_number
-// and lag tell them apart. SQL leaves that order open, and PostgreSQL does not keep
-// the input's. So that a query gives PostgreSQL's values, windows sort as it does,
-// by the quicksort of Bentley and McIlroy's "Engineering a Sort Function", with a
+// A result can depend on the order of rows that tie: row_number and lag tell them
+// apart, and DISTINCT ON keeps the first. SQL leaves that order open, and PostgreSQL
+// does not keep the input's. So that such queries give its values, they sort as it
+// does, by Bentley and McIlroy's quicksort ("Engineering a Sort Function"), with a
 // test for input that is already in order.
 
 const (

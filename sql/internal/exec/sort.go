@@ -146,8 +146,8 @@ func (s *sorter) sort(r *run, by ordering) {
 	})
 }
 
-// sortForWindow orders the rows, and leaves those that tie as quicksort does.
-func (s *sorter) sortForWindow(r *run, by ordering) {
+// sortUnstably orders the rows, and leaves those that tie as quicksort does.
+func (s *sorter) sortUnstably(r *run, by ordering) {
 	s.rank(r, by)
 	quicksort(s.order, func(a, b ranked) int {
 		if a.abbreviation != b.abbreviation {
@@ -218,7 +218,11 @@ func (c *compiler) sort(n *plan.Sort, next step) step {
 		if err := input(r); err != nil {
 			return err
 		}
-		s.sort(r, by)
+		if n.Unstable {
+			s.sortUnstably(r, by)
+		} else {
+			s.sort(r, by)
+		}
 		for i := range int(min(int64(s.len), s.wanted)) {
 			r.tick()
 			r.load(n.Carry, s.nth(i))

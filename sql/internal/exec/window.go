@@ -63,7 +63,7 @@ func (c *compiler) window(n *plan.Window, next step) step {
 		if err := input(r); err != nil {
 			return err
 		}
-		p.rows.sortForWindow(r, w.by)
+		p.rows.sortUnstably(r, w.by)
 		for first := 0; first < p.rows.len; first += p.Len() {
 			p.open(r, first)
 			if err := p.emit(r, next); err != nil {

@@ -39,14 +39,15 @@ func (u usage) charges() []charge {
 	}
 }
 
-func bytesRead(profile exec.Profile) (total int64) {
+// bytesRead adds up what a statement's scans read, and the keys that its writes probed.
+func bytesRead(profile exec.Profile, probed int64) (total int64) {
 	for n, stats := range profile {
 		switch n.(type) {
 		case *plan.Scan:
 			total += max(stats.Bytes, min(stats.Loops, 1)*minBytesTouched)
-		case *plan.Insert: // it looks for the key
-			total += min(stats.Rows+stats.Conflicts, 1) * minBytesTouched
+		case *plan.Insert:
+			probed = max(probed, min(stats.Rows+stats.Conflicts, 1)*minBytesTouched)
 		}
 	}
-	return total
+	return total + probed
 }

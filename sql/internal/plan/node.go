@@ -156,7 +156,7 @@ type SortKey struct {
 	Desc, NullsFirst bool
 }
 
-// Sort orders its input, stably.
+// Sort orders its input.
 type Sort struct {
 	Estimated
 	Input Node
@@ -165,6 +165,8 @@ type Sort struct {
 	// Count, if not nil, and Offset are those of the Limit above, which takes
 	// only that many rows.
 	Count, Offset Expr
+	// Unstable leaves rows that tie as PostgreSQL's sort does, and not in their order.
+	Unstable bool
 }
 
 // Limit skips Offset rows and passes Count. Either is a bigint, and may be nil

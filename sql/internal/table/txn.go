@@ -52,6 +52,8 @@ type Usage struct {
 	Bytes int
 	// Billed is Bytes as DSQL charges for it, with a minimum for each write.
 	Billed int
+	// Probed counts the bytes of the primary keys that were looked up to see if they are free.
+	Probed int
 }
 
 const minBilled = 128

@@ -247,6 +247,7 @@ func (w *Writer) refuseTaken(v version) error {
 	if w.primary == nil {
 		return nil
 	}
+	w.stmt.txn.usage.Probed += len(v.key)
 	_, taken, err := w.store.Get(w.space, v.key)
 	if taken {
 		return w.errDuplicate(w.stmt.env, w.primary, v.row)
