@@ -55,7 +55,9 @@ type context struct {
 	as catalog.OID
 	// function is the one whose body is being bound, or nil.
 	function *catalog.Function
-	// pin is nil unless the text being bound is to be stored.
+	// uses lists what the stored view or expression being bound may name.
+	uses []catalog.Ref
+	// pin is nil unless the text being bound is to be printed.
 	pin *pinner
 }
 
@@ -175,7 +177,6 @@ func orInput(p *plan.Project) plan.Node {
 
 // use records that the statement needs privileges on an object.
 func (b *binder) use(o catalog.Object, privileges catalog.Privileges) *plan.Access {
-	b.pin.use(o, 0)
 	a := &plan.Access{Object: o, Privileges: privileges, As: b.as}
 	b.access = append(b.access, a)
 	return a
@@ -193,7 +194,6 @@ func (b *binder) useBeneath(view, base *plan.Access) {
 
 // useColumn records that the statement needs a privilege on a column.
 func (b *binder) useColumn(a *plan.Access, position int, privilege catalog.Privileges) {
-	b.pin.use(a.Object, position+1)
 	if a.Columns == nil {
 		a.Columns = map[int]catalog.Privileges{}
 	}

@@ -53,9 +53,7 @@ func (s *scope) invocation(c *pg.FuncCall) *invocation {
 		} else if len(in.names) > 0 {
 			fail(locate(node), pgerrcode.SyntaxError, "positional argument cannot follow named argument")
 		}
-		e := s.expr(node)
-		s.pin.literal(e, node)
-		in.args = append(in.args, e)
+		in.args = append(in.args, s.expr(node))
 	}
 	return in
 }
@@ -70,22 +68,22 @@ func (b *binder) hasUserFunction(name resolve.Name) bool {
 }
 
 // call binds a function call of any kind.
-func (s *scope) call(node *pg.Node) plan.Expr {
-	c, setsBefore := node.GetFuncCall(), len(s.setCalls)
+func (s *scope) call(c *pg.FuncCall) plan.Expr {
+	setsBefore := len(s.setCalls)
 	in := s.invocation(c)
 	if c.AggWithinGroup {
 		for _, key := range c.AggOrder {
 			in.args = append(in.args, s.expr(key.GetSortBy().Node))
 		}
 	}
-	return s.resolveCall(node, in, setsBefore)
+	return s.resolveCall(c, in, setsBefore)
 }
 
 // resolveCall finishes a call whose arguments are bound. setsBefore counts the
 // set-returning calls that had been met before them.
-func (s *scope) resolveCall(node *pg.Node, in *invocation, setsBefore int) plan.Expr {
-	c, candidates := node.GetFuncCall(), s.candidates(in)
-	if field := s.fieldByCall(node, in, candidates); field != nil {
+func (s *scope) resolveCall(c *pg.FuncCall, in *invocation, setsBefore int) plan.Expr {
+	candidates := s.candidates(in)
+	if field := s.fieldByCall(c, in, candidates); field != nil {
 		return field
 	}
 	if cast := s.castByName(in, candidates); cast != nil {
@@ -93,6 +91,13 @@ func (s *scope) resolveCall(node *pg.Node, in *invocation, setsBefore int) plan.
 	}
 	chosen := s.chooseFunction(in, candidates)
 	call := s.invoke(in, chosen, c)
+	e := s.callValue(c, in, call, setsBefore)
+	s.pin.call(e, c, call, chosen)
+	return e
+}
+
+// callValue returns the expression that stands for a call in its query.
+func (s *scope) callValue(c *pg.FuncCall, in *invocation, call *plan.Call, setsBefore int) plan.Expr {
 	switch f := call.Func; {
 	case f.Procedure:
 		pgerr.Raise(procedureCalled(in, f))
@@ -180,7 +185,6 @@ func (b *binder) invoke(in *invocation, chosen *candidate, c *pg.FuncCall) *plan
 	}
 	if chosen.user != nil {
 		b.use(chosen.user, catalog.Execute).As = 0
-		b.pin.name(chosen.user, &c.Funcname)
 	}
 	return call
 }
@@ -213,7 +217,9 @@ func (b *binder) candidatesAmong(in *invocation, builtins []*fn.Func) (found []*
 			}
 		}
 		for user := range catalog.Named[*catalog.Function](b.env.Catalog, schema, in.name.Name) {
-			add(b.userFunc(user), user)
+			if b.mayCall(user) {
+				add(b.userFunc(user), user)
+			}
 		}
 	}
 	return found
@@ -271,7 +277,7 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 	arg := in.args[0]
 	ref, isType := resolve.FindType(b.env, in.name)
 	if !isType || ref.RowOf != 0 || ref.Type().Category == types.CategoryPseudo || arg.Type().IsComposite() ||
-		slices.ContainsFunc(candidates, func(c *candidate) bool { return c.params[0] == arg.Type() }) {
+		slices.ContainsFunc(candidates, func(c *candidate) bool { return c.params[0] == arg.Type() || c.user != nil && b.env.Stored }) {
 		return nil
 	}
 	if cast := b.cast(arg, ref.Type(), ref.Typmod, fn.Explicit); cast != nil {

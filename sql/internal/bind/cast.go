@@ -136,14 +136,11 @@ func (b *binder) settle(e plan.Expr, to *types.Type, m types.Typmod) plan.Expr {
 		return b.checkFields(e)
 	case *plan.Const:
 		if e.Value.IsNull() {
-			return null(to)
+			return b.pin.typed(e, null(to))
 		}
 		v, err := b.parseLiteral(e.Value.Str(), to, m)
 		v = pgerr.Must(v, pgerr.Locate(err, e.Location))
-		if to == types.RegClass {
-			b.pin.regclass(b, e, catalog.OID(v.Int()))
-		}
-		return b.checkFields(constant(to, v))
+		return b.checkFields(b.pin.typed(e, constant(to, v)))
 	}
 	return e
 }
@@ -246,7 +243,6 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 	if t.Category == types.CategoryPseudo && t != types.AnyRecord && t != types.Void {
 		return e
 	}
-	s.pin.literal(e, c.Arg)
 	e = s.explicitCast(e, t, ref.Typmod, c.Location)
 	if ref.Domain == 0 && s.domainOf(e) != 0 {
 		return conversion{}.apply(e, t, ref.Typmod, fn.Explicit)
@@ -256,9 +252,7 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 
 func (b *binder) typeName(name *pg.TypeName) catalog.TypeRef {
 	ref := pgerr.Must(resolve.Type(b.env, name))
-	if id := max(ref.Domain, ref.RowOf); id != 0 {
-		b.pin.name(b.env.Catalog.Object(id), &name.Names)
-	}
+	b.pin.typeName(name, ref)
 	return ref
 }
 

@@ -30,7 +30,6 @@ func (s *scope) columnRef(node *pg.Node) output {
 	}
 	if c, r := s.lookUpColumn(names, ref.Location); c != nil {
 		r.checkReach(ref.Location)
-		s.pin.columnRef(s, ref, c)
 		return s.read(c, ref.Location)
 	}
 	if len(names) == 1 {
@@ -43,15 +42,11 @@ func (s *scope) columnRef(node *pg.Node) output {
 		}
 	}
 	if e := s.namedParam(names, ref.Location); e != nil {
-		if p, whole := e.(*plan.Param); whole {
-			// By its number, no column of the same name can take its place.
-			s.pin.edit(func() { node.Node = pg.MakeParamRefNode(int32(p.Index+1), -1).Node })
-		}
 		return output{expr: e}
 	}
 	if len(names) > 1 {
 		r := s.qualifier(ref)
-		if e := s.callOnRelation(node, r, last); e != nil {
+		if e := s.callByAttribute(s.wholeRow(r, ref.Location), last, ref.Location); e != nil {
 			return output{expr: e}
 		}
 		s.noColumn(r.name+"."+last, last, ref.Location)
@@ -150,7 +145,7 @@ func (s *scope) read(c *column, location int32) output {
 	if ref, ok := e.(*plan.Column); ok {
 		e = &plan.Column{ID: ref.ID, T: ref.T, Typmod: ref.Typmod, Location: location}
 	}
-	return output{name: c.name, expr: e, origin: c.origin}
+	return output{name: c.name, expr: s.pin.read(s, c.pinned, e), origin: c.origin}
 }
 
 func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
@@ -168,11 +163,17 @@ func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
 	if r.object != nil {
 		row.T = resolve.RowType(r.object)
 	}
-	return r.ifPresent(row)
+	return s.pin.wholeRow(s, r, r.ifPresent(row))
 }
 
 // expand binds an item of a list in which a star stands for several values.
 func (s *scope) expand(node *pg.Node) []output {
+	outputs := s.valuesOf(node)
+	s.pin.item(node, outputs)
+	return outputs
+}
+
+func (s *scope) valuesOf(node *pg.Node) []output {
 	if ref := node.GetColumnRef(); ref != nil {
 		if isStar(ref.Fields) {
 			return s.star(ref)
@@ -209,9 +210,7 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 			if r.columns[i].hidden {
 				continue
 			}
-			o := s.read(&r.columns[i], ref.Location)
-			o.spelled = s.pin.spell(s, &r.columns[i])
-			outputs = append(outputs, o)
+			outputs = append(outputs, s.read(&r.columns[i], ref.Location))
 		}
 	}
 	return outputs

@@ -15,7 +15,7 @@ import (
 
 func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 	existing := in.newRow(in.table.Columns, in.alias)
-	found, _ := in.through(existing, in.alias, in.access)
+	found, _ := in.targetRow(existing)
 	node := &plan.OnConflict{}
 	updates := c.Action == pg.OnConflictAction_ONCONFLICT_UPDATE
 	if updates && c.Infer == nil {
@@ -31,7 +31,7 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 	proposed.unstored = true
 	node.Existing, node.Excluded = plan.IDs(existing), plan.IDs(excluded)
 	in.all = append(in.all, proposed)
-	in.pin.countRelation()
+	in.pin.relation(in.scope, c, nil, proposed)
 	in.seeing([]*relation{found, proposed}, func() {
 		node.Assignments = in.assignments(c.TargetList, existing)
 		node.Where = in.condition(whereClause, "WHERE", c.WhereClause)

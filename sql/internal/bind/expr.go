@@ -21,7 +21,7 @@ func (s *scope) expr(node *pg.Node) plan.Expr {
 	defer s.ascend()
 	outer := s.collation
 	s.collation = collation{inOperand: true}
-	e := s.exprOfKind(node)
+	e := s.pin.expr(node, s.exprOfKind(node))
 	s.collation = outer.merge(s.collation, e.Type())
 	return e
 }
@@ -39,7 +39,7 @@ func (s *scope) exprOfKind(node *pg.Node) plan.Expr {
 	case *pg.Node_BoolExpr:
 		return s.logic(n.BoolExpr)
 	case *pg.Node_FuncCall:
-		return s.call(node)
+		return s.call(n.FuncCall)
 	case *pg.Node_TypeCast:
 		return s.typeCast(n.TypeCast)
 	case *pg.Node_SubLink:

@@ -54,6 +54,7 @@ func (s *scope) fromItem(item *pg.Node) (plan.Node, []*relation) {
 	default:
 		missing(locate(item), "%s in FROM", parse.Kind(item))
 	}
+	s.pin.fromItem(s, item, node, r)
 	if r.present == nil {
 		// The optimizer drops this again unless a whole-row reference reads it.
 		p := &plan.Project{Input: node}
@@ -64,7 +65,6 @@ func (s *scope) fromItem(item *pg.Node) (plan.Node, []*relation) {
 	atMost(len(s.all), maxFromItems, "items in one FROM")
 	atMost(s.relations, maxRelations, "items of FROM in all")
 	s.weigh(1)
-	s.pin.countRelation()
 	return node, []*relation{r}
 }
 
@@ -73,7 +73,6 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 		return s.cteScan(c, rv)
 	}
 	object := pgerr.Must(resolve.Relation(s.env, rv))
-	s.pin.rangeVar(rv, object)
 	access := s.use(object, catalog.Select)
 	alias := cmp.Or(rv.Alias.GetAliasname(), rv.Relname)
 	var node plan.Node
@@ -85,10 +84,10 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 		r.present = &plan.Column{ID: scan.Key, T: types.Bytea, Typmod: types.NoTypmod}
 		r.lock = func(string) []lockable { return []lockable{{scan, access}} }
 	case *catalog.View:
-		node, r = s.view(o, o.Query.SQL, viewOwner(o), alias, access)
+		node, r = s.view(o, o.Query, viewOwner(o), alias, access)
 	case *fn.SystemTable:
 		if o.Rows == nil {
-			node, r = s.view(o, o.Query, o.Owner, alias, access)
+			node, r = s.view(o, catalog.Expr{SQL: o.Query}, o.Owner, alias, access)
 			break
 		}
 		row := s.newRow(resolve.Columns(o), alias)
@@ -102,7 +101,6 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 			WithDetail("This operation is not supported for indexes.").At(rv.Location))
 	}
 	r.rename(rv.Alias, "table")
-	r.written = rv
 	return node, r
 }
 
@@ -142,11 +140,14 @@ func viewOwner(v *catalog.View) catalog.OID {
 	return v.Owner
 }
 
-func (s *scope) view(o catalog.Object, query string, owner catalog.OID, alias string, access *plan.Access) (plan.Node, *relation) {
+func (s *scope) view(o catalog.Object, query catalog.Expr, owner catalog.OID, alias string, access *plan.Access) (plan.Node, *relation) {
+	if s.pin != nil {
+		return s.unexpandedView(o, alias, access)
+	}
 	defer s.expanding(o)()
 	var inner *result
-	s.inDefinition(owner, func() {
-		inner = s.query(s.viewQuery(query), nil)
+	s.inDefinition(owner, query.Uses, func() {
+		inner = s.query(s.viewQuery(query.SQL), nil)
 		for i, c := range resolve.Columns(o) {
 			inner.outputs[i].expr = s.explicitIfOther(inner.outputs[i].expr, c.Type)
 		}

@@ -59,7 +59,7 @@ func (s *scope) insert(stmt *pg.InsertStmt) *result {
 		in.node.OnConflict = in.onConflict(stmt.OnConflictClause)
 	}
 	s.show(written)
-	return s.returning(in.node, &stmt.ReturningList)
+	return s.returning(in.node, stmt.ReturningList)
 }
 
 // part returns the nth item of the column list if it has subscripts, or nil.

@@ -31,7 +31,9 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 	parts := slices.Concat(leftNames, rightNames)
 
 	whole := &relation{hideName: true}
-	merged := s.joinColumns(j, node, whole, leftNames[len(leftNames)-1], rightNames[len(rightNames)-1])
+	leftSide, rightSide := leftNames[len(leftNames)-1], rightNames[len(rightNames)-1]
+	merged := s.joinColumns(j, node, whole, leftSide, rightSide)
+	s.pin.join(s, j, whole, leftSide, rightSide, merged)
 	if j.Quals != nil {
 		s.seeing(parts, func() { node.On = s.condition(clause{name: "JOIN conditions"}, "JOIN/ON", j.Quals) })
 	}
@@ -73,7 +75,6 @@ func (s *scope) joinColumns(j *pg.JoinExpr, node *plan.Join, whole, left, right 
 				names = append(names, c.name)
 			}
 		}
-		s.pin.natural(j, names)
 	}
 	var equal []plan.Expr
 	for i, name := range names {
@@ -116,6 +117,5 @@ func (s *scope) usingColumn(r *relation, name, which string) output {
 	} else if len(found) > 1 {
 		fail(-1, pgerrcode.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, which)
 	}
-	s.pin.using(&found[0])
 	return s.read(&found[0], -1)
 }

@@ -61,6 +61,7 @@ func (s *scope) sortItem(c clause, node *pg.Node, outputs []output) plan.Expr {
 	if i < 0 {
 		return s.typed(s.in(c, node))
 	}
+	s.pin.position(node, i)
 	outputs[i].expr = s.typed(outputs[i].expr)
 	return outputs[i].expr
 }

@@ -2,252 +2,231 @@ package bind
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
-	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/deparse"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// pinner notes what a text that is to be stored uses, and how to change its parse
-// tree so that it goes on meaning the same. The changes wait until all is bound,
-// because some nodes are bound twice. A nil pinner notes nothing.
+// pinner notes what each part of a definition is bound to, so that deparse can
+// print it with that meaning. Notes find an expression by its address, so one that
+// is written twice must not be shared. A nil pinner notes nothing.
 type pinner struct {
-	after *catalog.Catalog
-	uses  []catalog.Ref
-	edits []func()
-	// relations counts the FROM items. With only one, columns stay unqualified.
-	relations int
-	// aliased are the relations whose columns keep their present names.
-	aliased  []*relation
-	literals map[*plan.Const]*pg.Node
+	*deparse.Source
+	// levels has the query level of each relation.
+	levels map[*deparse.Relation]*scope
 }
 
-// Pin binds a view's query, or one statement of the standard body of f, and
-// returns it as text whose meaning no search path or new column can change. The
-// text names objects as they are called in the catalog after, which is env's own
-// except in a rename. Pin changes node.
-func Pin(env *fn.Env, node *pg.Node, f *catalog.Function, after *catalog.Catalog) (pinned catalog.Expr, columns []catalog.Column, err error) {
-	err = pgerr.Try(func() {
-		b := newBinder(env)
-		if f != nil {
-			b = functionBinder(env, f)
-		}
-		b.pin = &pinner{after: after}
-		b.finish(b.statement(node))
-		if f == nil && b.stmt.Writes {
-			fail(-1, pgerrcode.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
-		}
-		for _, edit := range b.pin.edits {
-			edit()
-		}
-		pinned = catalog.Expr{SQL: pgerr.Must(parse.Deparse(node)), Uses: b.pin.uses}
-		for _, o := range b.stmt.Output {
-			columns = append(columns, catalog.Column{Name: o.Name, Type: declaredType(env, o)})
-		}
-	})
-	return pinned, columns, err
+// startPinning makes b take notes, and returns them.
+func (b *binder) startPinning() *deparse.Source {
+	source := deparse.NewSource(b.env.Catalog)
+	source.Function, source.DomainOf = b.function, b.domainOf
+	b.pin = &pinner{Source: source, levels: map[*deparse.Relation]*scope{}}
+	return source
 }
 
-// declaredType returns the type of a view's column, which keeps its origin's domain.
-func declaredType(env *fn.Env, o plan.Output) catalog.TypeRef {
-	if columns := resolve.Columns(resolve.Object(env, o.Origin.ID)); o.Origin.Column > 0 && o.Origin.Column <= len(columns) {
-		if ref := columns[o.Origin.Column-1].Type; ref.Base == o.Type.OID {
-			return ref
-		}
+// shallowCopy returns the same expression at an address of its own.
+func shallowCopy(e plan.Expr) plan.Expr {
+	copied := reflect.New(reflect.TypeOf(e).Elem())
+	copied.Elem().Set(reflect.ValueOf(e).Elem())
+	return copied.Interface().(plan.Expr)
+}
+
+// expr notes that node was bound to e, and returns the expression to use for it.
+func (p *pinner) expr(node *pg.Node, e plan.Expr) plan.Expr {
+	if p == nil {
+		return e
 	}
-	if ref, ok := resolve.TypeByID(env.Catalog, o.Type.OID); ok && ref.RowOf != 0 {
-		return ref
+	if node.GetCollateClause() != nil {
+		e = shallowCopy(e)
 	}
-	return catalog.TypeOf(o.Type, o.Typmod)
-}
-
-func (p *pinner) edit(f func()) {
-	if p != nil {
-		p.edits = append(p.edits, f)
+	if deparse.NeedsSyntax(node) || p.callsCast(node.GetFuncCall(), e) {
+		p.Syntax[e] = node
 	}
+	p.Exprs[node] = e
+	return e
 }
 
-func (p *pinner) countRelation() {
-	if p != nil {
-		p.relations++
-	}
+// callsCast reports whether a call such as date(x), which may be nil, was bound to
+// one of the casts that are functions of that name in PostgreSQL.
+func (p *pinner) callsCast(c *pg.FuncCall, e plan.Expr) bool {
+	cast, ok := e.(*plan.Cast)
+	return ok && len(c.GetArgs()) == 1 && cast.Arg == p.Exprs[c.Args[0]] && pgcatalog.CastIsFunction(cast.Arg.Type().OID, cast.T.OID)
 }
 
-// use notes a user's object, or its column with that number.
-func (p *pinner) use(o catalog.Object, column int) {
-	ref := catalog.Ref{ID: o.Header().ID, Column: column}
-	if p != nil && ref.ID >= catalog.FirstUserID && !slices.Contains(p.uses, ref) {
-		p.uses = append(p.uses, ref)
-	}
-}
-
-// later returns an object as it is in the catalog after.
-func (p *pinner) later(o catalog.Object) catalog.Object {
-	return cmp.Or(p.after.Object(o.Header().ID), o)
-}
-
-// name qualifies the name of a function or type.
-func (p *pinner) name(o catalog.Object, parts *[]*pg.Node) {
-	p.use(o, 0)
-	p.edit(func() {
-		o := p.later(o)
-		*parts = []*pg.Node{pg.MakeStrNode(p.after.SchemaName(o)), pg.MakeStrNode(o.Header().Name)}
-	})
-}
-
-// rangeVar qualifies a relation. One that is renamed keeps its old name as an alias.
-func (p *pinner) rangeVar(rv *pg.RangeVar, o catalog.Object) {
-	p.edit(func() {
-		o := p.later(o)
-		if name := o.Header().Name; rv.Alias == nil && name != rv.Relname {
-			rv.Alias = &pg.Alias{Aliasname: rv.Relname}
-		}
-		rv.Catalogname, rv.Schemaname, rv.Relname = "", p.after.SchemaName(o), o.Header().Name
-	})
-}
-
-func (p *pinner) columnName(c *column) string {
-	if c.from == nil || c.renamed || slices.Contains(p.aliased, c.from) {
-		return c.name
-	}
-	return resolve.Columns(p.later(c.from.object))[c.position].Name
-}
-
-// columnRef names a column as it will be called, and qualifies it if it can.
-func (p *pinner) columnRef(s *scope, ref *pg.ColumnRef, c *column) {
+// item notes the values that an item of a list stands for.
+func (p *pinner) item(node *pg.Node, outputs []output) {
 	if p == nil {
 		return
 	}
-	qualifier := s.qualifierOf(c)
-	if n := len(ref.Fields); n > 1 {
-		qualifier = ref.Fields[n-2].GetString_().Sval
-	}
-	p.edit(func() {
-		qualify := qualifier != "" && (p.relations > 1 || s.function != nil)
-		if ref.Fields = []*pg.Node{pg.MakeStrNode(p.columnName(c))}; qualify {
-			ref.Fields = slices.Insert(ref.Fields, 0, pg.MakeStrNode(qualifier))
-		}
-	})
-}
-
-// qualifierOf returns a name by which c's relation is reached from here, or "".
-func (s *scope) qualifierOf(c *column) string {
-	var hidden []string
-	for level := s; level != nil; level = level.parent {
-		for _, r := range level.visible {
-			if r.hideName || r.name == "" || slices.Contains(hidden, r.name) {
-				continue
-			}
-			hidden = append(hidden, r.name)
-			if same := keep(r.columns, func(o column) bool { return o.name == c.name }); len(same) == 1 && same[0].expr == c.expr {
-				return r.name
-			}
+	p.Items[node] = nil
+	for _, o := range outputs {
+		p.Items[node] = append(p.Items[node], deparse.Output{Name: o.name, Expr: o.expr})
+		if c := p.Reads[o.expr]; c != nil {
+			c.Listed = true
 		}
 	}
-	return ""
 }
 
-// spell returns a reference to a column that a star stands for, or nil if its
-// name is ambiguous.
-func (p *pinner) spell(s *scope, c *column) *pg.Node {
+// typed notes the constant that an untyped literal has become, and returns it.
+func (p *pinner) typed(literal plan.Expr, c *plan.Const) *plan.Const {
 	if p == nil {
+		return c
+	}
+	p.Typed[literal] = c
+	if node := p.Syntax[literal]; node != nil {
+		// The literal has a COLLATE clause, which the constant keeps.
+		p.Syntax[c] = node
+		p.typed(p.Exprs[node.GetCollateClause().Arg], constant(c.T, c.Value))
+	}
+	return c
+}
+
+// position notes the output that a sort key or a grouping key names.
+func (p *pinner) position(key *pg.Node, output int) {
+	if p != nil {
+		p.Positions[key] = output
+	}
+}
+
+func (p *pinner) typeName(name *pg.TypeName, ref catalog.TypeRef) {
+	if p != nil {
+		p.Types[name] = ref
+	}
+}
+
+// call notes that e is the value of a call.
+func (p *pinner) call(e plan.Expr, written *pg.FuncCall, bound *plan.Call, chosen *candidate) {
+	if p != nil {
+		p.Calls[e] = &deparse.Call{Written: written, Bound: bound, Positions: chosen.positions}
+	}
+}
+
+// read notes that e, at level s, reads c, and returns the expression to use for it.
+func (p *pinner) read(s *scope, c *deparse.Column, e plan.Expr) plan.Expr {
+	if p == nil || c == nil {
+		return e
+	}
+	e, c = shallowCopy(e), c.Referent()
+	p.Reads[e] = c
+	if p.levels[c.Relation] != s {
+		c.Correlated, c.Relation.Correlated = true, true
+	}
+	return e
+}
+
+// wholeRow is read for a relation's row.
+func (p *pinner) wholeRow(s *scope, r *relation, e plan.Expr) plan.Expr {
+	if p == nil || r.pinned == nil {
+		return e
+	}
+	r.pinned.Whole = true
+	return p.read(s, &deparse.Column{Relation: r.pinned}, e)
+}
+
+// pinnedSystemColumn returns the note on a hidden column of r, or nil if r has none itself.
+func (r *relation) pinnedSystemColumn(name string) *deparse.Column {
+	if r.pinned == nil {
 		return nil
 	}
-	if s.qualifierOf(c) == "" && pgerr.Try(func() { s.findColumn(c.name, -1) }) != nil {
-		return nil
-	}
-	node := pg.MakeColumnRefNode(nil, -1)
-	p.columnRef(s, node.GetColumnRef(), c)
-	return node
+	return &deparse.Column{Relation: r.pinned, Name: name}
 }
 
-// selectList spells out stars, and gives an alias to each output whose name
-// would change. items has the outputs of each item of the list.
-func (p *pinner) selectList(b *binder, list *[]*pg.Node, items [][]output) {
-	written := *list
-	p.edit(func() {
-		*list = nil
-		for i, node := range written {
-			outputs := items[i]
-			starred := !slices.ContainsFunc(outputs, func(o output) bool { return o.spelled == nil })
-			if !starred {
-				*list = append(*list, node)
-			}
-			for _, o := range outputs {
-				if starred {
-					node = pg.MakeResTargetNodeWithVal(o.spelled, -1)
-					*list = append(*list, node)
-				}
-				target := node.GetResTarget()
-				if ref := target.Val.GetColumnRef(); (starred || len(outputs) == 1) && (ref == nil || !isStar(ref.Fields)) &&
-					target.Name == "" && b.outputName(target.Val) != o.name {
-					target.Name = o.name
-				}
-			}
-		}
-	})
-}
-
-// assignment names a column of an INSERT's list or an UPDATE's SET.
-func (p *pinner) assignment(item *pg.ResTarget, o catalog.Object, position int) {
-	p.edit(func() { item.Name = resolve.Columns(p.later(o))[position].Name })
-}
-
-// natural turns a natural join into one that names its columns.
-func (p *pinner) natural(j *pg.JoinExpr, names []string) {
-	p.edit(func() {
-		j.IsNatural, j.UsingClause = false, nil
-		for _, name := range names {
-			j.UsingClause = append(j.UsingClause, pg.MakeStrNode(name))
-		}
-		if len(names) == 0 {
-			j.Quals = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: true}}}}}
-		}
-	})
-}
-
-// using keeps the name of a column that a join is USING through a rename, by
-// giving its relation a list of column aliases.
-func (p *pinner) using(c *column) {
-	if p == nil || p.columnName(c) == c.name {
+// relation notes a relation of level s under a key of Source.Relations. If the
+// key has one already, r is another row of the same.
+func (p *pinner) relation(s *scope, key any, alias *pg.Alias, r *relation) {
+	if p == nil {
 		return
 	}
-	r := c.from
-	p.aliased = append(p.aliased, r)
-	p.edit(func() {
-		r.written.Alias = &pg.Alias{Aliasname: r.name}
+	pinned := p.Relations[key]
+	if p.levels[pinned] != s {
+		pinned = &deparse.Relation{Name: cmp.Or(r.name, "unnamed_subquery"), Alias: alias, Object: r.object}
 		for _, c := range r.columns {
-			r.written.Alias.Colnames = append(r.written.Alias.Colnames, pg.MakeStrNode(c.name))
+			pinned.Columns = append(pinned.Columns, &deparse.Column{Relation: pinned, Name: c.name})
+			if r.object != nil {
+				pinned.Columns[len(pinned.Columns)-1].Of = c.origin
+			}
 		}
-	})
-}
-
-// literal remembers the node of a string that may turn out to name a relation.
-func (p *pinner) literal(e plan.Expr, node *pg.Node) {
-	if c, ok := e.(*plan.Const); ok && p != nil && c.T == types.Unknown {
-		if p.literals == nil {
-			p.literals = map[*plan.Const]*pg.Node{}
-		}
-		p.literals[c] = node
+		p.Relations[key], p.levels[pinned] = pinned, s
+	}
+	r.pinned = pinned
+	for i := range r.columns {
+		r.columns[i].pinned = pinned.Columns[i]
 	}
 }
 
-// regclass qualifies a literal that names a relation.
-func (p *pinner) regclass(b *binder, c *plan.Const, id catalog.OID) {
-	o := b.env.Catalog.Object(id)
-	if p == nil || o == nil {
+// fromItem notes an item of FROM other than a join.
+func (p *pinner) fromItem(s *scope, item *pg.Node, node plan.Node, r *relation) {
+	if p == nil {
 		return
 	}
-	p.use(o, 0)
-	if text := p.literals[c].GetAConst().GetSval(); text != nil {
-		p.edit(func() { text.Sval = resolve.QualifiedName(p.after, p.later(o)) })
+	alias := cmp.Or(item.GetRangeVar().GetAlias(), item.GetRangeSubselect().GetAlias(), item.GetRangeFunction().GetAlias())
+	p.relation(s, deparse.Item(item), alias, r)
+	if item.GetRangeFunction() == nil {
+		return
 	}
+	columns := r.pinned.Columns
+	for _, source := range node.(*plan.Generate).Sources {
+		r.pinned.Lateral = r.pinned.Lateral || s.readsOwn(source.Expr)
+		if t := source.Expr.Type(); source.Expand && t.Category == types.CategoryComposite {
+			for i, of := range resolve.FieldColumns(p.Catalog, t) {
+				columns[i].Of = of
+			}
+		}
+		columns = columns[len(source.Columns):]
+	}
+}
+
+// join notes a join of left and right, whose first columns are merged ones.
+func (p *pinner) join(s *scope, j *pg.JoinExpr, whole, left, right *relation, merged int) {
+	if p == nil {
+		return
+	}
+	pinned := &deparse.Relation{Name: j.Alias.GetAliasname(), Alias: j.Alias, Left: left.pinned, Right: right.pinned, Merged: merged}
+	p.Relations[j], p.levels[pinned], whole.pinned = pinned, s, pinned
+	aliases := resolve.Strings(j.Alias.GetColnames())
+	for i, c := range whole.columns {
+		note := &deparse.Column{Relation: pinned, Name: c.name, Inputs: []*deparse.Column{c.pinned}, Same: c.pinned}
+		if i < merged {
+			l, r := left.find(c.name, -1), right.find(c.name, -1)
+			note.Inputs, note.Same = []*deparse.Column{l.pinned, r.pinned}, p.mergedFrom(j.Jointype, c.expr, l, r)
+		}
+		if i < len(aliases) {
+			note.Name = aliases[i]
+		}
+		pinned.Columns, whole.columns[i].pinned = append(pinned.Columns, note), note
+	}
+}
+
+// mergedFrom returns the side's column that a merged one equals without a cast, or nil.
+func (p *pinner) mergedFrom(kind pg.JoinType, merged plan.Expr, left, right *column) *deparse.Column {
+	sides := map[pg.JoinType][]*column{pg.JoinType_JOIN_INNER: {left, right}, pg.JoinType_JOIN_LEFT: {left}, pg.JoinType_JOIN_RIGHT: {right}}[kind]
+	i := slices.IndexFunc(sides, func(c *column) bool {
+		keepsDomain := p.DomainOf(c.expr) == 0 || p.DomainOf(left.expr) == p.DomainOf(right.expr)
+		return keepsDomain && c.expr.Type().OID == merged.Type().OID && plan.TypmodOf(c.expr) == plan.TypmodOf(merged)
+	})
+	if i < 0 {
+		return nil
+	}
+	return sides[i].pinned
+}
+
+// unexpandedView stands for a view in a definition that is being pinned. Nothing
+// runs that plan, and the view's own definition is of no concern to it.
+func (s *scope) unexpandedView(o catalog.Object, alias string, access *plan.Access) (plan.Node, *relation) {
+	columns := resolve.Columns(o)
+	row := s.newRow(columns, alias)
+	for i, c := range columns {
+		row[i].T = resolve.ValueType(s.env.Catalog, c.Type)
+	}
+	r := tableRelation(o, alias, asExprs(row), access)
+	r.lock = func(string) []lockable { return nil }
+	return &plan.Values{Columns: plan.IDs(row)}, r
 }

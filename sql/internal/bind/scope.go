@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -69,7 +70,8 @@ type relation struct {
 	object  catalog.Object
 	aliased bool
 	access  *plan.Access
-	written *pg.RangeVar
+	// pinned is the note on it, while a definition is pinned.
+	pinned *deparse.Relation
 	// unstored marks the row that an INSERT proposes, which has no system columns.
 	unstored bool
 	// function marks functions in FROM, and scalar one whose whole row is its one column.
@@ -86,11 +88,10 @@ type relation struct {
 type column struct {
 	name string
 	expr plan.Expr
-	// from is the table or view that has it at position, unless nil. renamed
-	// says that name is an alias.
+	// from is the table or view that has it at position, unless nil.
 	from     *relation
 	position int
-	renamed  bool
+	pinned   *deparse.Column
 	origin   catalog.Ref
 	// hidden keeps it out of a star.
 	hidden bool
@@ -263,6 +264,6 @@ func (r *relation) rename(alias *pg.Alias, kind string) {
 			kind, r.name, len(r.columns), len(alias.Colnames))
 	}
 	for i, name := range resolve.Strings(alias.Colnames) {
-		r.columns[i].name, r.columns[i].renamed = name, true
+		r.columns[i].name = name
 	}
 }

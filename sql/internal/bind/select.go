@@ -27,8 +27,6 @@ type output struct {
 	name   string
 	expr   plan.Expr
 	origin catalog.Ref
-	// spelled is how pinned text names a column that a star stands for.
-	spelled *pg.Node
 }
 
 // materialize gives each output a column of its own that r.node sets.
@@ -67,7 +65,7 @@ func (s *scope) selectStatement(stmt *pg.SelectStmt) *result {
 	}
 	r := &result{node: s.from(nil, stmt.FromClause)}
 	s.defineWindows(stmt.WindowClause)
-	r.outputs = s.selectList(selectClause, &stmt.TargetList)
+	r.outputs = s.selectList(selectClause, stmt.TargetList)
 	r.node = filtered(r.node, s.condition(whereClause, "WHERE", stmt.WhereClause))
 	having := s.condition(clause{name: "HAVING", aggregates: true}, "HAVING", stmt.HavingClause)
 	order := s.ordering(stmt, r.outputs)
@@ -89,19 +87,17 @@ func (s *scope) selectStatement(stmt *pg.SelectStmt) *result {
 }
 
 // selectList binds a select list or RETURNING.
-func (s *scope) selectList(c clause, list *[]*pg.Node) (outputs []output) {
+func (s *scope) selectList(c clause, list []*pg.Node) (outputs []output) {
 	defer s.enter(c)()
-	items := make([][]output, len(*list))
-	for i, node := range *list {
+	for _, node := range list {
 		target := node.GetResTarget()
-		items[i] = s.expand(target.Val)
-		if target.Name != "" && len(items[i]) == 1 {
-			items[i][0].name = target.Name
+		items := s.expand(target.Val)
+		if target.Name != "" && len(items) == 1 {
+			items[0].name = target.Name
 		}
-		outputs = append(outputs, items[i]...)
+		outputs = append(outputs, items...)
 		checkOutputs(len(outputs))
 	}
-	s.pin.selectList(s.binder, list, items)
 	return outputs
 }
 
@@ -162,7 +158,7 @@ func (s *scope) valueRows(lists []*pg.Node) [][]plan.Expr {
 		items := list.GetList().Items
 		rows[i] = make([]plan.Expr, 0, len(items))
 		for _, item := range items {
-			if c := item.GetAConst(); c != nil {
+			if c := item.GetAConst(); c != nil && s.pin == nil {
 				rows[i] = append(rows[i], literal(c))
 			} else if inserting && item.GetSetToDefault() != nil {
 				rows[i] = append(rows[i], nil)

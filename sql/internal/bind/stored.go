@@ -39,16 +39,6 @@ type Place struct {
 	Target *catalog.Column
 }
 
-// Expression binds an expression that is to be stored, and lists the user
-// objects and the columns that it uses. The caller checks its volatility.
-func Expression(env *fn.Env, node *pg.Node, at Place) (e plan.Expr, uses []catalog.Ref, err error) {
-	b := newBinder(env)
-	b.pin = &pinner{after: env.Catalog}
-	err = pgerr.Try(func() { e = b.placed(node, at, nil) })
-	// An expression uses its table's columns, and not the table as a whole.
-	return e, keep(b.pin.uses, func(r catalog.Ref) bool { return r.Column != 0 || at.Table == nil || r.ID != at.Table.ID }), err
-}
-
 // Stored binds a stored expression, whatever env's search path.
 func Stored(env *fn.Env, stored *catalog.Expr, at Place) (e plan.Expr, err error) {
 	err = pgerr.Try(func() { e = newBinder(env).stored(stored, at, nil) })
@@ -58,7 +48,7 @@ func Stored(env *fn.Env, stored *catalog.Expr, at Place) (e plan.Expr, err error
 // stored binds a stored expression over a row of its table. If row is nil and
 // there is a table, b must be new, so that its columns get the first IDs.
 func (b *binder) stored(stored *catalog.Expr, at Place, row []*plan.Column) (e plan.Expr) {
-	b.inDefinition(b.as, func() { e = b.placed(pgerr.Must(parse.Expr(stored.SQL)), at, row) })
+	b.inDefinition(b.as, stored.Uses, func() { e = b.placed(pgerr.Must(parse.Expr(stored.SQL)), at, row) })
 	return e
 }
 
@@ -74,6 +64,7 @@ func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
 		}
 		s.all = []*relation{tableRelation(t, t.Name, asExprs(row), &plan.Access{Object: t})}
 		s.show(s.all...)
+		s.pin.relation(s, t, nil, s.all[0])
 	}
 	e := s.expr(node)
 	switch {
@@ -88,13 +79,13 @@ func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
 }
 
 // inDefinition runs f, which binds stored text on behalf of a role. That text is
-// qualified, and its locations mean nothing to the client.
-func (b *binder) inDefinition(as catalog.OID, f func()) {
+// qualified, it names only what it uses, and its locations mean nothing to the client.
+func (b *binder) inDefinition(as catalog.OID, uses []catalog.Ref, f func()) {
 	if b.depth++; b.depth > maxNesting {
 		fail(-1, pgerrcode.StatementTooComplex, "views and domains are nested more than %d deep", maxNesting)
 	}
 	outer, readFormat := b.context, b.stmt.ReadFormat
-	b.context = context{env: withoutSearchPath(b.env), as: as}
+	b.context = context{env: withoutSearchPath(b.env), as: as, uses: uses}
 	err := pgerr.Try(f)
 	b.context, b.stmt.ReadFormat = outer, readFormat
 	b.depth--

@@ -22,7 +22,7 @@ func (r *relation) systemColumn(name string, location int32) *column {
 		isCatalog = true
 	}
 	fixed := func(t *types.Type, value int64) *column {
-		return &column{name: name, expr: r.ifPresent(constant(t, types.NewInt(value)))}
+		return &column{name: name, expr: r.ifPresent(constant(t, types.NewInt(value))), pinned: r.pinnedSystemColumn(name)}
 	}
 	switch {
 	case name == "tableoid":

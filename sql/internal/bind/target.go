@@ -18,6 +18,7 @@ import (
 // target is what a statement writes: a table, perhaps through views.
 type target struct {
 	*scope
+	rangeVar *pg.RangeVar
 	// named is the table or view as the statement names it.
 	named   catalog.Object
 	columns []catalog.Column
@@ -45,10 +46,8 @@ type layer struct {
 func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privileges) *target {
 	s.stmt.Writes = true
 	named := pgerr.Must(resolve.Relation(s.env, rv))
-	s.pin.rangeVar(rv, named)
-	s.pin.countRelation()
 	t := &target{
-		scope: s, named: named, columns: resolve.Columns(named), verb: verb,
+		scope: s, rangeVar: rv, named: named, columns: resolve.Columns(named), verb: verb,
 		alias: cmp.Or(rv.Alias.GetAliasname(), rv.Relname), access: s.use(named, privilege),
 	}
 	for o := named; t.table == nil; {
@@ -86,8 +85,8 @@ func Updatable(env *fn.Env, v *catalog.View) (ok bool, reason string) {
 // updatableQuery returns a view's query and its one relation, or why it has none.
 func updatableQuery(env *fn.Env, v *catalog.View) (query *pg.SelectStmt, base catalog.Object, reason string) {
 	query = parseOne(v.Query.SQL).GetSelectStmt()
-	s := newBinder(withoutSearchPath(env)).newScope(nil)
-	s.selectStatement(query)
+	s := newBinder(env).newScope(nil)
+	s.inDefinition(0, v.Query.Uses, func() { s.selectStatement(query) })
 	switch {
 	case len(query.DistinctClause) > 0:
 		reason = "containing DISTINCT"
@@ -122,13 +121,13 @@ func (t *target) through(row []*plan.Column, alias string, access *plan.Access) 
 	values := asExprs(row)
 	for i, l := range t.views {
 		t.views[i].positions = positionsIn(row, values)
-		t.inDefinition(viewOwner(l.view), func() {
+		t.inDefinition(viewOwner(l.view), l.view.Query.Uses, func() {
 			from, s := l.query.FromClause[0].GetRangeVar(), t.newScope(nil)
 			inner := tableRelation(base, from.Relname, values, l.access)
 			inner.rename(from.Alias, "table")
 			s.show(inner)
 			base, values = l.view, nil
-			for _, o := range s.selectList(selectClause, &l.query.TargetList) {
+			for _, o := range s.selectList(selectClause, l.query.TargetList) {
 				values = append(values, s.typed(o.expr))
 			}
 			conds = append(conds, s.condition(whereClause, "WHERE", l.query.WhereClause))
@@ -136,6 +135,13 @@ func (t *target) through(row []*plan.Column, alias string, access *plan.Access) 
 	}
 	t.positions = positionsIn(row, values)
 	return tableRelation(t.named, alias, values, access), conds
+}
+
+// targetRow is through for a row that has the target's own name.
+func (t *target) targetRow(row []*plan.Column) (*relation, []plan.Expr) {
+	r, conds := t.through(row, t.alias, t.access)
+	t.pin.relation(t.scope, t.rangeVar, t.rangeVar.Alias, r)
+	return r, conds
 }
 
 func positionsIn(row []*plan.Column, values []plan.Expr) []int {
@@ -149,7 +155,7 @@ func positionsIn(row []*plan.Column, values []plan.Expr) []int {
 // written returns the plan's target, and the relation that RETURNING sees.
 func (t *target) written() (plan.Target, *relation) {
 	row := t.newRow(t.table.Columns, t.alias)
-	r, conds := t.through(row, t.alias, t.access)
+	r, conds := t.targetRow(row)
 	p := plan.Target{Table: t.table, Alias: t.alias, Row: plan.IDs(row)}
 	for i, l := range t.views {
 		cascaded := slices.ContainsFunc(t.views[i:], func(l layer) bool { return l.view.CheckOption == "cascaded" })
@@ -167,7 +173,6 @@ func (t *target) column(item *pg.ResTarget, privilege catalog.Privileges) int {
 	if i < 0 {
 		fail(item.Location, pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, item.Name, name)
 	}
-	t.pin.assignment(item, t.named, i)
 	t.checkWritable(i, privilege)
 	return i
 }
@@ -240,6 +245,6 @@ func computedColumn(c *catalog.Column, format string) *pgerr.Error {
 }
 
 // returning finishes a write. The relations that it may read are visible.
-func (s *scope) returning(node plan.Node, list *[]*pg.Node) *result {
-	return &result{node: node, outputs: s.selectList(clause{name: "RETURNING"}, list), noRows: len(*list) == 0}
+func (s *scope) returning(node plan.Node, list []*pg.Node) *result {
+	return &result{node: node, outputs: s.selectList(clause{name: "RETURNING"}, list), noRows: len(list) == 0}
 }

@@ -25,7 +25,7 @@ type matching struct {
 // first among the relations that it leaves visible.
 func (t *target) match(from []*pg.Node, where *pg.Node) matching {
 	scan, row := t.scan(t.table, t.alias)
-	r, conds := t.through(row, t.alias, t.access)
+	r, conds := t.targetRow(row)
 	t.all = append(t.all, r)
 	t.show(outOfReach([]*relation{r}, func(err *pgerr.Error, r *relation) *pgerr.Error { return err.WithHint("%s", unreachable(r)) })...)
 	input := t.from(filtered(scan, plan.Conjoin(keep(conds, func(e plan.Expr) bool { return e != nil }))), from)
@@ -42,7 +42,7 @@ func (s *scope) update(stmt *pg.UpdateStmt) *result {
 	m := t.match(stmt.FromClause, stmt.WhereClause)
 	node := &plan.Update{Input: m.input, Key: m.scan.Key, Old: m.scan.Columns, Assignments: t.assignments(stmt.TargetList, m.row)}
 	node.Target, s.visible[0] = t.written()
-	return s.returning(node, &stmt.ReturningList)
+	return s.returning(node, stmt.ReturningList)
 }
 
 func (s *scope) delete(stmt *pg.DeleteStmt) *result {
@@ -50,7 +50,7 @@ func (s *scope) delete(stmt *pg.DeleteStmt) *result {
 	t := s.target(stmt.Relation, "delete from", catalog.Delete)
 	m := t.match(stmt.UsingClause, stmt.WhereClause)
 	node := &plan.Delete{Target: plan.Target{Table: t.table, Alias: t.alias, Row: m.scan.Columns}, Input: m.input, Key: m.scan.Key}
-	return s.returning(node, &stmt.ReturningList)
+	return s.returning(node, stmt.ReturningList)
 }
 
 // assignments binds a SET list, by the position of the table's columns.

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -20,21 +21,6 @@ type windows struct {
 	nodes   []*plan.Window
 	columns plan.ColumnSet
 }
-
-// The bits of WindowDef.FrameOptions. The bit of an end is twice that of its start.
-const (
-	frameWritten            = 0x1
-	frameRows               = 0x4
-	frameGroups             = 0x8
-	startUnboundedPreceding = 0x20
-	startUnboundedFollowing = 0x80
-	startCurrentRow         = 0x200
-	startPreceding          = 0x800
-	startFollowing          = 0x2000
-	excludeCurrentRow       = 0x8000
-	excludeGroup            = 0x10000
-	excludeTies             = 0x20000
-)
 
 func (s *scope) defineWindows(nodes []*pg.Node) {
 	atMost(len(nodes), maxWindows, "windows in one query")
@@ -66,7 +52,7 @@ func (s *scope) inherit(def *pg.WindowDef) *pg.WindowDef {
 		fail(def.Location, pgerrcode.WindowingError, `cannot override PARTITION BY clause of window "%s"`, def.Refname)
 	case len(def.OrderClause) > 0 && len(base.OrderClause) > 0:
 		fail(def.Location, pgerrcode.WindowingError, `cannot override ORDER BY clause of window "%s"`, def.Refname)
-	case base.FrameOptions&frameWritten != 0:
+	case base.FrameOptions&parse.FrameWritten != 0:
 		fail(def.Location, pgerrcode.WindowingError, `cannot copy window "%s" because it has a frame clause`, def.Refname)
 	}
 	return &pg.WindowDef{
@@ -182,24 +168,24 @@ func sameFrame(a, b plan.Frame) bool {
 func (s *scope) frame(def *pg.WindowDef, order []plan.SortKey) (f plan.Frame) {
 	options, keyword := def.FrameOptions, "RANGE"
 	switch {
-	case options&frameRows != 0:
+	case options&parse.FrameRows != 0:
 		f.Unit, keyword = plan.Rows, "ROWS"
-	case options&frameGroups != 0:
+	case options&parse.FrameGroups != 0:
 		f.Unit, keyword = plan.Groups, "GROUPS"
 		if len(order) == 0 {
 			fail(def.Location, pgerrcode.WindowingError, "GROUPS mode requires an ORDER BY clause")
 		}
 	}
 	switch {
-	case options&excludeCurrentRow != 0:
+	case options&parse.FrameExcludeCurrentRow != 0:
 		f.Exclude = plan.ExcludeCurrentRow
-	case options&excludeGroup != 0:
+	case options&parse.FrameExcludeGroup != 0:
 		f.Exclude = plan.ExcludeGroup
-	case options&excludeTies != 0:
+	case options&parse.FrameExcludeTies != 0:
 		f.Exclude = plan.ExcludeTies
 	}
 	bound := func(options int32, offset *pg.Node) (b plan.FrameBound) {
-		kinds := []int32{startUnboundedPreceding, startPreceding, startCurrentRow, startFollowing, startUnboundedFollowing}
+		kinds := []int32{parse.FrameUnboundedPreceding, parse.FramePreceding, parse.FrameCurrentRow, parse.FrameFollowing, parse.FrameUnboundedFollowing}
 		b.Kind = plan.BoundKind(slices.IndexFunc(kinds, func(bit int32) bool { return options&bit != 0 }))
 		switch {
 		case offset == nil:

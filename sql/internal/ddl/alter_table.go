@@ -71,6 +71,7 @@ func (c *change) act(o catalog.Object, cmd *pg.AlterTableCmd) error {
 	if cmd.Subtype == pg.AlterTableType_AT_ValidateConstraint && kindOf(o) == "table" {
 		return c.validate(o.(*catalog.Table), cmd.Name)
 	}
+	before := c.env.Catalog
 	var err error
 	switch o := o.(type) {
 	case *catalog.Table:
@@ -80,10 +81,14 @@ func (c *change) act(o catalog.Object, cmd *pg.AlterTableCmd) error {
 	default:
 		err = wrongAction(o, cmd)
 	}
-	if err == nil {
-		c.put(o)
+	if err != nil {
+		return err
 	}
-	return err
+	c.put(o)
+	if cmd.Subtype == pg.AlterTableType_AT_AddColumn {
+		return c.followColumns(before, o.Header().ID)
+	}
+	return nil
 }
 
 func wrongAction(o catalog.Object, cmd *pg.AlterTableCmd) error {

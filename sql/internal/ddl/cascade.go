@@ -47,7 +47,13 @@ func (c *change) remove(targets []part, behavior pg.DropBehavior) error {
 		}
 		c.env.Catalog = c.txn.Catalog()
 	}
-	return nil
+	var narrowed []catalog.OID
+	for _, p := range all.order {
+		if p.column != 0 && !p.isDefault && !all.covered(p) {
+			narrowed = append(narrowed, p.id)
+		}
+	}
+	return c.followColumns(before, narrowed...)
 }
 
 func (c *change) countTables(parts []part) (count int) {

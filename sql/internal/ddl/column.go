@@ -128,7 +128,7 @@ func checkClauses(clauses []*pg.Constraint, column string) error {
 
 func (c *change) setGenerated(t *catalog.Table, position int, node *pg.Node) error {
 	column := &t.Columns[position]
-	stored, bound, err := c.store(node, bind.Place{Clause: bind.Generated, Table: t, Target: column})
+	stored, bound, err := bind.PinExpression(c.env, node, bind.Place{Clause: bind.Generated, Table: t, Target: column})
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 // The functions that add a constraint change t, which their caller then saves.
 
 func (c *change) addCheck(t *catalog.Table, k *pg.Constraint) error {
-	stored, bound, err := c.store(k.RawExpr, bind.Place{Clause: bind.Check, Table: t})
+	stored, bound, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Table: t})
 	if err != nil {
 		return err
 	}

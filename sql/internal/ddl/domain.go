@@ -82,7 +82,7 @@ func (c *change) addDomainCheck(d *catalog.Domain, k *pg.Constraint) error {
 	if k.Conname == "" {
 		k.Conname = c.generateName(&d.Meta, nil, "check", constraints)
 	}
-	stored, _, err := c.store(k.RawExpr, bind.Place{Clause: bind.Check, Value: d.Type.Type()})
+	stored, _, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Value: d.Type.Type()})
 	if err := cmp.Or(constraintNameFree(d, k.Conname), err); err != nil {
 		return err
 	}

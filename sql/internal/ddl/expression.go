@@ -7,30 +7,11 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
-	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
-
-// store binds an expression, and returns it also in the form that the catalog keeps.
-func (c *change) store(node *pg.Node, at bind.Place) (*catalog.Expr, plan.Expr, error) {
-	bound, uses, err := bind.Expression(c.env, node, at)
-	if err != nil {
-		return nil, nil, err
-	}
-	var columns []catalog.Column
-	if at.Table != nil {
-		columns = at.Table.Columns
-	}
-	stored := &catalog.Expr{SQL: deparse.Stored(c.env, c.env.Catalog, columns, bound), Uses: uses}
-	// With all its parentheses the text may be too deep to parse. That must fail
-	// now, and not at every later use of the object.
-	_, err = parse.Expr(stored.SQL)
-	return stored, bound, err
-}
 
 // setDefault sets or, for a nil node, removes a default. A plain NULL is no
 // default, except where it overrides a domain's.
@@ -39,7 +20,7 @@ func (c *change) setDefault(column *catalog.Column, node *pg.Node) error {
 	if node == nil {
 		return nil
 	}
-	stored, bound, err := c.store(node, bind.Place{Clause: bind.Default, Target: column})
+	stored, bound, err := bind.PinExpression(c.env, node, bind.Place{Clause: bind.Default, Target: column})
 	if constant, ok := bound.(*plan.Const); !ok || !constant.Value.IsNull() || column.Type.Domain != 0 {
 		column.Default = stored
 	}
@@ -68,7 +49,7 @@ func (c *change) key(t *catalog.Table, name string, node *pg.Node, clause bind.C
 		}
 		return columnKey(t, i), nil, nil
 	}
-	stored, bound, err := c.store(node, bind.Place{Clause: clause, Table: t})
+	stored, bound, err := bind.PinExpression(c.env, node, bind.Place{Clause: clause, Table: t})
 	if err != nil {
 		return catalog.IndexKey{}, nil, err
 	}

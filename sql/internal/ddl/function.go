@@ -12,7 +12,6 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -213,7 +212,7 @@ func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err er
 	if block := body.GetList(); block != nil {
 		stmts = block.Items[0].GetList().GetItems()
 	}
-	if f.Body, err = pinBody(c.env, stmts, f, c.env.Catalog); err != nil {
+	if f.Body, err = bind.PinBody(c.env, f, stmts); err != nil {
 		return err
 	}
 	c.put(f)
@@ -221,24 +220,4 @@ func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err er
 		return pgerr.From(err).At(-1)
 	}
 	return nil
-}
-
-// pinBody is bind.Pin for a list of statements, in which RETURN becomes SELECT.
-func pinBody(env *fn.Env, stmts []*pg.Node, f *catalog.Function, after *catalog.Catalog) (body catalog.Expr, err error) {
-	texts := make([]string, len(stmts))
-	for i, stmt := range stmts {
-		if r := stmt.GetReturnStmt(); r != nil {
-			stmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
-				TargetList:  []*pg.Node{pg.MakeResTargetNodeWithVal(r.Returnval, -1)},
-				LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT, Op: pg.SetOperation_SETOP_NONE,
-			}}}
-		}
-		pinned, _, err := bind.Pin(env, stmt, f, after)
-		if err != nil {
-			return body, err
-		}
-		texts[i], body.Uses = pinned.SQL, append(body.Uses, pinned.Uses...)
-	}
-	body.SQL = strings.Join(texts, ";\n")
-	return body, nil
 }

@@ -84,7 +84,7 @@ func (c *change) predicate(t *catalog.Table, where *pg.Node) (*catalog.Expr, err
 	if where == nil {
 		return nil, nil
 	}
-	stored, bound, err := c.store(where, bind.Place{Clause: bind.IndexPredicate, Table: t})
+	stored, bound, err := bind.PinExpression(c.env, where, bind.Place{Clause: bind.IndexPredicate, Table: t})
 	if err != nil && pgerr.From(err).Message == rules.PredicateSubquery.Message {
 		// The binder refuses it in the same words, as PostgreSQL does, but has no advice.
 		return nil, rules.PredicateSubquery.Err().At(int32(pgerr.From(err).Offset - 1))

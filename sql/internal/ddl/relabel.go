@@ -1,46 +1,62 @@
 package ddl
 
 import (
+	"maps"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // relabel puts objects whose names have changed, and rewrites the stored text
-// that speaks of them: each piece is bound under the old names and printed
-// under the new.
+// that speaks of them.
 func (c *change) relabel(renamed ...catalog.Object) error {
-	r := rewriter{before: withCatalog(c.env, c.env.Catalog), renamed: map[catalog.OID]bool{}}
-	r.before.SearchPath, r.before.Stored = nil, true
+	before, changed := c.env.Catalog, map[catalog.OID]bool{}
 	for _, o := range renamed {
-		r.renamed[o.Header().ID] = true
+		changed[o.Header().ID] = true
 		for inner := range c.env.Catalog.InSchema(o.Header().ID) {
-			r.renamed[inner.Header().ID] = true
+			changed[inner.Header().ID] = true
 		}
 		c.put(o)
 	}
-	r.after = c.env.Catalog
+	return c.rewriteUsers(before, changed)
+}
+
+// followColumns rewrites the stored text that reads relations which have gained
+// or lost columns. A new column could make a name ambiguous, and a lost one would
+// shift a list of aliases.
+func (c *change) followColumns(before *catalog.Catalog, relations ...catalog.OID) error {
+	changed := map[catalog.OID]bool{}
+	for _, id := range relations {
+		changed[id] = true
+	}
+	return c.rewriteUsers(before, changed)
+}
+
+// rewriteUsers binds each definition that uses a changed object in the catalog
+// before the change, and prints it for the present one.
+func (c *change) rewriteUsers(before *catalog.Catalog, changed map[catalog.OID]bool) error {
+	r := rewriter{before: withCatalog(c.env, before), after: c.env.Catalog, changed: changed}
 	users := map[catalog.OID]bool{}
-	for id := range r.renamed {
+	for id := range changed {
 		for o := range catalog.Dependents[catalog.Object](r.after, id) {
 			users[o.Header().ID] = true
 		}
 	}
-	for id := range users {
+	for _, id := range slices.Sorted(maps.Keys(users)) {
 		o := catalog.Clone(r.after.Object(id))
-		if r.object(o); r.err != nil {
+		r.rewritten = false
+		r.object(o)
+		if r.err != nil {
 			return pgerr.From(r.err).At(-1)
 		}
-		c.put(o)
+		if r.rewritten {
+			c.put(o)
+		}
 	}
 	return nil
 }
@@ -49,11 +65,13 @@ func (c *change) relabel(renamed ...catalog.Object) error {
 type rewriter struct {
 	before  *fn.Env
 	after   *catalog.Catalog
-	renamed map[catalog.OID]bool
-	err     error
+	changed map[catalog.OID]bool
+	// rewritten says that some text of the current object has changed.
+	rewritten bool
+	err       error
 }
 
-// object rewrites the expressions of the copy o.
+// object rewrites the definitions of the copy o.
 func (r *rewriter) object(o catalog.Object) {
 	id := o.Header().ID
 	columns := resolve.Columns(o)
@@ -74,20 +92,26 @@ func (r *rewriter) object(o catalog.Object) {
 	case *catalog.Domain:
 		r.expr(&o.Default, 0, bind.Place{Clause: bind.Default, Target: &catalog.Column{Type: o.Type}})
 		for i := range o.Checks {
-			r.expr(&o.Checks[i].Check, 0, bind.Place{Clause: bind.Check, Value: o.Type.Type()})
+			r.expr(&o.Checks[i].Check, 0, bind.Place{Clause: bind.Check, Value: resolve.ValueType(r.before.Catalog, o.Type)})
 		}
 	case *catalog.View:
-		r.statements(&o.Query, nil)
+		if r.stale(&o.Query) {
+			source, err := bind.ViewSource(r.before, o)
+			o.Query = r.print(o.Query, err, source)
+		}
 	case *catalog.Function:
 		for i, p := range o.Params {
 			r.expr(&o.Params[i].Default, 0, bind.Place{Clause: bind.Default, Target: &catalog.Column{Type: p.Type}})
 		}
-		r.statements(&o.Body, catalog.Get[*catalog.Function](r.before.Catalog, id))
+		if r.stale(&o.Body) {
+			sources, err := bind.BodySources(r.before, catalog.Get[*catalog.Function](r.before.Catalog, id))
+			o.Body = r.print(o.Body, err, sources...)
+		}
 	}
 }
 
 func (r *rewriter) stale(e *catalog.Expr) bool {
-	return r.err == nil && slices.ContainsFunc(uses(e), func(ref catalog.Ref) bool { return r.renamed[ref.ID] })
+	return r.err == nil && slices.ContainsFunc(uses(e), func(ref catalog.Ref) bool { return r.changed[ref.ID] })
 }
 
 func (r *rewriter) keys(keys []catalog.IndexKey, of catalog.OID) {
@@ -98,27 +122,21 @@ func (r *rewriter) keys(keys []catalog.IndexKey, of catalog.OID) {
 
 // expr rewrites an expression that may read the columns of the table over.
 func (r *rewriter) expr(e **catalog.Expr, over catalog.OID, at bind.Place) {
-	if !r.stale(*e) {
-		return
-	}
-	at.Table = catalog.Get[*catalog.Table](r.before.Catalog, over)
-	var bound plan.Expr
-	if bound, r.err = bind.Stored(r.before, *e, at); r.err == nil {
-		*e = &catalog.Expr{SQL: deparse.Stored(r.before, r.after, resolve.Columns(r.after.Object(over)), bound), Uses: (*e).Uses}
+	if r.stale(*e) {
+		at.Table = catalog.Get[*catalog.Table](r.before.Catalog, over)
+		source, err := bind.ExpressionSource(r.before, *e, at)
+		*e = new(r.print(**e, err, source))
 	}
 }
 
-func (r *rewriter) statements(e *catalog.Expr, of *catalog.Function) {
-	if !r.stale(e) {
-		return
+// print returns the new form of a definition, given the outcome of binding the
+// old. One that was broken already stays as it is, and blocks no change.
+func (r *rewriter) print(old catalog.Expr, bindErr error, sources ...*deparse.Source) (rewritten catalog.Expr) {
+	if bindErr != nil {
+		r.err = r.before.Interrupted()
+		return old
 	}
-	stmts, err := parse.Script(e.SQL)
-	if r.err = err; err != nil {
-		return
-	}
-	nodes := make([]*pg.Node, len(stmts))
-	for i, stmt := range stmts {
-		nodes[i] = stmt.Node
-	}
-	*e, r.err = pinBody(r.before, nodes, of, r.after)
+	rewritten, r.err = deparse.Stored(r.before, r.after, sources...)
+	r.rewritten = r.rewritten || rewritten.SQL != old.SQL || !slices.Equal(rewritten.Uses, old.Uses)
+	return rewritten
 }

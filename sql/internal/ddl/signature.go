@@ -74,7 +74,7 @@ func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err e
 	case def.Defexpr != nil && !p.IsInput():
 		return badFunction("only input parameters can have default values")
 	case def.Defexpr != nil:
-		if p.Default, _, err = c.store(def.Defexpr, bind.Place{Clause: bind.Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}); err != nil {
+		if p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, bind.Place{Clause: bind.Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}); err != nil {
 			return err
 		}
 	}

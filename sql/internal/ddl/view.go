@@ -21,7 +21,7 @@ func (c *change) createView(s *pg.ViewStmt) error {
 	if err := checkViewQuery(s.Query.GetSelectStmt()); err != nil {
 		return err
 	}
-	query, columns, err := bind.Pin(c.env, s.Query, nil, c.env.Catalog)
+	query, columns, err := bind.PinView(c.env, s.Query)
 	if err != nil {
 		return err
 	}
@@ -45,10 +45,12 @@ func (c *change) createView(s *pg.ViewStmt) error {
 		err = cmp.Or(c.relationNameFree(v.Schema, v.Name), c.rowTypeNameFree(v.Meta),
 			withinQuota(catalog.All[*catalog.View](c.env.Catalog), rules.MaxViews, rules.Views))
 	}
-	if err == nil {
-		c.put(v)
+	if err != nil {
+		return err
 	}
-	return err
+	before := c.env.Catalog
+	c.put(v)
+	return c.followColumns(before, v.ID)
 }
 
 func checkViewQuery(s *pg.SelectStmt) error {
@@ -73,11 +75,8 @@ func nameViewColumns(v *catalog.View, names []string) error {
 		if catalog.FindColumn(v.Columns[:i], column.Name) >= 0 {
 			return repeatedColumn(column.Name)
 		}
-		if err := notPseudo(column.Name, column.Type); err != nil {
-			return err
-		}
 	}
-	return nil
+	return each(v.Columns, func(column catalog.Column) error { return notPseudo(column.Name, column.Type) })
 }
 
 // succeed lets v take the place of a view whose columns it keeps, and may add to.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -15,13 +17,13 @@ import (
 func (w *writer) call(e *plan.Call) {
 	switch e.Mode {
 	case plan.Function:
-		w.function(e)
+		w.function(e, nil)
 	case plan.Operator:
 		w.operator(e, e.Func.Name)
 	case plan.IsDistinct:
 		w.operator(e, "IS DISTINCT FROM")
 	case plan.NullIf:
-		w.enclosed("NULLIF(", e.Args, ")")
+		w.enclosed("NULLIF(", w.arguments(e), ")")
 	case plan.AnyOf:
 		w.quantified(e, "ANY")
 	case plan.AllOf:
@@ -29,44 +31,94 @@ func (w *writer) call(e *plan.Call) {
 	}
 }
 
+// arguments returns those of a call. PostgreSQL shows a cast where a value of a
+// domain is taken as one of its base type.
+func (w *writer) arguments(e *plan.Call) []plan.Expr {
+	if w.storing || w.source.DomainOf == nil || e.Func.ID >= catalog.FirstUserID {
+		return e.Args
+	}
+	args := slices.Clone(e.Args)
+	for i, arg := range args {
+		param := e.Func.Args[min(i, len(e.Func.Args)-1)]
+		if w.source.DomainOf(arg) != 0 && param.Category != types.CategoryPseudo {
+			args[i] = &plan.Cast{Arg: arg, T: arg.Type(), Typmod: types.NoTypmod, Context: fn.Implicit}
+		}
+	}
+	return args
+}
+
 func (w *writer) operator(e *plan.Call, name string) {
 	w.open()
-	if len(e.Args) == 2 {
-		w.operand(e.Args[0], e, true)
-		w.write(" ")
-	}
-	w.write(name, " ")
-	w.operand(e.Args[len(e.Args)-1], e, true)
+	w.operands(e, name)
 	w.close()
 }
 
+func (w *writer) operands(e *plan.Call, name string) {
+	args := w.arguments(e)
+	if left, ok := args[0].(*plan.Call); ok && w.storing && w.source.isPlain(left) && chains(left, e) {
+		// Parentheses around each link would make a long chain too deep to parse.
+		w.operands(left, left.Func.Name)
+	} else if len(args) == 2 {
+		w.operand(args[0], e, true)
+	}
+	w.writeIf(len(args) == 2, " ")
+	w.write(name, " ")
+	w.operand(args[len(args)-1], e, true)
+}
+
 func (w *writer) quantified(e *plan.Call, quantifier string) {
+	args := w.arguments(e)
 	w.open()
-	w.operand(e.Args[0], e, true)
+	w.operand(args[0], e, true)
 	w.write(" ", e.Func.Name, " ", quantifier, " (")
-	// A cast written on ARRAY[...] would bind back as casts of its elements.
-	w.operand(e.Args[1], e, !w.storing)
+	w.operand(args[1], e, true)
+	if w.source.Syntax[args[1]].GetSubLink().GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
+		// Without a cast, this would compare with each row of the subquery.
+		w.label(args[1].Type())
+	}
 	w.write(")")
 	w.close()
 }
 
-func (w *writer) function(e *plan.Call) {
-	args := e.Args[:e.Written]
-	switch {
-	case e.Keyword != "" && len(args) == 0:
-		w.write(e.Keyword)
-	case e.Keyword != "" && w.standardSyntax(e, args):
-	case e.Spread || e.Func.Variadic && len(args) == len(e.Func.Args) && e.Func.Args[len(args)-1] != types.Any:
-		last := len(args) - 1
-		w.enclosed(w.functionName(e.Func)+"(", args[:last], strings.Repeat(", ", min(last, 1)))
-		w.enclosed("VARIADIC ", args[last:], ")")
-	default:
-		w.enclosed(w.functionName(e.Func)+"(", args, ")")
+func (w *writer) writtenCall(c *Call) {
+	if f := c.Bound.Func; f.NewAggregate != nil || f.Window != nil {
+		w.aggregate(c)
+	} else {
+		w.function(c.Bound, c)
 	}
+}
+
+// function prints a plain call. written may be nil.
+func (w *writer) function(e *plan.Call, written *Call) {
+	args := w.arguments(e)[:e.Written]
+	if e.Keyword != "" && len(args) == 0 {
+		w.write(e.Keyword)
+		return
+	}
+	if e.Keyword != "" && w.standardSyntax(e, args) {
+		return
+	}
+	variadic := e.Spread || e.Func.Variadic && len(args) == len(e.Func.Args) && e.Func.Args[len(args)-1] != types.Any
+	names := make([]string, len(args))
+	if written != nil && written.Positions != nil {
+		args, variadic = make([]plan.Expr, len(written.Positions)), written.Written.FuncVariadic
+		for i, position := range written.Positions {
+			args[i], names[i] = e.Args[position], written.Written.Args[i].GetNamedArgExpr().GetName()
+		}
+	}
+	w.write(w.functionName(e.Func), "(")
+	for i, arg := range args {
+		w.writeIf(i > 0, ", ")
+		w.writeIf(variadic && i == len(args)-1, "VARIADIC ")
+		w.writeIf(names[i] != "", parse.QuoteIdent(names[i]), " => ")
+		w.expr(arg, true)
+	}
+	w.write(")")
 }
 
 func (w *writer) functionName(f *fn.Func) string {
 	if own := catalog.Get[*catalog.Function](w.Env.Catalog, f.ID); own != nil {
+		w.usage.use(own.ID, 0)
 		return resolve.ShortName(w.Env, own)
 	}
 	if f.Schema == catalog.PgCatalogID || slices.Contains(w.Env.SearchPath, f.Schema) {
@@ -83,30 +135,34 @@ type signature struct {
 // spellings holds the calls that SQL writes with keywords. $n is an argument,
 // ^n one that is an operator's operand, and #n a constant written as a bare word.
 var spellings = map[signature]string{
-	{"timezone", 2}:      "(^2 AT TIME ZONE ^1)",
-	{"overlaps", 4}:      "(($1, $2) OVERLAPS ($3, $4))",
-	{"extract", 2}:       "EXTRACT(#1 FROM $2)",
-	{"normalize", 1}:     "NORMALIZE($1)",
-	{"normalize", 2}:     "NORMALIZE($1, #2)",
-	{"is_normalized", 1}: "(^1 IS NORMALIZED)",
-	{"is_normalized", 2}: "(^1 IS #2 NORMALIZED)",
-	{"overlay", 3}:       "OVERLAY($1 PLACING $2 FROM $3)",
-	{"overlay", 4}:       "OVERLAY($1 PLACING $2 FROM $3 FOR $4)",
-	{"position", 2}:      "POSITION(($2) IN ($1))",
-	{"substring", 2}:     "SUBSTRING($1 FROM $2)",
-	{"substring", 3}:     "SUBSTRING($1 FROM $2 FOR $3)",
-	{"btrim", 1}:         "TRIM(BOTH FROM $1)",
-	{"btrim", 2}:         "TRIM(BOTH $2 FROM $1)",
-	{"ltrim", 1}:         "TRIM(LEADING FROM $1)",
-	{"ltrim", 2}:         "TRIM(LEADING $2 FROM $1)",
-	{"rtrim", 1}:         "TRIM(TRAILING FROM $1)",
-	{"rtrim", 2}:         "TRIM(TRAILING $2 FROM $1)",
+	{"timezone", 2}:         "(^2 AT TIME ZONE ^1)",
+	{"pg_collation_for", 1}: "COLLATION FOR ($1)",
+	{"overlaps", 4}:         "(($1, $2) OVERLAPS ($3, $4))",
+	{"extract", 2}:          "EXTRACT(#1 FROM $2)",
+	{"normalize", 1}:        "NORMALIZE($1)",
+	{"normalize", 2}:        "NORMALIZE($1, #2)",
+	{"is_normalized", 1}:    "(^1 IS NORMALIZED)",
+	{"is_normalized", 2}:    "(^1 IS #2 NORMALIZED)",
+	{"overlay", 3}:          "OVERLAY($1 PLACING $2 FROM $3)",
+	{"overlay", 4}:          "OVERLAY($1 PLACING $2 FROM $3 FOR $4)",
+	{"position", 2}:         "POSITION(($2) IN ($1))",
+	{"substring", 2}:        "SUBSTRING($1 FROM $2)",
+	{"substring", 3}:        "SUBSTRING($1 FROM $2 FOR $3)",
+	{"btrim", 1}:            "TRIM(BOTH FROM $1)",
+	{"btrim", 2}:            "TRIM(BOTH $2 FROM $1)",
+	{"ltrim", 1}:            "TRIM(LEADING FROM $1)",
+	{"ltrim", 2}:            "TRIM(LEADING $2 FROM $1)",
+	{"rtrim", 1}:            "TRIM(TRAILING FROM $1)",
+	{"rtrim", 2}:            "TRIM(TRAILING $2 FROM $1)",
 }
 
 // standardSyntax writes a call by its spelling, if it has one.
 func (w *writer) standardSyntax(e *plan.Call, args []plan.Expr) bool {
 	spelling, ok := spellings[signature{e.Func.Name, len(args)}]
-	if e.Func.Name == "substring" && len(args) == 3 && args[1].Type() == types.Text {
+	if e.Func.Name == "substring" && args[1].Type() == types.Text {
+		if len(args) == 2 {
+			return false
+		}
 		spelling = "SUBSTRING($1 SIMILAR $2 ESCAPE $3)"
 	}
 	for {
@@ -132,7 +188,7 @@ func (w *writer) standardSyntax(e *plan.Call, args []plan.Expr) bool {
 func (w *writer) word(e plan.Expr) {
 	c, ok := e.(*plan.Const)
 	switch {
-	case !ok || c.Value.IsNull():
+	case !ok || c.Value.IsNull() || !w.source.isPlain(e):
 		w.expr(e, false)
 	case parse.QuoteIdent(strings.ToLower(c.Value.Str())) == strings.ToLower(c.Value.Str()):
 		w.write(c.Value.Str())

@@ -1,6 +1,7 @@
 package deparse
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -11,8 +12,19 @@ import (
 )
 
 func (w *writer) constant(e *plan.Const) {
-	if typed := w.literal(e); !typed {
-		w.write("::", w.typeName(e.T, types.NoTypmod))
+	if e.T.Category == types.CategoryComposite && w.storing && !e.Value.IsNull() {
+		// A list of values can follow the columns of its table, and a literal cannot.
+		row := &plan.Form{Kind: plan.MakeRow, T: e.T}
+		for i, value := range e.Value.Record().Values {
+			row.Args = append(row.Args, &plan.Const{Value: value, T: e.T.Fields[i].Type})
+		}
+		w.row(row)
+		return
+	}
+	// No cast can name the fields of an anonymous record, and a bare NULL takes them again.
+	anonymous := cmp.Or(e.T.Elem, e.T).OID == types.AnyRecord.OID && cmp.Or(e.T.Elem, e.T).Fields != nil
+	if typed := w.literal(e); !typed && !(w.storing && anonymous) {
+		w.label(e.T)
 	}
 }
 
@@ -42,11 +54,22 @@ func (w *writer) literal(e *plan.Const) bool {
 
 func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 	c, isConst := e.Arg.(*plan.Const)
+	isConst = isConst && w.source.isPlain(c) && c.T.Category != types.CategoryComposite
+	collation := w.source.Syntax[e.Arg].GetCollateClause()
+	if w.storing && isForm(e.Arg, plan.MakeArray) {
+		// A cast written on ARRAY[...] would bind back as casts of its elements.
+		showImplicit = false
+	}
 	switch {
 	case e.Keyword != "":
 		w.write(e.Keyword)
 	case e.Context != fn.Explicit && !showImplicit:
 		w.operand(e.Arg, e, false)
+	case collation != nil && !w.storing && e.T.Category == types.CategoryString:
+		// PostgreSQL puts a cast inside COLLATE.
+		inner := *e
+		inner.Arg = w.bound(collation.Arg)
+		w.collate(collation, func() { w.cast(&inner, showImplicit) })
 	case isConst && c.T == e.T:
 		w.literal(c)
 		w.write("::", w.typeName(e.T, e.Typmod))
@@ -60,11 +83,26 @@ func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 }
 
 func (w *writer) domain(e *plan.Domain, showImplicit bool) {
-	if e.Field == 0 && (e.Explicit || showImplicit) {
-		w.converted(e.Arg, e, resolve.TypeName(w.Env, catalog.TypeRef{Base: e.Type().OID, Domain: e.Domain.ID}))
-	} else {
-		w.expr(e.Arg, false)
+	unchanged := !e.Explicit && w.source.DomainOf != nil && w.source.DomainOf(e.Arg) == e.Domain.ID
+	if e.Field != 0 || unchanged || !e.Explicit && !showImplicit {
+		w.expr(e.Arg, showImplicit && !unchanged)
+		return
 	}
+	arg := e.Arg
+	if cast, ok := arg.(*plan.Cast); ok && w.source.isPlain(arg) && cast.Keyword == "" && cast.Typmod == e.Domain.Type.Typmod {
+		// The cast to the domain implies the one to its base type.
+		arg = &plan.Cast{Arg: cast.Arg, T: cast.T, Typmod: cast.Typmod, Context: fn.Implicit}
+	}
+	w.converted(arg, e, w.declaredType(catalog.TypeRef{Base: e.Type().OID, Domain: e.Domain.ID}))
+}
+
+// declaredType returns the name of a type that may be a domain or a table's.
+func (w *writer) declaredType(ref catalog.TypeRef) string {
+	if id := max(ref.Domain, ref.RowOf); id != 0 {
+		w.usage.use(id, 0)
+		return resolve.TypeName(w.Env, ref)
+	}
+	return w.typeName(ref.Type(), ref.Typmod)
 }
 
 func (w *writer) converted(arg, cast plan.Expr, to string) {
@@ -84,7 +122,7 @@ func (w *writer) typeName(t *types.Type, m types.Typmod) string {
 		return `"bit"` // Without quotes it would mean bit(1).
 	case t.Category == types.CategoryComposite:
 		if ref, ok := resolve.TypeByID(w.Env.Catalog, t.OID); ok {
-			return resolve.TypeName(w.Env, ref)
+			return w.declaredType(ref)
 		}
 	}
 	return t.Format(m)

@@ -1,6 +1,6 @@
-// Package deparse prints bound expressions as SQL, in the form of PostgreSQL's
-// pg_get_expr. What it prints binds back to the same expression, which lets the
-// catalog store expressions as text.
+// Package deparse prints bound expressions and statements as SQL, in the forms
+// of PostgreSQL's pg_get_expr and pg_get_viewdef. What it prints binds back to
+// the same meaning, which lets the catalog store definitions as text.
 package deparse
 
 import (
@@ -8,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dsql-local/dsql-local/catalog"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
-	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // Style is one of PostgreSQL's layouts.
@@ -23,72 +22,87 @@ type Style uint8
 const (
 	// OneLine is EXPLAIN's: every operator has its parentheses.
 	OneLine Style = iota
-	// Indented is pg_get_expr's default: OneLine, with each CASE on lines of its own.
+	// Indented is pg_get_expr's default: OneLine, with each clause and each CASE
+	// on lines of its own.
 	Indented
 	// Pretty is Indented without the parentheses that precedence makes needless.
 	Pretty
 )
 
-// Printer prints expressions.
+// Printer prints expressions and statements.
 type Printer struct {
 	// Env names objects, by its catalog and search path, and formats constants.
 	Env   *fn.Env
 	Style Style
-	// Column returns the text of a column, already quoted.
+	// Width is the length up to which items of a select list or of FROM share a
+	// line. If it is negative, they all do.
+	Width int
+	// Column returns the text of a column that no Source explains, already quoted.
 	Column func(plan.ColumnID) string
-	// Subquery returns the text of a whole subquery, such as (SubPlan 1).
+	// Subquery returns the text of such a subquery, such as (SubPlan 1).
 	Subquery func(*plan.Subquery) string
 	// ShowCasts shows an implicit cast at the top of an expression, as EXPLAIN
 	// does for sort keys. Those in arguments always show.
 	ShowCasts bool
-
-	storing bool
 }
 
-// Columns returns a Printer.Column for the expressions stored with a table.
-func Columns(columns []catalog.Column) func(plan.ColumnID) string {
-	return func(id plan.ColumnID) string { return parse.QuoteIdent(columns[id-1].Name) }
-}
+// Expr prints an expression of a plan.
+func (p Printer) Expr(e plan.Expr) string { return p.Source(&Source{Expr: e}) }
 
-// Stored returns the text for a catalog.Expr over columns. It qualifies objects,
-// by the names that they have in c, and no setting of env affects it.
-func Stored(env *fn.Env, c *catalog.Catalog, columns []catalog.Column, e plan.Expr) string {
-	neutral, format := *env, types.DefaultFormat()
-	neutral.Catalog, neutral.SearchPath, neutral.Format = c, nil, &format
-	format.Names = resolve.Names(&neutral)
-	return Printer{Env: &neutral, Column: Columns(columns), storing: true}.Expr(e)
-}
+// Source prints a stored expression or statement.
+func (p Printer) Source(s *Source) string { return p.writer(s).print(nil) }
 
-// Expr prints an expression.
-func (p Printer) Expr(e plan.Expr) string {
-	w := writer{Printer: p}
-	w.expr(e, p.ShowCasts)
-	return string(w.out)
-}
+// View prints a query whose outputs have been given other names.
+func (p Printer) View(s *Source, names []string) string { return p.writer(s).print(names) }
 
 // IndexKey prints an expression as a key of CREATE INDEX: in parentheses,
 // unless it has the form of a function call.
-func (p Printer) IndexKey(e plan.Expr) string {
-	if looksLikeCall(e) {
-		return p.Expr(e)
+func (p Printer) IndexKey(s *Source) string {
+	if s.looksLikeCall(s.Expr) {
+		return p.Source(s)
 	}
-	return "(" + p.Expr(e) + ")"
+	return "(" + p.Source(s) + ")"
 }
 
-func looksLikeCall(e plan.Expr) bool {
+func (s *Source) looksLikeCall(e plan.Expr) bool {
+	if !s.isPlain(e) {
+		return s.Calls[e] != nil || isJSONConstructor(s.Syntax[e]) || s.Syntax[e].GetFuncCall() != nil
+	}
 	switch e := e.(type) {
 	case *plan.Call:
 		return e.Mode == plan.Function || e.Mode == plan.NullIf
-	case *plan.Form:
-		return e.Kind == plan.Coalesce || e.Kind == plan.Greatest || e.Kind == plan.Least
+	case *plan.Cast:
+		return e.Keyword != ""
 	}
-	return false
+	return isForm(e, plan.Coalesce, plan.Greatest, plan.Least)
 }
 
 type writer struct {
 	Printer
-	out    []byte
-	indent int
+	source *Source
+	// storing is set for the catalog's text, and usage then lists what it names.
+	storing bool
+	usage   *usage
+	// level is the innermost query being printed, or nil.
+	level *level
+	// namings has the names that the open levels have given their relations.
+	namings map[*Relation]*naming
+	out     []byte
+	indent  int
+}
+
+func (p Printer) writer(s *Source) *writer { return &writer{Printer: p, source: s} }
+
+func (w *writer) print(names []string) string {
+	if w.source.Statement != nil {
+		w.statement(w.source.Statement, heading{names: names, visible: true})
+		return string(w.out)
+	}
+	if table := w.source.Table; table != nil {
+		defer w.enter([]*Relation{table})()
+	}
+	w.expr(w.source.Expr, w.ShowCasts)
+	return string(w.out)
 }
 
 func (w *writer) write(parts ...string) {
@@ -97,13 +111,47 @@ func (w *writer) write(parts ...string) {
 	}
 }
 
+// writeIf writes parts if a condition holds.
+func (w *writer) writeIf(condition bool, parts ...string) {
+	if condition {
+		w.write(parts...)
+	}
+}
+
+// capture returns what print writes, and leaves the output as it was.
+func (w *writer) capture(print func()) string {
+	outer := w.out
+	w.out = nil
+	print()
+	text := string(w.out)
+	w.out = outer
+	return text
+}
+
+// node prints the expression that a node of the parse tree was bound to.
+func (w *writer) node(node *pg.Node) { w.expr(w.bound(node), false) }
+
+func (w *writer) bound(node *pg.Node) plan.Expr { return w.source.typedExpr(w.source.Exprs[node]) }
+
 // expr prints e; showCast says whether an implicit cast at its top shows.
 func (w *writer) expr(e plan.Expr, showCast bool) {
+	if node := w.source.Syntax[e]; node != nil {
+		w.syntax(e, node)
+		return
+	}
+	if column := w.source.Reads[e]; column != nil {
+		w.column(column, false)
+		return
+	}
+	if call := w.source.Calls[e]; call != nil {
+		w.writtenCall(call)
+		return
+	}
 	switch e := e.(type) {
 	case *plan.Const:
 		w.constant(e)
 	case *plan.Param:
-		w.write("$", strconv.Itoa(e.Index+1))
+		w.param(e)
 	case *plan.Column:
 		w.write(w.Column(e.ID))
 	case *plan.Operand:
@@ -121,23 +169,79 @@ func (w *writer) expr(e plan.Expr, showCast bool) {
 	}
 }
 
+// param prints a function's parameter. Stored text has its number, which no
+// column can hide.
+func (w *writer) param(e *plan.Param) {
+	if f := w.source.Function; f != nil && !w.storing {
+		var names []string
+		for _, p := range f.Params {
+			if p.IsInput() {
+				names = append(names, p.Name)
+			}
+		}
+		if name := names[e.Index]; name != "" {
+			w.writeIf(w.level.seesRelations(), parse.QuoteIdent(f.Name), ".")
+			w.write(parse.QuoteIdent(name))
+			return
+		}
+	}
+	w.write("$", strconv.Itoa(e.Index+1))
+}
+
+// separated prints items with a separator between them.
+func separated[T any](w *writer, separator string, items []T, print func(T)) {
+	for i, item := range items {
+		w.writeIf(i > 0, separator)
+		print(item)
+	}
+}
+
 // enclosed writes name(args), or the like with other brackets.
 func (w *writer) enclosed(open string, args []plan.Expr, end string) {
 	w.write(open)
-	for i, arg := range args {
-		if i > 0 {
-			w.write(", ")
-		}
-		w.expr(arg, true)
-	}
+	separated(w, ", ", args, func(arg plan.Expr) { w.expr(arg, true) })
 	w.write(end)
 }
 
+func (w *writer) identifiers(names []string) {
+	separated(w, ", ", names, func(name string) { w.write(parse.QuoteIdent(name)) })
+}
+
+// The steps of indentation. Beyond maxIndent it grows more slowly, and wraps round.
+const (
+	queryIndent = 8
+	itemIndent  = 4
+	maxIndent   = 40
+)
+
 // line writes a keyword, on a new line if the style indents.
-func (w *writer) line(keyword string) {
+func (w *writer) line(keyword string) { w.lineAt(w.indent, 0, keyword) }
+
+// clause is line for a keyword that hangs to the left of its query's items.
+func (w *writer) clause(keyword string, offset int) { w.lineAt(w.indent-queryIndent, offset, keyword) }
+
+func (w *writer) lineAt(indent, offset int, keyword string) {
 	if w.Style != OneLine {
-		w.out = append(bytes.TrimRight(w.out, " "), '\n')
-		w.write(strings.Repeat(" ", w.indent))
+		if indent >= maxIndent {
+			indent = (maxIndent + (indent-maxIndent)/itemIndent) % maxIndent
+		}
+		w.trimSpaces()
+		w.write("\n", strings.Repeat(" ", max(indent, 0)+offset))
 	}
 	w.write(keyword)
+}
+
+func (w *writer) trimSpaces() { w.out = bytes.TrimRight(w.out, " ") }
+
+// wrap writes an item of a list, and first starts a new line if the item would
+// not fit on this one, or if it must.
+func (w *writer) wrap(item string, mayBreak, mustBreak bool) {
+	switch {
+	case w.Style == OneLine || w.Width < 0:
+	case strings.HasPrefix(item, "\n"):
+		w.trimSpaces()
+	case mustBreak || mayBreak && len(w.out)-(bytes.LastIndexByte(w.out, '\n')+1)+len(item) > w.Width:
+		w.clause("", itemIndent)
+	}
+	w.write(item)
 }

@@ -33,7 +33,9 @@ func (w *writer) form(e *plan.Form) {
 		w.enclosed("LEAST(", e.Args, ")")
 	case plan.MakeArray:
 		w.enclosed("ARRAY[", e.Args, "]")
-		w.labelIf(len(e.Args) == 0, e.T)
+		if len(e.Args) == 0 {
+			w.label(e.T)
+		}
 	case plan.MakeRow:
 		w.row(e)
 	case plan.FieldOf:
@@ -50,12 +52,6 @@ func (w *writer) form(e *plan.Form) {
 	}
 }
 
-func (w *writer) labelIf(needed bool, t *types.Type) {
-	if needed {
-		w.write("::", w.typeName(t, types.NoTypmod))
-	}
-}
-
 func (w *writer) logic(e *plan.Form, prefix, separator string) {
 	w.open()
 	w.write(prefix)
@@ -64,15 +60,18 @@ func (w *writer) logic(e *plan.Form, prefix, separator string) {
 			w.write(separator)
 		}
 		w.operand(arg, e, false)
+		if w.storing && i == 0 && e.Kind != plan.Not && w.source.isPlain(arg) && isForm(arg, e.Kind) {
+			// The parser would merge the two lists, as it has not done with BETWEEN or IN.
+			w.label(types.Bool)
+		}
 	}
 	w.close()
 }
 
 func (w *writer) conditional(e *plan.Form) {
-	const step = 4
 	args := e.Args
 	w.line("CASE ")
-	w.indent += step
+	w.indent += itemIndent
 	if e.Kind == plan.SimpleCase {
 		w.expr(args[0], true)
 		w.write(" ")
@@ -92,41 +91,59 @@ func (w *writer) conditional(e *plan.Form) {
 	w.line("ELSE ")
 	w.expr(args[0], true)
 	w.write(" ")
-	w.indent -= step
+	w.indent -= itemIndent
 	w.line("END")
 }
 
 func (w *writer) row(e *plan.Form) {
-	// A stored list of columns would no longer fit its type after ADD COLUMN.
-	if w.storing && e.Whole {
-		ref, _ := resolve.TypeByID(w.Env.Catalog, e.T.OID)
-		if table := w.Env.Catalog.Object(ref.RowOf); table != nil {
-			w.write(parse.QuoteIdent(table.Header().Name), ".*")
-			w.labelIf(true, e.T)
-			return
+	if e.T.Category != types.CategoryComposite {
+		w.rowOf(e.Args)
+		return
+	}
+	// The table whose row type it has may have lost and gained columns since.
+	ref, _ := resolve.TypeByID(w.Env.Catalog, e.T.OID)
+	before, after := w.changedColumns(ref.RowOf)
+	var items []plan.Expr
+	rest := e.Args
+	for i, column := range after {
+		var item plan.Expr = &plan.Const{T: column.Type.Type()}
+		if i < len(before) && !before[i].Dropped {
+			item, rest = rest[0], rest[1:]
+		}
+		if !column.Dropped {
+			items = append(items, item)
 		}
 	}
-	w.enclosed("ROW(", e.Args, ")")
-	w.labelIf(e.T.Category == types.CategoryComposite, e.T)
+	w.rowOf(append(items, rest...))
+	w.label(e.T)
+}
+
+func (w *writer) rowOf(items []plan.Expr) {
+	w.write("ROW(")
+	separated(w, ", ", items, func(item plan.Expr) { w.item(item, true) })
+	w.write(")")
 }
 
 func (w *writer) field(e *plan.Form) {
 	row := e.Args[0]
-	if isForm(row, plan.FieldOf, plan.Element) {
+	if w.source.isPlain(row) && isForm(row, plan.FieldOf, plan.Element) {
 		w.expr(row, true)
 	} else {
 		w.enclosed("(", e.Args[:1], ")")
 	}
-	// A table's column may have been renamed since the expression was bound.
-	t := row.Type()
-	if ref, ok := resolve.TypeByID(w.Env.Catalog, t.OID); ok && ref.RowOf != 0 {
-		t = resolve.ValueType(w.Env.Catalog, ref)
+	name := row.Type().Fields[e.Index].Name
+	if w.storing {
+		if columns := resolve.FieldColumns(w.source.Catalog, row.Type()); columns != nil {
+			of := columns[e.Index]
+			name = resolve.Columns(w.Env.Catalog.Object(of.ID))[of.Column-1].Name
+			w.usage.use(of.ID, of.Column)
+		}
 	}
-	w.write(".", parse.QuoteIdent(t.Fields[e.Index].Name))
+	w.write(".", parse.QuoteIdent(name))
 }
 
 func (w *writer) subscripts(e *plan.Form) {
-	if _, ok := e.Args[0].(*plan.Column); ok || isForm(e.Args[0], plan.FieldOf) {
+	if w.source.isColumn(e.Args[0]) || w.source.isPlain(e.Args[0]) && isForm(e.Args[0], plan.FieldOf) {
 		w.expr(e.Args[0], true)
 	} else {
 		w.enclosed("(", e.Args[:1], ")")
@@ -136,8 +153,8 @@ func (w *writer) subscripts(e *plan.Form) {
 		case e.Kind == plan.SetElement && len(rest) == 1:
 			w.enclosed(" := ", rest, "")
 		case e.Kind == plan.Slice:
-			w.bound("[", rest[0], math.MinInt32)
-			w.bound(":", rest[1], math.MaxInt32)
+			w.sliceBound("[", rest[0], math.MinInt32)
+			w.sliceBound(":", rest[1], math.MaxInt32)
 			w.write("]")
 			rest = rest[1:]
 		default:
@@ -148,9 +165,9 @@ func (w *writer) subscripts(e *plan.Form) {
 	}
 }
 
-func (w *writer) bound(before string, e plan.Expr, omitted int64) {
+func (w *writer) sliceBound(before string, e plan.Expr, omitted int64) {
 	w.write(before)
-	if c, ok := e.(*plan.Const); !ok || c.Value.IsNull() || c.Value.Int() != omitted {
+	if c, ok := e.(*plan.Const); !ok || c.Value.IsNull() || !w.source.isPlain(e) || c.Value.Int() != omitted {
 		w.expr(e, false)
 	}
 }
@@ -160,8 +177,12 @@ func (w *writer) rowCompare(e *plan.Form) {
 	var operator string
 	for _, arg := range e.Args {
 		pair := arg.(*plan.Call)
-		left, right, operator = append(left, pair.Args[0]), append(right, pair.Args[1]), pair.Func.Name
+		args := w.arguments(pair)
+		left, right, operator = append(left, args[0]), append(right, args[1]), pair.Func.Name
 	}
-	w.enclosed("(ROW(", left, ") "+operator)
-	w.enclosed(" ROW(", right, "))")
+	w.write("(")
+	w.rowOf(left)
+	w.write(" ", operator, " ")
+	w.rowOf(right)
+	w.write(")")
 }

@@ -1,6 +1,9 @@
 package deparse
 
-import "github.com/dsql-local/dsql-local/sql/internal/plan"
+import (
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+)
 
 // Outside the Pretty style, an operator writes its own parentheses. In that
 // style its parent does, where it must.
@@ -31,6 +34,12 @@ func (w *writer) operand(e, parent plan.Expr, showCast bool) {
 // standsAlone reports whether PostgreSQL leaves e bare below parent. It knows
 // only the precedence of arithmetic and of logic.
 func (w *writer) standsAlone(e, parent plan.Expr) bool {
+	if node := w.source.Syntax[e]; node != nil && !w.source.looksLikeCall(e) && node.GetGroupingFunc() == nil {
+		return node.GetCollateClause() == nil && isForm(parent, plan.And, plan.Or, plan.Not)
+	}
+	if !w.source.isPlain(e) {
+		return true
+	}
 	switch e := e.(type) {
 	case *plan.Call:
 		return callStandsAlone(e, parent)
@@ -39,16 +48,15 @@ func (w *writer) standsAlone(e, parent plan.Expr) bool {
 	case *plan.Domain:
 		return w.standsAlone(e.Arg, e)
 	case *plan.Cast:
-		return w.callsFunction(e) || w.standsAlone(e.Arg, e)
+		return callsFunction(e) || w.standsAlone(e.Arg, e)
 	}
 	return true
 }
 
 // callsFunction tells a cast that pg_cast gives a function from one that only
 // relabels its value or goes through text.
-func (w *writer) callsFunction(e *plan.Cast) bool {
-	c := w.Env.Registry.Cast(e.Arg.Type(), e.T)
-	return e.Typmod >= 0 || c != nil && c.Convert != nil
+func callsFunction(e *plan.Cast) bool {
+	return e.Typmod >= 0 || e.Arg.Type() != e.T && pgcatalog.CastIsFunction(e.Arg.Type().OID, e.T.OID)
 }
 
 func callStandsAlone(e *plan.Call, parent plan.Expr) bool {
@@ -63,6 +71,15 @@ func callStandsAlone(e *plan.Call, parent plan.Expr) bool {
 		return own > 0 && other > 0 && (own > other || own == other && outer.Args[0] == e)
 	}
 	return isForm(parent, plan.And, plan.Or, plan.Not)
+}
+
+// chains reports whether left needs no parentheses as the left operand of e,
+// because the two operators group from the left at the same precedence.
+func chains(left, e *plan.Call) bool {
+	if left.Mode != plan.Operator || e.Mode != plan.Operator || len(left.Args) != 2 || len(e.Args) != 2 {
+		return false
+	}
+	return arithmeticRank(e) > 0 && arithmeticRank(left) == arithmeticRank(e) || e.Func.Name == "||" && left.Func.Name == "||"
 }
 
 func arithmeticRank(e *plan.Call) int {

@@ -69,15 +69,23 @@ func TypeByName(name string) *Type { return builtinTypes().byName[name] }
 // HasCast reports whether pg_cast has a cast between two types in one of the
 // contexts, which are the letters of pg_cast.castcontext.
 func HasCast(from, to catalog.OID, contexts string) bool {
-	context, ok := castContexts()[[2]catalog.OID{from, to}]
-	return ok && strings.Contains(contexts, context)
+	row, ok := castRows()[[2]catalog.OID{from, to}]
+	return ok && strings.Contains(contexts, row[castContext])
 }
 
-var castContexts = sync.OnceValue(func() map[[2]catalog.OID]string {
-	const source, target, context = 1, 2, 4
-	contexts := map[[2]catalog.OID]string{}
+// CastIsFunction reports whether pg_cast converts between two types by a function.
+func CastIsFunction(from, to catalog.OID) bool {
+	row, ok := castRows()[[2]catalog.OID{from, to}]
+	return ok && row[castMethod] == "f"
+}
+
+// The columns of pg_cast.
+const castSource, castTarget, castContext, castMethod = 1, 2, 4, 5
+
+var castRows = sync.OnceValue(func() map[[2]catalog.OID][]string {
+	rows := map[[2]catalog.OID][]string{}
 	for _, row := range Rows("pg_cast") {
-		contexts[[2]catalog.OID{oid(row[source]), oid(row[target])}] = row[context]
+		rows[[2]catalog.OID{oid(row[castSource]), oid(row[castTarget])}] = row
 	}
-	return contexts
+	return rows
 })

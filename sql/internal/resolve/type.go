@@ -209,6 +209,18 @@ func RowType(o catalog.Object) *types.Type {
 	return types.RowType(fields)
 }
 
+// FieldColumns returns the column of a table or view that declares each field of
+// t, or nothing if t is not such a row type.
+func FieldColumns(c *catalog.Catalog, t *types.Type) (refs []catalog.Ref) {
+	ref, _ := TypeByID(c, t.OID)
+	for i, column := range Columns(c.Object(ref.RowOf)) {
+		if !column.Dropped {
+			refs = append(refs, catalog.Ref{ID: ref.RowOf, Column: i + 1})
+		}
+	}
+	return refs
+}
+
 func rowTypeID(o catalog.Object) catalog.OID {
 	switch o := o.(type) {
 	case *catalog.Table:

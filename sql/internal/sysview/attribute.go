@@ -119,7 +119,7 @@ type pgAttrdef struct {
 func attrdefRows(env *fn.Env) (rows []pgAttrdef, _ error) {
 	for o := range catalog.All[catalog.Object](env.Catalog) {
 		for number, c := range liveColumns(o) {
-			if e := columnExpression(c); e.SQL != nil {
+			if e := columnExpression(c); e.Exprs != nil {
 				id := o.Header().ID
 				rows = append(rows, pgAttrdef{partID(id, number), id, int16(number), e.tree()})
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -24,8 +23,8 @@ func registerExpressions(r *fn.Registry) {
 // expression is a list of stored expressions, with what is needed to bind them
 // besides their table. As JSON it is the content of a pg_node_tree.
 type expression struct {
-	Clause bind.Clause `json:"clause"`
-	SQL    []string    `json:"sql"`
+	Clause bind.Clause    `json:"clause"`
+	Exprs  []catalog.Expr `json:"exprs"`
 	// Type is that of the column which gets a default, or of a domain's VALUE.
 	Type *catalog.TypeRef `json:"type,omitempty"`
 }
@@ -35,14 +34,14 @@ func stored(clause bind.Clause, t *catalog.TypeRef, exprs ...*catalog.Expr) expr
 	e := expression{Clause: clause, Type: t}
 	for _, x := range exprs {
 		if x != nil {
-			e.SQL = append(e.SQL, x.SQL)
+			e.Exprs = append(e.Exprs, *x)
 		}
 	}
 	return e
 }
 
 func (e expression) tree() nodeTree {
-	if e.SQL == nil {
+	if e.Exprs == nil {
 		return ""
 	}
 	text, _ := json.Marshal(e) // strings and numbers cannot fail
@@ -51,21 +50,18 @@ func (e expression) tree() nodeTree {
 
 // print returns the expressions as PostgreSQL prints them, or "" if there are none.
 func (e expression) print(env *fn.Env, table *catalog.Table, pretty bool) (string, error) {
-	return e.printAs(deparse.Printer.Expr, env, table, pretty)
+	return e.printAs(deparse.Printer.Source, env, table, pretty)
 }
 
-func (e expression) printAs(form func(deparse.Printer, plan.Expr) string, env *fn.Env, table *catalog.Table, pretty bool) (string, error) {
-	printer := deparse.Printer{Env: env, Style: choose(pretty, deparse.Pretty, deparse.Indented)}
-	if table != nil {
-		printer.Column = deparse.Columns(table.Columns)
-	}
-	texts := make([]string, len(e.SQL))
-	for i, sql := range e.SQL {
-		bound, err := bind.Stored(env, &catalog.Expr{SQL: sql}, e.place(table))
+func (e expression) printAs(form func(deparse.Printer, *deparse.Source) string, env *fn.Env, table *catalog.Table, pretty bool) (string, error) {
+	printer := definitionPrinter(env, pretty)
+	texts := make([]string, len(e.Exprs))
+	for i := range e.Exprs {
+		source, err := bind.ExpressionSource(env, &e.Exprs[i], e.place(table))
 		if err != nil {
 			return "", err
 		}
-		texts[i] = form(printer, bound)
+		texts[i] = form(printer, source)
 	}
 	return strings.Join(texts, ", "), nil
 }

@@ -1,7 +1,6 @@
 package sysview
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -230,11 +229,16 @@ type pgViews struct {
 	Definition                      string
 }
 
-func viewRows(env *fn.Env) ([]pgViews, error) {
-	return mapSlice(relations(env, kindView), func(o catalog.Object) pgViews {
+func viewRows(env *fn.Env) (rows []pgViews, _ error) {
+	for _, o := range relations(env, kindView) {
+		text, err := viewText(definitionPrinter(env, false), o)
+		if err != nil {
+			return nil, err
+		}
 		m := o.Header()
-		return pgViews{schemaName(env.Catalog, o), name(m.Name), roleName(env.Catalog, m.Owner), viewText(o)}
-	}), nil
+		rows = append(rows, pgViews{schemaName(env.Catalog, o), name(m.Name), roleName(env.Catalog, m.Owner), text})
+	}
+	return rows, nil
 }
 
 type pgRewrite struct {
@@ -251,33 +255,6 @@ func rewriteRows(env *fn.Env) (rows []pgRewrite, _ error) {
 		rows = append(rows, pgRewrite{partID(v.ID, 0), "_RETURN", v.ID, "1", "O", true, "<>", nodeTree(v.Query.SQL)})
 	}
 	return rows, nil
-}
-
-// viewText returns the query of a user's view, or "". Tools cut off the
-// semicolon that PostgreSQL ends it with.
-func viewText(o catalog.Object) string {
-	if v, ok := o.(*catalog.View); ok {
-		return " " + v.Query.SQL + ";"
-	}
-	return ""
-}
-
-func getViewDef(c fn.Call, args []types.Value) (types.Value, error) {
-	if c.ArgTypes[0] == types.Oid {
-		return textOrNull(viewText(c.Catalog.Object(oidOf(args[0])))), nil
-	}
-	o, err := findRelation(c.Env, args[0].Str())
-	return textOrNull(viewText(o)), err
-}
-
-func getRuleDef(c fn.Call, args []types.Value) (types.Value, error) {
-	for v := range catalog.All[*catalog.View](c.Catalog) {
-		if partID(v.ID, 0) == oidOf(args[0]) {
-			return types.NewString(fmt.Sprintf("CREATE RULE \"_RETURN\" AS\n    ON SELECT TO %s DO INSTEAD %s",
-				relationName(c.Env, v, isPretty(args, 1)), viewText(v))), nil
-		}
-	}
-	return types.Null, nil
 }
 
 // relationName names a relation in a definition, where only the pretty form

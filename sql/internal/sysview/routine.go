@@ -141,7 +141,7 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 		}
 	}
 	defaults := stored(bind.Default, nil, mapSlice(params, func(p catalog.Param) *catalog.Expr { return p.Default })...)
-	row.Pronargs, row.Pronargdefaults, row.Proargdefaults = int16(len(row.Proargtypes)), int16(len(defaults.SQL)), defaults.tree()
+	row.Pronargs, row.Pronargdefaults, row.Proargdefaults = int16(len(row.Proargtypes)), int16(len(defaults.Exprs)), defaults.tree()
 	if slices.ContainsFunc(params, func(p catalog.Param) bool { return p.Mode != catalog.ParamIn }) {
 		row.Proallargtypes = mapSlice(params, typeID)
 		row.Proargmodes = mapSlice(params, func(p catalog.Param) char { return char(p.Mode) })

@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -94,12 +95,15 @@ func (r routine) result(env *fn.Env) (string, error) {
 	return when(!r.Procedure, when(r.ReturnsSet, "SETOF ")+bareTypeName(env, r.Result)), nil
 }
 
-func (r routine) standardBody(*fn.Env) (string, error) {
-	if !r.Standard || strings.HasPrefix(r.Body.SQL, "RETURN ") {
-		return when(r.Standard, r.Body.SQL), nil
+func (r routine) standardBody(env *fn.Env) (string, error) {
+	if !r.Standard {
+		return "", nil
 	}
-	statements := strings.TrimRight(r.Body.SQL, "; \n")
-	return "BEGIN ATOMIC\n" + when(statements != "", " "+statements+";\n") + "END", nil
+	statements, err := bind.BodySources(env, r.Function)
+	if err != nil {
+		return "", err
+	}
+	return deparse.Printer{Env: env}.Body(statements), nil
 }
 
 func (r routine) definition(env *fn.Env) (string, error) {

@@ -96,18 +96,23 @@ type standardView struct {
 	IsTriggerUpdatable, IsTriggerDeletable, IsTriggerInsertableInto yesOrNo
 }
 
-func standardViewRows(env *fn.Env) ([]standardView, error) {
-	return mapSlice(usableRelations(env, kindView), func(o catalog.Object) standardView {
+func standardViewRows(env *fn.Env) (rows []standardView, _ error) {
+	for _, o := range usableRelations(env, kindView) {
+		text, err := viewText(definitionPrinter(env, false), o)
+		if err != nil {
+			return nil, err
+		}
 		updatable := yesOrNo(isUpdatable(env, o))
 		row := standardView{
-			Table: qualify(env, o), ViewDefinition: varchar(when(owns(env, o), viewText(o))), CheckOption: "NONE",
+			Table: qualify(env, o), ViewDefinition: varchar(when(owns(env, o), text)), CheckOption: "NONE",
 			IsUpdatable: updatable, IsInsertableInto: updatable,
 		}
 		if v, ok := o.(*catalog.View); ok && v.CheckOption != "" {
 			row.CheckOption = varchar(strings.ToUpper(v.CheckOption))
 		}
-		return row
-	}), nil
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 type standardColumn struct {
