@@ -151,6 +151,7 @@ func (s *scope) addCall(calls *[]*plan.AggregateCall, call *plan.AggregateCall, 
 	sorting := s.clause.name == "ORDER BY" || s.clause.name == "DISTINCT ON"
 	if i < 0 || !sorting && plan.CallVolatility(call) == catalog.Volatile {
 		i, call.Column = len(*calls), s.derive(call.Func.Name, call.Site.ResultType).ID
+		s.stmt.Columns[call.Column].Domain = s.passedDomain(call.Func, slices.Concat(call.Direct, call.Args), call.Site.ResultType)
 		*calls = append(*calls, call)
 	}
 	return &plan.Column{ID: (*calls)[i].Column, T: call.Site.ResultType, Typmod: types.NoTypmod, Location: location}

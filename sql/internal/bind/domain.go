@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -89,6 +90,7 @@ func (b *binder) domainOf(e plan.Expr) catalog.OID {
 		if f := catalog.Get[*catalog.Function](b.env.Catalog, e.Func.ID); f != nil {
 			return f.Result.Domain
 		}
+		return b.passedDomain(e.Func, e.Args, e.Type())
 	case *plan.Subquery:
 		if len(e.Columns) == 1 && (e.Kind == plan.Scalar || e.Kind == plan.ArrayOfRows) {
 			return b.domainOf(e.Columns[0])
@@ -100,6 +102,21 @@ func (b *binder) domainOf(e plan.Expr) catalog.OID {
 		return b.commonDomain(plan.Alternatives(e), e.T)
 	}
 	return 0
+}
+
+// passedDomain returns the domain that a polymorphic built-in function, such as lag
+// or unnest, passes on from its arguments to a result of type t, or 0.
+func (b *binder) passedDomain(f *fn.Func, args []plan.Expr, t *types.Type) catalog.OID {
+	if !f.Result.IsPolymorphic() {
+		return 0
+	}
+	var passed []plan.Expr
+	for i, arg := range args[:min(len(args), len(f.Args))] {
+		if f.Args[i].IsPolymorphic() {
+			passed = append(passed, arg)
+		}
+	}
+	return b.commonDomain(passed, t)
 }
 
 // commonDomain returns the domain that all of exprs have, if a value of type t

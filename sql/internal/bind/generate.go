@@ -35,6 +35,7 @@ func (s *scope) setReturning(call *plan.Call, location int32) plan.Expr {
 		}
 	}
 	c := s.derive(call.Func.Name, call.Type())
+	s.stmt.Columns[c.ID].Domain = s.domainOf(call)
 	s.setCalls = append(s.setCalls, setCall{call: call, column: c, location: location})
 	return c
 }

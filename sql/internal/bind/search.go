@@ -120,7 +120,7 @@ func (c *cte) checkTrackedUnion(stmt *pg.SelectStmt, level *scope) {
 		fail(-1, pgerrcode.FeatureNotSupported,
 			prefix+`the recursive reference to WITH query "%s" must be at the top level of its right-hand SELECT`, c.def.Ctename)
 	}
-	if obstacle := reader.lockObstacle(stmt.Rarg); obstacle != "" {
-		missing(c.def.Location, "SEARCH or CYCLE over a recursive term with %s", obstacle)
+	if len(stmt.Rarg.GroupClause) > 0 || stmt.Rarg.HavingClause != nil {
+		missing(c.def.Location, "SEARCH or CYCLE over a recursive term that groups its rows")
 	}
 }

@@ -28,7 +28,7 @@ func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
 		return nil, err
 	}
 	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod}
-	if _, err = field.Parse(text, env.Format); err == nil && ref.Domain != 0 {
+	if _, err = field.Parse(text, env.Format); err == nil && max(ref.Domain, ref.RowOf) != 0 {
 		err = checkDomain(env, text, ref)
 	}
 	if err != nil {
@@ -37,7 +37,8 @@ func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
 	return nil, nil
 }
 
-// checkDomain tries text as the default of a column of the domain.
+// checkDomain tries text as the default of a column of the domain, or of a row type
+// that may hold one.
 func checkDomain(env *fn.Env, text string, domain catalog.TypeRef) error {
 	bound, err := bind.Stored(env, &catalog.Expr{SQL: parse.QuoteLiteral(text)}, bind.Place{Clause: bind.Default, Target: &catalog.Column{Type: domain}})
 	if err != nil {
