@@ -50,7 +50,7 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		return e
 	case *plan.Subquery:
 		sub := new(*plan.MapChildren(e, o.fold).(*plan.Subquery))
-		if sub.Kind == plan.Exists {
+		if sub.Kind == plan.Exists && plan.NodeVolatility(sub.Plan) != catalog.Volatile {
 			sub.Plan = forExistence(sub.Plan)
 		}
 		sub.Plan = o.simplify(sub.Plan)
