@@ -1,9 +1,13 @@
 package sql
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -55,6 +59,18 @@ func (n *namedObjects) DeallocateAll() {
 			n.closeStatement(name)
 		}
 	}
+}
+
+// PreparedStatements lists the named statements, in the order of their names.
+func (n *namedObjects) PreparedStatements() (list []sysview.Prepared) {
+	for _, name := range slices.Sorted(maps.Keys(n.statements)) {
+		if p := n.statements[name]; name != "" {
+			list = append(list, sysview.Prepared{
+				Name: name, Text: p.text, Time: p.time, Parameters: p.params, Columns: p.program.Result.Columns, Binds: p.binds,
+			})
+		}
+	}
+	return list
 }
 
 func (n *namedObjects) closePortal(name string) {

@@ -77,6 +77,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	if err := checkResultFormats(formats, stmt.program.Result); err != nil {
 		return err
 	}
+	stmt.binds++
 	p := &Portal{name: name, prepared: stmt, args: values, formats: formats, program: stmt.program}
 	if s.Txn != nil && p.isPlainSelect() {
 		p.view = s.Txn.Store.View()

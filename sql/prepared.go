@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -22,6 +23,8 @@ type Prepared struct {
 	params     []*types.Type
 	program    *statement.Program
 	bytes      int
+	time time.Time
+	binds int64
 }
 
 // Text returns the text that was prepared.
@@ -69,7 +72,7 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if c.named.statements[name] != nil {
 		return pgerr.New(pgerrcode.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.Params, program: p}
+	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.Params, program: p, time: c.session.Received}
 	if err := c.named.charge(name, &prepared.bytes, prepared.size); err != nil {
 		return err
 	}
@@ -96,9 +99,12 @@ func declaredTypes(cat *catalog.Catalog, oids []uint32) ([]*types.Type, error) {
 		if id == 0 || id == types.Unknown.OID {
 			continue
 		}
-		ref, ok := resolve.TypeByID(cat, id)
+		ref, ok := resolve.KnownTypeByID(cat, id)
 		if !ok {
 			return nil, pgerr.New(pgerrcode.UndefinedObject, "type with OID %d does not exist", oid)
+		}
+		if ref.Type() == nil {
+			return nil, pgerr.NotImplemented("the type %s", resolve.BaseType(ref))
 		}
 		declared[i] = resolve.ValueType(cat, ref)
 	}

@@ -19,7 +19,7 @@ var (
 	IndexMethod = add(Rule{
 		ID: "index-method", Construct: "USING in CREATE INDEX, even USING btree", Evidence: Observed, Seen: "2026-10-10",
 		Message: "USING not supported for CREATE INDEX",
-		Hint:    "Leave USING out: every index is a B-tree.",
+		Hint:    "Leave USING out: every index is a B-tree. Nothing equals GIN or GiST: index an expression such as (doc->>'k'), or keep the elements in a child table.",
 		Example: "CREATE INDEX ASYNC i ON t USING btree (v)",
 	})
 	IndexOrder = add(Rule{

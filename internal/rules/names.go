@@ -9,7 +9,8 @@ func CheckFunction(name string) error {
 		return AdvisoryLock.Err(name)
 	case "lastval", "pg_notify", "pg_total_relation_size", "pg_cancel_backend", "pg_terminate_backend",
 		"lo_creat", "lo_create", "lo_open", "lo_close", "lo_import", "lo_export", "lo_unlink",
-		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite":
+		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite",
+		"lo_lseek", "lo_lseek64", "lo_tell", "lo_tell64", "lo_truncate", "lo_truncate64":
 		return otherFunction.Err(name)
 	case "point", "line", "lseg", "box", "path", "polygon", "circle":
 		return Datatype.Err(name)

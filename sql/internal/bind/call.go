@@ -53,7 +53,11 @@ func (s *scope) invocation(c *pg.FuncCall) *invocation {
 		} else if len(in.names) > 0 {
 			fail(locate(node), pgerrcode.SyntaxError, "positional argument cannot follow named argument")
 		}
-		in.args = append(in.args, s.expr(node))
+		e := s.expr(node)
+		if p, ok := e.(*plan.Param); ok && p.T == types.Void && len(in.names) == 0 {
+			continue // JDBC passes one in the place of each output.
+		}
+		in.args = append(in.args, e)
 	}
 	return in
 }

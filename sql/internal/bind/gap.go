@@ -7,6 +7,8 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -16,7 +18,7 @@ import (
 // postgresSignatures returns PostgreSQL's routines as signatures that cannot run.
 func postgresSignatures(routines []*pgcatalog.Routine) (signatures []*fn.Func) {
 	for _, r := range routines {
-		f := &fn.Func{Schema: r.Schema, Name: r.Name}
+		f := &fn.Func{ID: r.ID, Schema: r.Schema, Name: r.Name}
 		for _, p := range r.Params {
 			if !p.IsInput() {
 				continue
@@ -41,6 +43,7 @@ func (b *binder) failIfMissingFunction(in *invocation) (ambiguous bool) {
 	builtins := postgresSignatures(pgcatalog.Functions().ByName[in.name.Name])
 	found := b.choose(b.candidatesAmong(in, builtins), typesOf(in.args))
 	if len(found) == 1 && found[0].user == nil {
+		pgerr.Check(resolve.Require(b.env, &pgcatalog.Functions().ByOID[found[0].f.ID].Function, catalog.Execute))
 		missing(in.location, "the function %s(%s)", in.name.Name, strings.Join(typeNames(found[0].f.Args), ", "))
 	}
 	return len(found) > 1

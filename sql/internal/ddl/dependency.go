@@ -158,24 +158,15 @@ func constraintByID(o catalog.Object, id catalog.OID) *catalog.Constraint {
 // describe names a part as PostgreSQL's messages about dependencies do.
 func (c *change) describe(p part) string {
 	o := c.env.Catalog.Object(p.id)
-	whole := kindOf(o) + " " + resolve.ShortName(c.env, o)
-	switch o := o.(type) {
-	case *catalog.Schema:
-		whole = "schema " + o.Name
-	case *catalog.Function:
-		whole += "(" + c.typeList(resolve.InputTypes(o), ",") + ")"
-	}
 	switch {
 	case p.constraint != 0 && kindOf(o) == "type":
 		return "constraint " + constraintByID(o, p.constraint).Name
 	case p.constraint != 0:
-		return "constraint " + constraintByID(o, p.constraint).Name + " on " + whole
+		return "constraint " + constraintByID(o, p.constraint).Name + " on " + resolve.Describe(c.env, o, 0)
 	case p.isRowType:
 		return "type " + resolve.ShortName(c.env, o)
 	case p.isDefault:
 		return "default value for " + c.describe(part{id: p.id, column: p.column})
-	case p.column != 0:
-		return "column " + resolve.Columns(o)[p.column-1].Name + " of " + whole
 	}
-	return whole
+	return resolve.Describe(c.env, o, p.column)
 }

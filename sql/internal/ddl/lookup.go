@@ -15,32 +15,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// kindOf returns the word for o in messages.
-func kindOf(o catalog.Object) string {
-	switch o := o.(type) {
-	case *catalog.Schema:
-		return "schema"
-	case *catalog.Role:
-		return "role"
-	case *catalog.Index:
-		return "index"
-	case *catalog.View:
-		return "view"
-	case *catalog.Sequence:
-		return "sequence"
-	case *catalog.Domain:
-		return "type"
-	case *catalog.Function:
-		return "function"
-	case *catalog.Statistics:
-		return "statistics object"
-	case *fn.SystemTable:
-		if o.IsView {
-			return "view"
-		}
-	}
-	return "table"
-}
+func kindOf(o catalog.Object) string { return resolve.Kind(o) }
 
 func withArticle(kind string) string {
 	if kind == "index" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -123,7 +124,13 @@ func (c *change) alterStatistics(s *pg.AlterStatsStmt) error {
 // analyze records a table's size for pg_class. The planner has no need of it:
 // that reads the current size from storage.
 func (c *change) analyze(s *pg.VacuumStmt) error {
+	if err := each(s.Options, checkAnalyzeOption); err != nil {
+		return err
+	}
 	target := s.Rels[0].GetVacuumRelation()
+	if _, isSystem := resolve.FindRelation(c.env, resolve.Name{Schema: target.Relation.Schemaname, Name: target.Relation.Relname}).(*fn.SystemTable); isSystem {
+		return nil // Its rows are computed, so there is nothing to record.
+	}
 	o, err := c.anyRelation(target.Relation)
 	if err != nil {
 		return err
@@ -137,8 +144,21 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 		return nil
 	}
 	table.Analyze(c.txn, o.Header().ID)
+	seen := map[string]bool{}
 	return each(resolve.Strings(target.VaCols), func(name string) error {
+		if seen[name] {
+			return pgerr.New(pgerrcode.DuplicateColumn, `column "%s" of relation "%s" appears more than once`, name, o.Header().Name)
+		}
+		seen[name] = true
 		_, err := columnOf(o, name)
 		return err
 	})
+}
+
+func checkAnalyzeOption(option *pg.Node) error {
+	def := option.GetDefElem()
+	if !slices.Contains([]string{"verbose", "skip_locked", "buffer_usage_limit"}, def.Defname) {
+		return pgerr.New(pgerrcode.SyntaxError, `unrecognized ANALYZE option "%s"`, def.Defname).At(def.Location)
+	}
+	return nil
 }

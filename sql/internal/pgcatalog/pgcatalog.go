@@ -22,8 +22,8 @@ var recordings embed.FS
 // Null is the field of a row that stands for NULL.
 const Null = `\N`
 
-// Rows returns the built-in rows of pg_aggregate, pg_cast, pg_operator, pg_range
-// or pg_type as text. A regproc is given as its number.
+// Rows returns the built-in rows of a recorded catalog, such as pg_cast, as text.
+// A regproc is given as its number.
 func Rows(name string) (rows [][]string) {
 	data, err := recordings.ReadFile("recorded/" + name + ".tsv")
 	if err != nil {
@@ -47,3 +47,8 @@ func oid(field string) catalog.OID { return catalog.OID(number(field)) }
 
 // schemas has the system's schemas by the first letters of their names.
 var schemas = map[string]catalog.OID{"p": catalog.PgCatalogID, "i": catalog.InformationSchemaID}
+
+// ownerOnly returns the grants of an object that only the superuser may use.
+func ownerOnly(privileges catalog.Privileges) []catalog.Grant {
+	return []catalog.Grant{{Grantee: catalog.SuperuserID, Grantor: catalog.SuperuserID, Privileges: privileges}}
+}

@@ -20,26 +20,40 @@ const functions = `
 	SELECT CASE WHEN p.oid < 12000 THEN p.oid::int ELSE 6900 + row_number() OVER (PARTITION BY pronamespace ORDER BY p.oid) END,
 		left(nspname, 1), proname, prokind, provolatile, proisstrict, proretset, prorettype,
 		array_to_string(ARRAY(
-			SELECT concat_ws(' ', type, CASE WHEN mode <> 'i' OR name <> '' THEN coalesce(mode, 'i') END,
-				nullif(name, ''), pg_get_function_arg_default(p.oid, n::int))
+			SELECT rtrim(format('%s %s %s %s', type, CASE WHEN mode <> 'i' THEN mode END, name, pg_get_function_arg_default(p.oid, n::int)))
 			FROM unnest(coalesce(proallargtypes, proargtypes::oid[]), proargmodes, proargnames) WITH ORDINALITY a(type, mode, name, n)
-			ORDER BY n), '|')
+			ORDER BY n), '|'),
+		prolang, CASE WHEN prolang <> 14 AND prosrc <> proname THEN prosrc ELSE '' END, procost, prorows, prosupport::oid,
+		proparallel, proleakproof, has_function_privilege('public', p.oid, 'EXECUTE')
 	FROM pg_proc p JOIN pg_namespace s ON s.oid = pronamespace
 	WHERE p.oid < 12000 OR nspname = 'information_schema' ORDER BY 1`
 
 const relations = `
-	SELECT CASE WHEN c.oid < 12000 THEN c.oid ELSE 0 END, left(nspname, 1), relname, relkind, (
+	SELECT CASE WHEN c.oid < 12000 THEN c.oid ELSE 0 END, left(nspname, 1), relname, relkind,
+		has_any_column_privilege('public', c.oid, 'SELECT'), (
 		SELECT string_agg(attname || ':' || coalesce(base.typname, t.typname), ' ' ORDER BY attnum)
 		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_type base ON base.oid = t.typbasetype
 		WHERE attrelid = c.oid AND attnum > 0)
 	FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
-	WHERE relkind IN ('r', 'v') ORDER BY nspname DESC, relname`
+	WHERE relkind IN ('r', 'v') AND relpersistence = 'p' ORDER BY nspname DESC, relname`
+
+// The parameters that a role may not examine hold paths of the server's machine.
+const (
+	listExaminable = `SET ROLE pg_checkpoint; CREATE TEMP TABLE examinable AS SELECT name FROM pg_settings; RESET ROLE`
+	parameters     = `
+		SELECT name, e IS NOT NULL, CASE WHEN e IS NOT NULL AND name !~ '^server_version' THEN coalesce(boot_val, '') ELSE '' END,
+			coalesce(unit, ''), category, context, vartype, coalesce(min_val, ''), coalesce(max_val, ''), array_to_string(coalesce(enumvals, '{}'), '|')
+		FROM pg_settings LEFT JOIN examinable e USING (name) ORDER BY 1`
+)
 
 // wholeCatalogs has the condition that picks the rows of each catalog whose
-// columns are all recorded. Of the catalogs' own row types, pg_type keeps those
-// that functions take.
+// columns are all recorded. DSQL's one index method has the oid of btree. Of the
+// catalogs' own row types, pg_type keeps those with lasting oids, and their arrays.
 var wholeCatalogs = map[string]string{
-	"pg_aggregate": "true", "pg_cast": "true", "pg_operator": "true", "pg_range": "true", "pg_type": "oid < 10000",
+	"pg_aggregate": "true", "pg_cast": "true", "pg_conversion": "true", "pg_operator": "true", "pg_range": "true",
+	"pg_type":    "oid < 10000 OR typelem BETWEEN 1 AND 9999",
+	"pg_opclass": "opcmethod = 403", "pg_opfamily": "opfmethod = 403", "pg_amop": "amopmethod = 403",
+	"pg_amproc": "amprocfamily IN (SELECT oid FROM pg_opfamily WHERE opfmethod = 403)",
 }
 
 func TestRecordingsAreCurrent(t *testing.T) {
@@ -48,7 +62,10 @@ func TestRecordingsAreCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close(t.Context())
-	queries := map[string]string{"functions": functions, "relations": relations}
+	if _, err := conn.Exec(t.Context(), listExaminable); err != nil {
+		t.Fatal(err)
+	}
+	queries := map[string]string{"functions": functions, "relations": relations, "parameters": parameters}
 	for name, condition := range wholeCatalogs {
 		var columns string
 		err := conn.QueryRow(t.Context(), `

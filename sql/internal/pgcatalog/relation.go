@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -17,11 +18,20 @@ type Relation struct {
 	columns string
 }
 
+// readableByAdmin are closed to most roles in PostgreSQL, but DSQL's guide lists them as supported.
+var readableByAdmin = []string{"pg_backend_memory_contexts", "pg_shadow", "pg_shmem_allocations", "pg_statistic"}
+
 // Relations returns the system's tables and views.
 func Relations() (all []Relation) {
-	const id, schema, name, kind, columns = 0, 1, 2, 3, 4
+	const id, schema, name, kind, public, columns = 0, 1, 2, 3, 4, 5
 	for _, row := range Rows("relations") {
 		meta := catalog.Meta{ID: oid(row[id]), Schema: schemas[row[schema]], Name: row[name]}
+		if row[public] != "t" {
+			meta.Grants = ownerOnly(catalog.TablePrivileges)
+		}
+		if slices.Contains(readableByAdmin, meta.Name) {
+			meta.Grants = append(meta.Grants, catalog.Grant{Grantee: catalog.AdminID, Grantor: catalog.SuperuserID, Privileges: catalog.Select})
+		}
 		all = append(all, Relation{meta, row[kind] == "v", row[columns]})
 	}
 	return all

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -12,8 +13,15 @@ import (
 // that we lack, for which TypeRef.Type gives nil and TypeByOID a stand-in.
 type Routine struct {
 	catalog.Function
-	// Kind is pg_proc.prokind, and empty for an operator.
-	Kind string
+	Traits
+}
+
+// Traits are the columns of pg_proc that only describe how a built-in function runs.
+type Traits struct {
+	Kind, ParallelSafety  string
+	LanguageID, Support catalog.OID
+	Cost, Rows        int
+	Leakproof         bool
 }
 
 // Routines is a list of routines, in the order of their oids.
@@ -44,32 +52,54 @@ func typeRef(field string) catalog.TypeRef {
 	return catalog.TypeRef{Base: oid(field), Typmod: types.NoTypmod}
 }
 
+// The positions of a recorded function's fields.
+const (
+	funcID = iota
+	funcSchema
+	funcName
+	funcKind
+	funcVolatility
+	funcStrict
+	funcReturnsSet
+	funcResult
+	funcParams
+	funcLanguage
+	funcSymbol
+	funcCost
+	funcRows
+	funcSupport
+	funcParallel
+	funcLeakproof
+	funcPublic
+)
+
 func readFunction(row []string) *Routine {
-	const id, schema, name, kind, volatility, strict, returnsSet, result, params = 0, 1, 2, 3, 4, 5, 6, 7, 8
-	r := &Routine{Kind: row[kind], Function: catalog.Function{
-		Meta:       catalog.Meta{ID: oid(row[id]), Schema: schemas[row[schema]], Name: row[name]},
-		Volatility: catalog.Volatility(strings.Index("isv", row[volatility])), Strict: row[strict] == "t",
-		ReturnsSet: row[returnsSet] == "t", Result: typeRef(row[result]), Body: catalog.Expr{SQL: row[name]},
+	r := &Routine{catalog.Function{
+		Meta:       catalog.Meta{ID: oid(row[funcID]), Schema: schemas[row[funcSchema]], Name: row[funcName]},
+		Volatility: catalog.Volatility(strings.Index("isv", row[funcVolatility])), Strict: row[funcStrict] == "t",
+		ReturnsSet: row[funcReturnsSet] == "t", Result: typeRef(row[funcResult]),
+		Body: catalog.Expr{SQL: cmp.Or(row[funcSymbol], row[funcName])},
+	}, Traits{
+		Kind: row[funcKind], ParallelSafety: row[funcParallel], LanguageID: oid(row[funcLanguage]), Support: oid(row[funcSupport]),
+		Cost: number(row[funcCost]), Rows: number(row[funcRows]), Leakproof: row[funcLeakproof] == "t",
 	}}
-	for param := range strings.FieldsFuncSeq(row[params], func(c rune) bool { return c == '|' }) {
+	if row[funcPublic] != "t" {
+		r.Grants = ownerOnly(catalog.Execute)
+	}
+	for param := range strings.FieldsFuncSeq(row[funcParams], func(c rune) bool { return c == '|' }) {
 		r.Params = append(r.Params, readParam(param))
 	}
 	return r
 }
 
-// readParam reads a parameter's type, which its mode, name and default may follow.
+// readParam reads a parameter's type, mode, name and default. All but the first may be empty.
 func readParam(text string) catalog.Param {
-	const mode, name, initial = 1, 2, 3
-	words := strings.SplitN(text, " ", initial+1)
-	p := catalog.Param{Mode: catalog.ParamIn, Type: typeRef(words[0])}
-	if len(words) > mode {
-		p.Mode = catalog.ParamMode(words[mode])
-	}
-	if len(words) > name {
-		p.Name = words[name]
-	}
-	if len(words) > initial {
-		p.Default = &catalog.Expr{SQL: words[initial]}
+	id, rest, _ := strings.Cut(text, " ")
+	mode, rest, _ := strings.Cut(rest, " ")
+	name, initial, _ := strings.Cut(rest, " ")
+	p := catalog.Param{Name: name, Mode: cmp.Or(catalog.ParamMode(mode), catalog.ParamIn), Type: typeRef(id)}
+	if initial != "" {
+		p.Default = &catalog.Expr{SQL: initial}
 	}
 	return p
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -68,6 +69,9 @@ func Schema(env *fn.Env, name string) (*catalog.Schema, error) {
 
 // CreationSchema returns the named schema, or the search path's first if name is empty.
 func CreationSchema(env *fn.Env, name string) (*catalog.Schema, error) {
+	if name == "pg_temp" {
+		return nil, rules.TemporaryObject.Err("TEMPORARY or TEMP object", "CREATE")
+	}
 	if name != "" {
 		return Schema(env, name)
 	}

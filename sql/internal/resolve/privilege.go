@@ -18,20 +18,9 @@ func Require(env *fn.Env, o catalog.Object, privileges catalog.Privileges) error
 
 // Denied returns the error for a missing privilege on o.
 func Denied(o catalog.Object) *pgerr.Error {
-	kind := "table"
-	switch o := o.(type) {
-	case *catalog.Schema:
-		kind = "schema"
-	case *catalog.View:
-		kind = "view"
-	case *catalog.Sequence:
-		kind = "sequence"
-	case *catalog.Domain:
-		kind = "type"
-	case *catalog.Function:
-		if kind = "function"; o.Procedure {
-			kind = "procedure"
-		}
+	kind := Kind(o)
+	if f, ok := o.(*catalog.Function); ok && f.Procedure {
+		kind = "procedure"
 	}
 	return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for %s %s", kind, o.Header().Name)
 }

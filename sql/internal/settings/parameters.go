@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
@@ -34,18 +35,19 @@ const (
 	// listed parameters take several values, and quoted ones take identifiers.
 	listed
 	quoted
-	// builtIn parameters cannot even be reset.
-	builtIn
 )
 
 // The parameters that this package itself reads or computes.
 const (
 	paramRole            = "role"
 	paramAuthorization   = "session_authorization"
+	paramSuperuser = "is_superuser"
 	paramReadOnly        = "transaction_read_only"
 	paramDefaultReadOnly = "default_transaction_read_only"
 )
 
+// parameters are those that DSQL lets a client set, that clients are told of, or
+// whose value is not PostgreSQL's default.
 var parameters = []parameter{
 	{"application_name", "", assignApplicationName, reported},
 	{"client_encoding", "UTF8", assignEncoding, reported},
@@ -70,50 +72,24 @@ var parameters = []parameter{
 	{paramDefaultReadOnly, "off", nil, reported},
 	{paramReadOnly, "off", nil, 0},
 
-	{"block_size", "8192", nil, builtIn},
-	{"in_hot_standby", "off", nil, reported | builtIn},
-	{"integer_datetimes", "on", nil, reported | builtIn},
-	{"is_superuser", "off", nil, reported | builtIn},
-	{"max_connections", "10000", nil, builtIn},
-	{"max_function_args", "100", nil, builtIn},
-	{"max_identifier_length", "63", nil, builtIn},
-	{"max_index_keys", "256", nil, builtIn},
-	{"max_prepared_transactions", "0", nil, builtIn},
-	{"server_encoding", "UTF8", nil, reported | builtIn},
-	{"server_version", "16.15", nil, reported | builtIn},
-	{"server_version_num", "160015", nil, builtIn},
+	{paramSuperuser, "off", nil, reported},
+	{"in_hot_standby", "off", nil, reported},
+	{"integer_datetimes", "on", nil, reported},
+	{"server_encoding", "UTF8", nil, reported},
+	{"server_version", "16.15", nil, reported},
+	{"standard_conforming_strings", "on", nil, reported},
 
-	{"array_nulls", "on", nil, 0},
-	{"backslash_quote", "safe_encoding", nil, 0},
-	{"bytea_output", "hex", nil, 0},
-	{"check_function_bodies", "on", nil, 0},
-	{"client_min_messages", "notice", nil, 0},
-	{"default_statistics_target", "100", nil, 0},
 	{"default_table_access_method", "btree_table", nil, 0},
-	{"default_tablespace", "", nil, 0},
-	{"default_transaction_deferrable", "off", nil, 0},
+	{"default_toast_compression", "lz4", nil, 0},
 	{"default_transaction_isolation", "repeatable read", nil, 0},
-	{"escape_string_warning", "on", nil, 0},
-	{"idle_in_transaction_session_timeout", "0", nil, 0},
-	{"idle_session_timeout", "0", nil, 0},
 	{"jit", "off", nil, 0},
 	{"lc_messages", "C", nil, 0},
-	{"lc_monetary", "C", nil, 0},
-	{"lc_numeric", "C", nil, 0},
-	{"lc_time", "C", nil, 0},
-	{"lock_timeout", "0", nil, 0},
-	{"quote_all_identifiers", "off", nil, 0},
-	{"row_security", "on", nil, 0},
-	{"session_replication_role", "origin", nil, 0},
-	{"standard_conforming_strings", "on", nil, reported},
-	{"statement_timeout", "0", nil, 0},
-	{"synchronize_seqscans", "on", nil, 0},
-	{"synchronous_commit", "on", nil, 0},
-	{"transaction_deferrable", "off", nil, 0},
+	{"log_timezone", "UTC", nil, 0},
+	{"max_connections", "20", nil, 0}, // as DSQL shows, although far more can connect
+	{"max_index_keys", "256", nil, 0},
+	{"server_version_num", "160015", nil, 0},
+	{"timezone_abbreviations", "Default", nil, 0},
 	{"transaction_isolation", "repeatable read", nil, 0},
-	{"transform_null_equals", "off", nil, 0},
-	{"work_mem", "4MB", nil, 0},
-	{"xmloption", "content", nil, 0},
 }
 
 var parametersByName = func() map[string]*parameter {
@@ -125,9 +101,59 @@ var parametersByName = func() map[string]*parameter {
 }()
 
 // findParameter returns the parameter with that name, in any case, or nil.
-func findParameter(name string) *parameter { return parametersByName[strings.ToLower(name)] }
+func findParameter(name string) *parameter {
+	name = strings.ToLower(name)
+	if p := parametersByName[name]; p != nil || strings.Contains(name, ".") {
+		return p
+	}
+	if recorded := pgcatalog.Parameters()[name]; recorded != nil {
+		return &parameter{name: recorded.Name, initial: recorded.ShownDefault()}
+	}
+	return nil
+}
+
+// facts returns what pg_settings says of the parameter, whatever the session.
+func (p *parameter) facts() pgcatalog.Parameter {
+	facts := pgcatalog.Parameter{Name: p.name, Examinable: true, Category: "Customized Options", Context: "user", Type: "bool"}
+	if recorded := pgcatalog.Parameters()[strings.ToLower(p.name)]; recorded != nil {
+		facts = *recorded
+	}
+	if p.name == paramSuperuser {
+		facts.Context = "internal"
+	}
+	if facts.Unit == "" {
+		facts.Default = p.initial
+	}
+	return facts
+}
+
+// fixedReasons has the contexts in which a session cannot change a parameter.
+var fixedReasons = map[string]string{
+	"internal": "cannot be changed", "postmaster": "cannot be changed without restarting the server", "sighup": "cannot be changed now",
+	"backend": "cannot be set after connection start",
+}
+
+// mayReset fails for a parameter that PostgreSQL lets no session of a user's change.
+func (p *parameter) mayReset() error {
+	if p.assign != nil {
+		return nil
+	}
+	context := p.facts().Context
+	if strings.HasPrefix(context, "superuser") {
+		return pgerr.New(pgerrcode.InsufficientPrivilege, `permission denied to set parameter "%s"`, p.name)
+	}
+	if reason := fixedReasons[context]; reason != "" {
+		return pgerr.New(pgerrcode.CantChangeRuntimeParam, `parameter "%s" %s`, p.name, reason)
+	}
+	return nil
+}
+
+func isAuditParameter(name string) bool { return strings.HasPrefix(strings.ToLower(name), "dsql_audit.") }
 
 func unknownParameter(name string) error {
+	if isAuditParameter(name) {
+		return pgerr.NotImplemented("audit logging")
+	}
 	return pgerr.New(pgerrcode.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 }
 

@@ -8,8 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // Settings holds one session's parameters through its transactions.
@@ -40,7 +44,7 @@ func New(user *catalog.Role, values map[string]string) (*Settings, error) {
 			if name == "amzn_cluster_id" {
 				continue // PrivateLink's routing hint, which AWS's connectors may send
 			}
-			if strings.Contains(name, ".") {
+			if strings.Contains(name, ".") || findParameter(name) == nil {
 				return unknownParameter(name)
 			}
 			if err := s.assign(name, values[name]); err != nil {
@@ -116,6 +120,9 @@ func (t *Settings) Show(name string) (string, error) {
 		return value, nil
 	case p == nil:
 		return "", unknownParameter(name)
+	case parametersByName[strings.ToLower(name)] == nil && !p.facts().Examinable:
+		return "", pgerr.New(pgerrcode.InsufficientPrivilege, `permission denied to examine "%s"`, p.name).
+			WithDetail(`Only roles with privileges of the "pg_read_all_settings" role may examine this parameter.`)
 	case p.name == paramReadOnly:
 		return OnOff(t.ReadOnly), nil
 	}
@@ -132,10 +139,13 @@ func Spelling(name string) string {
 
 // All lists the built-in parameters in the order of SHOW ALL.
 func (t *Settings) All() (list []sysview.Setting) {
-	for _, key := range slices.Sorted(maps.Keys(parametersByName)) {
-		if p := parametersByName[key]; p.name != paramRole && p.name != paramAuthorization && p.name != "is_superuser" {
-			value, _ := t.Show(p.name) // only an unknown name fails
-			list = append(list, sysview.Setting{Name: p.name, Value: value, Reset: t.login.value(p), Settable: p.assign != nil})
+	names := slices.AppendSeq(slices.Collect(maps.Keys(parametersByName)), maps.Keys(pgcatalog.Parameters()))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		p := findParameter(name)
+		value, err := t.Show(name)
+		if err == nil && name != paramRole && name != paramAuthorization && name != paramSuperuser {
+			list = append(list, sysview.Setting{Parameter: p.facts(), Value: value, Reset: t.login.value(p)})
 		}
 	}
 	return list

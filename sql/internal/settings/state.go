@@ -99,6 +99,9 @@ func (s *State) assignAll(list []string) error {
 func Check(list []string) error { return initialState(0, "").assignAll(list) }
 
 func refuseParameter(name string) error {
+	if isAuditParameter(name) {
+		return unknownParameter(name)
+	}
 	if reservedParameter(name) {
 		return rules.ReservedSetting.Err(name).WithDetail(`"dsql" is a reserved prefix.`)
 	}
@@ -109,7 +112,7 @@ func reservedParameter(name string) bool { return strings.HasPrefix(strings.ToLo
 
 // IsCustom reports whether name is one that a client has made up.
 func IsCustom(name string) bool {
-	return strings.Contains(name, ".") && !reservedParameter(name)
+	return strings.Contains(name, ".") && !reservedParameter(name) && !isAuditParameter(name)
 }
 
 // reset gives a parameter the value that it had at login.
@@ -121,8 +124,8 @@ func (s *State) reset(name string, login *State) error {
 		return refuseParameter(name)
 	case p == nil:
 		return unknownParameter(name)
-	case p.traits&builtIn != 0:
-		return pgerr.New(pgerrcode.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, p.name)
+	case p.mayReset() != nil:
+		return p.mayReset()
 	case reservedParameter(name): // never given at login, but perhaps by ALTER SYSTEM
 		delete(s.values, p.name)
 	case p.assign != nil:

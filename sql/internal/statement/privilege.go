@@ -38,8 +38,8 @@ func (c *Context) firstLacking(s *plan.Statement) catalog.Object {
 }
 
 func permits(cat *catalog.Catalog, role catalog.OID, a plan.Access) bool {
-	if m := a.Object.Header(); m.Owner == catalog.SuperuserID || m.Owner == role && m.Grants == nil {
-		return true // everyone reads the system's tables, and the binder refuses writes
+	if m := a.Object.Header(); m.Grants == nil && (m.Owner == catalog.SuperuserID || m.Owner == role) {
+		return true // everyone reads most of the system's tables, and the binder refuses writes
 	}
 	held, _ := cat.Allowed(role, a.Object, 0)
 	for missing := a.Privileges &^ held; missing != 0; missing &= missing - 1 {

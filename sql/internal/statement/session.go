@@ -49,6 +49,7 @@ type Connection interface {
 	// Control runs BEGIN, COMMIT and ROLLBACK.
 	Control(*Context, *pg.TransactionStmt) (Tag, error)
 	DeallocateAll()
+	PreparedStatements() []sysview.Prepared
 }
 
 // Session is what lasts from one statement of a connection or a job to the next.
@@ -110,6 +111,17 @@ func (s *Session) Snapshot() storage.Reader { return s.Txn.Store }
 
 // Parameters implements sysview.Session.
 func (s *Session) Parameters() []sysview.Setting { return s.Settings.All() }
+
+// Show implements sysview.Session.
+func (s *Session) Show(name string) (string, error) { return s.Settings.Show(name) }
+
+// PreparedStatements implements sysview.Session. A job has none.
+func (s *Session) PreparedStatements() []sysview.Prepared {
+	if s.Conn == nil {
+		return nil
+	}
+	return s.Conn.PreparedStatements()
+}
 
 // Setting implements fn.Session.
 func (s *Session) Setting(name string) (string, bool) {

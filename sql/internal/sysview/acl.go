@@ -19,9 +19,12 @@ import (
 )
 
 func registerACLs(r *fn.Registry) {
-	addCatalog(r, 826, "pg_default_acl", derived(defaultACLRows))
+	addCatalog(r, pgDefaultACLID, "pg_default_acl", derived(defaultACLRows))
 	list := types.ACLItem.ArrayOf()
 	addStable(r, "acldefault", fn.Args(types.Char, types.Oid), list, aclDefault)
+	r.Scalar("makeaclitem", fn.Args(types.Oid, types.Oid, types.Text, types.Bool), types.ACLItem, makeACLItem).Volatility = catalog.Stable
+	addStable(r, "aclcontains", fn.Args(list, types.ACLItem), types.Bool, aclContains)
+	r.Operator("@>", fn.Args(list, types.ACLItem), types.Bool, aclContains).Volatility = catalog.Stable
 	addRows(r, "aclexplode", fn.Args(list), aclExplode)
 }
 
@@ -136,6 +139,24 @@ func databaseGrants(owner oid) []catalog.Grant {
 		{Grantor: owner, Privileges: temporary | connect},
 		{Grantee: owner, Grantor: owner, Privileges: catalog.Create | temporary | connect},
 	}
+}
+
+func makeACLItem(c fn.Call, args []types.Value) (types.Value, error) {
+	privileges, withOption, err := parsePrivileges(args[2].Str(), ^catalog.Privileges(0))
+	if withOption != 0 {
+		err = errPrivilegeType(args[2].Str())
+	}
+	g := catalog.Grant{Grantee: oidOf(args[0]), Grantor: oidOf(args[1]), Privileges: privileges, Grantable: choose(args[3].Bool(), privileges, 0)}
+	return types.NewString(string(aclItems(c.Catalog, []catalog.Grant{g}, 0)[0])), err
+}
+
+func aclContains(c fn.Call, args []types.Value) (types.Value, error) {
+	held, errHeld := aclExplode(c, args)
+	wanted, errWanted := aclExplode(c, []types.Value{types.NewList(types.ACLItem, args[1:2])})
+	lacking := slices.ContainsFunc(wanted, func(w explodedGrant) bool {
+		return !slices.Contains(held, w) && !slices.Contains(held, explodedGrant{w.Grantor, w.Grantee, w.PrivilegeType, true})
+	})
+	return types.NewBool(!lacking), cmp.Or(errHeld, errWanted)
 }
 
 type explodedGrant struct {

@@ -104,6 +104,9 @@ func attributeRow(cat *catalog.Catalog, o catalog.Object, number int, c catalog.
 	row.Attnotnull, row.Atthasdef = c.NotNull, c.Default != nil || c.Generated != nil
 	row.Attidentity, row.Attgenerated = char(c.Identity), choose[char](c.Generated != nil, "s", "")
 	row.Attacl = aclItems(cat, o.Header().Grants, number)
+	if _, isSystem := o.(*fn.SystemTable); isSystem && row.Attcollation != 0 {
+		row.Attcollation = cCollationID
+	}
 	if _, stored := o.(*catalog.Table); stored && layout.Storage == "x" && t != types.Bytea {
 		row.Attcompression = "l"
 	}

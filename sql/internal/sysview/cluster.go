@@ -18,6 +18,8 @@ import (
 const (
 	databaseID   oid = 5
 	tablespaceID oid = 1663
+	// extensionID is that of plpgsql, the only extension.
+	extensionID oid = 12756
 )
 
 func registerCluster(r *fn.Registry) {
@@ -25,11 +27,10 @@ func registerCluster(r *fn.Registry) {
 	addCatalog(r, 1213, "pg_tablespace", fixed(
 		pgTablespace{OID: tablespaceID, Spcname: "pg_default", Spcowner: catalog.SuperuserID},
 		pgTablespace{OID: 1664, Spcname: "pg_global", Spcowner: catalog.SuperuserID}))
-	addCatalog(r, 3079, "pg_extension", fixed(
-		pgExtension{OID: 12756, Extname: "plpgsql", Extowner: catalog.SuperuserID, Extnamespace: catalog.PgCatalogID, Extversion: "1.0"}))
+	addCatalog(r, pgExtensionID, "pg_extension", fixed(
+		pgExtension{OID: extensionID, Extname: "plpgsql", Extowner: catalog.SuperuserID, Extnamespace: catalog.PgCatalogID, Extversion: "1.0"}))
 
 	addStable(r, "version", nil, types.Text, constant(types.NewString("PostgreSQL 16")))
-	addVolatile(r, "pg_is_in_recovery", nil, types.Bool, constant(types.NewBool(false)))
 	addStable(r, "pg_tablespace_location", fn.Args(types.Oid), types.Text, constant(types.NewString("")))
 	addStable(r, "getdatabaseencoding", nil, types.Name, constant(types.NewString(encodings[utf8Encoding])))
 	addStable(r, "pg_encoding_to_char", fn.Args(types.Int4), types.Name, encodingToChar)

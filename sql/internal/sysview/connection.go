@@ -3,8 +3,8 @@ package sysview
 import (
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -17,6 +17,7 @@ import (
 
 func registerConnection(r *fn.Registry) {
 	addView(r, catalog.PgCatalogID, "pg_settings", live(settingRows))
+	addView(r, catalog.PgCatalogID, "pg_prepared_statements", live(preparedRows))
 	addStable(r, "current_setting", fn.Args(types.Text), types.Text, currentSetting)
 	addStable(r, "current_setting", fn.Args(types.Text, types.Bool), types.Text, currentSetting)
 	addVolatile(r, "set_config", fn.Args(types.Text, types.Text, types.Bool), types.Text, setConfig).CalledOnNull = true
@@ -27,6 +28,7 @@ func registerConnection(r *fn.Registry) {
 		})
 	}
 	addName("current_user", func(env *fn.Env) name { return roleName(env.Catalog, env.User) })
+	addName("getpgusername", func(env *fn.Env) name { return roleName(env.Catalog, env.User) })
 	addName("session_user", func(env *fn.Env) name { return roleName(env.Catalog, env.Session.Identity().SessionUser) })
 	addName("current_database", databaseName)
 	addName("current_schema", func(env *fn.Env) name { return append(schemaNames(env, slices.Values(env.SearchPath)), "")[0] })
@@ -70,28 +72,40 @@ type pgSettings struct {
 
 func settingRows(env *fn.Env) ([]pgSettings, error) {
 	return mapSlice(sessionOf(env).Parameters(), func(s Setting) pgSettings {
+		// A parameter that has a unit never changes, and pg_settings counts in that unit.
 		return pgSettings{
-			Name: s.Name, Setting: &s.Value, ShortDesc: s.Description, Context: choose(s.Settable, "user", "internal"),
-			Vartype: settingType(s.Reset), Source: choose(s.Value == s.Reset, "default", "session"), BootVal: &s.Reset, ResetVal: &s.Reset,
+			Name: s.Name, Setting: new(choose(s.Unit == "", s.Value, s.Default)), Unit: s.Unit, Category: s.Category, Context: s.Context,
+			Vartype: s.Type, Source: choose(s.Value == s.Reset, "default", "session"), MinVal: s.Min, MaxVal: s.Max, Enumvals: s.Choices,
+			BootVal: &s.Default, ResetVal: new(choose(s.Unit == "", s.Reset, s.Default)),
 		}
 	}), nil
 }
 
-func settingType(value string) string {
-	if _, err := strconv.Atoi(value); err == nil {
-		return "integer"
-	}
-	return choose(value == "on" || value == "off", "bool", "string")
+type pgPreparedStatements struct {
+	Name, Statement             string
+	PrepareTime                 time.Time
+	ParameterTypes, ResultTypes []regtype
+	FromSQL                     bool
+	GenericPlans, CustomPlans   int64
+}
+
+// preparedRows counts every plan as generic: none depends on the arguments.
+func preparedRows(env *fn.Env) ([]pgPreparedStatements, error) {
+	return mapSlice(sessionOf(env).PreparedStatements(), func(p Prepared) pgPreparedStatements {
+		return pgPreparedStatements{
+			Name: p.Name, Statement: p.Text, PrepareTime: p.Time, GenericPlans: p.Binds,
+			ParameterTypes: append([]regtype{}, mapSlice(p.Parameters, func(t *types.Type) regtype { return regtype(t.OID) })...),
+			ResultTypes:    mapSlice(p.Columns, func(c types.Field) regtype { return regtype(c.Type.OID) }),
+		}
+	}), nil
 }
 
 func currentSetting(c fn.Call, args []types.Value) (types.Value, error) {
-	if value, ok := c.Session.Setting(args[0].Str()); ok {
-		return types.NewString(value), nil
-	}
-	if len(args) > 1 && args[1].Bool() {
+	value, err := sessionOf(c.Env).Show(args[0].Str())
+	if len(args) > 1 && args[1].Bool() && pgerr.Is(err, pgerrcode.UndefinedObject) {
 		return types.Null, nil
 	}
-	return types.Null, pgerr.New(pgerrcode.UndefinedObject, `unrecognized configuration parameter "%s"`, args[0].Str())
+	return types.NewString(value), err
 }
 
 func setConfig(c fn.Call, args []types.Value) (types.Value, error) {

@@ -36,6 +36,7 @@ const (
 	normal    char = "n"
 	automatic char = "a"
 	internal  char = "i"
+	inExtension char = "e"
 )
 
 // dependencies collects the rows of pg_depend.
@@ -52,6 +53,9 @@ func dependRows(env *fn.Env) ([]pgDepend, error) {
 	}
 	for c := range constraints(env.Catalog) {
 		d.addConstraint(c)
+	}
+	for _, member := range extensionMembers(env) {
+		d.link(member, address{pgExtensionID, extensionID, 0}, inExtension)
 	}
 	return d.rows, nil
 }
@@ -153,15 +157,26 @@ type pgShdepend struct {
 
 // sharedDependRows ties objects to the roles that own them or hold privileges on them.
 func sharedDependRows(env *fn.Env) (rows []pgShdepend, _ error) {
-	for o := range catalog.All[catalog.Object](env.Catalog) {
-		m := o.Header()
-		if m.Owner > catalog.SuperuserID && kindOf(o) != kindIndex {
-			rows = append(rows, pgShdepend{databaseID, addressOf(o, 0), pgAuthidID, m.Owner, "o"})
-		}
-		for _, g := range m.Grants {
-			if g.Grantee != 0 && g.Grantee != m.Owner {
-				rows = append(rows, pgShdepend{databaseID, addressOf(o, g.Column), pgAuthidID, g.Grantee, "a"})
+	add := func(at address, owner oid, grants []catalog.Grant) {
+		first := len(rows)
+		rows = append(rows, pgShdepend{databaseID, at, pgAuthidID, owner, "o"})
+		for _, g := range grants {
+			at.Objsubid = int32(g.Column)
+			for _, role := range []oid{g.Grantee, g.Grantor} {
+				row := pgShdepend{databaseID, at, pgAuthidID, role, "a"}
+				if role != 0 && role != owner && !slices.Contains(rows[first:], row) {
+					rows = append(rows, row)
+				}
 			}
+		}
+	}
+	for o := range catalog.All[catalog.Object](env.Catalog) {
+		if role, ok := o.(*catalog.Role); ok {
+			for _, d := range role.Defaults {
+				add(address{pgDefaultACLID, d.ID, 0}, role.ID, d.Grants)
+			}
+		} else if m := o.Header(); m.Owner > catalog.SuperuserID && kindOf(o) != kindIndex {
+			add(addressOf(o, 0), m.Owner, m.Grants)
 		}
 	}
 	return rows, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -23,17 +24,39 @@ const (
 	tableMethodID oid = 2
 	indexMethodID oid = 403
 
+	tableHandlerID regproc = 3
+	indexHandlerID regproc = 330
+
 	indexMethod = "btree_index"
 )
 
 func registerIndexes(r *fn.Registry) {
 	addCatalog(r, 2610, "pg_index", derived(indexRows))
 	addView(r, catalog.PgCatalogID, "pg_indexes", derived(indexesRows))
-	addCatalog(r, 2601, "pg_am", fixed(pgAm{tableMethodID, "btree_table", 0, "t"}, pgAm{indexMethodID, indexMethod, 0, "i"}))
+	addCatalog(r, 2601, "pg_am", fixed(pgAm{tableMethodID, "btree_table", tableHandlerID, "t"}, pgAm{indexMethodID, indexMethod, indexHandlerID, "i"}))
 
 	addStable(r, "pg_get_indexdef", fn.Args(types.Oid), types.Text, getIndexDef)
 	addStable(r, "pg_get_indexdef", fn.Args(types.Oid, types.Int4, types.Bool), types.Text, getIndexDef)
 	addStable(r, "pg_index_column_has_property", fn.Args(types.RegClass, types.Int4, types.Text), types.Bool, indexColumnHasProperty)
+	addStable(r, "pg_index_has_property", fn.Args(types.RegClass, types.Text), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+		exists := catalog.Get[*catalog.Index](c.Catalog, oidOf(args[0])) != nil
+		return property(choose(exists, indexProperties, nil), args[1]), nil
+	})
+	addStable(r, "pg_indexam_has_property", fn.Args(types.Oid, types.Text), types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
+		return property(choose(oidOf(args[0]) == indexMethodID, methodProperties, nil), args[1]), nil
+	})
+}
+
+// The properties of an index and of its method are those of PostgreSQL's btree.
+var (
+	indexProperties  = map[string]bool{"clusterable": true, "index_scan": true, "bitmap_scan": true, "backward_scan": true}
+	methodProperties = map[string]bool{"can_order": true, "can_unique": true, "can_multi_col": true, "can_exclude": true, "can_include": true}
+)
+
+// property returns NULL for a name that is not among the properties.
+func property(properties map[string]bool, name types.Value) types.Value {
+	has, known := properties[strings.ToLower(name.Str())]
+	return choose(known, types.NewBool(has), types.Null)
 }
 
 type pgAm struct {
@@ -137,7 +160,7 @@ func indexRows(env *fn.Env) (rows []pgIndex, _ error) {
 			Indimmediate: true, Indisimmediate: true, Indisvalid: x.Valid, Indisready: true, Indislive: true,
 			Indkey:       mapSlice(keys, func(k catalog.IndexKey) int16 { return choose(k.Expr == nil, int16(k.Column+1), 0) }),
 			Indcollation: mapSlice(x.Keys, func(k catalog.IndexKey) oid { return collation(k.Type.Type()) }),
-			Indclass:     mapSlice(x.Keys, func(k catalog.IndexKey) oid { return opclassOf(k.Type.Type()) }),
+			Indclass:     mapSlice(x.Keys, func(k catalog.IndexKey) oid { return pgcatalog.DefaultOpclass(k.Type.Type()) }),
 			Indoption:    mapSlice(x.Keys, func(k catalog.IndexKey) int16 { return choose[int16](k.NullsFirst, nullsFirst, 0) }),
 			Indexprs:     keyExpressions(x.Keys).tree(),
 			Indpred:      stored(bind.IndexPredicate, nil, x.Predicate).tree(),
@@ -230,6 +253,5 @@ func indexColumnHasProperty(c fn.Call, args []types.Value) (types.Value, error) 
 			"orderable": true, "search_array": true, "search_nulls": true,
 		})
 	}
-	has, known := properties[strings.ToLower(args[2].Str())]
-	return choose(known, types.NewBool(has), types.Null), nil
+	return property(properties, args[2]), nil
 }

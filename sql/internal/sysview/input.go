@@ -1,6 +1,8 @@
 package sysview
 
 import (
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
@@ -31,10 +33,19 @@ func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
 	if _, err = field.Parse(text, env.Format); err == nil && max(ref.Domain, ref.RowOf) != 0 {
 		err = checkDomain(env, text, ref)
 	}
+	if isHardError(err) && (field.Type == types.RegType || !pgerr.Is(err, pgerrcode.SyntaxError)) {
+		return nil, err
+	}
 	if err != nil {
 		return pgerr.From(err), nil
 	}
 	return nil, nil
+}
+
+// isHardError reports whether err is more than a verdict on an input: a gap of
+// ours, a name that may not be looked up, or a type's name that does not parse.
+func isHardError(err error) bool {
+	return pgerr.Is(err, pgerrcode.FeatureNotSupported) || pgerr.Is(err, pgerrcode.InsufficientPrivilege) || pgerr.Is(err, pgerrcode.SyntaxError)
 }
 
 // checkDomain tries text as the default of a column of the domain, or of a row type

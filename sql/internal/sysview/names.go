@@ -1,12 +1,9 @@
 package sysview
 
 import (
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -19,7 +16,7 @@ func registerNames(r *fn.Registry) {
 	addVisibility(r, "type", pgTypeID)
 	addVisibility(r, "function", pgProcID)
 	addVisibility(r, "statistics_obj", pgStatisticExtID)
-	for _, kind := range []string{"collation", "operator", "opclass", "opfamily"} {
+	for _, kind := range []string{"collation", "operator", "opclass", "opfamily", "conversion"} {
 		addBuiltinVisibility(r, kind)
 	}
 }
@@ -28,7 +25,7 @@ func registerNames(r *fn.Registry) {
 // or the name may not be looked up.
 func toReg(c fn.Call, args []types.Value) (types.Value, error) {
 	v, err := c.ResultType.ParseText(args[0].Str(), c.Format)
-	if err == nil || pgerr.Is(err, pgerrcode.SyntaxError) || pgerr.Is(err, pgerrcode.FeatureNotSupported) || pgerr.Is(err, pgerrcode.InsufficientPrivilege) {
+	if err == nil || isHardError(err) {
 		return v, err
 	}
 	return types.Null, nil

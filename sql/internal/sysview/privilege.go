@@ -44,6 +44,10 @@ func registerPrivilegeTests(r *fn.Registry) {
 		{"has_function_privilege", catalog.Execute, findByReg(types.RegProcedure, pgProcID), noColumn},
 		{"has_type_privilege", catalog.Usage, findByReg(types.RegType, pgTypeID), noColumn},
 		{"has_database_privilege", catalog.Create | temporary | connect, findDatabaseArg, noColumn},
+		{"has_language_privilege", catalog.Usage, findListed("language", "pg_language", true), noColumn},
+		{"has_tablespace_privilege", catalog.Create, findListed("tablespace", "pg_tablespace", false), noColumn},
+		{"has_server_privilege", catalog.Usage, findListed("server", "pg_foreign_server", false), noColumn},
+		{"has_foreign_data_wrapper_privilege", catalog.Usage, findListed("foreign-data wrapper", "pg_foreign_data_wrapper", false), noColumn},
 	} {
 		columns := choose(test.columns == oneColumn, [][]*types.Type{{types.Text}, {types.Int2}}, [][]*types.Type{nil})
 		for _, role := range roleArgs {
@@ -100,6 +104,9 @@ func (t privilegeTest) eval(at int) fn.Eval {
 // columnsOf returns the numbers of the columns to test, or nil for an unknown one.
 func (t privilegeTest) columnsOf(c fn.Call, o catalog.Object, column types.Value, byName bool) ([]int, error) {
 	if t.columns == oneColumn && byName {
+		if slices.ContainsFunc(resolve.Columns(o), func(a catalog.Column) bool { return a.Dropped && a.Name == column.Str() }) {
+			return nil, nil
+		}
 		number, err := findColumn(c.Catalog, o, column.Str())
 		return choose(err == nil, []int{number}, nil), err
 	}
@@ -121,6 +128,7 @@ func parsePrivileges(list string, applicable catalog.Privileges) (plain, withOpt
 		word, option := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(item)), " WITH GRANT OPTION")
 		bit := slices.Index(privilegeWords, choose(word == "TEMP", "TEMPORARY", word))
 		switch {
+		case word == "RULE" && applicable&catalog.Trigger != 0: // Nobody has this privilege of old versions.
 		case bit < 0 || applicable>>bit&1 == 0:
 			return 0, 0, errPrivilegeType(item)
 		case option:
@@ -185,6 +193,23 @@ func findDatabaseArg(c fn.Call, v types.Value, byName bool) (catalog.Object, err
 		return nil, err
 	}
 	return &catalog.Meta{Owner: catalog.AdminID, Grants: databaseGrants(catalog.AdminID)}, nil
+}
+
+// findListed finds a row of a catalog that starts with an oid and a name, and to
+// which users can add nothing. Either everyone may use such an object, or nobody.
+func findListed(kind, catalogName string, public bool) func(fn.Call, types.Value, bool) (catalog.Object, error) {
+	return func(c fn.Call, v types.Value, byName bool) (found catalog.Object, err error) {
+		err = c.Registry.Table(catalog.PgCatalogID, catalogName).Rows(c.Env, func(row []types.Value) error {
+			if byName && row[1].Str() == v.Str() || !byName && row[0].Int() == v.Int() {
+				found = &catalog.Meta{Owner: catalog.SuperuserID, Grants: []catalog.Grant{{Privileges: choose(public, catalog.Usage, 0)}}}
+			}
+			return nil
+		})
+		if err == nil && found == nil && byName {
+			err = pgerr.New(pgerrcode.UndefinedObject, `%s "%s" does not exist`, kind, v.Str())
+		}
+		return found, err
+	}
 }
 
 func hasRole(c fn.Call, args []types.Value) (_ types.Value, err error) {

@@ -14,15 +14,17 @@ import (
 )
 
 // builtinOnly are the catalogs to which a user of DSQL can add nothing.
-var builtinOnly = []string{"pg_aggregate", "pg_cast", "pg_operator", "pg_range"}
+var builtinOnly = []string{
+"pg_aggregate", "pg_amop", "pg_amproc", "pg_cast", "pg_conversion", "pg_opclass", "pg_operator", "pg_opfamily", "pg_range",
+}
 
 // emptyRelations have no rows here. Most describe what DSQL lacks, such as
 // triggers, and tools join them all the same.
 var emptyRelations = strings.Fields(`
-	pg_amop pg_amproc pg_available_extension_versions pg_available_extensions pg_backend_memory_contexts pg_conversion
-	pg_cursors pg_enum pg_event_trigger pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits pg_init_privs
+	pg_available_extension_versions pg_available_extensions pg_backend_memory_contexts
+	pg_cursors pg_enum pg_event_trigger pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits
 	pg_largeobject pg_largeobject_metadata pg_locks pg_matviews pg_parameter_acl pg_partitioned_table pg_policies pg_policy
-	pg_prepared_statements pg_prepared_xacts pg_publication pg_publication_namespace pg_publication_rel pg_publication_tables
+	pg_prepared_xacts pg_publication pg_publication_namespace pg_publication_rel pg_publication_tables
 	pg_replication_origin pg_replication_origin_status pg_replication_slots pg_rules pg_seclabel pg_seclabels
 	pg_shmem_allocations pg_shseclabel pg_stat_activity pg_stat_gssapi pg_stat_progress_analyze pg_stat_progress_basebackup
 	pg_stat_progress_cluster pg_stat_progress_copy pg_stat_progress_create_index pg_stat_progress_vacuum pg_stat_replication
@@ -36,10 +38,11 @@ var emptyRelations = strings.Fields(`
 	user_mapping_options user_mappings`)
 
 // registerRecorded adds each of PostgreSQL's tables and views that is not
-// registered yet. Reading one for which we have no rows is a gap.
+// registered yet, and says who may read each. Reading one for which we have no rows is a gap.
 func registerRecorded(r *fn.Registry) {
 	for _, relation := range pgcatalog.Relations() {
-		if r.Table(relation.Schema, relation.Name) != nil {
+		if t := r.Table(relation.Schema, relation.Name); t != nil {
+			t.Grants = relation.Grants
 			continue
 		}
 		s := source{columns: relation.Columns()}

@@ -26,16 +26,10 @@ func registerRelations(r *fn.Registry) {
 	addStable(r, "pg_get_ruledef", fn.Args(types.Oid, types.Bool), types.Text, getRuleDef)
 	addStable(r, "pg_relation_is_updatable", fn.Args(types.RegClass, types.Bool), types.Int4, relationIsUpdatable)
 	addStable(r, "pg_relation_is_publishable", fn.Args(types.RegClass), types.Bool, relationIsPublishable)
-
-	// DSQL has no triggers, partitions or row security, so no oid names one.
-	addStable(r, "pg_get_triggerdef", fn.Args(types.Oid), types.Text, constant(types.Null))
-	addStable(r, "pg_get_triggerdef", fn.Args(types.Oid, types.Bool), types.Text, constant(types.Null))
-	addStable(r, "pg_get_partkeydef", fn.Args(types.Oid), types.Text, constant(types.Null))
-	addStable(r, "pg_get_partition_constraintdef", fn.Args(types.Oid), types.Text, constant(types.Null))
-	addStable(r, "pg_partition_root", fn.Args(types.RegClass), types.RegClass, constant(types.Null))
-	addStable(r, "row_security_active", fn.Args(types.Oid), types.Bool, constant(types.NewBool(false)))
-	addRows(r, "pg_partition_ancestors", fn.Args(types.RegClass), func(fn.Call, []types.Value) ([]struct{ Relid regclass }, error) {
-		return nil, nil
+	addStable(r, "pg_column_is_updatable", fn.Args(types.RegClass, types.Int2, types.Bool), types.Bool, columnIsUpdatable)
+	addStable(r, "pg_relation_filenode", fn.Args(types.RegClass), types.Oid, func(c fn.Call, args []types.Value) (types.Value, error) {
+		kind := kindOf(resolve.Object(c.Env, oidOf(args[0])))
+		return choose(kind == "" || kind == kindView, types.Null, args[0]), nil
 	})
 }
 
@@ -278,6 +272,11 @@ func relationIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {
 	const update, insert, remove = 4, 8, 16
 	updatable := isUpdatable(c.Env, resolve.Object(c.Env, oidOf(args[0])))
 	return types.NewInt(choose[int64](updatable, update|insert|remove, 0)), nil
+}
+
+func columnIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {
+	o, number := resolve.Object(c.Env, oidOf(args[0])), int(args[1].Int())
+	return types.NewBool(number > 0 && isUpdatable(c.Env, o)), nil
 }
 
 func relationIsPublishable(c fn.Call, args []types.Value) (types.Value, error) {

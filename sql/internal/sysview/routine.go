@@ -16,7 +16,9 @@ import (
 
 const (
 	internalLanguageID oid = 12
+	cLanguageID oid = 13
 	sqlLanguageID      oid = 14
+	plpgsqlLanguageID oid = 12760
 )
 
 func registerRoutines(r *fn.Registry) {
@@ -25,10 +27,14 @@ func registerRoutines(r *fn.Registry) {
 	r.Scalar("nameconcatoid", fn.Args(types.Name, types.Oid), types.Name, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return types.NewString(string(nameWithOID(args[0].Str(), oidOf(args[1])))), nil
 	})
-	addCatalog(r, 2612, "pg_language", fixed(
-		pgLanguage{OID: internalLanguageID, Lanname: "internal", Lanowner: catalog.SuperuserID},
-		pgLanguage{OID: sqlLanguageID, Lanname: "sql", Lanowner: catalog.SuperuserID, Lanpltrusted: true},
-		pgLanguage{OID: 12760, Lanname: "plpgsql", Lanowner: catalog.SuperuserID, Lanispl: true, Lanpltrusted: true}))
+	addCatalog(r, pgLanguageID, "pg_language", fixed(languages...))
+}
+
+var languages = []pgLanguage{
+	{OID: internalLanguageID, Lanname: "internal", Lanowner: catalog.SuperuserID, Lanvalidator: 2246},
+	{OID: cLanguageID, Lanname: "c", Lanowner: catalog.SuperuserID, Lanvalidator: 2247},
+	{OID: sqlLanguageID, Lanname: "sql", Lanowner: catalog.SuperuserID, Lanpltrusted: true, Lanvalidator: 2248},
+	{OID: plpgsqlLanguageID, Lanname: "plpgsql", Lanowner: catalog.SuperuserID, Lanispl: true, Lanpltrusted: true},
 }
 
 type pgLanguage struct {
@@ -64,15 +70,23 @@ func findRoutine(env *fn.Env, id oid) (routine, bool) {
 
 func plainType(t *types.Type) catalog.TypeRef { return catalog.TypeOf(t, types.NoTypmod) }
 
-// kind returns pg_proc.prokind.
-func (r routine) kind() char {
-	if builtin := pgcatalog.Functions().ByOID[r.ID]; builtin != nil {
-		return char(builtin.Kind)
+// traits returns the recorded traits of one of PostgreSQL's routines, and the defaults of any other.
+func (r routine) traits() pgcatalog.Traits {
+	if r.isBuiltin() && r.Schema != catalog.SysID {
+		return pgcatalog.Functions().ByOID[r.ID].Traits
 	}
-	return choose[char](r.Procedure, "p", "f")
+	return pgcatalog.Traits{
+		Kind: choose(r.Procedure, "p", "f"), ParallelSafety: "u", LanguageID: choose(r.isBuiltin(), internalLanguageID, sqlLanguageID),
+		Cost: 100, Rows: choose(r.ReturnsSet, 1000, 0),
+	}
 }
 
-func (r routine) language() string { return choose(r.isBuiltin(), "internal", "sql") }
+func (r routine) kind() char { return char(r.traits().Kind) }
+
+func (r routine) language() string {
+	id := r.traits().LanguageID
+	return string(languages[slices.IndexFunc(languages, func(l pgLanguage) bool { return l.OID == id })].Lanname)
+}
 
 // source returns the body that was given as a string.
 func (r routine) source() string { return when(!r.Standard, r.Body.SQL) }
@@ -112,16 +126,15 @@ func postgresProcRows() [][]types.Value {
 
 func describeRoutines(cat *catalog.Catalog, list []routine) []pgProc {
 	return mapSlice(list, func(r routine) pgProc {
-		user := !r.isBuiltin()
+		traits := r.traits()
 		row := pgProc{
-			OID: r.ID, Proname: name(r.Name), Pronamespace: r.Schema, Proowner: r.Owner,
-			Prolang: choose(user, sqlLanguageID, internalLanguageID), Procost: choose[float32](user, 100, 1),
-			Prorows: choose[float32](r.ReturnsSet, 1000, 0), Prokind: r.kind(), Prosecdef: r.SecurityDefiner,
-			Proisstrict: r.Strict, Proretset: r.ReturnsSet, Provolatile: char("isv"[r.Volatility]),
-			Proparallel: choose[char](user, "u", "s"), Prorettype: resolve.TypeID(cat, r.Result),
+			OID: r.ID, Proname: name(r.Name), Pronamespace: r.Schema, Proowner: r.Owner, Prolang: traits.LanguageID,
+			Procost: float32(traits.Cost), Prorows: float32(traits.Rows), Prosupport: regproc(traits.Support), Prokind: char(traits.Kind),
+			Prosecdef: r.SecurityDefiner, Proleakproof: traits.Leakproof, Proisstrict: r.Strict, Proretset: r.ReturnsSet,
+			Provolatile: char("isv"[r.Volatility]), Proparallel: char(traits.ParallelSafety), Prorettype: resolve.TypeID(cat, r.Result),
 			Prosrc: new(r.source()), Prosqlbody: nodeTree(when(r.Standard, r.Body.SQL)), Proconfig: r.Settings,
 		}
-		if user {
+		if r.Grants != nil {
 			row.Proacl = aclOf(cat, r.Function)
 		}
 		row.setParams(cat, r.Params)
@@ -137,7 +150,7 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 			row.Proargtypes = append(row.Proargtypes, typeID(p))
 		}
 		if p.Mode == catalog.ParamVariadic {
-			row.Provariadic = cmp.Or(resolve.BaseType(p.Type).Elem, resolve.BaseType(p.Type)).OID
+			row.Provariadic = variadicElement(resolve.BaseType(p.Type)).OID
 		}
 	}
 	defaults := stored(bind.Default, nil, mapSlice(params, func(p catalog.Param) *catalog.Expr { return p.Default })...)
@@ -149,6 +162,16 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 	if slices.ContainsFunc(params, func(p catalog.Param) bool { return p.Name != "" }) {
 		row.Proargnames = mapSlice(params, func(p catalog.Param) string { return p.Name })
 	}
+}
+
+func variadicElement(t *types.Type) *types.Type {
+	switch t {
+	case types.AnyArray:
+		return types.AnyElement
+	case types.AnyCompatibleArray:
+		return types.AnyCompatible
+	}
+	return cmp.Or(t.Elem, t)
 }
 
 func oidVectorTypes(c fn.Call, args []types.Value) (types.Value, error) {

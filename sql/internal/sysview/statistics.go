@@ -17,6 +17,7 @@ func registerStatistics(r *fn.Registry) {
 	addCatalog(r, pgStatisticExtID, "pg_statistic_ext", derived(statisticsRows))
 	addStable(r, "pg_get_statisticsobjdef", fn.Args(types.Oid), types.Text, getStatisticsDef(true))
 	addStable(r, "pg_get_statisticsobjdef_columns", fn.Args(types.Oid), types.Text, getStatisticsDef(false))
+	addStable(r, "pg_get_statisticsobjdef_expressions", fn.Args(types.Oid), types.Text.ArrayOf(), getStatisticsExpressions)
 }
 
 type pgStatisticExt struct {
@@ -87,4 +88,22 @@ func getStatisticsDef(whole bool) fn.Eval {
 		}
 		return types.NewString(text), err
 	}
+}
+
+func getStatisticsExpressions(c fn.Call, args []types.Value) (types.Value, error) {
+	s := catalog.Get[*catalog.Statistics](c.Catalog, oidOf(args[0]))
+	if s == nil {
+		return types.Null, nil
+	}
+	var texts []string
+	for _, key := range s.Keys {
+		text, err := keyExpressions([]catalog.IndexKey{key}).print(c.Env, catalog.Get[*catalog.Table](c.Catalog, s.Table), false)
+		if err != nil {
+			return types.Null, err
+		}
+		if text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return choose(texts == nil, types.Null, textList(types.Text, texts)), nil
 }

@@ -4,8 +4,12 @@
 package sysview
 
 import (
+	"time"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
+	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -13,7 +17,8 @@ import (
 func Register(r *fn.Registry) {
 	for _, register := range []func(*fn.Registry){
 		registerRelations, registerAttributes, registerIndexes, registerConstraints, registerSequences,
-		registerTypes, registerRoutines, registerRoutineText, registerOperators, registerStatistics,
+		registerTypes, registerRoutines, registerRoutineText, registerAddresses, registerAbsent, registerInitialPrivileges,
+registerStatistics,
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
 		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerTextSearch, registerInputTests,
 		registerStandardTables, registerStandardTypes, registerStandardConstraints,
@@ -32,6 +37,9 @@ const (
 	pgAttrdefID      oid = 2604
 	pgConstraintID   oid = 2606
 	pgNamespaceID    oid = 2615
+	pgLanguageID oid = 2612
+	pgExtensionID oid = 3079
+	pgDefaultACLID oid = 826
 	pgRewriteID      oid = 2618
 	pgStatisticExtID oid = 3381
 )
@@ -57,6 +65,8 @@ func classOf(o catalog.Object) oid {
 // a relation's column, or with number 0 a view's rule.
 func partID(relation oid, number int) oid { return 1<<31 | relation<<11 | oid(number) }
 
+func splitPartID(id oid) (relation oid, number int) { return id &^ (1 << 31) >> 11, int(id % (1 << 11)) }
+
 // Session is what this package asks of a connection besides [fn.Session]. The
 // value in [fn.Env.Session] must implement both.
 type Session interface {
@@ -66,14 +76,28 @@ type Session interface {
 	SequenceState(*catalog.Sequence) catalog.SequenceState
 	// Parameters lists what SHOW ALL does.
 	Parameters() []Setting
+	// Show returns one parameter as SHOW does.
+	Show(name string) (string, error)
+	// PreparedStatements lists the connection's named statements.
+	PreparedStatements() []Prepared
 }
 
 // Setting is a configuration parameter.
 type Setting struct {
+	pgcatalog.Parameter
 	// Value is as SHOW prints it, and Reset is what RESET would make it.
-	Name, Value, Reset, Description string
-	// Settable says whether SET may change it.
-	Settable bool
+	Value, Reset string
+}
+
+// Prepared is a named prepared statement.
+type Prepared struct {
+	Name, Text string
+	Time       time.Time
+	Parameters []*types.Type
+	// Columns is nil if the statement returns no rows.
+	Columns []types.Field
+	// Binds counts the times that it was given arguments.
+	Binds int64
 }
 
 func sessionOf(env *fn.Env) Session { return env.Session.(Session) }

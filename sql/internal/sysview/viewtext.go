@@ -14,6 +14,9 @@ import (
 // viewText returns the query of a view, or "" for another object. Tools cut off
 // the semicolon that PostgreSQL ends it with.
 func viewText(printer deparse.Printer, o catalog.Object) (string, error) {
+	if v, ok := o.(*fn.SystemTable); ok && v.IsView {
+		return systemViewText(v), nil
+	}
 	v, ok := o.(*catalog.View)
 	if !ok {
 		return "", nil

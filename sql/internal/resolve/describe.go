@@ -1,0 +1,48 @@
+package resolve
+
+import (
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+)
+
+// Kind returns the word for o in messages.
+func Kind(o catalog.Object) string {
+	switch o := o.(type) {
+	case *catalog.Schema:
+		return "schema"
+	case *catalog.Role:
+		return "role"
+	case *catalog.Index:
+		return "index"
+	case *catalog.View:
+		return "view"
+	case *catalog.Sequence:
+		return "sequence"
+	case *catalog.Domain:
+		return "type"
+	case *catalog.Function:
+		return "function"
+	case *catalog.Statistics:
+		return "statistics object"
+	case *fn.SystemTable:
+		if o.IsView {
+			return "view"
+		}
+	}
+	return "table"
+}
+
+// Describe names an object with its kind, or with a number above 0 one of its columns.
+func Describe(env *fn.Env, o catalog.Object, column int) string {
+	name := ShortName(env, o)
+	switch o := o.(type) {
+	case *catalog.Schema, *catalog.Role:
+		name = o.Header().Name
+	case *catalog.Function:
+		name += "(" + regNames{env}.inputList(o) + ")"
+	}
+	if column > 0 {
+		return "column " + Columns(o)[column-1].Name + " of " + Kind(o) + " " + name
+	}
+	return Kind(o) + " " + name
+}

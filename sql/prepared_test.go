@@ -1,0 +1,45 @@
+package sql_test
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/dsql-local/dsql-local/internal/testserver"
+)
+
+func TestPreparedStatementsAreListed(t *testing.T) {
+	url := testserver.Start(t)
+	conn, other := testserver.Connect(t, url), testserver.Connect(t, url)
+	for name, text := range map[string]string{"add": "SELECT $1::int + 1, 'a'", "end": "COMMIT"} {
+		if _, err := conn.Prepare(t.Context(), name, text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := conn.Exec(t.Context(), "add", 1); err != nil {
+		t.Fatal(err)
+	}
+	const query = `SELECT coalesce(string_agg(concat_ws(' ', name, statement, parameter_types, result_types, from_sql,
+		generic_plans + custom_plans, prepare_time <= now()), '; ' ORDER BY name), '') FROM pg_prepared_statements`
+	for conn, want := range map[*pgx.Conn]string{
+		conn:  "add SELECT $1::int + 1, 'a' {integer} {integer,text} f 1 t; end COMMIT {} f 0 t",
+		other: "",
+	} {
+		var got string
+		if err := conn.QueryRow(t.Context(), query, pgx.QueryExecModeExec).Scan(&got); err != nil || got != want {
+			t.Errorf("got %q (%v), want %q", got, err, want)
+		}
+	}
+}
+
+// For {? = call f(?)}, JDBC passes a void parameter in the place of the result.
+func TestVoidParameterIsNoArgument(t *testing.T) {
+	conn := testserver.Connect(t, testserver.Start(t))
+	const voidOID = 2278
+	result := conn.PgConn().ExecParams(t.Context(), "select * from upper($1, $2) as result",
+		[][]byte{[]byte("null"), []byte("a")}, []uint32{voidOID, pgtype.TextOID}, nil, nil).Read()
+	if result.Err != nil || string(result.Rows[0][0]) != "A" {
+		t.Errorf("got %q (%v), want A", result.Rows, result.Err)
+	}
+}
