@@ -66,14 +66,14 @@ func (c *conn) askPassword() ([]byte, error) {
 		return nil, protocolViolation("expected password response, got message type %d", header[0])
 	}
 	length := binary.BigEndian.Uint32(header[1:])
-	if length <= 4 || length > maxPasswordLength {
-		return nil, protocolViolation("invalid password packet size")
+	if length < 4 || length > maxPasswordLength {
+		return nil, errMessageLength
 	}
 	body := make([]byte, length-4)
 	if _, err := io.ReadFull(c.in, body); err != nil {
 		return nil, err
 	}
-	if bytes.IndexByte(body, 0) != len(body)-1 {
+	if len(body) == 0 || bytes.IndexByte(body, 0) != len(body)-1 {
 		return nil, protocolViolation("invalid password packet size")
 	}
 	return body[:len(body)-1], nil

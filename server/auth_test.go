@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/server"
 )
 
@@ -174,6 +175,33 @@ func TestStartupPacketLimit(t *testing.T) {
 	if e, ok := msg.(*pgproto3.ErrorResponse); !ok || e.Code != "08P01" || e.Message != "invalid length of startup packet" || !sessionDetail.MatchString(e.Detail) {
 		t.Errorf("got %+v, %v", msg, err)
 	}
+}
+
+// These are the answers of a cluster.
+func TestImpossibleLengths(t *testing.T) {
+	wantError := func(options server.Options, greeting, bytes, want string) {
+		t.Helper()
+		c := dial(t, start(t, options).URL())
+		if greeting != "" {
+			c.send(c.startup())
+			c.expect(greeting)
+		}
+		c.write([]byte(bytes))
+		for {
+			msg, err := c.wire.Receive()
+			refusal, refused := msg.(*pgproto3.ErrorResponse)
+			if refused && refusal.Message != want || err != nil && want != "" {
+				t.Errorf("%q: got %+v (%v), want %q", bytes, msg, err, want)
+			}
+			if refused || err != nil {
+				return
+			}
+		}
+	}
+	wantError(server.Options{}, "AuthenticationOk", "Q\x00\x00\x00\x03", "invalid message length")
+	wantError(server.Options{Password: "a"}, "AuthenticationCleartextPassword", "p\x00\x01\x00\x00", "invalid message length")
+	wantError(server.Options{RequireToken: true}, "", "\x00\x01\x00\x00", rules.NoTLS.Message)
+	wantError(server.Options{}, "", "\x00\x00\x00\x07", "")
 }
 
 func TestSecretsStayOutOfTheLog(t *testing.T) {

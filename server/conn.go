@@ -120,11 +120,16 @@ func (c *conn) serveMessage() error {
 	return c.out.flushIfFull()
 }
 
+var errMessageLength = protocolViolation("invalid message length")
+
 // receive returns the next message, which is valid until the one after it.
 // Its errors are fatal.
 func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 	var msg pgproto3.FrontendMessage
 	size, err := c.in.peekSize()
+	if err == nil && size < headerSize {
+		return nil, errMessageLength
+	}
 	if err == nil {
 		c.message.N = int64(size)
 		msg, err = c.decoder.Receive()

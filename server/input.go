@@ -84,8 +84,9 @@ func (in *input) peekSize() (int, error) {
 	return messageSize(in.ahead), nil
 }
 
+// messageSize returns less than headerSize for a length that no message can have.
 func messageSize(header []byte) int {
-	return max(1+int(int32(binary.BigEndian.Uint32(header[1:]))), headerSize)
+	return 1 + int(int32(binary.BigEndian.Uint32(header[1:])))
 }
 
 // begin marks the start of work on a message, and returns the context that a
@@ -236,7 +237,7 @@ func holdsStatement(messages []byte) bool {
 		if messages[0] == 'Q' || messages[0] == 'E' {
 			return true
 		}
-		messages = messages[min(messageSize(messages), len(messages)):]
+		messages = messages[min(max(messageSize(messages), headerSize), len(messages)):]
 	}
 	return false
 }

@@ -89,7 +89,7 @@ func (c *conn) logRefusal(err error) error {
 // pass for part of the TLS that follows.
 func (c *conn) negotiate() (map[string]string, error) {
 	for {
-		packet, err := readPacket(c.in)
+		packet, err := c.readPacket()
 		if err != nil {
 			return nil, err
 		}
@@ -111,17 +111,22 @@ func (c *conn) negotiate() (map[string]string, error) {
 }
 
 // readPacket reads a message of the start-up phase, which has no type byte.
-func readPacket(r io.Reader) ([]byte, error) {
+func (c *conn) readPacket() ([]byte, error) {
 	var header [4]byte
-	if _, err := io.ReadFull(r, header[:]); err != nil {
+	if _, err := io.ReadFull(c.in, header[:]); err != nil {
 		return nil, err
 	}
 	length := binary.BigEndian.Uint32(header[:])
-	if length < 8 || length >= maxStartupLength {
+	switch isPlain := c.secure() == nil; {
+	case length < 8 && isPlain:
+		return nil, io.EOF // DSQL hangs up in silence.
+	case length >= maxStartupLength && isPlain && c.server.options.RequireToken:
+		return nil, rules.NoTLS.Err()
+	case length < 8 || length >= maxStartupLength:
 		return nil, protocolViolation("invalid length of startup packet")
 	}
 	packet := make([]byte, length-4)
-	_, err := io.ReadFull(r, packet)
+	_, err := io.ReadFull(c.in, packet)
 	return packet, err
 }
 

@@ -1,6 +1,8 @@
 package types
 
 import (
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -37,6 +39,24 @@ func (c vectorCodec) appendText(dst []byte, v Value, f *Format) []byte {
 		dst = c.elem.AppendText(dst, e, f)
 	}
 	return dst
+}
+
+// compare puts a shorter oidvector first. It ignores the bounds, which differ in one
+// that was written with ARRAY.
+func (c vectorCodec) compare(a, b Value) int {
+	if c.elem != Oid {
+		return c.arrayCodec.compare(a, b)
+	}
+	x, y := a.Array().Values, b.Array().Values
+	return cmp.Or(cmp.Compare(len(x), len(y)), slices.CompareFunc(x, y, Oid.compareItems))
+}
+
+func (c vectorCodec) appendKey(dst []byte, v Value) []byte {
+	if c.elem == Oid {
+		values := v.Array().Values
+		dst, v = binary.BigEndian.AppendUint32(dst, uint32(len(values))), NewVector(Oid, values)
+	}
+	return c.arrayCodec.appendKey(dst, v)
 }
 
 func (c vectorCodec) parseBinary(b []byte) (Value, error) {

@@ -33,7 +33,7 @@ var probes = map[string]string{
 			LATERAL (SELECT CASE WHEN aggkind <> 'n' THEN aggnumdirectargs ELSE pronargs END) d(direct),
 			LATERAL (SELECT array_agg(CASE WHEN n = pronargs AND provariadic NOT IN (0, t) THEN 'VARIADIC ' ELSE '' END || pg_temp.arg(t) ORDER BY n)
 				FROM unnest(proargtypes::oid[]) WITH ORDINALITY a(t, n)) a(args)
-		WHERE (p.oid < 12000 OR pronamespace = 'information_schema'::regnamespace) AND has_function_privilege('public', p.oid, 'EXECUTE')`,
+		WHERE p.oid < 16384 AND has_function_privilege('public', p.oid, 'EXECUTE')`,
 	"operators": `
 		SELECT format('SELECT %s %s %s', pg_temp.arg(nullif(oprleft, 0)), oprname, pg_temp.arg(oprright)) FROM pg_operator`,
 	"casts": `SELECT format('SELECT (%s)::%s', pg_temp.arg(castsource), format_type(casttarget, -1)) FROM pg_cast`,

@@ -15,9 +15,9 @@ import (
 var rewrite = flag.Bool("rewrite", false, "rewrite the files under recorded")
 
 // Oids from 12000 are given out by initdb, and differ between builds. The few
-// functions of information_schema get free ones in their place.
+// functions that have one get a free one in its place.
 const functions = `
-	SELECT CASE WHEN p.oid < 12000 THEN p.oid::int ELSE 6900 + row_number() OVER (PARTITION BY pronamespace ORDER BY p.oid) END,
+	SELECT CASE WHEN p.oid < 12000 THEN p.oid::int ELSE 6900 + row_number() OVER (PARTITION BY p.oid < 12000 ORDER BY proname) END,
 		left(nspname, 1), proname, prokind, provolatile, proisstrict, proretset, prorettype,
 		array_to_string(ARRAY(
 			SELECT rtrim(format('%s %s %s %s', type, CASE WHEN mode <> 'i' THEN mode END, name, pg_get_function_arg_default(p.oid, n::int)))
@@ -26,7 +26,7 @@ const functions = `
 		prolang, CASE WHEN prolang <> 14 AND prosrc <> proname THEN prosrc ELSE '' END, procost, prorows, prosupport::oid,
 		proparallel, proleakproof, has_function_privilege('public', p.oid, 'EXECUTE')
 	FROM pg_proc p JOIN pg_namespace s ON s.oid = pronamespace
-	WHERE p.oid < 12000 OR nspname = 'information_schema' ORDER BY 1`
+	ORDER BY 1`
 
 const relations = `
 	SELECT CASE WHEN c.oid < 12000 THEN c.oid ELSE 0 END, left(nspname, 1), relname, relkind,

@@ -35,6 +35,7 @@ func registerCluster(r *fn.Registry) {
 	addStable(r, "getdatabaseencoding", nil, types.Name, constant(types.NewString(encodings[utf8Encoding])))
 	addStable(r, "pg_encoding_to_char", fn.Args(types.Int4), types.Name, encodingToChar)
 	addStable(r, "pg_char_to_encoding", fn.Args(types.Name), types.Int4, charToEncoding)
+	addRows(r, "pg_tablespace_databases", fn.Args(types.Oid), tablespaceDatabases)
 	addRows(r, "pg_get_keywords", nil, keywordRows)
 	addRows(r, "pg_options_to_table", fn.Args(types.Text.ArrayOf()), optionRows)
 }
@@ -76,6 +77,12 @@ type pgTablespace struct {
 	Spcowner   oid
 	Spcacl     []aclItem
 	Spcoptions []string
+}
+
+type tablespaceDatabase struct{ PgTablespaceDatabases oid }
+
+func tablespaceDatabases(_ fn.Call, args []types.Value) ([]tablespaceDatabase, error) {
+	return choose(oidOf(args[0]) == tablespaceID, []tablespaceDatabase{{databaseID}}, nil), nil
 }
 
 type pgExtension struct {

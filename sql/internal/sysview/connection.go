@@ -75,10 +75,20 @@ func settingRows(env *fn.Env) ([]pgSettings, error) {
 		// A parameter that has a unit never changes, and pg_settings counts in that unit.
 		return pgSettings{
 			Name: s.Name, Setting: new(choose(s.Unit == "", s.Value, s.Default)), Unit: s.Unit, Category: s.Category, Context: s.Context,
-			Vartype: s.Type, Source: choose(s.Value == s.Reset, "default", "session"), MinVal: s.Min, MaxVal: s.Max, Enumvals: s.Choices,
+			Vartype: s.Type, Source: sourceOf(s), MinVal: s.Min, MaxVal: s.Max, Enumvals: s.Choices,
 			BootVal: &s.Default, ResetVal: new(choose(s.Unit == "", s.Reset, s.Default)),
 		}
 	}), nil
+}
+
+func sourceOf(s Setting) string {
+	switch {
+	case s.Value != s.Reset:
+		return "session"
+	case s.Unit == "" && s.Reset != s.Default:
+		return "client"
+	}
+	return "default"
 }
 
 type pgPreparedStatements struct {

@@ -49,11 +49,15 @@ func TestStructsDeclareColumns(t *testing.T) {
 	}
 }
 
+type anonymous struct{ fn.Session }
+
+func (anonymous) Identity() fn.Identity { return fn.Identity{} }
+
 func TestDerivedRowsFollowTheViewpoint(t *testing.T) {
 	computed := 0
 	s := derived(func(*fn.Env) ([]enabledRole, error) { computed++; return nil, nil })
 	format := types.DefaultFormat()
-	env := &fn.Env{Catalog: catalog.New(), Format: &format}
+	env := &fn.Env{Catalog: catalog.New(), Format: &format, Session: anonymous{}}
 	for _, step := range []struct {
 		change string
 		apply  func()

@@ -201,7 +201,8 @@ func findListed(kind, catalogName string, public bool) func(fn.Call, types.Value
 	return func(c fn.Call, v types.Value, byName bool) (found catalog.Object, err error) {
 		err = c.Registry.Table(catalog.PgCatalogID, catalogName).Rows(c.Env, func(row []types.Value) error {
 			if byName && row[1].Str() == v.Str() || !byName && row[0].Int() == v.Int() {
-				found = &catalog.Meta{Owner: catalog.SuperuserID, Grants: []catalog.Grant{{Privileges: choose(public, catalog.Usage, 0)}}}
+				grants := []catalog.Grant{{Privileges: choose(public, catalog.Usage, 0)}}
+				found = &catalog.Meta{ID: oidOf(row[0]), Owner: catalog.SuperuserID, Grants: grants}
 			}
 			return nil
 		})

@@ -16,9 +16,9 @@ import (
 
 const (
 	internalLanguageID oid = 12
-	cLanguageID oid = 13
+	cLanguageID        oid = 13
 	sqlLanguageID      oid = 14
-	plpgsqlLanguageID oid = 12760
+	plpgsqlLanguageID  oid = 12760
 )
 
 func registerRoutines(r *fn.Registry) {
@@ -27,7 +27,7 @@ func registerRoutines(r *fn.Registry) {
 	r.Scalar("nameconcatoid", fn.Args(types.Name, types.Oid), types.Name, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return types.NewString(string(nameWithOID(args[0].Str(), oidOf(args[1])))), nil
 	})
-	addCatalog(r, pgLanguageID, "pg_language", fixed(languages...))
+	addCatalog(r, pgLanguageID, "pg_language", derived(languageRows))
 }
 
 var languages = []pgLanguage{
@@ -35,6 +35,16 @@ var languages = []pgLanguage{
 	{OID: cLanguageID, Lanname: "c", Lanowner: catalog.SuperuserID, Lanvalidator: 2247},
 	{OID: sqlLanguageID, Lanname: "sql", Lanowner: catalog.SuperuserID, Lanpltrusted: true, Lanvalidator: 2248},
 	{OID: plpgsqlLanguageID, Lanname: "plpgsql", Lanowner: catalog.SuperuserID, Lanispl: true, Lanpltrusted: true},
+}
+
+func languageRows(*fn.Env) ([]pgLanguage, error) {
+	return mapSlice(languages, func(l pgLanguage) pgLanguage {
+		if l.Lanispl {
+			l.Lanplcallfoid, l.Laninline = oid(builtinNamed("plpgsql_call_handler")), oid(builtinNamed("plpgsql_inline_handler"))
+			l.Lanvalidator = oid(builtinNamed("plpgsql_validator"))
+		}
+		return l
+	}), nil
 }
 
 type pgLanguage struct {

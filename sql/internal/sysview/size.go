@@ -32,6 +32,7 @@ func registerSizes(r *fn.Registry) {
 			}
 			return databaseSize(c, nil)
 		})
+		addVolatile(r, "pg_tablespace_size", fn.Args(t), types.Int8, tablespaceSize)
 	}
 	r.Scalar("pg_size_pretty", fn.Args(types.Int8), types.Text, func(c fn.Call, args []types.Value) (types.Value, error) {
 		return prettySize(c, []types.Value{types.NumericFromInt(args[0].Int())})
@@ -87,6 +88,19 @@ func forkSize(c fn.Call, args []types.Value) (types.Value, error) {
 
 func databaseSize(c fn.Call, _ []types.Value) (types.Value, error) {
 	return storedSize(c.Env, relations(c.Env, kindTable, kindIndex))
+}
+
+// tablespaceSize counts everything as stored in the default tablespace.
+func tablespaceSize(c fn.Call, args []types.Value) (types.Value, error) {
+	byName := c.ArgTypes[0] == types.Name
+	found, err := findListed("tablespace", "pg_tablespace", false)(c, args[0], byName)
+	switch {
+	case found == nil:
+		return types.Null, err
+	case found.Header().ID == tablespaceID:
+		return databaseSize(c, nil)
+	}
+	return types.NewInt(0), nil
 }
 
 var sizeUnits = []string{"bytes", "kB", "MB", "GB", "TB", "PB"}
