@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -20,6 +21,7 @@ func addCompletion(root *cobra.Command) {
 		"auth":         {"none", "token"},
 		"log-level":    {"debug", "info", "warn", "error"},
 		"format":       slices.Sorted(maps.Keys(reportWriters)),
+		"tool":         migrate.ToolNames(),
 		"transaction":  words(rehearse.Statement, rehearse.File),
 		"runner-waits": words(rehearse.Statement, rehearse.File, rehearse.Never),
 		"allow":        words(rehearse.Codes()...),

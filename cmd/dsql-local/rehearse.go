@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -25,7 +26,7 @@ type rehearsalConfig struct {
 func rehearseCommand() *cobra.Command {
 	var c rehearsalConfig
 	cmd := &cobra.Command{
-		Use:   "rehearse [flags] PATH...\n  dsql-local rehearse [flags] -- COMMAND...",
+		Use:   "rehearse [flags] PATH...\n  dsql-local rehearse [flags] -- COMMAND...\n  dsql-local rehearse [flags] --queries FILE",
 		Short: "run migrations on a scratch server, and report what they would do on DSQL",
 		Long: `PATH is a SQL file or a migration folder. COMMAND is your own migrator, which finds the scratch
 server in DATABASE_URL and the PG* variables. Examples:
@@ -47,9 +48,11 @@ func (c *rehearsalConfig) flags(f *pflag.FlagSet) {
 	o := &c.options
 	f.StringArrayVar(&o.Baseline, "baseline", nil, "start from the schema and rows in `PATH`, read as by --init; repeatable")
 	f.StringVar(&o.From, "from", "", "start at the migration with this `NAME` or version; earlier ones are already applied")
-	f.StringVar((*string)(&o.Transaction), "transaction", "", "your tool runs each `UNIT` as a transaction: statement (the default), or file with its history row")
+	f.StringVar(&o.Tool, "tool", "", "run the files as the tool `NAME` does (by default they show it): "+strings.Join(migrate.ToolNames(), ", "))
+	f.StringVar((*string)(&o.Transaction), "transaction", "", "your tool runs each `UNIT` as a transaction, whatever its habit: statement or file")
 	f.StringVar((*string)(&o.RunnerWaits), "runner-waits", "", "your tool waits for jobs after each `UNIT`: statement, file or never (the default)")
-	f.StringArrayVar(&o.Queries, "queries", nil, "plan the application's statements in `FILE` at every step; repeatable")
+	f.StringArrayVar(&o.Queries, "queries", nil, "check the application's statements in `FILE` at every step; repeatable")
+	f.StringVar(&o.Role, "as", "", "run those statements as `ROLE`, to find a forgotten GRANT")
 	f.StringSliceVar(&c.allow, "allow", nil, "accept findings with this `CODE`; repeatable")
 	f.BoolVar(&c.strict, "strict", false, "exit with 1 on warnings too")
 	f.StringVar(&c.format, "format", "text", "print as `FORMAT`: text, json or github")

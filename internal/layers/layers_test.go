@@ -18,6 +18,7 @@ var layers = []string{
 	"cmd/",
 	"dsqltest",
 	"internal/migrate/rehearse",
+	"internal/migrate/rewrite",
 	"internal/migrate",
 	"internal/redirect",
 	"internal/migrate/backfill",

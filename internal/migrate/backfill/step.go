@@ -74,10 +74,13 @@ func afterSet(statement string, firstColumn int) (end int) {
 	return end
 }
 
-// Command returns the shell command for the options of [OptionsFor].
+// Command returns the shell command that makes the same change.
 func (o Options) Command() string {
 	command := `dsql-local backfill --dsn "$DATABASE_URL"`
-	for _, flag := range [][2]string{{"table", o.Table}, {"alias", o.Alias}, {"set", o.Set}, {"where", o.Where}} {
+	for _, flag := range [][2]string{
+		{"table", o.Table}, {"alias", o.Alias}, {"set", o.Set},
+		{"copy-to", o.CopyTo}, {"columns", o.Columns}, {"select", o.Select}, {"where", o.Where},
+	} {
 		if flag[1] != "" {
 			command += " --" + flag[0] + " " + quoteForShell(flag[1])
 		}

@@ -8,28 +8,30 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// checkBounded warns of a write whose size depends on production's rows. It goes
-// by the statement and the unique keys, since the baseline may hold few rows.
-func (r *rehearsal) checkBounded(s *step) {
-	if s.implied || s.CopyIn || len(r.existing) == 0 || !s.writes() {
-		return
+// checkBounded returns the warning for a write whose size depends on production's
+// rows, or nil. It goes by the statement and the unique keys, since the baseline
+// may hold few rows.
+func (r *rehearsal) checkBounded(s *step) *Finding {
+	if s.Implied || s.depth > 0 || s.CopyIn || s.isBackfill || !s.writes() || s.is("INSERT") && !s.mayHold("select", "table") {
+		return nil
 	}
-	outer := scope{r: r, s: s}
+	outer := scope{r: r, s: s, ctes: map[string]string{}}
 	for _, cte := range parse.Find[*pg.CommonTableExpr](s.tree()) {
 		outer = outer.with(cte)
 	}
 	for _, write := range writesOf(s.tree()) {
 		if table := outer.growsWith(write); table != "" {
-			r.add(s.place, Finding{
-				Code: UnboundedWrite, Hint: r.backfillHint(s),
+			return &Finding{
+				Code: UnboundedWrite, Hint: r.batchHint(s),
 				Message: fmt.Sprintf("the rows that this statement writes grow with those of %s, and above %d it fails", table, maxRows),
-			})
-			return
+			}
 		}
 	}
+	return nil
 }
 
 // source is an item of FROM, or the table that is written.
@@ -52,9 +54,7 @@ type scope struct {
 
 func (sc scope) with(cte *pg.CommonTableExpr) scope {
 	grows := sc.growsWith(cte.Ctequery)
-	if sc.ctes = maps.Clone(sc.ctes); sc.ctes == nil {
-		sc.ctes = map[string]string{}
-	}
+	sc.ctes = maps.Clone(sc.ctes)
 	sc.ctes[cte.Ctename] = grows
 	return sc
 }
@@ -102,7 +102,7 @@ var aggregates = []string{"count", "sum", "min", "max", "avg", "bool_and", "bool
 func givesOneRow(q *pg.SelectStmt) bool {
 	return q.GroupClause == nil && slices.ContainsFunc(q.TargetList, func(target *pg.Node) bool {
 		return len(parse.Find[*pg.SubLink](target)) == 0 && slices.ContainsFunc(parse.Find[*pg.FuncCall](target), func(f *pg.FuncCall) bool {
-			return f.Over == nil && slices.Contains(aggregates, f.Funcname[len(f.Funcname)-1].GetString_().GetSval())
+			return f.Over == nil && slices.Contains(aggregates, functionName(f))
 		})
 	})
 }
@@ -150,14 +150,19 @@ func (sc scope) table(name *pg.RangeVar) *source {
 		src.growsWith = grows
 		return src
 	}
-	oid := sc.r.resolve(sc.s, nameOf(name))
-	if !sc.r.existing[oid] {
+	relation := sc.r.relation(sc.s, name)
+	if relation == nil || !sc.r.mayHaveRows(relation.Header().ID) {
 		return src
 	}
-	src.growsWith, src.columns = nameOf(name), sc.r.columnsOf(oid)
-	for _, x := range sc.r.indexes {
-		if x.tableOID == oid && x.unique && x.valid && sc.r.predicateOf(x) == "" {
-			src.keys = append(src.keys, sc.r.keysOf(x))
+	switch relation := relation.(type) {
+	case *catalog.View:
+		src.growsWith, src.columns = nameOf(name), allColumns(relation.Columns)
+	case *catalog.Table:
+		src.growsWith, src.columns = nameOf(name), allColumns(relation.Columns)
+		for _, x := range sc.r.schema.catalog.Indexes(relation.ID) {
+			if x.Unique && x.Valid && x.Predicate == nil {
+				src.keys = append(src.keys, sc.r.monitor.keysOf(x))
+			}
 		}
 	}
 	return src

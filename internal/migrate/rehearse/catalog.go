@@ -2,91 +2,173 @@ package rehearse
 
 import (
 	"slices"
-	"strings"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql"
 )
 
-// index is a row of pg_index. Oids are kept as text, and names as SQL.
-type index struct {
-	oid, name              string
-	tableOID, table        string
-	unique, valid, primary bool
+// catalogOf returns a database's catalog as last committed. The rehearsal reads
+// it directly: the system views are made anew after each change, at a cost that
+// grows with the whole schema.
+func catalogOf(db *sql.Database) *catalog.Catalog { return db.Data().Catalog() }
+
+// schema is the catalog as the rehearsal last saw it.
+type schema struct {
+	catalog *catalog.Catalog
+	// objects are in the order of their oids. spare is room for the next version's.
+	objects, spare []entry
+	lastOID        catalog.OID
 }
 
-// listIndexes returns the indexes that it is given, followed by any newer ones.
-func (r *rehearsal) listIndexes(indexes []*index) []*index {
-	const query = `SELECT indexrelid, indexrelid::regclass, indrelid, indrelid::regclass, indisunique, indisvalid, indisprimary
-		FROM pg_index WHERE indexrelid > $1 ORDER BY 1`
-	newest := "0"
-	if len(indexes) > 0 {
-		newest = indexes[len(indexes)-1].oid
-	}
-	for _, row := range r.monitor.rows(query, newest) {
-		indexes = append(indexes, &index{row[0], row[1], row[2], row[3], row[4] == "t", row[5] == "t", row[6] == "t"})
-	}
-	return indexes
+type entry struct {
+	id     catalog.OID
+	object catalog.Object
 }
 
-func (r *rehearsal) listTables() map[string]bool {
-	tables := map[string]bool{}
-	const query = `SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-		WHERE c.relkind IN ('r', 'v') AND n.nspname NOT IN ('pg_catalog', 'information_schema', 'sys')`
-	for _, oid := range r.monitor.column(query) {
-		tables[oid] = true
+// change is an object before and after a transaction. One of the two may be nil.
+type change struct{ before, after catalog.Object }
+
+// update moves on to a newer catalog, and returns what differs. Descriptors are
+// immutable, so it only compares pointers.
+func (s *schema) update(newer *catalog.Catalog) (changes []change) {
+	if newer == s.catalog {
+		return nil
 	}
-	return tables
+	old, objects := s.objects, s.spare[:0]
+	for object := range catalog.All[catalog.Object](newer) {
+		if len(old) > 0 && old[0].object == object {
+			objects, old = append(objects, old[0]), old[1:]
+			continue
+		}
+		id := object.Header().ID
+		for ; len(old) > 0 && old[0].id < id; old = old[1:] {
+			changes = append(changes, change{before: old[0].object})
+		}
+		c := change{after: object}
+		if len(old) > 0 && old[0].id == id {
+			c.before, old = old[0].object, old[1:]
+		}
+		if c.before != c.after {
+			changes = append(changes, c)
+		}
+		objects, s.lastOID = append(objects, entry{id, object}), max(s.lastOID, id)
+	}
+	for _, dropped := range old {
+		changes = append(changes, change{before: dropped.object})
+	}
+	s.catalog, s.objects, s.spare = newer, objects, s.objects
+	return changes
 }
 
-// findIndex returns the first index that matches, or nil.
-func (r *rehearsal) findIndex(matches func(*index) bool) *index {
-	if i := slices.IndexFunc(r.indexes, matches); i >= 0 {
-		return r.indexes[i]
+// relation returns what a name means to the client, or nil. What an open
+// transaction has made is not found.
+func (c *client) relation(name *pg.RangeVar) catalog.Object {
+	if name == nil {
+		return nil
+	}
+	rows, err := c.try("SELECT pg_catalog.to_regclass($1)::oid", nameOf(name))
+	if err != nil {
+		return nil // as in a schema that the role may not use
+	}
+	id, _ := strconv.ParseUint(rows[0][0], 10, 32) // NULL gives 0, which no object has
+	return c.catalog().Object(catalog.OID(id))
+}
+
+// relation returns what a name means to a step, or nil.
+func (r *rehearsal) relation(s *step, name *pg.RangeVar) catalog.Object {
+	return r.probe.under(s.searchPath).relation(name)
+}
+
+// table returns the table that a name means to a step, or nil.
+func (r *rehearsal) table(s *step, name *pg.RangeVar) *catalog.Table {
+	table, _ := r.relation(s, name).(*catalog.Table)
+	return table
+}
+
+// indexBeside returns the index of that bare name in the schema of a table, or nil.
+func (r *rehearsal) indexBeside(s *step, table *pg.RangeVar, name string) *catalog.Index {
+	t := r.table(s, table)
+	if t == nil {
+		return nil
+	}
+	return catalog.Find[*catalog.Index](r.schema.catalog, t.Schema, name)
+}
+
+// sqlName returns an object's name as SQL, with its schema unless that is public.
+func sqlName(cat *catalog.Catalog, o catalog.Object) string {
+	if o.Header().Schema == catalog.PublicID {
+		return quote(o.Header().Name)
+	}
+	return parse.Name{Schema: cat.SchemaName(o), Name: o.Header().Name}.String()
+}
+
+func (r *rehearsal) name(o catalog.Object) string { return sqlName(r.schema.catalog, o) }
+
+// keysOf returns an index's key columns and expressions, as SQL.
+func (c *client) keysOf(x *catalog.Index) (keys []string) {
+	table := catalog.Get[*catalog.Table](c.catalog(), x.Table)
+	for i, key := range x.Keys {
+		if key.Expr == nil {
+			keys = append(keys, quote(table.Columns[key.Column].Name))
+		} else {
+			keys = append(keys, c.value("SELECT pg_catalog.pg_get_indexdef($1::oid, $2::int, true)", oidText(x.ID), strconv.Itoa(i+1)))
+		}
+	}
+	return keys
+}
+
+func oidText(id catalog.OID) string { return strconv.FormatUint(uint64(id), 10) }
+
+// columnNames returns, as SQL, the names of the columns at some positions.
+func columnNames(table *catalog.Table, positions []int) (names []string) {
+	for _, position := range positions {
+		names = append(names, quote(table.Columns[position].Name))
+	}
+	return names
+}
+
+// allColumns returns, as SQL, the names of the columns that have not been dropped.
+func allColumns(columns []catalog.Column) (names []string) {
+	for _, column := range columns {
+		if !column.Dropped {
+			names = append(names, quote(column.Name))
+		}
+	}
+	return names
+}
+
+// identifyingColumns returns a table's primary key or, without one, all its columns.
+func identifyingColumns(table *catalog.Table) []string {
+	if table.PrimaryKey == nil {
+		return allColumns(table.Columns)
+	}
+	return columnNames(table, table.PrimaryKey)
+}
+
+// baseType returns, as SQL, the type of a column's values.
+func baseType(column catalog.Column) string { return column.Type.Type().Format(column.Type.Typmod) }
+
+// constraintByID returns a table's constraint, or nil. The table may be nil too.
+func constraintByID(table *catalog.Table, id catalog.OID) *catalog.Constraint {
+	if table == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(table.Constraints, func(c catalog.Constraint) bool { return c.ID == id }); i >= 0 {
+		return &table.Constraints[i]
 	}
 	return nil
 }
 
-func (r *rehearsal) indexByOID(oid string) *index {
-	return r.findIndex(func(x *index) bool { return x.oid == oid })
-}
-
-func (r *rehearsal) primaryKey(tableOID string) *index {
-	return r.findIndex(func(x *index) bool { return x.primary && x.tableOID == tableOID })
-}
-
-// resolve returns the oid of the relation that a name means to a step, or null.
-func (r *rehearsal) resolve(s *step, name string) string {
-	return r.probe.under(s.searchPath).value("SELECT pg_catalog.to_regclass($1)::oid", name)
-}
-
-// indexBeside returns the index of that bare name in the schema of a table, or nil.
-func (r *rehearsal) indexBeside(tableOID, name string) *index {
-	quoted := quote(name)
-	if r.findIndex(func(x *index) bool { return strings.HasSuffix(x.name, quoted) }) == nil {
-		return nil // spares a scan of pg_class
+// hasRow reports whether any row of a table meets a condition.
+func (c *client) hasRow(table catalog.OID, condition string) bool {
+	t := catalog.Get[*catalog.Table](c.catalog(), table)
+	if t == nil {
+		return false
 	}
-	return r.indexByOID(r.monitor.value(`SELECT x.oid FROM pg_class x JOIN pg_class t USING (relnamespace)
-		WHERE t.oid::text = $1 AND x.relname = $2`, tableOID, name))
-}
-
-// keysOf returns an index's key columns and expressions, as SQL.
-func (r *rehearsal) keysOf(x *index) []string {
-	return r.monitor.column(`SELECT pg_get_indexdef(indexrelid, k, true) FROM pg_index, generate_series(1, indnkeyatts) k
-		WHERE indexrelid = $1 ORDER BY k`, x.oid)
-}
-
-// predicateOf returns a partial index's condition, or "".
-func (r *rehearsal) predicateOf(x *index) string {
-	return r.monitor.value("SELECT coalesce(pg_get_expr(indpred, indrelid, true), '') FROM pg_index WHERE indexrelid = $1", x.oid)
-}
-
-func (r *rehearsal) columnsOf(tableOID string) []string {
-	return r.monitor.column(`SELECT quote_ident(attname) FROM pg_attribute
-		WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, tableOID)
-}
-
-// identifyingColumns returns a table's primary key or, without one, all its columns.
-func (r *rehearsal) identifyingColumns(tableOID string) []string {
-	if x := r.primaryKey(tableOID); x != nil {
-		return r.keysOf(x)
-	}
-	return r.columnsOf(tableOID)
+	rows, _ := c.try("SELECT 1 FROM " + sqlName(c.catalog(), t) + " WHERE " + condition + " LIMIT 1") // an error shows no row
+	return len(rows) > 0
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
@@ -18,29 +20,43 @@ import (
 // client is a connection of the rehearsal's. It is a pipe in memory, so that no
 // other process can reach the baseline's rows.
 type client struct {
-	r          *rehearsal
-	conn       *pgconn.PgConn
-	stop       func()
+	r  *rehearsal
+	db *sql.Database
+	// conn is nil if the login has failed, and refusal then holds the server's reason.
+	conn    *pgconn.PgConn
+	refusal *pgconn.PgError
+	stop    func()
+
 	searchPath string
 	lifted     bool
+	// variables are those that the file being run has set with \gset.
+	variables migrate.Variables
 }
 
 const defaultSearchPath = `"$user", public`
 
 // connect opens an ordinary connection to a database.
-func (r *rehearsal) connect(db *sql.Database) *client { return r.login(server.Pipe(db)) }
+func (r *rehearsal) connect(db *sql.Database) *client { return r.connectAs(db, sql.AdminUser) }
 
-// connectLifted opens a connection that no quota on a transaction binds.
+func (r *rehearsal) connectAs(db *sql.Database, role string) *client {
+	socket, stop := server.Pipe(db)
+	return r.login(db, role, socket, stop)
+}
+
+// connectLifted opens a connection that neither quotas nor privileges bind.
 func (r *rehearsal) connectLifted(db *sql.Database) *client {
-	c := r.login(server.Loader(db, nil))
+	socket, stop := server.Loader(db, nil)
+	c := r.login(db, sql.AdminUser, socket, stop)
 	c.lifted = true
 	return c
 }
 
-func (r *rehearsal) login(socket net.Conn, stop func()) *client {
-	c := &client{r: r, stop: stop, searchPath: defaultSearchPath}
-	var err error
-	if c.conn, err = migrate.Connect(r.ctx, socket, nil); err != nil {
+func (r *rehearsal) login(db *sql.Database, role string, socket net.Conn, stop func()) *client {
+	conn, err := migrateclient.Attach(r.ctx, socket, migrateclient.Login{User: role})
+	c := &client{r: r, db: db, conn: conn, stop: stop, searchPath: defaultSearchPath, variables: migrate.Variables{}}
+	if e := serverError(err); e != nil && role != sql.AdminUser {
+		c.refusal = e
+	} else if err != nil {
 		r.fail(fmt.Errorf("connecting to the scratch server: %w", err))
 	}
 	return c
@@ -53,41 +69,91 @@ func (c *client) close() {
 	c.stop()
 }
 
-// queryFraming is what a Query message adds to its text: a length and a zero byte.
-const queryFraming = 5
-
-var errStopped = errors.New("the rehearsal has stopped")
+func (c *client) catalog() *catalog.Catalog { return catalogOf(c.db) }
 
 func (c *client) inBlock() bool { return c.conn != nil && c.conn.TxStatus() != 'I' }
 
-// send runs a step, and returns the rows that it wrote or the server's error.
-func (c *client) send(s *step) (rows int64, failure *pgconn.PgError) {
-	if c.r.stopped() {
-		return 0, nil
+// serverError returns the server's error within err, or nil.
+func serverError(err error) *pgconn.PgError {
+	e, _ := errors.AsType[*pgconn.PgError](err)
+	return e
+}
+
+// outcome is what a step that has succeeded gives.
+type outcome struct {
+	rows int64
+	// job is the id of the job that it has started, if any.
+	job string
+}
+
+// queryFraming is what a Query message adds to its text: a length and a zero byte.
+const queryFraming = 5
+
+// send runs a step. A fault that the user's tool would find, and not the server,
+// comes as an error without a code.
+func (c *client) send(s *step) (outcome, *pgconn.PgError) {
+	switch {
+	case c.r.stopped():
+		return outcome{}, nil
+	case s.Backfill != nil && !c.lifted && !c.inBlock():
+		swept, err := s.Sweep(c.r.ctx, c.conn)
+		return outcome{rows: swept.Changed}, toolError(err)
+	case len(s.Text)+queryFraming > rules.MaxMessageSize && !c.lifted:
+		return outcome{}, asClientSees(rules.MessageSize.Err(), s) // the server would also hang up
 	}
-	if len(s.Text)+queryFraming > rules.MaxMessageSize && !c.lifted {
-		return 0, asClientSees(rules.MessageSize.Err(), s) // the server would also hang up
+	result := c.exec(s)
+	if result.Err != nil {
+		return outcome{}, c.failureOf(s, result.Err)
 	}
-	var tag pgconn.CommandTag
-	var err error
+	done := outcome{rows: result.CommandTag.RowsAffected()}
+	if s.Async && len(result.Rows) > 0 {
+		done.job = string(result.Rows[0][0])
+	}
+	return done, toolError(c.variables.Store(s.Statement, result))
+}
+
+// exec keeps a result's rows only where they are needed, since a SELECT may have many.
+func (c *client) exec(s *step) *pgconn.Result {
+	ctx, result := c.r.ctx, &pgconn.Result{}
 	switch {
 	case s.CopyIn:
-		tag, err = c.conn.CopyFrom(c.r.ctx, strings.NewReader(s.Data), s.Text)
+		result.CommandTag, result.Err = c.conn.CopyFrom(ctx, strings.NewReader(s.Data), s.Text)
 	case len(s.params.Values) > 0:
-		tag, err = c.conn.ExecParams(c.r.ctx, s.Text, s.params.Values, s.params.OIDs, s.params.Formats, nil).Close()
+		result.CommandTag, result.Err = c.conn.ExecParams(ctx, s.Text, s.params.Values, s.params.OIDs, s.params.Formats, nil).Close()
 	default:
-		results := c.conn.Exec(c.r.ctx, s.Text)
+		results := c.conn.Exec(ctx, s.Text)
 		if results.NextResult() {
-			tag, _ = results.ResultReader().Close() // the error comes again below
+			if s.Async || s.Gset != nil {
+				result = results.ResultReader().Read()
+			}
+			result.CommandTag, _ = results.ResultReader().Close() // the error comes again below
 		}
-		err = results.Close()
+		result.Err = results.Close()
 	}
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if err != nil && (!ok || failure.Severity == "FATAL") {
+	return result
+}
+
+// failureOf returns the server's error. Any other, or one that ends the
+// connection, also stops the rehearsal.
+func (c *client) failureOf(s *step, err error) *pgconn.PgError {
+	e := serverError(err)
+	if err != nil && (e == nil || e.Severity == "FATAL") {
 		c.r.fail(fmt.Errorf("%s: %w", s.place, err))
 	}
-	return tag.RowsAffected(), failure
+	return e
 }
+
+func toolError(err error) *pgconn.PgError {
+	if e := serverError(err); e != nil || err == nil {
+		return e
+	}
+	if located, ok := errors.AsType[*migrate.Error](err); ok {
+		err = located.Err
+	}
+	return &pgconn.PgError{Message: err.Error()}
+}
+
+var errStopped = errors.New("the rehearsal has stopped")
 
 // try runs a query that may fail. NULL is returned as that word.
 func (c *client) try(query string, args ...string) (rows [][]string, err error) {
@@ -97,7 +163,7 @@ func (c *client) try(query string, args ...string) (rows [][]string, err error) 
 	var result *pgconn.Result
 	if len(args) == 0 { // the simple protocol, in which EXPLAIN takes $1 unbound
 		results, err := c.conn.Exec(c.r.ctx, query).ReadAll()
-		if err != nil {
+		if err != nil || len(results) == 0 {
 			return nil, err
 		}
 		result = results[0]
@@ -111,8 +177,9 @@ func (c *client) try(query string, args ...string) (rows [][]string, err error) 
 	for _, values := range result.Rows {
 		row := make([]string, len(values))
 		for i, value := range values {
-			if row[i] = string(value); value == nil {
-				row[i] = null
+			row[i] = string(value)
+			if value == nil {
+				row[i] = "NULL"
 			}
 		}
 		rows = append(rows, row)
@@ -120,13 +187,11 @@ func (c *client) try(query string, args ...string) (rows [][]string, err error) 
 	return rows, result.Err
 }
 
-const null = "NULL"
-
 // rows runs a query that must not fail.
 func (c *client) rows(query string, args ...string) [][]string {
 	rows, err := c.try(query, args...)
 	if err != nil && !c.r.stopped() {
-		if e, ok := errors.AsType[*pgconn.PgError](err); ok && c.r.options.HideRows {
+		if e := serverError(err); e != nil && c.r.options.HideRows {
 			err = fmt.Errorf("SQLSTATE %s (%s)", e.Code, leftOut)
 		}
 		c.r.fail(fmt.Errorf("a query of the rehearsal's own failed: %s: %w", abridge(query), err))
@@ -134,17 +199,12 @@ func (c *client) rows(query string, args ...string) [][]string {
 	return rows
 }
 
-// column returns the first value of each row.
-func (c *client) column(query string, args ...string) (values []string) {
-	for _, row := range c.rows(query, args...) {
-		values = append(values, row[0])
-	}
-	return values
-}
-
 // value returns a query's first value, or "".
 func (c *client) value(query string, args ...string) string {
-	return append(c.column(query, args...), "")[0]
+	if rows := c.rows(query, args...); len(rows) > 0 {
+		return rows[0][0]
+	}
+	return ""
 }
 
 // under makes the client resolve names by a search path.
@@ -156,9 +216,21 @@ func (c *client) under(searchPath string) *client {
 	return c
 }
 
-// fork returns a copy of the database as last committed, or nil.
-func (r *rehearsal) fork() *sql.Database {
-	fork, err := r.db.Fork(sql.Options{})
+// fork returns a copy of a database as last committed, or nil once the rehearsal has stopped.
+func (r *rehearsal) fork(db *sql.Database) *sql.Database {
+	fork, err := db.Fork(sql.Options{})
 	r.fail(err)
 	return fork
+}
+
+// onFork calls try with a connection to a copy of the database, and then discards the copy.
+func (r *rehearsal) onFork(connect func(*sql.Database) *client, try func(*client)) {
+	fork := r.fork(r.db)
+	if fork == nil {
+		return
+	}
+	defer fork.Close()
+	conn := connect(fork)
+	defer conn.close()
+	try(conn)
 }

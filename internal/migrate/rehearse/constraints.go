@@ -5,52 +5,43 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/catalog"
 )
 
-// offendingRows explains a failed validation, if rows break the constraint.
-func (r *rehearsal) offendingRows(oid string) (Finding, bool) {
-	rows := r.monitor.rows(`SELECT quote_ident(conname), conrelid, conrelid::regclass, pg_get_expr(conbin, conrelid, true),
-		contype, confrelid::regclass, confmatchtype FROM pg_constraint WHERE oid = $1`, oid)
-	if len(rows) == 0 {
-		return Finding{}, false
+// offendingRows explains a failed validation. It returns nil unless rows break the constraint.
+func (c *client) offendingRows(table *catalog.Table, constraint *catalog.Constraint) *Finding {
+	name, own := sqlName(c.catalog(), table), columnNames(table, constraint.Columns)
+	var from string
+	if reference := constraint.Parent; reference != nil {
+		parent := catalog.Get[*catalog.Table](c.catalog(), reference.Table)
+		from = " FROM " + name + " child WHERE " + orphans(own, sqlName(c.catalog(), parent), columnNames(parent, reference.Columns), reference.MatchFull)
+	} else {
+		from = " FROM " + name + " WHERE NOT (" + constraint.Check.SQL + ")"
 	}
-	c := rows[0]
-	name, table, where := c[0], c[2], "NOT ("+c[3]+")"
-	own := r.constraintColumns(oid, "conrelid", "conkey")
-	if c[4] == "f" {
-		table += " child"
-		where = orphans(own, c[5], r.constraintColumns(oid, "confrelid", "confkey"), c[6] == "f")
-	}
-	columns := r.identifyingColumns(c[1])
+	columns := identifyingColumns(table)
 	for _, column := range own {
 		if !slices.Contains(columns, column) {
 			columns = append(columns, column)
 		}
 	}
-	from := " FROM " + table + " WHERE " + where
-	total, err := r.monitor.try("SELECT count(*)" + from)
+	total, err := c.try("SELECT count(*)" + from)
 	if err != nil || total[0][0] == "0" {
-		return Finding{}, false
+		return nil
 	}
 	n, _ := strconv.Atoi(total[0][0]) // a count
 	all := "SELECT " + list(columns) + from
-	return Finding{
-		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", name, count(n, "row"), c[2]),
+	return &Finding{
+		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", quote(constraint.Name), count(n, "row"), name),
 		Hint: "The deploy would still succeed, and leave the constraint NOT VALID. Mend the rows before it; this lists them all:\n" + all + ";",
-		Rows: showRows(columns, r.monitor.rows(fmt.Sprintf("%s LIMIT %d", all, samples))),
-	}, true
-}
-
-// constraintColumns names the columns that an array of pg_constraint numbers.
-func (r *rehearsal) constraintColumns(oid, table, numbers string) []string {
-	return r.monitor.column(fmt.Sprintf(`SELECT quote_ident(attname) FROM pg_constraint c JOIN pg_attribute ON attrelid = c.%s
-		WHERE c.oid = $1 AND attnum = ANY (c.%s) ORDER BY array_position(c.%[2]s, attnum)`, table, numbers), oid)
+		Rows: showRows(columns, c.rows(fmt.Sprintf("%s LIMIT %d", all, samples))),
+	}
 }
 
 // orphans returns the condition of the rows that break a foreign key.
 func orphans(columns []string, parent string, referenced []string, matchFull bool) string {
 	var present, equal []string
-	for i, column := range columns[:min(len(columns), len(referenced))] {
+	for i, column := range columns {
 		present = append(present, "child."+column+" IS NOT NULL")
 		equal = append(equal, "parent."+referenced[i]+" = child."+column)
 	}

@@ -4,50 +4,137 @@ import (
 	"fmt"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/jobs"
 )
 
-// checkDropped looks for indexes that a statement has dropped by name. One
-// that goes with its table or column has nothing left to serve.
-func (r *rehearsal) checkDropped(s *step, before []*index) {
-	if !s.is("DROP INDEX") && !slices.ContainsFunc(parse.Find[*pg.AlterTableCmd](s.tree()), func(cmd *pg.AlterTableCmd) bool {
-		return cmd.Subtype == pg.AlterTableType_AT_DropConstraint
-	}) {
-		return
-	}
-	for _, old := range before {
-		if r.indexByOID(old.oid) != nil {
-			continue
+// droppedIndex is an index that a statement has dropped, with its name as it was.
+type droppedIndex struct {
+	*catalog.Index
+	name string
+	by   *step
+}
+
+// checkReplacements looks for an index that is dropped before its replacement is
+// valid, whichever of the two statements comes first.
+func (r *rehearsal) checkReplacements(s *step, changes []change) {
+	for _, c := range changes {
+		if old, isIndex := c.before.(*catalog.Index); isIndex && c.after == nil && r.keepsColumnsOf(old) {
+			r.checkDropped(droppedIndex{old, r.name(old), s})
 		}
-		next := r.findIndex(func(x *index) bool { return x.tableOID == old.tableOID && !x.valid && r.mayReplace(x, old, s) })
-		if next == nil {
-			continue
+		if x, isIndex := c.after.(*catalog.Index); isIndex && c.before == nil && x.Unique && s.fidelity != rewrite.Manual {
+			r.checkCreated(s, x)
 		}
-		found := Finding{
-			Code:    IndexDroppedEarly,
-			Message: fmt.Sprintf("index %s is dropped while %s, on the same table, is not valid", old.name, next.name),
-			Hint:    r.waitHint("Move the DROP to a later deploy, which starts once the new index is valid."),
-		}
-		if !r.jobOf(next).open() {
-			found.Hint = "The new index has failed to build. Drop the old one only once the new one is valid."
-		}
-		if old.unique {
-			found.Level, found.Message = Error, "unique "+found.Message+": meanwhile duplicates can get in"
-		}
-		r.add(s.place, found)
 	}
 }
 
-// mayReplace reports whether an index of the migration's comes in for one that a
-// statement drops. The old one may be invalid only because its build is held.
-func (r *rehearsal) mayReplace(x, old *index, drop *step) bool {
-	build, oldBuild := r.jobOf(x), r.jobOf(old)
-	if build == nil || old.valid {
+// keepsColumnsOf tells an index that is dropped by name from one that goes with its
+// table or a column, and so has nothing left to serve.
+func (r *rehearsal) keepsColumnsOf(x *catalog.Index) bool {
+	table := catalog.Get[*catalog.Table](r.schema.catalog, x.Table)
+	return table != nil && !slices.ContainsFunc(keyColumns(x), func(position int) bool { return table.Columns[position].Dropped })
+}
+
+func (r *rehearsal) checkDropped(old droppedIndex) {
+	if build := r.jobs.byObject[old.ID]; !old.Valid && (build == nil || build.status == jobs.StatusFailed) {
+		return // it has never served
+	}
+	var unfinished *catalog.Index
+	for _, x := range r.schema.catalog.Indexes(old.Table) {
+		switch {
+		case !resembles(x, old.Index):
+		case x.Valid && r.takesOver(x, old.Index):
+			return
+		case !x.Valid && r.isNewer(x, old) && (unfinished == nil || x.Unique):
+			unfinished = x
+		}
+	}
+	if unfinished == nil {
+		if old.Unique {
+			r.unguarded[old.Table] = append(r.unguarded[old.Table], old)
+		}
+		return
+	}
+	found := Finding{
+		Code:    IndexDroppedEarly,
+		Message: fmt.Sprintf("index %s is dropped while its replacement, %s, is not valid", old.name, r.name(unfinished)),
+		Hint:    r.waitHint("Move the DROP to a later deploy, which starts once the new index is valid."),
+	}
+	if !r.jobs.byObject[unfinished.ID].open() {
+		found.Hint = "The new index has failed to build. Drop the old one only once the new one is valid."
+	}
+	switch {
+	case old.Unique && unfinished.Unique:
+		found.Level, found.Message = Error, "unique "+found.Message+": meanwhile duplicates can get in"
+	case old.Unique:
+		found.Level, found.Message = Error, "unique "+found.Message+", nor unique: duplicates can get in"
+	}
+	r.add(old.by.place, found)
+}
+
+// checkCreated takes a new unique index, which comes too late if it replaces one that is gone.
+func (r *rehearsal) checkCreated(s *step, x *catalog.Index) {
+	var remaining []droppedIndex
+	for _, old := range r.unguarded[x.Table] {
+		if !resembles(x, old.Index) && x.Name != old.Name {
+			remaining = append(remaining, old)
+			continue
+		}
+		r.add(old.by.place, Finding{
+			Code: IndexDroppedEarly, Level: Error,
+			Message: fmt.Sprintf("unique index %s is dropped before its replacement, %s, is created at %s: until that is built, duplicates can get in",
+				old.name, r.name(x), s.place),
+			Hint: "Create the new index first, under a name of its own. Move the DROP to a later deploy, which starts once the new index is valid.",
+		})
+	}
+	r.unguarded[x.Table] = remaining
+}
+
+// takesOver reports whether a valid index does the work of one that it resembles.
+// One from before the migration does so only for a unique key that implies the old.
+func (r *rehearsal) takesOver(x, old *catalog.Index) bool {
+	if old.Unique && !x.Unique {
+		return false
+	}
+	return r.jobs.byObject[x.ID] != nil || old.Unique && x.Predicate == nil && isSubset(keyColumns(x), keyColumns(old))
+}
+
+// isNewer reports whether the migration has begun an index after the one that it
+// drops. That one may be invalid only because its build is held.
+func (r *rehearsal) isNewer(x *catalog.Index, old droppedIndex) bool {
+	build, oldBuild := r.jobs.byObject[x.ID], r.jobs.byObject[old.ID]
+	if build == nil || oldBuild == nil {
 		return build != nil
 	}
-	// Two that an earlier file has made were deployed together.
-	return oldBuild != nil && oldBuild.open() && oldBuild.by.order < build.by.order &&
-		(build.by.file != oldBuild.by.file || build.by.file == drop.file)
+	wereDeployedTogether := build.by.file == oldBuild.by.file && build.by.file != old.by.file
+	return oldBuild.by.order < build.by.order && (old.Valid || !wereDeployedTogether)
+}
+
+// resembles reports whether one index may replace another: one has all the columns
+// of the other, or both end in the same. A first column in common, such as a
+// tenant's, says little.
+func resembles(a, b *catalog.Index) bool {
+	x, y := keyColumns(a), keyColumns(b)
+	return isSubset(x, y) || isSubset(y, x) || x[len(x)-1] == y[len(y)-1]
+}
+
+// keyColumns returns the positions of the columns that an index's keys read.
+func keyColumns(x *catalog.Index) (positions []int) {
+	for _, key := range x.Keys {
+		if key.Expr == nil {
+			positions = append(positions, key.Column)
+			continue
+		}
+		for _, use := range key.Expr.Uses {
+			if use.ID == x.Table && use.Column > 0 {
+				positions = append(positions, use.Column-1)
+			}
+		}
+	}
+	return positions
+}
+
+func isSubset(some, all []int) bool {
+	return !slices.ContainsFunc(some, func(position int) bool { return !slices.Contains(all, position) })
 }

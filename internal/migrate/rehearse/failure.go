@@ -1,16 +1,17 @@
 package rehearse
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -20,43 +21,49 @@ type failure struct {
 	err     *pgconn.PgError
 	ddl     *place
 	written int64
+	// inToolsBlock is set if the tool has begun the transaction, and not the user.
+	inToolsBlock bool
+	// fileOptsOut is set if the file has asked its tool for no transaction.
+	fileOptsOut bool
+	rewrite     rewrite.Rewrite
 }
 
-// codeOf sorts an error by the id of the rule that raised it.
+// ruleOf returns the rule of DSQL's that raised an error, or nil.
+func ruleOf(e *pgconn.PgError) *rules.Rule { return rules.ByID(e.Routine) }
+
+// codeOf sorts an error by the rule that raised it.
 func codeOf(e *pgconn.PgError) Code {
-	switch e.Routine {
-	case "":
+	if e.Routine == pgerr.NotImplementedRoutine || e.Code == pgerrcode.InternalError && e.Routine == "" {
+		return NotImplemented // a gap or a fault of ours, and none of the migration's
+	}
+	switch ruleOf(e) {
+	case nil:
 		return Failed
-	case pgerr.NotImplementedRoutine:
-		return NotImplemented
-	case "multiple-ddl", "ddl-with-dml":
+	case rules.MultipleDDL, rules.DDLWithDML, rules.AnalyzeInBlock, rules.WaitInBlock, rules.AlterSystemInBlock:
 		return TransactionRule
-	case "row-limit", "transaction-size", "transaction-age", "row-size", "value-size", "key-size", "query-memory", "message-size":
+	case rules.RowLimit, rules.TransactionSize, rules.TransactionAge, rules.RowSize, rules.ValueSize, rules.KeySize,
+		rules.QueryMemory, rules.MessageSize:
 		return Quota
-	case "index-not-valid":
+	case rules.IndexNotValid:
 		return UnfinishedIndex
 	}
 	return Refused
 }
 
-// placeholder matches one of Flyway's or Liquibase's.
-var placeholder = regexp.MustCompile(`\$\{[\w.:-]+\}`)
-
 // finding returns what the server's error alone says.
 func (f failure) finding() Finding {
 	e := f.err
 	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, redacted: redact(f.step, e)}
-	if e.Code == pgerrcode.InternalError {
-		found.Code = NotImplemented // a fault of ours, and none of the migration's
+	if rule := ruleOf(e); rule != nil {
+		found.Rule = rule.ID
 	}
-	if found.Code != NotImplemented {
-		found.Rule = e.Routine
-	}
-	if e.Code == pgerrcode.SyntaxError && strings.ContainsRune(f.Text, '\u00a0') {
-		found.Hint = "Replace the statement's no-break space (U+00A0), which SQL reads as a letter."
-	}
-	if name := placeholder.FindString(f.Text); e.Code == pgerrcode.SyntaxError && name != "" {
-		found.Hint = "Rehearse does not substitute placeholders such as " + name + ". Put the values in, or give the tool itself as -- COMMAND."
+	if e.Code == pgerrcode.SyntaxError {
+		if strings.ContainsRune(f.Text, '\u00a0') {
+			found.Hint = "Replace the statement's no-break space (U+00A0), which SQL reads as a letter."
+		}
+		if name := placeholder(f.Text); name != "" {
+			found.Hint = "Rehearse does not substitute placeholders such as " + name + ". Put the values in, or give the tool itself as -- COMMAND."
+		}
 	}
 	if f.Text == f.text {
 		found.position = int(e.Position)
@@ -64,12 +71,34 @@ func (f failure) finding() Finding {
 	return found
 }
 
-// failed reports a step's error.
-func (r *rehearsal) failed(f failure) {
+// failed reports a step's error, and returns the finding. That is nil if the error
+// only follows from an earlier one, or repeats it.
+func (r *rehearsal) failed(f failure) *Finding {
+	r.failures++
 	if cause := r.causeOf(f); cause != nil {
 		r.logFailure(f.step, "skipped: it needs "+cause.String())
-		return
+		return nil
 	}
+	found := r.describe(f)
+	r.logFailure(f.step, string(found.Code))
+	return r.add(f.place, found)
+}
+
+// causeOf returns the statement whose failure, already reported, explains this
+// one, or nil.
+func (r *rehearsal) causeOf(f failure) *place {
+	if x := r.neededIndex(f); x != nil {
+		if j := r.jobs.byObject[x.ID]; j != nil && !j.open() {
+			return j.by.place
+		}
+	}
+	if f.depth > 0 && codeOf(f.err) == Failed && (f.invented || f.fidelity == rewrite.Manual) && !isUndefined(f.err) {
+		return f.place // the stand-in is only a likeness
+	}
+	return r.gaps.explain(f.step, f.err)
+}
+
+func (r *rehearsal) describe(f failure) Finding {
 	found := f.finding()
 	switch x := r.neededIndex(f); {
 	case x != nil:
@@ -81,49 +110,64 @@ func (r *rehearsal) failed(f failure) {
 	case found.Code == Refused && historyHint(f.step) != "":
 		found.Hint = historyHint(f.step)
 	case found.Code == Refused:
-		if texts := standIns(f.step, f.err); len(texts) == 1 && derive(f.place, texts[0]).Async {
-			found.Hint = "Write it as DSQL takes it:\n" + texts[0]
-		}
+		describeRewrite(&found, f)
+	case found.Code == Failed:
+		r.describeMistake(&found, f)
 	}
 	if found.Hint == "" {
 		found.Hint = "Mend the statement, or the rows that it meets."
-		if isUndefined(f.err) && len(r.options.Baseline) == 0 {
-			found.Hint = "If production has this object, load its schema with --baseline."
+	}
+	return found
+}
+
+// describeMistake gives the cure for an error that PostgreSQL has too.
+func (r *rehearsal) describeMistake(found *Finding, f failure) {
+	isUndefinedType := f.err.Code == pgerrcode.UndefinedObject && f.rewrite.Column != ""
+	switch role := missingRole(f); {
+	case role != "":
+		found.Hint = fmt.Sprintf("Create the role first, or load it with --baseline. Later statements that name %s are skipped.", quote(role))
+		mark(r.gaps.missing, role, f.place)
+	case r.gaps.extension != nil && (isUndefinedType || f.err.Code == pgerrcode.UndefinedFunction):
+		found.Hint = fmt.Sprintf("If this comes from an extension, such as that at %s, do without it: DSQL has none.", r.gaps.extension)
+	case f.Backfill != nil && f.err.Code == "":
+		found.Hint = "Mend the backfill. Its WHERE must match the rows that are still to do, and none that is done."
+	case found.Hint == "" && isUndefined(f.err) && len(r.options.Baseline) == 0:
+		found.Hint = "If production has this object, load its schema with --baseline."
+	}
+}
+
+// missingRole returns the role that a statement names and the database lacks, or "".
+func missingRole(f failure) string {
+	if f.err.Code != pgerrcode.UndefinedObject {
+		return ""
+	}
+	for _, role := range parse.Find[*pg.RoleSpec](f.tree()) {
+		if f.err.Message == fmt.Sprintf(`role "%s" does not exist`, role.Rolename) {
+			return role.Rolename
 		}
 	}
-	r.logFailure(f.step, string(found.Code))
-	r.add(f.place, found)
+	return ""
 }
 
 func (r *rehearsal) describeTransactionRule(found *Finding, f failure) {
-	switch found.Detail = ""; {
-	case f.implied:
+	found.Detail = ""
+	switch {
+	case f.Implied:
 		found.Detail = "The tool writes the file's history row in the same transaction."
 	case f.ddl != nil:
 		found.Detail = fmt.Sprintf("The transaction has run the DDL at %s.", f.ddl)
 	}
 	switch {
+	case f.is("DO", "CALL", "SELECT") && f.ddl == nil && !f.inToolsBlock && !f.waitsForJob():
+		found.Hint = "A block of code is one transaction. Take each DDL statement out of it, to stand alone."
 	case len(r.options.Command) > 0:
 		found.Hint = "Make the migrator send each DDL statement alone, outside a transaction: " +
 			"WithIsolateDDL(true) in goose, atomic = False in Django, disable_ddl_transaction! in Rails."
-	case r.options.Transaction == File:
-		found.Hint = cmp.Or(unwrapHints[r.tool], "Use a runner, or a DSQL mode of yours, that sends each statement "+
-			"and the history row as transactions of their own; then leave out --transaction file.")
+	case f.inToolsBlock:
+		found.Hint = r.unwrapHint(f)
 	default:
-		found.Hint = "Let each DDL statement be a transaction of its own: move it out of BEGIN and COMMIT"
-		if r.tool == migrate.Goose {
-			found.Hint += ", and out of StatementBegin and StatementEnd"
-		}
-		found.Hint += "."
+		found.Hint = "Let each such statement be a transaction of its own: move it out of BEGIN and COMMIT."
 	}
-}
-
-// unwrapHints say how to keep each tool from making a file one transaction.
-var unwrapHints = map[migrate.Tool]string{
-	migrate.Goose:  `Put "-- +goose NO TRANSACTION" at the top of the file.`,
-	migrate.Flyway: "Put executeInTransaction=false in the script's .conf file; or use Flyway's Aurora DSQL plugin, and leave out --transaction file.",
-	migrate.GolangMigrate: "golang-migrate sends a file as one query, and its history row apart: give each DDL statement a file of its own, " +
-		"or set x-multi-statement=true; then leave out --transaction file.",
 }
 
 func isUndefined(e *pgconn.PgError) bool {

@@ -1,6 +1,11 @@
 package rehearse
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+)
 
 // runner sends the statements of files, as the user's tool would. After an error
 // it brings about what the statement was meant to do, where it can, so that the
@@ -9,6 +14,7 @@ type runner struct {
 	*rehearsal
 	conn       *client
 	searchPath string
+	rewriter   *rewrite.Rewriter
 
 	// block holds the steps of the open transaction, and written their rows.
 	block   []*step
@@ -16,112 +22,133 @@ type runner struct {
 	// dissolved is set while the statements of a block that DSQL cannot run as
 	// one are sent singly.
 	dissolved bool
-	rerun     *rerun
-	// notNull holds the checks that stand in for NOT NULL, by table oid and name.
-	notNull map[[2]string]bool
+	// left is set while that block has yet to break a rule on transactions.
+	left *blockRecord
+
+	file  *migration
+	rerun *rerun
+	// dumpSettingReported is set once the file has a finding for one of pg_dump's settings.
+	dumpSettingReported bool
 }
 
-const historyTable = "public.dsql_local_rehearsal"
+// The table that stands for the one in which the tool records its migrations.
+const (
+	historyTable = "public.dsql_local_rehearsal"
+	historyRow   = "INSERT INTO " + historyTable + " VALUES (true)"
+)
 
 func (r *rehearsal) runFiles(in *input) {
-	run := &runner{rehearsal: r, conn: r.connect(r.db), searchPath: defaultSearchPath, notNull: map[[2]string]bool{}}
+	run := &runner{rehearsal: r, conn: r.connect(r.db)}
 	defer run.conn.close()
-	if r.options.Transaction == File {
+	run.searchPath = run.conn.value("SHOW search_path")
+	run.rewriter = rewrite.New(scratch{r, func() string { return run.searchPath }})
+	if slices.ContainsFunc(in.migrations, (*migration).writesHistory) {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
 	}
-	r.noteAssumedTransactions(in.migrations)
+	r.stateAssumptions(in.migrations)
 	for _, m := range in.migrations {
 		if len(in.baseline) == 0 {
-			// Nothing says how far production has got, so it may be just here.
-			r.existing = r.listTables()
+			r.beginDeploy()
 		}
-		r.tool = m.tool
-		run.file(m)
+		r.tool = m.Tool
+		run.runFile(m)
 	}
 }
 
-func (r *runner) file(m *migration) {
-	r.rerun = newRerun(m, r.searchPath)
+func (m *migration) writesHistory() bool {
+	return slices.ContainsFunc(slices.Concat(m.steps, m.undo), func(s *step) bool { return s.Implied && s.Text == historyRow })
+}
+
+func (r *runner) runFile(m *migration) {
+	r.file, r.dumpSettingReported, r.conn.variables = m, false, migrate.Variables{}
+	r.rerun = r.newRerun(m)
 	defer r.rerun.close()
 	r.steps += len(m.Statements)
-	for _, s := range m.steps(r.options.Transaction == File) {
+	failuresBefore := r.failures
+	r.reportFaults(m)
+	for _, planned := range m.steps {
+		s := planned.expanded(r.conn.variables)
 		switch {
 		case r.stopped():
 			return
-		case r.dissolved && s.ends():
-			r.dissolved = false
-			continue
-		case r.dissolved && s.begins():
+		case r.dissolved && (s.Begins() || s.Ends()):
+			r.dissolved = s.Begins()
+			if s.Ends() {
+				r.left = nil
+			}
 			continue
 		case !r.dissolved && !r.conn.inBlock():
-			r.rerun.mayStopBefore(r.rehearsal, s)
+			r.rerun.mayStopBefore(s)
 		}
+		r.checkNumerics(s)
 		r.run(s)
 	}
-	if r.dissolved = false; r.conn.inBlock() {
-		r.add(r.block[0].place, Finding{
-			Code: Failed, Message: "the file ends before this transaction is committed", Hint: "End it with COMMIT.",
-		})
-		r.run(implied(r.block[0].place, "COMMIT"))
+	if r.conn.inBlock() { // the tool's transaction goes on in the next file
+		return
 	}
 	if r.options.RunnerWaits == File {
-		r.finishJobs(r.jobs)
+		r.finishOpenJobs()
 	}
-	r.checkRerun(r.rerun)
+	r.rerun.check()
+	if r.failures == failuresBefore {
+		r.checkDown(m)
+	}
 }
 
-func implied(at *place, text string) *step {
-	s := derive(at, text)
-	s.implied = true
-	return s
+// reportFaults reports what the tool would fail on, whatever the server says.
+func (r *runner) reportFaults(m *migration) {
+	for _, fault := range m.Faults {
+		r.failures++
+		r.add(placeOfFault(fault, m.steps), Finding{Code: Failed, Message: fault.Err.Error(), Hint: r.faultHint()})
+	}
+	if fault := m.Unfinished(); fault != nil {
+		r.failures++
+		r.add(placeOfFault(fault, m.steps), Finding{Code: Failed, Message: fault.Err.Error(), Hint: "End it with COMMIT."})
+	}
 }
 
-// steps returns the file's statements, with the transactions that its tool makes.
-func (m *migration) steps(wrap bool) (steps []*step) {
-	wrap = wrap && !m.NoTransaction && len(m.Statements) > 0
-	explicit, joining := wrap, false
-	for i, stmt := range m.Statements {
-		s := &step{place: m.places[i], Outline: stmt.Outline}
-		joinsNext := i+1 < len(m.Statements) && m.Statements[i+1].Joined
-		// Statements that are sent as one query are one transaction.
-		if joinsNext && !joining && !explicit && !s.begins() {
-			steps, joining = append(steps, implied(s.place, "BEGIN")), true
+// placeOfFault returns the statement on whose lines a fault lies, or else the bare line.
+func placeOfFault(fault *migrate.Error, steps []*step) *place {
+	at := &place{file: fault.File, line: fault.Line}
+	for _, s := range steps {
+		if s.covers(fault.Line) {
+			return s.place
 		}
-		steps = append(steps, s)
-		if s.begins() || s.is("COMMIT", "END", "ROLLBACK") && s.ends() {
-			explicit, joining = s.begins(), false
-		}
-		if joining && !joinsNext {
-			steps, joining = append(steps, implied(s.place, "COMMIT")), false
+		if at.order == 0 || s.line <= fault.Line {
+			at.order = s.order
 		}
 	}
-	if !wrap {
-		return steps
-	}
-	last := m.places[len(m.places)-1]
-	return slices.Concat([]*step{implied(m.places[0], "BEGIN")}, steps,
-		[]*step{implied(last, "INSERT INTO "+historyTable+" VALUES (true)"), implied(last, "COMMIT")})
+	return at
 }
 
 // run sends a step, and reports whether its work got done in some way.
 func (r *runner) run(s *step) bool {
 	s.searchPath = r.searchPath
-	rows, failure := r.conn.send(s)
+	if s.waitsForJob() && !r.conn.inBlock() {
+		r.finishJobs(r.jobs.namedBy(s))
+	}
+	r.starting(s)
+	done, failure := r.conn.send(s)
 	if failure != nil {
 		return r.recover(s, failure)
 	}
-	r.succeeded(s, rows)
-	r.record(s, rows)
-	r.followDropNotNull(s)
+	r.succeeded(s, done.rows)
+	r.checkLeftBlock(s)
+	r.noteSweep(s)
+	r.record(s, done)
+	if s.is("ALTER TABLE") && s.mayHold("null") {
+		r.runStandIns(s, rewrite.Rewrite{Statements: r.rewriter.Follow(s.statement())})
+	}
 	return true
 }
 
 // record adds a step that has run to its transaction, which may have ended.
-func (r *runner) record(s *step, rows int64) {
-	if r.block = append(r.block, s); s.writes() {
-		r.written += rows
+func (r *runner) record(s *step, done outcome) {
+	s.job, r.block = done.job, append(r.block, s)
+	if r.conn.inBlock() && s.writes() {
+		r.written += done.rows
 	}
-	if s.is("SET", "RESET", "SELECT") || !r.conn.inBlock() && len(r.block) > 1 {
+	if s.is("SET", "RESET", "SELECT", "DO", "CALL") || s.is("ROLLBACK", "ABORT", "COMMIT", "END") && r.searchPath != defaultSearchPath {
 		r.searchPath = r.conn.value("SHOW search_path")
 	}
 	if r.conn.inBlock() {
@@ -133,10 +160,19 @@ func (r *runner) record(s *step, rows int64) {
 		return
 	}
 	r.rerun.sent = append(r.rerun.sent, block...)
-	if i := slices.IndexFunc(block, func(s *step) bool { return s.defines() || s.is("CALL") }); i >= 0 {
+	i := slices.IndexFunc(block, (*step).defines)
+	if i < 0 {
+		i = slices.IndexFunc(block, (*step).runsCode)
+	}
+	if i >= 0 {
+		known := len(r.jobs.all)
 		r.settle(block[i])
+		if block[i].depth > 0 {
+			// The statement that this one stands in for would have done its work at once.
+			r.finishJobs(r.jobs.all[known:])
+		}
 	}
 	if r.options.RunnerWaits == Statement {
-		r.finishJobs(r.jobs)
+		r.finishOpenJobs()
 	}
 }

@@ -26,7 +26,7 @@ func TestRefused(t *testing.T) {
 		{"a default", files("ALTER TABLE users ADD w int NOT NULL DEFAULT 7", "ALTER TABLE users ALTER w SET NOT NULL"), "refused@1:1 refused@2:1", nil},
 		{"NOT NULL is still checked", files("ALTER TABLE users ALTER mail SET NOT NULL"), "refused@1:1 invalid-constraint@1:1", says("2 rows")},
 		{"an unnamed constraint", files("ALTER TABLE users ADD CHECK (age > 0)"), "refused@1:1 invalid-constraint@1:1", nil},
-		{"a unique constraint", files("ALTER TABLE users ADD UNIQUE (team)").waiting(rehearse.File), "refused@1:1", says("build of users_team_idx")},
+		{"a unique constraint", files("ALTER TABLE users ADD UNIQUE (team)").waiting(rehearse.File), "refused@1:1", says("build of users_team_key")},
 		{"truncate", files("TRUNCATE users", uniqueMail).waiting(rehearse.File), "refused@1:1", says("saw no rows")},
 		{"no index takes a GIN's place", files("CREATE TABLE n (j jsonb)", "CREATE INDEX g ON n USING gin (j)", "DROP INDEX g"), "refused@2:1", says("skipped: it needs")},
 		{"a primary key", files("CREATE TABLE n (id int)", "ALTER TABLE n ADD PRIMARY KEY (id)", "CREATE TABLE c (n int REFERENCES n)"), "refused@2:1", nil},
@@ -69,12 +69,12 @@ func TestQuota(t *testing.T) {
 			says("3001 rows", `--table events --set 'w = v * 2' --where '(w IS NULL) AND (w IS DISTINCT FROM (v * 2))'`)},
 		{"near miss", quiet("UPDATE events SET w = v * 2 WHERE id > 1"), "", says("(3000 rows)")},
 		{"delete", quiet("DELETE FROM events e WHERE s IS DISTINCT FROM 'x'"), "quota@1:1",
-			says(`--table events --alias e --delete --where 's IS DISTINCT FROM '\''x'\'''`)},
-		{"join", quiet("UPDATE events SET s = t.code FROM teams t WHERE t.id = 1"), "quota@1:1", says("s = (SELECT t.code FROM teams t WHERE t.id = 1)")},
+			says(`--table events --alias e --where 's IS DISTINCT FROM '\''x'\''' --delete`)},
+		{"join", quiet("UPDATE events SET s = t.code FROM teams t WHERE t.id = 1"), "quota@1:1", says("s = (SELECT t.code FROM teams t WHERE t.id = 1 LIMIT 1)")},
 		{"a change of key", quiet("UPDATE events SET id = -id"), "quota@1:1", says("cannot change a primary key")},
 		{"a copy with a random key", quiet("CREATE TABLE n (id uuid PRIMARY KEY)", "INSERT INTO n SELECT gen_random_uuid() FROM events"), "quota@2:1",
 			says("compute it from the row")},
-		{"copy", quiet("CREATE TABLE n (a int)", "INSERT INTO n (a) SELECT v FROM events"), "quota@2:1", says("--table events --copy-to n --columns a --select v")},
+		{"copy", quiet("CREATE TABLE n (a int PRIMARY KEY)", "INSERT INTO n (a) SELECT v FROM events"), "quota@2:1", says("--table events --copy-to n --columns a --select v")},
 		{"one message", files("INSERT INTO teams VALUES (3, '"+strings.Repeat("x", 10<<20)+"')", "SELECT typo"), "quota@1:1 failed@2:1", nil},
 		{"in all", quiet("BEGIN;\nDELETE FROM events WHERE id <= 2000;\nDELETE FROM events;\nCOMMIT"), "quota@1:3", says("to 3001 rows")},
 		{"in one file", quiet("DELETE FROM events WHERE id <= 2000;\nDELETE FROM events").wrapped(), "quota@1:2", says("a file of its own")},
@@ -83,7 +83,7 @@ func TestQuota(t *testing.T) {
 			on("CREATE TABLE seats (id int, t int REFERENCES teams ON DELETE CASCADE); INSERT INTO seats SELECT generate_series(1, 3000), 1"),
 			"quota@1:1", says("that foreign keys", "What ON DELETE does to seats counts too")},
 		{"search path", files("SET search_path = app;\nDELETE FROM big").
-			on("CREATE SCHEMA app; CREATE TABLE app.big (id int PRIMARY KEY); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows", "--table app.big --delete --where true")},
+			on("CREATE SCHEMA app; CREATE TABLE app.big (id int PRIMARY KEY); INSERT INTO app.big SELECT generate_series(1, 3456)"), "quota@1:2", says("3456 rows", "--table app.big --where true --delete")},
 		{"no key to page by", files("DELETE FROM big").on("CREATE TABLE big (id int); INSERT INTO big SELECT generate_series(1, 3456)"),
 			"quota@1:1", says("that has a primary key")},
 		{"bytes", files("BEGIN;\nINSERT INTO blobs SELECT id, repeat(" + noise + ", 1000) FROM generate_series(1, 11) id;\nCOMMIT").on(wide),
@@ -141,6 +141,7 @@ func TestUnfinishedIndex(t *testing.T) {
 
 func TestIndexWarnings(t *testing.T) {
 	const replacement = "CREATE INDEX ASYNC by_age_team ON users (age, team)"
+	const foldedNick = "CREATE UNIQUE INDEX ASYNC ON users (lower(nick))"
 	runAll(t, []example{
 		{"gap", files(uniqueCode), "uniqueness-gap@1:1", nil},
 		{"near miss: waits", files(uniqueCode).waiting(rehearse.File), "", nil},
@@ -148,7 +149,16 @@ func TestIndexWarnings(t *testing.T) {
 		{"no rows", files("CREATE TABLE a (id int)", "CREATE UNIQUE INDEX ASYNC ON a (id)").waiting(rehearse.File), "", says("a_id_idx saw no rows")},
 
 		{"dropped early", files(replacement, "DROP INDEX by_age"), "index-dropped-early@2:1", says("warning[index-dropped-early]")},
-		{"unique dropped early", files(replacement, "DROP INDEX one_nick"), "index-dropped-early@2:1", says("error[index-dropped-early]")},
+		{"unique dropped early", files(foldedNick, "DROP INDEX one_nick"), "uniqueness-gap@1:1 index-dropped-early@2:1", says("error[index-dropped-early]")},
+		{"dropped first", files("DROP INDEX one_nick", foldedNick).waiting(rehearse.Statement), "index-dropped-early@1:1", says("error[index-dropped-early]")},
+		{"a constraint dropped first", files("ALTER TABLE n DROP CONSTRAINT n_a_key", "CREATE UNIQUE INDEX ASYNC ON n (b, a)").
+			on("CREATE TABLE n (a int UNIQUE, b int)").waiting(rehearse.Statement), "index-dropped-early@1:1", nil},
+		{"near miss: an unrelated one", files(replacement, "DROP INDEX one_nick"), "", nil},
+		{"near miss: an unrelated one comes later", files("DROP INDEX one_nick", "CREATE UNIQUE INDEX ASYNC ON users (team)").waiting(rehearse.File), "", nil},
+		{"near miss: only the tenant in common", files("CREATE UNIQUE INDEX ASYNC ON users (team, age)", "DROP INDEX u").
+			on("CREATE UNIQUE INDEX ASYNC u ON users (team, nick)").allowing(rehearse.UniquenessGap), "", nil},
+		{"near miss: replaced in time", files(foldedNick, "DROP INDEX one_nick").waiting(rehearse.File), "", nil},
+		{"near miss: a failed one is built again", files("DROP INDEX one_mail", "DELETE FROM users WHERE id = 2", uniqueMail).on(uniqueMail).waiting(rehearse.File), "", nil},
 		{"both are held", files(uniqueCode, "CREATE INDEX ASYNC ON teams (code, id)", "DROP INDEX one_code"), "index-dropped-early@3:1", says("error[index-dropped-early]")},
 		{"near miss: deployed together", files("CREATE INDEX ASYNC a ON teams (code);\nCREATE INDEX ASYNC ON teams (code, id)", "DROP INDEX a").allowing(rehearse.NotRerunnable), "", nil},
 		{"near miss: a failed one is dropped", files(uniqueMail, "CREATE UNIQUE INDEX ASYNC ON users ((mail IS NULL))", "DROP INDEX one_mail").
@@ -251,21 +261,55 @@ func TestQueries(t *testing.T) {
 	})
 }
 
-func TestAssumedTransactionsAreNoted(t *testing.T) {
-	const up = "-- +goose Up\nCREATE TABLE a (id int);"
-	told := files(up)
-	told.options.Transaction = rehearse.Statement
-	for name, c := range map[string]struct {
-		scene
-		notes int
-	}{
-		"goose":       {files(up, "-- +goose Up\nDROP TABLE a;"), 1},
-		"opted out":   {files("-- +goose NO TRANSACTION\n" + up), 0},
-		"told":        {told, 0},
-		"plain files": {files("CREATE TABLE a (id int)"), 0},
-	} {
-		if printed := text(t, c.run(t)); strings.Count(printed, "add --transaction file") != c.notes {
-			t.Errorf("%s: want %d notes in\n%s", name, c.notes, printed)
-		}
+func TestHeldJobsMeetTheRowsOfTheirStatement(t *testing.T) {
+	const dedupe, check = "DELETE FROM users WHERE id = 2", "ALTER TABLE users ADD CONSTRAINT c CHECK (age > 0) NOT VALID"
+	held := func(texts ...string) scene { return files(texts...).allowing(rehearse.UniquenessGap) }
+	runAll(t, []example{
+		{"duplicates go too late", held(uniqueMail, dedupe), "duplicate-keys@1:1", says("races it", "(id)=(1), (id)=(2)")},
+		{"duplicates stay", held(uniqueMail, "DELETE FROM users WHERE id = 4"), "duplicate-keys@1:1", nil},
+		{"a validation", held(check, "ALTER TABLE ASYNC users VALIDATE CONSTRAINT c", dedupe), "invalid-constraint@2:1", says("races it")},
+		{"near miss: they go first", held(dedupe, uniqueMail, "DELETE FROM users WHERE id = 4"), "", nil},
+		{"a migrator's", migrator("send:"+uniqueMail, "send:"+dedupe).allowing(rehearse.UniquenessGap), "duplicate-keys@<command>:1", nil},
+	})
+}
+
+func TestUnproven(t *testing.T) {
+	built := func(texts ...string) scene {
+		return files(append([]string{"ALTER TABLE users ADD folded text"}, texts...)...).waiting(rehearse.File)
+	}
+	runAll(t, []example{
+		{"all NULL", built("CREATE UNIQUE INDEX ASYNC ON users (folded)"), "unproven@2:1", nil},
+		{"a part of the key", built("CREATE UNIQUE INDEX ASYNC ON users (team, folded)"), "unproven@2:1", nil},
+		{"left out by the predicate", built("CREATE UNIQUE INDEX ASYNC ON users (folded) WHERE folded IS NOT NULL"), "unproven@2:1", nil},
+		{"near miss: one value", built("UPDATE users SET folded = 'a' WHERE id = 1", "CREATE UNIQUE INDEX ASYNC ON users (folded)"), "", nil},
+		{"near miss: NULLs are compared", built("CREATE UNIQUE INDEX ASYNC ON users (id, folded) NULLS NOT DISTINCT"), "", nil},
+		{"near miss: not unique", built("CREATE INDEX ASYNC ON users (folded)"), "", nil},
+	})
+}
+
+func TestSilentChange(t *testing.T) {
+	runAll(t, []example{
+		{"each column", files("CREATE TABLE n (a numeric, b DECIMAL, c dec)"), "silent-change@1:1 silent-change@1:1 silent-change@1:1", says("column b", "0.000000")},
+		{"an added one", files("ALTER TABLE users ADD rate numeric"), "silent-change@1:1", nil},
+		{"beside a refusal", files("CREATE TABLE n (id serial, a numeric)"), "silent-change@1:1 refused@1:1", nil},
+		{"a migrator's", migrator("send:CREATE TABLE n (a numeric)"), "silent-change@<command>:1", nil},
+		{"near miss", files("CREATE TABLE n (a numeric(18,6), b numeric(5), numeric int)", "CREATE VIEW v AS SELECT a::numeric FROM n"), "", nil},
+	})
+}
+
+func TestBackfillStep(t *testing.T) {
+	const step, fold = "-- dsql-local: backfill\n", "UPDATE users SET folded = lower(mail) WHERE folded IS DISTINCT FROM lower(mail);"
+	const fill = step + "UPDATE events SET w = v WHERE w IS NULL;\n"
+	runAll(t, []example{
+		{"past the quota", files(fill).on(crowd), "", says("3001 rows, in batches", "by hand", "--table events --set 'w = v' --where 'w IS NULL'")},
+		{"a delete", files(step + "DELETE FROM events").on(crowd), "", says("3001 rows, in batches")},
+		{"the build meets the duplicates", files("ALTER TABLE users ADD folded text", step+fold, "CREATE UNIQUE INDEX ASYNC ON users (folded)").waiting(rehearse.File),
+			"duplicate-keys@3:1", nil},
+		{"in the tool's transaction", files("-- +goose Up\n" + fill).on(crowd), "", says("goose does not know the backfill comment")},
+		{"after DDL in it", files("-- +goose Up\nCREATE TABLE n (a int);\n" + fill).on(crowd), "transaction-rule@1:4", nil},
+		{"it would run twice", files(step + "UPDATE events SET v = v + 1 WHERE v > 0").on(crowd), "failed@1:2", says("still matches")},
+	})
+	if report := files(fill).on(crowd).by("dsql-local").run(t); len(report.Notices) > 0 {
+		t.Errorf("our own runner has the notices %q", report.Notices)
 	}
 }

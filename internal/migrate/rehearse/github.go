@@ -22,6 +22,8 @@ func (r *Report) WriteGitHub(w io.Writer) error {
 	for _, f := range r.Findings {
 		message, location := cmp.Or(f.redacted, f.Message), ""
 		switch {
+		case f.File != CommandFile && f.Line == 0:
+			location = fmt.Sprintf("file=%s,", escapeProperty.Replace(filepath.ToSlash(f.File)))
 		case f.File != CommandFile:
 			location = fmt.Sprintf("file=%s,line=%d,", escapeProperty.Replace(filepath.ToSlash(f.File)), f.Line)
 		case f.Line > 0:
@@ -31,6 +33,9 @@ func (r *Report) WriteGitHub(w io.Writer) error {
 			f.Hint, _, _ = strings.Cut(f.Hint, ":\n")
 		}
 		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", f.Level, location, f.Code, escapeData.Replace(message+"\n"+f.Hint))
+	}
+	for _, notice := range r.Notices {
+		fmt.Fprintf(&b, "::notice::%s\n", escapeData.Replace(notice))
 	}
 	_, err := io.WriteString(w, b.String()+r.verdict()+"\n")
 	return err

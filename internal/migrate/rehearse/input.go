@@ -3,13 +3,11 @@ package rehearse
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // input is all that a rehearsal reads, which it does before it runs anything.
@@ -18,157 +16,189 @@ type input struct {
 	migrations []*migration
 	queries    []*query
 	skipped    []migrate.Skipped
-	places     int
+	// places holds the place of each statement, so far, that the user has written.
+	places map[position]*place
 }
 
-// migration is a file, with a place for each of its statements.
+// position tells a file's statements apart, also those of one line.
+type position struct {
+	file   string
+	offset int
+}
+
+// migration is a file, with all that its tool would send for it.
 type migration struct {
 	migrate.File
-	tool   migrate.Tool
-	places []*place
+	steps []*step
+	// undo holds the steps of its down part.
+	undo []*step
 }
 
 func readInput(o Options) (*input, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	in := &input{}
+	in := &input{places: map[position]*place{}}
 	for _, path := range o.Baseline {
 		source, err := migrate.ReadPath(path)
+		if err == nil {
+			err = in.take(path, source, false)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--baseline: %w", o.baselineError(err))
 		}
-		if len(source.Files) == 0 {
-			return nil, fmt.Errorf("--baseline: %s holds no SQL files to load", path)
+		in.baseline = append(in.baseline, source)
+	}
+	if err := in.readMigrations(o); err != nil {
+		return nil, err
+	}
+	for _, path := range o.Queries {
+		if err := in.readQueries(path); err != nil {
+			return nil, fmt.Errorf("--queries: %w", err)
 		}
-		in.baseline, in.skipped = append(in.baseline, source), append(in.skipped, source.Skipped...)
-		in.noteEmpty(source)
-	}
-	var err error
-	if in.migrations, err = in.read(o.Paths); err != nil {
-		return nil, err
-	}
-	if err := in.startAt(o.From); err != nil {
-		return nil, err
-	}
-	if err := in.readQueries(o.Queries); err != nil {
-		return nil, fmt.Errorf("--queries: %w", err)
 	}
 	return in, nil
 }
 
-func (in *input) read(paths []string) (files []*migration, err error) {
-	for _, path := range paths {
-		source, err := migrate.ReadPath(path)
-		if err != nil {
-			return nil, err
-		}
-		if len(source.Files) == 0 {
-			return nil, fmt.Errorf("%s holds no SQL files to run", path)
-		}
-		in.skipped = append(in.skipped, source.Skipped...)
-		in.noteEmpty(source)
-		for _, file := range source.Files {
-			m := &migration{File: file, tool: source.Tool}
-			if m.places, err = in.placesOf(file); err != nil {
-				return nil, err
-			}
-			files = append(files, m)
-		}
+// take notes what a source leaves out, and the files without statements, such as
+// a failed dump leaves. Only among the migrations is a skipped file a finding.
+func (in *input) take(path string, source *migrate.Source, areMigrations bool) error {
+	if len(source.Files) == 0 {
+		return fmt.Errorf("%s holds no SQL files", path)
 	}
-	return files, nil
-}
-
-// noteEmpty names the files without statements, such as a failed dump leaves.
-func (in *input) noteEmpty(source *migrate.Source) {
+	for _, skipped := range source.Skipped {
+		skipped.Suspect = skipped.Suspect && areMigrations
+		in.skipped = append(in.skipped, skipped)
+	}
 	for _, file := range source.Files {
 		if len(file.Statements) == 0 {
 			in.skipped = append(in.skipped, migrate.Skipped{Path: file.Path, Reason: "it holds no statements"})
 		}
 	}
+	return nil
 }
 
-var lineBreak = regexp.MustCompile(`\r\n|\n`)
-
-func (in *input) placesOf(file migrate.File) ([]*place, error) {
-	data, err := os.ReadFile(file.Path)
+func (in *input) readMigrations(o Options) error {
+	files, err := in.readPaths(o)
+	if err == nil && o.From != "" {
+		files, err = in.startAt(o.From, files)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	lines := lineBreak.Split(strings.TrimPrefix(string(data), "\ufeff"), -1)
-	if len(lines) == 1 {
-		lines = strings.Split(lines[0], "\r")
-	}
-	places, from := make([]*place, len(file.Statements)), 0
-	for i, s := range file.Statements {
-		in.places++
-		places[i] = &place{file: s.File, line: s.Line, text: s.Text, order: in.places}
-		to := min(s.Line-1, len(lines))
-		if places[i].allowed, err = allowedBy(lines[min(from, to):to]); err != nil {
-			return nil, &migrate.Error{File: s.File, Line: s.Line, Err: fmt.Errorf("in the comment above: %w", err)}
+	mode := migrate.Transaction(o.Transaction)
+	for i, plan := range migrate.Plan(files, mode, historyRow) {
+		m := &migration{File: files[i]}
+		m.steps, err = in.stepsOf(plan)
+		if err == nil && m.Down != nil {
+			m.undo, err = in.stepsOf(migrate.Plan([]migrate.File{*m.Down}, mode, historyRow)[0])
 		}
-		from = s.Line + strings.Count(s.Text, "\n")
+		if err != nil {
+			return err
+		}
+		in.migrations = append(in.migrations, m)
 	}
-	return places, nil
+	return nil
+}
+
+func (in *input) readPaths(o Options) (files []migrate.File, err error) {
+	var tool migrate.Tool
+	if o.Tool != "" {
+		tool, err = migrate.ToolNamed(o.Tool)
+		if err != nil {
+			return nil, fmt.Errorf("--tool: %w", err)
+		}
+	}
+	for _, path := range o.Paths {
+		source, err := migrate.ReadMigrations(path, tool)
+		if err == nil {
+			err = in.take(path, source, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, source.Files...)
+	}
+	return files, nil
 }
 
 // startAt leaves out the migrations before the named one. Without a baseline
 // they become it, for nothing else would make the schema.
-func (in *input) startAt(name string) error {
-	if name == "" {
-		return nil
-	}
-	first := slices.IndexFunc(in.migrations, func(m *migration) bool { return m.isCalled(name) })
-	if first < 0 {
-		return fmt.Errorf("--from: no migration is called %q; give a file's name or version, such as %s",
-			name, in.migrations[len(in.migrations)-1].name())
+func (in *input) startAt(name string, files []migrate.File) ([]migrate.File, error) {
+	first, err := migrate.Index(files, name)
+	if err != nil {
+		return nil, fmt.Errorf("--from: %w", err)
 	}
 	if len(in.baseline) == 0 {
-		applied := &migrate.Source{}
-		for _, m := range in.migrations[:first] {
-			applied.Files = append(applied.Files, m.File)
+		in.baseline = append(in.baseline, &migrate.Source{Files: files[:first]})
+	}
+	return files[first:], nil
+}
+
+// stepsOf gives each statement its place. One that the tool adds has the place of
+// the user's statement before it, or at the start of a file, after it.
+func (in *input) stepsOf(plan []migrate.Statement) ([]*step, error) {
+	steps := make([]*step, len(plan))
+	for i, stmt := range plan {
+		steps[i] = &step{Statement: stmt}
+		if stmt.Implied {
+			continue
 		}
-		in.baseline = append(in.baseline, applied)
+		at, err := in.placeOf(stmt)
+		if err != nil {
+			return nil, err
+		}
+		steps[i].place = at
 	}
-	in.migrations = in.migrations[first:]
-	return nil
+	var near *place
+	if first := slices.IndexFunc(steps, func(s *step) bool { return !s.Implied }); first >= 0 {
+		near = steps[first].place
+	}
+	for _, s := range steps {
+		if !s.Implied {
+			near = s.place
+		} else if near == nil { // the COMMIT of a transaction that spans files, in an empty one
+			near = &place{file: s.File, line: s.Line, order: len(in.places)}
+		}
+		s.place = near
+	}
+	return steps, nil
 }
 
-func (m *migration) name() string {
-	if m.tool == migrate.Prisma {
-		return filepath.Base(filepath.Dir(m.Path))
+func (in *input) placeOf(s migrate.Statement) (*place, error) {
+	key := position{s.File, s.Offset}
+	if in.places[key] == nil {
+		allowed, err := allowedBy(s.Directives)
+		if err != nil {
+			return nil, &migrate.Error{File: s.File, Line: s.Line, Err: fmt.Errorf("in the comment above: %w", err)}
+		}
+		in.places[key] = &place{file: s.File, line: s.Line, text: s.Text, order: len(in.places) + 1, allowed: allowed, isBackfill: s.Backfill != nil}
 	}
-	return filepath.Base(m.Path)
+	return in.places[key], nil
 }
 
-var versionPrefix = regexp.MustCompile(`^[Vv]?0*(\d+(?:[._]\d+)*)`)
-
-// isCalled accepts a path, a name with or without its extensions, or a version.
-func (m *migration) isCalled(name string) bool {
-	own := m.name()
-	bare := strings.TrimSuffix(own, ".sql")
-	if slices.Contains([]string{m.Path, filepath.Dir(m.Path), own, bare, strings.TrimSuffix(bare, ".up")}, filepath.Clean(name)) {
-		return true
+func (in *input) readQueries(path string) error {
+	source, err := migrate.ReadPath(path)
+	if err == nil {
+		err = in.take(path, source, false)
 	}
-	given, version := versionPrefix.FindStringSubmatch(name), versionPrefix.FindStringSubmatch(own)
-	return given != nil && version != nil && given[0] == name && given[1] == version[1]
-}
-
-func (in *input) readQueries(paths []string) error {
-	files, err := in.read(paths)
 	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		for i, s := range file.Statements {
-			if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK"}, s.Kind) {
+	for _, file := range source.Files {
+		for _, s := range file.Statements {
+			if s.Begins() || s.Ends() {
 				continue
 			}
-			// One that does not parse is planned, so that the server names its fault.
-			if !slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE"}, s.Kind) && derive(nil, s.Text).tree() != nil {
-				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE and DELETE can be planned")}
+			at, err := in.placeOf(s)
+			if err != nil {
+				return err
 			}
-			in.queries = append(in.queries, &query{place: file.places[i]})
+			q := newQuery(at)
+			if q.Defines() && q.tree() != nil && rules.Check(parse.Statement{Node: q.tree(), Text: q.Text, Async: q.Async}) == nil {
+				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE, DELETE and CALL can be checked; DDL belongs in a migration")}
+			}
+			in.queries = append(in.queries, q)
 		}
 	}
 	return nil

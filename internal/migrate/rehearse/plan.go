@@ -2,16 +2,18 @@ package rehearse
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// plan is how a query reads its tables, or why it cannot.
+// plan is how a query reads its tables and what it returns, or why it fails.
 type plan struct {
-	reads []read
-	err   *pgconn.PgError
+	reads      []read
+	columns    []pgconn.FieldDescription
+	parameters []uint32
+	err        *pgconn.PgError
+	// hasRun is set once the query has succeeded with our samples for its parameters.
+	hasRun bool
 }
 
 // read is a scan of a table. Its index is "" if it goes through every row.
@@ -78,19 +80,31 @@ func (n planNode) reads(limited bool) (reads []read) {
 
 const explain = "EXPLAIN (GENERIC_PLAN, FORMAT JSON) "
 
-func (r *rehearsal) planOf(q *query) plan {
-	rows, err := r.monitor.try(explain + q.text)
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		e.Position = max(e.Position-int32(len(explain)), 0)
-		return plan{err: e}
+// planOf prepares a query, as a driver does, and asks how it would read its tables.
+func (c *client) planOf(q *query) plan {
+	if c.r.stopped() || c.refusal != nil {
+		return plan{err: c.refusal}
 	}
+	described, err := c.conn.Prepare(c.r.ctx, "", q.Text, nil)
+	if err != nil {
+		return plan{err: c.failureOf(q.step, err)}
+	}
+	p := plan{columns: described.Fields, parameters: described.ParamOIDs}
+	if !q.is("SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE") {
+		return p
+	}
+	rows, err := c.try(explain + q.Text)
 	var plans []struct{ Plan planNode }
 	if err == nil {
 		err = json.Unmarshal([]byte(rows[0][0]), &plans)
 	}
-	if err != nil {
-		r.fail(fmt.Errorf("planning %s: %w", q.place, err))
-		return plan{}
+	if err == nil {
+		p.reads = plans[0].Plan.reads(false)
+		return p
 	}
-	return plan{reads: plans[0].Plan.reads(false)}
+	p.err = c.failureOf(q.step, err)
+	if p.err != nil {
+		p.err.Position = max(p.err.Position-int32(len(explain)), 0)
+	}
+	return p
 }

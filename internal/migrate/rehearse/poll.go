@@ -17,7 +17,8 @@ func (c *session) awaitsJobs(s *step) bool {
 		return false
 	}
 	looked := c.looked
-	if c.looked = ""; !s.is("SELECT", "CALL") {
+	c.looked = ""
+	if !s.is("SELECT", "CALL") {
 		return false
 	}
 	if slices.ContainsFunc(parse.Find[*pg.ColumnRef](s.tree()), func(ref *pg.ColumnRef) bool {
@@ -27,7 +28,7 @@ func (c *session) awaitsJobs(s *step) bool {
 		c.looked = s.Text + string(bytes.Join(s.params.Values, nil))
 	}
 	return c.looked != "" && c.looked == looked ||
-		slices.Contains(quoteAll(s.tree().GetCallStmt().GetFunccall().GetFuncname()), "wait_for_job") ||
+		s.waitsForJob() ||
 		slices.ContainsFunc(parse.Find[*pg.RangeVar](s.tree()), func(t *pg.RangeVar) bool {
 			return t.Relname == "jobs" && (t.Schemaname == "sys" || t.Schemaname == "" && strings.Contains(s.searchPath, "sys"))
 		})
@@ -36,13 +37,12 @@ func (c *session) awaitsJobs(s *step) bool {
 // finishAwaited finishes the jobs whose ids a statement gives or, for a poll that
 // gives none, all of them.
 func (w *watcher) finishAwaited(s *step) {
-	given := s.Text + string(bytes.Join(s.params.Values, nil))
-	named := slices.DeleteFunc(slices.Clone(w.jobs), func(j *job) bool { return !strings.Contains(given, string(j.id)) })
+	named := w.jobs.namedBy(s)
 	if len(named) > 0 || s.is("CALL") {
 		w.finishJobs(named)
 		return
 	}
-	w.finishJobs(w.jobs)
+	w.finishOpenJobs()
 	_, err := w.db.Jobs().WaitAll(w.ctx) // those of DROP
 	w.fail(err)
 }

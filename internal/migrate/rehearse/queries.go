@@ -1,86 +1,147 @@
 package rehearse
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql"
 )
 
-// foreignParameter matches a parameter as JDBC, Python's drivers or sqlc write it.
-var foreignParameter = regexp.MustCompile(`[=<>(,]\s*(\?|[:@]\pL\w*|%(?:\(\w+\))?s|sqlc\.n?arg)`)
+// role returns the one that the application connects as.
+func (r *rehearsal) role() string { return cmp.Or(r.options.Role, sql.AdminUser) }
 
-// query is a statement of the application.
-type query struct {
-	*place
-	first, plan plan
-	// broken is set once a failure has been reported, and scanned holds the
-	// tables whose full scan has been.
-	broken  bool
-	scanned []string
-}
-
-// replan plans every query again after a statement, or after a phase of the job
-// that the statement has started. With no statement, it makes the first plans.
-func (r *rehearsal) replan(after *place, moved *job) {
-	for _, q := range r.queries {
+// checkQueries examines queries again after a statement, or after the end of the
+// job that the statement has started. With no statement, it is the first time.
+func (r *rehearsal) checkQueries(queries []*query, after *place, finished *job) {
+	if len(queries) == 0 {
+		return
+	}
+	if r.app.conn == nil {
+		r.app.conn = r.connectAs(r.db, r.role())
+	}
+	e := &examiner{r: r, conn: r.app.conn}
+	defer e.close()
+	for _, q := range queries {
 		before := q.plan
-		if q.plan = r.planOf(q); after == nil {
-			q.first = q.plan
-		} else if q.plan.String() == before.String() {
-			continue
+		q.plan = e.examine(q)
+		if after == nil || q.plan.String() != before.String() {
+			r.log(PlanEvent, q.place, "%s", q.plan)
 		}
-		r.log(PlanEvent, q.place, "%s", q.plan)
+		// A query that began to work only in this deploy is new code, which comes after it.
+		isRunning := q.worksSince <= r.deploy.number
 		switch {
-		case after == nil || before.err != nil:
+		case after == nil:
+			q.first = q.plan
+		case before.err != nil:
+			q.worksSince = r.deploy.number + 1
 		case q.plan.err != nil:
-			r.queryBroke(q, after)
+			q.brokenBy = after
+			if isRunning {
+				r.queryBroke(q)
+			}
 		default:
-			r.checkScans(q, before, after, moved)
+			r.checkScans(q, before, after, finished)
+			if isRunning {
+				r.checkResultType(q, before, after)
+			}
 		}
 	}
 }
 
-func (r *rehearsal) queryBroke(q *query, after *place) {
+func (r *rehearsal) queryBroke(q *query) {
 	q.broken = true
+	const message = "after this statement, the query at %s fails: %s"
+	e := q.plan.err
 	found := Finding{
-		Code: QueryBroken, Message: fmt.Sprintf("after this statement, the query at %s fails: %s", q.place, q.plan.err.Message),
-		Detail: abridge(q.text), SQLState: q.plan.err.Code, allowed: slices.Contains(q.allowed, QueryBroken),
+		Code: QueryBroken, Message: fmt.Sprintf(message, q.place, e.Message), redacted: fmt.Sprintf(message, q.place, redact(q.step, q.plan.err)),
+		Detail: abridge(q.text), SQLState: e.Code, allowed: slices.Contains(q.allowed, QueryBroken),
 		Hint: "The old code runs during the migration. Deploy code that does without this first, and move the statement to a later deploy.",
 	}
-	r.add(after, found)
+	if pgerrcode.IsIntegrityConstraintViolation(e.Code) {
+		found.Hint = "The old code runs during the migration. Deploy code that writes rows which pass first, and move the statement to a later deploy."
+	}
+	found.Hint = cmp.Or(r.privilegeHint(q), found.Hint)
+	r.add(q.brokenBy, found)
 }
 
-// checkQueriesWork reports the queries that have never worked when the migration
-// ends. One that fails only at first is taken for new code, which comes later.
-func (r *rehearsal) checkQueriesWork() {
-	for _, q := range r.queries {
-		if q.plan.err == nil || q.broken || r.lacks(q.text, q.plan.err) != nil {
-			continue
-		}
-		f := failure{step: derive(q.place, q.text), err: q.plan.err}
-		f.searchPath = defaultSearchPath
-		found := f.finding()
-		found.Message, found.redacted = "the query fails when the migration ends: "+found.Message, ""
-		if found.Code != NotImplemented {
-			found.Code = QueryBroken
-		}
-		if x := r.neededIndex(f); x != nil {
-			found.Hint = r.waitHint(fmt.Sprintf("Hold this code back until index %s is valid.", x.name))
-		} else if m := foreignParameter.FindStringSubmatch(q.text); m != nil {
-			found.Hint = "If " + m[1] + " is a parameter, write $1, $2 and so on in this file."
-		} else if found.SQLState == pgerrcode.IndeterminateDatatype || found.SQLState == pgerrcode.AmbiguousParameter {
-			found.Hint = "If your driver sends this parameter's type, give it here by a cast, as in $1::text."
-		} else if found.Hint == "" {
-			found.Hint = "Mend the query, or add what it needs to the migration or to --baseline."
-		}
-		r.add(q.place, found)
+// checkResultType warns where a statement that is prepared would return other columns.
+func (r *rehearsal) checkResultType(q *query, before plan, after *place) {
+	isSame := slices.EqualFunc(before.columns, q.plan.columns, func(a, b pgconn.FieldDescription) bool {
+		return a.Name == b.Name && a.DataTypeOID == b.DataTypeOID && a.TypeModifier == b.TypeModifier
+	})
+	if isSame || q.retyped {
+		return
 	}
+	q.retyped = true
+	r.add(after, Finding{
+		Code: ResultTypeChanged, Detail: abridge(q.text), allowed: slices.Contains(q.allowed, ResultTypeChanged),
+		Message: fmt.Sprintf("after this statement, the query at %s returns other columns, so it fails where it is prepared: "+
+			"cached plan must not change result type", q.place),
+		Hint: "Name the columns in place of *, and deploy that first. Some drivers never prepare the statement again on DSQL, and fail until they reconnect.",
+	})
+}
+
+// checkQueriesWork reports the queries that fail when the migration ends. One
+// that fails only at first is taken for new code, which comes later.
+func (r *rehearsal) checkQueriesWork() {
+	if catalog.Find[*catalog.Role](r.schema.catalog, 0, r.role()) == nil && r.gaps.missing[r.role()] == nil {
+		r.fail(fmt.Errorf("--as: there is no role %q; create it in --baseline, as pg_dump writes no roles", r.role()))
+	}
+	failing := slices.DeleteFunc(slices.Clone(r.app.queries), func(q *query) bool { return q.plan.err == nil || q.broken })
+	r.checkQueries(failing, &place{}, nil) // rows may have been mended since
+	for _, q := range failing {
+		switch {
+		case q.plan.err == nil || r.gaps.explain(q.step, q.plan.err) != nil:
+		case q.brokenBy != nil:
+			r.queryBroke(q)
+		default:
+			r.queryNeverWorks(q)
+		}
+	}
+}
+
+func (r *rehearsal) queryNeverWorks(q *query) {
+	f := failure{step: q.step, err: q.plan.err}
+	found, lead := f.finding(), "the query fails when the migration ends: "
+	if r.steps == 0 {
+		lead = "the query fails: "
+	}
+	found.Message, found.redacted = lead+found.Message, lead+redact(q.step, q.plan.err)
+	if found.Code != NotImplemented {
+		found.Code = QueryBroken
+	}
+	switch x, parameter := r.neededIndex(f), foreignParameter(q.Text); {
+	case x != nil:
+		found.Hint = r.waitHint(fmt.Sprintf("Hold this code back until index %s is valid.", r.name(x)))
+	case parameter != "":
+		found.Hint = "If " + parameter + " is a parameter, write $1, $2 and so on in this file."
+	case found.SQLState == pgerrcode.IndeterminateDatatype || found.SQLState == pgerrcode.AmbiguousParameter:
+		found.Hint = "If your driver sends this parameter's type, give it here by a cast, as in $1::text."
+	default:
+		found.Hint = cmp.Or(r.privilegeHint(q), found.Hint, "Mend the query, or add what it needs to the migration or to --baseline.")
+	}
+	r.add(q.place, found)
+}
+
+// privilegeHint returns the cure for a query that its role may not run, or "".
+func (r *rehearsal) privilegeHint(q *query) string {
+	switch {
+	case ruleOf(q.plan.err) == rules.LoginDenied:
+		return "Let the role connect:\nALTER ROLE " + quote(r.role()) + " LOGIN;"
+	case q.plan.err.Code == pgerrcode.InsufficientPrivilege || isUndefined(q.plan.err) && r.options.Role != "":
+		return r.grantHint(q)
+	}
+	return ""
 }
 
 // checkScans compares how a query reads each table now with how it did.
-func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) {
+func (r *rehearsal) checkScans(q *query, before plan, after *place, finished *job) {
 	for _, now := range q.plan.reads {
 		i := slices.IndexFunc(before.reads, func(then read) bool { return then.table == now.table && then.alias == now.alias })
 		if i < 0 || slices.Contains(q.scanned, now.table) {
@@ -88,10 +149,10 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) 
 		}
 		found := Finding{Code: FullScan, Detail: abridge(q.text), allowed: slices.Contains(q.allowed, FullScan)}
 		switch then := before.reads[i]; {
-		case now.worseThan(then) && !r.hasIndex(then.index):
+		case now.worseThan(then) && !r.hasIndexCalled(then.index): // else the planner has only passed it over
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)
 			found.Hint = "Build an index that serves the query, under another name, and drop this one in a later deploy."
-		case then.worseThan(now) && moved != nil && (moved.onExisting || r.over && r.indexesRows(moved)):
+		case then.worseThan(now) && finished != nil && r.scanCosts(finished):
 			found.Message = fmt.Sprintf("the query at %s scans all of %s until index %s is built", q.place, now.table, now.index)
 			found.Hint = "Deploy the index first, and the code with this query once the index is valid."
 		default:
@@ -102,14 +163,8 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, moved *job) 
 	}
 }
 
-// indexesRows reports whether a build's table has rows. A scan of a table that
-// the migration has made, and left empty, costs nothing.
-func (r *rehearsal) indexesRows(build *job) bool {
-	x := r.indexByOID(build.object)
-	return x != nil && r.monitor.value("SELECT 1 FROM "+x.table+" LIMIT 1") != ""
-}
-
-// hasIndex tells an index that is gone from one that the planner has passed over.
-func (r *rehearsal) hasIndex(name string) bool {
-	return r.monitor.value("SELECT 1 FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indisvalid AND relname = $1", name) != ""
+// scanCosts reports whether a table has rows to scan while a build runs. One that
+// the migration has made, and left empty, has none.
+func (r *rehearsal) scanCosts(build *job) bool {
+	return build.onExisting || r.deploy.over && r.monitor.hasRow(build.table, "true")
 }

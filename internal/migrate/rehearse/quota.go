@@ -1,48 +1,63 @@
 package rehearse
 
-import "fmt"
+import (
+	"fmt"
 
-// maxRows is how many rows DSQL lets a transaction write.
-const maxRows = 3000
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/rules"
+)
+
+const maxRows = rules.MaxRowsWritten
 
 // describeQuota gives the true count of rows, where the server stopped at the limit.
 func (r *rehearsal) describeQuota(found *Finding, f failure) {
-	if found.Rule != "row-limit" && found.Rule != "transaction-size" {
+	rule := ruleOf(f.err)
+	if rule != rules.RowLimit && rule != rules.TransactionSize {
 		return
 	}
 	rows, known := r.countRows(f.step)
+	total := rows + f.written
+	isOnlyTheLastStraw := rows <= maxRows && total > maxRows
 	switch {
 	case !known:
-	case found.Rule == "transaction-size":
+	case rule == rules.TransactionSize:
 		found.Message += ": the statement writes " + count(rows, "row")
 	case rows > maxRows:
 		found.Message += fmt.Sprintf(": the statement writes %d rows, and the limit is %d", rows, maxRows)
-	case rows+f.written > maxRows && f.implied:
-		found.Message += fmt.Sprintf(": the tool's history row brings the transaction to %d rows, and the limit is %d", rows+f.written, maxRows)
-		found.Hint = "Write fewer rows in this file, and the rest in another."
-	case rows+f.written > maxRows && r.options.Transaction == File:
-		found.Message += fmt.Sprintf(": this statement brings the file to %d rows, and the limit is %d", rows+f.written, maxRows)
-		found.Hint = "Move this statement to a file of its own, since the tool makes each file one transaction."
-	case rows+f.written > maxRows:
-		found.Message += fmt.Sprintf(": this statement brings the transaction to %d rows, and the limit is %d", rows+f.written, maxRows)
+	case isOnlyTheLastStraw && f.Implied:
+		found.Message += fmt.Sprintf(": the tool's history row brings the transaction to %d rows, and the limit is %d", total, maxRows)
+		found.Hint = "Write fewer rows in this file, and the rest in " + r.nextTransaction() + "."
+	case isOnlyTheLastStraw:
+		found.Message += fmt.Sprintf(": this statement brings the transaction to %d rows, and the limit is %d", total, maxRows)
 		found.Hint = "Commit between the statements, so that each transaction stays within the limit."
+		if f.inToolsBlock {
+			found.Hint = "Move this statement to " + r.nextTransaction() + ", since the tool makes one transaction of it and those before it."
+		}
 	default:
 		found.Message += fmt.Sprintf(": with those that foreign keys or WITH queries add, the statement's %s pass the limit of %d", count(rows, "row"), maxRows)
 	}
-	if found.redacted = found.Message; rows > maxRows || rows+f.written <= maxRows {
-		found.Hint = r.backfillHint(f.step)
+	found.redacted = found.Message
+	if !isOnlyTheLastStraw {
+		found.Hint = r.batchHint(f.step)
 	}
+}
+
+// nextTransaction says where the tool begins another.
+func (r *rehearsal) nextTransaction() string {
+	switch {
+	case r.tool == migrate.Drizzle && r.options.Transaction == "":
+		return "a later deploy"
+	case r.tool == migrate.Liquibase:
+		return "a changeset of its own"
+	}
+	return "a file of its own"
 }
 
 // countRows runs a statement on a fork without quotas.
 func (r *rehearsal) countRows(s *step) (rows int64, known bool) {
-	fork := r.fork()
-	if fork == nil {
-		return 0, false
-	}
-	defer fork.Close()
-	lifted := r.connectLifted(fork)
-	defer lifted.close()
-	rows, e := lifted.under(s.searchPath).send(s)
-	return rows, e == nil && (rows > 0 || !s.CopyIn)
+	r.onFork(r.connectLifted, func(lifted *client) {
+		done, e := lifted.under(s.searchPath).send(s)
+		rows, known = done.rows, e == nil && (done.rows > 0 || !s.CopyIn && s.writes())
+	})
+	return rows, known
 }

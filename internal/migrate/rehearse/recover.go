@@ -3,54 +3,76 @@ package rehearse
 import (
 	"slices"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // recover reports a step's failure, and goes on as well as it can.
 func (r *runner) recover(s *step, e *pgconn.PgError) bool {
-	block, written := r.block, r.written
-	r.block, r.written = nil, 0
-	if r.conn.inBlock() {
-		r.conn.rows("ROLLBACK")
-	}
+	written := r.written
+	block := r.abort()
 	if s.commits() && len(block) > 0 {
 		r.commitFailed(s, e, block)
 		return false
 	}
-	f := failure{step: s, err: e, written: written}
-	if i := slices.IndexFunc(block, (*step).defines); i >= 0 {
-		if f.ddl = block[i].place; s.implied {
-			s.place = f.ddl
-		}
-	}
-	code := codeOf(e)
-	if code == TransactionRule || code == Quota {
+	f := r.failureIn(recordOf(block), s, e)
+	f.written = written
+	switch code := codeOf(e); {
+	case code == TransactionRule && len(block) > 0:
 		r.dissolve(block)
 		r.failed(f)
-		return len(block) > 0 && code == TransactionRule && r.run(s) || code == Quota && r.force(s)
-	}
-	r.failed(f)
-	awaited := r.awaitedJob(f)
-	if awaited != nil {
-		r.note(s.place, "went on as if the runner had waited")
-		r.finishJobs([]*job{awaited})
-	}
-	r.replay(block)
-	if awaited != nil && r.run(s) || r.replace(s, e) {
+		return r.run(s)
+	case code == TransactionRule, code == Quota, s.Backfill != nil && e.Code == "":
+		r.dissolve(block)
+		r.failed(f)
+		return r.force(s)
+	case r.isDumpSetting(f):
+		r.replay(block)
+		r.passOverDumpSetting(f)
 		return true
 	}
-	r.markMissing(s)
-	return false
+	if awaited := r.awaitedJob(f); awaited != nil {
+		r.failed(f)
+		r.note(s.place, "went on as if the runner had waited")
+		r.finishJobs([]*job{awaited})
+		r.replay(block)
+		return r.run(s)
+	}
+	if codeOf(e) == Refused && !s.is("SET") || e.Code == pgerrcode.UndefinedObject {
+		r.leaveBlock(block) // the rewriter sees only what is committed
+	} else {
+		r.replay(block)
+	}
+	return r.replace(f)
+}
+
+// failureIn returns the failure of a step in a block. That of the tool's history
+// row is put at the block's DDL.
+func (r *runner) failureIn(block blockRecord, s *step, e *pgconn.PgError) failure {
+	if s.Implied && block.ddl != nil {
+		s.place = block.ddl
+	}
+	return failure{step: s, err: e, ddl: block.ddl, inToolsBlock: block.isTools, fileOptsOut: r.file.NoTransaction}
+}
+
+// abort ends the open transaction, and returns its steps.
+func (r *runner) abort() []*step {
+	block := r.block
+	r.block, r.written = nil, 0
+	if r.conn.inBlock() {
+		r.conn.rows("ROLLBACK")
+	}
+	return block
 }
 
 // commitFailed blames the last statement that changed anything.
 func (r *runner) commitFailed(commit *step, e *pgconn.PgError, block []*step) {
 	blamed := commit
 	for _, s := range block {
-		if !s.implied && (s.writes() || s.defines()) {
+		if s.changes() {
 			blamed = s
 		}
 	}
@@ -64,137 +86,63 @@ func (r *runner) commitFailed(commit *step, e *pgconn.PgError, block []*step) {
 	r.force(blamed)
 }
 
-// dissolve runs each statement of an aborted block as its own transaction.
-func (r *runner) dissolve(block []*step) {
-	if len(block) > 0 {
-		r.dissolved, r.rerun.moot = true, true
-		r.replay(slices.DeleteFunc(slices.Clone(block), (*step).begins))
-	}
-}
-
 // replay sends again what has been reported on before.
 func (r *runner) replay(steps []*step) {
 	for _, s := range steps {
-		switch rows, e := r.conn.send(s); {
+		done, e := r.conn.send(s)
+		switch {
 		case e == nil:
-			r.record(s, rows)
+			r.record(s, done)
 		case r.conn.inBlock():
-			r.conn.rows("ROLLBACK")
-			r.block, r.written, r.dissolved = nil, 0, true
+			r.abort()
+			r.dissolved = true
 		case codeOf(e) == Quota:
 			r.force(s)
 		}
 	}
 }
 
-// force runs a step past the quotas, as a backfill would have.
+// force runs a step past the rules on transactions, as a backfill or a dump would have.
 func (r *runner) force(s *step) bool {
+	r.starting(s)
 	lifted := r.connectLifted(r.db)
 	defer lifted.close()
-	_, e := lifted.under(s.searchPath).send(s)
-	if e != nil && codeOf(e) != Quota {
+	_, e := lifted.under(r.searchPath).send(s)
+	if e == nil {
+		r.settle(s)
+		return true
+	}
+	if codeOf(e) != Quota {
 		r.failed(failure{step: s, err: e})
 	}
-	return e == nil
+	r.gaps.undone(s)
+	return false
 }
 
-// maxStandIns bounds how often a statement is rewritten.
-const maxStandIns = 20
-
-// replace runs what DSQL takes in place of a statement that it refuses.
-func (r *runner) replace(s *step, e *pgconn.PgError) bool {
-	if e.Routine == "add-constraint" && addsPrimaryKey(s) {
-		return r.addPrimaryKey(s)
-	}
-	texts := standIns(s, e)
-	if e.Routine == "create-table-as" {
-		r.leaveBlock()
-		texts = r.tableAs(s)
-	}
-	if len(texts) == 0 || s.standIn >= maxStandIns {
-		return false
-	}
-	if len(texts) > 1 {
-		r.leaveBlock()
-	}
-	parted := len(s.tree().GetAlterTableStmt().GetCmds()) > 1
-	for i, text := range texts {
-		switch next := r.standIn(s, text); {
-		case next.writes() && !r.conn.inBlock():
-			r.force(next)
-		case parted:
-			r.run(next)
-		case addsUnvalidated(next) && !addsUnvalidated(s):
-			r.addConstraint(s, next)
-		case !r.run(next) && i == 0:
-			return false
-		case next.is("CREATE INDEX") && e.Routine == "add-constraint":
-			r.markMissing(s) // the index stands in for a constraint, but is none
-		default:
-			r.markRetyped(s, next)
-		}
-	}
-	return true
+// isDumpSetting recognises a refused SET that pg_dump has written, and not the user.
+func (r *runner) isDumpSetting(f failure) bool {
+	isRefused := ruleOf(f.err) == rules.Setting || f.err.Code == pgerrcode.UndefinedObject
+	return f.is("SET") && isRefused && r.file.isDump()
 }
 
-func (r *runner) standIn(s *step, text string) *step {
-	next := derive(s.place, text)
-	next.standIn, next.searchPath = s.standIn+1, r.searchPath
-	return next
+// isDump also knows a dump that has lost its comments, by two settings that nobody else writes.
+func (m *migration) isDump() bool {
+	const headLength = 16
+	return m.Dump || slices.ContainsFunc(m.steps[:min(len(m.steps), headLength)], func(s *step) bool {
+		name := s.tree().GetVariableSetStmt().GetName()
+		return name == "xmloption" || name == "row_security"
+	})
 }
 
-// addConstraint adds a constraint NOT VALID, and validates it under whichever
-// name the server gives it.
-func (r *runner) addConstraint(s, add *step) {
-	if r.leaveBlock(); !r.run(add) {
+// passOverDumpSetting makes no finding where psql would go on. A migration tool
+// would stop, so then the file gets one for all its settings.
+func (r *runner) passOverDumpSetting(f failure) {
+	if r.tool == migrate.Plain || r.dumpSettingReported {
+		r.logFailure(f.step, "passed over: DSQL refuses it, and a dump needs none of it")
 		return
 	}
-	table := nameOf(add.tree().GetAlterTableStmt().Relation)
-	oid := r.resolve(add, table)
-	name := r.monitor.value("SELECT conname FROM pg_constraint WHERE conrelid::text = $1 AND NOT convalidated ORDER BY oid DESC LIMIT 1", oid)
-	if name == "" { // ALTER TABLE IF EXISTS has found no table
-		return
+	r.dumpSettingReported = true
+	if found := r.failed(f); found != nil {
+		found.Hint = "Remove the SET statements that pg_dump has written: DSQL refuses most of them, and " + string(r.tool) + " stops at the first."
 	}
-	if s.onlyAction().GetSubtype() == pg.AlterTableType_AT_SetNotNull {
-		r.notNull[[2]string{oid, name}] = true
-	}
-	r.run(r.standIn(s, validation(table, name)))
-}
-
-// followDropNotNull drops the checks that stood in for what a statement has dropped.
-func (r *runner) followDropNotNull(s *step) {
-	if len(r.notNull) == 0 || !s.is("ALTER TABLE") {
-		return
-	}
-	for _, cmd := range parse.Find[*pg.AlterTableCmd](s.tree()) {
-		table, check := nameOf(s.tree().GetAlterTableStmt().GetRelation()), notNullCheck(cmd.Name)
-		if cmd.Subtype == pg.AlterTableType_AT_DropNotNull && r.notNull[[2]string{r.resolve(s, table), check}] {
-			r.leaveBlock()
-			r.run(r.standIn(s, "ALTER TABLE "+table+" DROP CONSTRAINT IF EXISTS "+quote(check)))
-		}
-	}
-}
-
-// leaveBlock dissolves the open transaction, if there is one.
-func (r *runner) leaveBlock() {
-	if r.conn.inBlock() {
-		block := r.block
-		r.block, r.written = nil, 0
-		r.conn.rows("ROLLBACK")
-		r.dissolve(block)
-	}
-}
-
-func addsPrimaryKey(s *step) bool {
-	return s.onlyAction().GetDef().GetConstraint().GetContype() == pg.ConstrType_CONSTR_PRIMARY
-}
-
-// addPrimaryKey adds the key as a dump may, since no statement of DSQL's can.
-func (r *runner) addPrimaryKey(s *step) bool {
-	if r.leaveBlock(); !r.force(s) {
-		return false
-	}
-	r.note(s.place, "went on as if CREATE TABLE had declared the key")
-	r.settle(s)
-	return true
 }

@@ -18,6 +18,9 @@ func redact(s *step, e *pgconn.PgError) string {
 	if quotesNoRow(s, e) {
 		return e.Message
 	}
+	if e.Code == "" {
+		return leftOut
+	}
 	return fmt.Sprintf("SQLSTATE %s (%s)", e.Code, leftOut)
 }
 

@@ -3,60 +3,20 @@
 //
 // Two drivers feed one rehearsal: files.go sends the statements of migration
 // files itself, and command.go watches those that the user's migrator sends.
-// The rehearsal reads the catalog through connections of its own, and finds
-// indexes and jobs by comparing it before and after each committed change, so it
-// never has to work out from a statement's text what the statement did.
+// The rehearsal compares the catalog before and after each committed change, so
+// it never has to work out from a statement's text what the statement did.
 package rehearse
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
 )
-
-// Unit is how much of a migration a tool takes at a time.
-type Unit string
-
-// The units. Never is only for Options.RunnerWaits.
-const (
-	Never     Unit = "never"
-	Statement Unit = "statement"
-	File      Unit = "file"
-)
-
-// Options says what to rehearse, and on what. Give either Paths or Command.
-type Options struct {
-	// Paths are migration files and folders.
-	Paths []string
-	// From names the first migration to rehearse.
-	From string
-	// Transaction is what the user's tool makes a transaction: Statement, unless set.
-	Transaction Unit
-	// RunnerWaits is after what that tool waits for jobs: Never, unless set.
-	RunnerWaits Unit
-
-	// Command is a migrator and its arguments. It reads Input, and prints to Output.
-	Command []string
-	Input   io.Reader
-	Output  io.Writer
-
-	// Baseline lists the files and folders that hold today's schema and rows.
-	Baseline []string
-	// Queries lists files of the application's statements.
-	Queries []string
-	// Allow lists findings that are accepted wherever they arise.
-	Allow []Code
-	// HideRows keeps the baseline's rows out of Output, and out of Run's error.
-	HideRows bool
-}
 
 // Run rehearses a migration. An error means that it could not; what is wrong
 // with the migration is in the report.
@@ -70,14 +30,18 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		return nil, err
 	}
 	defer db.Close()
-	r := &rehearsal{ctx: ctx, options: o, db: db, queries: in.queries, missing: map[string]*place{}}
+	r := &rehearsal{
+		ctx: ctx, options: o, db: db, reported: map[findingKey]bool{}, volatilities: map[string]catalog.Volatility{},
+		jobs: newJobList(), gaps: newGaps(), app: newApplication(in.queries), unguarded: map[catalog.OID][]droppedIndex{},
+	}
 	if err := r.load(in); err != nil {
 		return nil, err
 	}
 	db.Jobs().SetMode(jobs.OnDemand)
-	r.monitor, r.probe = r.connect(db), r.connect(db)
+	r.monitor, r.probe = r.connectLifted(db), r.connect(db)
 	defer r.monitor.close()
 	defer r.probe.close()
+	defer r.app.disconnect()
 
 	r.begin()
 	if len(o.Command) > 0 {
@@ -97,27 +61,50 @@ type rehearsal struct {
 	ctx     context.Context
 	options Options
 	db      *sql.Database
-	// monitor keeps the default search path; probe takes that of each statement.
+	// monitor reads any table, under the default search path and no quota. probe
+	// is an ordinary connection, which takes the search path of each statement.
 	monitor, probe *client
 	// err is the first fault of the rehearsal's own. After one, the connections
 	// answer nothing, so that no caller has to check.
 	err error
 
-	report Report
-	steps  int
+	report   Report
+	findings []*Finding
+	reported map[findingKey]bool
+	// steps counts the user's statements, and failures those that have failed.
+	steps, failures int
 	// tool is that of the file being run.
-	tool    migrate.Tool
-	indexes []*index
-	jobs    []*job
-	queries []*query
-	// existing holds the oids of the tables that may have rows in production.
-	existing map[string]bool
-	// missing holds the names that failed statements would have defined.
-	missing map[string]*place
-	// retyped holds the columns that lack the type which the user has given them.
-	retyped []retyped
+	tool migrate.Tool
+
+	schema schema
+	deploy deploy
+	jobs   jobList
+	app    *application
+	gaps   gaps
+	// unguarded holds, by table, the dropped unique indexes that nothing has replaced.
+	unguarded map[catalog.OID][]droppedIndex
+	// volatilities holds those of the built-in functions that have been looked up.
+	volatilities map[string]catalog.Volatility
+}
+
+// deploy is the run of statements that is taken to reach production at once. With
+// a baseline, that is all of them. Without one, nothing says how far production
+// has got, and so it is each file in turn.
+type deploy struct {
+	number int
+	// lastOID is that of the newest object from before the deploy.
+	lastOID catalog.OID
 	// over is set once the last statement has run.
 	over bool
+}
+
+func (r *rehearsal) beginDeploy() {
+	r.deploy = deploy{number: r.deploy.number + 1, lastOID: r.schema.lastOID}
+}
+
+// mayHaveRows reports whether a table or view is in production before the deploy.
+func (r *rehearsal) mayHaveRows(relation catalog.OID) bool {
+	return catalog.FirstUserID <= relation && relation <= r.deploy.lastOID
 }
 
 func (r *rehearsal) fail(err error) {
@@ -137,78 +124,60 @@ func (r *rehearsal) load(in *input) error {
 		r.note(&place{file: job.Statement.File, line: job.Statement.Line}, "a job of the baseline failed: %s", job.Details)
 	}
 	for _, s := range in.skipped {
-		r.note(&place{file: s.Path}, "not run: %s", s.Reason)
+		r.noteSkipped(s)
 	}
 	return nil
 }
 
+func (r *rehearsal) noteSkipped(s migrate.Skipped) {
+	at := &place{file: s.Path}
+	if !s.Suspect {
+		r.note(at, "not run: %s", s.Reason)
+		return
+	}
+	r.add(at, Finding{
+		Code: FileSkipped, Message: "the file looks like a migration, but is not rehearsed: it is " + s.Reason,
+		Hint: "If your tool should run it and does not, give it a name that the tool takes. If your tool does run it, " +
+			"rehearse the tool itself with -- COMMAND.",
+	})
+}
+
 func (r *rehearsal) begin() {
-	r.indexes, r.existing = r.listIndexes(nil), r.listTables()
-	r.replan(nil, nil)
+	r.checkQueries(r.app.touchedBy(r.schema.update(catalogOf(r.db)), r.schema.catalog), nil, nil)
+	r.beginDeploy()
 }
 
 // end deals with the moment at which the tool reports success, and then lets
 // the jobs finish.
 func (r *rehearsal) end() {
-	r.over = true
+	r.deploy.over = true
 	r.checkUniquenessGaps()
 	r.checkQueriesWork()
-	r.finishJobs(r.jobs)
+	r.finishOpenJobs()
+}
+
+// starting takes a statement that is about to run.
+func (r *rehearsal) starting(s *step) {
+	if !s.Implied && !s.Defines() && !s.is("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SET") {
+		r.tryJobsEarly()
+	}
+	s.unbounded = r.checkBounded(s) // now, as its cure depends on the rows before it
 }
 
 // succeeded takes a statement that has run, in a transaction that may be open.
 func (r *rehearsal) succeeded(s *step, rows int64) {
 	r.logStep(s, rows)
-	if s.standIn == 0 {
-		r.checkBounded(s)
+	r.gaps.follow(s)
+	if s.unbounded != nil {
+		r.add(s.place, *s.unbounded)
 	}
 	r.checkNameReused(s)
 }
 
 // settle takes in what a statement has done to the catalog, once it is committed.
 func (r *rehearsal) settle(s *step) {
-	before, creates := r.indexes, strings.HasPrefix(s.Kind, "CREATE")
-	if creates { // which leaves the other indexes as they are
-		r.indexes = r.listIndexes(before)
-	} else {
-		r.indexes = r.listIndexes(nil)
-		r.checkDropped(s, before)
-	}
-	if !creates || s.Async {
-		r.followJobs(s)
-	}
-	r.replan(s.place, nil)
-}
-
-// add records a finding at a statement. Each statement gets a finding once,
-// however often a migrator retries it.
-func (r *rehearsal) add(at *place, f Finding) {
-	f.File, f.Line, f.source, f.order = at.file, at.line, at.text, at.order
-	f.Level = cmp.Or(f.Level, f.Code.level())
-	list := &r.report.Findings
-	if f.allowed || slices.Contains(r.options.Allow, f.Code) || slices.Contains(at.allowed, f.Code) {
-		list = &r.report.Allowed
-	}
-	if !slices.ContainsFunc(*list, f.repeats) {
-		*list = append(*list, f)
-	}
-}
-
-func (o Options) check() error {
-	switch hasCommand := len(o.Command) > 0; {
-	case hasCommand == (len(o.Paths) > 0):
-		return errors.New("give either the migrations' PATH, or -- and the COMMAND that runs them")
-	case hasCommand && (o.From != "" || o.Transaction != "" || o.RunnerWaits != ""):
-		return errors.New("--from, --transaction and --runner-waits describe how files are run; a COMMAND decides that itself")
-	case !slices.Contains([]Unit{"", Statement, File}, o.Transaction):
-		return fmt.Errorf("--transaction is %q, but must be statement or file", o.Transaction)
-	case !slices.Contains([]Unit{"", Never, Statement, File}, o.RunnerWaits):
-		return fmt.Errorf("--runner-waits is %q, but must be never, statement or file", o.RunnerWaits)
-	}
-	for _, code := range o.Allow {
-		if err := code.check(); err != nil {
-			return fmt.Errorf("--allow: %w", err)
-		}
-	}
-	return nil
+	changes := r.schema.update(catalogOf(r.db))
+	r.followJobs(s, changes)
+	r.checkReplacements(s, changes)
+	r.checkQueries(r.app.touchedBy(changes, r.schema.catalog), s.place, nil)
 }

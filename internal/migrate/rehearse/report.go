@@ -27,11 +27,19 @@ const (
 	NotRerunnable     Code = "not-rerunnable"
 	UnboundedWrite    Code = "unbounded-write"
 	FullScan          Code = "full-scan"
+	ResultTypeChanged Code = "result-type-changed"
+	FileSkipped       Code = "file-skipped"
+	DownFails         Code = "down-fails"
+	SilentChange      Code = "silent-change"
+	Unproven          Code = "unproven"
 )
 
 var (
 	errorCodes   = []Code{Refused, TransactionRule, Quota, DuplicateKeys, InvalidConstraint, UnfinishedIndex, QueryBroken, Failed, NotImplemented}
-	warningCodes = []Code{UniquenessGap, IndexDroppedEarly, IndexNameReused, NotRerunnable, UnboundedWrite, FullScan}
+	warningCodes = []Code{
+		UniquenessGap, IndexDroppedEarly, IndexNameReused, NotRerunnable, UnboundedWrite, FullScan,
+		ResultTypeChanged, FileSkipped, DownFails, SilentChange, Unproven,
+	}
 )
 
 // Codes returns the code of every kind of finding.
@@ -63,6 +71,10 @@ func (c Code) check() error {
 
 // Report is the outcome of a rehearsal. Its JSON form is that of --format json.
 type Report struct {
+	// Tool is the one that the files were run as. It is empty if there were none.
+	Tool string `json:"tool"`
+	// Notices say what the verdict rests on. They quote no row.
+	Notices []string `json:"notices"`
 	// Findings are in the order of their statements. Allowed holds those that a
 	// flag or a comment has accepted.
 	Findings []Finding `json:"findings"`
@@ -105,9 +117,28 @@ type Finding struct {
 	allowed  bool
 }
 
-func (f Finding) repeats(g Finding) bool {
-	return f.Code == g.Code && f.File == g.File && f.Message == g.Message && f.source == g.source &&
-		(f.Line == g.Line || f.File == CommandFile)
+// findingKey is what two findings share if one only repeats the other.
+type findingKey struct {
+	code                  Code
+	file, message, source string
+	line                  int
+}
+
+// add records a finding at a statement, and returns it. Each statement gets a
+// finding once, however often a migrator retries it; for a repeat the result is nil.
+func (r *rehearsal) add(at *place, f Finding) *Finding {
+	f.File, f.Line, f.source, f.order = at.file, at.line, at.text, at.order
+	f.Level = cmp.Or(f.Level, f.Code.level())
+	f.allowed = f.allowed || slices.Contains(r.options.Allow, f.Code) || slices.Contains(at.allowed, f.Code)
+	key := findingKey{f.Code, f.File, f.Message, f.source, f.Line}
+	if f.File == CommandFile {
+		key.line = 0
+	}
+	if r.reported[key] {
+		return nil
+	}
+	r.reported[key], r.findings = true, append(r.findings, &f)
+	return &f
 }
 
 // EventKind says what an Event is about.
@@ -148,24 +179,24 @@ func (r *Report) Passed(strict bool) bool {
 // finishReport leaves no list nil, so that none is null in JSON.
 func (r *rehearsal) finishReport() *Report {
 	report := &Report{
-		Findings: inOrder(r.report.Findings), Allowed: inOrder(r.report.Allowed),
+		Tool: r.report.Tool, Notices: append([]string{}, r.report.Notices...), Findings: []Finding{}, Allowed: []Finding{},
 		Timeline: append([]Event{}, r.report.Timeline...), Queries: []Query{}, Summary: Summary{Statements: r.steps},
 	}
-	for _, f := range report.Findings {
+	slices.SortStableFunc(r.findings, func(a, b *Finding) int { return cmp.Compare(a.order, b.order) })
+	for _, f := range r.findings {
+		if f.allowed {
+			report.Allowed = append(report.Allowed, *f)
+			continue
+		}
+		report.Findings = append(report.Findings, *f)
 		if f.Level == Error {
 			report.Summary.Errors++
 		} else {
 			report.Summary.Warnings++
 		}
 	}
-	for _, q := range r.queries {
+	for _, q := range r.app.queries {
 		report.Queries = append(report.Queries, Query{q.file, q.line, q.text, q.first.String(), q.plan.String()})
 	}
 	return report
-}
-
-func inOrder(findings []Finding) []Finding {
-	sorted := append([]Finding{}, findings...)
-	slices.SortStableFunc(sorted, func(a, b Finding) int { return cmp.Compare(a.order, b.order) })
-	return sorted
 }

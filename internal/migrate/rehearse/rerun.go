@@ -17,26 +17,32 @@ const maxStops = 24
 // rerun is what it takes to run a file again from each point at which it could
 // have stopped.
 type rerun struct {
+	r          *rehearsal
 	searchPath string
+	// firstJob counts the jobs from before the file.
+	firstJob int
 	// sent holds the committed steps.
 	sent  []*step
 	stops []stop
 	// Of the points that it passes, every stride-th is kept, and the last.
 	passed, stride, lastSent int
-	// moot is set once the file's transactions are known to need changing.
-	moot bool
+	// pointless is set once the file is known to need other transactions, or other statements.
+	pointless bool
 }
 
 // stop is the database as a file would leave it by stopping before a statement.
 type stop struct {
 	before *place
 	db     *sql.Database
-	// open are the jobs that were running then.
+	// open are the file's jobs that were running then.
 	open []*job
 }
 
-func newRerun(m *migration, searchPath string) *rerun {
-	return &rerun{searchPath: searchPath, stride: 1 + len(m.Statements)/maxStops}
+func (r *runner) newRerun(m *migration) *rerun {
+	return &rerun{
+		r: r.rehearsal, searchPath: r.searchPath, firstJob: len(r.jobs.all), stride: 1 + len(m.Statements)/maxStops,
+		pointless: r.conn.inBlock() || r.dissolved,
+	}
 }
 
 func (re *rerun) close() {
@@ -45,11 +51,9 @@ func (re *rerun) close() {
 	}
 }
 
-func changes(s *step) bool { return !s.implied && (s.defines() || s.writes()) }
-
 // mayStopBefore is called between transactions.
-func (re *rerun) mayStopBefore(r *rehearsal, s *step) {
-	if re.moot || !s.begins() && !changes(s) || !slices.ContainsFunc(re.sent[re.lastSent:], changes) {
+func (re *rerun) mayStopBefore(s *step) {
+	if re.pointless || !s.Begins() && !s.changes() || !slices.ContainsFunc(re.sent[re.lastSent:], (*step).changes) {
 		return
 	}
 	re.lastSent = len(re.sent)
@@ -58,22 +62,21 @@ func (re *rerun) mayStopBefore(r *rehearsal, s *step) {
 		re.stops = re.stops[:last]
 	}
 	re.passed++
-	open := slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.open() || j.by.file != s.file })
-	if fork := r.fork(); fork != nil {
-		re.stops = append(re.stops, stop{s.place, fork, open})
+	if fork := re.r.fork(re.r.db); fork != nil {
+		re.stops = append(re.stops, stop{s.place, fork, onlyOpen(re.r.jobs.all[re.firstJob:])})
 	}
 }
 
-// checkRerun reports the first statement that fails in a second run. The others
-// of its file would mostly fail for the same reason.
-func (r *rehearsal) checkRerun(re *rerun) {
+// check reports the first statement that fails in a second run. The others of
+// its file would mostly fail for the same reason.
+func (re *rerun) check() {
 	for _, stop := range re.stops {
-		if re.moot {
+		if re.pointless {
 			return
 		}
-		if s, e := r.runAgain(re, stop); e != nil {
+		if s, e := re.runAgain(stop); e != nil {
 			const message = "if the file stops before line %d, it cannot be run again: %s"
-			r.add(s.place, Finding{
+			re.r.add(s.place, Finding{
 				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(s, e)),
 				SQLState: e.Code, Hint: rerunHint(s, e),
 			})
@@ -82,18 +85,20 @@ func (r *rehearsal) checkRerun(re *rerun) {
 	}
 }
 
-func (r *rehearsal) runAgain(re *rerun, stop stop) (*step, *pgconn.PgError) {
+func (re *rerun) runAgain(stop stop) (*step, *pgconn.PgError) {
+	r := re.r
 	for _, j := range stop.open { // a second run comes minutes later
 		_, err := stop.db.Jobs().RunTo(r.ctx, j.id, jobs.PhaseDone)
 		r.fail(err)
 	}
 	conn := r.connect(stop.db).under(re.searchPath)
 	defer conn.close()
-	for _, s := range re.sent {
+	for _, first := range re.sent {
+		s := first.expanded(conn.variables)
 		_, e := conn.send(s)
 		switch {
 		case e == nil:
-		case s.invented() && !conn.inBlock():
+		case s.invented && !conn.inBlock():
 			// The user has yet to write what takes this statement's place.
 		case codeOf(e) == Failed && e.Code != pgerrcode.InvalidColumnReference && e.Code != pgerrcode.InvalidForeignKey:
 			return s, e
@@ -107,6 +112,8 @@ func (r *rehearsal) runAgain(re *rerun, stop stop) (*step, *pgconn.PgError) {
 func rerunHint(s *step, e *pgconn.PgError) string {
 	var cure string
 	switch {
+	case s.Gset != nil:
+		return "End the file after the wait for this statement's job, and put the rest in a new one: DSQL cannot roll a file back."
 	case s.is("CREATE TABLE", "CREATE INDEX", "CREATE SCHEMA", "CREATE SEQUENCE") && (e.Code == pgerrcode.DuplicateTable || e.Code == pgerrcode.DuplicateSchema):
 		cure = "Add IF NOT EXISTS"
 	case s.is("CREATE VIEW", "CREATE FUNCTION") && !isUndefined(e):

@@ -5,50 +5,64 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // checkNameReused runs before the catalog is read again, so an index that has
 // the statement's name is one that it skipped.
 func (r *rehearsal) checkNameReused(s *step) {
-	if !s.is("CREATE INDEX") || !s.tree().GetIndexStmt().GetIfNotExists() {
+	if !s.is("CREATE INDEX") || len(s.Objects) == 0 || !r.hasIndexCalled(s.Objects[0].Name) {
 		return
 	}
 	stmt := s.tree().GetIndexStmt()
-	x := r.indexBeside(r.resolve(s, nameOf(stmt.Relation)), stmt.Idxname)
+	x := r.indexBeside(s, stmt.GetRelation(), s.Objects[0].Name)
 	if x == nil {
 		return
 	}
-	found := Finding{Code: IndexNameReused, Message: "IF NOT EXISTS skips this statement: index " + x.name}
-	switch existing, differs := r.definedDifferently(s, x); {
+	found := Finding{Code: IndexNameReused, Message: "IF NOT EXISTS skips this statement: index " + r.name(x)}
+	existing, differs := r.definedDifferently(s, x)
+	switch build := r.jobs.byObject[x.ID]; {
 	case differs:
 		found.Message += " exists, but is defined differently"
 		found.Detail, found.Hint = existing, "Give the new index a name of its own, and drop the old one once the new one is valid."
-	case x.valid:
+	case x.Valid:
 		return
-	case r.jobOf(x) != nil && r.jobOf(x).open():
+	case build != nil && build.open():
 		found.Message += " exists, but is not valid yet"
-		found.Hint = fmt.Sprintf("Remove this statement. It returns no job to wait for, and %s has started the build.", r.jobOf(x).by)
+		found.Hint = fmt.Sprintf("Remove this statement. It returns no job to wait for, and %s has started the build.", build.by.place)
 	default:
 		found.Message += " exists, but is invalid, for its build has failed"
-		found.Hint = "Put DROP INDEX IF EXISTS " + x.name + " before this statement."
+		found.Hint = "Put DROP INDEX IF EXISTS " + r.name(x) + " before this statement."
 	}
 	r.add(s.place, found)
 }
 
+// hasIndexCalled reports whether any schema has an index of a name.
+func (r *rehearsal) hasIndexCalled(name string) bool {
+	for o := range r.schema.catalog.InSchema(0) { // the schemas and the roles
+		if catalog.Find[*catalog.Index](r.schema.catalog, o.Header().ID, name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // definedDifferently creates the statement's index under a spare name, in a
 // transaction that is rolled back, so that the server prints both definitions.
-func (r *rehearsal) definedDifferently(s *step, x *index) (existing string, differs bool) {
-	const spare = "dsql_local_rehearsal_index"
-	stmt := proto.CloneOf(s.tree().GetIndexStmt())
-	name := quote(stmt.Idxname)
-	stmt.Idxname = spare
+func (r *rehearsal) definedDifferently(s *step, x *catalog.Index) (existing string, differs bool) {
+	spare := parse.Name{Schema: r.schema.catalog.SchemaName(x), Name: "dsql_local_rehearsal_index"}
+	stmt := rewrite.Statement{Node: proto.CloneOf(s.tree()), Async: true}
+	stmt.Node.GetIndexStmt().Idxname = spare.Name
 	probe := r.probe.under(s.searchPath)
 	probe.rows("BEGIN")
 	defer probe.rows("ROLLBACK")
-	if _, err := probe.try(asyncIndex(stmt)); err != nil {
+	if _, err := probe.try(stmt.SQL()); err != nil {
 		return "", false // as at the limit on indexes
 	}
-	existing = probe.value("SELECT pg_get_indexdef($1::oid)", x.oid)
-	wanted := probe.value("SELECT pg_get_indexdef(oid) FROM pg_class WHERE relname = $1", spare)
-	return existing, strings.Replace(wanted, spare, name, 1) != existing
+	existing = probe.value("SELECT pg_catalog.pg_get_indexdef($1::oid)", oidText(x.ID))
+	wanted := probe.value("SELECT pg_catalog.pg_get_indexdef($1::regclass)", spare.String())
+	return existing, strings.Replace(wanted, spare.Name, quote(x.Name), 1) != existing
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,8 @@ INSERT INTO events SELECT i, i FROM generate_series(1, 3001) i;`
 // scene is a rehearsal's input. Its files are called 1.sql, 2.sql and so on.
 type scene struct {
 	files      []string
-	more       string // of the baseline
+	named      map[string]string // further files, by their paths
+	more       string            // of the baseline
 	noBaseline bool
 	queries    string
 	options    rehearse.Options
@@ -49,7 +51,15 @@ func (s scene) try(t *testing.T) (*rehearse.Report, error) {
 	t.Helper()
 	dir, o := t.TempDir(), s.options
 	for i, text := range s.files {
-		write(t, filepath.Join(dir, "m", fmt.Sprintf("%d.sql", i+1)), text)
+		name := fmt.Sprintf("%d.sql", i+1)
+		if strings.Contains(text, "+goose") {
+			name = fmt.Sprintf("%d_goose.sql", i+1)
+		}
+		write(t, filepath.Join(dir, "m", name), text)
+		o.Paths = []string{filepath.Join(dir, "m")}
+	}
+	for name, text := range s.named {
+		write(t, filepath.Join(dir, "m", name), text)
 		o.Paths = []string{filepath.Join(dir, "m")}
 	}
 	if !s.noBaseline {
@@ -85,7 +95,8 @@ func expect(t *testing.T, report *rehearse.Report, want string, phrases ...strin
 	t.Helper()
 	var got []string
 	for _, f := range report.Findings {
-		got = append(got, fmt.Sprintf("%s@%s:%d", f.Code, strings.TrimSuffix(filepath.Base(f.File), ".sql"), f.Line))
+		name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(f.File), ".sql"), "_goose")
+		got = append(got, fmt.Sprintf("%s@%s:%d", f.Code, name, f.Line))
 		if f.Message == "" || f.Hint == "" {
 			t.Errorf("a finding lacks its cause or its cure: %+v", f)
 		}
@@ -117,6 +128,28 @@ func runAll(t *testing.T, examples []example) {
 
 // files returns a scene in which each text is a file.
 func files(texts ...string) scene { return scene{files: texts} }
+
+// folder returns a scene of files, given as a path and a text in turn.
+func folder(pathsAndTexts ...string) scene {
+	s := scene{named: map[string]string{}}
+	for pair := range slices.Chunk(pathsAndTexts, 2) {
+		s.named[pair[0]] = pair[1]
+	}
+	return s
+}
+
+func (s scene) with(change func(*rehearse.Options)) scene {
+	change(&s.options)
+	return s
+}
+
+func (s scene) as(role string) scene { return s.with(func(o *rehearse.Options) { o.Role = role }) }
+
+func (s scene) by(tool string) scene { return s.with(func(o *rehearse.Options) { o.Tool = tool }) }
+
+func (s scene) unwrapped() scene {
+	return s.with(func(o *rehearse.Options) { o.Transaction = rehearse.Statement })
+}
 
 func (s scene) waiting(after rehearse.Unit) scene {
 	s.options.RunnerWaits = after

@@ -1,118 +1,140 @@
 package rehearse
 
 import (
-	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
-// standIns returns statements that leave the database much as a refused one was
-// meant to, or none. They may be refused in turn, for another reason.
-func standIns(s *step, e *pgconn.PgError) []string {
-	if codeOf(e) != Refused && e.Code != pgerrcode.UndefinedObject || s.tree() == nil {
-		return nil
-	}
-	tree := proto.CloneOf(s.tree())
-	switch n := tree.Node.(type) {
-	case *pg.Node_IndexStmt:
-		if !slices.Contains([]string{"", "btree", "btree_index", "hash", "brin"}, n.IndexStmt.AccessMethod) {
-			return nil // no ordered index serves the queries of a GIN or a GiST
-		}
-		if slices.Contains([]string{"sync-index", "index-concurrently", "index-method", "index-order", "index-opclass", "index-clause", "collate"}, e.Routine) {
-			return []string{asyncIndex(n.IndexStmt)}
-		}
-		return nil
-	case *pg.Node_CreateEnumStmt:
-		return []string{"CREATE DOMAIN " + strings.Join(quoteAll(n.CreateEnumStmt.TypeName), ".") + " AS text"}
-	case *pg.Node_TransactionStmt:
-		if e.Routine == "isolation-level" {
-			return []string{"BEGIN"}
-		}
-	case *pg.Node_RenameStmt:
-		if n.RenameStmt.RenameType == pg.ObjectType_OBJECT_TYPE {
-			n.RenameStmt.RenameType = pg.ObjectType_OBJECT_DOMAIN
-		}
-	case *pg.Node_DropStmt:
-		if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_TYPE {
-			n.DropStmt.RemoveType, n.DropStmt.Behavior = pg.ObjectType_OBJECT_DOMAIN, pg.DropBehavior_DROP_RESTRICT
-		}
-	case *pg.Node_CreateExtensionStmt:
-		if n.CreateExtensionStmt.Extname != "uuid-ossp" {
-			return nil
-		}
-		return []string{"CREATE OR REPLACE FUNCTION uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'"}
-	case *pg.Node_TruncateStmt:
-		var deletes []string
-		for _, table := range n.TruncateStmt.Relations {
-			deletes = append(deletes, "DELETE FROM "+nameOf(table.GetRangeVar()))
-		}
-		return deletes
-	case *pg.Node_AlterTableStmt:
-		if codeOf(e) != Refused {
-			break
-		}
-		if texts := alterStandIns(tree, e.Routine); texts != nil {
-			return texts
-		}
-	}
-	if mend(tree, s.Text, e); proto.Equal(tree, s.tree()) {
-		return nil
-	}
-	return []string{deparse(tree)}
+// scratch is the scratch database as the rewriter sees it.
+type scratch struct {
+	r          *rehearsal
+	searchPath func() string
 }
 
-// asyncIndex prints a CREATE INDEX without the clauses that DSQL refuses.
-func asyncIndex(x *pg.IndexStmt) string {
-	x.Concurrent, x.AccessMethod, x.Options, x.TableSpace = false, "", nil, ""
-	for _, node := range x.IndexParams {
-		key := node.GetIndexElem()
-		key.Ordering, key.Opclass, key.Opclassopts, key.Collation = pg.SortByDir_SORTBY_DEFAULT, nil, nil, nil
-	}
-	// The printer leaves a name unquoted, so the name is added here.
-	head := "CREATE INDEX ASYNC "
-	if x.Unique {
-		head = "CREATE UNIQUE INDEX ASYNC "
-	}
-	if x.IfNotExists {
-		head += "IF NOT EXISTS "
-	}
-	if x.Idxname != "" {
-		head += quote(x.Idxname) + " "
-	}
-	x.Unique, x.IfNotExists, x.Idxname = false, false, ""
-	return head + strings.TrimPrefix(deparse(&pg.Node{Node: &pg.Node_IndexStmt{IndexStmt: x}}), "CREATE INDEX ")
+func (d scratch) Relation(name *pg.RangeVar) catalog.Object {
+	return d.r.probe.under(d.searchPath()).relation(name)
 }
 
-// tableAs parts CREATE TABLE AS into a table and its rows. A view, in a
-// transaction that is rolled back, tells the columns.
-func (r *rehearsal) tableAs(s *step) []string {
-	as := s.tree().GetCreateTableAsStmt()
-	if as.GetObjtype() != pg.ObjectType_OBJECT_TABLE || r.resolve(s, nameOf(as.Into.Rel)) != null {
-		return nil
+func (d scratch) Try(statements ...rewrite.Statement) (after *catalog.Catalog, e *pgconn.PgError) {
+	d.r.onFork(d.r.connect, func(conn *client) {
+		conn.under(d.searchPath())
+		for i := 0; i < len(statements) && e == nil; i++ {
+			_, e = conn.send(derive(&place{}, statements[i].SQL()))
+		}
+		after = conn.catalog()
+	})
+	if d.r.stopped() {
+		return nil, toolError(errStopped)
 	}
-	const spare = "public.dsql_local_rehearsal_view"
-	table, query, view := nameOf(as.Into.Rel), deparse(as.Query), spare
-	if as.Into.ColNames != nil {
-		view += " (" + list(quoteAll(as.Into.ColNames)) + ")"
+	return after, e
+}
+
+// maxDepth bounds how often a statement is rewritten: a few times for each column.
+const maxDepth = 4 * rules.MaxColumns
+
+// replace reports a failure, and runs what DSQL takes in place of the statement.
+func (r *runner) replace(f failure) bool {
+	s := f.step
+	f.rewrite = rewrite.Rewrite{Fidelity: rewrite.Manual}
+	if s.depth < maxDepth {
+		f.rewrite = r.rewriter.Mend(s.statement(), f.err)
 	}
-	probe := r.probe.under(s.searchPath)
-	probe.rows("BEGIN")
-	defer probe.rows("ROLLBACK")
-	if _, err := probe.try("CREATE VIEW " + view + " AS " + query); err != nil {
-		return nil
+	if f.rewrite.Parted {
+		r.logFailure(s, string(codeOf(f.err)))
+		r.runStandIns(s, f.rewrite)
+		r.checkLeftBlock(s)
+		return true
 	}
-	columns := probe.column(`SELECT quote_ident(attname) || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute
-		WHERE attrelid = $1::regclass AND attnum > 0 ORDER BY attnum`, spare)
-	create := "CREATE TABLE " + table + " (" + list(columns) + ")"
-	if as.IfNotExists {
-		create = "CREATE TABLE IF NOT EXISTS " + table + " (" + list(columns) + ")"
+	isUsersMistake := codeOf(f.err) == Failed && r.causeOf(f) == nil
+	found := r.failed(f)
+	if f.rewrite.Fidelity == rewrite.Manual && !isUsersMistake {
+		r.rerun.pointless = true
 	}
-	if as.Into.SkipData {
-		return []string{create}
+	hasStandIn := f.rewrite.Fidelity != rewrite.Manual || len(f.rewrite.Statements) > 0
+	switch {
+	case !hasStandIn && isUsersMistake:
+		r.gaps.undefined(s)
+		return false
+	case !hasStandIn:
+		r.gaps.undone(s)
+		return false
 	}
-	return []string{create, "INSERT INTO " + table + " " + query}
+	r.gaps.rewritten(s, f.rewrite)
+	ranAsWritten, started := r.runStandIns(s, f.rewrite)
+	if found != nil && found.Code == Refused && historyHint(s) == "" && ranAsWritten && max(s.fidelity, f.rewrite.Fidelity) != rewrite.Manual {
+		found.Hint += showRewrite(f.rewrite)
+	}
+	if len(f.rewrite.Statements) > 0 {
+		r.checkLeftBlock(s)
+	}
+	return started
+}
+
+// runStandIns runs the statements of a rewrite. It reports whether none of them
+// failed, and whether the first one's work got done in some way.
+func (r *runner) runStandIns(s *step, w rewrite.Rewrite) (ranAsWritten, started bool) {
+	failuresBefore := r.failures
+	for i, stmt := range w.Statements {
+		next := derive(s.place, stmt.SQL())
+		next.searchPath, next.depth, next.fidelity = r.searchPath, s.depth+1, max(s.fidelity, w.Fidelity)
+		next.invented = s.invented || !w.Parted && (i > 0 || next.Kind != s.Kind)
+		r.leaveBlock(r.abort())
+		var done bool
+		if stmt.Backfill || stmt.LoadOnly {
+			r.logStep(next, 0)
+			done = r.force(next)
+		} else {
+			done = r.run(next)
+		}
+		if !done && i == 0 && !w.Parted {
+			return false, false
+		}
+	}
+	return r.failures == failuresBefore, true
+}
+
+// showRewrite returns the end of a hint, which gives a rewrite's statements in full.
+func showRewrite(w rewrite.Rewrite) string {
+	var lines []string
+	for _, stmt := range w.Statements {
+		if stmt.Backfill {
+			lines = append(lines, "-- dsql-local: backfill")
+		}
+		if !stmt.NeedsBuild {
+			lines = append(lines, stmt.SQL()+";")
+		}
+	}
+	if lines == nil {
+		return "\nHere the statement changes nothing, so leave it out."
+	}
+	if len(lines) > 1 {
+		return "\nWrite it as DSQL takes it, each statement a transaction of its own:\n" + strings.Join(lines, "\n")
+	}
+	return "\nWrite it as DSQL takes it:\n" + strings.Join(lines, "\n")
+}
+
+// describeRewrite adds to a finding what the rewriter knows of its cause.
+func describeRewrite(found *Finding, f failure) {
+	w := f.rewrite
+	if w.Column != "" {
+		found.Message += ", for column " + quote(w.Column)
+		found.redacted += ", for column " + quote(w.Column)
+	}
+	if w.Location > 0 && w.Location < len(f.Text) && f.Text == f.text {
+		found.position = utf8.RuneCountInString(f.Text[:w.Location]) + 1
+	}
+	switch {
+	case w.Note == "":
+	case f.is("CREATE INDEX") && w.Fidelity == rewrite.Manual:
+		found.Hint = w.Note // to leave the clause out would not serve
+	default:
+		found.Hint += " " + w.Note
+	}
 }

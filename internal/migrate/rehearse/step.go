@@ -1,12 +1,15 @@
 package rehearse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
 )
@@ -19,6 +22,8 @@ type place struct {
 	// order ranks it among all the statements.
 	order   int
 	allowed []Code
+	// isBackfill is set under the comment "-- dsql-local: backfill".
+	isBackfill bool
 }
 
 func (p *place) String() string {
@@ -28,18 +33,32 @@ func (p *place) String() string {
 	return fmt.Sprintf("%s:%d", p.file, p.line)
 }
 
+// covers reports whether a line of the file is one of the statement's.
+func (p *place) covers(line int) bool {
+	return p.line <= line && line <= p.line+strings.Count(p.text, "\n")
+}
+
 // step is a statement that is sent: the user's, or one on its behalf.
 type step struct {
 	*place
-	parse.Outline
+	migrate.Statement
 	params     server.Params
 	searchPath string
-	// implied marks what the user's tool would add: BEGIN, COMMIT, a history row.
-	implied bool
-	// standIn counts the refused statements that this one replaces in turn.
-	standIn int
+	// unexpanded is the step as planned, if psql's variables have changed its text.
+	unexpanded *step
+	// job is the id that it has returned, if any.
+	job string
+	// unbounded is the warning that it gets if it succeeds.
+	unbounded *Finding
 	// logged is set once the timeline has its failure, after which it may be retried.
 	logged bool
+
+	// A stand-in replaces a refused statement, which may be a stand-in itself.
+	// depth counts those, and fidelity is the worst of their rewrites'. invented
+	// marks a stand-in that does something which the user has not written.
+	depth    int
+	fidelity rewrite.Fidelity
+	invented bool
 
 	parsed bool
 	node   *pg.Node
@@ -47,11 +66,22 @@ type step struct {
 
 // derive returns a step that the rehearsal sends for the statement at a place.
 func derive(at *place, text string) *step {
-	s := &step{place: at, Outline: parse.Outline{Text: text}}
+	s := &step{place: at, searchPath: defaultSearchPath}
+	s.Text = text
 	if outlines, _ := parse.Outlines(text); len(outlines) == 1 { // else the server says what is wrong
 		s.Outline = outlines[0]
 	}
 	return s
+}
+
+// expanded returns the step with the values of psql's variables in its text.
+func (s *step) expanded(variables migrate.Variables) *step {
+	planned := cmp.Or(s.unexpanded, s)
+	stmt := variables.Expand(planned.Statement)
+	if stmt.Text == planned.Text {
+		return planned
+	}
+	return &step{place: s.place, Statement: stmt, unexpanded: planned}
 }
 
 // tree returns the statement's parse tree, or nil if it has none.
@@ -63,33 +93,43 @@ func (s *step) tree() *pg.Node {
 	return s.node
 }
 
+func (s *step) statement() rewrite.Statement {
+	return rewrite.Statement{Node: s.tree(), Async: s.Async}
+}
+
 func (s *step) is(kinds ...string) bool { return slices.Contains(kinds, s.Kind) }
 
-func (s *step) begins() bool  { return s.is("BEGIN", "START") }
 func (s *step) commits() bool { return s.is("COMMIT", "END") }
+func (s *step) defines() bool { return s.Defines() }
 
-func (s *step) ends() bool {
-	return s.commits() || s.tree().GetTransactionStmt().GetKind() == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
+// runsCode reports whether the statement may run others, and so DDL too.
+func (s *step) runsCode() bool { return s.is("CALL", "DO", "SELECT") }
+
+// changes reports whether the statement is one of the user's that may change the database.
+func (s *step) changes() bool {
+	return !s.Implied && (s.Defines() || s.writes() || s.is("DO") || s.is("CALL") && !s.waitsForJob())
 }
 
-// onlyAction returns the action of an ALTER TABLE that has just one, or nil.
-func (s *step) onlyAction() *pg.AlterTableCmd {
-	if cmds := s.tree().GetAlterTableStmt().GetCmds(); len(cmds) == 1 {
-		return cmds[0].GetAlterTableCmd()
+func (s *step) waitsForJob() bool {
+	return s.is("CALL") && functionName(s.tree().GetCallStmt().GetFunccall()) == "wait_for_job"
+}
+
+// mayHold reports whether the statement's text holds any of some words, in any
+// letter case. It spares the parsing of the many statements that hold none.
+func (s *step) mayHold(words ...string) bool {
+	text := strings.ToLower(s.Text)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// functionName returns the name of a called function, without its schema.
+func functionName(call *pg.FuncCall) string { return lastName(call.GetFuncname()) }
+
+// lastName returns the last part of a dotted name, or "".
+func lastName(parts []*pg.Node) string {
+	if len(parts) == 0 {
+		return ""
 	}
-	return nil
-}
-
-// invented reports whether a stand-in does something that the user has not written.
-func (s *step) invented() bool {
-	return s.standIn > 0 && (derive(s.place, s.text).Kind != s.Kind ||
-		addsUnvalidated(s) && !strings.Contains(strings.ToLower(s.text), strings.ToLower(s.onlyAction().Def.GetConstraint().Conname)))
-}
-
-// defines reports whether the statement may change the catalog.
-func (s *step) defines() bool {
-	verb, _, _ := strings.Cut(s.Kind, " ")
-	return slices.Contains([]string{"CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT"}, verb)
+	return parts[len(parts)-1].GetString_().GetSval()
 }
 
 // writes reports whether the statement may change rows.
@@ -99,9 +139,7 @@ func (s *step) writes() bool {
 
 // writesOf returns the INSERT, UPDATE and DELETE statements in a tree.
 func writesOf(tree *pg.Node) []*pg.Node {
-	return slices.DeleteFunc(parse.Find[*pg.Node](tree), func(n *pg.Node) bool {
-		return n.GetInsertStmt() == nil && n.GetUpdateStmt() == nil && n.GetDeleteStmt() == nil
-	})
+	return slices.DeleteFunc(parse.Find[*pg.Node](tree), func(n *pg.Node) bool { return writtenTable(n) == nil })
 }
 
 // deparse prints a part of a tree that the parser has made, which it always can.
@@ -130,4 +168,9 @@ func columnOf(ref *pg.ColumnRef) (table, column string) {
 		table, column = column, field.GetString_().GetSval()
 	}
 	return table, column
+}
+
+// writtenTable returns the target of an INSERT, UPDATE or DELETE, and nil for any other node.
+func writtenTable(write *pg.Node) *pg.RangeVar {
+	return cmp.Or(write.GetInsertStmt().GetRelation(), write.GetUpdateStmt().GetRelation(), write.GetDeleteStmt().GetRelation())
 }

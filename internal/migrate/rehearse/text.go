@@ -31,6 +31,11 @@ func (r *Report) WriteText(w io.Writer, colour bool) error {
 	}
 	t.timeline(r.Timeline)
 	t.queries(r.Queries)
+	for _, notice := range r.Notices {
+		for line := range strings.SplitSeq(notice, "\n") {
+			fmt.Fprintln(t, t.paint("", line))
+		}
+	}
 	t.summary(r)
 	_, err := io.WriteString(w, t.String())
 	return err
@@ -98,7 +103,8 @@ func (t *textWriter) excerpt(f Finding, colour string) {
 		t.sourceLine("", "...")
 	}
 	shown, column := window(lines[row], column)
-	if t.sourceLine(number(row), t.paint("", shown)); column >= 0 {
+	t.sourceLine(number(row), t.paint("", shown))
+	if column >= 0 {
 		t.sourceLine("", strings.Repeat(" ", column)+t.paint(colour, "^"))
 	}
 }

@@ -20,10 +20,12 @@ func (r *rehearsal) note(at *place, format string, args ...any) {
 
 func (r *rehearsal) logStep(s *step, rows int64) {
 	switch {
-	case s.implied || s.logged:
-	case s.standIn > 0:
+	case s.Implied || s.logged:
+	case s.depth > 0:
 		r.note(s.place, "went on with %s", abridge(s.Text))
-	case s.writes() && s.Kind != "SELECT":
+	case s.Backfill != nil:
+		r.log(StepEvent, s.place, "%s (%s, in batches)", abridge(s.Text), count(rows, "row"))
+	case s.Kind != "SELECT" && s.writes():
 		r.log(StepEvent, s.place, "%s (%s)", abridge(s.Text), count(rows, "row"))
 	default:
 		r.log(StepEvent, s.place, "%s", abridge(s.Text))
@@ -31,7 +33,7 @@ func (r *rehearsal) logStep(s *step, rows int64) {
 }
 
 func (r *rehearsal) logFailure(s *step, outcome string) {
-	if s.standIn == 0 && !s.implied && !s.logged {
+	if s.depth == 0 && !s.Implied && !s.logged {
 		r.log(StepEvent, s.place, "%s (%s)", abridge(s.Text), outcome)
 		s.logged = true
 	}
@@ -42,7 +44,8 @@ func abridge(text string) string {
 	const width = 80
 	var line []rune
 	for word := range strings.FieldsSeq(text) {
-		if line = append(append(line, []rune(word)...), ' '); len(line) > width+1 {
+		line = append(append(line, []rune(word)...), ' ')
+		if len(line) > width+1 {
 			return string(line[:width-3]) + "..."
 		}
 	}

@@ -1,10 +1,121 @@
 package rehearse
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 )
+
+// toolAdvice is what the report says of a migration tool.
+type toolAdvice struct {
+	// habit completes "which ...", and caveat says what else the tool needs on DSQL.
+	habit, caveat string
+	// unwrap says how to keep the tool from making one transaction of several statements.
+	unwrap string
+}
+
+const thenStatement = "and rehearse with --transaction statement."
+
+var advice = map[migrate.Tool]toolAdvice{
+	migrate.Goose: {
+		habit:  "runs each file as one transaction with its version row, unless the file says NO TRANSACTION",
+		caveat: "On DSQL, goose can create its version table only with DialectAuroraDSQL and WithIsolateDDL(true).",
+		unwrap: `Put "-- +goose NO TRANSACTION" at the top of the file. Or give goose's provider the option WithIsolateDDL(true), ` + thenStatement,
+	},
+	migrate.GolangMigrate: {
+		habit:  "sends each file as one query, and so as one transaction",
+		caveat: "golang-migrate's stock postgres and pgx drivers cannot connect to DSQL, since they take an advisory lock; it needs a driver that takes none.",
+		unwrap: "Give each DDL statement a file of its own, since golang-migrate sends a file as one query. " +
+			"It also needs a driver that takes no advisory lock, as its stock ones do.",
+	},
+	migrate.Drizzle: {
+		habit:  "runs all pending files as one transaction with their history rows",
+		caveat: "Drizzle's stock migrator cannot create its history table on DSQL, since that has a serial column.",
+		unwrap: "Drizzle's migrator has no way out of its transaction. Apply the files with a runner that sends each statement by itself, " + thenStatement,
+	},
+	migrate.Prisma: {
+		habit:  "sends each file as one query, and so as one transaction",
+		caveat: "On DSQL, Prisma needs PRISMA_SCHEMA_DISABLE_ADVISORY_LOCK=1.",
+		unwrap: "Prisma sends a file as one query. Put BEGIN; before and COMMIT; after each DDL statement, or give each a migration of its own.",
+	},
+	migrate.Flyway: {
+		habit:  "runs each file as one transaction, unless its .conf file says executeInTransaction=false",
+		caveat: "On DSQL, Flyway needs AWS's plugin.",
+		unwrap: "Put executeInTransaction=false in the script's .conf file, or give each DDL statement a file of its own.",
+	},
+	migrate.Liquibase: {
+		habit:  "runs each changeset as one transaction, unless it says runInTransaction:false",
+		unwrap: "Add runInTransaction:false to the changeset's line, or give each DDL statement a changeset of its own.",
+	},
+	migrate.Sqlx: {
+		habit:  "sends each file as one query, in a transaction with its history row unless the file starts with -- no-transaction",
+		caveat: "On DSQL, sqlx's Migrator needs set_locking(false).",
+		unwrap: `Give each DDL statement a file of its own, whose first line is "-- no-transaction".`,
+	},
+}
+
+// stateAssumptions names the tools that the files are taken to be for.
+func (r *rehearsal) stateAssumptions(migrations []*migration) {
+	var tools []string
+	for _, m := range migrations {
+		if slices.Contains(tools, string(m.Tool)) {
+			continue
+		}
+		tools = append(tools, string(m.Tool))
+		a, isKnown := advice[m.Tool]
+		if isKnown {
+			r.report.Notices = append(r.report.Notices, r.assumption(m.Tool))
+		}
+		if a.caveat != "" {
+			r.report.Notices = append(r.report.Notices, a.caveat)
+		}
+	}
+	r.report.Tool = list(tools)
+}
+
+func (r *rehearsal) assumption(tool migrate.Tool) string {
+	if r.options.Transaction != "" {
+		return fmt.Sprintf("The tool is taken to be %s, with a transaction for each %s.", tool, r.options.Transaction)
+	}
+	return fmt.Sprintf("The tool is taken to be %s, which %s. Override that with --tool or --transaction.", tool, advice[tool].habit)
+}
+
+// unwrapHint returns the cure for a transaction that the tool has made.
+func (r *rehearsal) unwrapHint(f failure) string {
+	a, isKnown := advice[r.tool]
+	switch {
+	case r.tool == migrate.Goose && f.Joined:
+		hint := "goose sends these statements as one query. End a line after each, and keep them out of StatementBegin and StatementEnd."
+		if r.options.Transaction == Statement || f.fileOptsOut {
+			return hint
+		}
+		return hint + " " + a.unwrap
+	case r.options.Transaction == File && (!isKnown || r.tool == migrate.GolangMigrate || r.tool == migrate.Prisma):
+		return "Use a runner that sends each statement and the history row as transactions of their own; then leave out --transaction file."
+	case !isKnown:
+		return "Send each statement as a query of its own."
+	}
+	return a.unwrap
+}
+
+func (r *rehearsal) faultHint() string {
+	return fmt.Sprintf("Mend the file. If it is not %s that applies it, name the tool with --tool.", r.tool)
+}
+
+// noteSweep says that a backfill step is left to the user, as no other tool knows the comment.
+func (r *rehearsal) noteSweep(s *step) {
+	if s.Backfill == nil || r.tool == migrate.DSQLLocal {
+		return
+	}
+	runner := string(r.tool)
+	if r.tool == migrate.Plain {
+		runner = "your runner"
+	}
+	r.report.Notices = append(r.report.Notices, fmt.Sprintf(
+		"%s: %s does not know the backfill comment, and would send the statement whole. Stop the deploy at this point, and run the sweep by hand:\n%s",
+		s.place, runner, s.Backfill.Command()))
+}
 
 // historyHint returns the cure for a refused statement that creates a tool's
 // table of versions, which the user cannot edit. For any other it returns "".
@@ -17,16 +128,4 @@ func historyHint(s *step) string {
 		return own + "Use the tool's adapter for Aurora DSQL, or create the table first, in a form that DSQL takes."
 	}
 	return ""
-}
-
-// noteAssumedTransactions says once that a clean rehearsal rests on the default
-// of --transaction, where the files are of a tool that does otherwise unless told.
-func (r *rehearsal) noteAssumedTransactions(migrations []*migration) {
-	i := slices.IndexFunc(migrations, func(m *migration) bool {
-		return slices.Contains([]migrate.Tool{migrate.Goose, migrate.Flyway, migrate.Drizzle}, m.tool) && !m.NoTransaction
-	})
-	if i >= 0 && r.options.Transaction == "" {
-		r.note(&place{file: migrations[i].Path},
-			"each statement is taken for a transaction; if %s makes a file one, as it does by default, add --transaction file", migrations[i].tool)
-	}
 }

@@ -2,13 +2,14 @@ package rehearse
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -57,7 +58,8 @@ func (w *watcher) event(e server.Event) {
 	case server.Failed:
 		w.erredOn(c, e)
 	case server.Ready:
-		if c.queue, c.last = nil, nil; e.Status == 'I' {
+		c.queue, c.last = nil, nil
+		if e.Status == 'I' {
 			w.committed(c)
 		}
 	}
@@ -74,8 +76,8 @@ func (c *session) start(e server.Event) {
 	end := 0
 	for _, o := range outlines {
 		o.Data = ""
-		allowed, _ := allowedBy(strings.Split(e.Query[end:o.Offset], "\n")) // a faulty comment allows nothing
-		c.queue = append(c.queue, &step{place: &place{file: CommandFile, text: o.Text, allowed: allowed}, Outline: o, params: e.Params})
+		allowed, _ := allowedBy(migrate.DirectivesIn(e.Query[end:o.Offset])) // a faulty comment allows nothing
+		c.queue = append(c.queue, &step{place: &place{file: CommandFile, text: o.Text, allowed: allowed}, Statement: migrate.Statement{Outline: o}, params: e.Params})
 		end = min(o.Offset+len(o.Text), len(e.Query))
 	}
 }
@@ -91,6 +93,7 @@ func (w *watcher) prepare(c *session, e server.Event) {
 	if c.awaitsJobs(s) {
 		w.finishAwaited(s)
 	}
+	w.starting(s)
 }
 
 func (w *watcher) completed(c *session, e server.Event) {
@@ -102,13 +105,14 @@ func (w *watcher) completed(c *session, e server.Event) {
 	if !s.is("ROLLBACK") {
 		w.excused = nil
 	}
+	w.checkNumerics(s)
 	w.succeeded(s, e.Tag.Count)
 	switch {
-	case s.defines() || s.is("CALL") && c.ddl == nil:
+	case s.Defines() || s.is("CALL", "DO") && c.ddl == nil:
 		c.ddl = s
 	case s.writes():
 		c.written += e.Tag.Count
-	case s.ends():
+	case s.Ends():
 		w.committed(c)
 	}
 	w.prepare(c, e)
@@ -136,15 +140,25 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 	switch {
 	case f.err.Code == pgerrcode.InFailedSQLTransaction:
 		w.logFailure(f.step, "skipped: its transaction has failed")
-	case f.err.Code == pgerrcode.SerializationFailure || codeOf(f.err) == Failed && !changes(f.step) && isUndefined(f.err):
+	case f.err.Code == pgerrcode.SerializationFailure || codeOf(f.err) == Failed && !f.changes() && isUndefined(f.err):
 		// Migrators retry conflicts, and look for their history table by reading it.
 		w.note(f.place, "%s: %s", abridge(f.Text), f.err.Message)
 		w.excused = &f
 	default:
 		w.erred, w.excused = true, nil
-		w.failed(f)
-		w.markMissing(f.step)
+		w.reportFailure(f)
 	}
+}
+
+// reportFailure runs no stand-in, since the migrator must meet what it would in
+// production. The rewriter only helps to describe the error.
+func (w *watcher) reportFailure(f failure) {
+	f.rewrite = rewrite.New(scratch{w.rehearsal, func() string { return f.searchPath }}).Mend(f.statement(), f.err)
+	found := w.failed(f)
+	if found != nil && f.is("CREATE INDEX") && f.rewrite.Fidelity != rewrite.Manual {
+		found.Hint += showRewrite(f.rewrite)
+	}
+	w.gaps.undefined(f.step)
 }
 
 // blame returns the statement that an error belongs to.
@@ -153,7 +167,8 @@ func (w *watcher) blame(c *session, e server.Event) *step {
 		return c.last // its commit failed
 	}
 	if len(c.queue) == 0 { // it could not be prepared
-		if c.start(e); len(c.queue) == 0 {
+		c.start(e)
+		if len(c.queue) == 0 {
 			c.queue = []*step{{place: &place{file: CommandFile, text: e.Query}}}
 		}
 		w.prepare(c, e)
@@ -162,7 +177,7 @@ func (w *watcher) blame(c *session, e server.Event) *step {
 	for _, s := range c.queue[1:] { // a syntax error comes before any of them runs
 		if s.Offset < e.Err.Offset {
 			w.steps++
-			blamed, s.line, s.order = s, w.steps, w.steps
+			blamed, s.line, s.order, s.searchPath = s, w.steps, w.steps, e.SearchPath
 		}
 	}
 	return blamed

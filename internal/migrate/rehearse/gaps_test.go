@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
@@ -50,6 +51,38 @@ func TestNoFollowOnErrors(t *testing.T) {
 			"refused@1:1 duplicate-keys@2:1", nil},
 		{"NOT NULL comes and goes", files(notNull, notNull, "ALTER TABLE users ALTER nick DROP NOT NULL", "INSERT INTO users VALUES (9)"), "refused@1:1 refused@2:1", nil},
 		{"NOT NULL can be set twice", files(notNull + ";\nDROP INDEX by_age"), "refused@1:1", nil},
+		{"a serial key is replaced", files("CREATE TABLE w (id serial PRIMARY KEY)",
+			"ALTER TABLE w DROP CONSTRAINT w_pkey, ALTER id DROP DEFAULT, ALTER id TYPE text, ADD CONSTRAINT w_pkey PRIMARY KEY (id)", "DROP SEQUENCE w_id_seq"),
+			"refused@1:1 refused@2:1 refused@2:1 refused@2:1", nil},
+		{"a serial is an integer", files("CREATE TABLE w (id serial)", "SELECT id::boolean FROM w", "SELECT nofunc(), id FROM w"), "refused@1:1 failed@3:1", nil},
+		{"a changed type is renamed", files("ALTER TABLE users ALTER age TYPE text", "ALTER TABLE users RENAME age TO years", "SELECT lower(years) FROM users"),
+			"refused@1:1", nil},
+		{"a column that could not be dropped", files("ALTER TABLE teams DROP id", "ALTER TABLE teams ADD id text", "INSERT INTO teams (code) VALUES ('x')"), "refused@1:1", nil},
+		{"rows that would have gone", files("MERGE INTO users USING teams ON users.id = 2 WHEN MATCHED THEN DELETE", uniqueMail).waiting(rehearse.File), "refused@1:1", nil},
+		{"a plain index is built at once", files("CREATE UNIQUE INDEX ON teams (code)", upsert), "refused@1:1", nil},
+		{"an enum grows", files(enum, "CREATE TABLE n (m mood)", "INSERT INTO n VALUES ('sad')", "ALTER TYPE mood ADD VALUE 'sad'", "INSERT INTO n VALUES ('sad')"),
+			"refused@1:1 failed@3:1 refused@4:1", nil},
+		{"in the block that made the table", files("BEGIN;\nCREATE TABLE n (t int);\nALTER TABLE n ADD FOREIGN KEY (t) REFERENCES teams;\nCOMMIT", "INSERT INTO n VALUES (9)"),
+			"refused@1:3 transaction-rule@1:3 failed@2:1", nil},
+		{"a role is missed once", files("GRANT SELECT ON users TO app", "ALTER TABLE teams OWNER TO app"), "failed@1:1", says("Create the role")},
 		{"TRUNCATE CASCADE", files("TRUNCATE teams CASCADE").on("CREATE TABLE n (t int REFERENCES teams); INSERT INTO n VALUES (1)"), "refused@1:1", nil},
+	})
+}
+
+func TestEveryRefusalInOneRun(t *testing.T) {
+	const addColumn = "ALTER TABLE users ADD w int DEFAULT 1;\n"
+	const dump = "--\n-- PostgreSQL database dump\n--\nSET statement_timeout = 0;\nSET row_security = off;\nCREATE TABLE n (a int);\n--\n-- PostgreSQL database dump complete\n--\n"
+	runAll(t, []example{
+		{"each bad column", files("CREATE TABLE n (a money, b text[], c serial, d text[], e bytea UNIQUE, f text COLLATE \"C\")"),
+			strings.TrimSpace(strings.Repeat("refused@1:1 ", 6)), says("column a", "column b", "column c", "column d", "column e", "column f")},
+		{"each bad action", files("ALTER TABLE users ALTER age TYPE text, ALTER team TYPE text"), "refused@1:1 refused@1:1", says("column age", "column team")},
+		{"the history row too", files("-- +goose Up\n" + addColumn), "refused@1:2 transaction-rule@1:2", nil},
+		{"a later statement too", files("BEGIN;\n" + addColumn + "CREATE TABLE n (a int);\nCOMMIT"), "refused@1:2 transaction-rule@1:3", nil},
+		{"near miss: alone in its block", files("BEGIN;\n" + addColumn + "COMMIT;\nCREATE TABLE n (a int)"), "refused@1:2", nil},
+		{"a dump's settings", files(dump), "", says("passed over")},
+		{"near miss: a tool stops at them", files(dump).by("flyway"), "refused@1:4", says("Remove the SET statements")},
+		{"near miss: the user's own", files("SET statement_timeout = 0"), "refused@1:1", nil},
+		{"serial", files("CREATE TABLE n (id serial)"), "refused@1:1", says("a later row may get a lower id")},
+		{"GIN", files("CREATE INDEX ON users USING gin (nick)"), "refused@1:1", says("child table")},
 	})
 }

@@ -1,0 +1,149 @@
+package rehearse
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// query is a statement of the application.
+type query struct {
+	*step
+	// writeStatements are its INSERT, UPDATE and DELETE, and functions the names of those that it calls.
+	writeStatements []*pg.Node
+	functions       []string
+
+	first, plan plan
+	// worksSince is the number of the first deploy that finds it working.
+	worksSince int
+	// brokenBy is the statement after which it last began to fail.
+	brokenBy *place
+	// broken and retyped are set once that has been reported, and scanned holds
+	// the tables whose full scan has been.
+	broken, retyped bool
+	scanned         []string
+}
+
+func newQuery(at *place) *query {
+	q := &query{step: derive(at, numberParameters(at.text))}
+	parse.Walk(q.tree(), func(m proto.Message) bool {
+		switch n := m.(type) {
+		case *pg.FuncCall:
+			q.functions = append(q.functions, functionName(n))
+		case *pg.Node:
+			if writtenTable(n) != nil {
+				q.writeStatements = append(q.writeStatements, n)
+			}
+		}
+		return true
+	})
+	return q
+}
+
+// application is the user's queries, with the names that each depends on.
+type application struct {
+	queries []*query
+	// byName holds the queries that mention a name, and callers the functions whose bodies do.
+	byName  map[string][]*query
+	callers map[string][]string
+	// conn is logged in as the application's role. It is nil until it is needed.
+	conn *client
+}
+
+func newApplication(queries []*query) *application {
+	a := &application{queries: queries, byName: map[string][]*query{}, callers: map[string][]string{}}
+	for _, q := range queries {
+		for _, name := range distinctNamesIn(q.Text) {
+			a.byName[name] = append(a.byName[name], q)
+		}
+	}
+	return a
+}
+
+func distinctNamesIn(text string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(namesIn(text))))
+}
+
+func (a *application) disconnect() {
+	if a.conn != nil {
+		a.conn.close()
+		a.conn = nil
+	}
+}
+
+// touchedBy returns the queries that changes of the catalog may bear on, in their order.
+func (a *application) touchedBy(changes []change, cat *catalog.Catalog) []*query {
+	if len(a.queries) == 0 {
+		return nil
+	}
+	reached, touchesAll := reach{a, cat, map[string]bool{}, map[catalog.OID]bool{}}, false
+	for _, c := range changes {
+		switch object := cmp.Or(c.after, c.before).(type) {
+		case *catalog.Role, *catalog.Schema:
+			touchesAll = true
+		case *catalog.Function:
+			// The catalog knows nothing of what a body that is a string uses.
+			for _, name := range distinctNamesIn(object.Body.SQL) {
+				a.callers[name] = append(a.callers[name], object.Name)
+			}
+		}
+		reached.addObject(c.after)
+		if c.before != nil {
+			reached.addObject(c.before)
+			reached.addName(c.before.Header().Name)
+		}
+	}
+	if touchesAll {
+		a.disconnect() // a role's settings take effect at its login
+		return a.queries
+	}
+	touched := map[*query]bool{}
+	for name := range reached.names {
+		for _, q := range a.byName[name] {
+			touched[q] = true
+		}
+	}
+	return slices.SortedFunc(maps.Keys(touched), func(p, q *query) int { return cmp.Compare(p.order, q.order) })
+}
+
+// reach collects the names through which a query can meet a changed object.
+type reach struct {
+	app     *application
+	catalog *catalog.Catalog
+	names   map[string]bool
+	seen    map[catalog.OID]bool
+}
+
+func (r reach) addObject(object catalog.Object) {
+	if object == nil || r.seen[object.Header().ID] {
+		return
+	}
+	r.seen[object.Header().ID] = true
+	r.addName(object.Header().Name)
+	if x, isIndex := object.(*catalog.Index); isIndex {
+		r.addObject(r.catalog.Object(x.Table))
+		return
+	}
+	_, isTable := object.(*catalog.Table)
+	for dependent := range catalog.Dependents[catalog.Object](r.catalog, object.Header().ID) {
+		// A foreign key changes no plan of its own table's, and would soon lead to every table.
+		if _, refersByKey := dependent.(*catalog.Table); !isTable || !refersByKey {
+			r.addObject(dependent)
+		}
+	}
+}
+
+func (r reach) addName(name string) {
+	if !r.names[name] {
+		r.names[name] = true
+		for _, function := range r.app.callers[name] {
+			r.addName(function)
+		}
+	}
+}

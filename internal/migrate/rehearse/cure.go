@@ -1,0 +1,204 @@
+package rehearse
+
+import (
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// cure is the commands that do a write's work in batches. They must leave the rows
+// that the write would, also if they are stopped at any point or run twice. Where no
+// such commands are known, it has none.
+type cure struct {
+	r *rehearsal
+	s *step
+	// relation is the written table as the statement names it.
+	relation *pg.RangeVar
+	table    *catalog.Table
+
+	commands []string
+	// advice follows the commands or, if there are none, says what to do in their place.
+	advice []string
+}
+
+// batchHint says how to make a write in batches.
+func (r *rehearsal) batchHint(s *step) string {
+	tree := r.qualified(s)
+	c := &cure{r: r, s: s, relation: writtenTable(tree)}
+	c.table = r.table(s, c.relation)
+	switch {
+	case c.table == nil:
+	case tree.GetInsertStmt() != nil:
+		c.copyRows(tree.GetInsertStmt())
+	case c.table.PrimaryKey == nil:
+	case tree.GetUpdateStmt() != nil:
+		c.updateRows(tree.GetUpdateStmt())
+	default:
+		c.deleteRows(tree.GetDeleteStmt())
+	}
+	switch {
+	case c.commands == nil && c.advice == nil:
+		return "Write at most 3,000 rows and 10 MiB in each transaction. " +
+			"dsql-local backfill does so for an UPDATE, a DELETE or a copy of one table that has a primary key."
+	case c.commands == nil:
+		return "Take it out of the migration. " + strings.Join(c.advice, " ")
+	case len(parse.Find[*pg.ParamRef](tree)) > 0:
+		c.advise("Put the parameters' values in place of $1 and the others.")
+	}
+	return "Take it out of the migration, and run it in batches:\n" + strings.Join(slices.Concat(c.commands, c.advice), "\n")
+}
+
+func (c *cure) advise(format string, args ...any) {
+	c.advice = append(c.advice, fmt.Sprintf(format, args...))
+}
+
+// sweep adds a backfill of a table.
+func (c *cure) sweep(table *pg.RangeVar, o backfill.Options) {
+	o.Table = nameOf(table)
+	if table.Alias != nil {
+		o.Alias = quote(table.Alias.Aliasname)
+	}
+	c.commands = append(c.commands, o.Command())
+}
+
+// addMarker adds a column in which the sweeps record what they have done, for a write
+// whose rows do not show that. It returns the column's name, which is the statement's own.
+func (c *cure) addMarker() string {
+	marker := fmt.Sprintf("swept_%08x", crc32.ChecksumIEEE(fmt.Append(nil, filepath.Base(c.s.file), c.s.line, c.s.text)))
+	c.commands = append(c.commands, fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s boolean;", nameOf(c.relation), marker))
+	c.advise("The new column records which rows are done, so that a second run changes nothing. "+
+		"It is NULL in the rows that the application adds meanwhile, which are therefore swept too. Drop %s in a later deploy.", marker)
+	return marker
+}
+
+// decideFirst records for each row whether it meets a condition, before any is written.
+// It returns the marker, which then takes the condition's place.
+func (c *cure) decideFirst(condition string) string {
+	marker := c.addMarker()
+	c.sweep(c.relation, backfill.Options{Set: marker + " = (" + condition + ") IS TRUE", Where: marker + " IS NULL"})
+	return marker
+}
+
+// qualified returns a statement's tree with the schema of each table that only
+// the migration's own search path finds.
+func (r *rehearsal) qualified(s *step) *pg.Node {
+	if s.tree() == nil || s.searchPath == defaultSearchPath {
+		return s.tree()
+	}
+	tree := proto.CloneOf(s.tree())
+	for _, name := range parse.Find[*pg.RangeVar](tree) {
+		if relation := r.relation(s, name); relation != nil {
+			name.Schemaname = r.schema.catalog.SchemaName(relation)
+		}
+	}
+	return tree
+}
+
+// reads reports whether some expressions or FROM items read a table, by its name or through a view.
+func (c *cure) reads(table catalog.OID, nodes ...*pg.Node) bool {
+	var isOrUses func(relation catalog.Object) bool
+	isOrUses = func(relation catalog.Object) bool {
+		if view, isView := relation.(*catalog.View); isView {
+			return slices.ContainsFunc(view.Query.Uses, func(use catalog.Ref) bool { return isOrUses(c.r.schema.catalog.Object(use.ID)) })
+		}
+		return relation != nil && relation.Header().ID == table
+	}
+	return slices.ContainsFunc(findAll[*pg.RangeVar](nodes), func(name *pg.RangeVar) bool { return isOrUses(c.r.relation(c.s, name)) })
+}
+
+func findAll[T proto.Message](nodes []*pg.Node) (found []T) {
+	for _, node := range nodes {
+		found = append(found, parse.Find[T](node)...)
+	}
+	return found
+}
+
+// volatility is Stable for expressions that may have another value in the next
+// transaction, as now() does, and Volatile for those that may at each call.
+func (r *rehearsal) volatility(nodes ...*pg.Node) (worst catalog.Volatility) {
+	if len(findAll[*pg.SQLValueFunction](nodes)) > 0 {
+		worst = catalog.Stable
+	}
+	for _, call := range findAll[*pg.FuncCall](nodes) {
+		name := functionName(call)
+		worst = max(worst, r.builtinVolatility(name))
+		for _, f := range functionsCalled(r.schema.catalog, name) {
+			if f.Volatility != catalog.Immutable {
+				worst = catalog.Volatile // it may read the rows that are being written
+			}
+		}
+	}
+	return worst
+}
+
+// builtinVolatility takes a stable function with arguments, such as to_char, for
+// immutable: it depends only on settings. age is the exception.
+func (r *rehearsal) builtinVolatility(name string) catalog.Volatility {
+	if len(r.volatilities) == 0 {
+		r.volatilities["age"] = catalog.Stable
+		const query = "SELECT proname, provolatile FROM pg_catalog.pg_proc WHERE oid < 16384 AND (provolatile = 'v' OR provolatile = 's' AND pronargs = 0)"
+		for _, row := range r.monitor.rows(query) {
+			r.volatilities[row[0]] = max(r.volatilities[row[0]], map[string]catalog.Volatility{"s": catalog.Stable, "v": catalog.Volatile}[row[1]])
+		}
+	}
+	return r.volatilities[name]
+}
+
+// subquery turns the other tables of a join into a subquery, since backfill
+// takes one table.
+func subquery(value *pg.Node, from []*pg.Node, where *pg.Node) string {
+	return deparse(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(value, -1)}, FromClause: from, WhereClause: where,
+		Op: pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
+	}}})
+}
+
+// condition prints the rows that a write takes.
+func condition(from []*pg.Node, where *pg.Node) string {
+	switch {
+	case len(from) > 0:
+		return "EXISTS (" + subquery(pg.MakeAConstIntNode(1, -1), from, where) + ")"
+	case where == nil:
+		return "true"
+	}
+	return deparse(where)
+}
+
+// both joins two conditions.
+func both(first, second string) string {
+	if first == "true" {
+		return second
+	}
+	return "(" + first + ") AND (" + second + ")"
+}
+
+// foreignKey is a constraint with the table that has it.
+type foreignKey struct {
+	catalog.Constraint
+	child *catalog.Table
+}
+
+// keysReferringTo returns the foreign keys whose parent is a table.
+func (c *cure) keysReferringTo(parent *catalog.Table) (keys []foreignKey) {
+	for child := range catalog.Dependents[*catalog.Table](c.r.schema.catalog, parent.ID) {
+		for _, constraint := range child.Constraints {
+			if constraint.Parent != nil && constraint.Parent.Table == parent.ID {
+				keys = append(keys, foreignKey{constraint, child})
+			}
+		}
+	}
+	return keys
+}
+
+func writesRows(action catalog.Action) bool {
+	return action != catalog.NoAction && action != catalog.Restrict
+}

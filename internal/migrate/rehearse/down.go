@@ -1,0 +1,77 @@
+package rehearse
+
+import (
+	"github.com/dsql-local/dsql-local/jobs"
+)
+
+// checkDown runs a migration's down part on a copy of the database, as if this
+// migration were the last. It reports the first failure.
+func (r *runner) checkDown(m *migration) {
+	if m.Down == nil {
+		return
+	}
+	for _, fault := range m.Down.Faults {
+		r.add(placeOfFault(fault, m.undo), Finding{Code: DownFails, Message: downFails + fault.Err.Error(), Hint: r.faultHint()})
+	}
+	if len(m.undo) == 0 || len(m.Down.Faults) > 0 {
+		return
+	}
+	r.onFork(r.connect, func(conn *client) {
+		conn.under(r.searchPath)
+		r.runDown(m, conn)
+	})
+}
+
+const downFails = "the migration cannot be rolled back: "
+
+func (r *runner) runDown(m *migration, conn *client) {
+	var ddl *place
+	var inToolsBlock bool
+	var started []*step
+	for _, planned := range m.undo {
+		s := planned.expanded(conn.variables)
+		if !conn.inBlock() {
+			ddl, inToolsBlock = nil, s.Implied
+		}
+		done, e := conn.send(s)
+		if e != nil {
+			r.downFailed(failure{step: s, err: e, ddl: ddl, inToolsBlock: inToolsBlock, fileOptsOut: m.Down.NoTransaction})
+			return
+		}
+		if s.Defines() {
+			ddl = s.place
+		}
+		if done.job != "" {
+			s.job, started = done.job, append(started, s)
+		}
+	}
+	for _, s := range started {
+		state, _ := conn.db.Jobs().RunTo(r.ctx, jobs.ID(s.job), jobs.PhaseDone) // one that was rolled back is unknown
+		if state.Status == jobs.StatusFailed {
+			r.add(s.place, Finding{
+				Code: DownFails, Message: downFails + "this statement's job fails: " + state.Details,
+				redacted: downFails + "this statement's job fails on a row", Hint: "Mend the rows in the down part, before this statement.",
+			})
+		}
+	}
+}
+
+func (r *runner) downFailed(f failure) {
+	f.searchPath = r.searchPath
+	// An index that is still being built would be valid by the time of a rollback.
+	if r.gaps.explain(f.step, f.err) != nil || r.neededIndex(f) != nil || codeOf(f.err) == NotImplemented {
+		return
+	}
+	found := f.finding()
+	if found.Code == TransactionRule {
+		r.describeTransactionRule(&found, f)
+	}
+	if found.Hint == "" {
+		found.Hint = "Mend the down part, or remove it if the migration cannot be undone."
+	}
+	found.Code, found.Message, found.redacted = DownFails, downFails+found.Message, downFails+found.redacted
+	if f.Implied && f.ddl != nil {
+		f.place = f.ddl
+	}
+	r.add(f.place, found)
+}

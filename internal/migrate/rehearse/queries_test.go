@@ -1,0 +1,104 @@
+package rehearse_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+)
+
+const accounts = `CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE TABLE accounts (id int PRIMARY KEY, mail text CHECK (mail LIKE '%@%'), plan text NOT NULL DEFAULT 'free', org int, seats positive);
+CREATE VIEW signups AS SELECT id, plan FROM accounts;`
+
+func TestWritesAreRun(t *testing.T) {
+	const (
+		insert      = "INSERT INTO accounts (id, mail) VALUES ($1, $2)"
+		dropDefault = "ALTER TABLE accounts ALTER plan DROP DEFAULT"
+		broken      = "query-broken@1:1"
+	)
+	app := func(migration, query string) scene { return files(migration).on(accounts).serving(query) }
+	check := func(condition, query string) scene {
+		return app("ALTER TABLE accounts ADD CHECK ("+condition+") NOT VALID", query)
+	}
+	withRow := func(s scene, values string) scene { return s.on(accounts + "INSERT INTO accounts VALUES " + values) }
+	runAll(t, []example{
+		{"a dropped default", app(dropDefault, insert), broken, says("not-null")},
+		{"through a view", app(dropDefault, "INSERT INTO signups (id) VALUES ($1)"), broken, nil},
+		{"from a query without rows", app(dropDefault, "INSERT INTO accounts (id) SELECT id FROM teams WHERE code = $1"), broken, nil},
+		{"in a WITH query", app(dropDefault, "WITH new AS ("+insert+" RETURNING id) SELECT id FROM new"), broken, nil},
+		{"an update to the default", app(dropDefault, "UPDATE accounts SET plan = DEFAULT WHERE id = $1"), broken, nil},
+		{"an omitted column", check("org IS NOT NULL", insert), broken, nil},
+		{"a constant", check("plan <> 'gold' AND org > 0", "UPDATE accounts SET plan = 'gold', org = $2 WHERE id = $1"), broken, nil},
+		{"an upsert's constant", check("plan <> 'gold'", insert+" ON CONFLICT (id) DO UPDATE SET plan = 'gold'"), broken, nil},
+		{"a default", check("plan IN ('paid')", insert), broken, nil},
+		{"every old row", withRow(check("org IS NOT NULL", "UPDATE accounts SET mail = $2 WHERE id = $1"), "(7)"), broken, nil},
+		{"a domain", app("SELECT 1", "UPDATE accounts SET seats = 0 WHERE id = $1"), "query-broken@q:1", nil},
+		{"a function's body", files("ALTER TABLE teams DROP code").serving("SELECT rename($1)").
+			on("CREATE FUNCTION rename(int) RETURNS void LANGUAGE sql AS 'UPDATE teams SET code = NULL WHERE id = $1'"), broken, nil},
+		{"a view's table", files("DROP VIEW signups").on(accounts).serving("SELECT id FROM signups"), broken, nil},
+
+		{"near miss: the column is given", app(dropDefault, "INSERT INTO accounts (id, plan) VALUES ($1, $2)"), "", nil},
+		{"near miss: a check on a parameter", check("id > 1000", insert), "", nil},
+		{"near miss: a parameter may satisfy it", check("org IS NOT NULL OR mail IS NOT NULL", insert), "", nil},
+		{"near miss: NULL passes", check("org > 0", insert), "", nil},
+		{"near miss: some old rows pass", withRow(check("org IS NOT NULL", "UPDATE accounts SET mail = $2 WHERE id = $1"), "(1, NULL, 'a', NULL), (2, NULL, 'a', 5)"), "", nil},
+		{"near miss: a key that is taken", files("ALTER TABLE teams ADD n int").serving("INSERT INTO teams (id) VALUES ($1)"), "", nil},
+		{"near miss: new code", files("CREATE TABLE n (a int, b int NOT NULL)", "ALTER TABLE n ALTER b SET DEFAULT 0").serving("INSERT INTO n (a) VALUES ($1)"), "", nil},
+		{"they leave no trace", files("CREATE TABLE n (id bigint GENERATED ALWAYS AS IDENTITY (CACHE 1) CHECK (id = 1))", "INSERT INTO n DEFAULT VALUES").
+			serving("INSERT INTO n DEFAULT VALUES; DELETE FROM users"), "", nil},
+	})
+}
+
+func TestResultTypeChanged(t *testing.T) {
+	const add = "ALTER TABLE users ADD w int"
+	runAll(t, []example{
+		{"once", files(add, "ALTER TABLE users DROP team").serving("SELECT * FROM users WHERE id = $1"), "result-type-changed@1:1", nil},
+		{"RETURNING", files(add).serving("DELETE FROM users WHERE id = $1 RETURNING *"), "result-type-changed@1:1", nil},
+		{"a new name", files("ALTER TABLE users RENAME team TO squad").serving("TABLE users"), "result-type-changed@1:1", nil},
+		{"near miss: named columns", files(add).serving("SELECT id, (SELECT count(*) FROM users) FROM users WHERE EXISTS (SELECT * FROM users)"), "", nil},
+		{"near miss: new code", files("CREATE TABLE n (a int)", "ALTER TABLE n ADD b int").serving("SELECT * FROM n"), "", nil},
+	})
+}
+
+func TestQueriesAlone(t *testing.T) {
+	const sqlc = `-- name: Get :one
+SELECT sqlc.embed(users) FROM users WHERE id = @id AND '@x' <> nick;
+-- name: Find :many
+SELECT id FROM users WHERE age=@age AND (sqlc.narg('team')::int IS NULL OR team = sqlc.narg('team')) AND ARRAY[1]<@ARRAY[id] LIMIT $1;
+-- name: Rename :exec
+UPDATE users SET nick = sqlc.arg(nick) WHERE id = sqlc.arg(id);`
+	runAll(t, []example{
+		{"sqlc's", files().serving(sqlc), "", says("after:  users by index users_pkey", "after:  users by index by_age")},
+		{"broken", files().serving("SELECT typo;\nTRUNCATE users;\nINSERT INTO users (nick) VALUES ($1)"), "query-broken@q:1 query-broken@q:2 query-broken@q:3", nil},
+	})
+}
+
+// Each case's cure is followed, twice, and must leave nothing to report.
+func TestForgottenGrants(t *testing.T) {
+	const role = "CREATE ROLE app WITH LOGIN; GRANT SELECT ON users TO app;"
+	for _, c := range []struct{ migration, query, want string }{
+		{"CREATE TABLE n (id int)", "SELECT n.id FROM n, users", "GRANT SELECT ON n TO app;"},
+		{"CREATE TABLE n (id int)", "INSERT INTO n VALUES ($1)", "GRANT INSERT ON n TO app;"},
+		{"CREATE TABLE n (id int)", "UPDATE n SET id = $2 WHERE id = $1", "GRANT SELECT, UPDATE ON n TO app;"},
+		{`CREATE SCHEMA s; CREATE TABLE s."N" (id int)`, `DELETE FROM s."N"`, "GRANT DELETE ON s.\"N\" TO app;\nGRANT USAGE ON SCHEMA s TO app;"},
+		{"CREATE SEQUENCE q CACHE 1; CREATE TABLE n (id int DEFAULT nextval('q')); GRANT INSERT ON n TO app", "INSERT INTO n DEFAULT VALUES",
+			"GRANT USAGE ON SEQUENCE q TO app;"},
+		{"CREATE FUNCTION f(int) RETURNS int RETURN 1; REVOKE ALL ON FUNCTION f FROM public", "SELECT f($1)", "GRANT EXECUTE ON ROUTINE f(integer) TO app;"},
+		{"REVOKE ALL ON users FROM app", "SELECT id FROM users", "GRANT SELECT ON users TO app;"},
+		{"ALTER ROLE app NOLOGIN", "SELECT 1", "ALTER ROLE app LOGIN;"},
+	} {
+		t.Run(c.query, func(t *testing.T) {
+			s := files(c.migration).on(role).serving(c.query).allowing(rehearse.NotRerunnable)
+			expect(t, s.run(t), "") // admin needs no grant
+			found := s.as("app").run(t).Findings
+			if len(found) != 1 || found[0].Code != rehearse.QueryBroken || !strings.HasSuffix(found[0].Hint, ":\n"+c.want) {
+				t.Fatalf("got %+v, want the cure %s", found, c.want)
+			}
+			s.files = append(s.files, c.want, c.want)
+			if after := s.as("app").run(t).Queries[0].After; strings.HasPrefix(after, "fails") {
+				t.Errorf("after the cure, the query %s", after)
+			}
+		})
+	}
+}

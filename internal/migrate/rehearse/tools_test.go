@@ -1,0 +1,78 @@
+package rehearse_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+)
+
+const (
+	tableA = "CREATE TABLE IF NOT EXISTS a (id int PRIMARY KEY);\n"
+	tableB = "CREATE TABLE IF NOT EXISTS b (id int PRIMARY KEY);\n"
+)
+
+func TestFilesRunAsTheirToolRunsThem(t *testing.T) {
+	const up, noTransaction = "-- +goose Up\n", "-- +goose NO TRANSACTION\n-- +goose Up\n"
+	const changeset = "--liquibase formatted sql\n--changeset a:1"
+	drizzle := func(first, second string) scene {
+		return folder("1_a/migration.sql", first, "1_a/snapshot.json", "{}", "2_b/migration.sql", second, "2_b/snapshot.json", "{}").
+			on(crowd).allowing(rehearse.UnboundedWrite)
+	}
+	golangMigrate := folder("1_a.up.sql", tableA+tableB, "2_c.up.sql", "CREATE TABLE c (id int)")
+	runAll(t, []example{
+		{"goose", files(up + tableA), "transaction-rule@1:2", says("taken to be goose", "WithIsolateDDL(true)")},
+		{"goose, told otherwise", files(up + tableA).unwrapped(), "", nil},
+		{"goose, taken for plain", files(up + tableA).by("plain"), "", nil},
+		{"goose sends a line whole", files(noTransaction + strings.TrimSpace(tableA) + tableB), "transaction-rule@1:3", says("End a line after each")},
+		{"goose cuts a body", files(noTransaction + "CREATE FUNCTION f() RETURNS int LANGUAGE sql AS $$\nSELECT 1;\n$$;"), "failed@1:3", says("StatementBegin")},
+		{"golang-migrate", golangMigrate, "transaction-rule@1_a.up:2", says("takes no advisory lock")},
+		{"golang-migrate keeps its history apart", golangMigrate.wrapped(), "transaction-rule@1_a.up:2", nil},
+		{"golang-migrate, told otherwise", golangMigrate.unwrapped(), "", nil},
+		{"Prisma", folder("1_a/migration.sql", tableA+tableB), "transaction-rule@migration:2", says("BEGIN;")},
+		{"Prisma, cured", folder("1_a/migration.sql", "BEGIN;"+tableA+"COMMIT;BEGIN;"+tableB+"COMMIT;"), "", nil},
+		{"Drizzle", drizzle(tableA, tableB), "transaction-rule@migration:1", says("no way out")},
+		{"Drizzle's files share a quota", drizzle("DELETE FROM events WHERE id < 2000", "DELETE FROM events"), "quota@migration:1", says("a later deploy")},
+		{"Drizzle, told otherwise", drizzle(tableA, tableB).unwrapped(), "", nil},
+		{"Flyway", folder("V1__a.sql", tableA, "V2__b.sql", tableA+tableB), "transaction-rule@V2__b:2", says("executeInTransaction=false")},
+		{"Liquibase", files(changeset + "\n" + tableA + tableB), "transaction-rule@1:4", says("runInTransaction:false")},
+		{"Liquibase, cured", files(changeset + " runInTransaction:false\n" + tableA + tableB), "", nil},
+		{"sqlx", folder("1_a.sql", tableA).by("sqlx"), "transaction-rule@1_a:1", says("-- no-transaction")},
+		{"sqlx, cured", folder("1_a.sql", "-- no-transaction\n"+tableA).wrapped(), "", says("taken to be sqlx")},
+		{"near miss: numbered files", folder("1_a.sql", tableA+tableB), "", nil},
+	})
+}
+
+func TestFileSkipped(t *testing.T) {
+	const up = "-- +goose NO TRANSACTION\n-- +goose Up\n" + tableA
+	runAll(t, []example{
+		{"misnamed, and in code", folder("1_a.sql", up, "2_b.go", "package m", "index.sql", up), "file-skipped@2_b.go:0 file-skipped@index:0", nil},
+		{"near miss", folder("1_a.up.sql", tableA, "1_a.down.sql", "DROP TABLE a", "README.md", "Hello"), "", nil},
+	})
+	report := folder("1_a.sql", up, "2_b.go", "package m").run(t)
+	if got := annotations(t, report); !strings.Contains(got, "2_b.go,title=file-skipped::") || !strings.Contains(got, "::notice::") {
+		t.Errorf("got %s, want an annotation of the whole file, and the tool", got)
+	}
+}
+
+func TestDownFails(t *testing.T) {
+	pair := func(up, down string) scene { return folder("1_a.up.sql", up, "1_a.down.sql", down) }
+	runAll(t, []example{
+		{"refused", pair("ALTER TABLE users ALTER nick DROP NOT NULL", "ALTER TABLE users ALTER nick SET NOT NULL"), "down-fails@1_a.down:1", nil},
+		{"a mistake", pair(tableA, "DROP TABLE b"), "down-fails@1_a.down:1", nil},
+		{"one transaction", pair(tableA, "DROP TABLE a;\nDROP INDEX by_age"), "down-fails@1_a.down:2", says("a file of its own")},
+		{"its build", pair(tableA, uniqueMail), "down-fails@1_a.down:1", says("job fails")},
+		{"goose's history row", files("-- +goose Up\nSELECT 1;\n-- +goose Down\nDROP INDEX by_age;"), "down-fails@1:4", nil},
+		{"near miss: it runs on a copy", folder("1_a.up.sql", tableA, "1_a.down.sql", "DROP TABLE a", "2_b.up.sql", "INSERT INTO a VALUES (1)"), "", nil},
+		{"near miss: the way up has failed", pair("CREATE TABLE a (id txet)", "DROP VIEW a"), "failed@1_a.up:1", nil},
+	})
+}
+
+func TestGset(t *testing.T) {
+	const wait = uniqueCode + " \\gset\nCALL sys.wait_for_job(:'job_id');\n"
+	runAll(t, []example{
+		{"waits", files(wait, upsert), "", says("activate > completed")},
+		{"near miss: for another", files(uniqueCode, "CREATE INDEX ASYNC ON users (team) \\gset\nCALL sys.wait_for_job(:'job_id')"), "uniqueness-gap@1:1", nil},
+		{"no row the second time", files(strings.Replace(wait, "ASYNC", "ASYNC IF NOT EXISTS", 1) + tableA), "not-rerunnable@1:1", says("needs one row")},
+	})
+}

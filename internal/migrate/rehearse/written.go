@@ -1,0 +1,258 @@
+package rehearse
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// A run with sample values cannot tell whether a constraint refuses every row that a
+// query writes: the samples may break it where real values would not, and an UPDATE
+// may find no row. So the constraints are also evaluated on what is known of the row
+// whatever the parameters are: its constants, and the defaults of what it omits.
+
+// writtenRow is what a query is known to write to a table.
+type writtenRow struct {
+	table *catalog.Table
+	// values holds the constant of each column that has one, by position.
+	values map[int]*pg.Node
+	// kept lists the columns that an UPDATE leaves as they are.
+	kept []int
+}
+
+// checkWrittenRows returns the error that a query's writes meet with any parameters, or nil.
+func (e *examiner) checkWrittenRows(q *query) *pgconn.PgError {
+	for _, write := range q.writeStatements {
+		table, isTable := e.conn.relation(writtenTable(write)).(*catalog.Table)
+		if !isTable {
+			continue
+		}
+		for _, row := range writtenRows(e.conn.catalog(), table, write) {
+			if err := e.r.monitor.checkRow(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writtenRows(cat *catalog.Catalog, table *catalog.Table, write *pg.Node) (rows []writtenRow) {
+	if update := write.GetUpdateStmt(); update != nil {
+		return []writtenRow{updatedRow(cat, table, update.TargetList)}
+	}
+	insert := write.GetInsertStmt()
+	if insert == nil {
+		return nil
+	}
+	for _, values := range insertedValues(insert) {
+		rows = append(rows, insertedRow(cat, table, insert, values))
+	}
+	if assignments := insert.OnConflictClause.GetTargetList(); assignments != nil {
+		row := updatedRow(cat, table, assignments)
+		row.kept = nil // it may never meet a row
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// insertedValues returns the expressions of each row. A nil row is one of which
+// not even the length is known.
+func insertedValues(insert *pg.InsertStmt) (rows [][]*pg.Node) {
+	source := insert.SelectStmt.GetSelectStmt()
+	if source == nil { // DEFAULT VALUES
+		return [][]*pg.Node{{}}
+	}
+	for _, values := range source.ValuesLists {
+		rows = append(rows, values.GetList().Items)
+	}
+	if rows != nil {
+		return rows
+	}
+	var selected []*pg.Node
+	for _, target := range source.TargetList {
+		value := target.GetResTarget().Val
+		if len(parse.Find[*pg.A_Star](value)) > 0 {
+			return [][]*pg.Node{nil}
+		}
+		selected = append(selected, value)
+	}
+	return [][]*pg.Node{selected}
+}
+
+func insertedRow(cat *catalog.Catalog, table *catalog.Table, insert *pg.InsertStmt, values []*pg.Node) writtenRow {
+	row := writtenRow{table: table, values: map[int]*pg.Node{}}
+	named := assignedColumns(insert.Cols)
+	if named == nil {
+		named = allColumns(table.Columns)
+		if values != nil {
+			named = named[:min(len(named), len(values))]
+		}
+	}
+	for position, column := range table.Columns {
+		switch i := slices.Index(named, quote(column.Name)); {
+		case column.Dropped:
+		case i < 0:
+			row.assign(position, defaultOf(cat, column))
+		case i < len(values) && values[i].GetSetToDefault() != nil:
+			row.assign(position, defaultOf(cat, column))
+		case i < len(values):
+			row.assign(position, values[i])
+		}
+	}
+	return row
+}
+
+func updatedRow(cat *catalog.Catalog, table *catalog.Table, assignments []*pg.Node) writtenRow {
+	row := writtenRow{table: table, values: map[int]*pg.Node{}}
+	named := assignedColumns(assignments)
+	for position, column := range table.Columns {
+		switch i := slices.Index(named, quote(column.Name)); {
+		case column.Dropped || column.Generated != nil:
+		case i < 0:
+			row.kept = append(row.kept, position)
+		case assignments[i].GetResTarget().Val.GetSetToDefault() != nil:
+			row.assign(position, defaultOf(cat, column))
+		case assignments[i].GetResTarget().Indirection == nil:
+			row.assign(position, assignments[i].GetResTarget().Val)
+		}
+	}
+	return row
+}
+
+// assign notes a column's value, if that is a constant.
+func (row writtenRow) assign(position int, value *pg.Node) {
+	if value != nil && !slices.ContainsFunc(parse.Find[*pg.Node](value), isVariable) {
+		row.values[position] = value
+	}
+}
+
+func isVariable(node *pg.Node) bool {
+	switch node.Node.(type) {
+	case *pg.Node_ParamRef, *pg.Node_ColumnRef, *pg.Node_SubLink, *pg.Node_FuncCall, *pg.Node_SqlvalueFunction, *pg.Node_MultiAssignRef:
+		return true
+	}
+	return false
+}
+
+var nullConstant = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
+
+// defaultOf returns what a column gets when it is omitted, or nil if the server computes that.
+func defaultOf(cat *catalog.Catalog, column catalog.Column) *pg.Node {
+	if column.Identity != "" || column.Generated != nil {
+		return nil
+	}
+	expr := column.Default
+	for domain := catalog.Get[*catalog.Domain](cat, column.Type.Domain); expr == nil && domain != nil; {
+		expr, domain = domain.Default, catalog.Get[*catalog.Domain](cat, domain.Type.Domain)
+	}
+	if expr == nil {
+		return nullConstant
+	}
+	value, _ := parse.Expr(expr.SQL) // the server has stored it
+	return value
+}
+
+// checkRow returns the error of the first constraint that a row is sure to break, or nil.
+func (c *client) checkRow(row writtenRow) *pgconn.PgError {
+	var known, knownNames []string
+	for _, position := range slices.Sorted(maps.Keys(row.values)) {
+		column, value := row.table.Columns[position], row.values[position]
+		if column.NotNull && isNull(value) {
+			return &pgconn.PgError{
+				Code:    pgerrcode.NotNullViolation,
+				Message: fmt.Sprintf(`null value in column "%s" of relation "%s" violates not-null constraint`, column.Name, row.table.Name),
+			}
+		}
+		if domain := c.catalog().Object(column.Type.Domain); domain != nil {
+			_, err := c.try("SELECT CAST(" + deparse(value) + " AS " + sqlName(c.catalog(), domain) + ")")
+			if e := serverError(err); e != nil && pgerrcode.IsIntegrityConstraintViolation(e.Code) {
+				return e
+			}
+		}
+		if slices.ContainsFunc(row.table.Constraints, func(k catalog.Constraint) bool { return k.Check != nil && slices.Contains(k.Columns, position) }) {
+			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+quote(column.Name))
+			knownNames = append(knownNames, quote(column.Name))
+		}
+	}
+	for _, constraint := range row.table.Constraints {
+		if constraint.Check != nil && c.isSureToBreak(row, constraint, known, knownNames) {
+			return &pgconn.PgError{
+				Code:    pgerrcode.CheckViolation,
+				Message: fmt.Sprintf(`new row for relation "%s" violates check constraint "%s"`, row.table.Name, constraint.Name),
+			}
+		}
+	}
+	return nil
+}
+
+func isNull(value *pg.Node) bool {
+	for value.GetTypeCast() != nil {
+		value = value.GetTypeCast().Arg
+	}
+	return value.GetAConst().GetIsnull()
+}
+
+// isSureToBreak evaluates a check on the known columns, which are given as a select list and by name.
+func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, known, names []string) bool {
+	if len(known) == 0 && !constraint.NotValid {
+		return false
+	}
+	check, _ := parse.Expr(constraint.Check.SQL) // the server has stored it
+	name := quote(row.table.Name)
+	if broken := brokenWhen(check, names); broken != "" {
+		rows, _ := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s) AS %s WHERE %s", list(known), name, broken)) // an error proves nothing
+		if len(rows) > 0 {
+			return true
+		}
+	}
+	// A check that is NOT VALID also refuses the update of an old row that breaks it.
+	kept := columnNames(row.table, row.kept)
+	broken := brokenWhen(check, slices.Concat(names, kept))
+	if !constraint.NotValid || kept == nil || broken == "" || !c.hasRow(row.table.ID, "true") {
+		return false
+	}
+	passing, err := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s) AS %s WHERE NOT (%s) LIMIT 1",
+		list(slices.Concat(known, kept)), sqlName(c.catalog(), row.table), name, broken))
+	return err == nil && len(passing) == 0
+}
+
+// brokenWhen returns a condition on some columns under which a check is false
+// whatever the others hold, or "" if there is none.
+func brokenWhen(check *pg.Node, known []string) string {
+	if e := check.GetBoolExpr(); e != nil && e.Boolop != pg.BoolExprType_NOT_EXPR {
+		var parts []string
+		for _, arg := range e.Args {
+			parts = append(parts, brokenWhen(arg, known))
+		}
+		decided := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+		switch {
+		case e.Boolop == pg.BoolExprType_AND_EXPR && len(decided) > 0:
+			return "(" + strings.Join(decided, " OR ") + ")"
+		case len(decided) == len(parts):
+			return "(" + strings.Join(parts, " AND ") + ")"
+		}
+		return ""
+	}
+	for _, ref := range parse.Find[*pg.ColumnRef](check) {
+		if _, column := columnOf(ref); !slices.Contains(known, quote(column)) {
+			return ""
+		}
+	}
+	return "(" + deparse(check) + ") IS FALSE"
+}
+
+// assignedColumns returns, as SQL, the columns that an INSERT or an UPDATE names.
+func assignedColumns(targets []*pg.Node) (columns []string) {
+	for _, target := range targets {
+		columns = append(columns, quote(target.GetResTarget().Name))
+	}
+	return columns
+}

@@ -1,0 +1,150 @@
+package rewrite
+
+import (
+	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
+)
+
+// alteration collects the statements that replace one action of ALTER TABLE.
+type alteration struct {
+	*Rewriter
+	Rewrite
+	relation *pg.RangeVar
+	// table is as it was before the action, and name is its name as SQL.
+	table *catalog.Table
+	name  string
+}
+
+func (r *Rewriter) mendAlterTable(stmt Statement, e *pgconn.PgError) Rewrite {
+	alter, rule := stmt.Node.GetAlterTableStmt(), rules.ByID(e.Routine)
+	if rule == rules.AsyncAction {
+		return exact(Statement{Node: stmt.Node})
+	}
+	if len(alter.Cmds) > 1 {
+		return part(stmt.Node)
+	}
+	action := alter.Cmds[0].GetAlterTableCmd()
+	table, _ := r.db.Relation(alter.Relation).(*catalog.Table)
+	a := &alteration{Rewriter: r, relation: alter.Relation, table: table, name: relationName(alter.Relation)}
+	switch {
+	case table == nil:
+		a.then(manual(""))
+	case rule == rules.SyncValidate:
+		a.validate(action.Name)
+	case rule == rules.SetNotNull:
+		a.setNotNull(action.Name)
+	case rule == rules.AddConstraint:
+		a.addConstraint(action.Def.GetConstraint())
+	case rule == rules.AddColumnConstraint:
+		a.addColumn(stmt, action)
+	case action.Subtype == pg.AlterTableType_AT_AddColumn:
+		return r.mendColumn(stmt, e)
+	case action.Subtype == pg.AlterTableType_AT_AddIdentity && (rule == rules.IdentityCache || rule == rules.CacheSize):
+		setCacheOne(action)
+		a.then(Rewrite{Statements: []Statement{stmt}, Note: cacheNote})
+	default:
+		a.then(manual(""))
+	}
+	a.Column = ColumnOf(action)
+	return a.Rewrite
+}
+
+// ColumnOf returns the column that an action of ALTER TABLE is about, or "".
+func ColumnOf(action *pg.AlterTableCmd) string {
+	switch action.Subtype {
+	case pg.AlterTableType_AT_AddColumn:
+		return action.Def.GetColumnDef().Colname
+	case pg.AlterTableType_AT_AlterColumnType, pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_DropColumn,
+		pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull, pg.AlterTableType_AT_DropExpression,
+		pg.AlterTableType_AT_AddIdentity, pg.AlterTableType_AT_SetIdentity, pg.AlterTableType_AT_DropIdentity,
+		pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetCompression:
+		return action.Name
+	}
+	return ""
+}
+
+// part makes a statement of each action. Constraints are added last, as
+// PostgreSQL adds them, since they may name a column that comes after them.
+func part(node *pg.Node) Rewrite {
+	alter := node.GetAlterTableStmt()
+	actions := alter.Cmds
+	var others, constraints []Statement
+	for _, action := range actions {
+		alter.Cmds = []*pg.Node{action}
+		stmt := Statement{Node: proto.CloneOf(node)}
+		if kind := action.GetAlterTableCmd().Subtype; kind == pg.AlterTableType_AT_AddConstraint || kind == pg.AlterTableType_AT_ValidateConstraint {
+			constraints = append(constraints, stmt)
+		} else {
+			others = append(others, stmt)
+		}
+	}
+	return Rewrite{Statements: append(others, constraints...), Parted: true}
+}
+
+func (a *alteration) add(statements ...Statement) { a.Statements = append(a.Statements, statements...) }
+
+// addColumn adds the bare column, then its values, and then its constraints.
+// Each of the statements can be run again.
+func (a *alteration) addColumn(stmt Statement, action *pg.AlterTableCmd) {
+	column := action.Def.GetColumnDef()
+	constraints := foldAttributes(column.Constraints)
+	column.Constraints = nil
+	if catalog.FindColumn(a.table.Columns, column.Colname) >= 0 {
+		a.add(stmt) // which is skipped or fails, as the original would be
+		return
+	}
+	action.MissingOk = true
+	a.add(stmt)
+	for _, c := range constraints {
+		a.fill(column.Colname, c)
+	}
+	for _, c := range constraints {
+		own := []*pg.Node{pg.MakeStrNode(column.Colname)}
+		switch c.Contype {
+		case pg.ConstrType_CONSTR_NOTNULL:
+			a.setNotNull(column.Colname)
+		case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
+			c.Keys = own
+			a.addConstraint(c)
+		case pg.ConstrType_CONSTR_FOREIGN:
+			c.FkAttrs = own
+			a.addConstraint(c)
+		case pg.ConstrType_CONSTR_CHECK:
+			a.addConstraint(c)
+		}
+	}
+}
+
+// fill gives a new column the values that one of its constraints would have.
+func (a *alteration) fill(column string, c *pg.Constraint) {
+	name := parse.QuoteIdent(column)
+	switch c.Contype {
+	case pg.ConstrType_CONSTR_DEFAULT:
+		if !c.RawExpr.GetAConst().GetIsnull() {
+			a.fillByDefault(name, sqlOf(c.RawExpr))
+		}
+	case pg.ConstrType_CONSTR_IDENTITY:
+		sequence := a.besideTable(a.relation.Relname + "_" + column + "_seq")
+		a.add(statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name))
+		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")")
+		a.then(changed("The column gets a sequence for its default, and is no identity."))
+	case pg.ConstrType_CONSTR_GENERATED:
+		a.then(manual("Only CREATE TABLE can declare a generated column. Compute the value in the application, or in a view.",
+			backfillf("UPDATE %s SET %s = %s", a.name, name, sqlOf(c.RawExpr))))
+	}
+}
+
+func (a *alteration) fillByDefault(column, value string) {
+	a.add(statementf("ALTER TABLE %s ALTER %s SET DEFAULT %s", a.name, column, value),
+		backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column))
+}
+
+// besideTable returns, as SQL, a name in the schema that the table was given.
+func (a *alteration) besideTable(name string) string {
+	return parse.Name{Schema: a.relation.Schemaname, Name: parse.TruncateName(name)}.String()
+}

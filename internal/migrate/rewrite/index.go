@@ -1,0 +1,50 @@
+package rewrite
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/rules"
+)
+
+// indexClauseRules refuse a clause that an index can do without.
+var indexClauseRules = []*rules.Rule{
+	rules.SyncIndex, rules.IndexConcurrently, rules.IndexMethod, rules.IndexOrder, rules.IndexOpclass, rules.IndexClause, rules.Collate,
+}
+
+// mendIndex takes out every refused clause at once.
+func mendIndex(index *pg.IndexStmt, rule *rules.Rule) Rewrite {
+	if !slices.Contains(indexClauseRules, rule) {
+		return manual("")
+	}
+	if !slices.Contains([]string{"btree", "btree_index", "hash", "brin"}, index.AccessMethod) {
+		return manual("No index of DSQL's serves the queries of a GIN or a GiST index. For one key of a document, index an expression " +
+			"such as (doc->>'key'). For elements or words, keep each in a row of a child table, and index that; or use a search service.")
+	}
+	rewrite := exact(Statement{Node: &pg.Node{Node: &pg.Node_IndexStmt{IndexStmt: index}}, Async: true})
+	index.Concurrent, index.AccessMethod, index.Options, index.TableSpace = false, "btree", nil, ""
+	descending, ordersOtherwise := 0, false
+	for _, node := range index.IndexParams {
+		key := node.GetIndexElem()
+		if key.Ordering == pg.SortByDir_SORTBY_DESC {
+			descending++
+		}
+		ordersOtherwise = ordersOtherwise || key.Collation != nil && !isCCollation(key.Collation)
+		key.Ordering, key.Opclass, key.Opclassopts, key.Collation = pg.SortByDir_SORTBY_DEFAULT, nil, nil, nil
+	}
+	if 0 < descending && descending < len(index.IndexParams) {
+		rewrite.then(changed("The index can be read in either direction, but not in one for some keys and the other for the rest."))
+	}
+	if ordersOtherwise {
+		rewrite.then(changed(byteOrder))
+	}
+	return rewrite
+}
+
+const byteOrder = "Text then sorts by its bytes."
+
+func isCCollation(name []*pg.Node) bool {
+	last := name[len(name)-1].GetString_().GetSval()
+	return last == "C" || last == "POSIX"
+}

@@ -1,0 +1,84 @@
+package rewrite
+
+import (
+	"fmt"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// Statement is a parse tree, with what the tree has no place for.
+type Statement struct {
+	Node  *pg.Node
+	Async bool
+	// Backfill marks a write of any number of rows, which must run in batches.
+	Backfill bool
+	// NeedsBuild marks a statement that must wait for the index build before it.
+	NeedsBuild bool
+	// LoadOnly marks a stand-in that DSQL refuses, and a loading connection takes.
+	LoadOnly bool
+}
+
+// SQL prints the statement, without a semicolon.
+func (s Statement) SQL() string {
+	node, keyword := s.Node, "TABLE "
+	if index := node.GetIndexStmt(); index != nil {
+		node, keyword = printableIndex(index), "INDEX "
+	}
+	text, _ := parse.Deparse(node) // a whole statement can always be printed
+	if s.Async {
+		return strings.Replace(text, keyword, keyword+"ASYNC ", 1)
+	}
+	return text
+}
+
+// printableIndex keeps the printer from writing the USING btree that the parser has assumed.
+func printableIndex(index *pg.IndexStmt) *pg.Node {
+	index = proto.CloneOf(index)
+	if index.AccessMethod == "btree" {
+		index.AccessMethod = ""
+	}
+	return &pg.Node{Node: &pg.Node_IndexStmt{IndexStmt: index}}
+}
+
+// statementf parses a statement of ours. Each argument is SQL, and so is quoted already.
+func statementf(format string, args ...any) Statement {
+	stmts, err := parse.Dump(fmt.Sprintf(format, args...))
+	if err != nil {
+		// The printer has failed on a part of the user's tree. An empty statement does no harm.
+		return Statement{Node: &pg.Node{}}
+	}
+	return Statement{Node: stmts[0].Node, Async: stmts[0].Async}
+}
+
+func backfillf(format string, args ...any) Statement {
+	stmt := statementf(format, args...)
+	stmt.Backfill = true
+	return stmt
+}
+
+func sqlOf(node *pg.Node) string { return Statement{Node: node}.SQL() }
+
+func relationName(relation *pg.RangeVar) string {
+	return parse.Name{Schema: relation.Schemaname, Name: relation.Relname}.String()
+}
+
+// names returns a tree's list of identifiers.
+func names(list []*pg.Node) (names []string) {
+	for _, node := range list {
+		names = append(names, node.GetString_().GetSval())
+	}
+	return names
+}
+
+// joinNames quotes identifiers, and puts a separator between them.
+func joinNames(names []string, separator string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = parse.QuoteIdent(name)
+	}
+	return strings.Join(quoted, separator)
+}

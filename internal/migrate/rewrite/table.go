@@ -1,0 +1,178 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
+)
+
+// spareName is that of an object which is made only on a copy of the database.
+const spareName = "dsql_local_trial"
+
+// mendCreateTable leaves an ordinary table. One that takes its columns from
+// another stays refused.
+func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
+	create := stmt.Node.GetCreateStmt()
+	if create.InhRelations != nil || create.OfTypename != nil {
+		return manual("")
+	}
+	switch rules.ByID(e.Routine) {
+	case rules.UnloggedTable:
+		create.Relation.Relpersistence = "p"
+		return exact(stmt)
+	case rules.TemporaryTable:
+		create.Relation.Relpersistence, create.Relation.Schemaname, create.Oncommit = "p", "", pg.OnCommitAction_ONCOMMIT_NOOP
+		return changed("Every connection then sees the table, and it stays until it is dropped.", stmt)
+	case rules.Partition:
+		create.Partspec = nil
+		return manual("", stmt)
+	case rules.TableClause:
+		create.AccessMethod, create.Options, create.Tablespacename, create.Oncommit = "", nil, "", pg.OnCommitAction_ONCOMMIT_NOOP
+		for _, c := range parse.Find[*pg.Constraint](create) {
+			if isKey(c) {
+				c.Options, c.Indexspace = nil, ""
+			}
+		}
+		return exact(stmt)
+	case rules.Exclusion:
+		create.TableElts = withoutConstraints(create.TableElts, pg.ConstrType_CONSTR_EXCLUSION)
+		return manual("", stmt)
+	case rules.DeferrableKey:
+		makeKeysImmediate(create)
+		return changed("The key is then checked at each row.", stmt)
+	case rules.DeclaredKeySize:
+		return unboundKeyColumns(stmt)
+	}
+	return r.mendColumn(stmt, e)
+}
+
+func isKey(c *pg.Constraint) bool {
+	return c.Contype == pg.ConstrType_CONSTR_PRIMARY || c.Contype == pg.ConstrType_CONSTR_UNIQUE
+}
+
+func withoutConstraints(list []*pg.Node, kinds ...pg.ConstrType) []*pg.Node {
+	return slices.DeleteFunc(list, func(n *pg.Node) bool { return slices.Contains(kinds, n.GetConstraint().GetContype()) })
+}
+
+// foldAttributes moves each DEFERRABLE and its like, which in a column is a node of
+// its own, into the constraint that it follows.
+func foldAttributes(list []*pg.Node) (constraints []*pg.Constraint) {
+	last := &pg.Constraint{}
+	for _, node := range list {
+		switch c := node.GetConstraint(); c.Contype {
+		case pg.ConstrType_CONSTR_ATTR_DEFERRABLE:
+			last.Deferrable = true
+		case pg.ConstrType_CONSTR_ATTR_DEFERRED:
+			last.Deferrable, last.Initdeferred = true, true
+		case pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
+		default:
+			last = c
+			constraints = append(constraints, c)
+		}
+	}
+	return constraints
+}
+
+func constraintNode(c *pg.Constraint) *pg.Node {
+	return &pg.Node{Node: &pg.Node_Constraint{Constraint: c}}
+}
+
+func makeKeysImmediate(create *pg.CreateStmt) {
+	for _, column := range parse.Find[*pg.ColumnDef](create) {
+		constraints := foldAttributes(column.Constraints)
+		column.Constraints = nil
+		for _, c := range constraints {
+			column.Constraints = append(column.Constraints, constraintNode(c))
+		}
+	}
+	for _, c := range parse.Find[*pg.Constraint](create) {
+		if isKey(c) {
+			c.Deferrable, c.Initdeferred = false, false
+		}
+	}
+}
+
+// isInKey reports whether a column of a new table is part of one of its keys.
+func isInKey(column *pg.ColumnDef, stmt Statement) bool {
+	return slices.ContainsFunc(parse.Find[*pg.Constraint](column), isKey) ||
+		slices.ContainsFunc(parse.Find[*pg.Constraint](stmt.Node), func(c *pg.Constraint) bool {
+			return isKey(c) && slices.Contains(names(c.Keys), column.Colname)
+		})
+}
+
+// unboundKeyColumns makes text of the varchar columns in keys, as only a declared
+// length counts against the limit.
+func unboundKeyColumns(stmt Statement) Rewrite {
+	rewrite := manual("")
+	for _, column := range parse.Find[*pg.ColumnDef](stmt.Node) {
+		if typeOf(column) == "varchar" && isInKey(column, stmt) {
+			column.TypeName = typeName("text")
+			rewrite = changed("The keys' varchar columns become text. A key above about 1,981 bytes is then refused when it is written.", stmt)
+		}
+	}
+	return rewrite
+}
+
+func (r *Rewriter) mendSelectInto(query *pg.Node) Rewrite {
+	first := query.GetSelectStmt()
+	for first.Larg != nil {
+		first = first.Larg
+	}
+	into := first.IntoClause
+	if into == nil {
+		return manual("")
+	}
+	first.IntoClause = nil
+	return r.mendTableAs(&pg.CreateTableAsStmt{Query: query, Into: into, Objtype: pg.ObjectType_OBJECT_TABLE})
+}
+
+// mendTableAs parts CREATE TABLE AS into a table and its rows. A view of the
+// query, on a copy of the database, tells the columns.
+func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
+	if as.Objtype != pg.ObjectType_OBJECT_TABLE || r.db.Relation(as.Into.Rel) != nil {
+		return manual("")
+	}
+	view := statementf("CREATE VIEW public.%s AS SELECT", spareName)
+	view.Node.GetViewStmt().Query, view.Node.GetViewStmt().Aliases = proto.CloneOf(as.Query), as.Into.ColNames
+	after, e := r.db.Try(view)
+	if e != nil {
+		return manual("")
+	}
+	var columns []string
+	for _, column := range catalog.Find[*catalog.View](after, catalog.PublicID, spareName).Columns {
+		columns = append(columns, parse.QuoteIdent(column.Name)+" "+column.Type.Type().Format(column.Type.Typmod))
+	}
+	table := relationName(as.Into.Rel)
+	create := statementf("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
+	if create.Node.GetCreateStmt() == nil {
+		return manual("")
+	}
+	create.Node.GetCreateStmt().IfNotExists = as.IfNotExists
+	create.Node.GetCreateStmt().Relation.Relpersistence = as.Into.Rel.Relpersistence
+	if as.Into.SkipData {
+		return exact(create)
+	}
+	return manual("Give the table a primary key, and fill it with dsql-local backfill --copy-to.",
+		create, backfillf("INSERT INTO %s %s", table, sqlOf(as.Query)))
+}
+
+func truncateAsDelete(truncate *pg.TruncateStmt) Rewrite {
+	rewrite := exact()
+	for _, table := range truncate.Relations {
+		rewrite.then(exact(backfillf("DELETE FROM %s WHERE true", relationName(table.GetRangeVar()))))
+	}
+	if truncate.Behavior == pg.DropBehavior_DROP_CASCADE || len(truncate.Relations) > 1 {
+		rewrite.then(manual("Empty each table before those that it refers to."))
+	}
+	if truncate.RestartSeqs {
+		rewrite.then(changed("Restart the table's sequences with ALTER SEQUENCE."))
+	}
+	return rewrite
+}
