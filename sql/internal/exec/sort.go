@@ -14,6 +14,9 @@ import (
 type layout struct {
 	carry []plan.ColumnID
 	extra []plan.Expr
+	// guards has, for each of extra, the position of an earlier value that must be
+	// true for it to be computed, or none.
+	guards []int
 }
 
 // position returns where the row has e, which it adds if it must.
@@ -23,16 +26,13 @@ func (l *layout) position(e plan.Expr) int {
 			return i
 		}
 	}
-	l.extra = append(l.extra, e)
-	return len(l.carry) + len(l.extra) - 1
+	return l.guardedPosition(e, none)
 }
 
-func (l *layout) positions(list []plan.Expr) []int {
-	at := make([]int, len(list))
-	for i, e := range list {
-		at[i] = l.position(e)
-	}
-	return at
+// guardedPosition adds e to the row, as NULL where the value at guard is not true.
+func (l *layout) guardedPosition(e plan.Expr, guard int) int {
+	l.extra, l.guards = append(l.extra, e), append(l.guards, guard)
+	return len(l.carry) + len(l.extra) - 1
 }
 
 func (l *layout) ordering(keys []plan.SortKey) ordering {
@@ -50,7 +50,11 @@ func (c *compiler) capture(l *layout) func(*run) []types.Value {
 		row := at.in(r)
 		r.save(carry, row)
 		for i, e := range extra {
-			row[len(carry)+i] = e(r)
+			v := types.Null
+			if guard := l.guards[i]; guard == none || row[guard].IsTrue() {
+				v = e(r)
+			}
+			row[len(carry)+i] = v
 		}
 		return row
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// window is a compiled plan.Window. It keeps every value that it will need with
-// the row, so that a function can look at any row of its partition.
+// window is a compiled plan.Window. It keeps its keys and its aggregates' arguments
+// with the row, so that a call can look at any row of its partition.
 type window struct {
 	*plan.Window
 	// by is the partition's keys, and then the order's.
@@ -23,6 +23,29 @@ type windowCall struct {
 	args    []int
 	filter  int
 	scratch span
+	// computed has those arguments of a window function that are no plain columns.
+	// They are evaluated only on the rows for which the function asks.
+	computed []expr
+}
+
+func (c *compiler) windowCall(call *plan.AggregateCall, l *layout) windowCall {
+	n := len(call.Args)
+	compiled := windowCall{AggregateCall: call, args: make([]int, n), filter: none, scratch: c.scratch(n), computed: make([]expr, n)}
+	if call.Filter != nil {
+		compiled.filter = l.position(call.Filter)
+	}
+	for i, arg := range call.Args {
+		_, plain := arg.(*plan.Column)
+		switch {
+		case plain:
+			compiled.args[i] = l.position(arg)
+		case call.Func.Window != nil:
+			compiled.computed[i] = c.expr(arg)
+		default:
+			compiled.args[i] = l.guardedPosition(arg, compiled.filter)
+		}
+	}
+	return compiled
 }
 
 // runningTotal is an aggregate over some rows of a partition.
@@ -42,11 +65,7 @@ func (c *compiler) window(n *plan.Window, next step) step {
 	w := &window{Window: n, by: l.ordering(append(keys, n.Order...))}
 	w.start, w.end = c.frameBound(n, n.Frame.Start, "starting", l), c.frameBound(n, n.Frame.End, "ending", l)
 	for _, call := range n.Calls {
-		compiled := windowCall{AggregateCall: call, args: l.positions(call.Args), filter: none, scratch: c.scratch(len(call.Args))}
-		if call.Filter != nil {
-			compiled.filter = l.position(call.Filter)
-		}
-		w.calls = append(w.calls, compiled)
+		w.calls = append(w.calls, c.windowCall(call, l))
 	}
 	capture, place := c.capture(l), newState[partition](c)
 	input := c.node(n.Input, func(r *run) error {
@@ -57,7 +76,7 @@ func (c *compiler) window(n *plan.Window, next step) step {
 		p := place.in(r)
 		defer p.rows.reset(r)
 		if p.window == nil {
-			p.window, p.totals = w, make([]runningTotal, len(w.calls))
+			p.window, p.r, p.totals = w, r, make([]runningTotal, len(w.calls))
 		}
 		p.startOffset, p.endOffset = w.start.evalOffset(r), w.end.evalOffset(r)
 		if err := input(r); err != nil {
@@ -77,6 +96,7 @@ func (c *compiler) window(n *plan.Window, next step) step {
 // partition is the state of a window, and implements fn.Partition.
 type partition struct {
 	*window
+	r                      *run
 	rows                   sorter
 	startOffset, endOffset int64
 	// first is the partition's place among rows. All else counts from there.
@@ -209,4 +229,16 @@ func (p *partition) FrameRow(n int) int {
 	return p.frame[piece].start + n
 }
 
-func (p *partition) Arg(arg, row int) types.Value { return p.row(row)[p.call.args[arg]] }
+func (p *partition) Arg(arg, row int) types.Value {
+	compute := p.call.computed[arg]
+	switch {
+	case compute == nil:
+		return p.row(row)[p.call.args[arg]]
+	case row == p.current:
+		return compute(p.r)
+	}
+	p.r.load(p.Carry, p.row(row))
+	v := compute(p.r)
+	p.r.load(p.Carry, p.row(p.current))
+	return v
+}

@@ -29,6 +29,8 @@ type optimizer struct {
 	origins map[plan.ColumnID]origin
 	indexes map[*plan.Scan][]*index
 	ctes    map[*plan.CTE]*plan.CTE
+	// foldErrors has the error of each column whose constants could not be folded.
+	foldErrors map[plan.ColumnID]error
 }
 
 // Statement replaces the statement's trees with optimized ones, which the

@@ -3,6 +3,7 @@ package optimize
 import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // prune returns n without the columns that neither it nor its reader needs, and
@@ -13,6 +14,7 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 		kept := &plan.Project{Estimated: p.Estimated, Input: p.Input}
 		for i, id := range p.Columns {
 			if needed.Has(id) || plan.Volatility(p.Exprs[i]) == catalog.Volatile {
+				pgerr.Check(o.foldErrors[id])
 				kept.Columns, kept.Exprs = append(kept.Columns, id), append(kept.Exprs, p.Exprs[i])
 			}
 		}

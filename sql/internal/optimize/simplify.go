@@ -19,6 +19,8 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 	case *plan.Scan:
 		o.noteColumns(n)
 		return n
+	case *plan.Project:
+		return o.simplifyProject(n)
 	case *plan.Aggregate:
 		// A HAVING without keys or aggregates has one group whatever the input is.
 		if len(n.Keys)+len(n.Calls) == 0 {
@@ -28,6 +30,22 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 		}
 	}
 	return plan.MapInputs(plan.MapExprs(n, o.fold), o.simplify)
+}
+
+// simplifyProject holds back the error of a column until prune finds that it is read.
+func (o *optimizer) simplifyProject(n *plan.Project) plan.Node {
+	p := &plan.Project{Columns: n.Columns, Exprs: slices.Clone(n.Exprs)}
+	for i, e := range n.Exprs {
+		if err := pgerr.Try(func() { p.Exprs[i] = o.fold(e) }); err != nil {
+			o.poll()
+			if o.foldErrors == nil {
+				o.foldErrors = map[plan.ColumnID]error{}
+			}
+			o.foldErrors[n.Columns[i]] = err
+		}
+	}
+	p.Input = o.simplify(n.Input)
+	return p
 }
 
 func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
