@@ -1,6 +1,9 @@
 package catalog
 
-import "github.com/dsql-local/dsql-local/storage"
+import (
+	"github.com/dsql-local/dsql-local/internal/budget"
+	"github.com/dsql-local/dsql-local/storage"
+)
 
 // Database is a store, the catalog that describes it, and the numbers that are
 // handed out outside transactions. It is safe for concurrent use.
@@ -51,6 +54,12 @@ func (db *Database) Fork() (*Database, error) {
 	}
 	return &Database{store, db.initial, db.counters.fork()}, nil
 }
+
+// SetBudget is [storage.Store.SetBudget].
+func (db *Database) SetBudget(memory *budget.Budget) { db.store.SetBudget(memory) }
+
+// Budget returns the budget to which work on the database charges its memory.
+func (db *Database) Budget() *budget.Budget { return db.store.Budget() }
 
 // Close closes the store.
 func (db *Database) Close() error { return db.store.Close() }

@@ -145,11 +145,13 @@ func (db *DB) TLSConfig() *tls.Config {
 	return config
 }
 
+// mustBeOpen also counts as a use of a fork, whose open jobs then move.
 func (db *DB) mustBeOpen(t testing.TB) {
 	t.Helper()
 	if db.engine.Context().Err() != nil {
 		t.Fatalf("dsqltest: the database closed when %s ended; tests can share a Template", db.owner.Name())
 	}
+	db.engine.Jobs().Wake()
 }
 
 func check(t testing.TB, err error) {

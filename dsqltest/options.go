@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/internal/service"
 )
 
@@ -21,7 +22,7 @@ func defaults() config { return config{Config: service.Defaults()} }
 
 // optionNames turns a message about flags into one about options.
 var optionNames = strings.NewReplacer(
-	"--job-delay", "JobDelay", "--conflict-rate", "ConflictRate",
+	"--job-delay", "JobDelay", "--conflict-rate", "ConflictRate", "--max-memory", "MaxMemory",
 	"--dynamodb-lag", "DynamoDBLag", "--dynamodb-collection-limit", "DynamoDBCollectionLimit",
 	"--auth token", "AuthToken", "--require-sni", "RequireSNI", "--password", "Password",
 )
@@ -30,6 +31,16 @@ var optionNames = strings.NewReplacer(
 // default is a second.
 func JobDelay(d time.Duration) Option {
 	return Option{func(c *config) { c.Database.JobDelay = d }}
+}
+
+// MaxMemory gives the database a budget of so many bytes, which its forks share. Work
+// that would pass it fails with SQLSTATE 53200. What the test itself allocates does
+// not count, nor do the rows that the database was forked with.
+//
+// By default, all databases of the process share one budget, of three fifths of the
+// memory that the process can get.
+func MaxMemory(bytes int64) Option {
+	return Option{func(c *config) { c.Database.Memory = budget.New(int(max(bytes, 0))) }}
 }
 
 // ConflictRate fails that share, from 0 to 1, of the commits that write, with [OC000].

@@ -31,6 +31,9 @@ func (r *Runner) SetMode(mode Mode) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.mode = mode
+	if mode == Running {
+		r.resumeOrLog()
+	}
 	for _, t := range r.tasks {
 		t.signal()
 	}
@@ -100,6 +103,7 @@ func (r *Runner) order(ctx context.Context, id ID, until Phase, give func(*task)
 func (r *Runner) Review() {
 	var idle []*task
 	r.mu.Lock()
+	r.resumeOrLog()
 	for _, t := range r.tasks {
 		if t.kind.mootNow(r.db, t.job) {
 			t.interrupt(errMoot)

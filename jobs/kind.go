@@ -14,7 +14,8 @@ type Kind struct {
 	// even if that is to end it.
 	Start func(*catalog.Txn, Job) error
 	// Backfill and Validate are the long phases. They run their own
-	// transactions, and return soon after the context ends.
+	// transactions, and return soon after the context ends. A backfill reads the
+	// target's table, waits its turn for memory, and is run again after a conflict.
 	Backfill, Validate func(context.Context, *Work) error
 	// Activate joins the transaction that completes the job.
 	Activate func(*catalog.Txn, Job) error
@@ -56,6 +57,7 @@ type Work struct {
 
 	hook     Hook
 	progress *progress
+	memory   int
 }
 
 // At marks a named point for the runner's [Hook].
@@ -65,6 +67,9 @@ func (w *Work) At(point string) error {
 	}
 	return w.hook(point, w.Job)
 }
+
+// Memory returns how many bytes a backfill may sort at a time.
+func (w *Work) Memory() int { return w.memory }
 
 // Expect starts the count of progress anew, out of total rows.
 func (w *Work) Expect(total int) {

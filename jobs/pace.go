@@ -26,11 +26,12 @@ func (t *task) hold(job Job, last, toWork bool) error {
 		r.mu.Lock()
 		cause, changed := context.Cause(t.ctx), t.changed
 		free := job.Phase.before(t.goal) || t.awaited && r.mode != Paused || left <= 0 && r.mode == Running
-		t.working = cause == nil && free && toWork
+		t.working = cause == nil && free && toWork && !t.needsTurn(job)
 		r.mu.Unlock()
 		if cause != nil || free {
 			return cause
 		}
+		t.endTurn()
 		var timeout <-chan time.Time
 		if left > 0 {
 			timeout = time.After(left)

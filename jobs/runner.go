@@ -20,6 +20,9 @@ type Config struct {
 	Clock  *Clock
 	Logger *slog.Logger
 	Hook   Hook
+	// Dormant leaves the database's open jobs alone until [Runner.Wake], or until an
+	// order names one. It suits a fork, which nobody may ever use.
+	Dormant bool
 }
 
 // Runner runs one database's jobs, each on a goroutine of its own. It is safe
@@ -31,13 +34,15 @@ type Runner struct {
 	stop   context.CancelFunc
 	group  sync.WaitGroup
 
-	mu    sync.Mutex
-	mode  Mode
-	tasks map[ID]*task // a job leaves only after its end is published
+	mu   sync.Mutex
+	mode Mode
+	// dormant is set while open jobs may have no task.
+	dormant bool
+	tasks   map[ID]*task // a job leaves only after its end is published
 }
 
-// NewRunner returns a runner, which at once resumes the database's open jobs.
-// The caller must close it.
+// NewRunner returns a runner, which resumes the database's open jobs unless it is
+// dormant. The caller must close it.
 func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 	if config.Clock == nil {
 		config.Clock = new(Clock)
@@ -45,24 +50,50 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	txn := db.Begin()
+	r := &Runner{db: db, config: config, mode: config.Mode, dormant: true, tasks: map[ID]*task{}}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	if config.Dormant {
+		return r, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r, r.resume()
+}
+
+// Wake tells a dormant runner that its database is in use. Jobs that could not move
+// in the runner's mode go on costing nothing.
+func (r *Runner) Wake() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mode == Running {
+		r.resumeOrLog()
+	}
+}
+
+func (r *Runner) resumeOrLog() {
+	if err := r.resume(); err != nil {
+		r.config.Logger.Error("jobs could not be resumed", "error", err)
+	}
+}
+
+// resume starts each open job that has no task. The caller holds r.mu.
+func (r *Runner) resume() error {
+	if !r.dormant || r.ctx.Err() != nil {
+		return nil
+	}
+	txn := r.db.Begin()
 	defer txn.Rollback()
 	open, err := listOpen(txn.Store)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &Runner{db: db, config: config, mode: config.Mode, tasks: map[ID]*task{}}
-	r.ctx, r.stop = context.WithCancel(context.Background())
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	for _, job := range open {
-		// A restart sets back a clock that was moved forward, and the job must not wait for it.
-		if now := config.Clock.Now(); now.Before(job.Submitted) {
-			job.Submitted = now
+		if r.tasks[job.ID] == nil {
+			r.launch(job)
 		}
-		r.launch(job)
 	}
-	return r, nil
+	r.dormant = false
+	return nil
 }
 
 // Close stops every job where it stands, and returns when their goroutines have
@@ -121,6 +152,10 @@ func (r *Runner) find(id ID) (*task, Job, error) {
 
 // launch starts a job's goroutine. The caller holds r.mu.
 func (r *Runner) launch(job Job) *task {
+	// A restart sets back a clock that was moved forward, and the job must not wait for it.
+	if now := r.config.Clock.Now(); now.Before(job.Submitted) {
+		job.Submitted = now
+	}
 	t := &task{runner: r, job: job, changed: make(chan struct{})}
 	t.progress.done.Store(job.RowsDone)
 	t.progress.total.Store(job.RowsTotal)

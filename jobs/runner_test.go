@@ -106,9 +106,9 @@ func TestPace(t *testing.T) {
 
 func TestFailuresKeepThePace(t *testing.T) {
 	for details, validate := range map[string]func(context.Context, *jobs.Work) error{
-		"bad row":                    func(context.Context, *jobs.Work) error { return errors.New("bad row") },
-		"internal error: oops":       func(context.Context, *jobs.Work) error { panic("oops") },
-		"too large (SQLSTATE 54000)": func(context.Context, *jobs.Work) error { panic(pgerr.New("54000", "too large")) },
+		"bad row":              func(context.Context, *jobs.Work) error { return errors.New("bad row") },
+		"internal error: oops": func(context.Context, *jobs.Work) error { panic("oops") },
+		"too large":            func(context.Context, *jobs.Work) error { panic(pgerr.New("54000", "too large")) },
 	} {
 		run(t, jobs.Kind{Validate: validate}, func(r rig) {
 			id := r.submit()

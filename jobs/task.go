@@ -7,6 +7,8 @@ import (
 	"log/slog"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/budget"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 var errMoot = errors.New("the job's object is gone")
@@ -19,6 +21,7 @@ type task struct {
 	ctx       context.Context
 	interrupt context.CancelCauseFunc
 	progress  progress
+	turn      turn
 
 	// The runner's lock guards the rest.
 	job     Job   // as last published
@@ -58,6 +61,7 @@ func (t *task) run(job Job) {
 
 func (t *task) exit() {
 	t.interrupt(nil)
+	t.endTurn()
 	t.runner.mu.Lock()
 	defer t.runner.mu.Unlock()
 	t.exited = true
@@ -65,12 +69,12 @@ func (t *task) exit() {
 	t.signal()
 }
 
-// step waits for the job's turn, does its phase's work, and records the next phase.
+// step waits until the job may go on, does its phase's work, and records the next phase.
 func (t *task) step(job Job) (Job, error) {
-	if err := t.hold(job, job.Phase == PhaseActivate, true); err != nil {
+	if err := t.await(job); err != nil {
 		return job, err
 	}
-	work := &Work{DB: t.runner.db, Job: job, hook: t.runner.config.Hook, progress: &t.progress}
+	work := &Work{DB: t.runner.db, Job: job, hook: t.runner.config.Hook, progress: &t.progress, memory: t.turn.bytes}
 	if err := t.work(work); err != nil {
 		return job, err
 	}
@@ -90,17 +94,41 @@ func (t *task) step(job Job) (Job, error) {
 	})
 }
 
+// await waits for the job's time, and then for its memory. A job that is held back
+// gives its memory up, and so may have to wait for that again.
+func (t *task) await(job Job) error {
+	for {
+		err := t.hold(job, job.Phase == PhaseActivate, true)
+		if err != nil || !t.needsTurn(job) {
+			return err
+		}
+		if err := t.takeTurn(job); err != nil {
+			return err
+		}
+	}
+}
+
 func (t *task) work(w *Work) error {
 	if t.kind.mootNow(w.DB, w.Job) {
 		return nil
 	}
 	switch {
 	case w.Job.Phase == PhaseBackfill && t.kind.Backfill != nil:
-		return t.kind.Backfill(t.ctx, w)
+		return t.backfill(w)
 	case w.Job.Phase == PhaseValidate && t.kind.Validate != nil:
 		return t.kind.Validate(t.ctx, w)
 	}
 	return nil
+}
+
+// backfill starts again if writers have outrun the history that the store keeps.
+func (t *task) backfill(w *Work) error {
+	defer t.endTurn()
+	for {
+		if err := t.kind.Backfill(t.ctx, w); !catalog.IsConflict(err) {
+			return err
+		}
+	}
 }
 
 // fail records a failure. One that the job met by itself keeps the pace of a
@@ -115,12 +143,24 @@ func (t *task) fail(job Job, cause error) (Job, error) {
 		return job, ErrStopped
 	}
 	return t.record(job, func(txn *catalog.Txn, next *Job) error {
-		next.Status, next.Details = StatusFailed, cause.Error()
+		next.Status, next.Details = StatusFailed, details(cause)
 		if t.kind.Abandon == nil {
 			return nil
 		}
 		return t.kind.Abandon(txn, job)
 	})
+}
+
+// details makes an error read well in a job's record.
+func details(cause error) string {
+	e, ok := errors.AsType[*pgerr.Error](cause)
+	switch {
+	case !ok:
+		return cause.Error()
+	case budget.IsShortage(e):
+		return e.Message + ". " + e.Detail + " " + e.Hint
+	}
+	return e.Message
 }
 
 // record commits a change of the job's record, and retries its own conflicts.

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
@@ -33,11 +34,14 @@ type conn struct {
 
 	in *input
 	// message is the part of in that the decoder may read: it would read ahead.
-	message io.LimitedReader
-	decoder *pgproto3.Backend
-	out     output
-	sql     *sql.Conn
-	expiry  expiry
+	message       io.LimitedReader
+	decoder       *pgproto3.Backend
+	maxBodyLength int
+	// memory is that of the message being served, and of a large row of its result.
+	memory budget.Account
+	out    output
+	sql    *sql.Conn
+	expiry expiry
 
 	// skipping is set from an error in the extended protocol to the next Sync.
 	skipping bool
@@ -56,9 +60,8 @@ func newConn(s *Server, socket net.Conn, id uint32) *conn {
 	c.in = newInput(c.ctx, socket)
 	_, _ = rand.Read(c.secret[:]) // never fails
 	c.in.canAbandon = func() bool { return c.sql.CanAbandon() }
-	c.message.R = c.in
-	c.decoder = pgproto3.NewBackend(&c.message, nil)
-	c.decoder.SetMaxBodyLen(rules.MaxMessageSize - 4) // the length field counts itself
+	c.message.R, c.memory.Budget = c.in, s.db.Data().Budget()
+	c.newDecoder(rules.MaxMessageSize - 4) // the length field counts itself
 	return c
 }
 
@@ -66,6 +69,7 @@ func (c *conn) serve() {
 	defer c.hangUp()
 	defer c.cancel(nil)
 	defer c.in.close()
+	defer c.memory.Release()
 	// A panic that gets here is outside any statement, and ends the connection.
 	defer c.recoverAs(new(error))
 	defer func() {
@@ -92,13 +96,15 @@ func (c *conn) serveMessage() error {
 		return err
 	}
 	endsCycle := false
-	switch msg.(type) {
+	switch m := msg.(type) {
 	case *pgproto3.Terminate:
 		return io.EOF
 	case *pgproto3.Sync:
 		c.skipping, endsCycle = false, true
 	case *pgproto3.Query, *pgproto3.FunctionCall:
 		endsCycle = true
+	case *refusedMessage:
+		endsCycle = m.kind == 'Q'
 	}
 	if c.skipping {
 		return nil
@@ -125,15 +131,7 @@ var errMessageLength = protocolViolation("invalid message length")
 // receive returns the next message, which is valid until the one after it.
 // Its errors are fatal.
 func (c *conn) receive() (pgproto3.FrontendMessage, error) {
-	var msg pgproto3.FrontendMessage
-	size, err := c.in.peekSize()
-	if err == nil && size < headerSize {
-		return nil, errMessageLength
-	}
-	if err == nil {
-		c.message.N = int64(size)
-		msg, err = c.decoder.Receive()
-	}
+	msg, err := c.decode()
 	if err == nil {
 		return msg, nil
 	}
@@ -144,6 +142,8 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 		return nil, context.Cause(c.ctx)
 	case broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errHungUp
+	case errors.Is(err, errMessageLength):
+		return nil, errMessageLength
 	case tooLong:
 		return nil, fatal(rules.MessageSize.Err())
 	}
@@ -157,6 +157,9 @@ func (c *conn) handle(ctx context.Context, msg pgproto3.FrontendMessage) (err er
 		c.query = m.String
 		c.trace(Event{Kind: Started})
 		c.logStatement(ctx)
+		if err := c.reserveForParser(); err != nil {
+			return err
+		}
 		return c.sql.Query(ctx, m.String)
 	case *pgproto3.Parse:
 		return c.parse(ctx, m)
@@ -174,6 +177,11 @@ func (c *conn) handle(ctx context.Context, msg pgproto3.FrontendMessage) (err er
 		return c.out.flush()
 	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
 		return nil // the rest of a COPY that has failed
+	case *refusedMessage:
+		if m.kind == 'd' {
+			return nil // the same
+		}
+		return m.cause
 	case *pgproto3.FunctionCall:
 		return pgerr.NotImplemented("the function call message")
 	}
@@ -197,6 +205,9 @@ func (c *conn) recoverAs(err *error) {
 func (c *conn) ready() error {
 	c.trace(Event{Kind: Ready})
 	c.expiry.midCycle = false
+	if len(c.query) >= largeMessage {
+		c.query = ""
+	}
 	if c.sql.Status() == 'I' {
 		clear(c.bound)
 	}

@@ -66,6 +66,8 @@ func (r *copyReader) next() ([]byte, error) {
 			return nil, err
 		}
 		return m.Data, nil
+	case *refusedMessage:
+		return nil, m.cause
 	case *pgproto3.CopyDone:
 		return nil, io.EOF
 	case *pgproto3.CopyFail:

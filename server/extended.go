@@ -23,6 +23,9 @@ const (
 
 func (c *conn) parse(ctx context.Context, m *pgproto3.Parse) error {
 	c.query = m.Query
+	if err := c.reserveForParser(); err != nil {
+		return err
+	}
 	if err := c.sql.Prepare(ctx, m.Name, m.Query, m.ParameterOIDs); err != nil {
 		return err
 	}

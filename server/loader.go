@@ -68,7 +68,7 @@ func (c *conn) open(db *sql.Database, login sql.Login) (*sql.Conn, error) {
 	if socket, ok := c.socket.(pipeSocket); !ok || !socket.loading {
 		return db.Connect(login, c)
 	}
-	c.decoder.SetMaxBodyLen(maxLoadedMessage)
+	c.newDecoder(maxLoadedMessage)
 	return db.ConnectLoader(login, c)
 }
 

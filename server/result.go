@@ -60,6 +60,13 @@ func (c *conn) Row(row []types.Value, format *types.Format) error {
 			return pgerr.New(pgerrcode.ProgramLimitExceeded, "result row is larger than %d bytes", maxRowLength)
 		}
 	}
+	if len(buf) > 1<<20 {
+		// The row stays in memory for as long as its client takes to read it.
+		defer c.memory.Add(-cap(buf)) //nolint:errcheck // Giving back never fails.
+		if err := c.memory.Add(cap(buf)); err != nil {
+			return err
+		}
+	}
 	c.out.finish(buf)
 	return c.out.flushIfFull()
 }

@@ -62,13 +62,14 @@ func (db *Database) connect(login Login, client Client, session *statement.Sessi
 	if err != nil {
 		return nil, err
 	}
-	named := &namedObjects{statements: map[string]*Prepared{}, portals: map[string]*Portal{}}
+	named := &namedObjects{statements: map[string]*Prepared{}, portals: map[string]*Portal{}, memory: db.Data().Budget()}
 	txn := &transaction{
 		db: db, session: session, named: named, limits: limits, status: idle,
 		opened: db.shared.Clock.Now(), cachedVersions: map[catalog.OID]uint64{},
 	}
 	session.DB, session.Conn = &db.shared, host{client, txn, named}
 	session.Login = fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
+	db.Jobs().Wake()
 	return &Conn{client: client, session: session, txn: txn, named: named}, nil
 }
 

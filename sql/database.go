@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -39,6 +40,9 @@ type Options struct {
 	JobDelay time.Duration
 	// Logger, if set, gets a line for each change of a job.
 	Logger *slog.Logger
+	// Memory is the budget that the database shares with others. If it is nil, a fork
+	// has its source's, and any other database has [budget.Default].
+	Memory *budget.Budget
 	// JobHook, if set, lets a test act at named points inside jobs.
 	JobHook jobs.Hook
 	// JobKinds are further kinds of job, for what shares the database with SQL.
@@ -86,10 +90,13 @@ func OpenOn(engine storage.Engine, options Options) (*Database, error) {
 	return start(data, options, nil)
 }
 
-// start returns a database that owns data, and resumes its open jobs. A fork
-// names its source.
+// start returns a database that owns data. A fork names its source, and leaves its
+// open jobs alone until it is used.
 func start(data *catalog.Database, options Options, source *Database) (db *Database, err error) {
 	db = &Database{options: options, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	if options.Memory != nil {
+		data.SetBudget(options.Memory)
+	}
 	shared := &db.shared
 	shared.Data, shared.Clock, shared.Registry = data, new(jobs.Clock), emulatorRegistry
 	if options.NoEmulatorSchema {
@@ -100,13 +107,13 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	if source != nil {
 		shared.Clock, mode = source.shared.Clock.Fork(), source.Jobs().Mode()
 	}
-	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema {
+	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema && source.Data().Budget() == data.Budget() {
 		// What is cached names the very catalog that it is for, so it serves a fork
 		// until that changes its own.
 		shared.Tables, db.plans = source.shared.Tables, source.plans
 	} else {
 		go shared.Registry() // It is then ready before the first client has connected.
-		shared.Tables, db.plans = table.NewCache(statement.CompileStored), statement.NewCache()
+		shared.Tables, db.plans = table.NewCache(statement.CompileStored), statement.NewCache(data.Budget())
 	}
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())
@@ -116,6 +123,7 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	maps.Copy(kinds, options.JobKinds)
 	shared.Jobs, err = jobs.NewRunner(data, jobs.Config{
 		Kinds: kinds, Delay: options.JobDelay, Mode: mode, Clock: shared.Clock, Logger: db.log, Hook: options.JobHook,
+		Dormant: source != nil,
 	})
 	if err != nil {
 		return nil, errors.Join(err, data.Close())

@@ -19,7 +19,8 @@ const maxForks = 10_000
 // Fork returns a copy of the database as last committed, at a cost that does not
 // depend on its rows. The copy starts with the same sequences, open jobs, job
 // mode and time, but with no pending FailCommits, and from then on the two are
-// independent. The caller must close it.
+// independent. Its jobs move once it has had a connection, or [jobs.Runner.Wake].
+// The caller must close it.
 func (db *Database) Fork(options Options) (*Database, error) {
 	data, err := db.shared.Data.Fork()
 	if err != nil {

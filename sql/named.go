@@ -6,20 +6,18 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/budget"
+	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // maxPreparedBytes bounds the memory of a connection's named statements and
-// portals. The unnamed ones need no bound, because each replaces the last. The
-// other figures estimate a tree and its program.
-const (
-	maxPreparedBytes = 256 << 20
-	bytesPerObject   = 4 << 10
-	bytesPerToken    = 150
-	bytesPerPlanSlot = 200
-)
+// portals. The unnamed ones need no bound, because each replaces the last.
+const maxPreparedBytes = 256 << 20
+
+// bytesPerPortal estimates a portal without its arguments.
+const bytesPerPortal = 4 << 10
 
 var errTooMuchPrepared = pgerr.New(pgerrcode.ProgramLimitExceeded,
 	"prepared statements and portals of this connection take more than %d MiB", maxPreparedBytes>>20).
@@ -30,6 +28,8 @@ type namedObjects struct {
 	statements    map[string]*Prepared
 	portals       map[string]*Portal
 	preparedBytes int
+	// memory has been charged for their trees, programs and values as those were made.
+	memory *budget.Budget
 }
 
 // charge adds some bytes to the share of the statement or portal with that name.
@@ -40,6 +40,9 @@ func (n *namedObjects) charge(name string, share *int, size func() int) error {
 	bytes := size()
 	if n.preparedBytes+bytes > maxPreparedBytes {
 		return errTooMuchPrepared
+	}
+	if err := n.memory.Check(n.preparedBytes + bytes); err != nil {
+		return err
 	}
 	n.preparedBytes, *share = n.preparedBytes+bytes, *share+bytes
 	return nil
@@ -88,13 +91,13 @@ func (n *namedObjects) closePortals() {
 }
 
 func (p *Prepared) size() int {
-	return bytesPerObject + 2*len(p.text) + bytesPerToken*parse.CountTokens(p.text) + bytesPerPlanSlot*p.program.Slots
+	return statement.TreeBytes(p.text) + p.program.Bytes()
 }
 
 // size includes the portal's statement if that is unnamed, because the portal
 // may outlive it.
 func (p *Portal) size() int {
-	size := bytesPerObject
+	size := bytesPerPortal
 	if p.prepared.name == "" {
 		size += p.prepared.size()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -67,7 +68,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	c.session.Received = c.session.Now()
 	s := c.session.Open(ctx)
 	defer s.Close()
-	values, err := decodeArguments(stmt.params, args, s.Env.Format)
+	values, err := decodeArguments(&s.Env, stmt.params, args)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (p *Portal) isPlainSelect() bool {
 	return p.program.Effect == statement.Reads && p.program.Command == "SELECT"
 }
 
-func decodeArguments(params []*types.Type, args Arguments, settings *types.Format) ([]types.Value, error) {
+func decodeArguments(env *fn.Env, params []*types.Type, args Arguments) ([]types.Value, error) {
 	values := make([]types.Value, len(params))
 	for i, data := range args.Values {
 		var err error
@@ -106,8 +107,11 @@ func decodeArguments(params []*types.Type, args Arguments, settings *types.Forma
 		default:
 			text := string(data)
 			if err = parse.CheckEncoding(text); err == nil {
-				values[i], err = params[i].ParseText(text, settings)
+				values[i], err = params[i].ParseText(text, env.Format)
 			}
+		}
+		if err == nil && len(data) > fn.SmallValue {
+			err = env.Computed(values[i])
 		}
 		if err != nil {
 			return nil, err
@@ -165,6 +169,7 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 	}
 	s := c.session.Open(ctx)
 	if err := p.start(s); err != nil {
+		s.Close()
 		return false, err
 	}
 	if limit > 0 && hasRows {
@@ -214,6 +219,7 @@ func (c *Conn) suspend(p *Portal, s *statement.Context) {
 		held := statement.HeldRows{Context: s}
 		p.tag, p.err = c.txn.run(s, p.program, p.args, held.Add)
 		if p.err != nil {
+			s.Close()
 			return
 		}
 		rows = slices.Values(held.Rows)

@@ -6,6 +6,8 @@ import "iter"
 type attachment struct {
 	space   Space
 	staging Staging
+	// seen is the last commit whose writes the contents have.
+	seen *record
 }
 
 // Attach stages a stream of ascending keys as the contents of a space, as of the
@@ -18,7 +20,7 @@ type attachment struct {
 // result.
 func (t *Txn) Attach(space Space, sorted iter.Seq2[string, string]) error {
 	if t.attach == nil {
-		t.attach = &attachment{space: space, staging: t.store.engine.Stage()}
+		t.attach = &attachment{space: space, staging: t.store.engine.Stage(), seen: t.base.commit}
 	} else if t.attach.space != space {
 		panic("storage: a transaction attached two spaces")
 	}
@@ -33,17 +35,47 @@ func (t *Txn) Attach(space Space, sorted iter.Seq2[string, string]) error {
 // RunBytes is how much one call of Attach should cover. It is unbounded in memory.
 func (t *Txn) RunBytes() int { return t.store.engine.RunBytes() }
 
-// replay applies a later commit to the staged contents.
-func (a *attachment) replay(r *record) error {
-	w := r.sets.find(a.space)
-	if w == nil {
+// catchUpEarly does most of the work of catchUp before the commit lock is taken.
+func (a *attachment) catchUpEarly(s *Store) error {
+	if a == nil {
 		return nil
 	}
-	if w.cleared {
+	st := s.acquire()
+	defer st.Release()
+	return a.catchUp(st)
+}
+
+// catchUp brings the staged contents, if there are any, up to a later state.
+func (a *attachment) catchUp(st *state) error {
+	for a != nil && a.seen != st.commit {
+		a.seen = a.seen.next.Load()
+		if a.seen == lost {
+			return ErrConflict
+		}
+		if err := a.replay(a.seen.find(a.space), st.snapshot); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replay gives each key that a commit wrote the value that it has in a later state.
+func (a *attachment) replay(written *keySet, later Reader) error {
+	if written == nil {
+		return nil
+	}
+	if written.cleared {
 		return ErrConflict
 	}
-	for write := range w.writes {
-		if err := a.staging.Write(write); err != nil {
+	for i, e := range written.entries {
+		if e.op == opLock {
+			continue
+		}
+		value, found, err := later.Get(a.space, written.key(i))
+		if err != nil {
+			return err
+		}
+		if err := a.staging.Write(Write{Key: written.key(i), Value: value, Delete: !found}); err != nil {
 			return err
 		}
 	}

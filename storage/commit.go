@@ -61,13 +61,20 @@ func (t *Txn) Commit() error {
 	if !t.Wrote() && len(t.checks) == 0 {
 		return nil
 	}
+	// A commit that adds no row is never refused, so a full store can still be emptied.
+	if t.grows {
+		if err := t.store.memory.CheckGrowth(); err != nil {
+			return err
+		}
+	}
 	// Most of the history is compared before taking the lock, which then covers
 	// only the commits that slip in between.
 	c := &Commit{overlay: overlay{sets: t.sets}, seen: t.base.commit}
-	if err := t.catchUp(c); err != nil {
+	if err := cmp.Or(t.catchUp(c), t.attach.catchUpEarly(t.store)); err != nil {
 		return cmp.Or(t.store.publishHead(), err)
 	}
-	st, err := t.apply(c, t.batch())
+	batch := t.batch()
+	st, err := t.apply(c, batch, newRecord(t.sets))
 	if err != nil {
 		return cmp.Or(t.store.publishHead(), err)
 	}
@@ -106,20 +113,15 @@ func (t *Txn) catchUp(c *Commit) error {
 		}
 		for i := range t.sets {
 			mine := &t.sets[i]
-			theirs := r.sets.find(mine.space)
+			theirs := r.find(mine.space)
 			if theirs == nil {
 				continue
 			}
-			if mine.conflicts(theirs) {
+			if theirs.conflicts(mine) {
 				return ErrConflict
 			}
 			if theirs.changes && !c.Contended(mine.space) {
 				c.contended = append(c.contended, mine.space)
-			}
-		}
-		if t.attach != nil {
-			if err := t.attach.replay(r); err != nil {
-				return err
 			}
 		}
 		c.seen = r
@@ -146,7 +148,7 @@ func (t *Txn) batch() Batch {
 }
 
 // apply is the critical section. It returns the new head.
-func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
+func (t *Txn) apply(c *Commit, batch Batch, r *record) (*state, error) {
 	s := t.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -157,6 +159,9 @@ func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
 		return nil, err
 	}
 	old := s.head
+	if err := t.attach.catchUp(old); err != nil {
+		return nil, err
+	}
 	c.under, c.meta = old.snapshot, old.meta
 	for _, check := range t.checks {
 		if err := check(c); err != nil {
@@ -170,9 +175,9 @@ func (t *Txn) apply(c *Commit, batch Batch) (*state, error) {
 		return nil, fmt.Errorf("storage: applying a commit: %w", err)
 	}
 	t.attach = nil
-	s.head = newState(old.seq+1, s.engine.Snapshot(), c.meta, &record{sets: t.sets})
+	s.head = newState(old.seq+1, s.engine.Snapshot(), c.meta, r)
 	old.commit.next.Store(s.head.commit)
-	s.trail.extend(s.head.commit, t.bytes)
+	s.trail.extend(r, s.memory)
 	old.Release()
 	return s.head, nil
 }

@@ -1,6 +1,10 @@
 package storage
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
+)
 
 // Engine holds the bytes. It knows nothing of transactions: a [Store] decides
 // what commits, and hands the engine one batch at a time.
@@ -21,6 +25,9 @@ type Engine interface {
 	// Fork returns an independent engine that starts from one of this engine's
 	// snapshots.
 	Fork(Snapshot) (Engine, error)
+	// SetTracker names the tracker of the keys and values that are stored in memory
+	// from now on.
+	SetTracker(*budget.Tracker)
 	// Close frees the engine, and any snapshot that is still open.
 	Close() error
 }

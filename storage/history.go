@@ -1,8 +1,13 @@
 package storage
 
 import (
+	"sort"
+	"strings"
 	"sync/atomic"
+	"unsafe"
 	"weak"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
 )
 
 // record is one commit in the history, which is a list linked from older to
@@ -11,17 +16,102 @@ import (
 // registers nothing. Only a record's link ever changes, so the list is read
 // without the commit lock.
 type record struct {
-	sets writeSets
+	sets []keySet
 	next atomic.Pointer[record]
 }
 
-// The history is cut some 512 MiB behind the newest commit, so that a transaction
-// left open cannot keep all of it alive. The other figures estimate its size.
+// keySet is what the history keeps of a write set. It has no values, and its keys
+// are copies, so it keeps no old row alive.
+type keySet struct {
+	space                    Space
+	claims, changes, cleared bool
+	// keys holds the keys one after another, in ascending order.
+	keys    string
+	entries []keyEntry
+}
+
+type keyEntry struct {
+	end    int // of the key, in keys
+	op     operation
+	intent Intent
+}
+
+func newRecord(sets writeSets) *record {
+	r := &record{sets: make([]keySet, len(sets))}
+	for i := range sets {
+		w := &sets[i]
+		var keys strings.Builder
+		keys.Grow(w.keyBytes)
+		entries := make([]keyEntry, 0, w.entries.Len())
+		w.entries.Scan(func(key string, e entry) bool {
+			keys.WriteString(key)
+			entries = append(entries, keyEntry{keys.Len(), e.op, e.intent})
+			return true
+		})
+		r.sets[i] = keySet{w.space, w.claims, w.changes, w.cleared, keys.String(), entries}
+	}
+	return r
+}
+
+func (r *record) size() int {
+	size := int(unsafe.Sizeof(*r))
+	for _, set := range r.sets {
+		size += int(unsafe.Sizeof(set)) + len(set.keys) + len(set.entries)*int(unsafe.Sizeof(keyEntry{}))
+	}
+	return size
+}
+
+func (r *record) find(space Space) *keySet {
+	for i := range r.sets {
+		if r.sets[i].space == space {
+			return &r.sets[i]
+		}
+	}
+	return nil
+}
+
+// later yields the commits after r, up to the newest at the time that it gets there.
+func (r *record) later(yield func(*record) bool) {
+	for next := r.next.Load(); next != nil && yield(next); {
+		next = next.next.Load()
+	}
+}
+
+func (k *keySet) key(i int) string {
+	start := 0
+	if i > 0 {
+		start = k.entries[i-1].end
+	}
+	return k.keys[start:k.entries[i].end]
+}
+
+// conflicts looks up the keys of the smaller set in the larger.
+func (k *keySet) conflicts(w *writeSet) bool {
+	if !k.claims || !w.claims {
+		return false
+	}
+	clash := false
+	if len(k.entries) < w.entries.Len() {
+		for i := 0; i < len(k.entries) && !clash; i++ {
+			e, _ := w.entries.Get(k.key(i))
+			clash = e.intent.conflicts(k.entries[i].intent)
+		}
+		return clash
+	}
+	w.entries.Scan(func(key string, e entry) bool {
+		i, found := sort.Find(len(k.entries), func(i int) int { return strings.Compare(key, k.key(i)) })
+		clash = found && e.intent.conflicts(k.entries[i].intent)
+		return !clash
+	})
+	return clash
+}
+
+// The history is counted and cut in stretches. It is cut an eighth of the memory
+// budget behind the newest commit, or maxHistoryBytes if that is less, so that a
+// transaction left open cannot keep all of it alive.
 const (
-	stretchBytes  = 16 << 20
-	keptStretches = 32
-	setOverhead   = 256
-	entryOverhead = 64
+	stretchBytes    = 128 << 10
+	maxHistoryBytes = 256 << 20
 )
 
 // lost follows the last record before a cut. A writer that reaches it cannot be
@@ -30,27 +120,32 @@ var lost = new(record)
 
 // trail marks where each stretch of the history ends, without keeping it alive.
 type trail struct {
-	bytes int // since the last mark
-	marks []weak.Pointer[record]
+	stretches []stretch
+	// marked counts the bytes of those stretches, and unmarked the bytes after them.
+	marked, unmarked int
 }
 
-// extend notes the newest record, whose entries take so many bytes.
-func (t *trail) extend(r *record, bytes int) {
-	if t.bytes += bytes + setOverhead*(1+len(r.sets)); t.bytes < stretchBytes {
+type stretch struct {
+	last  weak.Pointer[record]
+	bytes int
+}
+
+// extend notes the newest record.
+func (t *trail) extend(r *record, memory *budget.Budget) {
+	t.unmarked += r.size()
+	if t.unmarked < stretchBytes {
 		return
 	}
-	t.bytes, t.marks = 0, append(t.marks, weak.Make(r))
-	if len(t.marks) > keptStretches {
-		if oldest := t.marks[0].Value(); oldest != nil {
-			oldest.next.Store(lost)
+	// The last record of a stretch lives as long as any of the others.
+	budget.Keep(memory, r, t.unmarked)
+	t.stretches = append(t.stretches, stretch{weak.Make(r), t.unmarked})
+	t.marked, t.unmarked = t.marked+t.unmarked, 0
+	// A cut comes after the oldest stretch, so the others must fill the bound.
+	for t.marked-t.stretches[0].bytes > min(memory.Limit()/8, maxHistoryBytes) {
+		oldest := t.stretches[0]
+		if last := oldest.last.Value(); last != nil {
+			last.next.Store(lost)
 		}
-		t.marks = t.marks[1:]
-	}
-}
-
-// later yields the commits after r, up to the newest at the time that it gets there.
-func (r *record) later(yield func(*record) bool) {
-	for next := r.next.Load(); next != nil && yield(next); {
-		next = next.next.Load()
+		t.marked, t.stretches = t.marked-oldest.bytes, t.stretches[1:]
 	}
 }

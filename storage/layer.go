@@ -3,7 +3,10 @@ package storage
 import (
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
 )
 
 // layer is an engine that keeps its changes in memory, over a snapshot of
@@ -11,8 +14,9 @@ import (
 type layer struct {
 	current *layerState
 	// users counts the layers over one snapshot: this one and its forks.
-	users *atomic.Int64
-	base  Snapshot
+	users   *atomic.Int64
+	base    Snapshot
+	tracker *budget.Tracker
 }
 
 // layerState is a snapshot of a layer.
@@ -47,13 +51,23 @@ func (s *layerState) Release() {}
 func (l *layer) Snapshot() Snapshot { return l.current }
 func (l *layer) Sync() error        { return nil }
 
+func (l *layer) SetTracker(t *budget.Tracker) { l.tracker = t }
+
+// tracked returns a copy of a write, in one string that stands for its entry's memory.
+func tracked(t *budget.Tracker, w Write) Write {
+	const treeOverhead = 80
+	both := strings.Join([]string{w.Key, w.Value}, "")
+	t.Track(both, treeOverhead)
+	return Write{Key: both[:len(w.Key)], Value: both[len(w.Key):], Delete: w.Delete}
+}
+
 func (l *layer) Apply(batch Batch) error {
 	old := l.current
 	next := &layerState{overlay{old.under, slices.Clone(old.sets)}, slices.Clone(old.lens)}
 	for _, change := range batch {
 		i := next.writable(change)
 		for w := range change.Writes {
-			if err := next.write(i, w); err != nil {
+			if err := next.write(i, tracked(l.tracker, w)); err != nil {
 				return err
 			}
 		}
@@ -108,15 +122,18 @@ func (l *layer) Close() error {
 	return nil
 }
 
-type layerStaging struct{ writeSet }
+type layerStaging struct {
+	writeSet
+	tracker *budget.Tracker
+}
 
-func (l *layer) Stage() Staging { return &layerStaging{clearedSet(0)} }
+func (l *layer) Stage() Staging { return &layerStaging{clearedSet(0), l.tracker} }
 func (l *layer) RunBytes() int  { return math.MaxInt }
 
 func (s *layerStaging) Load(key, value string) error { return s.Write(Write{Key: key, Value: value}) }
 func (s *layerStaging) Discard()                     {}
 
 func (s *layerStaging) Write(w Write) error {
-	s.write(w)
+	s.write(tracked(s.tracker, w))
 	return nil
 }

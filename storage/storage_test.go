@@ -9,11 +9,10 @@ import (
 	"strconv"
 	"sync"
 	"testing"
-	"unsafe"
-	"weak"
 
 	"pgregory.net/rapid"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/memory"
 )
@@ -297,42 +296,48 @@ func TestNoIncrementIsLost(t *testing.T) {
 	expect(t, s, fmt.Sprint("n=", workers*each))
 }
 
+// tracked returns how much memory a store holds.
+func tracked(s *storage.Store) int {
+	s.Budget().Collect()
+	return s.Budget().Bytes()
+}
+
 func TestHistoryIsFreed(t *testing.T) {
+	const mebibyte = 1 << 20
 	s := storage.Open(memory.New())
+	s.SetBudget(budget.New(64 * mebibyte))
 	open := s.Begin()
-	key := string(make([]byte, 64))
-	held := weak.Make(unsafe.StringData(key))
-	commit(t, s, func(txn *storage.Txn) { txn.Lock(space, key, storage.ForUpdate) })
-	commit(t, s, put("later", ""))
-	if runtime.GC(); held.Value() == nil {
-		t.Fatal("a claim was freed while a transaction could conflict with it")
+	commit(t, s, func(txn *storage.Txn) { txn.Lock(space, string(make([]byte, 2*mebibyte)), storage.ForUpdate) })
+	for range 20 {
+		commit(t, s, put("large", string(make([]byte, mebibyte))))
+	}
+	// The history keeps the claim, and none of the values.
+	if bytes := tracked(s); bytes < 3*mebibyte || bytes > 4*mebibyte {
+		t.Errorf("with a transaction open, the store holds %d bytes", bytes)
 	}
 	open.Rollback()
-	if runtime.GC(); held.Value() != nil {
-		t.Error("a claim outlived the last transaction that began before it")
+	if bytes := tracked(s); bytes > 2*mebibyte {
+		t.Errorf("%d bytes outlived the last transaction that began before them", bytes)
 	}
 	runtime.KeepAlive(open)
 	runtime.KeepAlive(s)
 }
 
 func TestHistoryIsBounded(t *testing.T) {
+	const mebibyte = 1 << 20
 	s := storage.Open(memory.New())
-	mebibyte := string(make([]byte, 1<<20))
-	write := func(times int) {
+	s.SetBudget(budget.New(64 * mebibyte))
+	claim := func(times int) {
 		for range times {
-			commit(t, s, put("large", mebibyte))
+			commit(t, s, func(txn *storage.Txn) { txn.Lock(space, string(make([]byte, mebibyte)), storage.ForUpdate) })
 		}
 	}
 	reader, outrun := s.Begin(), s.Begin()
-	write(100)
-	key := string(make([]byte, 64))
-	held := weak.Make(unsafe.StringData(key))
-	commit(t, s, func(txn *storage.Txn) { txn.Lock(space, key, storage.ForUpdate) })
-	write(100)
+	claim(100)
 	patient := s.Begin()
-	write(500)
-	if runtime.GC(); held.Value() != nil {
-		t.Error("an open transaction keeps a claim from 600 MiB ago")
+	claim(7)
+	if bytes := tracked(s); bytes > 12*mebibyte {
+		t.Errorf("open transactions keep %d bytes of history", bytes)
 	}
 	put("a", "")(outrun)
 	if err := outrun.Commit(); !errors.Is(err, storage.ErrConflict) {

@@ -3,11 +3,14 @@ package storage
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
 )
 
 // Store runs transactions over an engine. It is safe for concurrent use.
 type Store struct {
 	engine Engine
+	memory *budget.Budget
 	// published is the newest durable state, where transactions begin.
 	published atomic.Pointer[state]
 
@@ -37,19 +40,30 @@ func newState(seq uint64, snapshot Snapshot, meta any, commit *record) *state {
 }
 
 // Open returns a store that owns the engine.
-func Open(engine Engine) *Store { return open(engine, nil) }
+func Open(engine Engine) *Store { return open(engine, nil, budget.Default()) }
 
-func open(engine Engine, meta any) *Store {
+func open(engine Engine, meta any, memory *budget.Budget) *Store {
 	s := &Store{engine: engine, head: newState(0, engine.Snapshot(), meta, &record{})}
 	s.published.Store(s.head)
+	s.SetBudget(memory)
 	return s
 }
+
+// SetBudget names the budget to which the store and its later forks charge their
+// memory. It must be called before any transaction writes.
+func (s *Store) SetBudget(memory *budget.Budget) {
+	s.memory = memory
+	s.engine.SetTracker(&memory.Tracker)
+}
+
+// Budget returns that budget.
+func (s *Store) Budget() *budget.Budget { return s.memory }
 
 // Begin starts a transaction at the newest published state. The caller must
 // end it with Commit or Rollback.
 func (s *Store) Begin() *Txn {
 	base := s.acquire()
-	return &Txn{store: s, base: base, meta: base.meta, overlay: overlay{under: base.snapshot}}
+	return &Txn{store: s, base: base, meta: base.meta, overlay: overlay{under: base.snapshot}, memory: budget.Account{Budget: s.memory}}
 }
 
 func (s *Store) acquire() *state {
@@ -90,7 +104,7 @@ func (s *Store) Fork() (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(engine, st.meta), nil
+	return open(engine, st.meta, s.memory), nil
 }
 
 // Close refuses further commits and closes the engine.

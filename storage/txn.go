@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/tidwall/btree"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
 )
 
 // Txn is a transaction. As a [Reader] it sees its own writes; whether a scan
@@ -11,12 +13,16 @@ import (
 // One goroutine uses a Txn at a time.
 type Txn struct {
 	overlay
-	store  *Store
-	base   *state // nil once the transaction has ended
-	meta   any
-	view   Reader // the last View, until the next write
-	mark   Mark
-	bytes  int // that the writes and claims will take in the history
+	store *Store
+	base  *state // nil once the transaction has ended
+	meta  any
+	view  Reader // the last View, until the next write
+	mark  Mark
+	// bytes is the memory of the writes and claims, which Reserve charges to memory.
+	bytes  int
+	memory budget.Account
+	// grows is set by a put in a table or an index.
+	grows  bool
 	checks []func(*Commit) error
 	attach *attachment
 }
@@ -27,23 +33,36 @@ var _ Reader = (*Txn)(nil)
 func (t *Txn) Put(space Space, key, value string, intent Intent) {
 	t.view = nil
 	t.mark++
-	t.bytes += entryOverhead + len(key) + len(value)
-	t.sets.open(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
+	t.grows = t.grows || space < DescriptorSpace
+	t.bytes += t.sets.open(space).add(key, entry{value: value, mark: t.mark, op: opPut, intent: intent})
 }
 
 // Delete removes a key, whether or not the snapshot has it.
 func (t *Txn) Delete(space Space, key string, intent Intent) {
 	t.view = nil
 	t.mark++
-	t.bytes += entryOverhead + len(key)
-	t.sets.open(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
+	t.bytes += t.sets.open(space).add(key, entry{mark: t.mark, op: opDelete, intent: intent})
 }
 
 // Lock claims a key without changing it. Nobody waits: the claim only decides
 // who fails at commit.
 func (t *Txn) Lock(space Space, key string, intent Intent) {
-	t.bytes += entryOverhead + len(key)
-	t.sets.open(space).add(key, entry{intent: intent})
+	t.bytes += t.sets.open(space).add(key, entry{intent: intent})
+}
+
+// Budget returns the store's budget.
+func (t *Txn) Budget() *budget.Budget { return t.store.memory }
+
+// Reserve charges the writes and claims so far to the store's budget, until the
+// transaction ends. A caller that makes any number of them calls it as it goes.
+func (t *Txn) Reserve() error { return t.memory.Add(t.bytes - t.memory.Held()) }
+
+// ReserveForCommit also charges the copy that the engine is about to make of the rows.
+func (t *Txn) ReserveForCommit() error {
+	if !t.grows {
+		return nil
+	}
+	return t.memory.Add(2*t.bytes - t.memory.Held())
 }
 
 // DropSpace removes every key of a space, including any that others commit
@@ -114,6 +133,7 @@ func (t *Txn) Rollback() {
 		t.attach.staging.Discard()
 	}
 	t.base.Release()
+	t.memory.Release()
 	// An ended transaction must neither keep the history alive nor reach its part of it.
-	t.base, t.attach, t.checks, t.sets = nil, nil, nil, nil
+	t.base, t.attach, t.checks, t.sets, t.view = nil, nil, nil, nil, nil
 }

@@ -25,6 +25,8 @@ type entry struct {
 type writeSet struct {
 	space   Space
 	entries *btree.Map[string, entry]
+	// keyBytes sums the lengths of the keys that have been added.
+	keyBytes int
 	// claims and changes say whether any entry has an intent, or is a write.
 	claims, changes bool
 	// cleared hides every key of the snapshot.
@@ -47,20 +49,28 @@ func (w *writeSet) write(write Write) {
 	}
 }
 
-func (w *writeSet) add(key string, e entry) {
+// entryOverhead estimates the memory of an entry beyond its key and its value. It
+// covers what the layers above note of the same write.
+const entryOverhead = 96
+
+// add returns by how many bytes the set has grown.
+func (w *writeSet) add(key string, e entry) int {
 	w.claims = w.claims || e.intent != NoIntent
 	w.changes = w.changes || e.op != opLock
 	old, had := w.entries.Set(key, e)
 	if !had {
-		return
+		w.keyBytes += len(key)
+		return entryOverhead + len(key) + len(e.value)
 	}
 	merged := e
 	if e.op == opLock {
 		merged = old
 	}
-	if merged.intent = max(old.intent, e.intent); merged != e {
+	merged.intent = max(old.intent, e.intent)
+	if merged != e {
 		w.entries.Set(key, merged)
 	}
+	return len(e.value)
 }
 
 // writes yields the puts and deletes in key order.
@@ -106,23 +116,6 @@ func (w *writeSet) after(key string, r Range) (Write, bool) {
 		r.End = key
 	}
 	return w.next(r)
-}
-
-func (w *writeSet) conflicts(other *writeSet) bool {
-	if !w.claims || !other.claims {
-		return false
-	}
-	small, large := w.entries, other.entries
-	if small.Len() > large.Len() {
-		small, large = large, small
-	}
-	clash := false
-	small.Scan(func(key string, mine entry) bool {
-		theirs, _ := large.Get(key)
-		clash = mine.intent.conflicts(theirs.intent)
-		return !clash
-	})
-	return clash
 }
 
 // writeSets holds a write set for each space that a transaction touched. There

@@ -18,7 +18,7 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 		db, err = sql.Open(options)
 	} else {
 		var engine *disk.Engine
-		if engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, OnFailure: exitOnDiskFailure}); err != nil {
+		if engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, Memory: options.Memory, OnFailure: exitOnDiskFailure}); err != nil {
 			return nil, fmt.Errorf("--data-dir: %w", err)
 		}
 		if !engine.IsNew() && len(paths) > 0 {

@@ -29,6 +29,7 @@ type probe struct{ name, want, sql string }
 type capped struct {
 	cmd  *exec.Cmd
 	log  bytes.Buffer
+	url  string
 	conn *pgconn.PgConn
 }
 
@@ -48,7 +49,8 @@ func startCapped(t *testing.T, limit string, args ...string) *capped {
 	}
 	t.Cleanup(func() { _ = c.cmd.Wait() })
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	config, err := pgconn.ParseConfig(readyLine.FindString(line) + "?sslmode=disable")
+	c.url = readyLine.FindString(line) + "?sslmode=disable"
+	config, err := pgconn.ParseConfig(c.url)
 	if err != nil || !readyLine.MatchString(line) {
 		t.Fatalf("the ready line is %q, %v", line, err)
 	}

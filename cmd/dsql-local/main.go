@@ -13,12 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/internal/service"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills the process
+	limitHeap(budget.Default().Limit())
 	if err := command().ExecuteContext(ctx); err != nil {
 		end := statusError{status: 1, cause: err}
 		if errors.As(err, &end); end.cause != nil {

@@ -21,6 +21,7 @@ type config struct {
 	security             security
 	listen, dynamoListen string
 	logLevel, dataDir    string
+	maxMemory            string
 	init                 []string
 }
 
@@ -30,6 +31,8 @@ func (c *config) flags(f *pflag.FlagSet) {
 	f.StringArrayVar(&c.init, "init", nil,
 		"before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one")
 	f.StringVar(&c.dataDir, "data-dir", "", "keep the data in the folder `DIR`, across restarts; without it, data lives in memory")
+	f.StringVar(&c.maxMemory, "max-memory", "",
+		"refuse work that would take more memory than `SIZE`, such as 2GB, in all; by default, three fifths of what the process can get")
 }
 
 func (c *config) dynamoFlags(f *pflag.FlagSet) {
@@ -47,6 +50,9 @@ func serve(ctx context.Context, c config) error {
 		return fmt.Errorf("--log-level is %q, but must be debug, info, warn or error", c.logLevel)
 	}
 	c.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	if err := c.applyMaxMemory(); err != nil {
+		return err
+	}
 	if err := c.applySecurity(); err != nil {
 		return err
 	}

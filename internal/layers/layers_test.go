@@ -54,11 +54,12 @@ var layers = []string{
 	"sql/types/charset",
 	"sql/types",
 	"sql/types/",
-	"sql/pgerr",
 	"storage/disk",
 	"storage/memory",
 	"storage/internal/",
 	"storage",
+	"internal/budget",
+	"sql/pgerr",
 	"internal/prefetch",
 }
 

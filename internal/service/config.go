@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/server/dynamo"
 	"github.com/dsql-local/dsql-local/sql"
@@ -34,6 +35,8 @@ func (c *Config) Check() error {
 		return fmt.Errorf("--job-delay is %v, but must not be negative", c.Database.JobDelay)
 	case !(rate >= 0 && rate <= 1):
 		return fmt.Errorf("--conflict-rate is %v, but must be from 0 to 1", rate)
+	case c.Database.Memory != nil && c.Database.Memory.Limit() < budget.MinLimit:
+		return fmt.Errorf("--max-memory is %d bytes, but must be at least %d MiB", c.Database.Memory.Limit(), budget.MinLimit>>20)
 	case c.DynamoDB.Lag < 0:
 		return fmt.Errorf("--dynamodb-lag is %v, but must not be negative", c.DynamoDB.Lag)
 	case c.DynamoDB.CollectionLimit <= 0:

@@ -25,6 +25,8 @@ const (
 type Monitor interface {
 	// At marks a point. An error stops the build.
 	At(point string) error
+	// Memory returns how many bytes the build may sort at a time.
+	Memory() int
 	// Expect and Advance count rows. Advance is called concurrently.
 	Expect(total int)
 	Advance(rows int)
@@ -45,13 +47,16 @@ func Backfill(ctx context.Context, txn *storage.Txn, x Index, m Monitor) error {
 	if err != nil {
 		return err
 	}
-	// On disk, a table need not fit in memory: each run of it is sorted by itself.
+	// A table need not fit in the build's memory: each run of it is sorted by itself.
 	for !source.done {
-		entries, err := source.encodeRun(ctx, txn.RunBytes())
+		entries, err := source.encodeRun(ctx, min(txn.RunBytes(), m.Memory()))
 		if err != nil {
 			return err
 		}
 		if err := entries.sort(ctx); err != nil {
+			return err
+		}
+		if err := awaitRoom(ctx, txn, int(source.held.Load())); err != nil {
 			return err
 		}
 		if err := txn.Attach(x.Entries, entries.stream(ctx)); err != nil {
@@ -63,6 +68,14 @@ func Backfill(ctx context.Context, txn *storage.Txn, x Index, m Monitor) error {
 		}
 	}
 	return m.At(PointStaged)
+}
+
+// awaitRoom waits until the store can take a run of entries.
+func awaitRoom(ctx context.Context, txn *storage.Txn, bytes int) error {
+	if bytes == 0 {
+		return nil
+	}
+	return txn.Budget().AwaitRoom(ctx, bytes)
 }
 
 // Validate returns [ErrDuplicate] if a unique index holds one. The snapshot must

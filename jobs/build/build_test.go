@@ -42,6 +42,7 @@ type monitor struct {
 }
 
 func (m *monitor) At(string) error  { return nil }
+func (m *monitor) Memory() int      { return 1 << 30 }
 func (m *monitor) Expect(total int) { m.total = total }
 func (m *monitor) Advance(rows int) { m.done.Add(int64(rows)) }
 

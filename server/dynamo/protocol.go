@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/fault"
 )
 
@@ -23,6 +24,8 @@ const (
 	maxBody = 16 << 20
 	// drainTime is how long the rest of a longer one is read, after the refusal.
 	drainTime = 5 * time.Second
+	// bodyCopies counts the bytes of a request as read, with room to grow, and as decoded.
+	bodyCopies = 4
 	// maxPooled bounds the buffers that are used again.
 	maxPooled = 2 << 20
 )
@@ -32,7 +35,8 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
-		if buffer.Reset(); buffer.Cap() <= maxPooled {
+		buffer.Reset()
+		if buffer.Cap() <= maxPooled {
 			buffers.Put(buffer)
 		}
 	}()
@@ -40,26 +44,22 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost {
 		target = r.Header.Get("X-Amz-Target")
 	}
-	var reply any
-	var err error
-	if r.ContentLength <= maxBody {
-		_, err = buffer.ReadFrom(io.LimitReader(r.Body, maxBody+1))
-	}
-	switch {
-	case r.ContentLength > maxBody || buffer.Len() > maxBody:
-		err = fault.Invalid("Request size exceeded %d bytes", maxBody)
+	memory := budget.Account{Budget: s.memory}
+	defer memory.Release()
+	err := read(r, buffer, &memory)
+	if err != nil {
 		control := http.NewResponseController(w)
 		_ = control.EnableFullDuplex() // without it, the client may miss the reply
 		defer drain(control, r.Body)
-	case err != nil:
-		err = fault.New(fault.Serialization, "The request could not be read: %v", err)
-	default:
+	} else {
 		err = s.admit(r, buffer.Bytes())
 	}
+	var reply any
 	if err == nil {
 		reply, err = s.run(target, buffer.Bytes())
 	}
-	if buffer.Reset(); err == nil {
+	buffer.Reset()
+	if err == nil {
 		err = json.MarshalWrite(buffer, reply)
 	}
 	status := http.StatusOK
@@ -70,6 +70,25 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.log.Debug("DynamoDB request", "target", target)
 	}
 	send(w, status, buffer.Bytes())
+}
+
+// read reads a request's body, and reserves the memory that serving it takes. After
+// an error, part of the body may be left.
+func read(r *http.Request, body *bytes.Buffer, memory *budget.Account) error {
+	const step = 256 << 10
+	for r.ContentLength <= maxBody && body.Len() <= maxBody {
+		n, err := body.ReadFrom(io.LimitReader(r.Body, step))
+		if err != nil {
+			return fault.New(fault.Serialization, "The request could not be read: %v", err)
+		}
+		if err := memory.Add(bodyCopies * int(n)); err != nil {
+			return err
+		}
+		if n < step && body.Len() <= maxBody {
+			return nil
+		}
+	}
+	return fault.Invalid("Request size exceeded %d bytes", maxBody)
 }
 
 // drain lets a client finish sending, as many read no reply before they have.
@@ -83,6 +102,8 @@ func drain(control *http.ResponseController, body io.Reader) {
 func (s *Server) refuse(body *bytes.Buffer, r *http.Request, err error) int {
 	e, status, level := fault.Of(err), http.StatusBadRequest, slog.LevelInfo
 	switch {
+	case budget.IsShortage(err):
+		e, status, level = fault.New(fault.Internal, "dsql-local is out of memory; raise --max-memory"), http.StatusInternalServerError, slog.LevelWarn
 	case e == nil:
 		e, status, level = fault.New(fault.Internal, "Internal server error; see dsql-local's log"), http.StatusInternalServerError, slog.LevelError
 	case e.Kind == fault.Internal:

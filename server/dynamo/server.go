@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/table"
 	"github.com/dsql-local/dsql-local/server/internal/socket"
@@ -54,6 +55,7 @@ type Server struct {
 	db        *table.DB
 	log       *slog.Logger
 	secretKey string
+	memory    *budget.Budget
 	http      http.Server
 
 	// gate is shared by the operations that are running.
@@ -64,7 +66,7 @@ type Server struct {
 // New returns the server of a database, whose runner needs [JobKinds]. The caller
 // must close it before the database.
 func New(data *catalog.Database, runner *jobs.Runner, options Options) *Server {
-	s := &Server{secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+	s := &Server{memory: data.Budget(), secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
 	s.db = table.Open(data, runner, table.Options{
 		Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
 	})

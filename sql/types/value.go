@@ -179,6 +179,19 @@ func Identical(a, b Value) bool {
 	}
 }
 
+// Memory returns what v points to: a string's bytes, or the items of an array or a record.
+func (v Value) Memory() (bytes string, items []Value) {
+	switch v.kind {
+	case kindString:
+		return v.Str(), nil
+	case kindArray:
+		return "", v.Array().Values
+	case kindRecord:
+		return "", v.Record().Values
+	}
+	return "", nil
+}
+
 // Size estimates the bytes of memory that holding v takes.
 func (v Value) Size() int {
 	if v.ptr == nil {

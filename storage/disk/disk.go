@@ -20,14 +20,17 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
 )
 
 const (
+	// A small budget makes the cache and the memory tables smaller than these.
 	cacheBytes = 256 << 20
 	// Pebble keeps a few logs of this size for reuse, however empty the store.
 	memTableBytes   = 8 << 20
+	memTables       = 4
 	defaultRunBytes = 64 << 20
 )
 
@@ -41,6 +44,8 @@ type Options struct {
 	OnFailure func(error)
 	// Logger, if set, gets Pebble's errors.
 	Logger *slog.Logger
+	// Memory, or else [budget.Default], is charged for the cache and the memory tables.
+	Memory *budget.Budget
 	// These are for tests: another file system, smaller runs, and a prompter reclaimer.
 	FS           vfs.FS
 	RunBytes     int
@@ -80,6 +85,7 @@ var _ storage.Engine = (*Engine)(nil)
 func Open(path string, options Options) (*Engine, error) {
 	options.FS = cmp.Or(options.FS, vfs.Default)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	options.Memory = cmp.Or(options.Memory, budget.Default())
 	dir, isNew, err := openDirectory(options.FS, path)
 	if err != nil {
 		return nil, err
@@ -97,11 +103,14 @@ func Open(path string, options Options) (*Engine, error) {
 }
 
 func (e *Engine) pebbleOptions() *pebble.Options {
+	limit := e.options.Memory.Limit()
+	cache, memTable := min(cacheBytes, limit/8), min(memTableBytes, limit/64)
+	budget.Keep(e.options.Memory, e, cache+memTables*memTable)
 	o := &pebble.Options{
 		FS: guardedFS{e.options.FS, e}, Logger: logger{e}, ErrorIfNotExists: !e.IsNew(),
 		// Part of our format: a newer Pebble must not change it unasked.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
-		CacheSize:          cacheBytes, MemTableSize: memTableBytes, MemTableStopWritesThreshold: 4,
+		CacheSize:          int64(cache), MemTableSize: uint64(memTable), MemTableStopWritesThreshold: memTables,
 		// Each run of a build overlaps all the others, and must not stall clients.
 		L0StopWritesThreshold: 100,
 		EventListener: &pebble.EventListener{
@@ -117,6 +126,9 @@ func (e *Engine) pebbleOptions() *pebble.Options {
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	return o
 }
+
+// SetTracker implements [storage.Engine]. No row is stored in memory.
+func (e *Engine) SetTracker(*budget.Tracker) {}
 
 // IsNew reports whether Open created the directory, and Complete is yet to be
 // called. Until then nothing is durable: Close or a crash discards the contents,

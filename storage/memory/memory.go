@@ -8,21 +8,32 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/storage/internal/spacemap"
 )
 
 type engine struct {
 	current snapshot
+	tracker *budget.Tracker
 }
 
 // mergers keeps their scratch between commits. An idle fork holds none.
 var mergers = sync.Pool{New: func() any { return new(merger) }}
 
+// A bulk load is merged so many writes at a time, which bounds the scratch, and what
+// is larger than maxPooledBytes stays out of the pool.
+const (
+	mergedWrites   = 16 << 10
+	maxPooledBytes = 16 << 20
+)
+
 // New returns an empty engine.
 func New() storage.Engine {
-	return &engine{snapshot{new(spacemap.Map[tree])}}
+	return &engine{snapshot{new(spacemap.Map[tree])}, new(budget.Tracker)}
 }
+
+func (e *engine) SetTracker(t *budget.Tracker) { e.tracker = t }
 
 func (e *engine) Snapshot() storage.Snapshot { return e.current }
 
@@ -43,7 +54,8 @@ func (e *engine) Apply(batch storage.Batch) error {
 			trees[i] = spaces.Get(change.Space)
 		}
 		m := mergers.Get().(*merger)
-		if m.writes = slices.AppendSeq(m.writes, change.Writes); len(m.writes) >= parallelWrites && i+1 < len(batch) {
+		m.tracker, m.writes = e.tracker, slices.AppendSeq(m.writes, change.Writes)
+		if len(m.writes) >= parallelWrites && i+1 < len(batch) {
 			merging.Go(func() { m.finish(&trees[i]) })
 		} else {
 			m.finish(&trees[i])
@@ -59,18 +71,22 @@ func (e *engine) Apply(batch storage.Batch) error {
 
 // finish makes the merger's own writes, and gives it back to the pool.
 func (m *merger) finish(t *tree) {
-	*t = m.apply(*t, m.writes)
-	m.writes = slices.Delete(m.writes, 0, len(m.writes))
-	mergers.Put(m)
+	for writes := range slices.Chunk(m.writes, mergedWrites) {
+		*t = m.apply(*t, writes)
+	}
+	m.tracker, m.writes = nil, slices.Delete(m.writes, 0, len(m.writes))
+	if cap(m.draft.body) <= maxPooledBytes && cap(m.writes) <= 4*mergedWrites {
+		mergers.Put(m)
+	}
 }
 
 func (e *engine) RunBytes() int          { return math.MaxInt }
 func (e *engine) Sync() error            { return nil }
 func (e *engine) Close() error           { return nil }
-func (e *engine) Stage() storage.Staging { return new(staging) }
+func (e *engine) Stage() storage.Staging { return &staging{merger: merger{tracker: e.tracker}} }
 
 func (e *engine) Fork(from storage.Snapshot) (storage.Engine, error) {
-	return &engine{from.(snapshot)}, nil
+	return &engine{from.(snapshot), e.tracker}, nil
 }
 
 // snapshot is an immutable state.

@@ -3,6 +3,7 @@ package memory
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -21,12 +22,14 @@ type part struct {
 	node
 }
 
-// merger makes new trees from old ones and sorted writes. Its fields are scratch.
+// merger makes new trees from old ones and sorted writes. It has each new leaf
+// tracked, and its other fields are scratch.
 type merger struct {
-	draft  draft
-	parts  []part
-	writes []storage.Write
-	grown  int
+	tracker *budget.Tracker
+	draft   draft
+	parts   []part
+	writes  []storage.Write
+	grown   int
 }
 
 // apply returns t with the writes made, which are in ascending order.
@@ -168,6 +171,8 @@ func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
 // addLeaf adds a part for a leaf. If it follows another, its bound is the shortest
 // key that tells them apart.
 func (m *merger) addLeaf(leaf page, follows bool) {
+	// A leaf also stands for its share of the branches, and for the allocator's rounding.
+	m.tracker.Track(string(leaf), len(leaf)/12+48)
 	var bound string
 	if follows {
 		before := m.parts[len(m.parts)-1].page

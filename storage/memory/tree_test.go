@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -18,7 +19,7 @@ func TestTreeMatchesAMap(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		universe := min(20_000, 20_000_000/(prefix+1))
 		key := func() string { return strings.Repeat("k", prefix) + strconv.Itoa(random.IntN(universe)) }
-		var m merger
+		m := merger{tracker: new(budget.Tracker)}
 		var got, earlier tree
 		want, wantEarlier := map[string]string{}, map[string]string{}
 		for round := range 40 {

@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -47,10 +48,16 @@ func checkOutputs(count int) {
 	}
 }
 
+// A large plan is charged to the server's memory while it is bound.
+const bytesPerExpression, chargeEvery = 200, 4096
+
 // weigh counts expressions that the plan will hold, and looks for a cancellation.
 func (b *binder) weigh(expressions int) {
 	b.weight += expressions
 	atMost(b.weight, maxWeight, "expressions")
+	if b.weight/chargeEvery != (b.weight-expressions)/chargeEvery {
+		pgerr.Check(fn.Keep(b.env, b, b.weight*bytesPerExpression))
+	}
 	pgerr.Check(b.env.Interrupted())
 }
 

@@ -36,21 +36,29 @@ func widen(bytes int, v types.Value) int {
 	return bytes
 }
 
-// account counts the bytes that one holder of rows has against the quota.
-type account struct{ bytes int }
+// account counts the bytes of one holder of rows: those against DSQL's quota, and
+// the real ones against the server's budget.
+type account struct{ bytes, realBytes int }
 
-// add counts more bytes, and raises the quota's error past it.
-func (a *account) add(r *run, bytes int) {
-	a.bytes += bytes
-	if r.held += bytes; r.held > r.reserved+reserveStep {
+// add counts an item of so many bytes by the quota, and raises an error past the
+// quota or the budget. Its real size is a guess: pointers and spare room triple that
+// of a small item.
+func (a *account) add(r *run, bytes int) { a.addReal(r, bytes, bytes+min(2*bytes, 128)) }
+
+func (a *account) addReal(r *run, bytes, realBytes int) {
+	a.bytes, r.held = a.bytes+bytes, r.held+bytes
+	a.realBytes, r.realBytes = a.realBytes+realBytes, r.realBytes+realBytes
+	pgerr.Check(r.env.Hold(realBytes))
+	if r.held > r.reserved+reserveStep {
 		r.reserve()
 	}
 }
 
 // release gives back all that was added.
 func (a *account) release(r *run) {
-	r.held -= a.bytes
-	a.bytes = 0
+	r.held, r.realBytes = r.held-a.bytes, r.realBytes-a.realBytes
+	_ = r.env.Hold(-a.realBytes) // giving back cannot fail
+	*a = account{}
 	if spare := r.reserved - r.held; spare > reserveStep {
 		r.unreserve(spare)
 	}
@@ -99,6 +107,9 @@ func (a *allowance) Reserve(bytes int) error {
 // buffer is not copied as it grows.
 const chunkRows = 256
 
+// sortOverhead is the real memory that sorting or hashing adds to a row.
+const sortOverhead = 24
+
 // buffer holds rows of one width.
 type buffer struct {
 	account
@@ -118,7 +129,7 @@ func (b *buffer) push(r *run, row []types.Value) {
 	for _, v := range row {
 		size += sizeOf(v)
 	}
-	b.add(r, size)
+	b.addReal(r, size, size+len(row)*valueOverhead+sortOverhead)
 }
 
 func (b *buffer) row(i int) []types.Value {

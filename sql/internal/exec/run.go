@@ -34,6 +34,7 @@ type run struct {
 
 	ticks          uint32
 	held, reserved int
+	realBytes      int
 }
 
 // shape says how much of each kind of state a run needs.
@@ -52,6 +53,7 @@ func (r *run) fit(s shape) {
 // finish gives back the run's memory, and the run itself.
 func (r *run) finish() {
 	r.unreserve(r.reserved)
+	_ = r.env.Hold(-r.realBytes) // giving back cannot fail
 	clear(r.frame)
 	clear(r.states)
 	for _, c := range r.cursors {
@@ -125,13 +127,10 @@ func (r *run) tick() {
 
 func (r *run) poll() { pgerr.Check(r.env.Interrupted()) }
 
-// smallValue is the size up to which all the values of a frame add up to little.
-const smallValue = 128
-
 // computed takes the outcome of a function or a cast.
 func (r *run) computed(v types.Value, err error) types.Value {
 	pgerr.Check(err)
-	if v.Size() > smallValue {
+	if v.Size() > fn.SmallValue {
 		pgerr.Check(r.env.Computed(v))
 	}
 	r.tick()

@@ -34,9 +34,6 @@ func CompileExpr(e plan.Expr) (eval func(*fn.Env, []types.Value) (types.Value, e
 			r.fit(shape)
 		}
 		r.env = env
-		if env.Trusted && env.Meter != nil {
-			*env.Meter = fn.Meter{} // a job grows by its entries, so each row is metered alone
-		}
 		for _, id := range columns {
 			r.frame[id] = types.Null
 			if int(id) <= len(row) {

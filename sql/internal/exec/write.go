@@ -170,6 +170,7 @@ func (c *compiler) lock(n *plan.Lock, next step) step {
 				r.writer(row.Table).Lock(key.Str(), intent)
 			}
 		}
+		pgerr.Check(r.txn.Store.Reserve())
 		return next(r)
 	})
 }

@@ -2,67 +2,127 @@ package fn
 
 import (
 	"context"
-	"runtime"
-	"runtime/metrics"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 const (
-	// maxGrowth is how far the heap may grow under a statement that computes values.
-	maxGrowth = 768 << 20
-	// meterStep is how many bytes a statement computes between looks at the heap.
-	meterStep = 32 << 20
+	// maxComputed bounds the computed values that one statement keeps, however large
+	// the server's budget is.
+	maxComputed = 768 << 20
+	// SmallValue is the size up to which a value is not worth metering.
+	SmallValue = 128
 )
 
 var errOutOfMemory = pgerr.New(pgerrcode.OutOfMemory, "out of memory").
-	WithDetail("Values computed since the statement began take more than %d MiB.", maxGrowth>>20)
+	WithDetail("Values computed since the statement began take more than %d MiB.", maxComputed>>20).
+	WithHint("This limit on one statement holds whatever --max-memory is.")
 
-// Meter bounds the computed values that a statement keeps. Each is bounded, and
-// so are the rows that it holds, but a value may also stay alive as a constant,
-// an operand, an aggregate's state or the whole of a substring. Only the collector
-// knows which do, so a statement that computes much asks it. Statements that run
-// together see each other's growth, and so share the bound.
+// Meter charges one statement's memory to the server's budget. Rows that the
+// statement holds are reserved. A computed value may also stay alive as a constant,
+// an operand, an aggregate's state or the whole of a substring. Only the garbage
+// collector knows which do, so those are tracked.
 type Meter struct {
-	unchecked int
-	// ceiling is 0 until the first look.
-	ceiling uint64
+	budget.Account
+	// Unlimited lifts the bound on one statement, but not the budget.
+	Unlimited bool
+	// Made sums the sizes of the values that the statement has computed, kept or not.
+	Made int
+	// expected is reserved for the value that a function is making.
+	expected int
+	// own tracks the values that this statement has added to the budget, if any.
+	own *budget.Tracker
 }
 
-// Computed notes a value that the statement has made. It fails if the statement
-// keeps too many, or has been cancelled.
+// Reset gives the statement's memory back.
+func (m *Meter) Reset() {
+	m.Release()
+	m.Made, m.expected, m.own = 0, 0, nil
+}
+
+// Hold reserves bytes for the statement or, if they are negative, gives them back.
+func (e *Env) Hold(bytes int) error {
+	if e.Meter == nil {
+		return nil
+	}
+	return e.Meter.Add(bytes)
+}
+
+// Expect is for a function whose result can be far larger than its arguments. It
+// reserves so many bytes until the result is computed, so that many statements
+// cannot all allocate theirs at once.
+func (e *Env) Expect(bytes int) error {
+	if e == nil || e.Meter == nil || bytes <= SmallValue {
+		return nil
+	}
+	e.Meter.expected += bytes
+	return e.Meter.Add(bytes)
+}
+
+// Keep charges so many bytes in all for as long as their owner lives, which may be
+// longer than the statement runs.
+func Keep[T any](e *Env, owner *T, bytes int) error {
+	if e.Meter == nil {
+		return nil
+	}
+	budget.Keep(e.Meter.Budget, owner, bytes)
+	return e.Meter.Budget.Check(bytes)
+}
+
+// Computed notes a value that the statement has made. It fails if there is no room
+// for the value, or if the statement has been cancelled.
 func (e *Env) Computed(v types.Value) error {
-	if m := e.Meter; m != nil {
-		if m.unchecked += v.Size(); m.unchecked >= meterStep && m.exceeded() {
-			return errOutOfMemory
+	if e.Meter != nil && v.Size() > SmallValue {
+		if err := e.Meter.add(v); err != nil {
+			return err
 		}
 	}
 	return e.Interrupted()
 }
 
-func (m *Meter) exceeded() bool {
-	const live, allocated = "/gc/heap/live:bytes", "/memory/classes/heap/objects:bytes"
-	if m.unchecked = 0; m.ceiling == 0 {
-		// What was live at the last collection may be the values of a statement that has ended.
-		if heapBytes(live) > maxGrowth/4 {
-			runtime.GC()
+func (m *Meter) add(v types.Value) error {
+	m.Made += v.Size()
+	isNew := m.track(v)
+	_ = m.Add(-m.expected) // Giving back never fails.
+	m.expected = 0
+	if !isNew {
+		return nil
+	}
+	if m.own.Bytes() > maxComputed && !m.Unlimited {
+		m.own.Collect()
+		if m.own.Bytes() > maxComputed-maxComputed/16 {
+			return errOutOfMemory
 		}
-		m.ceiling = heapBytes(live) + maxGrowth
 	}
-	if heapBytes(allocated) <= m.ceiling {
-		return false
-	}
-	runtime.GC()
-	return heapBytes(live) > m.ceiling
+	return m.Budget.Check(m.Held() + v.Size())
 }
 
-func heapBytes(metric string) uint64 {
-	sample := []metrics.Sample{{Name: metric}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+// track reports whether a value has any memory that the budget did not know of.
+func (m *Meter) track(v types.Value) bool {
+	memory, items := v.Memory()
+	if items != nil {
+		memory = budget.Bytes(items)
+	}
+	isNew := m.Budget.Track(memory, 0)
+	if isNew {
+		if m.own == nil {
+			m.own = new(budget.Tracker)
+		}
+		m.own.Track(memory, 0)
+	}
+	if v.Size()-len(memory) <= SmallValue {
+		return isNew
+	}
+	for _, item := range items {
+		if m.track(item) {
+			isNew = true
+		}
+	}
+	return isNew
 }
 
 // Interrupted returns the cause of the statement's cancellation, or nil. Every

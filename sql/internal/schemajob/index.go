@@ -46,18 +46,9 @@ func startEnforcing(txn *catalog.Txn, job jobs.Job) error {
 	return nil
 }
 
-// backfill starts again if writers have outrun the history that the store keeps.
-func (h Host) backfill(ctx context.Context, w *jobs.Work) error {
-	for {
-		if err := h.tryBackfill(ctx, w); !catalog.IsConflict(err) {
-			return err
-		}
-	}
-}
-
-// tryBackfill's transaction uses no schema, so that other DDL does not restart it.
+// backfill's transaction uses no schema, so that other DDL does not restart it.
 // Only the index's own end matters, and that is checked at the commit.
-func (h Host) tryBackfill(ctx context.Context, w *jobs.Work) error {
+func (h Host) backfill(ctx context.Context, w *jobs.Work) error {
 	txn := table.Begin(w.DB, h.Tables)
 	defer txn.Rollback()
 	x := indexOf(txn.Catalog(), w.Job)

@@ -42,22 +42,11 @@ type Host struct {
 func (h Host) Kinds() map[jobs.Type]jobs.Kind {
 	return map[jobs.Type]jobs.Kind{
 		IndexBuild: {
-			Start: startEnforcing, Backfill: plainly(h.backfill), Validate: plainly(validateIndex),
+			Start: startEnforcing, Backfill: h.backfill, Validate: validateIndex,
 			Activate: activateIndex, Moot: indexGone,
 		},
 		Drop:               {Activate: h.free},
-		ValidateConstraint: {Validate: plainly(h.validateConstraint), Activate: activateConstraint, Moot: constraintGone},
-	}
-}
-
-// plainly makes a phase's SQL error read well as a job's details.
-func plainly(phase func(context.Context, *jobs.Work) error) func(context.Context, *jobs.Work) error {
-	return func(ctx context.Context, w *jobs.Work) error {
-		err := phase(ctx, w)
-		if e, ok := errors.AsType[*pgerr.Error](err); ok {
-			return errors.New(e.Message)
-		}
-		return err
+		ValidateConstraint: {Validate: h.validateConstraint, Activate: activateConstraint, Moot: constraintGone},
 	}
 }
 

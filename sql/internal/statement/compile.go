@@ -35,6 +35,9 @@ type Statement struct {
 	refusal error
 	// last is the program most recently compiled for it.
 	last atomic.Pointer[Program]
+	// entry is its place in the cache, or nil. The cache's lock guards lastBytes.
+	entry     *cacheEntry
+	lastBytes int
 }
 
 // IsEmpty reports whether the statement stands for a text without any.

@@ -5,6 +5,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,9 +49,7 @@ func (s *Session) Open(ctx context.Context) *Context {
 	if c == nil {
 		c = &Context{Session: s}
 		c.top, c.Env = c, fn.Env{Format: &c.format, Registry: s.DB.Registry(), Session: c, Trusted: s.Trusted}
-		if !s.Unlimited {
-			c.Env.Meter = &c.meter
-		}
+		c.Env.Meter, c.meter.Budget, c.meter.Unlimited = &c.meter, s.DB.Data.Budget(), s.Unlimited
 	}
 	c.Reset(ctx)
 	return c
@@ -58,12 +57,16 @@ func (s *Session) Open(ctx context.Context) *Context {
 
 // Reset makes the context that of the next statement.
 func (c *Context) Reset(ctx context.Context) {
-	c.Env.View, c.reserved, c.meter = nil, 0, fn.Meter{}
+	c.Env.View, c.reserved = nil, 0
+	c.meter.Reset()
 	c.Resume(ctx)
 }
 
 // Close gives the context back to its session.
-func (c *Context) Close() { c.spare = c }
+func (c *Context) Close() {
+	c.meter.Reset()
+	c.spare = c
+}
 
 // Resume lets a statement go on under another of the client's requests.
 func (c *Context) Resume(ctx context.Context) {
@@ -152,12 +155,16 @@ func (h *HeldRows) Add(row []types.Value) error {
 		size += v.Size()
 	}
 	h.Rows, h.bytes = append(h.Rows, slices.Clone(row)), h.bytes+size
-	return h.Context.Reserve(size)
+	return h.reserve(size)
+}
+
+func (h *HeldRows) reserve(bytes int) error {
+	return cmp.Or(h.Context.Reserve(bytes), h.Context.Env.Hold(bytes))
 }
 
 // Replay yields the rows, and then gives their memory back.
 func (h *HeldRows) Replay(yield RowFunc) error {
-	defer h.Context.Reserve(-h.bytes) //nolint:errcheck // Giving back never fails.
+	defer h.reserve(-h.bytes) //nolint:errcheck // Giving back never fails.
 	for _, row := range h.Rows {
 		if err := yield(row); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -85,6 +86,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	case s.Locks:
 		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
 	}
+	budget.Keep(c.DB.Data.Budget(), p, p.Bytes())
 	p.NeverWrites = !s.Writes
 	for _, access := range s.Access {
 		meta := access.Object.Header()

@@ -60,7 +60,7 @@ type Session struct {
 	Compiler Compiler
 	// Conn is nil in a job.
 	Conn Connection
-	// Trusted lifts the checks of privileges, and Unlimited the bounds on memory.
+	// Trusted lifts the checks of privileges, and Unlimited the bounds on one statement's memory.
 	Trusted, Unlimited bool
 
 	// Txn is nil before a transaction's first statement, and in a failed block.

@@ -17,12 +17,17 @@ const scansBeforeMap = 3
 // cancelEvery is how many rows a scan reads between looks at its context.
 const cancelEvery = 4096
 
+// These estimate what a childMap takes for each child and each parent, beyond their keys.
+const childOverhead, parentOverhead = 24, 64
+
 // childMap stands in for a missing index on a foreign key, so that changing many
 // parents in one transaction is not quadratic.
 type childMap struct {
 	scans int
 	// byParent maps a parent's key to rows that refer, or once referred, to it.
 	byParent map[string][]string
+	// bytes estimates the map's memory, and rows counts its keys of rows.
+	bytes, rows int
 }
 
 // add notes a child row. A map that is nil or not yet filled ignores it.
@@ -31,10 +36,19 @@ func (m *childMap) add(env *fn.Env, fk *foreignKey, key string, row []types.Valu
 		return nil
 	}
 	wanted, ok, err := fk.appendWanted(env, nil, row)
-	if ok {
-		m.byParent[string(wanted)] = append(m.byParent[string(wanted)], key)
+	if !ok || err != nil {
+		return err
 	}
-	return err
+	keys := m.byParent[string(wanted)]
+	m.byParent[string(wanted)] = append(keys, key)
+	m.rows, m.bytes = m.rows+1, m.bytes+childOverhead+len(key)
+	if keys == nil {
+		m.bytes += parentOverhead + len(wanted)
+	}
+	if m.rows%cancelEvery == 0 {
+		return fn.Keep(env, m, m.bytes)
+	}
+	return nil
 }
 
 // eachChild visits the rows that now refer to a parent row. The visitor may write.

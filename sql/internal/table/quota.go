@@ -40,7 +40,7 @@ func (t *Txn) checkWrites() error {
 	case t.usage.Bytes > maxHeld:
 		return errTransactionSize(t.usage.Bytes)
 	}
-	return nil
+	return t.Store.Reserve()
 }
 
 // mayCompress notes a written value that counts for less than its length.

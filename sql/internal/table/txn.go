@@ -82,6 +82,12 @@ func (t *Txn) Commit(env *fn.Env) error {
 	if err := t.checkSize(); err != nil {
 		return err
 	}
+	// A load runs before any client does, so it may use the room that is kept for them.
+	if !t.unlimited {
+		if err := t.Store.ReserveForCommit(); err != nil {
+			return err
+		}
+	}
 	if !t.claims.Empty() {
 		t.Store.Check(t.claims.Check)
 	}

@@ -123,6 +123,9 @@ func fill(c fn.Call, args []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
+	if err := c.Env.Expect(n * types.Null.Size()); err != nil {
+		return types.Null, err
+	}
 	return types.NewShapedArray(c.ResultType.Elem, dims, slices.Repeat(args[:1], n)), nil
 }
 

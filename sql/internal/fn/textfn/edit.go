@@ -67,21 +67,30 @@ func reverse(s string) string {
 	return string(b)
 }
 
-func repeat(_ fn.Call, a []types.Value) (types.Value, error) {
+func repeat(c fn.Call, a []types.Value) (types.Value, error) {
 	s, count := a[0].Str(), max(int(a[1].Int()), 0)
 	if len(s)*count > types.MaxValueSize {
 		return types.Null, errTooLarge
 	}
+	if err := c.Env.Expect(len(s) * count); err != nil {
+		return types.Null, err
+	}
 	return types.NewString(strings.Repeat(s, count)), nil
 }
 
-func replace(_ fn.Call, a []types.Value) (types.Value, error) {
+func replace(c fn.Call, a []types.Value) (types.Value, error) {
 	s, from, to := a[0].Str(), a[1].Str(), a[2].Str()
 	if from == "" {
 		return a[0], nil
 	}
-	if growth := len(to) - len(from); growth > 0 && len(s)+growth*strings.Count(s, from) > types.MaxValueSize {
-		return types.Null, errTooLarge
+	if growth := len(to) - len(from); growth > 0 {
+		size := len(s) + growth*strings.Count(s, from)
+		if size > types.MaxValueSize {
+			return types.Null, errTooLarge
+		}
+		if err := c.Env.Expect(size); err != nil {
+			return types.Null, err
+		}
 	}
 	return types.NewString(strings.ReplaceAll(s, from, to)), nil
 }
@@ -108,11 +117,16 @@ func translate(_ fn.Call, a []types.Value) (types.Value, error) {
 }
 
 func padding(before bool) fn.Eval {
-	return func(_ fn.Call, a []types.Value) (types.Value, error) {
+	return func(c fn.Call, a []types.Value) (types.Value, error) {
 		s, length, fill := a[0].Str(), int(a[1].Int()), optionalStr(a, 2, " ")
 		missing, step := length-utf8.RuneCountInString(s), utf8.RuneCountInString(fill)
 		if missing <= 0 || step == 0 {
 			return types.NewString(s[:inChars.offset(s, length)]), nil
+		}
+		if size := len(s) + missing/step*len(fill); size <= types.MaxValueSize {
+			if err := c.Env.Expect(size); err != nil {
+				return types.Null, err
+			}
 		}
 		var b builder
 		if !before {

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/docker/go-units"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
+)
+
+// applyMaxMemory gives the server its budget.
+func (c *config) applyMaxMemory() error {
+	c.Database.Memory = budget.Default()
+	if c.maxMemory == "" {
+		return nil
+	}
+	bytes, err := units.RAMInBytes(c.maxMemory)
+	if err != nil || bytes < 0 || bytes > 1<<50 {
+		return fmt.Errorf("--max-memory is %q, but must be a size such as 512MB or 4GB", c.maxMemory)
+	}
+	c.Database.Memory = budget.New(int(bytes))
+	limitHeap(c.Database.Memory.Limit())
+	return nil
+}
+
+// limitHeap has the garbage collector keep the heap near a budget of so many bytes.
+// Left alone, it lets the heap grow to twice what is live.
+func limitHeap(bytes int) {
+	const runtimeOverhead = 24 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(bytes + bytes/8 + runtimeOverhead))
+	}
+}

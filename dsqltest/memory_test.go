@@ -1,0 +1,134 @@
+package dsqltest_test
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dsql-local/dsql-local/dsqltest"
+)
+
+const mebibyte = 1 << 20
+
+func small(t *testing.T) *dsqltest.DB {
+	db := dsqltest.New(t, dsqltest.MaxMemory(32*mebibyte), dsqltest.JobDelay(0))
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, note text)")
+	return db
+}
+
+// insert adds a thousand rows of so many bytes.
+func insert(batch, bytes int) string {
+	return fmt.Sprintf("INSERT INTO t SELECT g, lpad(g::text, %d) FROM generate_series(%d, %d) g", bytes, batch*1000, batch*1000+999)
+}
+
+func TestTheTestsOwnMemoryDoesNotCount(t *testing.T) {
+	db := small(t)
+	own := make([]byte, 1<<30)
+	want(t, "garbage of 200 MB", try(t, db, "SELECT sum(length(repeat('a', 2000000 + g))) FROM generate_series(1, 100) g"), "ok")
+	want(t, "parts of one value", try(t, db,
+		"SELECT sum(octet_length(substr(v, g))) FROM (SELECT repeat('a', 4000000)::bytea v OFFSET 0) s, generate_series(1, 100) g"), "ok")
+	runtime.KeepAlive(own)
+}
+
+func TestWorkPastTheBudgetIsRefusedAndGivesItBack(t *testing.T) {
+	db := small(t)
+	for what, sql := range map[string]string{
+		"value":     "SELECT repeat('a', 40000000)",
+		"constants": "SELECT repeat('a', 12000000), repeat('b', 12000000), repeat('c', 12000000)",
+		"substring": "SELECT rtrim(g || repeat(' ', 5000000)) FROM generate_series(1, 10) g ORDER BY 1",
+		"array":     "SELECT ARRAY(SELECT generate_series(1, 2000000))",
+		"sort":      "SELECT g FROM generate_series(1, 2000000) g ORDER BY -g",
+		"write set": insert(0, 50_000),
+		"message":   "SELECT '" + strings.Repeat("a", 10_000_000) + "'",
+		"tree":      "SELECT 1 IN (1" + strings.Repeat(",1", 100_000) + ")",
+	} {
+		want(t, what, try(t, db, sql), pgerrcode.OutOfMemory)
+		want(t, "after the "+what, try(t, db, "SELECT length(repeat('a', 24000000))"), "ok")
+	}
+}
+
+func TestOthersGoOnBesideOpenTransactions(t *testing.T) {
+	db := small(t)
+	var open []pgx.Tx
+	for batch, err := 0, error(nil); err == nil; batch++ {
+		var tx pgx.Tx
+		tx, err = db.Pool().Begin(t.Context())
+		if err != nil || batch > 20 {
+			t.Fatalf("transaction %d: %v", batch, err)
+		}
+		open = append(open, tx)
+		_, err = tx.Exec(t.Context(), insert(batch, 5000))
+	}
+	want(t, "a small write", try(t, db, "INSERT INTO t VALUES (-1)"), "ok")
+	for _, tx := range open {
+		_ = tx.Rollback(t.Context())
+	}
+	want(t, "a large write", try(t, db, insert(0, 5000)), "ok")
+}
+
+func TestAFullDatabaseCanBeReadAndEmptied(t *testing.T) {
+	t.Parallel()
+	db := small(t)
+	batches := 0
+	for try(t, db, insert(batches, 500)) == "ok" && batches < 100 {
+		batches++
+	}
+	if batches < 45 || batches > 60 {
+		t.Errorf("32 MiB held %d thousand rows of 500 bytes", batches)
+	}
+	want(t, "rows", column(t, db, "SELECT count(*) / 1000 FROM t"), fmt.Sprint(batches))
+	job := db.RunJob(t, db.Submit(t, "CREATE INDEX ASYNC by_note ON t (note)"), dsqltest.PhaseDone)
+	if job.Status != dsqltest.StatusFailed || !strings.Contains(job.Details, "--max-memory") {
+		t.Errorf("an index that cannot fit ended as %+v", job)
+	}
+	db.Exec(t, "DROP INDEX by_note")
+	// A fork shares the rows, which count once, and for as long as either has them.
+	t.Run("fork", func(t *testing.T) {
+		want(t, "a delete in a fork", try(t, db.Fork(t), "DELETE FROM t WHERE id < 1000"), "ok")
+	})
+	for batch := range 10 {
+		db.Exec(t, "DELETE FROM t WHERE id < $1", batch*1000)
+	}
+	want(t, "a write after deletes", try(t, db, insert(0, 500)), "ok")
+}
+
+func TestPlansDoNotFillTheBudget(t *testing.T) {
+	db := small(t)
+	conn, err := pgx.Connect(t.Context(), db.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	for _, bytes := range []int{200_000, 3_000_000} {
+		for i := range 50_000_000 / bytes {
+			sql := fmt.Sprintf("SELECT id AS c%d FROM t WHERE note = repeat('a', %d)", i, bytes)
+			if err := conn.PgConn().Exec(t.Context(), sql).Close(); err != nil {
+				t.Fatalf("%s: %v", sql, err)
+			}
+		}
+	}
+}
+
+func TestBuildsTakeTurnsAndSortInRuns(t *testing.T) {
+	db := small(t)
+	for batch := range 40 {
+		db.Exec(t, insert(batch, 12))
+	}
+	db.PauseJobs(t)
+	for i := range 6 {
+		db.Submit(t, fmt.Sprintf("CREATE INDEX ASYNC i%d ON t (reverse(note))", i))
+	}
+	// Two builds fill the builds' memory, but one that is paused holds none.
+	for _, job := range db.Jobs(t)[:3] {
+		db.RunJob(t, job.ID, dsqltest.PhaseBackfill)
+	}
+	db.ResumeJobs(t)
+	for i, job := range db.Jobs(t) {
+		want(t, "status", string(db.RunJob(t, job.ID, dsqltest.PhaseDone).Status), "completed")
+		want(t, "mismatches", fmt.Sprint(db.CheckIndex(t, fmt.Sprint("i", i))), "[]")
+	}
+}

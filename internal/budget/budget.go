@@ -1,0 +1,125 @@
+// Package budget keeps one count of the memory that a server's work takes, and
+// refuses work that would pass a limit. It never reads the size of the heap, so
+// what else the process allocates does not count.
+//
+// Memory is counted in two ways. What has one owner and a clear end, such as a sort
+// or a write set, is reserved in an [Account] and given back. What is shared, such
+// as stored rows, plans and computed values, is handed to the [Tracker], and counts
+// until the garbage collector has freed it.
+package budget
+
+import (
+	"sync/atomic"
+
+	"github.com/jackc/pgerrcode"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+)
+
+// MinLimit is the least limit that leaves a server room to work.
+const MinLimit = 16 << 20
+
+// Budget is a limit on memory, and the count against it. It is safe for concurrent use.
+//
+// Work stops short of the limit by its kind, so that whoever fills the budget leaves
+// room for the others. Large work may take seven eighths. Small commits may add rows
+// up to fifteen sixteenths. The rest is for small statements, which can then still
+// read and delete.
+type Budget struct {
+	Tracker
+	limit    int
+	reserved atomic.Int64
+	// building is the part of reserved that builds hold, and turns hands it out.
+	building atomic.Int64
+	turns    *semaphore.Weighted
+}
+
+// New returns a budget of so many bytes.
+func New(limit int) *Budget {
+	b := &Budget{limit: limit}
+	b.turns = semaphore.NewWeighted(int64(2 * b.MaxTurn()))
+	return b
+}
+
+// Limit returns the size of the budget, in bytes.
+func (b *Budget) Limit() int { return b.limit }
+
+// Check fails if the count leaves no room for work that holds so many bytes. Those
+// bytes have been counted already.
+func (b *Budget) Check(held int) error {
+	if held <= min(b.limit/16, 4<<20) {
+		return b.checkUnder(b.limit)
+	}
+	return b.checkUnder(b.largeCeiling())
+}
+
+// CheckGrowth fails if the count leaves no room for more stored data.
+func (b *Budget) CheckGrowth() error { return b.checkUnder(b.limit - b.limit/16) }
+
+func (b *Budget) largeCeiling() int { return b.limit - b.limit/8 }
+
+func (b *Budget) checkUnder(ceiling int) error {
+	if b.isUnder(ceiling) {
+		return nil
+	}
+	return b.shortage()
+}
+
+// isUnder reports whether the count is below a ceiling, if need be once the garbage
+// is collected.
+func (b *Budget) isUnder(ceiling int) bool {
+	reserved := int(b.reserved.Load())
+	if reserved+b.Bytes() <= ceiling {
+		return true
+	}
+	if reserved > ceiling {
+		return false
+	}
+	b.Collect()
+	// A collection must win some room, or the next one would follow at once.
+	return int(b.reserved.Load())+b.Bytes() <= ceiling-b.limit/64
+}
+
+func (b *Budget) shortage() *pgerr.Error {
+	return pgerr.New(pgerrcode.OutOfMemory, "out of memory").
+		WithDetail("The server's budget is %d MiB. Stored rows, plans and values take %d MiB, and running work asks for %d MiB.",
+			b.limit>>20, b.Bytes()>>20, b.reserved.Load()>>20).
+		WithHint("Raise --max-memory (MaxMemory in dsqltest), end open transactions, or keep the data in a --data-dir.")
+}
+
+// IsShortage reports whether err says that memory has run out.
+func IsShortage(err error) bool { return pgerr.Is(err, pgerrcode.OutOfMemory) }
+
+// accountStep is how much an account reserves at a time. It holds up to one step
+// unreserved, so small work never touches the shared count.
+const accountStep = 32 << 10
+
+// Account is the memory that one piece of work has reserved. One goroutine uses it
+// at a time, and must release it.
+type Account struct {
+	Budget         *Budget
+	held, reserved int
+}
+
+// Held returns how many bytes the work holds.
+func (a *Account) Held() int { return a.held }
+
+// Add counts more bytes, or fewer. Bytes that are refused are counted all the same,
+// until they are given back. Giving back never fails.
+func (a *Account) Add(bytes int) error {
+	a.held += bytes
+	more := a.held/accountStep*accountStep - a.reserved
+	if more == 0 {
+		return nil
+	}
+	a.reserved += more
+	a.Budget.reserved.Add(int64(more))
+	if more < 0 {
+		return nil
+	}
+	return a.Budget.Check(a.held)
+}
+
+// Release gives back all that the work holds.
+func (a *Account) Release() { _ = a.Add(-a.held) }

@@ -1,0 +1,28 @@
+package budget
+
+import (
+	"math"
+	"runtime"
+	"syscall"
+)
+
+// processLimit returns how much heap ulimit -d and ulimit -v leave room for. Both
+// count the stack of each thread. The second also counts the addresses that Go's
+// runtime sets aside, and those that the C library does for each thread.
+func processLimit() uint64 {
+	const stack, cHeap, goReserve, program = 8 << 20, 64 << 20, 1 << 30, 96 << 20
+	threads := uint64(runtime.GOMAXPROCS(0)) + 6
+	return min(
+		roomUnder(syscall.RLIMIT_DATA, program+threads*stack),
+		roomUnder(syscall.RLIMIT_AS, program+goReserve+threads*(stack+cHeap)),
+	)
+}
+
+func roomUnder(resource int, taken uint64) uint64 {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(resource, &limit) != nil {
+		return math.MaxUint64
+	}
+	// With many cores, most of those threads never start.
+	return limit.Cur - min(taken, limit.Cur/4*3)
+}
