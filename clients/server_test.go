@@ -44,7 +44,13 @@ func buildAndRun(m *testing.M) error {
 // builds stay unfinished unless they are waited for.
 func startServer(t *testing.T, setup ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), binary, "--listen", "127.0.0.1:0", "--job-delay", "1h", "--log-level", "error")
+	return startServerWith(t, nil, setup...)
+}
+
+func startServerWith(t *testing.T, flags []string, setup ...string) string {
+	t.Helper()
+	flags = append([]string{"--listen", "127.0.0.1:0", "--job-delay", "1h", "--log-level", "error"}, flags...)
+	cmd := exec.CommandContext(t.Context(), binary, flags...)
 	cmd.Stderr = t.Output()
 	stdout, err := cmd.StdoutPipe()
 	check(t, err)

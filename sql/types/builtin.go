@@ -64,6 +64,8 @@ var (
 	Oid           = define(26, 1028, "oid", "oid", CategoryNumeric, 4, oidCodec{}).preferred()
 	Xid           = define(28, 1011, "xid", "xid", CategoryUser, 4, oidCodec{name: "xid"})
 	Xid8          = define(5069, 271, "xid8", "xid8", CategoryUser, 8, xid8Codec{})
+	PgSnapshot = define(5038, 5039, "pg_snapshot", "pg_snapshot", CategoryUser, -1, snapshotCodec{})
+	TxidSnapshot = define(2970, 2949, "txid_snapshot", "txid_snapshot", CategoryUser, -1, snapshotCodec{})
 	Cid           = define(29, 1012, "cid", "cid", CategoryUser, 4, oidCodec{name: "cid"})
 	Tid           = define(27, 1010, "tid", "tid", CategoryUser, 6, tidCodec{})
 	LSN           = define(3220, 3221, "pg_lsn", "pg_lsn", CategoryUser, 8, lsnCodec{})

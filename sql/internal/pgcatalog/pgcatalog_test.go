@@ -37,6 +37,8 @@ const relations = `
 	FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
 	WHERE relkind IN ('r', 'v') AND relpersistence = 'p' ORDER BY nspname DESC, relname`
 
+const indexes = `SELECT relname FROM pg_class WHERE relkind = 'i' AND relnamespace = 'pg_catalog'::regnamespace ORDER BY 1`
+
 // The parameters that a role may not examine hold paths of the server's machine.
 const (
 	listExaminable = `SET ROLE pg_checkpoint; CREATE TEMP TABLE examinable AS SELECT name FROM pg_settings; RESET ROLE`
@@ -65,7 +67,7 @@ func TestRecordingsAreCurrent(t *testing.T) {
 	if _, err := conn.Exec(t.Context(), listExaminable); err != nil {
 		t.Fatal(err)
 	}
-	queries := map[string]string{"functions": functions, "relations": relations, "parameters": parameters}
+	queries := map[string]string{"functions": functions, "relations": relations, "indexes": indexes, "parameters": parameters}
 	for name, condition := range wholeCatalogs {
 		var columns string
 		err := conn.QueryRow(t.Context(), `

@@ -50,3 +50,8 @@ func (r Relation) Columns() (columns []types.Field) {
 	}
 	return columns
 }
+
+// IsIndex reports whether one of PostgreSQL's catalogs has an index of that name. Ours have none.
+func IsIndex(name string) bool {
+	return strings.HasPrefix(name, "pg_") && slices.ContainsFunc(Rows("indexes"), func(row []string) bool { return row[0] == name })
+}

@@ -64,9 +64,12 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	if err := rules.CheckType(name.Name); err != nil {
 		return catalog.TypeRef{}, err
 	}
-	for _, element := range []string{name.Name, strings.TrimPrefix(name.Name, "_")} {
-		_, isSystemRow := FindRelation(env, Name{name.Schema, element}).(*fn.SystemTable)
-		if _, found := FindType(env, Name{name.Schema, element}); found || isSystemRow {
+	element := Name{name.Schema, strings.TrimPrefix(name.Name, "_")}
+	if ref, ok := FindType(env, element); ok && (ref.Domain != 0 || ref.Type().ArrayOf() != nil) {
+		return arrayOf(ref)
+	}
+	for _, relation := range []Name{name, element} {
+		if _, ok := FindRelation(env, relation).(*fn.SystemTable); ok {
 			return catalog.TypeRef{}, pgerr.NotImplemented("the type %s", name)
 		}
 	}
@@ -177,7 +180,6 @@ func BaseType(ref catalog.TypeRef) *types.Type {
 }
 
 // IsDomainArray reports whether ref is an array whose elements are of its Domain.
-// Such a type has no oid of its own, and goes by that of its base type's array.
 func IsDomainArray(c *catalog.Catalog, ref catalog.TypeRef) bool {
 	d := catalog.Get[*catalog.Domain](c, ref.Domain)
 	return d != nil && ref.Base != 0 && ref.Base != d.Type.Base
@@ -248,15 +250,25 @@ func Columns(o catalog.Object) []catalog.Column {
 	return nil
 }
 
+// arrayBit marks the oid of the array type of a domain or of a row type. The rest
+// is the element type's oid.
+const arrayBit catalog.OID = 1 << 30
+
+// ArrayTypeID returns the oid in pg_type of the arrays of a user's type. Their values
+// go by the oid of the base type's array.
+func ArrayTypeID(element catalog.OID) catalog.OID { return element | arrayBit }
+
 // TypeID returns ref's oid in pg_type.
 func TypeID(c *catalog.Catalog, ref catalog.TypeRef) catalog.OID {
-	if IsDomainArray(c, ref) {
-		return ref.Base
+	switch {
+	case IsDomainArray(c, ref):
+		return ArrayTypeID(ref.Domain)
+	case ref.Domain != 0 || ref.RowOf == 0:
+		return cmp.Or(ref.Domain, ref.Base)
+	case ref.Type().Elem != nil:
+		return ArrayTypeID(rowTypeID(c.Object(ref.RowOf)))
 	}
-	if ref.Domain == 0 && ref.RowOf != 0 {
-		return ValueType(c, ref).OID
-	}
-	return cmp.Or(ref.Domain, ref.Base)
+	return ValueType(c, ref).OID
 }
 
 // KnownTypeByID is to TypeByID as KnownType is to Type.
@@ -271,6 +283,14 @@ func KnownTypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
 func TypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
 	if t := types.ByOID(id); t != nil {
 		return catalog.TypeOf(t, types.NoTypmod), true
+	}
+	if id&arrayBit != 0 && id&^arrayBit >= catalog.FirstUserID {
+		element, ok := TypeByID(c, id&^arrayBit)
+		if !ok {
+			return element, false
+		}
+		array, err := arrayOf(element)
+		return array, err == nil
 	}
 	if d := catalog.Get[*catalog.Domain](c, id); d != nil {
 		return declaredBy(d)

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -29,7 +30,7 @@ func (c *Context) firstLacking(s *plan.Statement) catalog.Object {
 			return a.Object
 		}
 		if t, ok := a.Object.(*catalog.Table); ok && s.Writes && a.Privileges&(catalog.Insert|catalog.Update) != 0 {
-			if f := forbiddenCheck(cat, c.Env.User, t); f != nil {
+			if f := forbiddenFunction(cat, c.Env.User, t, a); f != nil {
 				return f
 			}
 		}
@@ -64,17 +65,46 @@ func permitsColumns(cat *catalog.Catalog, role catalog.OID, a plan.Access, privi
 	return some
 }
 
-// forbiddenCheck returns a function that a CHECK constraint calls and the role may not.
-func forbiddenCheck(cat *catalog.Catalog, role catalog.OID, t *catalog.Table) *catalog.Function {
-	for _, k := range t.Constraints {
-		if k.Check == nil {
-			continue
-		}
-		for _, ref := range k.Check.Uses {
-			if f := catalog.Get[*catalog.Function](cat, ref.ID); f != nil && !cat.Holds(role, f, 0, catalog.Execute) {
-				return f
-			}
+// forbiddenFunction returns a function that a write of t calls and the role may not.
+func forbiddenFunction(cat *catalog.Catalog, role catalog.OID, t *catalog.Table, write plan.Access) *catalog.Function {
+	for _, ref := range usedByWrite(cat, t, write) {
+		if f := catalog.Get[*catalog.Function](cat, ref.ID); f != nil && !cat.Holds(role, f, 0, catalog.Execute) {
+			return f
 		}
 	}
 	return nil
+}
+
+// usedByWrite lists what a table's checks, indexes, generated columns and domains
+// refer to. An UPDATE meets all the checks, and of the rest only what it changes.
+func usedByWrite(cat *catalog.Catalog, t *catalog.Table, write plan.Access) (refs []catalog.Ref) {
+	isWritten := func(ref catalog.Ref) bool {
+		return write.Privileges&catalog.Insert != 0 || ref.ID == t.ID && write.Columns[ref.Column-1]&catalog.Update != 0
+	}
+	addIfWritten := func(uses []catalog.Ref) {
+		if slices.ContainsFunc(uses, isWritten) {
+			refs = append(refs, uses...)
+		}
+	}
+	addChecks := func(constraints []catalog.Constraint) {
+		for _, k := range constraints {
+			if k.Check != nil {
+				refs = append(refs, k.Check.Uses...)
+			}
+		}
+	}
+	addChecks(t.Constraints)
+	for _, x := range cat.Indexes(t.ID) {
+		addIfWritten(x.Dependencies())
+	}
+	for i, column := range t.Columns {
+		if column.Generated != nil {
+			addIfWritten(column.Generated.Uses)
+		}
+		d := catalog.Get[*catalog.Domain](cat, column.Type.Domain)
+		for ; d != nil && isWritten(catalog.Ref{ID: t.ID, Column: i + 1}); d = catalog.Get[*catalog.Domain](cat, d.Type.Domain) {
+			addChecks(d.Checks)
+		}
+	}
+	return refs
 }

@@ -104,7 +104,7 @@ func attributeRow(cat *catalog.Catalog, o catalog.Object, number int, c catalog.
 	row.Attnotnull, row.Atthasdef = c.NotNull, c.Default != nil || c.Generated != nil
 	row.Attidentity, row.Attgenerated = char(c.Identity), choose[char](c.Generated != nil, "s", "")
 	row.Attacl = aclItems(cat, o.Header().Grants, number)
-	if _, isSystem := o.(*fn.SystemTable); isSystem && row.Attcollation != 0 {
+	if system, ok := o.(*fn.SystemTable); ok && !system.IsView && row.Attcollation != 0 {
 		row.Attcollation = cCollationID
 	}
 	if _, stored := o.(*catalog.Table); stored && layout.Storage == "x" && t != types.Bytea {

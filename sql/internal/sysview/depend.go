@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 )
 
 func registerDependencies(r *fn.Registry) {
@@ -115,13 +116,21 @@ func (d *dependencies) addObject(o catalog.Object) {
 		d.addOnTable(self, o.Table, o.Dependencies())
 	case *catalog.Sequence:
 		d.add(self, choose(isIdentity(d.cat, o), internal, automatic), o.OwnedBy)
+	case *catalog.Domain:
+		d.addArrayType(o.ID)
+		d.add(self, normal, narrowest(o.Dependencies())...)
 	default:
 		d.add(self, normal, narrowest(o.Dependencies())...)
 	}
 }
 
+func (d *dependencies) addArrayType(element oid) {
+	d.link(address{pgTypeID, resolve.ArrayTypeID(element), 0}, address{pgTypeID, element, 0}, internal)
+}
+
 func (d *dependencies) addRelation(o catalog.Object, rowType oid) {
 	d.link(address{pgTypeID, rowType, 0}, addressOf(o, 0), internal)
+	d.addArrayType(rowType)
 	for number, c := range liveColumns(o) {
 		d.add(addressOf(o, number), normal, catalog.Ref{ID: c.Type.Domain})
 		if e := cmp.Or(c.Generated, c.Default); e != nil {

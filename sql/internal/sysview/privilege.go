@@ -163,9 +163,12 @@ func objectIn(env *fn.Env, class, id oid) catalog.Object {
 			return r.Function
 		}
 	case pgTypeID:
-		if ref, ok := resolve.KnownTypeByID(env.Catalog, id); ok && ref.RowOf != 0 {
-			m := env.Catalog.Object(ref.RowOf).Header()
-			return &catalog.Domain{Meta: catalog.Meta{ID: id, Schema: m.Schema, Name: m.Name, Owner: m.Owner}}
+		if ref, ok := resolve.KnownTypeByID(env.Catalog, id); ok && max(ref.RowOf, ref.Domain) != 0 {
+			m := env.Catalog.Object(max(ref.RowOf, ref.Domain)).Header()
+			return &catalog.Domain{Meta: catalog.Meta{
+				ID: id, Schema: m.Schema, Name: when(id == resolve.ArrayTypeID(id), "_") + m.Name, Owner: m.Owner,
+				Grants: choose(ref.Domain != 0, m.Grants, nil),
+			}}
 		} else if ok {
 			return &catalog.Domain{Meta: catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: resolve.BaseType(ref).Name, Owner: catalog.SuperuserID}}
 		}

@@ -68,7 +68,12 @@ type descriptor struct {
 // describeType also returns the type's name in pg_type.
 func describeType(env *fn.Env, ref catalog.TypeRef) (characterFacts, numberFacts, qualified) {
 	if o := env.Catalog.Object(max(ref.Domain, ref.RowOf)); o != nil {
-		return characterFacts{DataType: "USER-DEFINED"}, numberFacts{}, qualify(env, o)
+		id, udt := resolve.TypeID(env.Catalog, ref), qualify(env, o)
+		if id == resolve.ArrayTypeID(id) {
+			udt.Name = "_" + udt.Name
+			return characterFacts{DataType: "ARRAY"}, numberFacts{}, udt
+		}
+		return characterFacts{DataType: "USER-DEFINED"}, numberFacts{}, udt
 	}
 	t := resolve.BaseType(ref)
 	characters := characterFactsOf(t, ref.Typmod)

@@ -17,7 +17,7 @@ import (
 func Register(r *fn.Registry) {
 	for _, register := range []func(*fn.Registry){
 		registerRelations, registerAttributes, registerIndexes, registerConstraints, registerSequences,
-		registerTypes, registerRoutines, registerRoutineText, registerAddresses, registerAbsent, registerInitialPrivileges,
+		registerTypes, registerRoutines, registerRoutineText, registerAddresses, registerAbsent, registerSnapshots, registerInitialPrivileges,
 registerStatistics,
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
 		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerTextSearch, registerInputTests,

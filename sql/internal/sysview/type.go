@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
@@ -90,13 +91,13 @@ func userTypeRows(env *fn.Env) (rows []pgType, _ error) {
 			row.Typtype, row.Typrelid = "c", o.Header().ID
 			row.Typinput, row.Typoutput = builtinNamed("record_in"), builtinNamed("record_out")
 			row.Typreceive, row.Typsend = builtinNamed("record_recv"), builtinNamed("record_send")
-			rows = append(rows, row)
+			rows = append(rows, row, arrayTypeRow(row))
 		case *catalog.Domain:
 			row, err := domainTypeRow(env, o)
 			if err != nil {
 				return nil, err
 			}
-			rows = append(rows, row)
+			rows = append(rows, row, arrayTypeRow(row))
 		}
 	}
 	return rows, nil
@@ -108,6 +109,18 @@ func typeRow(t *types.Type, m *catalog.Meta) pgType {
 		OID: m.ID, Typname: name(m.Name), Typnamespace: m.Schema, Typowner: m.Owner, Typlen: t.Len, Typbyval: layout.ByValue,
 		Typtype: "b", Typcategory: char(t.Category), Typisdefined: true, Typdelim: ",",
 		Typalign: char(layout.Align), Typstorage: char(layout.Storage), Typtypmod: -1, Typcollation: layout.Collation,
+Typarray: resolve.ArrayTypeID(m.ID),
+	}
+}
+
+func arrayTypeRow(element pgType) pgType {
+	return pgType{
+		OID: element.Typarray, Typname: name(parse.TruncateName("_" + string(element.Typname))), Typnamespace: element.Typnamespace,
+		Typowner: element.Typowner, Typlen: -1, Typtype: "b", Typcategory: "A", Typisdefined: true, Typdelim: ",", Typelem: element.OID,
+		Typsubscript: builtinNamed("array_subscript_handler"), Typanalyze: builtinNamed("array_typanalyze"),
+		Typinput: builtinNamed("array_in"), Typoutput: builtinNamed("array_out"),
+		Typreceive: builtinNamed("array_recv"), Typsend: builtinNamed("array_send"),
+		Typalign: choose[char](element.Typalign == "d", "d", "i"), Typstorage: "x", Typtypmod: -1, Typcollation: element.Typcollation,
 	}
 }
 
@@ -154,7 +167,11 @@ func typeNameByID(env *fn.Env, id oid) string {
 }
 
 func typeOf(c fn.Call, _ []types.Value) (types.Value, error) {
-	return types.NewInt(int64(c.ArgTypes[0].OID)), nil
+	t := c.ArgTypes[0]
+	if t.Elem != nil && t.Elem.Category == types.CategoryComposite {
+		return types.NewInt(int64(resolve.ArrayTypeID(t.Elem.OID))), nil
+	}
+	return types.NewInt(int64(t.OID)), nil
 }
 
 func collationFor(c fn.Call, _ []types.Value) (types.Value, error) {

@@ -141,6 +141,8 @@ func bigintToOid(_ *fn.Env, v types.Value) (types.Value, error) {
 	return v, nil
 }
 
+// textToRegClass takes only names, where the type's input also takes an oid.
 func textToRegClass(env *fn.Env, v types.Value) (types.Value, error) {
-	return types.RegClass.ParseText(v.Str(), env.Format)
+	id, err := env.Format.Names.Lookup(types.RegClass.OID, v.Str())
+	return types.NewInt(int64(id)), err
 }
