@@ -72,7 +72,7 @@ func (o *Outline) describe(w words) {
 		w.skip("binary")
 		o.addObject(&w)
 		w.skip("(")
-		o.CopyIn = w.are("from", "stdin")
+		o.CopyIn = w.are("from", "stdin") || w.are("from", "stdout") // the grammar takes either word
 	case "":
 		if w.are("(") {
 			o.Kind = "SELECT"

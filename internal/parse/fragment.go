@@ -91,11 +91,11 @@ func Deparse(node *pg.Node) (string, error) {
 		sel := bareSelect(pg.MakeResTargetNodeWithVal(node, -1))
 		node, prefix = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: sel}}, "SELECT "+prefix
 	}
-	text, err := onLargeStack(pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: node}}})
+	text, err := onLargeStack(pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: withParentheses(node)}}})
 	if err != nil {
 		return "", fmt.Errorf("deparsing: %w", err)
 	}
-	return strings.TrimPrefix(text, prefix), nil
+	return strings.TrimPrefix(withoutParenthesesFunction(text), prefix), nil
 }
 
 // Kind returns PostgreSQL's name for a node's type, such as "SelectStmt", or ""

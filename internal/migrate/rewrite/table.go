@@ -136,7 +136,7 @@ func (r *Rewriter) mendSelectInto(query *pg.Node) Rewrite {
 // mendTableAs parts CREATE TABLE AS into a table and its rows. A view of the
 // query, on a copy of the database, tells the columns.
 func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
-	if as.Objtype != pg.ObjectType_OBJECT_TABLE || r.db.Relation(as.Into.Rel) != nil {
+	if as.Objtype != pg.ObjectType_OBJECT_TABLE || as.Query.GetSelectStmt() == nil || r.db.Relation(as.Into.Rel) != nil {
 		return manual("")
 	}
 	view := statementf("CREATE VIEW public.%s AS SELECT", spareName)
