@@ -96,6 +96,7 @@ func TestBatchesDoWhatTheStatementWould(t *testing.T) {
 		"UPDATE p SET at = now() WHERE at IS NULL":                               false,
 		"UPDATE p SET a = lower(a), price = id / 7.0, b = 'it''s $HOME'":         false,
 		"UPDATE p SET price = t.label FROM tag t WHERE t.id = p.id":              false,
+		"UPDATE p SET b = 'x' WHERE (id > 9 OR at < now()) IS NOT NULL":          false,
 		"DELETE FROM p WHERE id = 1":                                             false,
 		"DELETE FROM tag a USING tag b WHERE a.label = b.label AND a.id > b.id":  false,
 		"INSERT INTO archive SELECT * FROM tag WHERE id > 1":                     false,

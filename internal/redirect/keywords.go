@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -53,24 +54,35 @@ func (s Server) redirectKeywords(text string) string {
 		}
 		prefix, rest := text[match[2]:match[3]], text[match[3]:]
 		pairs := []string{fmt.Sprintf(syntax.format, s.Host, s.Port, s.User, s.Password, s.Database)}
-		namesServer := false
+		var keys []string
 		for _, pair := range syntax.pair.FindAllStringSubmatch(rest, -1) {
-			namesServer = namesServer || syntax.namesServer(pair[1])
+			keys = append(keys, strings.ToLower(pair[1]))
 			if isSessionParameter(pair[1]) {
 				pairs = append(pairs, pair[0])
 			}
 		}
-		if namesServer {
+		if namesServer(keys) {
 			return prefix + strings.Join(pairs, syntax.separator)
 		}
 	}
 	return ""
 }
 
-// namesServer tells a connection string, by one of its keys, from other lists of pairs.
-func (k keywordSyntax) namesServer(key string) bool {
-	if k.whole == libpq.whole {
-		return slices.Contains([]string{"host", "hostaddr", "dbname", "service"}, key)
+// namesServer tells a connection string from other lists of pairs, by its keys.
+func namesServer(keys []string) bool {
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(wanted, key) })
 	}
-	return slices.Contains([]string{"host", "server", "dbname"}, strings.ToLower(key))
+	return has("host", "hostaddr", "dbname", "service") || has("server", "port") && has("user", "username", "user id", "password", "database")
+}
+
+var quotedText = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
+// redirectQuotedKeywords rewrites the strings of keywords that stand in quotes within
+// a longer text, such as a line for a shell.
+func (s Server) redirectQuotedKeywords(text string) string {
+	return quotedText.ReplaceAllStringFunc(text, func(quoted string) string {
+		quote, inner := quoted[:1], quoted[1:len(quoted)-1]
+		return quote + cmp.Or(s.redirectKeywords(inner), inner) + quote
+	})
 }

@@ -133,7 +133,7 @@ func isClusterEndpoint(value string) bool {
 	return strings.HasSuffix(host, ".on.aws") && strings.Contains(host, ".dsql") && !strings.ContainsAny(host, " /=")
 }
 
-// redirectText rewrites a connection string, or the URLs within a longer text.
+// redirectText rewrites a connection string, or those within a longer text.
 func (s Server) redirectText(text string) string {
-	return cmp.Or(s.redirectKeywords(text), s.redirectURLs(text))
+	return cmp.Or(s.redirectKeywords(text), s.redirectQuotedKeywords(s.redirectURLs(text)))
 }

@@ -41,11 +41,13 @@ func TestConnectionStrings(t *testing.T) {
 		`{"url":"postgres://db.invalid/app","n":1}`:                           `{"url":"` + url + `","n":1}`,
 		"user=u password='a b' host = db.invalid search_path=app":             keywords + " search_path=app",
 		"user=u password=a;b host=db.invalid":                                 keywords,
-		"dbname=app":                                                          keywords,
-		"service=production":                                                  keywords,
-		"pgsql:host=db.invalid;dbname=app":                                    "pgsql:host=127.0.0.1;port=7;user=admin;password=pw;dbname=postgres;sslmode=disable",
-		"Host=db.invalid; User Id=u; Search Path=app":                         "Host=127.0.0.1;Port=7;Username=admin;Password=pw;Database=postgres;SSL Mode=Disable;Search Path=app",
-		"abc.dsql.us-east-1.on.aws":                                           "",
+		"port=5433 user=u":                                                    keywords,
+		`goose postgres "host=db.invalid user=u" up`:                          `goose postgres "` + keywords + `" up`,
+		"dbname=app":                                  keywords,
+		"service=production":                          keywords,
+		"pgsql:host=db.invalid;dbname=app":            "pgsql:host=127.0.0.1;port=7;user=admin;password=pw;dbname=postgres;sslmode=disable",
+		"Host=db.invalid; User Id=u; Search Path=app": "Host=127.0.0.1;Port=7;Username=admin;Password=pw;Database=postgres;SSL Mode=Disable;Search Path=app",
+		"abc.dsql.us-east-1.on.aws":                   "",
 	} {
 		cmd, changed := redirected(t.TempDir(), []string{"ANY=" + value})
 		if !slices.Contains(cmd.Env, "ANY="+want) || !slices.Equal(changed, []string{"ANY"}) {
@@ -57,7 +59,7 @@ func TestConnectionStrings(t *testing.T) {
 func TestOtherValuesStay(t *testing.T) {
 	for _, value := range []string{
 		"", "postgres", "/usr/lib/postgresql/16/bin", "redis://cache.invalid", "https://example.invalid/?host=a", "mysql://db.invalid/app",
-		"a=1 b=2", "di=01;34:ln=01;36", "service.name=shop,host=a", "UPDATE t SET host=1", "gpg://key",
+		"a=1 b=2", "port=80", "di=01;34:ln=01;36", "service.name=shop,host=a", "UPDATE t SET host=1", "gpg://key",
 	} {
 		cmd, changed := redirected(t.TempDir(), []string{"ANY=" + value})
 		if !slices.Contains(cmd.Env, "ANY="+value) || changed != nil {

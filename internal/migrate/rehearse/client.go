@@ -48,7 +48,7 @@ func (r *rehearsal) connectLifted(db *sql.Database) *client {
 	socket, stop := server.Loader(db, nil)
 	c := r.login(db, sql.AdminUser, socket, stop)
 	c.lifted = true
-	return c
+	return c.under(defaultSearchPath)
 }
 
 func (r *rehearsal) login(db *sql.Database, role string, socket net.Conn, stop func()) *client {
@@ -58,6 +58,8 @@ func (r *rehearsal) login(db *sql.Database, role string, socket net.Conn, stop f
 		c.refusal = e
 	} else if err != nil {
 		r.fail(fmt.Errorf("connecting to the scratch server: %w", err))
+	} else if catalog.Find[*catalog.Role](c.catalog(), 0, role).Settings != nil {
+		c.searchPath = c.value("SHOW search_path")
 	}
 	return c
 }

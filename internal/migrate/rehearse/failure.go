@@ -157,8 +157,10 @@ func (r *rehearsal) describeTransactionRule(found *Finding, f failure) {
 	case f.ddl != nil:
 		found.Detail = fmt.Sprintf("The transaction has run the DDL at %s.", f.ddl)
 	}
-	switch {
-	case f.is("DO", "CALL", "SELECT") && f.ddl == nil && !f.inToolsBlock && !f.waitsForJob():
+	switch rule := ruleOf(f.err); {
+	case rule != rules.MultipleDDL && rule != rules.DDLWithDML && !f.inToolsBlock:
+		// The rule's own hint says which statement must stand alone.
+	case f.runsCode() && f.ddl == nil && !f.inToolsBlock:
 		found.Hint = "A block of code is one transaction. Take each DDL statement out of it, to stand alone."
 	case len(r.options.Command) > 0:
 		found.Hint = "Make the migrator send each DDL statement alone, outside a transaction: " +

@@ -40,7 +40,7 @@ const (
 func (r *rehearsal) runFiles(in *input) {
 	run := &runner{rehearsal: r, conn: r.connect(r.db)}
 	defer run.conn.close()
-	run.searchPath = run.conn.value("SHOW search_path")
+	run.searchPath = run.conn.searchPath
 	run.rewriter = rewrite.New(scratch{r, func() string { return run.searchPath }})
 	if slices.ContainsFunc(in.migrations, (*migration).writesHistory) {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
@@ -148,7 +148,7 @@ func (r *runner) record(s *step, done outcome) {
 	if r.conn.inBlock() && s.writes() {
 		r.written += done.rows
 	}
-	if s.is("SET", "RESET", "SELECT", "DO", "CALL") || s.is("ROLLBACK", "ABORT", "COMMIT", "END") && r.searchPath != defaultSearchPath {
+	if s.maySet() || !r.conn.inBlock() && slices.ContainsFunc(r.block, (*step).maySet) {
 		r.searchPath = r.conn.value("SHOW search_path")
 	}
 	if r.conn.inBlock() {

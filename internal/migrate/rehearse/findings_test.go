@@ -268,6 +268,8 @@ func TestHeldJobsMeetTheRowsOfTheirStatement(t *testing.T) {
 		{"duplicates go too late", held(uniqueMail, dedupe), "duplicate-keys@1:1", says("races it", "(id)=(1), (id)=(2)")},
 		{"duplicates stay", held(uniqueMail, "DELETE FROM users WHERE id = 4"), "duplicate-keys@1:1", nil},
 		{"a validation", held(check, "ALTER TABLE ASYNC users VALIDATE CONSTRAINT c", dedupe), "invalid-constraint@2:1", says("races it")},
+		{"under a role's search path", held("CREATE UNIQUE INDEX ASYNC ON public.users (lower(mail))", "DELETE FROM public.users WHERE id = 2").
+			on("CREATE SCHEMA app; ALTER ROLE admin SET search_path = app"), "duplicate-keys@1:1", nil},
 		{"near miss: they go first", held(dedupe, uniqueMail, "DELETE FROM users WHERE id = 4"), "", nil},
 		{"a migrator's", migrator("send:"+uniqueMail, "send:"+dedupe).allowing(rehearse.UniquenessGap), "duplicate-keys@<command>:1", nil},
 	})

@@ -210,6 +210,11 @@ func (g *gaps) explain(s *step, e *pgconn.PgError) *place {
 	return nil
 }
 
+// typeErrors are those that a column of the wrong type causes.
+var typeErrors = []string{
+	pgerrcode.DatatypeMismatch, pgerrcode.UndefinedFunction, pgerrcode.WrongObjectType, pgerrcode.CannotCoerce, pgerrcode.InvalidTextRepresentation,
+}
+
 func (l likeness) explains(s *step, e *pgconn.PgError, names []string) bool {
 	switch {
 	case e.Code == pgerrcode.UndefinedTable, e.Code == pgerrcode.UndefinedColumn, pgerrcode.IsIntegrityConstraintViolation(e.Code):
@@ -218,7 +223,8 @@ func (l likeness) explains(s *step, e *pgconn.PgError, names []string) bool {
 		// Only DDL can tell the difference, or an expression for which an integer has become a bigint.
 		return slices.Contains(names, l.table) && (s.Defines() && e.Position == 0 || l.isColumn && strings.Contains(e.Message, "bigint"))
 	case l.isColumn:
-		return true // also through a view, which hides the table's name
+		// A view hides the table's name.
+		return slices.Contains(names, l.table) || slices.Contains(typeErrors, e.Code)
 	}
 	return !pgerrcode.IsDataException(e.Code) && e.Code != pgerrcode.UndefinedFunction
 }

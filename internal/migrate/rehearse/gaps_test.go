@@ -64,6 +64,7 @@ func TestNoFollowOnErrors(t *testing.T) {
 			"refused@1:1 failed@3:1 refused@4:1", nil},
 		{"in the block that made the table", files("BEGIN;\nCREATE TABLE n (t int);\nALTER TABLE n ADD FOREIGN KEY (t) REFERENCES teams;\nCOMMIT", "INSERT INTO n VALUES (9)"),
 			"refused@1:3 transaction-rule@1:3 failed@2:1", nil},
+		{"a table from a prepared statement", files("CREATE TABLE n AS EXECUTE p", "TABLE n"), "refused@1:1", nil},
 		{"a role is missed once", files("GRANT SELECT ON users TO app", "ALTER TABLE teams OWNER TO app"), "failed@1:1", says("Create the role")},
 		{"TRUNCATE CASCADE", files("TRUNCATE teams CASCADE").on("CREATE TABLE n (t int REFERENCES teams); INSERT INTO n VALUES (1)"), "refused@1:1", nil},
 	})

@@ -3,7 +3,10 @@ package rehearse
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -131,8 +134,23 @@ func (in *input) startAt(name string, files []migrate.File) ([]migrate.File, err
 	}
 	if len(in.baseline) == 0 {
 		in.baseline = append(in.baseline, &migrate.Source{Files: files[:first]})
+		return files[first:], nil
+	}
+	// The baseline has the work of the earlier migrations, also of those in code.
+	start, hasStart := leadingNumber(files[first].Name)
+	for i, skipped := range in.skipped {
+		if version, hasVersion := leadingNumber(filepath.Base(skipped.Path)); hasStart && hasVersion && version < start {
+			in.skipped[i].Suspect = false
+		}
 	}
 	return files[first:], nil
+}
+
+// leadingNumber returns the version that a name such as 12_a.go or V12__a.java starts with.
+func leadingNumber(name string) (uint64, bool) {
+	name = strings.TrimPrefix(name, "V")
+	number, err := strconv.ParseUint(strings.TrimSuffix(name, strings.TrimLeft(name, "0123456789")), 10, 64)
+	return number, err == nil
 }
 
 // stepsOf gives each statement its place. One that the tool adds has the place of

@@ -105,6 +105,9 @@ func (s *step) defines() bool { return s.Defines() }
 // runsCode reports whether the statement may run others, and so DDL too.
 func (s *step) runsCode() bool { return s.is("CALL", "DO", "SELECT") }
 
+// maySet reports whether the statement may change a setting.
+func (s *step) maySet() bool { return s.is("SET", "RESET") || s.runsCode() }
+
 // changes reports whether the statement is one of the user's that may change the database.
 func (s *step) changes() bool {
 	return !s.Implied && (s.Defines() || s.writes() || s.is("DO") || s.is("CALL") && !s.waitsForJob())

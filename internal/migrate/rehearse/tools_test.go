@@ -47,6 +47,8 @@ func TestFileSkipped(t *testing.T) {
 	const up = "-- +goose NO TRANSACTION\n-- +goose Up\n" + tableA
 	runAll(t, []example{
 		{"misnamed, and in code", folder("1_a.sql", up, "2_b.go", "package m", "index.sql", up), "file-skipped@2_b.go:0 file-skipped@index:0", nil},
+		{"near miss: applied before", folder("1_a.go", "package m", "2_b.sql", up, "10_c.go", "package m").with(func(o *rehearse.Options) { o.From = "2" }),
+			"file-skipped@10_c.go:0", nil},
 		{"near miss", folder("1_a.up.sql", tableA, "1_a.down.sql", "DROP TABLE a", "README.md", "Hello"), "", nil},
 	})
 	report := folder("1_a.sql", up, "2_b.go", "package m").run(t)
