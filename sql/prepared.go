@@ -23,8 +23,8 @@ type Prepared struct {
 	params     []*types.Type
 	program    *statement.Program
 	bytes      int
-	time time.Time
-	binds int64
+	time       time.Time
+	binds      int64
 }
 
 // Text returns the text that was prepared.

@@ -36,15 +36,6 @@ func findDefaults(role *catalog.Role, schema catalog.OID, kind string) int {
 	return slices.IndexFunc(role.Defaults, func(d catalog.DefaultGrants) bool { return d.Schema == schema && d.Kind == kind })
 }
 
-func (c *change) describeDefaults(role *catalog.Role, d catalog.DefaultGrants) string {
-	kinds := map[string]string{"r": "relations", "S": "sequences", "f": "functions", "T": "types", "n": "schemas"}[d.Kind]
-	text := "default privileges on new " + kinds + " belonging to role " + role.Name
-	if d.Schema != 0 {
-		text += " in " + c.describe(part{id: d.Schema})
-	}
-	return text
-}
-
 func (c *change) alterDefaultPrivileges(s *pg.AlterDefaultPrivilegesStmt) error {
 	opts, err := readOptions(s.Options)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -128,9 +129,9 @@ func (c *change) usesInRole(holder, role *catalog.Role) (uses []roleUse) {
 	}
 	for _, d := range holder.Defaults {
 		if holder.ID == role.ID {
-			uses = append(uses, roleUse{d.ID, "owner of " + c.describeDefaults(holder, d)})
+			uses = append(uses, roleUse{d.ID, "owner of " + resolve.DescribeDefaults(c.env, holder, d)})
 		} else if slices.ContainsFunc(d.Grants, involves(role.ID)) {
-			uses = append(uses, roleUse{d.ID, "privileges for " + c.describeDefaults(holder, d)})
+			uses = append(uses, roleUse{d.ID, "privileges for " + resolve.DescribeDefaults(c.env, holder, d)})
 		}
 	}
 	return uses

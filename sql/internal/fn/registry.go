@@ -70,6 +70,9 @@ type SystemTable struct {
 // firstBuiltinID lies above the oids of PostgreSQL's types and catalogs.
 const firstBuiltinID = 7000
 
+// firstViewID starts the oids that PostgreSQL, too, gives out when it makes a database.
+const firstViewID = 12000
+
 // NewRegistry returns a registry that the given functions have filled.
 func NewRegistry(fill ...func(*Registry)) *Registry {
 	r := &Registry{
@@ -142,7 +145,7 @@ func (r *Registry) AddCast(from, to *types.Type, context CastContext, convert Co
 // AddTable registers a system table, and gives it an oid if it has none.
 func (r *Registry) AddTable(t *SystemTable) {
 	if t.ID == 0 {
-		t.ID = r.nextID()
+		t.ID = firstViewID + catalog.OID(len(r.tablesByID))
 	}
 	t.Owner = catalog.SuperuserID
 	r.tables[tableName{t.Schema, t.Name}], r.tablesByID[t.ID] = t, t

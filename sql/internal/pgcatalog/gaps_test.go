@@ -39,7 +39,7 @@ var probes = map[string]string{
 	"casts": `SELECT format('SELECT (%s)::%s', pg_temp.arg(castsource), format_type(casttarget, -1)) FROM pg_cast`,
 	"types": `
 		SELECT format('SELECT NULL::%s.%I IS NULL', typnamespace::regnamespace, typname) FROM pg_type`,
-	"relations": `SELECT format('SELECT * FROM %s', oid::regclass) FROM pg_class WHERE relkind IN ('r', 'v')`,
+	"relations":          `SELECT format('SELECT * FROM %s', oid::regclass) FROM pg_class WHERE relkind IN ('r', 'v')`,
 	"names of relations": `SELECT format('SELECT %L::regclass', relname) FROM pg_class WHERE relnamespace = 'pg_catalog'::regnamespace`,
 	"system columns": `
 		SELECT format('SELECT %s FROM %s', attname, attrelid::regclass) FROM pg_attribute

@@ -18,10 +18,10 @@ type Routine struct {
 
 // Traits are the columns of pg_proc that only describe how a built-in function runs.
 type Traits struct {
-	Kind, ParallelSafety  string
-	LanguageID, Support catalog.OID
-	Cost, Rows        int
-	Leakproof         bool
+	Kind, ParallelSafety string
+	LanguageID, Support  catalog.OID
+	Cost, Rows           int
+	Leakproof            bool
 }
 
 // Routines is a list of routines, in the order of their oids.

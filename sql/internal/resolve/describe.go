@@ -46,3 +46,15 @@ func Describe(env *fn.Env, o catalog.Object, column int) string {
 	}
 	return Kind(o) + " " + name
 }
+
+// DefaultKinds has the word for each letter of DefaultGrants.Kind.
+var DefaultKinds = map[string]string{"r": "relations", "S": "sequences", "f": "functions", "T": "types", "n": "schemas"}
+
+// DescribeDefaults names some default privileges of a role.
+func DescribeDefaults(env *fn.Env, role *catalog.Role, d catalog.DefaultGrants) string {
+	text := "default privileges on new " + DefaultKinds[d.Kind] + " belonging to role " + role.Name
+	if d.Schema != 0 {
+		text += " in " + Describe(env, env.Catalog.Object(d.Schema), 0)
+	}
+	return text
+}

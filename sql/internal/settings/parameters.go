@@ -41,7 +41,7 @@ const (
 const (
 	paramRole            = "role"
 	paramAuthorization   = "session_authorization"
-	paramSuperuser = "is_superuser"
+	paramSuperuser       = "is_superuser"
 	paramReadOnly        = "transaction_read_only"
 	paramDefaultReadOnly = "default_transaction_read_only"
 )
@@ -148,7 +148,9 @@ func (p *parameter) mayReset() error {
 	return nil
 }
 
-func isAuditParameter(name string) bool { return strings.HasPrefix(strings.ToLower(name), "dsql_audit.") }
+func isAuditParameter(name string) bool {
+	return strings.HasPrefix(strings.ToLower(name), "dsql_audit.")
+}
 
 func unknownParameter(name string) error {
 	if isAuditParameter(name) {

@@ -1,8 +1,9 @@
 package sysview
 
 import (
-"cmp"
-"strings"
+	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -44,7 +45,7 @@ type identified struct {
 var classWords = map[oid]string{
 	pgClassID: "relation", pgTypeID: "type", pgProcID: "routine", pgAuthidID: "role", pgNamespaceID: "schema",
 	pgStatisticExtID: "statistics object", pgConstraintID: "constraint", pgAttrdefID: "default value", pgRewriteID: "rule",
-	pgLanguageID: "language", pgExtensionID: "extension",
+	pgLanguageID: "language", pgExtensionID: "extension", pgDefaultACLID: "default acl",
 }
 
 func identify(env *fn.Env, at address) (identified, error) {
@@ -61,8 +62,13 @@ func identify(env *fn.Env, at address) (identified, error) {
 		if o := env.Catalog.Object(relation); o != nil && number <= len(resolve.Columns(o)) {
 			found = identifyPart(env, o, number)
 		}
+	case pgDefaultACLID:
+		found = cmp.Or(identifyDefaults(env, at.Objid), found)
 	case pgLanguageID, pgExtensionID:
-		name := when(at.Objid == extensionID || at.Objid == plpgsqlLanguageID, "plpgsql")
+		name := when(at.Objid == extensionID, "plpgsql")
+		if i := slices.IndexFunc(languages, func(l pgLanguage) bool { return l.OID == at.Objid }); i >= 0 {
+			name = string(languages[i].Lanname)
+		}
 		found = identified{identity{word, "", name, name}, when(name != "", word+" "+name)}
 	default:
 		if word == "" {
@@ -83,8 +89,8 @@ func identifyObject(env *fn.Env, o catalog.Object, column int) identified {
 	case *catalog.Domain:
 		found.description = "type " + typeNameByID(env, o.ID)
 		if ref, ok := resolve.KnownTypeByID(env.Catalog, o.ID); ok {
-found.Identity = qualifiedTypeName(env, ref)
-}
+			found.Identity = qualifiedTypeName(env, ref)
+		}
 	case *catalog.Function:
 		inputs := mapSlice(resolve.InputTypes(o), func(ref catalog.TypeRef) string { return qualifiedTypeName(env, ref) })
 		found.Type = map[char]string{"f": "function", "w": "function", "p": "procedure", "a": "aggregate"}[routine{o}.kind()]
@@ -125,4 +131,21 @@ func identifyPart(env *fn.Env, o catalog.Object, number int) identified {
 		return identified{identity{Type: "rule", Identity: `"_RETURN" on ` + holder.Identity}, "rule _RETURN on " + holder.description}
 	}
 	return identified{identity{Type: "default value", Identity: "for " + holder.Identity}, "default value for " + holder.description}
+}
+
+func identifyDefaults(env *fn.Env, id oid) identified {
+	for role := range catalog.All[*catalog.Role](env.Catalog) {
+		for _, d := range role.Defaults {
+			if d.ID != id {
+				continue
+			}
+			text := "for role " + parse.QuoteIdent(role.Name)
+			if d.Schema != 0 {
+				text += " in schema " + parse.QuoteIdent(env.Catalog.Object(d.Schema).Header().Name)
+			}
+			text += " on " + choose(d.Kind == "r", "tables", resolve.DefaultKinds[d.Kind])
+			return identified{identity{Type: "default acl", Identity: text}, resolve.DescribeDefaults(env, role, d)}
+		}
+	}
+	return identified{}
 }

@@ -34,9 +34,9 @@ type pgDepend struct {
 // The letters of pg_depend.deptype. Dropping an object takes its automatic
 // dependents with it, and its internal ones cannot be dropped alone.
 const (
-	normal    char = "n"
-	automatic char = "a"
-	internal  char = "i"
+	normal      char = "n"
+	automatic   char = "a"
+	internal    char = "i"
 	inExtension char = "e"
 )
 

@@ -1,12 +1,12 @@
 package sysview
 
 import (
-"fmt"
-"strings"
+	"fmt"
+	"strings"
 
-"github.com/dsql-local/dsql-local/internal/parse"
-"github.com/dsql-local/dsql-local/sql/internal/fn"
-"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // viewQueries has the views that are simplest as queries of the others. Each gives

@@ -15,7 +15,7 @@ import (
 
 // builtinOnly are the catalogs to which a user of DSQL can add nothing.
 var builtinOnly = []string{
-"pg_aggregate", "pg_amop", "pg_amproc", "pg_cast", "pg_conversion", "pg_opclass", "pg_operator", "pg_opfamily", "pg_range",
+	"pg_aggregate", "pg_amop", "pg_amproc", "pg_cast", "pg_conversion", "pg_opclass", "pg_operator", "pg_opfamily", "pg_range",
 }
 
 // emptyRelations have no rows here. Most describe what DSQL lacks, such as

@@ -18,7 +18,7 @@ func Register(r *fn.Registry) {
 	for _, register := range []func(*fn.Registry){
 		registerRelations, registerAttributes, registerIndexes, registerConstraints, registerSequences,
 		registerTypes, registerRoutines, registerRoutineText, registerAddresses, registerAbsent, registerSnapshots, registerInitialPrivileges,
-registerStatistics,
+		registerStatistics,
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
 		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerTextSearch, registerInputTests,
 		registerStandardTables, registerStandardTypes, registerStandardConstraints,
@@ -37,9 +37,9 @@ const (
 	pgAttrdefID      oid = 2604
 	pgConstraintID   oid = 2606
 	pgNamespaceID    oid = 2615
-	pgLanguageID oid = 2612
-	pgExtensionID oid = 3079
-	pgDefaultACLID oid = 826
+	pgLanguageID     oid = 2612
+	pgExtensionID    oid = 3079
+	pgDefaultACLID   oid = 826
 	pgRewriteID      oid = 2618
 	pgStatisticExtID oid = 3381
 )
@@ -65,7 +65,9 @@ func classOf(o catalog.Object) oid {
 // a relation's column, or with number 0 a view's rule.
 func partID(relation oid, number int) oid { return 1<<31 | relation<<11 | oid(number) }
 
-func splitPartID(id oid) (relation oid, number int) { return id &^ (1 << 31) >> 11, int(id % (1 << 11)) }
+func splitPartID(id oid) (relation oid, number int) {
+	return id &^ (1 << 31) >> 11, int(id % (1 << 11))
+}
 
 // Session is what this package asks of a connection besides [fn.Session]. The
 // value in [fn.Env.Session] must implement both.

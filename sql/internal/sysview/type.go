@@ -109,7 +109,7 @@ func typeRow(t *types.Type, m *catalog.Meta) pgType {
 		OID: m.ID, Typname: name(m.Name), Typnamespace: m.Schema, Typowner: m.Owner, Typlen: t.Len, Typbyval: layout.ByValue,
 		Typtype: "b", Typcategory: char(t.Category), Typisdefined: true, Typdelim: ",",
 		Typalign: char(layout.Align), Typstorage: char(layout.Storage), Typtypmod: -1, Typcollation: layout.Collation,
-Typarray: resolve.ArrayTypeID(m.ID),
+		Typarray: resolve.ArrayTypeID(m.ID),
 	}
 }
 
