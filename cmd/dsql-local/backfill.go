@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,8 +17,6 @@ import (
 
 func backfillCommand() *cobra.Command {
 	var o backfill.Options
-	var server client.Options
-	env := variables{}
 	cmd := &cobra.Command{
 		Use:   "backfill --dsn URL --table NAME --where CONDITION [flags]",
 		Short: "update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL",
@@ -30,23 +27,14 @@ func backfillCommand() *cobra.Command {
   dsql-local backfill --dsn "$DATABASE_URL" --table events --delete --where "at < '2025-01-01'" --rate 5000
 
 Exit status: 0 when no row matches at the end, 1 when some do, 2 if the run could not finish.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 { // not quoted, as it may be a piece of the DSN
-				return backfillFailed(errors.New("backfill takes flags only; put quotes around a value with spaces"))
-			}
-			err := env.run(cmd.Flags(), func() error { return runBackfill(cmd.Context(), server, o) })
-			if err == nil || errors.Is(err, errNotPassed) {
-				return err
-			}
-			return backfillFailed(err)
-		},
 	}
 	backfillFlags(cmd.Flags(), &o)
-	cmd.Flags().StringVar(&server.DSN, "dsn", "", "connect to `URL`; the password may also be in PGPASSWORD or a password file")
-	cmd.Flags().DurationVar(&server.RetryTimeout, "retry-timeout", client.DefaultRetryTimeout, "give up on a batch after `DURATION` of conflicts or failed connections")
-	env.add(cmd.Flag("dsn"))
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return backfillFailed(usageError(cmd, err)) })
-	return cmd
+	return asClient(cmd, func(ctx context.Context, server client.Options, args []string) error {
+		if len(args) > 0 { // not quoted, as it may be a piece of the DSN
+			return errors.New("backfill takes flags only; put quotes around a value with spaces")
+		}
+		return runBackfill(ctx, server, o)
+	})
 }
 
 func backfillFlags(f *pflag.FlagSet, o *backfill.Options) {
@@ -83,10 +71,10 @@ func runBackfill(ctx context.Context, server client.Options, o backfill.Options)
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		o.Progress = bar.show
 	}
-	server.Application = "dsql-local backfill"
+	notify := server.Notify
 	server.Notify = func(message string) {
 		bar.clear()
-		fmt.Fprintln(os.Stderr, "dsql-local:", message)
+		notify(message)
 	}
 	db, err := client.Connect(ctx, server)
 	if err != nil {
@@ -99,8 +87,6 @@ func runBackfill(ctx context.Context, server client.Options, o backfill.Options)
 		printSweep(os.Stdout, o, r)
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return errors.New("stopped; run the same command again to finish")
 	case errors.Is(err, backfill.ErrUnsettled):
 		fmt.Printf("Incomplete: %v.\n", err)
 		return errNotPassed
@@ -115,15 +101,6 @@ func runBackfill(ctx context.Context, server client.Options, o backfill.Options)
 		fmt.Println("Complete: no row is left to do.")
 	}
 	return nil
-}
-
-// misplacedDSN finds a connection string given to another flag, which errors quote.
-var misplacedDSN = regexp.MustCompile(`(?i)postgres(ql)?://[^\s"]*:.*@|\bpassword\s*=.*`)
-
-// backfillFailed ends the command with status 2, since 1 means that rows remain.
-func backfillFailed(err error) error {
-	message := client.Explained(err).Error()
-	return couldNotRun(errors.New(misplacedDSN.ReplaceAllString(message, "xxxxx")))
 }
 
 func backfillVerb(o backfill.Options) string {

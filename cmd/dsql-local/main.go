@@ -63,7 +63,7 @@ func command() *cobra.Command {
 	root.Flags().VisitAll(env.add)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(backfillCommand(), rehearseCommand(), tokenCommand())
+	root.AddCommand(backfillCommand(), rehearseCommand(), tokenCommand(), waitCommand())
 	addCompletion(root)
 	return root
 }

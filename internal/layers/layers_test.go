@@ -22,6 +22,8 @@ var layers = []string{
 	"internal/migrate",
 	"internal/redirect",
 	"internal/migrate/backfill",
+	"internal/migrate/wait",
+	"internal/migrate/iam",
 	"internal/migrate/client",
 	"internal/service",
 	"server",

@@ -40,7 +40,8 @@ type Options struct {
 	// DryRun and Check both skip the sweep, and only count the rows that match.
 	DryRun, Check bool
 
-	// Progress, if set, is called after every batch.
+	// Progress, if set, is called after every batch. Otherwise the connection is
+	// told of the progress now and then.
 	Progress func(Progress)
 }
 

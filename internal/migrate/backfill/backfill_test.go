@@ -104,7 +104,7 @@ var portable = map[string]func(database){
 	"copy": testCopy, "key change": testKeyChange, "copy refusals": testCopyRefusals,
 	"unsettled": testUnsettled, "generated key": testGeneratedKey, "collisions": testCollisions, "long keys": testLongKeys,
 	"sequences": testSequences, "cascades": testCascades, "late cascade": testLateCascade, "tree": testTree,
-	"stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
+	"notes": testNotes, "stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
 }
 
 func TestOnDSQLLocal(t *testing.T) {
@@ -317,4 +317,25 @@ func testCopyRefusals(d database) {
 		d.fails(o, want)
 	}
 	d.want("SELECT count(*) FROM u", 0)
+}
+
+func testNotes(d database) {
+	d.numbers(20)
+	var notes string
+	d.server.Notify = func(message string) { notes += message + "\n" }
+	for where, scans := range map[string]bool{
+		"v < (SELECT max(v) FROM t AS o WHERE o.w > t.w)":            true,
+		"v < (SELECT min(v) FROM t) OR id IN (SELECT w FROM t AS o)": false,
+	} {
+		notes = ""
+		d.run(backfill.Options{Check: true, Where: where}, 0, 0)
+		if strings.Contains(notes, "scans all of t for each row") != scans {
+			d.Errorf("%s: got %q", where, notes)
+		}
+	}
+	notes, d.server.ProgressInterval = "", time.Nanosecond
+	d.run(doubling(10), 20, 0)
+	if !strings.HasPrefix(notes, "sweeping public.t: 10 rows read, 10 changed\n") {
+		d.Errorf("got %q", notes)
+	}
 }

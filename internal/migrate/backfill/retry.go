@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
@@ -40,7 +38,7 @@ func (s *sweep) retry(ctx context.Context, attempt func() error) error {
 	conflicts := 0
 	return s.db.Retry(ctx, func() error {
 		err := attempt()
-		for ; exceedsLimit(err); err = attempt() {
+		for ; client.ExceedsLimit(err); err = attempt() {
 			if s.size.rows == 1 {
 				return fmt.Errorf("even a batch of one row exceeds a limit: %w", err)
 			}
@@ -56,9 +54,4 @@ func (s *sweep) retry(ctx context.Context, attempt func() error) error {
 		}
 		return err
 	})
-}
-
-func exceedsLimit(err error) bool {
-	code := client.SQLState(err)
-	return code == pgerrcode.ProgramLimitExceeded || code == pgerrcode.OutOfMemory
 }

@@ -39,6 +39,8 @@ type statements struct {
 	table *table
 	// from is the table with its alias, and where the condition in brackets.
 	from, where string
+	// qualifier is the table's alias, or else its name.
+	qualifier string
 	// keys are the qualified columns of the primary key, and keyTypes their oids.
 	keys     []string
 	keyTypes []uint32
@@ -85,7 +87,7 @@ func newStatements(ctx context.Context, db *client.Conn, o Options) (*statements
 }
 
 func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string) error {
-	qualifier := parse.QuoteIdent(s.table.name)
+	s.qualifier = s.table.name
 	if alias != "" {
 		list, err := names("--alias", alias)
 		if err != nil {
@@ -94,10 +96,10 @@ func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string
 		if len(list) > 1 {
 			return fmt.Errorf("--alias takes one name, but holds %d", len(list))
 		}
-		qualifier = parse.QuoteIdent(list[0])
-		s.from += " AS " + qualifier
+		s.qualifier = list[0]
+		s.from += " AS " + parse.QuoteIdent(s.qualifier)
 	}
-	s.keys = mapped(s.table.key, func(c column) string { return qualifier + "." + parse.QuoteIdent(c.name) })
+	s.keys = mapped(s.table.key, func(c column) string { return parse.QuoteIdent(s.qualifier) + "." + parse.QuoteIdent(c.name) })
 	// The result's types, unlike the catalog's, see through domains.
 	described, err := db.Prepare(ctx, "", "SELECT "+list(s.keys)+" FROM "+s.from, nil)
 	if err != nil {

@@ -67,6 +67,7 @@ func (s *sweep) run(ctx context.Context) error {
 	if err := s.retry(ctx, func() error { return s.prepare(ctx) }); err != nil {
 		return err
 	}
+	s.warnOfScans(ctx)
 	if !s.options.DryRun && !s.options.Check {
 		if err := s.survey(ctx); err != nil {
 			return err
@@ -143,14 +144,23 @@ func (s *sweep) walk(ctx context.Context, checking bool, most int, visit func(pa
 			return s.locate(ctx, p, err)
 		}
 		read += int64(p.rows)
-		if s.options.Progress != nil {
-			s.options.Progress(Progress{Checking: checking, Read: read, Total: max(s.total, 0)})
-		}
+		s.report(Progress{Checking: checking, Read: read, Total: max(s.total, 0)})
 		if p.rows < s.size.rows {
 			return nil
 		}
 		after = p.last
 		s.size.succeeded()
+	}
+}
+
+func (s *sweep) report(p Progress) {
+	switch {
+	case s.options.Progress != nil:
+		s.options.Progress(p)
+	case p.Checking:
+		s.db.Progress("checking %s: %d rows read", s.sql.table, p.Read)
+	default:
+		s.db.Progress("sweeping %s: %d rows read, %d changed", s.sql.table, p.Read, s.result.Changed)
 	}
 }
 

@@ -23,6 +23,11 @@ type Options struct {
 	RetryTimeout time.Duration
 	// Notify, if set, is told what the user should know while the work goes on.
 	Notify func(message string)
+	// ProgressInterval is the time between two messages of progress.
+	ProgressInterval time.Duration
+	// Token, if set, is asked for each connection that has no password. It returns
+	// "" for a host that takes no token.
+	Token func(ctx context.Context, host, user string) (string, error)
 }
 
 // Conn is a connection that [Conn.Retry] opens again once it is lost.
@@ -30,7 +35,11 @@ type Conn struct {
 	*pgconn.PgConn
 	// Retries counts the attempts that failed and were made again.
 	Retries int64
-	options Options
+	// AfterReconnect, if set, restores the session on each new connection.
+	AfterReconnect func(context.Context) error
+
+	options      Options
+	lastProgress time.Time
 	// borrowed marks a connection that we have not opened, and so cannot open again.
 	borrowed bool
 }
@@ -44,7 +53,7 @@ func Connect(ctx context.Context, o Options) (*Conn, error) {
 	case o.RetryTimeout <= 0:
 		return nil, fmt.Errorf("--retry-timeout is %v, but must be positive", o.RetryTimeout)
 	}
-	c := &Conn{options: o}
+	c := &Conn{options: o, lastProgress: time.Now()}
 	if err := c.repeat(ctx, isBusy, func() error { return c.reconnect(ctx) }); err != nil {
 		return nil, err
 	}
@@ -58,14 +67,14 @@ func Borrow(conn *pgconn.PgConn) *Conn {
 
 func (c *Conn) reconnect(ctx context.Context) (err error) {
 	c.PgConn, err = c.options.dial(ctx)
-	return err
-}
-
-// Notify passes a message to [Options.Notify].
-func (c *Conn) Notify(message string) {
-	if c.options.Notify != nil {
-		c.options.Notify(message)
+	if err != nil || c.AfterReconnect == nil {
+		return err
 	}
+	if err := c.AfterReconnect(ctx); err != nil {
+		c.Close() // no work may run on half a session
+		return err
+	}
+	return nil
 }
 
 // Lost reports whether the connection has ended.
@@ -94,6 +103,15 @@ func (c *Conn) Texts(ctx context.Context, sql string, args ...string) ([][]strin
 		}
 	}
 	return rows, result.Err
+}
+
+// Query is Texts under [Conn.Retry], for a statement that is safe to repeat.
+func (c *Conn) Query(ctx context.Context, sql string, args ...string) (rows [][]string, err error) {
+	err = c.Retry(ctx, func() (err error) {
+		rows, err = c.Texts(ctx, sql, args...)
+		return err
+	})
+	return rows, err
 }
 
 // ErrUnconfirmed marks a COMMIT that may or may not have happened.
@@ -154,12 +172,4 @@ func (e explained) Error() string {
 		text += "\nHINT: " + e.server.Hint
 	}
 	return text
-}
-
-// Plural returns a count with its noun.
-func Plural[N int | int64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

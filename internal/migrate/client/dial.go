@@ -48,12 +48,18 @@ func (o Options) dial(ctx context.Context) (*pgconn.PgConn, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Password == "" && o.Token != nil {
+		config.Password, err = o.Token(ctx, config.Host, config.User)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return connect(ctx, config)
 }
 
 func connect(ctx context.Context, config *pgconn.Config) (*pgconn.PgConn, error) {
 	conn, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil && !isLocal(config.Host) && isTLSFailure(err) {
+	if err != nil && isTLSFailure(err) {
 		err = fmt.Errorf("%w\nHINT: %s", err, verifyHint)
 	}
 	if err != nil {

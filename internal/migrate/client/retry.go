@@ -81,6 +81,12 @@ func IsConflict(err error) bool {
 	return code == pgerrcode.SerializationFailure || code == pgerrcode.DeadlockDetected || code == pgerrcode.LockNotAvailable
 }
 
+// ExceedsLimit reports whether a smaller piece of the same work could succeed.
+func ExceedsLimit(err error) bool {
+	code := SQLState(err)
+	return code == pgerrcode.ProgramLimitExceeded || code == pgerrcode.OutOfMemory
+}
+
 // isUnavailable recognises DSQL's passing failure, which only its message tells
 // from an internal error. The connection survives it.
 func isUnavailable(err error) bool {

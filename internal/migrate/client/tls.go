@@ -15,7 +15,7 @@ import (
 // would send it to whoever answers, and without TLS if they decline it. So beyond
 // this machine our default is verify-full.
 
-const verifyHint = "Beyond this machine the server must have a certificate that can be verified. " +
+const verifyHint = "Beyond this machine, sslmode is verify-full by default, and needs a certificate that can be verified. " +
 	"Name its authority with sslrootcert=FILE in --dsn, or choose an sslmode yourself."
 
 // needsVerification reports whether a parsed DSN may reach another machine under
