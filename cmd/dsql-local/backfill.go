@@ -52,6 +52,7 @@ func backfillFlags(f *pflag.FlagSet, o *backfill.Options) {
 	f.StringVar(&o.Alias, "alias", "", "call the table `NAME` in the other flags' SQL")
 	once(&o.Where, "where", "the `CONDITION` of the rows that are still to do")
 	once(&o.Set, "set", "update the rows with these `ASSIGNMENTS`")
+	f.StringVar(&o.Marker, "marker", "", "record the rows that --set has done in a boolean column `NAME`, which is added if need be")
 	f.BoolVar(&o.Delete, "delete", false, "delete the rows")
 	f.BoolVar(&o.Cascade, "cascade", false, "let foreign keys delete or update other rows too")
 	f.StringVar(&o.CopyTo, "copy-to", "", "copy the rows into the table `NAME`, unless it has their key")

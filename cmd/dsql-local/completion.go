@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -18,13 +19,14 @@ var completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 // each flag's value by its choices, or else by the placeholder in its help.
 func addCompletion(root *cobra.Command) {
 	choices := map[string][]string{
-		"auth":         {"none", "token"},
-		"log-level":    {"debug", "info", "warn", "error"},
-		"format":       slices.Sorted(maps.Keys(reportWriters)),
-		"tool":         migrate.ToolNames(),
-		"transaction":  words(rehearse.Statement, rehearse.File),
-		"runner-waits": words(rehearse.Statement, rehearse.File, rehearse.Never),
-		"allow":        words(rehearse.Codes()...),
+		"auth":            {"none", "token"},
+		"log-level":       {"debug", "info", "warn", "error"},
+		"format":          slices.Sorted(maps.Keys(reportWriters)),
+		"tool":            migrate.ToolNames(),
+		"transaction":     words(rehearse.Statement, rehearse.File),
+		"runner-waits":    words(rehearse.Statement, rehearse.File, rehearse.Never),
+		"unknown-outcome": {deploy.Rerun, deploy.Skip},
+		"allow":           words(rehearse.Codes()...),
 	}
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,8 +24,6 @@ type reader struct {
 	*testing.T
 	conn *pgx.Conn
 	url  string
-	// job is the id that the latest migration returned.
-	job string
 	// release names the newest file of app/ that the page has shown.
 	release string
 	// saved holds the cents of each product that the application has written.
@@ -52,8 +51,6 @@ func TestMigrationGuide(t *testing.T) {
 			t.Fatalf("%s does not hold:\n%s", name, body)
 		case strings.HasPrefix(name, "app/"):
 			r.deploy(name)
-		default:
-			r.statement(r.file(name))
 		}
 		r.serve("ab-100", r.release)
 		r.fillLazily()
@@ -92,21 +89,13 @@ func (r *reader) file(name string) string {
 	return string(data)
 }
 
-// statement runs SQL that answers with nothing, a job's id, or true.
+// statement runs SQL that answers with nothing, or with true.
 func (r *reader) statement(text string) {
-	var args []any
-	if strings.Contains(text, "$1") {
-		args = append(args, r.job)
-	}
-	rows, _ := r.conn.Query(r.Context(), text, args...)
-	answers, err := pgx.CollectRows(rows, pgx.RowTo[any])
+	rows, _ := r.conn.Query(r.Context(), text)
+	answers, err := pgx.CollectRows(rows, pgx.RowTo[bool])
 	must(r.T, err)
-	for _, answer := range answers {
-		if job, ok := answer.(string); ok {
-			r.job = job
-		} else if answer != true {
-			r.Fatalf("got %v from %s", answer, text)
-		}
+	if slices.Contains(answers, false) {
+		r.Fatalf("got false from %s", text)
 	}
 }
 

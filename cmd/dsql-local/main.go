@@ -63,7 +63,7 @@ func command() *cobra.Command {
 	root.Flags().VisitAll(env.add)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(backfillCommand(), rehearseCommand(), tokenCommand(), waitCommand())
+	root.AddCommand(backfillCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), tokenCommand(), waitCommand())
 	addCompletion(root)
 	return root
 }

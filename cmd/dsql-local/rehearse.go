@@ -46,7 +46,7 @@ Exit status: 0 with no errors, 1 with errors, 2 if the rehearsal could not run.`
 
 func (c *rehearsalConfig) flags(f *pflag.FlagSet) {
 	o := &c.options
-	f.StringArrayVar(&o.Baseline, "baseline", nil, "start from the schema and rows in `PATH`, read as by --init; repeatable")
+	f.StringArrayVar(&o.Baseline, "baseline", nil, "start from the schema and rows in `PATH`, read as by --init, or in the database at a URL; repeatable")
 	f.StringVar(&o.From, "from", "", "start at the migration with this `NAME` or version; earlier ones are already applied")
 	f.StringVar(&o.Tool, "tool", "", "run the files as the tool `NAME` does (by default they show it): "+strings.Join(migrate.ToolNames(), ", "))
 	f.StringVar((*string)(&o.Transaction), "transaction", "", "your tool runs each `UNIT` as a transaction, whatever its habit: statement or file")
@@ -65,6 +65,7 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 	}
 	o := c.options
 	o.Input, o.Output, o.Paths = os.Stdin, os.Stderr, args
+	o.Server = clientOptions("rehearse")
 	o.HideRows = c.format == "github"
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		o.Paths, o.Command = args[:dash], args[dash:]

@@ -19,6 +19,8 @@ var layers = []string{
 	"dsqltest",
 	"internal/migrate/rehearse",
 	"internal/migrate/rewrite",
+	"internal/migrate/dump",
+	"internal/migrate/deploy",
 	"internal/migrate",
 	"internal/redirect",
 	"internal/migrate/backfill",

@@ -157,7 +157,7 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 		case isSQL(name):
 			l.suspect(name, sqlReason)
 		case codeMigration.MatchString(base) && !strings.HasSuffix(base, "_test.go"):
-			l.suspect(name, "a migration in code, which only its own tool can run")
+			l.skipped = append(l.skipped, Skipped{name, "a migration in code, which only its own tool can run", true, true})
 		default:
 			l.skip(name, "not a .sql file")
 		}

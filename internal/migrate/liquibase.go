@@ -20,6 +20,8 @@ const changesetSeparator = "::"
 // changeset is what the marks have said of the changeset being read.
 type changeset struct {
 	id, skipReason string
+	// start is the offset of its mark.
+	start int
 	// unsplit is set if a semicolon does not end a query.
 	unsplit bool
 	// rollback holds the lines of the --rollback marks from rollbackLine on, with
@@ -46,8 +48,9 @@ func (s *script) obeyLiquibase(match []string, line int) error {
 }
 
 func (s *script) startChangeset(id, options string) error {
+	start := s.lines.offset
 	if s.changeset.id != "" {
-		if err := s.endMigration(); err != nil {
+		if err := s.endMigration(start); err != nil {
 			return err
 		}
 	} else if len(s.up.Statements) > 0 {
@@ -55,7 +58,7 @@ func (s *script) startChangeset(id, options string) error {
 	}
 	file, _, _ := strings.Cut(s.up.Name, changesetSeparator)
 	s.up = &File{Path: s.up.Path, Name: file + changesetSeparator + id}
-	s.part, s.changeset, s.separator = s.up, changeset{id: id}, nil
+	s.part, s.changeset, s.separator = s.up, changeset{id: id, start: start}, nil
 	for _, m := range changesetOption.FindAllStringSubmatch(options, -1) {
 		s.setChangesetOption(strings.ToLower(m[1]), strings.ToLower(strings.Trim(m[2], `"`)))
 	}

@@ -81,7 +81,14 @@ func (v Variables) Expand(s Statement) Statement {
 	if len(v) == 0 {
 		return s
 	}
-	s.Text = v.expand(s.Text)
+	text := v.expand(s.Text)
+	if text == s.Text {
+		return s
+	}
+	s.Text = text
+	if outlines, _ := parse.Outlines(text); len(outlines) == 1 { // a variable may have stood for a name
+		s.Objects, s.Table = outlines[0].Objects, outlines[0].Table
+	}
 	return s
 }
 

@@ -37,6 +37,11 @@ type File struct {
 	// Name tells the migration from the others of its folder.
 	Name string
 	Tool Tool
+	// Checksum changes with the text, but not with blank lines or with how lines
+	// end. Only our own runner gets it.
+	Checksum string
+	// Repeatable marks a migration of Flyway's that runs again whenever it has changed.
+	Repeatable bool
 	// NoTransaction is set where the file asks its tool for none.
 	NoTransaction bool
 	Statements    []Statement
@@ -73,8 +78,9 @@ type Statement struct {
 // Skipped is a file or folder that is not run.
 type Skipped struct {
 	Path, Reason string
-	// Suspect is set if it looks like a migration that was meant to run.
-	Suspect bool
+	// Suspect is set if it looks like a migration that was meant to run, and Code
+	// if that is one in a programming language.
+	Suspect, Code bool
 }
 
 // Error is a fault at a place in a file. Line is 0 if it concerns the whole file.
@@ -109,6 +115,13 @@ func ReadPath(name string) (*Source, error) { return reader{}.readPath(name) }
 // tool ignores, and it fills in [File.Faults].
 func ReadMigrations(name string, tool Tool) (*Source, error) {
 	return reader{exact: true, tool: tool}.readPath(name)
+}
+
+// ReadText is Read for a plain script that is in no file.
+func ReadText(name, text string) (*Source, error) {
+	s := newScript(File{Path: name, Name: name}, text, Plain)
+	err := s.read()
+	return &Source{Tool: Plain, Files: s.files}, err
 }
 
 type reader struct {
@@ -191,6 +204,7 @@ func (r reader) readScript(name string, layout Tool) (*script, error) {
 		return nil, err
 	}
 	s := newScript(File{Path: r.shown(name), Name: r.nameOf(name)}, text, layout)
+	s.up.Repeatable = layout == Flyway && flywayRepeatable.MatchString(s.up.Name)
 	s.tool = cmp.Or(r.tool, s.tool)
 	s.exact = r.exact
 	s.up.NoTransaction = layout == Flyway && r.flywayTurnsOff(name, "executeInTransaction") ||

@@ -96,12 +96,15 @@ func (s *script) finish() error {
 	if s.exact && s.tool == Goose {
 		s.followGoose()
 	}
-	return s.endMigration()
+	return s.endMigration(len(s.text))
 }
 
-// endMigration adds the migration that has been read to s.files.
-func (s *script) endMigration() error {
+// endMigration adds the migration that ends at an offset to s.files.
+func (s *script) endMigration(end int) error {
 	up := s.up
+	if s.tool == DSQLLocal {
+		up.Checksum = checksum(s.text[s.changeset.start:end])
+	}
 	s.endChangeset()
 	up.Tool = s.tool
 	if down := up.Down; down != nil {
@@ -162,7 +165,8 @@ func (s *script) addStatements(start, end int) *Error {
 		if fault := s.add(stmt); fault != nil {
 			return fault
 		}
-		joined = s.block != 0 || s.changeset.unsplit
+		// These marks only keep a tool from cutting a statement, which our runner never does.
+		joined = (s.block != 0 || s.changeset.unsplit) && s.tool != DSQLLocal
 	}
 	if err != nil {
 		e := pgerr.From(err)

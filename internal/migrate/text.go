@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -50,6 +51,16 @@ func badByte(b byte) error {
 		return errors.New("the file holds a zero byte, as UTF-16 and binary files do; save it as UTF-8")
 	}
 	return fmt.Errorf("the byte %#x is not UTF-8; save the file as UTF-8, or dump with --encoding=UTF8", b)
+}
+
+func checksum(text string) string {
+	hash := sha256.New()
+	for line := range strings.Lines(text) {
+		if content := strings.TrimRight(line, " \t\r\n"); content != "" {
+			fmt.Fprintln(hash, content)
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // lineCounter gives the line of an offset, by counting from the one asked before.

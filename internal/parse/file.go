@@ -61,7 +61,7 @@ func (o Outline) Ends() bool {
 // Defines reports whether the statement may change the catalog.
 func (o Outline) Defines() bool {
 	verb, _, _ := strings.Cut(o.Kind, " ")
-	return isOneOf(verb, "create", "alter", "drop", "grant", "revoke", "comment")
+	return isOneOf(verb, "create", "alter", "drop", "grant", "revoke", "comment", "reassign", "aws")
 }
 
 // Name is an object's name with its quotes undone. Schema is empty unless it

@@ -29,6 +29,8 @@ type Options struct {
 	CopyTo string
 	// Columns and Select are the two lists of a copy's INSERT ... SELECT.
 	Columns, Select string
+	// Marker names a boolean column in which an update records the rows that it has done.
+	Marker string
 	// Cascade lets foreign keys pass a change on to other rows.
 	Cascade bool
 
@@ -80,10 +82,12 @@ func (o Options) Validate() error {
 		return errors.New("give only one of --set, --delete and --copy-to")
 	case modes == 0 && !o.Check:
 		return errors.New("give one of --set, --delete, --copy-to and --check")
-	case o.Where == "" && o.CopyTo == "":
+	case o.Where == "" && o.CopyTo == "" && o.Marker == "":
 		return errors.New("--where is required: it matches the rows that are still to do, such as 'w IS NULL'")
 	case o.CopyTo == "" && o.Columns+o.Select != "":
 		return errors.New("--columns and --select need --copy-to")
+	case o.Marker != "" && o.Set == "":
+		return errors.New("--marker needs --set")
 	case o.Cascade && o.CopyTo != "":
 		return errors.New("--cascade needs --set or --delete")
 	case o.DryRun && o.Check:

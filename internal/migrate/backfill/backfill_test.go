@@ -104,7 +104,7 @@ var portable = map[string]func(database){
 	"copy": testCopy, "key change": testKeyChange, "copy refusals": testCopyRefusals,
 	"unsettled": testUnsettled, "generated key": testGeneratedKey, "collisions": testCollisions, "long keys": testLongKeys,
 	"sequences": testSequences, "cascades": testCascades, "late cascade": testLateCascade, "tree": testTree,
-	"notes": testNotes, "stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
+	"notes": testNotes, "marker": testMarker, "stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
 }
 
 func TestOnDSQLLocal(t *testing.T) {

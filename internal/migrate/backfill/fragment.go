@@ -58,3 +58,14 @@ func names(flag, text string) ([]string, error) {
 	}
 	return list, nil
 }
+
+func oneName(flag, text string) (string, error) {
+	list, err := names(flag, text)
+	if err != nil {
+		return "", err
+	}
+	if len(list) > 1 {
+		return "", fmt.Errorf("%s takes one name, but holds %d", flag, len(list))
+	}
+	return list[0], nil
+}

@@ -139,3 +139,18 @@ func TestOptionsFor(t *testing.T) {
 		}
 	}
 }
+
+func testMarker(d database) {
+	d.numbers(30)
+	o := backfill.Options{Set: "v = v * 100 -- cents", Where: "id <= 10 OR id > 20", Marker: `"Done"`, Batch: 7, DryRun: true}
+	d.run(o, 0, 20)
+	d.want("SELECT count(*) FROM information_schema.columns WHERE column_name = 'Done'", 0)
+	o.DryRun = false
+	d.run(o, 20, 0)
+	o.Where = ""
+	d.run(o, 10, 0)
+	d.run(o, 0, 0)
+	d.want("SELECT count(*) FROM t WHERE v = id * 100", 30)
+	o.Marker = "w"
+	d.fails(o, "already has a column w, of type integer")
+}

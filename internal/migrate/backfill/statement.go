@@ -89,14 +89,11 @@ func newStatements(ctx context.Context, db *client.Conn, o Options) (*statements
 func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string) error {
 	s.qualifier = s.table.name
 	if alias != "" {
-		list, err := names("--alias", alias)
+		name, err := oneName("--alias", alias)
 		if err != nil {
 			return err
 		}
-		if len(list) > 1 {
-			return fmt.Errorf("--alias takes one name, but holds %d", len(list))
-		}
-		s.qualifier = list[0]
+		s.qualifier = name
 		s.from += " AS " + parse.QuoteIdent(s.qualifier)
 	}
 	s.keys = mapped(s.table.key, func(c column) string { return parse.QuoteIdent(s.qualifier) + "." + parse.QuoteIdent(c.name) })

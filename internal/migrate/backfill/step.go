@@ -78,7 +78,7 @@ func afterSet(statement string, firstColumn int) (end int) {
 func (o Options) Command() string {
 	command := `dsql-local backfill --dsn "$DATABASE_URL"`
 	for _, flag := range [][2]string{
-		{"table", o.Table}, {"alias", o.Alias}, {"set", o.Set},
+		{"table", o.Table}, {"alias", o.Alias}, {"set", o.Set}, {"marker", o.Marker},
 		{"copy-to", o.CopyTo}, {"columns", o.Columns}, {"select", o.Select}, {"where", o.Where},
 	} {
 		if flag[1] != "" {

@@ -81,7 +81,14 @@ func (s *sweep) run(ctx context.Context) error {
 
 // prepare reads the catalog, and has the server check the statements before any runs.
 func (s *sweep) prepare(ctx context.Context) (err error) {
-	s.sql, err = newStatements(ctx, s.db, s.options)
+	o := s.options
+	if o.Marker != "" {
+		o, err = o.withMarker(ctx, s.db)
+		if err != nil {
+			return err
+		}
+	}
+	s.sql, err = newStatements(ctx, s.db, o)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (s *sweep) commitBatch(ctx context.Context, p page) (changed int64, err err
 		return s.commitBatch(ctx, p)
 	case errors.Is(err, ErrUnsettled):
 		rows, _ := s.show(ctx, b.unsettled) // the keys are only an aid
-		return 0, fmt.Errorf("%w.\n  %s = %s\nTheir batch is rolled back. Make the condition false for a row that is done",
+		return 0, fmt.Errorf("%w.\n  %s = %s\nTheir batch is rolled back. Make the condition false for a row that is done, or record those with --marker",
 			err, s.result.Key, strings.Join(rows.Samples, ", "))
 	case errors.Is(err, client.ErrUnconfirmed):
 		s.result.Unconfirmed++

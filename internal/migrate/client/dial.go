@@ -13,7 +13,7 @@ import (
 
 // errDSN quotes nothing. In a string that does not parse, nobody can tell which
 // part is the password, and pgx's errors only guess.
-var errDSN = errors.New("--dsn is not a valid connection string, or names a file that cannot be read " +
+var errDSN = errors.New("--dsn or the URL given is not a valid connection string, or names a file that cannot be read " +
 	"(it is not shown, as it may hold a password); write postgres://USER@HOST:PORT/DATABASE, " +
 	"and put the password in PGPASSWORD or percent-encode it")
 

@@ -90,22 +90,23 @@ func ExceedsLimit(err error) bool {
 // isUnavailable recognises DSQL's passing failure, which only its message tells
 // from an internal error. The connection survives it.
 func isUnavailable(err error) bool {
-	return SQLState(err) == pgerrcode.InternalError && says(err, "server unavailable")
+	return SQLState(err) == pgerrcode.InternalError && Says(err, "server unavailable")
 }
 
 // isBusy recognises the answers with which DSQL asks a client to connect again:
 // too many new connections, and a cluster that is waking up.
 func isBusy(err error) bool {
-	return SQLState(err) == pgerrcode.ConfigurationLimitExceeded || says(err, "waking up cluster") || isUnavailable(err)
+	return SQLState(err) == pgerrcode.ConfigurationLimitExceeded || Says(err, "waking up cluster") || isUnavailable(err)
 }
 
 // isRefusal recognises a login that will not work later either. DSQL answers a
 // wrong or expired token with 08006, the code of a broken connection.
 func isRefusal(err error) bool {
-	return pgerrcode.IsInvalidAuthorizationSpecification(SQLState(err)) || says(err, "access denied") || errors.Is(err, errDSN)
+	return pgerrcode.IsInvalidAuthorizationSpecification(SQLState(err)) || Says(err, "access denied") || errors.Is(err, errDSN)
 }
 
-func says(err error, text string) bool {
+// Says reports whether the message of the server's error holds a text.
+func Says(err error, text string) bool {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && strings.Contains(e.Message, text)
 }

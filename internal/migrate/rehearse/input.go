@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/dump"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
@@ -37,13 +39,13 @@ type migration struct {
 	undo []*step
 }
 
-func readInput(o Options) (*input, error) {
+func readInput(ctx context.Context, o Options) (*input, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
 	in := &input{places: map[position]*place{}}
 	for _, path := range o.Baseline {
-		source, err := migrate.ReadPath(path)
+		source, err := o.readBaseline(ctx, path)
 		if err == nil {
 			err = in.take(path, source, false)
 		}
@@ -61,6 +63,15 @@ func readInput(o Options) (*input, error) {
 		}
 	}
 	return in, nil
+}
+
+// readBaseline never shows a URL, which may hold a password.
+func (o Options) readBaseline(ctx context.Context, path string) (*migrate.Source, error) {
+	if !strings.Contains(path, "://") {
+		return migrate.ReadPath(path)
+	}
+	o.Server.DSN = path
+	return dump.Source(ctx, "the dump of the database", o.Server)
 }
 
 // take notes what a source leaves out, and the files without statements, such as

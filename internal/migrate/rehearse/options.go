@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
 )
 
 // Unit is how much of a migration a tool takes at a time.
@@ -38,7 +39,9 @@ type Options struct {
 	Output  io.Writer
 
 	// Baseline lists the files and folders that hold today's schema and rows.
+	// One may be the URL of a database, which is then dumped by way of Server.
 	Baseline []string
+	Server   migrateclient.Options
 	// Queries lists files of the application's statements, and Role is the one that
 	// it connects as: admin, unless set.
 	Queries []string

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
@@ -21,9 +22,12 @@ import (
 // Run rehearses a migration. An error means that it could not; what is wrong
 // with the migration is in the report.
 func Run(ctx context.Context, o Options) (*Report, error) {
-	in, err := readInput(o)
+	in, err := readInput(ctx, o)
 	if err != nil {
 		return nil, err
+	}
+	if strings.EqualFold(o.Tool, string(migrate.DSQLLocal)) && o.RunnerWaits == "" {
+		o.RunnerWaits = Statement
 	}
 	db, err := sql.Open(sql.Options{})
 	if err != nil {

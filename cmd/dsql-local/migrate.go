@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
+)
+
+func migrateCommand() *cobra.Command {
+	var o deploy.Options
+	cmd := &cobra.Command{
+		Use:   "migrate --dsn URL [flags] PATH",
+		Short: "apply the pending migrations of a folder, and wait for their index builds",
+		Long: `Each statement is a transaction unless its file says BEGIN. A run that was cut off resumes where it stopped. Examples:
+
+  dsql-local migrate --dsn "$DATABASE_URL" db/migrations
+  dsql-local migrate --dsn "$DATABASE_URL" --dry-run db/migrations
+  dsql-local migrate --dsn "$DATABASE_URL" --from 0042 db/migrations   another tool has applied those before 0042
+
+Exit status: 0 when all are applied, 1 when one has failed or has changed, 2 if the run could not finish.`,
+		ValidArgsFunction: completeFiles,
+	}
+	f := cmd.Flags()
+	f.BoolVar(&o.DryRun, "dry-run", false, "list what is pending, but change nothing")
+	f.StringVar(&o.From, "from", "", `record the migrations before the one called `+"`NAME`"+` as applied by another tool; "end" means all`)
+	f.StringVar(&o.HistoryTable, "history-table", deploy.DefaultHistoryTable, "keep the history in the table `NAME`")
+	f.StringVar(&o.UnknownOutcome, "unknown-outcome", "", "`rerun` or skip a statement of which an earlier run could not tell whether it committed")
+	return asClient(cmd, func(ctx context.Context, server client.Options, args []string) error {
+		if len(args) != 1 {
+			return usageError(cmd, errors.New("migrate takes one file or folder"))
+		}
+		o.Server = server
+		return runMigrate(ctx, args[0], o)
+	})
+}
+
+func runMigrate(ctx context.Context, path string, o deploy.Options) error {
+	source, err := migrate.ReadMigrations(path, migrate.DSQLLocal)
+	if err != nil {
+		return err
+	}
+	for _, s := range source.Skipped {
+		if s.Suspect && !s.Code {
+			o.Server.Notify(fmt.Sprintf("skipping %s, which is %s", s.Path, s.Reason))
+		}
+	}
+	applied := 0
+	o.Report = func(e deploy.Event) {
+		fmt.Println(describeEvent(e, o.DryRun))
+		if !e.Adopted {
+			applied++
+		}
+	}
+	err = deploy.Run(ctx, source, o)
+	switch {
+	case errors.As(err, new(deploy.Failure)) && ctx.Err() == nil:
+		fmt.Fprintln(os.Stderr, "dsql-local:", client.Explained(err))
+		return errNotPassed
+	case err != nil:
+		return err
+	case o.DryRun:
+		fmt.Printf("%s pending.\n", client.Plural(applied, "migration is", "migrations are"))
+	default:
+		fmt.Printf("Up to date: applied %s.\n", client.Plural(applied, "migration", "migrations"))
+	}
+	return nil
+}
+
+func describeEvent(e deploy.Event, dryRun bool) string {
+	switch {
+	case dryRun && e.Adopted:
+		return "Would adopt " + e.Name
+	case dryRun && e.Resumed:
+		return "Would resume " + e.Name
+	case dryRun:
+		return "Would apply " + e.Name
+	case e.Adopted:
+		return "Adopted " + e.Name
+	}
+	return "Applied " + e.Name
+}
