@@ -24,7 +24,7 @@ var codes = []struct {
 		"aggregates cannot have output arguments", "with a VARIADIC direct argument", "current database cannot be changed",
 	}},
 	{pgerrcode.WindowingError, []string{"frame start", "frame end"}},
-	{pgerrcode.InvalidParameterValue, []string{"precision for type float", "column number must be", "unrecognized partitioning strategy"}},
+	{pgerrcode.InvalidParameterValue, []string{"precision for type float", "column number must be", "unrecognized partitioning strategy", "unrecognized JSON encoding"}},
 	{pgerrcode.ReservedName, []string{"role name"}},
 	{pgerrcode.DuplicateObject, []string{"for hash partition provided more than once"}},
 	{pgerrcode.CharacterNotInRepertoire, []string{"invalid byte sequence for encoding"}},

@@ -80,6 +80,7 @@ var (
 	RegRole       = defineReg(4096, 4097, "regrole")
 	RegConfig     = defineReg(3734, 3735, "regconfig")
 	RegDictionary = defineReg(3769, 3770, "regdictionary")
+	CString       = define(2275, 1263, "cstring", "cstring", CategoryPseudo, -2, textCodec{})
 	NodeTree      = define(194, 0, "pg_node_tree", "pg_node_tree", CategoryInternal, -1, textCodec{})
 	ACLItem       = define(1033, 1034, "aclitem", "aclitem", CategoryUser, 16, aclItemCodec{})
 	// Int2Vector and OidVector hold arrays whose first subscript is 0.

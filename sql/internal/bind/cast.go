@@ -240,7 +240,7 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 	} else {
 		e = s.expr(c.Arg)
 	}
-	if t.Category == types.CategoryPseudo && t != types.AnyRecord && t != types.Void {
+	if t.Category == types.CategoryPseudo && t != types.AnyRecord && t != types.Void && t != types.CString {
 		return e
 	}
 	e = s.explicitCast(e, t, ref.Typmod, c.Location)

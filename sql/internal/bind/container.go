@@ -118,6 +118,8 @@ func (s *scope) subscript(e plan.Expr, subscripts []*pg.A_Indices, location int3
 	switch {
 	case t == types.JSONB:
 		return &plan.Form{Kind: plan.Element, T: t, Args: append([]plan.Expr{e}, s.jsonPath(subscripts)...)}
+	case t == types.Name:
+		return s.subscript(nameAsArray(e), subscripts, location)
 	case t.Elem == nil:
 		fail(location, pgerrcode.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t)
 	case len(subscripts) > maxDimensions:
@@ -136,6 +138,18 @@ func (s *scope) subscript(e plan.Expr, subscripts []*pg.A_Indices, location int3
 		form.Args = append(form.Args, s.arrayIndex(sub.Uidx, math.MaxInt32))
 	}
 	return form
+}
+
+// nameAsArray gives the 64 bytes of a name, padded with zeros, from subscript 0.
+func nameAsArray(e plan.Expr) plan.Expr {
+	split := conversion{convert: func(_ *fn.Env, v types.Value) (types.Value, error) {
+		chars := slices.Repeat([]types.Value{types.NewChar(0)}, int(types.Name.Len))
+		for i, c := range []byte(v.Str()) {
+			chars[i] = types.NewChar(c)
+		}
+		return types.NewVector(types.Char, chars), nil
+	}}
+	return split.apply(e, types.Char.ArrayOf(), types.NoTypmod, fn.Implicit)
 }
 
 func (s *scope) arrayIndex(node *pg.Node, omitted int64) plan.Expr {

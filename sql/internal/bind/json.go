@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -18,7 +19,7 @@ func (s *scope) isJSON(p *pg.JsonIsPredicate) plan.Expr {
 	e := s.typed(s.expr(p.Expr))
 	switch t := e.Type(); {
 	case t == types.Bytea:
-		e = s.builtin("convert_from", e, constant(types.Name, types.NewString("UTF8")))
+		e = s.builtin("convert_from", e, utf8Name())
 	case t != types.JSON && t != types.JSONB && t.Category != types.CategoryString:
 		fail(-1, pgerrcode.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t)
 	}
@@ -29,10 +30,33 @@ func (s *scope) isJSON(p *pg.JsonIsPredicate) plan.Expr {
 
 func (s *scope) jsonValue(v *pg.JsonValueExpr) plan.Expr {
 	e := s.typed(s.expr(v.RawExpr))
-	if v.Format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && e.Type() != types.JSONB {
-		return s.explicitCast(e, types.JSON, types.NoTypmod, locate(v.RawExpr))
+	switch t := e.Type(); {
+	case v.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON:
+		return e
+	case t == types.Bytea:
+		e = s.builtin("convert_from", e, utf8Name())
+	case v.Format.Encoding != pg.JsonEncoding_JS_ENC_DEFAULT:
+		fail(v.Format.Location, pgerrcode.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
+	case t == types.JSON || t == types.JSONB:
+		return e
+	case t.Category != types.CategoryString:
+		fail(v.Format.Location, pgerrcode.DatatypeMismatch, "cannot use non-string types with explicit FORMAT JSON clause")
 	}
-	return e
+	return s.explicitCast(e, types.JSON, types.NoTypmod, locate(v.RawExpr))
+}
+
+func utf8Name() plan.Expr { return constant(types.Name, types.NewString("UTF8")) }
+
+// checkOutputFormat checks the FORMAT JSON that may follow RETURNING t.
+func checkOutputFormat(format *pg.JsonFormat, t *types.Type) {
+	switch {
+	case format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON || format.Encoding == pg.JsonEncoding_JS_ENC_DEFAULT:
+	case t != types.Bytea:
+		fail(format.Location, pgerrcode.FeatureNotSupported, "cannot set JSON encoding for non-bytea output types")
+	case format.Encoding != pg.JsonEncoding_JS_ENC_UTF8:
+		pgerr.Raise(pgerr.New(pgerrcode.FeatureNotSupported, "unsupported JSON encoding").
+			WithHint("Only UTF8 JSON encoding is supported.").At(format.Location))
+	}
 }
 
 // jsonResult builds a json, or a jsonb if RETURNING or an argument asks for one,
@@ -48,7 +72,12 @@ func (s *scope) jsonResult(out *pg.JsonOutput, args []plan.Expr, build func(t *t
 	if ref.Type() == types.JSONB {
 		built = types.JSONB
 	}
-	return s.inDomain(s.explicitCast(build(built), ref.Type(), ref.Typmod, out.TypeName.Location), ref.Domain, true)
+	checkOutputFormat(out.Returning.GetFormat(), ref.Type())
+	result := build(built)
+	if ref.Type() == types.Bytea {
+		result = s.builtin("convert_to", s.cast(result, types.Text, types.NoTypmod, fn.Explicit), utf8Name())
+	}
+	return s.inDomain(s.explicitCast(result, ref.Type(), ref.Typmod, out.TypeName.Location), ref.Domain, true)
 }
 
 func (s *scope) jsonConstructor(shape string, out *pg.JsonOutput, absent, unique bool, args []plan.Expr) plan.Expr {

@@ -80,6 +80,9 @@ const (
 	GreaterOrEqual
 )
 
+// String returns the operator's name.
+func (c Comparison) String() string { return [...]string{"", "=", "<>", "<", "<=", ">", ">="}[c] }
+
 // Holds reports whether the comparison is true of a result of Type.Compare.
 func (c Comparison) Holds(order int) bool {
 	switch c {

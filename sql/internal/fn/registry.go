@@ -10,6 +10,10 @@ import (
 
 // Registry holds the built-in objects. It is filled once, and then only read.
 type Registry struct {
+	// Fallback, if it is set, is asked for the functions of a name that none was
+	// added under. AllFuncs leaves them out.
+	Fallback func(name string) []*Func
+
 	funcs, operators overloads
 	casts            map[[2]types.OID]*Cast
 	castList         []*Cast
@@ -155,7 +159,12 @@ func (r *Registry) AddTable(t *SystemTable) {
 }
 
 // Funcs returns the functions with that name, in any schema.
-func (r *Registry) Funcs(name string) []*Func { return r.funcs.byName[name] }
+func (r *Registry) Funcs(name string) []*Func {
+	if found := r.funcs.byName[name]; found != nil || r.Fallback == nil {
+		return found
+	}
+	return r.Fallback(name)
+}
 
 // Operators returns the operators with that name.
 func (r *Registry) Operators(name string) []*Func { return r.operators.byName[name] }

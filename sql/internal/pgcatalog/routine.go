@@ -14,6 +14,8 @@ import (
 type Routine struct {
 	catalog.Function
 	Traits
+	// Code is the function that implements an operator.
+	Code catalog.OID
 }
 
 // Traits are the columns of pg_proc that only describe how a built-in function runs.
@@ -74,12 +76,12 @@ const (
 )
 
 func readFunction(row []string) *Routine {
-	r := &Routine{catalog.Function{
+	r := &Routine{Function: catalog.Function{
 		Meta:       catalog.Meta{ID: oid(row[funcID]), Schema: schemas[row[funcSchema]], Name: row[funcName]},
 		Volatility: catalog.Volatility(strings.Index("isv", row[funcVolatility])), Strict: row[funcStrict] == "t",
 		ReturnsSet: row[funcReturnsSet] == "t", Result: typeRef(row[funcResult]),
 		Body: catalog.Expr{SQL: cmp.Or(row[funcSymbol], row[funcName])},
-	}, Traits{
+	}, Traits: Traits{
 		Kind: row[funcKind], ParallelSafety: row[funcParallel], LanguageID: oid(row[funcLanguage]), Support: oid(row[funcSupport]),
 		Cost: number(row[funcCost]), Rows: number(row[funcRows]), Leakproof: row[funcLeakproof] == "t",
 	}}
@@ -105,8 +107,8 @@ func readParam(text string) catalog.Param {
 }
 
 func readOperator(row []string) *Routine {
-	const id, name, left, right, result = 0, 1, 7, 8, 9
-	r := &Routine{Function: catalog.Function{
+	const id, name, left, right, result, code = 0, 1, 7, 8, 9, 12
+	r := &Routine{Code: oid(row[code]), Function: catalog.Function{
 		Meta: catalog.Meta{ID: oid(row[id]), Schema: catalog.PgCatalogID, Name: row[name]}, Result: typeRef(row[result]),
 	}}
 	for _, operand := range []string{row[left], row[right]} {

@@ -18,8 +18,8 @@ type Type struct {
 	ByValue        bool
 	Align, Storage string
 	Collation      catalog.OID
-	// Output and Send are the functions that print a value.
-	Output, Send catalog.OID
+	// Input is the function that reads a value, and Output and Send those that print one.
+	Input, Output, Send catalog.OID
 	// Array is the oid of the type's array type, or 0.
 	Array catalog.OID
 }
@@ -33,7 +33,7 @@ type typeIndex struct {
 const (
 	typeOID, typeName, typeLen, typeByValue = 0, 1, 4, 5
 	typeCategory, typePreferred, typeArray  = 7, 8, 14
-	typeOutput, typeSend                    = 16, 18
+	typeInput, typeOutput, typeSend         = 15, 16, 18
 	typeAlign, typeStorage, typeCollation   = 22, 23, 28
 )
 
@@ -43,6 +43,7 @@ var builtinTypes = sync.OnceValue(func() typeIndex {
 		t := &Type{
 			Type: types.ByOID(oid(row[typeOID])), ByValue: row[typeByValue] == "t", Align: row[typeAlign], Storage: row[typeStorage],
 			Collation: oid(row[typeCollation]), Array: oid(row[typeArray]), Output: oid(row[typeOutput]), Send: oid(row[typeSend]),
+			Input: oid(row[typeInput]),
 		}
 		if t.Type == nil {
 			t.Type = &types.Type{

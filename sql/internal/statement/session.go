@@ -3,7 +3,6 @@ package statement
 import (
 	"context"
 	"io"
-	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -74,7 +73,7 @@ type Session struct {
 	bodies map[*catalog.Function][]*Program
 	// sequences has an entry for each sequence that the session has used.
 	sequences map[catalog.OID]*sequenceUse
-	random    *rand.PCG
+	random    fn.Random
 }
 
 type sequenceUse struct {
@@ -130,12 +129,7 @@ func (s *Session) Setting(name string) (string, bool) {
 }
 
 // RandomSource returns the generator that random and setseed share.
-func (s *Session) RandomSource() *rand.PCG {
-	if s.random == nil {
-		s.random = rand.NewPCG(rand.Uint64(), rand.Uint64())
-	}
-	return s.random
-}
+func (s *Session) RandomSource() *fn.Random { return &s.random }
 
 // Notice implements fn.Session. A job has nobody to tell.
 func (s *Session) Notice(e *pgerr.Error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
+	"github.com/dsql-local/dsql-local/sql/types/regex"
 )
 
 var (
@@ -112,6 +113,7 @@ func (p *parser) operation(precedence int) *Expr {
 		switch e = (&Expr{Op: op, Left: e}); op {
 		case LikeRegex:
 			p.pattern(e)
+			p.compile(e)
 		case StartsWith:
 			p.expect("with")
 			p.require(p.peek().kind == tokenString || p.peek().kind == tokenVariable)
@@ -151,6 +153,30 @@ func (p *parser) pattern(e *Expr) {
 			WithDetail(`Unrecognized flag character "%c" in LIKE_REGEX predicate.`, other[0]))
 	} else if strings.Contains(flags, "x") && !strings.Contains(flags, "q") {
 		p.fail(pgerr.New(pgerrcode.FeatureNotSupported, `XQuery "x" flag (expanded regular expressions) is not implemented`))
+	}
+}
+
+// compile translates XQuery's flags, under which a dot matches a newline only
+// with s, and anchors match at lines only with m.
+func (p *parser) compile(e *Expr) {
+	has := func(flag string) bool { return strings.Contains(e.Flags, flag) }
+	source := regex.Source{Pattern: e.Text, Flags: "p"}
+	switch {
+	case has("q"):
+		source.Flags = "q"
+	case has("s") && has("m"):
+		source.Flags = "w"
+	case has("s"):
+		source.Flags = "s"
+	case has("m"):
+		source.Flags = "n"
+	}
+	if has("i") {
+		source.Flags += "i"
+	}
+	var err error
+	if e.Pattern, err = regex.Compile(source); err != nil {
+		p.fail(pgerr.From(err))
 	}
 }
 

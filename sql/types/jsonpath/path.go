@@ -1,7 +1,10 @@
 // Package jsonpath parses and prints the SQL/JSON path language.
 package jsonpath
 
-import "github.com/dsql-local/dsql-local/sql/types/jsondoc"
+import (
+	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
+	"github.com/dsql-local/dsql-local/sql/types/regex"
+)
 
 // Path is a parsed path.
 type Path struct {
@@ -70,6 +73,7 @@ type Expr struct {
 	Next *Expr
 	// Text is a key, a name or a pattern, and Flags the flags of a pattern.
 	Text, Flags string
+	Pattern     *regex.Regexp
 	Value       jsondoc.Node
 	// Subscripts each have a Left, and a Right if they are ranges.
 	Subscripts []Expr

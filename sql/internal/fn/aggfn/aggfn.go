@@ -14,6 +14,7 @@ func Register(r *fn.Registry) {
 	registerCollectors(r)
 	registerVariances(r)
 	registerRegressions(r)
+	registerTransitions(r)
 	registerOrderedSets(r)
 	registerHypotheticals(r)
 	registerWindows(r)

@@ -31,12 +31,13 @@ func registerVariances(r *fn.Registry) {
 	}
 }
 
-// exactSpread takes integers or numerics.
+// exactSpread takes integers or numerics. It sums their distances from the first,
+// which have the same spread and are less likely to overflow.
 type exactSpread struct {
 	spread
-	integer      bool
-	count        int64
-	sum, squares types.Value
+	integer             bool
+	count               int64
+	first, sum, squares types.Value
 }
 
 func (s *exactSpread) Add(args []types.Value) error {
@@ -44,7 +45,11 @@ func (s *exactSpread) Add(args []types.Value) error {
 	if s.integer {
 		x = types.NumericFromInt(x.Int())
 	}
+	if s.count == 0 {
+		s.first = x
+	}
 	var m arithmetic
+	x = m.keep(types.NumericSub(x, s.first))
 	s.count, s.sum, s.squares = s.count+1, m.add(s.sum, x), m.add(s.squares, m.mul(x, x))
 	return m.err
 }

@@ -67,13 +67,14 @@ func numericSeries(_ fn.Call, args []types.Value, yield func([]types.Value) erro
 	row := make([]types.Value, 1)
 	for types.Numeric.Compare(n, stop)*direction <= 0 {
 		row[0] = n
-		err := yield(row)
-		if err == nil {
-			n, err = types.NumericAdd(n, step)
-		}
-		if err != nil {
+		if err := yield(row); err != nil {
 			return err
 		}
+		next, overflow := types.NumericAdd(n, step)
+		if overflow != nil { // It is past any stop.
+			break
+		}
+		n = next
 	}
 	return nil
 }

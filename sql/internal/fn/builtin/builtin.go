@@ -7,6 +7,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/bitfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/comparefn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/datumfn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/derived"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/formatfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/mathfn"
@@ -23,6 +25,8 @@ func Register(r *fn.Registry) {
 	arrayfn.Register(r)
 	bitfn.Register(r)
 	comparefn.Register(r)
+	datumfn.Register(r)
+	derived.Register(r)
 	formatfn.Register(r)
 	jsonfn.Register(r)
 	mathfn.Register(r)

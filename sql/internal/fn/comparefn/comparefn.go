@@ -10,10 +10,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-var operatorNames = [...]string{
-	fn.Equal: "=", fn.NotEqual: "<>", fn.Less: "<", fn.LessOrEqual: "<=", fn.Greater: ">", fn.GreaterOrEqual: ">=",
-}
-
 // families lists the types that have comparison operators. Any two of a family
 // compare with each other; types left out, such as varchar and regclass, borrow
 // operators through their implicit casts.
@@ -55,7 +51,7 @@ func Register(r *fn.Registry) {
 // addComparisons registers the operators from = up to last.
 func addComparisons(r *fn.Registry, left, right *types.Type, last fn.Comparison, eval func(fn.Comparison) fn.Eval) {
 	for op := fn.Equal; op <= last; op++ {
-		r.Operator(operatorNames[op], fn.Args(left, right), types.Bool, eval(op)).Compares = op
+		r.Operator(op.String(), fn.Args(left, right), types.Bool, eval(op)).Compares = op
 	}
 }
 
@@ -71,7 +67,7 @@ func comparing(t *types.Type) func(fn.Comparison) fn.Eval {
 // addXidComparisons compares an xid with an integer's 32 bits.
 func addXidComparisons(r *fn.Registry) {
 	for op := fn.Equal; op <= fn.NotEqual; op++ {
-		r.Operator(operatorNames[op], fn.Args(types.Xid, types.Int4), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
+		r.Operator(op.String(), fn.Args(types.Xid, types.Int4), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
 			return types.NewBool(op.Holds(cmp.Compare(uint32(a[0].Int()), uint32(a[1].Int())))), nil
 		})
 	}
@@ -80,7 +76,7 @@ func addXidComparisons(r *fn.Registry) {
 // addPatternOrder registers ~<~ and its kin, which in the C locale are < and its kin.
 func addPatternOrder(r *fn.Registry, t *types.Type) {
 	for op := fn.Less; op <= fn.GreaterOrEqual; op++ {
-		r.Operator("~"+operatorNames[op]+"~", fn.Args(t, t), types.Bool, comparing(t)(op))
+		r.Operator("~"+op.String()+"~", fn.Args(t, t), types.Bool, comparing(t)(op))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // fields are represented. They tell 1.0 from 1.00, and need no order of the types.
 func addImageOrder(r *fn.Registry) {
 	for op := fn.Equal; op <= fn.GreaterOrEqual; op++ {
-		r.Operator("*"+operatorNames[op], fn.Args(types.AnyRecord, types.AnyRecord), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
+		r.Operator("*"+op.String(), fn.Args(types.AnyRecord, types.AnyRecord), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
 			order, err := compareImages(a[0].Record(), a[1].Record())
 			return types.NewBool(op.Holds(order)), err
 		})

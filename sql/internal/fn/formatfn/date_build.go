@@ -14,10 +14,14 @@ import (
 func toDate(c fn.Call, args []types.Value) (types.Value, error) {
 	input := args[0].Str()
 	_, d, _, err := readMoment(c, input, args[1].Str())
-	if err == nil && !d.Valid() {
-		err = pgerr.New(pgerrcode.DatetimeFieldOverflow, `date out of range: "%s"`, input)
+	return types.NewInt(int64(d)), cmp.Or(err, checkDate(d, input))
+}
+
+func checkDate(d datetime.Date, input string) error {
+	if !d.Valid() {
+		return pgerr.New(pgerrcode.DatetimeFieldOverflow, `date out of range: "%s"`, input)
 	}
-	return types.NewInt(int64(d)), err
+	return nil
 }
 
 func toTimestamp(c fn.Call, args []types.Value) (types.Value, error) {
@@ -29,7 +33,7 @@ func toTimestamp(c fn.Call, args []types.Value) (types.Value, error) {
 	if found.offsetSign == 0 {
 		ts = ts.Instant(c.Format.Zone)
 	} else {
-		ts = ts.Shift(-found.offsetSign * (found.fields[offsetHourField]*3600 + found.fields[offsetMinuteField]*60))
+		ts = ts.Shift(-found.offset())
 	}
 	if ts, err = ts.Checked(); found.precision != 0 {
 		ts = ts.Round(found.precision)
@@ -41,19 +45,30 @@ func readMoment(c fn.Call, input, text string) (found scanned, d datetime.Date, 
 	if found, err = scanDate(c, input, text); err != nil {
 		return found, 0, 0, err
 	}
-	t, timeOK, err := found.time()
+	d, t, err = found.moment(input)
+	return found, d, t, err
+}
+
+// offset returns the seconds east of Greenwich that the input gave.
+func (f *scanned) offset() int {
+	return f.offsetSign * (f.fields[offsetHourField]*3600 + f.fields[offsetMinuteField]*60)
+}
+
+// moment joins the fields, and checks their ranges.
+func (f *scanned) moment(input string) (datetime.Date, datetime.Time, error) {
+	t, timeOK, err := f.time()
 	if err != nil {
-		return found, 0, 0, err
+		return 0, 0, err
 	}
-	d, dateOK, err := found.date()
+	d, dateOK, err := f.date()
 	switch {
 	case err != nil:
 	case !timeOK || !dateOK:
 		err = datetime.FieldRangeError(input)
-	case !below(found.fields[offsetHourField], 16) || !below(found.fields[offsetMinuteField], 60):
+	case !below(f.fields[offsetHourField], 16) || !below(f.fields[offsetMinuteField], 60):
 		err = datetime.OffsetRangeError(input)
 	}
-	return found, d, t, err
+	return d, t, err
 }
 
 func below(n, limit int) bool { return 0 <= n && n < limit }

@@ -51,11 +51,16 @@ func scanDate(c fn.Call, input, text string) (scanned, error) {
 			s.skipLiteral(item)
 			continue
 		}
-		err = s.readField(item, item.fill || item.ordinal != "" || i+1 == len(items) || !items[i+1].startsWithDigit())
+		err = s.readField(item, isOpen(items, i))
 		s.skipped = 0
 		s.skipSpaces()
 	}
 	return s.found, err
+}
+
+// isOpen reports whether the number of items[i] may have any count of digits.
+func isOpen(items []dateItem, i int) bool {
+	return items[i].fill || items[i].ordinal != "" || i+1 == len(items) || !items[i+1].startsWithDigit()
 }
 
 func (item *dateItem) startsWithDigit() bool {

@@ -33,6 +33,8 @@ func Register(r *fn.Registry) {
 // maxTemplate bounds a template's bytes, since its parsed form is much larger.
 const maxTemplate = 1 << 20
 
+var errLongTemplate = pgerr.New(pgerrcode.ProgramLimitExceeded, "format string is longer than %d bytes", maxTemplate)
+
 type cachedTemplate[T any] struct {
 	text   string
 	parsed T
@@ -44,7 +46,7 @@ func template[T any](c fn.Call, text string, parse func(string) (T, error)) (par
 		return last.parsed, nil
 	}
 	if len(text) > maxTemplate {
-		return parsed, pgerr.New(pgerrcode.ProgramLimitExceeded, "format string is longer than %d bytes", maxTemplate)
+		return parsed, errLongTemplate
 	}
 	text = strings.Clone(text)
 	if parsed, err = parse(text); err == nil {

@@ -17,20 +17,28 @@ import (
 
 func registerPaths(r *fn.Registry) {
 	operands := fn.Args(types.JSONB, types.JSONPath)
-	addOperator(r, "@?", r.Scalar("jsonb_path_exists_opr", operands, types.Bool, pathExists))
-	addOperator(r, "@@", r.Scalar("jsonb_path_match_opr", operands, types.Bool, pathMatch))
+	var zoneless pathRunner
+	addOperator(r, "@?", r.Scalar("jsonb_path_exists_opr", operands, types.Bool, zoneless.exists))
+	addOperator(r, "@@", r.Scalar("jsonb_path_match_opr", operands, types.Bool, zoneless.match))
+	zoneless.register(r, "", catalog.Immutable)
+	pathRunner{usesZone: true}.register(r, "_tz", catalog.Stable)
+}
+
+// pathRunner implements the functions that run a path, with or without the time zone.
+type pathRunner struct{ usesZone bool }
+
+func (p pathRunner) register(r *fn.Registry, suffix string, volatility catalog.Volatility) {
 	for _, f := range []fn.Func{
-		{Name: "jsonb_path_exists", Result: types.Bool, Eval: pathExists},
-		{Name: "jsonb_path_match", Result: types.Bool, Eval: pathMatch},
-		{Name: "jsonb_path_query", Result: types.JSONB, Rows: pathQuery},
-		{Name: "jsonb_path_query_array", Result: types.JSONB, Eval: pathQueryArray},
-		{Name: "jsonb_path_query_first", Result: types.JSONB, Eval: pathQueryFirst},
+		{Name: "jsonb_path_exists", Result: types.Bool, Eval: p.exists},
+		{Name: "jsonb_path_match", Result: types.Bool, Eval: p.match},
+		{Name: "jsonb_path_query", Result: types.JSONB, Rows: p.query},
+		{Name: "jsonb_path_query_array", Result: types.JSONB, Eval: p.queryArray},
+		{Name: "jsonb_path_query_first", Result: types.JSONB, Eval: p.queryFirst},
 	} {
 		f.Args = fn.Args(types.JSONB, types.JSONPath, types.JSONB, types.Bool)
 		f.ArgNames = []string{"target", "path", "vars", "silent"}
 		f.Defaults = []types.Value{types.NewJSONB(jsondoc.EmptyObject), types.NewBool(false)}
-		r.Add(f)
-		f.Name, f.Volatility = f.Name+"_tz", catalog.Stable
+		f.Name, f.Volatility = f.Name+suffix, volatility
 		r.Add(f)
 	}
 }
@@ -41,8 +49,8 @@ type parsedPath struct {
 }
 
 // newQuery reads a call's target, path and variables.
-func newQuery(c fn.Call, args []types.Value) (patheval.Query, error) {
-	q := patheval.Query{Context: c.Context, Target: args[0].JSONB()}
+func (p pathRunner) newQuery(c fn.Call, args []types.Value) (patheval.Query, error) {
+	q := patheval.Query{Call: c, UsesZone: p.usesZone, Target: args[0].JSONB()}
 	if len(args) > 2 {
 		q.Variables = args[2].JSONB()
 	}
@@ -73,9 +81,9 @@ func unlessSilenced(err error, args []types.Value) error {
 	return err
 }
 
-// pathItems returns what a path selects, up to a silenced mismatch.
-func pathItems(c fn.Call, args []types.Value) ([]jsondoc.Node, error) {
-	q, err := newQuery(c, args)
+// items returns what a path selects, up to a silenced mismatch.
+func (p pathRunner) items(c fn.Call, args []types.Value) ([]jsondoc.Node, error) {
+	q, err := p.newQuery(c, args)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +91,8 @@ func pathItems(c fn.Call, args []types.Value) ([]jsondoc.Node, error) {
 	return items, unlessSilenced(err, args)
 }
 
-func pathExists(c fn.Call, args []types.Value) (types.Value, error) {
-	q, err := newQuery(c, args)
+func (p pathRunner) exists(c fn.Call, args []types.Value) (types.Value, error) {
+	q, err := p.newQuery(c, args)
 	if err != nil {
 		return types.Null, err
 	}
@@ -95,8 +103,8 @@ func pathExists(c fn.Call, args []types.Value) (types.Value, error) {
 	return types.NewBool(found), nil
 }
 
-func pathMatch(c fn.Call, args []types.Value) (types.Value, error) {
-	items, err := pathItems(c, args)
+func (p pathRunner) match(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := p.items(c, args)
 	switch {
 	case err != nil:
 		return types.Null, err
@@ -108,8 +116,8 @@ func pathMatch(c fn.Call, args []types.Value) (types.Value, error) {
 	return types.Null, pgerr.New(pgerrcode.SingletonSQLJSONItemRequired, "single boolean result is expected")
 }
 
-func pathQuery(c fn.Call, args []types.Value, yield func([]types.Value) error) error {
-	items, err := pathItems(c, args)
+func (p pathRunner) query(c fn.Call, args []types.Value, yield func([]types.Value) error) error {
+	items, err := p.items(c, args)
 	row := make([]types.Value, 1)
 	for i := 0; err == nil && i < len(items); i++ {
 		row[0] = types.NewJSONB(items[i])
@@ -118,16 +126,16 @@ func pathQuery(c fn.Call, args []types.Value, yield func([]types.Value) error) e
 	return err
 }
 
-func pathQueryArray(c fn.Call, args []types.Value) (types.Value, error) {
-	items, err := pathItems(c, args)
+func (p pathRunner) queryArray(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := p.items(c, args)
 	if err != nil {
 		return types.Null, err
 	}
 	return jsonbResult(jsondoc.NewArray(items))
 }
 
-func pathQueryFirst(c fn.Call, args []types.Value) (types.Value, error) {
-	items, err := pathItems(c, args)
+func (p pathRunner) queryFirst(c fn.Call, args []types.Value) (types.Value, error) {
+	items, err := p.items(c, args)
 	if err != nil || len(items) == 0 {
 		return types.Null, err
 	}

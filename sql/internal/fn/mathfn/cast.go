@@ -118,6 +118,7 @@ func registerOidCasts(r *fn.Registry) {
 		r.AddCast(types.Oid, t, fn.Implicit, nil)
 		r.AddCast(t, types.Oid, fn.Implicit, nil)
 	}
+	r.AddCast(types.Xid8, types.Xid, fn.Explicit, wrapToOid)
 	r.AddCast(types.RegProc, types.RegProcedure, fn.Implicit, nil)
 	r.AddCast(types.RegProcedure, types.RegProc, fn.Implicit, nil)
 	r.AddCast(types.RegOper, types.RegOperator, fn.Implicit, nil)

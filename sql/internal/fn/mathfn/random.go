@@ -2,7 +2,6 @@ package mathfn
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/jackc/pgerrcode"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // seedable is a session that keeps a generator of its own, for setseed to restart.
-type seedable interface{ RandomSource() *rand.PCG }
+type seedable interface{ RandomSource() *fn.Random }
 
 func registerRandom(r *fn.Registry) {
 	r.Add(fn.Func{Name: "random", Result: types.Float8, Volatility: catalog.Volatile, Eval: random})
@@ -25,19 +24,19 @@ func registerRandom(r *fn.Registry) {
 	})
 }
 
-func generator(c fn.Call) *rand.PCG {
+func generator(c fn.Call) *fn.Random {
 	if s, ok := c.Session.(seedable); ok {
 		return s.RandomSource()
 	}
-	return rand.NewPCG(rand.Uint64(), rand.Uint64())
+	return new(fn.Random)
 }
 
 func random(c fn.Call, _ []types.Value) (types.Value, error) {
-	return types.NewFloat(rand.New(generator(c)).Float64()), nil
+	return types.NewFloat(generator(c).Float()), nil
 }
 
 func randomNormal(c fn.Call, a []types.Value) (types.Value, error) {
-	return types.NewFloat(a[0].Float() + a[1].Float()*rand.New(generator(c)).NormFloat64()), nil
+	return types.NewFloat(a[0].Float() + float64(a[1].Float()*generator(c).Normal())), nil
 }
 
 func setSeed(c fn.Call, a []types.Value) (types.Value, error) {
@@ -46,6 +45,6 @@ func setSeed(c fn.Call, a []types.Value) (types.Value, error) {
 		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue,
 			"setseed parameter %.6g is out of allowed range [-1,1]", seed)
 	}
-	generator(c).Seed(math.Float64bits(seed), 0)
+	generator(c).Seed(seed)
 	return types.NewString(""), nil
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn/regex"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/sql/types/regex"
 )
 
 func registerRegexps(r *fn.Registry) {

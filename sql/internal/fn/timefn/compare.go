@@ -27,9 +27,8 @@ func addComparisons(r *fn.Registry, left, right *types.Type) {
 	if left == types.TimestampTZ || right == types.TimestampTZ {
 		common = types.TimestampTZ
 	}
-	for i, name := range []string{"=", "<>", "<", "<=", ">", ">="} {
-		comparison := fn.Equal + fn.Comparison(i)
-		r.Operator(name, fn.Args(left, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+	for comparison := fn.Equal; comparison <= fn.GreaterOrEqual; comparison++ {
+		r.Operator(comparison.String(), fn.Args(left, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
 			zone := zoneOf(common, c.Format)
 			order := cmp.Compare(momentOf(left, args[0], zone), momentOf(right, args[1], zone))
 			return types.NewBool(comparison.Holds(order)), nil

@@ -2,11 +2,11 @@ package patheval
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 	"github.com/dsql-local/dsql-local/sql/types/jsonpath"
@@ -47,6 +47,9 @@ func (s scope) arithmetic(e *jsonpath.Expr, yield sink) error {
 		return err
 	}
 	if e.Right == nil {
+		if s.probing && e.Next == nil { // PostgreSQL then passes over what is no number.
+			left = slices.DeleteFunc(left, func(n jsondoc.Node) bool { return n.Kind() != jsondoc.KindNumber })
+		}
 		return applySign(e.Op, left, yield)
 	}
 	right, err := s.collect(e.Right, true)
@@ -80,10 +83,11 @@ func applySign(sign jsonpath.Op, items []jsondoc.Node, yield sink) error {
 	return nil
 }
 
-func (s scope) method(name string, item jsondoc.Node, yield sink) error {
+func (s scope) method(e *jsonpath.Expr, item jsondoc.Node, yield sink) error {
+	name := e.Text
 	switch {
-	case name == "datetime":
-		return pgerr.NotImplemented("the jsonpath method .datetime()")
+	case name == "type" && item.Kind() == kindMoment:
+		return yield(jsondoc.NewString(momentOf(item).typ.SQLName))
 	case name == "type":
 		return yield(jsondoc.NewString(item.Kind().String()))
 	case name == "size" && item.Kind() == jsondoc.KindArray:
@@ -97,6 +101,12 @@ func (s scope) method(name string, item jsondoc.Node, yield sink) error {
 		switch {
 		case name == "keyvalue":
 			return s.keyValues(n, yield)
+		case name == "datetime":
+			read, err := datetime(n, e.Left)
+			if err != nil {
+				return err
+			}
+			return yield(read)
 		case name == "double":
 			return double(n, yield)
 		case n.Kind() != jsondoc.KindNumber:
@@ -126,30 +136,4 @@ func double(n jsondoc.Node, yield sink) error {
 		return mismatch(pgerrcode.NonNumericSQLJSONItem, "string argument of jsonpath item method .double() is not a valid representation of a double precision number")
 	}
 	return yield(fromNumeric(types.NumericFromFloat(v.Float(), 64)))
-}
-
-// keyValues yields an object's members. Their id is 0 for the target, and for
-// another object counts up from 1.
-func (q *Query) keyValues(n jsondoc.Node, yield sink) error {
-	if n.Kind() != jsondoc.KindObject {
-		return mismatch(pgerrcode.SQLJSONObjectNotFound, "jsonpath item method .keyvalue() can only be applied to an object")
-	}
-	if q.objectIDs == nil {
-		q.objectIDs = map[jsondoc.Node]int{q.Target: 0}
-	}
-	id, known := q.objectIDs[n]
-	if !known {
-		id = len(q.objectIDs)
-		q.objectIDs[n] = id
-	}
-	for key, value := range n.Members() {
-		pair, err := jsondoc.NewObject([]jsondoc.Member{{Key: "id", Value: integer(id)}, {Key: "key", Value: jsondoc.NewString(key)}, {Key: "value", Value: value}})
-		if err == nil {
-			err = yield(pair)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/fn/textfn/regex"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 	"github.com/dsql-local/dsql-local/sql/types/jsonpath"
 )
@@ -102,40 +101,17 @@ func (s scope) anyPair(e *jsonpath.Expr) (truth, error) {
 func (s scope) relate(e *jsonpath.Expr, a, b jsondoc.Node) (truth, error) {
 	switch {
 	case e.Op == jsonpath.LikeRegex && a.Kind() == jsondoc.KindString:
-		return s.likeRegex(e, a.Content())
+		matches, err := e.Pattern.Matches(a.Content(), s.interrupted)
+		return truthOf(matches), err
 	case e.Op == jsonpath.StartsWith && a.Kind() == jsondoc.KindString && b.Kind() == jsondoc.KindString:
 		return truthOf(strings.HasPrefix(a.Content(), b.Content())), nil
 	case e.Op == jsonpath.LikeRegex || e.Op == jsonpath.StartsWith:
+	case a.Kind() == kindMoment && b.Kind() == kindMoment:
+		return s.compareMoments(comparisons[e.Op], momentOf(a), momentOf(b))
 	case a.Kind() == b.Kind() && a.Kind().IsScalar():
 		return truthOf(comparisons[e.Op].Holds(jsondoc.Compare(a, b))), nil
 	case a == jsondoc.Null || b == jsondoc.Null:
 		return truthOf(e.Op == jsonpath.NotEqual), nil
 	}
 	return unknown, nil
-}
-
-// likeRegex translates XQuery's flags, under which a dot matches a newline only
-// with s, and anchors match at lines only with m.
-func (s scope) likeRegex(e *jsonpath.Expr, text string) (truth, error) {
-	has := func(flag string) bool { return strings.Contains(e.Flags, flag) }
-	source := regex.Source{Pattern: e.Text, Flags: "p"}
-	switch {
-	case has("q"):
-		source.Flags = "q"
-	case has("s") && has("m"):
-		source.Flags = "w"
-	case has("s"):
-		source.Flags = "s"
-	case has("m"):
-		source.Flags = "n"
-	}
-	if has("i") {
-		source.Flags += "i"
-	}
-	re, err := regex.Compile(source)
-	if err != nil {
-		return unknown, err
-	}
-	matches, err := re.Matches(text, s.interrupted)
-	return truthOf(matches), err
 }

@@ -2,11 +2,11 @@
 package patheval
 
 import (
-	"context"
 	"errors"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
@@ -22,14 +22,18 @@ const (
 
 // Query is one run of a path.
 type Query struct {
-	Context context.Context
-	Path    *jsonpath.Path
+	Call fn.Call
+	Path *jsonpath.Path
 	// Variables is an object. If it is left empty, every variable is null.
 	Target, Variables jsondoc.Node
+	// UsesZone allows comparisons that depend on the connection's time zone.
+	UsesZone bool
 
 	depth, steps int
-	// objectIDs numbers the objects that keyvalue() has met.
-	objectIDs map[jsondoc.Node]int
+	// objectIDs has the id that keyvalue() gives each object, by its address.
+	objectIDs map[*byte]int
+	// lastDocument is the number of the last document that has such ids.
+	lastDocument int
 }
 
 // Mismatch is an error of a document that does not suit the path. It makes a
@@ -53,12 +57,22 @@ type scope struct {
 	last    int
 	// lenient passes over items of the wrong structure: in lax mode, and after .**.
 	lenient bool
+	// probing is set while the first item is all that is wanted.
+	probing bool
 }
 
 func (q *Query) start() scope { return scope{Query: q, lenient: !q.Path.Strict} }
 
 // Items returns what the path selects. After an error, it returns what it had found.
-func (q *Query) Items() ([]jsondoc.Node, error) { return q.start().collect(q.Path.Root, false) }
+func (q *Query) Items() ([]jsondoc.Node, error) {
+	items, err := q.start().collect(q.Path.Root, false)
+	for i, item := range items {
+		if item.Kind() == kindMoment {
+			items[i] = jsondoc.NewString(momentOf(item).text)
+		}
+	}
+	return items, err
+}
 
 // Exists reports whether the path selects anything.
 func (q *Query) Exists() (bool, error) { return q.start().exists(q.Path.Root) }
@@ -67,6 +81,7 @@ var errFound = errors.New("an item was found")
 
 // exists stops at the first item in lax mode, and so may miss a later error.
 func (s scope) exists(e *jsonpath.Expr) (found bool, err error) {
+	s.probing = !s.Path.Strict
 	err = s.chain(e, "", func(jsondoc.Node) error {
 		if found = true; s.Path.Strict {
 			return nil
@@ -81,6 +96,7 @@ func (s scope) exists(e *jsonpath.Expr) (found bool, err error) {
 
 // collect returns the items of e. For an operand, lax mode opens each array.
 func (s scope) collect(e *jsonpath.Expr, operand bool) (items []jsondoc.Node, err error) {
+	s.probing = false
 	size := 0
 	keep := func(n jsondoc.Node) error {
 		const overhead = 16
@@ -138,12 +154,7 @@ func (q *Query) enter() error {
 	return nil
 }
 
-func (q *Query) interrupted() error {
-	if q.Context.Err() == nil {
-		return nil
-	}
-	return context.Cause(q.Context)
-}
+func (q *Query) interrupted() error { return q.Call.Interrupted() }
 
 func (q *Query) leave() { q.depth-- }
 
@@ -186,7 +197,7 @@ func (s scope) step(e *jsonpath.Expr, item jsondoc.Node, yield sink) error {
 	case jsonpath.Descendants:
 		return s.descend(e, item, 0, yield)
 	case jsonpath.Method:
-		return s.method(e.Text, item, yield)
+		return s.method(e, item, yield)
 	case jsonpath.Add, jsonpath.Subtract, jsonpath.Multiply, jsonpath.Divide, jsonpath.Modulo:
 		return s.arithmetic(e, yield)
 	}

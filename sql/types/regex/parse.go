@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -158,13 +157,13 @@ func (p *parser) atom(first bool) *node {
 	case r == '\\':
 		return p.escape()
 	case r == '.' && p.stopAtNewline:
-		return &node{text: `[^\n]`}
+		return charSet{{'\n', '\n'}}.node(false, true)
 	case r == '.':
-		return &node{text: anyChar}
+		return charSet{}.node(false, true)
 	case r == '^' && (p.flavor != basic || first):
-		return p.anchor(`\A`, `(?m:^)`)
+		return p.anchor(textStart, lineStart)
 	case r == '$' && (p.flavor != basic || p.atBranchEnd()):
-		return p.anchor(`\z`, `(?m:$)`)
+		return p.anchor(textEnd, lineEnd)
 	case strings.ContainsRune("*+?", r) && p.flavor != basic:
 		return p.fail(badOperand)
 	default:
@@ -180,7 +179,7 @@ func (p *parser) anchor(ofText, ofLine string) *node {
 }
 
 func (p *parser) literal(r rune) *node {
-	return &node{text: charSet{{r, r}}.render(p.ignoreCase, false)}
+	return charSet{{r, r}}.node(p.ignoreCase, false)
 }
 
 func (p *parser) group() *node {
@@ -189,7 +188,7 @@ func (p *parser) group() *node {
 	}
 	n, outer, index := p.opening(), p.inLookaround, len(p.closed)
 	if n.text == "(" {
-		p.closed = append(p.closed, false)
+		p.closed, n.number = append(p.closed, false), index+1
 	}
 	p.inLookaround = outer || n.kind == lookaround
 	n.parts = []*node{p.choice()}
@@ -278,8 +277,8 @@ func (p *parser) count() int {
 }
 
 var constraintEscapes = map[byte]node{
-	'A': {kind: constraint, text: `\A`}, 'Z': {kind: constraint, text: `\z`},
-	'y': {kind: constraint, text: `\b`}, 'Y': {kind: constraint, text: `\B`},
+	'A': {kind: constraint, text: textStart}, 'Z': {kind: constraint, text: textEnd},
+	'y': {kind: constraint, text: wordEdge}, 'Y': {kind: constraint, text: noEdge},
 	'm': {kind: lookaround, text: wordStart}, 'M': {kind: lookaround, text: wordEnd},
 }
 
@@ -299,7 +298,7 @@ func (p *parser) escape() *node {
 		return &n
 	}
 	if set, ok := p.classEscape(); ok {
-		return &node{text: set.render(false, false)}
+		return set.node(false, false)
 	}
 	return p.literal(p.charEscape())
 }
@@ -321,11 +320,8 @@ func (p *parser) groupNumber() (int, bool) {
 }
 
 func (p *parser) reference(n int) *node {
-	switch {
-	case p.inLookaround || n > len(p.closed) || !p.closed[n-1]:
+	if p.inLookaround || n > len(p.closed) || !p.closed[n-1] {
 		return p.fail(badReference)
-	case p.ignoreCase:
-		return &node{kind: backReference, text: fmt.Sprintf(`(?i:\%d)`, n)}
 	}
-	return &node{kind: backReference, text: fmt.Sprintf(`(?:\%d)`, n)}
+	return &node{kind: backReference, number: n, ignoreCase: p.ignoreCase}
 }

@@ -2,38 +2,8 @@ package regex
 
 import (
 	"sync"
-	"time"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
-	"github.com/jackc/pgerrcode"
-
-	"github.com/dsql-local/dsql-local/sql/pgerr"
-	"github.com/dsql-local/dsql-local/sql/types"
 )
-
-// The bounds on one search by the backtracking library.
-const (
-	backtrackTimeout = 2 * time.Second
-	backtrackSlots   = 4 << 20
-)
-
-var errGaveUp = pgerr.New(pgerrcode.InvalidRegularExpression, "regular expression failed: %s", tooComplex)
-
-func newEngine(tree *node) (engine, error) {
-	if !tree.needsBacktracking() {
-		// Go refuses large counts in nested bounds, which the other library takes.
-		if e, err := newLinear(tree); err == nil {
-			return e, nil
-		}
-	}
-	re, err := regexp2.Compile(tree.render(true), regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
-	if err != nil {
-		return nil, invalid(tooComplex)
-	}
-	re.MatchTimeout = backtrackTimeout
-	return backtracking{re}, nil
-}
 
 // linear matches with Go's regexp. That cannot start or stop in the middle of
 // a string and still see the characters around, so variants of the pattern
@@ -53,7 +23,7 @@ type linear struct {
 type variant func() (*program, error)
 
 func newLinear(tree *node) (*linear, error) {
-	source := tree.render(false)
+	source := tree.render()
 	e := &linear{shortest: tree.preference() == shortest, needsContext: tree.has(constraint)}
 	compile := func(source string) (*program, error) { return newProgram(source, !e.shortest) }
 	wrap := func(before, after string) variant {
@@ -130,55 +100,4 @@ func shift(m Match, by int) Match {
 		}
 	}
 	return m
-}
-
-// backtracking matches with regexp2, which works on runes.
-type backtracking struct{ re *regexp2.Regexp }
-
-// maxBacktrackBytes keeps a string's runes and their offsets within the size of a value.
-const maxBacktrackBytes = types.MaxValueSize / 8
-
-func (e backtracking) matches(s string, _ Poll) (bool, error) {
-	if len(s) > maxBacktrackBytes {
-		return false, errGaveUp
-	}
-	matched, err := e.re.MatchString(s)
-	if err != nil {
-		return false, errGaveUp
-	}
-	return matched, nil
-}
-
-func (e backtracking) finder(s string, _ Poll) func(int) (Match, error) {
-	if len(s) > maxBacktrackBytes {
-		return func(int) (Match, error) { return nil, errGaveUp }
-	}
-	runes := []rune(s)
-	offsets := make([]int32, 0, len(runes)+1)
-	for offset := range s {
-		offsets = append(offsets, int32(offset))
-	}
-	offsets = append(offsets, int32(len(s)))
-	start := 0
-	return func(from int) (Match, error) {
-		for int(offsets[start]) < from {
-			start++
-		}
-		found, err := e.re.FindRunesMatchStartingAt(runes, start)
-		if err != nil {
-			return nil, errGaveUp
-		}
-		if found == nil {
-			return nil, nil
-		}
-		var m Match
-		for _, g := range found.Groups() {
-			if len(g.Captures) == 0 {
-				m = append(m, -1, -1)
-			} else {
-				m = append(m, int(offsets[g.RuneIndex]), int(offsets[g.RuneIndex+g.RuneLength]))
-			}
-		}
-		return m, nil
-	}
 }

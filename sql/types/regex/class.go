@@ -66,13 +66,27 @@ func (s charSet) withBothCases() charSet {
 	return both
 }
 
-func (s charSet) render(ignoreCase, negated bool) string {
+func (s charSet) has(c rune) bool {
+	return slices.ContainsFunc(s, func(r charRange) bool { return r.low <= c && c <= r.high })
+}
+
+func (s charSet) overlaps(other charSet) bool {
+	return slices.ContainsFunc(s, func(r charRange) bool { return other.has(r.low) }) ||
+		slices.ContainsFunc(other, func(r charRange) bool { return s.has(r.low) })
+}
+
+// node returns what matches one character of the set, or one outside it.
+func (s charSet) node(ignoreCase, negated bool) *node {
 	if ignoreCase {
 		s = s.withBothCases()
 	}
 	if negated {
 		s = s.complement()
 	}
+	return &node{kind: character, text: s.render(), set: s}
+}
+
+func (s charSet) render() string {
 	var ranges strings.Builder
 	for _, r := range s {
 		if r.low <= unicode.MaxRune {
@@ -169,7 +183,7 @@ func (p *parser) bracket() *node {
 		}
 		set = append(set, p.bracketItem()...)
 	}
-	return &node{text: set.render(p.ignoreCase, negated)}
+	return set.node(p.ignoreCase, negated)
 }
 
 func (p *parser) atRangeDash() bool { return p.at("-") && !p.at("-]") }

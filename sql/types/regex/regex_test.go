@@ -1,9 +1,10 @@
 package regex
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -21,13 +22,17 @@ func TestOversizedPatternsAreRefused(t *testing.T) {
 }
 
 func TestRunawayBacktrackingEnds(t *testing.T) {
-	re, err := Compile(Source{Pattern: `^(a|aa|a?a)+\1(?=b)`})
+	re, err := Compile(Source{Pattern: `^(a*)(a*)\1\2\1ab`})
 	if err != nil {
 		t.Fatal(err)
 	}
-	re.engine.(backtracking).re.MatchTimeout = time.Millisecond
-	if _, err := re.Matches(strings.Repeat("a", 200)+"cb", never); !pgerr.Is(err, pgerrcode.InvalidRegularExpression) {
-		t.Errorf("got %v", err)
+	text := strings.Repeat("a", 200) + "b"
+	if _, err := re.Matches(text, func() error { return context.Canceled }); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled search: got %v", err)
+	}
+	m := &matcher{automaton: re.engine.(exact).automaton, text: text, poll: never, limit: 1, captures: make(Match, 6)}
+	if err := pgerr.Try(func() { m.findByTrial(0) }); !pgerr.Is(err, pgerrcode.InvalidRegularExpression) {
+		t.Errorf("a search past its limit: got %v", err)
 	}
 }
 

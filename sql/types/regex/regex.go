@@ -1,13 +1,10 @@
-// Package regex runs PostgreSQL's regular expressions. It parses their syntax,
-// and hands the result to Go's regexp, which takes linear time. Patterns with
-// back-references or look-around, which that lacks, go to a backtracking
-// library under a time limit.
+// Package regex runs PostgreSQL's regular expressions, in which a whole pattern
+// prefers the longest or the shortest match, as its first quantifier does, and
+// each part in turn then takes as much or as little of that match as it can.
 //
-// In PostgreSQL a whole pattern prefers the longest or the shortest match, as
-// its first quantifier does. We follow that, except that the backtracking
-// library returns the first match that it finds. Where a match can be divided
-// among groups in several ways, both libraries favour earlier alternatives,
-// where PostgreSQL favours longer ones.
+// Go's regexp finds most matches. It lacks back-references and look-around, and
+// favours earlier alternatives over longer ones when it divides a match among
+// groups. An automaton of our own does those jobs.
 package regex
 
 import (
