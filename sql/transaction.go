@@ -222,7 +222,7 @@ func (t *transaction) beginBlock(options []*pg.Node) error {
 		t.session.Settings.ReadOnly = readOnly
 	}
 	t.status = inBlock
-	return nil
+	return t.session.Settings.NoteDeferrable(options)
 }
 
 // Admit implements statement.Connection.

@@ -42,6 +42,7 @@ const (
 	paramRole            = "role"
 	paramAuthorization   = "session_authorization"
 	paramSuperuser       = "is_superuser"
+	paramDeferrable      = "transaction_deferrable"
 	paramReadOnly        = "transaction_read_only"
 	paramDefaultReadOnly = "default_transaction_read_only"
 )
@@ -137,6 +138,9 @@ var fixedReasons = map[string]string{
 func (p *parameter) mayReset() error {
 	if p.assign != nil {
 		return nil
+	}
+	if strings.HasPrefix(p.name, "transaction_") {
+		return pgerr.New(pgerrcode.FeatureNotSupported, `parameter "%s" cannot be reset`, p.name)
 	}
 	context := p.facts().Context
 	if strings.HasPrefix(context, "superuser") {

@@ -68,20 +68,37 @@ func (t *Settings) setCharacteristics(stmt *pg.VariableSetStmt) error {
 	if stmt.Name != "SESSION CHARACTERISTICS" {
 		return refuseParameter(stmt.Name)
 	}
-	if readOnly, ok := ReadOnlyOption(stmt.Args); ok {
-		return t.Store(paramDefaultReadOnly, OnOff(readOnly), stmt.IsLocal)
+	for _, name := range []string{paramReadOnly, paramDeferrable} {
+		if on, found := modeOption(stmt.Args, name); found {
+			if err := t.Store("default_"+name, OnOff(on), stmt.IsLocal); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
 // ReadOnlyOption finds the last READ ONLY or READ WRITE among transaction modes.
 func ReadOnlyOption(options []*pg.Node) (readOnly, found bool) {
+	return modeOption(options, paramReadOnly)
+}
+
+// NoteDeferrable keeps a transaction's DEFERRABLE for SHOW. It changes nothing
+// else, as in PostgreSQL below SERIALIZABLE.
+func (t *Settings) NoteDeferrable(options []*pg.Node) error {
+	if on, found := modeOption(options, paramDeferrable); found {
+		return t.Store(paramDeferrable, OnOff(on), true)
+	}
+	return nil
+}
+
+func modeOption(options []*pg.Node, name string) (on, found bool) {
 	for _, option := range options {
-		if def := option.GetDefElem(); def.GetDefname() == paramReadOnly {
-			readOnly, found = def.Arg.GetAConst().GetIval().GetIval() != 0, true
+		if def := option.GetDefElem(); def.GetDefname() == name {
+			on, found = def.Arg.GetAConst().GetIval().GetIval() != 0, true
 		}
 	}
-	return readOnly, found
+	return on, found
 }
 
 func (t *Settings) setRole(env *fn.Env, name string) error {

@@ -123,6 +123,8 @@ func (t *Settings) Show(name string) (string, error) {
 	case parametersByName[strings.ToLower(name)] == nil && !p.facts().Examinable:
 		return "", pgerr.New(pgerrcode.InsufficientPrivilege, `permission denied to examine "%s"`, p.name).
 			WithDetail(`Only roles with privileges of the "pg_read_all_settings" role may examine this parameter.`)
+	case p.name == paramDeferrable:
+		return t.Show("default_" + paramDeferrable)
 	case p.name == paramReadOnly:
 		return OnOff(t.ReadOnly), nil
 	}

@@ -142,7 +142,7 @@ func (s *State) reset(name string, login *State) error {
 // resetAll is RESET ALL, which leaves the role alone.
 func (s *State) resetAll(login *State) error {
 	for name := range s.values {
-		if name != paramRole && name != paramAuthorization {
+		if name != paramRole && name != paramAuthorization && name != paramDeferrable {
 			if err := s.reset(name, login); err != nil {
 				return err
 			}
