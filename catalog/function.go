@@ -33,13 +33,28 @@ type Function struct {
 	// Body is the user's own text, with no Uses, if it was given as a string. A
 	// Standard body (RETURN or BEGIN ATOMIC) is stored as qualified statements.
 	Body            Expr
-	Standard        bool `json:",omitempty"`
+	Standard        bool     `json:",omitempty"`
+	Language        Language `json:",omitempty"`
 	Volatility      Volatility
 	Strict          bool `json:",omitempty"`
 	SecurityDefiner bool `json:",omitempty"`
 	// Settings are its SET clauses, each as name=value.
 	Settings []string `json:",omitempty"`
+	// Parallel is safe or restricted, or empty for unsafe. Like Cost and Rows, which
+	// are 0 unless they were given, it is only shown.
+	Parallel   string  `json:",omitempty"`
+	Cost, Rows float32 `json:",omitempty"`
+	Window     bool    `json:",omitempty"`
 }
+
+// Language is the language of a function's body.
+type Language string
+
+// The languages.
+const (
+	SQL     Language = ""
+	PLpgSQL Language = "plpgsql"
+)
 
 // Param is a parameter of a Function.
 type Param struct {

@@ -120,6 +120,10 @@ func (c *conn) errorResponse(e *pgerr.Error) *pgproto3.ErrorResponse {
 	if e.Offset > 0 && e.Offset <= len(c.query)+1 {
 		response.Position = int32(utf8.RuneCountInString(c.query[:e.Offset-1])) + 1
 	}
+	if e.InternalOffset > 0 && e.InternalOffset <= len(e.InternalQuery)+1 {
+		response.InternalQuery = printable(e.InternalQuery)
+		response.InternalPosition = int32(utf8.RuneCountInString(e.InternalQuery[:e.InternalOffset-1])) + 1
+	}
 	return response
 }
 

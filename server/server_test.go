@@ -133,6 +133,7 @@ func startSlow(c *rawConn, sql string) {
 
 var slowStatements = []string{
 	"SELECT pg_sleep(36000)",
+	"DO $$ BEGIN LOOP END LOOP; END $$",
 	"SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 100000) c WHERE a + b + c < 0",
 }
 

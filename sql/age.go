@@ -22,6 +22,9 @@ const (
 	silenceGrace = 15 * time.Second
 )
 
+// errConnectionAge ends a procedure that would go on committing for ever.
+var errConnectionAge = pgerr.New(pgerrcode.AdminShutdown, "terminating connection because it is older than %d minutes", maxConnectionAge/time.Minute)
+
 // Clock returns the clock of the connection's database.
 func (c *Conn) Clock() *jobs.Clock { return c.session.DB.Clock }
 

@@ -39,7 +39,7 @@ type Conn struct {
 
 // Connect opens a connection, which the caller must close.
 func (db *Database) Connect(login Login, client Client) (*Conn, error) {
-	return db.connect(login, client, &statement.Session{Compiler: db.plans}, limits{
+	return db.connect(login, client, &statement.Session{Compiler: db.shared.Plans}, limits{
 		transactionAge: maxTransactionAge, connectionAge: maxConnectionAge, quotas: true,
 		staleCatalog: db.options.StaleCatalog, faults: !login.Reliable,
 	})

@@ -17,6 +17,7 @@ import (
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plpgsql"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
@@ -64,7 +65,6 @@ type Database struct {
 	*emulator.Controls
 	options Options
 	shared  statement.Database
-	plans   *statement.Cache
 	log     *slog.Logger
 	forks   *namedForks
 	ctx     context.Context
@@ -99,6 +99,7 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	}
 	shared := &db.shared
 	shared.Data, shared.Clock, shared.Registry = data, new(jobs.Clock), emulatorRegistry
+	shared.PLpgSQL = plpgsql.Compile
 	if options.NoEmulatorSchema {
 		shared.Registry = registry
 	}
@@ -110,10 +111,10 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema && source.Data().Budget() == data.Budget() {
 		// What is cached names the very catalog that it is for, so it serves a fork
 		// until that changes its own.
-		shared.Tables, db.plans = source.shared.Tables, source.plans
+		shared.Tables, shared.Plans = source.shared.Tables, source.shared.Plans
 	} else {
 		go shared.Registry() // It is then ready before the first client has connected.
-		shared.Tables, db.plans = table.NewCache(statement.CompileStored), statement.NewCache(data.Budget())
+		shared.Tables, shared.Plans = table.NewCache(statement.CompileStored), statement.NewCache(data.Budget())
 	}
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())

@@ -30,6 +30,8 @@ type namedObjects struct {
 	preparedBytes int
 	// memory has been charged for their trees, programs and values as those were made.
 	memory *budget.Budget
+	// running is the portal whose first Execute is under way, or nil.
+	running *Portal
 }
 
 // charge adds some bytes to the share of the statement or portal with that name.

@@ -172,6 +172,8 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 		s.Close()
 		return false, err
 	}
+	c.named.running = p
+	defer func() { c.named.running = nil }()
 	if limit > 0 && hasRows {
 		c.suspend(p, s)
 		return c.fetch(ctx, p, limit)

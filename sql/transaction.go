@@ -90,6 +90,7 @@ func (t *transaction) begin() {
 
 // run runs one of the client's statements, which fails if it ends too late.
 func (t *transaction) run(s *statement.Context, p *statement.Program, args []types.Value, yield statement.RowFunc) (Tag, error) {
+	s.MayCommit = !t.InBlock()
 	tag, err := s.Run(p, args, yield)
 	if err != nil {
 		return tag, err
@@ -204,6 +205,31 @@ func (t *transaction) Control(s *statement.Context, stmt *pg.TransactionStmt) (T
 	}
 	t.rollback()
 	return Tag{Command: "ROLLBACK"}, nil
+}
+
+// Restart implements statement.Connection.
+func (t *transaction) Restart(s *statement.Context, commit, chain bool) error {
+	// The portal of the CALL or DO outlives the transaction.
+	if p := t.named.running; p != nil {
+		delete(t.named.portals, p.name)
+		defer func() { t.named.portals[p.name] = p }()
+	}
+	readOnly := s.Settings.ReadOnly
+	if !commit {
+		t.rollback()
+	} else if err := t.commit(s); err != nil {
+		return err
+	}
+	if s.DB.Clock.Now().Sub(t.opened) >= t.limits.connectionAge {
+		return errConnectionAge
+	}
+	t.begin()
+	s.Began = s.Now()
+	if chain {
+		s.Settings.ReadOnly = readOnly
+	}
+	s.Refresh()
+	return nil
 }
 
 func endsBlock(stmt *pg.TransactionStmt) bool {

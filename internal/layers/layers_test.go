@@ -32,6 +32,7 @@ var layers = []string{
 	"server/",
 	"sql",
 	"sql/internal/emulator",
+	"sql/internal/plpgsql",
 	"sql/internal/statement",
 	"sql/internal/restore",
 	"sql/internal/ddl",

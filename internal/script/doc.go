@@ -7,7 +7,7 @@
 //
 //	# text           A comment.
 //	# flags: ARGS    The server's flags, such as --job-delay 1h.
-//	# show: FIELDS   More fields of errors to record: hint, position, names.
+//	# show: FIELDS   More fields of errors to record: hint, position, context, names.
 //	# login: b=ROLE  Connection b logs in as ROLE, where others are admin.
 //	a> SQL           Send SQL on connection a. Indented lines continue it.
 //	a& SQL           Send it without waiting for the answer.

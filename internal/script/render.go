@@ -47,6 +47,9 @@ func errorLines(mark, code string, e pgproto3.ErrorResponse, show []string) []st
 	if slices.Contains(show, "position") && e.Position > 0 {
 		add("POSITION", strconv.Itoa(int(e.Position)))
 	}
+	if slices.Contains(show, "context") {
+		add("CONTEXT", e.Where)
+	}
 	if slices.Contains(show, "names") {
 		add("SCHEMA", e.SchemaName)
 		add("TABLE", e.TableName)

@@ -21,6 +21,9 @@ type Error struct {
 	// Offset is one more than the byte offset in the client's query text, or
 	// zero. The protocol counts characters, so it is converted on the way out.
 	Offset int
+	// InternalQuery is a text that a function ran, and InternalOffset is as Offset in that.
+	InternalQuery  string
+	InternalOffset int
 
 	Schema     string
 	Table      string

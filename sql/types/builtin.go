@@ -47,6 +47,8 @@ var (
 	AnyRecord = define(2249, 2287, "record", "record", CategoryPseudo, -1, recordCodec{})
 	// Void has one value, the empty string.
 	Void = define(2278, 0, "void", "void", CategoryPseudo, 4, textCodec{})
+	// Trigger is only ever the result of a function that cannot be called.
+	Trigger = definePseudo(2279, "trigger")
 )
 
 // RangeTypes lists the range types. Each leads to its multirange type.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/jackc/pgerrcode"
@@ -46,6 +47,10 @@ type Array struct {
 	Elem   *Type
 	Dims   []Dim
 	Values []Value
+	// room is Values with spare capacity, until AppendElement takes it.
+	room atomic.Pointer[[]Value]
+	// added is the part of Values that an older array lacks, if the rest is its memory.
+	added []Value
 }
 
 // Dim is one dimension of an array.
@@ -111,6 +116,10 @@ func newContainer(k kind, content unsafe.Pointer, items []Value) Value {
 			v.aux = max(v.aux, item.aux+1)
 		}
 	}
+	return checkedContainer(v)
+}
+
+func checkedContainer(v Value) Value {
 	if v.num > maxContainerSize {
 		panic(pgerr.New(pgerrcode.ProgramLimitExceeded, "an array or a record is larger than %d bytes", maxContainerSize))
 	}
@@ -179,12 +188,16 @@ func Identical(a, b Value) bool {
 	}
 }
 
-// Memory returns what v points to: a string's bytes, or the items of an array or a record.
+// Memory returns what v points to: a string's bytes, or the items of an array or a
+// record. Of an array that was changed in place, it returns only the new item.
 func (v Value) Memory() (bytes string, items []Value) {
 	switch v.kind {
 	case kindString:
 		return v.Str(), nil
 	case kindArray:
+		if a := v.Array(); a.added != nil {
+			return "", a.added
+		}
 		return "", v.Array().Values
 	case kindRecord:
 		return "", v.Record().Values

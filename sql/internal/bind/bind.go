@@ -55,6 +55,8 @@ type context struct {
 	as catalog.OID
 	// function is the one whose body is being bound, or nil.
 	function *catalog.Function
+	// variables are those of the PL/pgSQL code around the statement, or nil.
+	variables Variables
 	// uses lists what the stored view or expression being bound may name.
 	uses []catalog.Ref
 	// pin is nil unless the text being bound is to be printed.
@@ -84,6 +86,10 @@ func newBinder(env *fn.Env) *binder {
 func Statement(env *fn.Env, node *pg.Node, params []*types.Type, open bool) (*plan.Statement, error) {
 	b := newBinder(env)
 	b.stmt.Params, b.openParams = slices.Clone(params), open
+	return b.bind(node)
+}
+
+func (b *binder) bind(node *pg.Node) (*plan.Statement, error) {
 	if err := pgerr.Try(func() { b.finish(b.statement(node)) }); err != nil {
 		return nil, err
 	}

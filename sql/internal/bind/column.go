@@ -19,6 +19,9 @@ func (s *scope) columnRef(node *pg.Node) output {
 	ref := node.GetColumnRef()
 	names := resolve.Strings(ref.Fields)
 	last := names[len(names)-1]
+	if e := s.variableRef(ref, names); e != nil {
+		return output{expr: e}
+	}
 	if isStar(ref.Fields) {
 		if len(names) == 1 {
 			fail(ref.Location, pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
@@ -196,8 +199,11 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 	var relations []*relation
 	if len(ref.Fields) > 1 {
 		name := s.dotted(resolve.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location)
-		if s.findRelation(name, ref.Location) == nil && name.Schema == "" {
-			if param := s.namedParam([]string{name.Name}, ref.Location); param != nil {
+		if e := s.variableRef(ref, resolve.Strings(ref.Fields)); e != nil {
+			return fieldsOf(e, ref.Location)
+		}
+		if s.findRelation(name, ref.Location) == nil {
+			if param := s.namedParam(resolve.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location); param != nil {
 				return fieldsOf(param, ref.Location)
 			}
 		}

@@ -174,6 +174,6 @@ func (c *candidate) paramDomain(i int) catalog.OID {
 	if c.positions != nil {
 		i = c.positions[i]
 	}
-	params := keep(c.user.Params, func(p catalog.Param) bool { return p.IsInput() || c.user.Procedure })
+	params := callParams(c.user)
 	return params[min(i, len(params)-1)].Type.Domain
 }

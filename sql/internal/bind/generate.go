@@ -190,8 +190,6 @@ func (s *scope) defineColumns(call *plan.Call, defined []*pg.Node, location int3
 	given := call.Type().Fields
 	if given != nil && !slices.EqualFunc(given, fields, func(a, b types.Field) bool { return a.Type.OID == b.Type.OID }) {
 		fail(-1, pgerrcode.DatatypeMismatch, "function return row and query-specified return row do not match")
-	} else if call.Func.ID >= catalog.FirstUserID {
-		missing(location, "a column definition list for a user's function; declare it with RETURNS TABLE")
 	}
 	call.Site.ResultType = types.RowType(fields)
 }

@@ -128,6 +128,9 @@ func (b *binder) accepts(params, args []*types.Type) bool {
 // apply casts args to the chosen signature, and returns the call.
 func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan.Call {
 	poly, _ := b.polymorphism(c.params, typesOf(args))
+	if c.user != nil {
+		poly = b.withDefaults(c, args)
+	}
 	cast := make([]plan.Expr, len(args))
 	for i, arg := range args {
 		if cast[i] = arg; c.params[i] != types.Any {
@@ -138,6 +141,7 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 		b.specialize(c, poly)
 	}
 	call := &plan.Call{Func: c.f, Mode: mode}
+	b.stmt.Volatile = b.stmt.Volatile || c.f.Volatility == catalog.Volatile
 	call.Args, call.Written = b.arrange(c, cast, poly)
 	call.Site = &fn.Site{ArgTypes: typesOf(call.Args), ResultType: poly.resolve(c.f.Result)}
 	call.Immutable = c.f.CastsToText && !slices.ContainsFunc(call.Site.ArgTypes, func(t *types.Type) bool {

@@ -3,6 +3,7 @@ package bind
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -24,6 +25,9 @@ type paramRef struct {
 // is applied to it.
 func (b *binder) param(ref *pg.ParamRef) plan.Expr {
 	n := int(ref.Number)
+	if e := b.variable([]string{"$" + strconv.Itoa(n)}, false); e != nil {
+		return e
+	}
 	if n < 1 || n > maxParams || n > len(b.stmt.Params) && !b.openParams {
 		fail(ref.Location, pgerrcode.UndefinedParameter, "there is no parameter $%d", n)
 	}

@@ -74,6 +74,8 @@ func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
 		return s.require(e, types.Bool, "WHERE", node)
 	case at.Target != nil:
 		return s.assignColumn(e, at.Target, "default expression", nil)
+	case at.Clause == Default: // That of a polymorphic parameter gets its type from each call.
+		return e
 	}
 	return s.typed(e)
 }

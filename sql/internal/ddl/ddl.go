@@ -27,6 +27,8 @@ type Context struct {
 	Env  *fn.Env
 	Txn  *table.Txn
 	Jobs *jobs.Runner
+	// CheckPLpgSQL fails unless a function in that language compiles.
+	CheckPLpgSQL func(*fn.Env, *catalog.Function) error
 }
 
 // Result is a statement's answer.
@@ -45,13 +47,14 @@ type change struct {
 	stmt   parse.Statement
 	job    jobs.ID
 	// created lists the new objects that have yet to get their default privileges.
-	created []catalog.OID
+	created      []catalog.OID
+	checkPLpgSQL func(*fn.Env, *catalog.Function) error
 }
 
 // Execute runs a statement that has passed rules.Check. After an error the
 // transaction must roll back.
 func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
+	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkPLpgSQL: ctx.CheckPLpgSQL}
 	// A prepared statement may run again, so the steps get a tree that they may change.
 	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
 		return Result{}, err
@@ -112,8 +115,6 @@ func (c *change) run(node *pg.Node) error {
 		return c.alterDefaultPrivileges(n.AlterDefaultPrivilegesStmt)
 	case *pg.Node_VacuumStmt:
 		return c.analyze(n.VacuumStmt)
-	case *pg.Node_DoStmt:
-		return pgerr.NotImplemented("PL/pgSQL")
 	}
 	if c.stmt.IAM != nil {
 		return c.mapIAM(c.stmt.IAM)

@@ -2,7 +2,9 @@ package ddl
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -15,6 +17,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func badFunction(format string, args ...any) *pgerr.Error {
@@ -31,11 +34,14 @@ func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
 	if err != nil {
 		return err
 	}
-	if err := checkLanguage(f, opts); err != nil {
+	if err := setLanguage(f, opts); err != nil {
 		return err
 	}
 	if err := c.setSignature(f, s); err != nil {
 		return err
+	}
+	if f.Rows > 0 && !f.ReturnsSet {
+		return pgerr.New(pgerrcode.InvalidParameterValue, "ROWS is not applicable when function does not return a set")
 	}
 	old := c.overload(f)
 	if old != nil {
@@ -56,7 +62,8 @@ func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
 }
 
 func sameResults(a, b *catalog.Function) bool {
-	return slices.Equal(strings.Fields(a.Body.SQL), strings.Fields(b.Body.SQL)) && a.Strict == b.Strict && slices.Equal(a.Settings, b.Settings)
+	return slices.Equal(strings.Fields(a.Body.SQL), strings.Fields(b.Body.SQL)) && a.Language == b.Language &&
+		a.Strict == b.Strict && slices.Equal(a.Settings, b.Settings)
 }
 
 // checkUnindexed refuses to change a function that an index calls. A write finds
@@ -91,21 +98,50 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 			}
 		case f.Procedure && !slices.Contains([]string{"as", "language", "security"}, def.Defname):
 			return nil, badFunction("invalid attribute in procedure definition").At(def.Location)
-		case def.Defname == "window" || def.Defname == "support" || def.Defname == "transform":
+		case def.Defname == "support":
+			return nil, denied("must be superuser to specify a support function")
+		case def.Defname == "transform":
 			return nil, pgerr.NotImplemented("%s in CREATE FUNCTION", strings.ToUpper(def.Defname))
 		default:
 			single = append(single, node)
 		}
 	}
-	// COST, ROWS, PARALLEL and LEAKPROOF are advice to a planner, and change no result.
 	opts, err := readOptions(single)
+	if err != nil {
+		return nil, err
+	}
 	f.Volatility = catalog.Volatile
 	if def := opts["volatility"]; def != nil {
 		f.Volatility = catalog.Volatility(slices.Index([]string{"immutable", "stable", "volatile"}, optionText(def.Arg)))
 	}
 	f.Strict = opts["strict"].GetArg().GetBoolean().GetBoolval()
 	f.SecurityDefiner = opts["security"].GetArg().GetBoolean().GetBoolval()
-	return opts, err
+	f.Window = opts["window"] != nil
+	if opts["leakproof"].GetArg().GetBoolean().GetBoolval() {
+		return nil, denied("only superuser can define a leakproof function")
+	}
+	return opts, setAdvice(f, opts)
+}
+
+// setAdvice records the clauses that advise a planner, and change no result.
+func setAdvice(f *catalog.Function, opts options) error {
+	for name, figure := range map[string]*float32{"cost": &f.Cost, "rows": &f.Rows} {
+		if def := opts[name]; def != nil {
+			value, _ := strconv.ParseFloat(optionText(def.Arg), 32) // The grammar lets only numbers through.
+			if value <= 0 {
+				return pgerr.New(pgerrcode.InvalidParameterValue, "%s must be positive", strings.ToUpper(name))
+			}
+			*figure = float32(min(value, math.MaxFloat32))
+		}
+	}
+	switch mode := opts["parallel"].GetArg().GetString_().GetSval(); mode {
+	case "safe", "restricted":
+		f.Parallel = mode
+	case "", "unsafe":
+	default:
+		return pgerr.New(pgerrcode.SyntaxError, `parameter "parallel" must be SAFE, RESTRICTED, or UNSAFE`)
+	}
+	return nil
 }
 
 // addSetting applies a SET or RESET clause to a list of name=value pairs.
@@ -124,7 +160,7 @@ func (c *change) addSetting(list *[]string, set *pg.VariableSetStmt) (err error)
 	return cmp.Or(err, settings.Check(*list))
 }
 
-func checkLanguage(f *catalog.Function, opts options) error {
+func setLanguage(f *catalog.Function, opts options) error {
 	language := opts["language"].GetArg().GetString_().GetSval()
 	switch hasText := opts["as"] != nil; {
 	case language == "" && !f.Standard:
@@ -137,10 +173,31 @@ func checkLanguage(f *catalog.Function, opts options) error {
 		return badFunction("no function body specified")
 	case hasText && f.Standard:
 		return badFunction("duplicate function body specified")
+	case language == "plpgsql" && f.Standard:
+		return badFunction("inline SQL function body only valid for language SQL")
 	case language == "plpgsql":
-		return pgerr.NotImplemented("PL/pgSQL")
+		f.Language = catalog.PLpgSQL
 	}
 	return nil
+}
+
+// InlineFunction returns the procedure that a DO statement runs.
+func InlineFunction(s *pg.DoStmt) (*catalog.Function, error) {
+	opts, err := readOptions(s.Args)
+	switch language := cmp.Or(opts["language"].GetArg().GetString_().GetSval(), "plpgsql"); {
+	case err != nil:
+		return nil, err
+	case opts["as"] == nil:
+		return nil, pgerr.New(pgerrcode.SyntaxError, "no inline code specified")
+	case language == "sql" || language == "c" || language == "internal":
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `language "%s" does not support inline code execution`, language)
+	case language != "plpgsql":
+		return nil, pgerr.New(pgerrcode.UndefinedObject, `language "%s" does not exist`, language)
+	}
+	return &catalog.Function{
+		Meta: catalog.Meta{Name: "inline_code_block"}, Procedure: true, Language: catalog.PLpgSQL, Volatility: catalog.Volatile,
+		Result: catalog.TypeOf(types.Void, types.NoTypmod), Body: catalog.Expr{SQL: optionText(opts["as"].Arg)},
+	}, nil
 }
 
 // overload returns the function of f's schema that has its name and inputs, or nil.
@@ -156,30 +213,37 @@ func (c *change) overload(f *catalog.Function) *catalog.Function {
 // addTextFunction checks a body that is bound anew, by name, wherever it is called.
 func (c *change) addTextFunction(f *catalog.Function, as []*pg.Node) error {
 	if len(as) != 1 {
-		return badFunction(`only one AS item needed for language "sql"`)
+		return badFunction(`only one AS item needed for language "%s"`, cmp.Or(f.Language, "sql"))
 	}
 	f.Body.SQL = last(as)
 	c.put(f)
-	err := c.checkBody(f)
+	return LocateInBody(c.checkBody(f), f, c.stmt)
+}
+
+// LocateInBody turns an error's position in a function's body into one in the
+// statement that holds the body.
+func LocateInBody(err error, f *catalog.Function, stmt parse.Statement) error {
 	if err == nil {
 		return nil
 	}
 	e := *pgerr.From(err)
-	if start := strings.Index(c.stmt.Text, f.Body.SQL); start >= 0 && e.Offset > 0 {
-		e.Offset += c.stmt.Offset + start
-	} else {
-		e.Offset = 0
+	if start := strings.Index(stmt.Text, f.Body.SQL); start >= 0 && e.Offset > 0 {
+		e.Offset += stmt.Offset + start
+	} else if e.Offset > 0 {
+		e.InternalQuery, e.InternalOffset, e.Offset = f.Body.SQL, e.Offset, 0
 	}
 	return &e
 }
 
 func (c *change) checkBody(f *catalog.Function) error {
-	stmts, err := parse.Script(f.Body.SQL)
-	if err != nil {
-		return err
-	}
-	if err := each(stmts, rules.Check); err != nil || slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
-		return err
+	if f.Language == catalog.SQL {
+		stmts, err := parse.Script(f.Body.SQL)
+		if err != nil {
+			return err
+		}
+		if err := each(stmts, checkBodyStatement); err != nil || slices.ContainsFunc(resolve.InputTypes(f), isPolymorphic) {
+			return err
+		}
 	}
 	// A dump creates functions before the tables that they read.
 	if check, _ := c.env.Session.Setting("check_function_bodies"); check == "off" {
@@ -191,8 +255,19 @@ func (c *change) checkBody(f *catalog.Function) error {
 			env.SearchPath = c.searchPath(list)
 		}
 	}
-	_, err = bind.FunctionBody(env, f)
+	if f.Language == catalog.PLpgSQL {
+		return c.checkPLpgSQL(env, f)
+	}
+	_, err := bind.FunctionBody(env, f, nil)
 	return err
+}
+
+// checkBodyStatement gives the refusals that DSQL gives when a SQL function is created.
+func checkBodyStatement(stmt parse.Statement) error {
+	if set := stmt.Node.GetVariableSetStmt(); settings.IsCustom(set.GetName()) {
+		return rules.Setting.Err(set.Name)
+	}
+	return rules.Check(stmt)
 }
 
 func (c *change) searchPath(list string) (path []catalog.OID) {
@@ -216,7 +291,7 @@ func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err er
 		return err
 	}
 	c.put(f)
-	if _, err := bind.FunctionBody(c.env, f); err != nil {
+	if _, err := bind.FunctionBody(c.env, f, nil); err != nil {
 		return pgerr.From(err).At(-1)
 	}
 	return nil

@@ -187,9 +187,20 @@ func (c *change) routine(kind pg.ObjectType, name *pg.ObjectWithArgs) (*catalog.
 		return nil, err
 	}
 	written := dotted(name.Objname) + "(" + c.typeList(args, ", ") + ")"
-	switch i := slices.IndexFunc(found, func(f *catalog.Function) bool { return takes(f, args) }); {
+	// Where no parameter has its mode, a procedure may be named with its outputs too.
+	hasModes := slices.ContainsFunc(name.Objfuncargs, func(arg *pg.Node) bool {
+		return arg.GetFunctionParameter().Mode != pg.FunctionParameterMode_FUNC_PARAM_DEFAULT
+	})
+	byInputs := slices.IndexFunc(found, func(f *catalog.Function) bool { return slices.Equal(resolve.InputTypes(f), args) })
+	byAll := slices.IndexFunc(found, func(f *catalog.Function) bool {
+		return f.Procedure && !wrongKind(f) && !hasModes && len(resolve.InputTypes(f)) < len(args) &&
+			slices.EqualFunc(f.Params, args, func(p catalog.Param, arg catalog.TypeRef) bool { return unmodified(p.Type) == arg })
+	})
+	switch i := max(byInputs, byAll); {
 	case i < 0:
 		return nil, pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", routineWord(procedure), written)
+	case byInputs >= 0 && byAll >= 0:
+		return onlyRoutine(found, kind, dotted(name.Objname))
 	case wrongKind(found[i]):
 		return nil, pgerr.New(pgerrcode.WrongObjectType, "%s is not a %s", written, routineWord(procedure))
 	default:
@@ -207,12 +218,6 @@ func onlyRoutine(found []*catalog.Function, kind pg.ObjectType, name string) (*c
 		return nil, pgerr.New(pgerrcode.AmbiguousFunction, `%s name "%s" is not unique`, word, name).
 			WithHint("Specify the argument list to select the %s unambiguously.", word)
 	}
-}
-
-// takes reports whether args name f. A procedure may be named with its outputs too.
-func takes(f *catalog.Function, args []catalog.TypeRef) bool {
-	return slices.Equal(resolve.InputTypes(f), args) || f.Procedure &&
-		slices.EqualFunc(f.Params, args, func(p catalog.Param, arg catalog.TypeRef) bool { return unmodified(p.Type) == arg })
 }
 
 func unmodified(ref catalog.TypeRef) catalog.TypeRef {

@@ -57,6 +57,9 @@ func (c *change) routineType(name *pg.TypeName) (catalog.TypeRef, error) {
 
 func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err error) {
 	p := catalog.Param{Name: def.Name, Mode: paramModes[def.Mode]}
+	if f.Language == catalog.PLpgSQL && last(def.ArgType.Names) == "refcursor" {
+		return rules.PLpgSQLCursor.Err()
+	}
 	if p.Type, err = c.routineType(def.ArgType); pgerr.Is(err, pgerrcode.UndefinedObject) {
 		return pgerr.New(pgerrcode.UndefinedObject, "type %s does not exist", dotted(def.ArgType.Names))
 	} else if err != nil {
@@ -69,12 +72,16 @@ func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err e
 		return badFunction("%ss cannot accept set arguments", routineWord(f.Procedure))
 	case p.Mode == catalog.ParamVariadic && p.Type.Type().Elem == nil && !strings.HasSuffix(p.Type.Type().Name, "array"):
 		return badFunction("VARIADIC parameter must be an array")
-	case isPseudo(p.Type) && !isPolymorphic(p.Type) && p.IsInput():
+	case f.Language == catalog.SQL && isPseudo(p.Type) && !isPolymorphic(p.Type) && p.IsInput():
 		return badFunction("SQL functions cannot have arguments of type %s", p.Type.Type())
 	case def.Defexpr != nil && !p.IsInput():
 		return badFunction("only input parameters can have default values")
 	case def.Defexpr != nil:
-		if p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, bind.Place{Clause: bind.Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}); err != nil {
+		place := bind.Place{Clause: bind.Default}
+		if !isPolymorphic(p.Type) {
+			place.Target = &catalog.Column{Name: p.Name, Type: p.Type}
+		}
+		if p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, place); err != nil {
 			return err
 		}
 	}
@@ -119,12 +126,18 @@ func (c *change) setResult(f *catalog.Function, declared *pg.TypeName) error {
 		}
 		return nil
 	}
+	if f.Language == catalog.PLpgSQL && last(declared.Names) == "refcursor" {
+		return rules.PLpgSQLCursor.Err()
+	}
 	if err := c.refuseType(declared, isResultType); err != nil {
 		return err
 	}
 	ref, err := c.routineType(declared)
 	if err == nil && len(outputs) > 0 && ref != f.Result {
 		return badFunction("function result type must be %s because of OUT parameters", resolve.TypeName(c.env, f.Result))
+	}
+	if ref.Type() == types.Trigger && f.Language == catalog.SQL {
+		return badFunction("SQL functions cannot return type trigger")
 	}
 	f.Result, f.ReturnsSet = ref, declared.Setof
 	return err
@@ -138,7 +151,7 @@ func (c *change) checkReplacement(f, old *catalog.Function, replace bool) error 
 	if err := c.mustOwn(old); err != nil {
 		return err
 	}
-	if f.Procedure != old.Procedure {
+	if f.Procedure != old.Procedure || f.Window != old.Window {
 		return pgerr.New(pgerrcode.WrongObjectType, "cannot change routine kind").WithDetail(`"%s" is a %s.`, f.Name, routineWord(old.Procedure))
 	}
 	if err := incompatibility(f, old); err != nil {

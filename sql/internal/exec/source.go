@@ -189,13 +189,13 @@ func (r *run) loadResult(s plan.Source, v types.Value) {
 	case v.IsNull():
 		r.setNull(s.Columns)
 	default:
-		pgerr.Check(matchRecord(v.Record().Type, t))
+		pgerr.Check(MatchRecord(v.Record().Type, t))
 		r.load(s.Columns, v.Record().Values)
 	}
 }
 
-// matchRecord checks a record against the column definition list that it fills.
-func matchRecord(have, want *types.Type) error {
+// MatchRecord checks a record against the column definition list that it fills.
+func MatchRecord(have, want *types.Type) error {
 	if have == want {
 		return nil
 	}

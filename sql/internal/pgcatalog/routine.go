@@ -22,7 +22,7 @@ type Routine struct {
 type Traits struct {
 	Kind, ParallelSafety string
 	LanguageID, Support  catalog.OID
-	Cost, Rows           int
+	Cost, Rows           float32
 	Leakproof            bool
 }
 
@@ -83,7 +83,7 @@ func readFunction(row []string) *Routine {
 		Body: catalog.Expr{SQL: cmp.Or(row[funcSymbol], row[funcName])},
 	}, Traits: Traits{
 		Kind: row[funcKind], ParallelSafety: row[funcParallel], LanguageID: oid(row[funcLanguage]), Support: oid(row[funcSupport]),
-		Cost: number(row[funcCost]), Rows: number(row[funcRows]), Leakproof: row[funcLeakproof] == "t",
+		Cost: float32(number(row[funcCost])), Rows: float32(number(row[funcRows])), Leakproof: row[funcLeakproof] == "t",
 	}}
 	if row[funcPublic] != "t" {
 		r.Grants = ownerOnly(catalog.Execute)

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -22,13 +21,17 @@ type Statement struct {
 	Expressions int
 	// Writers are the data-modifying CTEs. Those that Root has not read run after it.
 	Writers []*CTE
-	// Procedure is what a CALL runs.
-	Procedure *fn.Func
+	// Call is what a CALL evaluates in place of Root. OutputArgs are the arguments
+	// that it gives for the output parameters.
+	Call       *Call
+	OutputArgs []Expr
 
 	// Writes is set if the statement inserts, updates or deletes, and Locks if it
 	// has a locking clause.
 	Writes, Locks bool
-	Access        []Access
+	// Volatile is set if it calls a volatile function.
+	Volatile bool
+	Access   []Access
 	// ReadFormat says that a literal was read under the connection's time zone,
 	// date style or clock, or that a name began with its database's. The plan then
 	// suits no other connection or moment.

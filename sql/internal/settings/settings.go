@@ -100,7 +100,7 @@ func (t *Settings) change(apply change, local bool) error {
 
 // Enter puts a function's SET clauses and its owner's role in force, until leave is called.
 func (t *Settings) Enter(f *catalog.Function) (leave func(), err error) {
-	outer, definers := t.current, t.definers
+	outer, pending, definers := t.current, t.pending, t.definers
 	err = t.change(func(s *State) error {
 		if f.SecurityDefiner {
 			s.Role = f.Owner
@@ -108,7 +108,28 @@ func (t *Settings) Enter(f *catalog.Function) (leave func(), err error) {
 		}
 		return s.assignAll(f.Settings)
 	}, true)
-	return func() { t.current, t.definers = outer, definers }, err
+	inner := t.current
+	return func() {
+		t.definers = definers
+		if t.current == inner {
+			t.current = outer
+			return
+		}
+		// What the function's own statements have set stays, but for a SET LOCAL of
+		// one of its clauses. Values that were in force before cannot fail.
+		_ = t.change(func(s *State) error {
+			if f.SecurityDefiner {
+				s.Role = outer.Role
+			}
+			for _, setting := range f.Settings {
+				name, _, _ := strings.Cut(setting, "=")
+				if p := findParameter(name); t.pending.value(p) == pending.value(p) {
+					_ = s.assign(name, outer.value(p))
+				}
+			}
+			return nil
+		}, true)
+	}, err
 }
 
 // Show returns a parameter's value as SHOW prints it.

@@ -118,6 +118,9 @@ func (k *Cache) Compile(c *Context, stmt *Statement, params Parameters) (*Progra
 	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) {
 		return nil, stmt.refusal
 	}
+	if params.Variables != nil { // Their types are known only to the code that has them.
+		return c.compile(stmt.Statement, params)
+	}
 	if p := stmt.last.Load(); p != nil && p.takes(params) && p.IsValidFor(c) {
 		return p, nil
 	}

@@ -40,6 +40,11 @@ type Statement struct {
 	lastBytes int
 }
 
+// New holds a statement to DSQL's rules. A refusal comes when it is compiled.
+func New(parsed parse.Statement) *Statement {
+	return &Statement{Statement: parsed, refusal: rules.Check(parsed)}
+}
+
 // IsEmpty reports whether the statement stands for a text without any.
 func (s *Statement) IsEmpty() bool { return s.Node == nil }
 
@@ -53,7 +58,7 @@ func parseStatements(script func(string) ([]parse.Statement, error), text string
 	}
 	stmts := make([]*Statement, len(parsed))
 	for i, p := range parsed {
-		stmts[i] = &Statement{Statement: p, refusal: rules.Check(p)}
+		stmts[i] = New(p)
 	}
 	return stmts, nil
 }
@@ -66,6 +71,8 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 	switch n := stmt.Node.Node.(type) {
 	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CallStmt:
 		return c.compileQuery(stmt.Node, params)
+	case *pg.Node_DoStmt:
+		return compileDo(stmt), nil
 	case *pg.Node_ExplainStmt:
 		return c.compileExplain(n.ExplainStmt, params)
 	case *pg.Node_CopyStmt:
@@ -84,7 +91,9 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 		return utility("ALTER SYSTEM", func(c *Context) error { return c.alterSystem(n.AlterSystemStmt.Setstmt) }), nil
 	case *pg.Node_DeallocateStmt: // The rules refuse it with a name.
 		return utility("DEALLOCATE ALL", func(c *Context) error {
-			c.Conn.DeallocateAll()
+			if c.Conn != nil {
+				c.Conn.DeallocateAll()
+			}
 			return nil
 		}), nil
 	}
@@ -93,7 +102,7 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 
 // utility returns a program that has no plan and gives no rows.
 func utility(tag string, run func(*Context) error) *Program {
-	return &Program{run: func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) { return Tag{Command: tag}, run(c) }}
+	return &Program{utility: tag, run: func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) { return Tag{Command: tag}, run(c) }}
 }
 
 func compileSet(stmt *pg.VariableSetStmt) *Program {
@@ -136,10 +145,10 @@ func (c *Context) alterSystem(stmt *pg.VariableSetStmt) error {
 
 func (c *Context) compileShow(name string) (*Program, error) {
 	if name == "all" {
-		return &Program{Result: textColumns("name", "setting", "description"), run: showAll}, nil
+		return &Program{utility: "SHOW", Result: textColumns("name", "setting", "description"), run: showAll}, nil
 	}
 	_, err := c.Settings.Show(name)
-	return &Program{Result: textColumns(settings.Spelling(name)), run: func(c *Context, _ []types.Value, yield RowFunc) (Tag, error) {
+	return &Program{utility: "SHOW", Result: textColumns(settings.Spelling(name)), run: func(c *Context, _ []types.Value, yield RowFunc) (Tag, error) {
 		value, err := c.Settings.Show(name)
 		if err != nil {
 			return Tag{}, err

@@ -11,7 +11,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
@@ -23,12 +25,22 @@ import (
 // memory and its settings. Each call of a user's function gets one of its own.
 type Context struct {
 	*Session
-	Env    fn.Env
+	Env fn.Env
+	// Evaluator computes the scalars of procedural code.
+	Evaluator exec.Evaluator
+	// Locator is set by a function's body.
+	Locator Locator
+	// MayCommit says that a procedure which is called here can end the transaction.
+	MayCommit bool
+
 	format types.Format
 	// state is the settings that Env reflects.
 	state *settings.State
 	// top is the context of the client's statement, and caller is nil in that one.
 	top, caller *Context
+	// function is the one that the statement is in, or nil.
+	function *catalog.Function
+	sqlPlace sqlPlace
 	// weight stands for the stack that a function call takes.
 	weight int
 
@@ -39,6 +51,7 @@ type Context struct {
 	// beyond its length are used again.
 	calls      []*Context
 	callWeight int
+	steps      uint
 }
 
 // Open returns the context of a new statement. Outside a transaction it sees the
@@ -65,6 +78,7 @@ func (c *Context) Reset(ctx context.Context) {
 // Close gives the context back to its session.
 func (c *Context) Close() {
 	c.meter.Reset()
+	c.Evaluator.Release()
 	c.spare = c
 }
 
@@ -104,6 +118,9 @@ func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error
 	if err := c.Env.Interrupted(); err != nil {
 		return Tag{}, err
 	}
+	if f := c.function; f != nil && f.Volatility != catalog.Volatile && (p.Command != "SELECT" || p.Effect != Reads || p.utility != "") {
+		return Tag{}, pgerr.New(pgerrcode.FeatureNotSupported, "%s is not allowed in a non-volatile function", cmp.Or(p.utility, p.Command))
+	}
 	if c.Settings.ReadOnly && p.Effect != Reads {
 		return Tag{}, readOnlyError(p.Command)
 	}
@@ -113,6 +130,14 @@ func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error
 		}
 	}
 	return p.run(c, args, yield)
+}
+
+// Evaluate computes a program's Scalar, or raises its error.
+func (c *Context) Evaluate(p *Program, args []types.Value) types.Value {
+	if len(p.Schemas) > 0 && c.Conn != nil {
+		pgerr.Check(c.Conn.Admit(p))
+	}
+	return c.Evaluator.Eval(p.Scalar, &c.Env, args)
 }
 
 func readOnlyError(command string) error {

@@ -1,11 +1,11 @@
 package statement
 
 import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/ddl"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -13,15 +13,14 @@ import (
 // no plan: names are resolved each time that it runs.
 func compileDDL(stmt parse.Statement) *Program {
 	p := &Program{Command: ddl.Tag(stmt), Effect: ChangesCatalog}
-	switch stmt.Node.Node.(type) {
-	case *pg.Node_VacuumStmt, *pg.Node_DoStmt:
-		p.Effect = Reads // DSQL does not count these as DDL
+	if stmt.Node.GetVacuumStmt() != nil {
+		p.Effect = Reads // DSQL does not count it as DDL.
 	}
 	if stmt.Async {
 		p.Result = textColumns("job_id")
 	}
 	p.run = func(c *Context, _ []types.Value, yield RowFunc) (Tag, error) {
-		if stmt.Node.GetVacuumStmt() != nil && c.inBlock() {
+		if stmt.Node.GetVacuumStmt() != nil && (c.inBlock() || c.InFunction()) {
 			return Tag{}, rules.AnalyzeInBlock.Err()
 		}
 		result, err := ddl.Execute(c.ddlContext(), stmt)
@@ -34,5 +33,8 @@ func compileDDL(stmt parse.Statement) *Program {
 }
 
 func (c *Context) ddlContext() ddl.Context {
-	return ddl.Context{Env: &c.Env, Txn: c.Txn, Jobs: c.DB.Jobs}
+	return ddl.Context{Env: &c.Env, Txn: c.Txn, Jobs: c.DB.Jobs, CheckPLpgSQL: func(env *fn.Env, f *catalog.Function) error {
+		_, err := c.DB.PLpgSQL(env, f, nil)
+		return err
+	}}
 }

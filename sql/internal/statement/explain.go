@@ -5,7 +5,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/explain"
 	"github.com/dsql-local/dsql-local/sql/internal/optimize"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -17,7 +16,8 @@ func (c *Context) compileExplain(stmt *pg.ExplainStmt, params Parameters) (*Prog
 		return nil, err
 	}
 	start := time.Now()
-	s, err := bind.Statement(&c.Env, stmt.Query, params.Declared, !params.Fixed || options.GenericPlan)
+	params.Fixed = params.Fixed && !options.GenericPlan
+	s, err := params.bind(&c.Env, stmt.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (c *Context) compileExplain(stmt *pg.ExplainStmt, params Parameters) (*Prog
 		return Tag{Command: "EXPLAIN"}, explain.Run(&c.Env, c.Txn, options, s, args, planning, yield)
 	})
 	// Its estimates and its planning time are of this moment.
-	p.private = true
+	p.private, p.utility = true, "EXPLAIN"
 	p.Result = Result{HasRows: true, Columns: []types.Field{options.Field()}}
 	if !options.Analyze {
 		p.Effect = Reads

@@ -3,41 +3,61 @@ package statement
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// Calls of users' functions may nest to a total weight of maxCallWeight. A call
-// weighs more the larger its body's plan is, because that takes stack too.
+// Body is a user's function, compiled for one session.
+type Body interface {
+	// Run runs the function in a context of its own. Each row that it yields has a
+	// value for each output parameter, or else one value.
+	Run(c *Context, args []types.Value, yield RowFunc) error
+}
+
+// Language compiles a function. For one that returns record, result is the type
+// that a column definition list gives it, or nil.
+type Language func(env *fn.Env, f *catalog.Function, result *types.Type) (Body, error)
+
+// Locator says where a running function has got to, as an error's CONTEXT does.
+type Locator interface{ Where() string }
+
 const (
-	maxCallWeight  = 2000
-	slotsPerWeight = 64
+	// Calls of users' functions may nest to a total weight of maxCallWeight. A call
+	// weighs more the larger its body is, because that takes stack too.
+	maxCallWeight = 2000
+	// maxBodies bounds a session's compiled bodies. A polymorphic function has
+	// one for each plan that calls it.
+	maxBodies = 1000
+	// maxWhere is the length at which an error's CONTEXT stops growing.
+	maxWhere = 32 << 10
 )
 
-// maxBodies bounds a session's compiled bodies. A polymorphic function has
-// one for each plan that calls it.
-const maxBodies = 1000
-
-// errFirstRow stops a query of which only the first row is wanted.
-var errFirstRow = errors.New("the first row is enough")
+type bodyKey struct {
+	function *catalog.Function
+	result   *types.Type
+}
 
 // RunFunction implements fn.Session.
-func (c *Context) RunFunction(f *catalog.Function, _ fn.Call, args []types.Value, yield RowFunc) error {
+func (c *Context) RunFunction(f *catalog.Function, call fn.Call, args []types.Value, yield RowFunc) error {
+	key := bodyKey{function: f}
+	if f.Result.RowOf == 0 && call.ResultType.Fields != nil && !slices.ContainsFunc(f.Params, catalog.Param.IsOutput) {
+		key.result = call.ResultType
+	}
 	if !f.SecurityDefiner && len(f.Settings) == 0 {
-		return c.call(f, args, yield)
+		return c.call(key, nil, args, yield)
 	}
 	// The rows are held until the caller's settings are back in force.
 	held := HeldRows{Context: c}
 	leave, err := c.Settings.Enter(f)
 	if err == nil {
-		err = c.call(f, args, held.Add)
+		err = c.call(key, nil, args, held.Add)
 	}
 	leave()
 	c.Refresh()
@@ -47,114 +67,122 @@ func (c *Context) RunFunction(f *catalog.Function, _ fn.Call, args []types.Value
 	return held.Replay(yield)
 }
 
-// call runs a function's body in a context of its own.
-func (c *Context) call(f *catalog.Function, args []types.Value, yield RowFunc) error {
+// call runs a function in a context of its own. Its body is looked up if it is nil.
+func (c *Context) call(key bodyKey, body Body, args []types.Value, yield RowFunc) (err error) {
 	if c.top.callWeight > maxCallWeight {
 		return pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
 	}
-	callee := c.push()
+	if err := c.Poll(); err != nil {
+		return err
+	}
+	f, callee := key.function, c.push()
 	defer callee.pop()
+	callee.function = f
+	callee.MayCommit = c.MayCommit && f.Procedure && f.Language == catalog.PLpgSQL && !f.SecurityDefiner && len(f.Settings) == 0
 	// Only a volatile function sees what its caller's statement has written.
 	if f.Volatility == catalog.Volatile {
 		callee.Env.View = nil
 	}
-	err := callee.runBody(f, args, yield)
-	// A position in the body means nothing in the client's text.
-	if e, ok := errors.AsType[*pgerr.Error](err); ok && e.Offset != 0 {
-		return e.At(-1)
+	if body == nil {
+		body, err = callee.compiledBody(key)
 	}
-	return err
+	if err == nil {
+		err = body.Run(callee, args, yield)
+	}
+	if err == nil {
+		return nil
+	}
+	e, ok := errors.AsType[*pgerr.Error](err)
+	if !ok {
+		return err
+	}
+	e = e.At(-1) // A position in the body means nothing in the client's text.
+	if callee.Locator != nil && len(e.Where) < maxWhere {
+		e.Where = strings.TrimPrefix(e.Where+"\n"+callee.Locator.Where(), "\n")
+	}
+	return e
 }
 
-// push returns the context of a function call, which starts as its caller's is.
+func (c *Context) compiledBody(key bodyKey) (body Body, err error) {
+	if c.bodiesCatalog != c.Env.Catalog || len(c.bodies) >= maxBodies {
+		c.bodies, c.bodiesCatalog = map[bodyKey]Body{}, c.Env.Catalog
+	}
+	if body := c.bodies[key]; body != nil {
+		return body, nil
+	}
+	body = &sqlBody{bodyKey: key}
+	if key.function.Language == catalog.PLpgSQL {
+		body, err = c.DB.PLpgSQL(&c.Env, key.function, key.result)
+	}
+	if err == nil {
+		c.bodies[key] = body
+	}
+	return body, err
+}
+
+// push returns the context of a call, which starts as its caller's is.
 func (c *Context) push() *Context {
 	top, depth := c.top, len(c.top.calls)
 	top.calls = slices.Grow(top.calls, 1)[:depth+1]
-	if top.calls[depth] == nil {
-		top.calls[depth] = new(Context)
-	}
 	callee := top.calls[depth]
-	*callee = Context{Session: c.Session, Env: c.Env, format: c.format, state: c.state, top: top, caller: c}
+	if callee == nil {
+		callee = &Context{Session: c.Session, top: top}
+		top.calls[depth] = callee
+	}
+	callee.Env, callee.format, callee.state = c.Env, c.format, c.state
 	callee.Env.Session, callee.Env.Format, callee.format.Names = callee, &callee.format, resolve.Names(&callee.Env)
+	callee.caller, callee.function, callee.Locator, callee.MayCommit, callee.weight = c, c.function, nil, false, 0
 	callee.Refresh()
-	callee.addWeight(1)
+	callee.AddWeight(1)
 	return callee
 }
 
-func (c *Context) addWeight(weight int) {
+// AddWeight counts the stack that a function's body takes. Even a large body may
+// still call a small one.
+func (c *Context) AddWeight(weight int) {
+	weight = min(weight, maxCallWeight/2)
 	c.weight += weight
 	c.top.callWeight += weight
 }
 
-// pop ends a function call. The caller sees what that did to the settings.
+// pop ends a call. The caller then sees what it did to the settings and the catalog.
 func (c *Context) pop() {
+	c.Evaluator.Release()
 	c.top.callWeight -= c.weight
 	c.top.calls = c.top.calls[:len(c.top.calls)-1]
 	c.caller.Refresh()
 }
 
-func (c *Context) runBody(f *catalog.Function, args []types.Value, yield RowFunc) error {
-	body, err := c.body(f)
-	if err != nil {
+// RunApart is Run in a context of its own, so that yield can run other statements in c.
+func (c *Context) RunApart(p *Program, args []types.Value, yield RowFunc) (Tag, error) {
+	apart := c.push()
+	defer apart.pop()
+	return apart.Run(p, args, yield)
+}
+
+// CallStack says where each running function has got to, innermost first.
+func (c *Context) CallStack() string {
+	var stack strings.Builder
+	for ; c != nil && stack.Len() < maxWhere; c = c.caller {
+		if c.Locator != nil {
+			stack.WriteString(c.Locator.Where() + "\n")
+		}
+	}
+	return strings.TrimSuffix(stack.String(), "\n")
+}
+
+// stepsPerPoll is how many calls and turns of a loop pass between checks.
+const stepsPerPoll = 64
+
+// Poll counts a step of procedural code. It soon fails once the statement is
+// cancelled, or its transaction is too old.
+func (c *Context) Poll() error {
+	c.top.steps++
+	if c.top.steps%stepsPerPoll != 0 {
+		return nil
+	}
+	if err := c.Env.Interrupted(); err != nil || c.Conn == nil {
 		return err
 	}
-	slots := 0
-	for _, p := range body {
-		slots = max(slots, p.Slots)
-	}
-	// A large body may still call a small one.
-	c.addWeight(min(slots/slotsPerWeight, maxCallWeight/2))
-	for i, p := range body {
-		if p.Effect != Reads && f.Volatility != catalog.Volatile {
-			return pgerr.New(pgerrcode.FeatureNotSupported, "%s is not allowed in a non-volatile function", p.Command)
-		}
-		take := yield
-		if i < len(body)-1 {
-			take = func([]types.Value) error { return nil }
-		} else if !f.ReturnsSet {
-			take = firstRow(yield, p.Effect == Reads)
-		}
-		if _, err := c.Run(p, args, take); err != nil && !errors.Is(err, errFirstRow) {
-			return err
-		}
-	}
-	return nil
-}
-
-// firstRow passes on one row. It then stops the statement, if that may be stopped.
-func firstRow(yield RowFunc, stop bool) RowFunc {
-	seen := false
-	return func(row []types.Value) error {
-		if seen {
-			return nil
-		}
-		seen = true
-		if err := yield(row); err != nil || !stop {
-			return err
-		}
-		return errFirstRow
-	}
-}
-
-// body returns the programs of a function's statements.
-func (c *Context) body(f *catalog.Function) ([]*Program, error) {
-	body, ok := c.bodies[f]
-	if ok && !slices.ContainsFunc(body, func(p *Program) bool { return !p.IsValidFor(c) }) {
-		return body, nil
-	}
-	stmts, err := bind.FunctionBody(&c.Env, f)
-	if err != nil {
-		return nil, err
-	}
-	body = make([]*Program, len(stmts))
-	for i, s := range stmts {
-		if body[i], err = c.compileBound(s); err != nil {
-			return nil, err
-		}
-	}
-	if c.bodies == nil || len(c.bodies) >= maxBodies {
-		c.bodies = map[*catalog.Function][]*Program{}
-	}
-	c.bodies[f] = body
-	return body, nil
+	return c.Conn.CheckAge()
 }

@@ -3,7 +3,12 @@ package statement
 import (
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
@@ -25,8 +30,15 @@ type Program struct {
 	Tables []*catalog.Meta
 	// Slots counts its plan's columns and expressions.
 	Slots int
+	// OutputArgs are a CALL's arguments for the procedure's output parameters.
+	OutputArgs []plan.Expr
+	// Scalar is set, inside a function, for a query that only computes one value.
+	Scalar *exec.Scalar
 
 	run runFunc
+	// utility names a statement that is neither a query, a write nor DDL.
+	utility    string
+	isVolatile bool
 	// conversions and needsLiterals are those of its plan.Statement.
 	conversions   []*plan.Cast
 	needsLiterals bool
@@ -43,6 +55,9 @@ type Program struct {
 
 // RowFunc takes a row, which is valid only during the call.
 type RowFunc = func(row []types.Value) error
+
+// Discard is the RowFunc that wants no row.
+func Discard([]types.Value) error { return nil }
 
 type runFunc = func(c *Context, args []types.Value, yield RowFunc) (Tag, error)
 
@@ -86,6 +101,15 @@ type Tag struct {
 type Parameters struct {
 	Declared []*types.Type
 	Fixed    bool
+	// Variables take the place of parameters in PL/pgSQL code.
+	Variables bind.Variables
+}
+
+func (t Parameters) bind(env *fn.Env, node *pg.Node) (*plan.Statement, error) {
+	if t.Variables != nil {
+		return bind.WithVariables(env, node, t.Variables)
+	}
+	return bind.Statement(env, node, t.Declared, !t.Fixed)
 }
 
 // takes reports whether compiling with t would give the program's parameters.

@@ -19,7 +19,7 @@ import (
 
 // compileQuery compiles a SELECT, INSERT, UPDATE, DELETE or CALL.
 func (c *Context) compileQuery(node *pg.Node, params Parameters) (*Program, error) {
-	s, err := bind.Statement(&c.Env, node, params.Declared, !params.Fixed)
+	s, err := params.bind(&c.Env, node)
 	if err != nil {
 		return nil, err
 	}
@@ -40,18 +40,39 @@ type PlanningError struct {
 func (e *PlanningError) Unwrap() error { return e.error }
 
 func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
+	if s.Call != nil {
+		return c.compileCall(s)
+	}
 	code, err := c.generate(s)
 	if err != nil {
 		return nil, err
 	}
-	tag := Tag{Command: s.Command, Counted: s.Procedure == nil}
+	command := s.Command
 	if s.Command == "INSERT" {
-		tag.Command = "INSERT 0" // once the oid of the row
+		command = "INSERT 0" // once the oid of the row
 	}
-	return c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
+	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
 		count, err := code.Run(&c.Env, c.Txn, args, yield)
-		return Tag{Command: tag.Command, Count: count, Counted: tag.Counted}, err
-	}), nil
+		return Tag{Command: command, Count: count, Counted: true}, err
+	})
+	if e := onlyValue(s); e != nil && c.InFunction() && c.firstLacking(s) == nil {
+		p.Scalar, err = exec.CompileScalar(e)
+	}
+	return p, err
+}
+
+// onlyValue returns the expression of a query that has nothing else, or nil.
+func onlyValue(s *plan.Statement) plan.Expr {
+	project, ok := s.Root.(*plan.Project)
+	if !ok || len(s.Output) != 1 || len(project.Exprs) != 1 || project.Columns[0] != s.Output[0].Column || s.Writes {
+		return nil
+	}
+	from, ok := project.Input.(*plan.Values)
+	isSubquery := func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok }
+	if !ok || len(from.Rows) != 1 || len(from.Columns) > 0 || plan.Contains(project.Exprs[0], isSubquery) {
+		return nil
+	}
+	return project.Exprs[0]
 }
 
 // generate optimizes a bound statement and compiles it for the executor.
@@ -78,7 +99,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	p := &Program{
 		Command: s.Command, Params: s.Params, Result: describe(s), run: c.authorized(s, run),
 		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.ReadFormat,
-		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals,
+		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals, isVolatile: s.Volatile,
 	}
 	switch {
 	case s.Writes:

@@ -25,6 +25,9 @@ type Database struct {
 	Jobs   *jobs.Runner
 	Clock  *jobs.Clock
 	System settings.System
+	Plans  *Cache
+	// PLpgSQL compiles that language, which lies above this package.
+	PLpgSQL Language
 	// Registry returns the built-in functions, operators, casts and system tables.
 	Registry func() *fn.Registry
 }
@@ -47,6 +50,11 @@ type Connection interface {
 	InBlock() bool
 	// Control runs BEGIN, COMMIT and ROLLBACK.
 	Control(*Context, *pg.TransactionStmt) (Tag, error)
+	// Restart commits or rolls back from inside a procedure, and begins a new
+	// transaction. With chain, that keeps the mode of the old one.
+	Restart(c *Context, commit, chain bool) error
+	// CheckAge fails if the transaction is past its limit.
+	CheckAge() error
 	DeallocateAll()
 	PreparedStatements() []sysview.Prepared
 }
@@ -69,8 +77,9 @@ type Session struct {
 
 	spare      *Context
 	normalized normalizedQuery
-	// bodies holds the compiled bodies of users' functions.
-	bodies map[*catalog.Function][]*Program
+	// bodies holds the compiled bodies of users' functions, for one catalog.
+	bodies        map[bodyKey]Body
+	bodiesCatalog *catalog.Catalog
 	// sequences has an entry for each sequence that the session has used.
 	sequences map[catalog.OID]*sequenceUse
 	random    fn.Random
@@ -87,7 +96,7 @@ type sequenceUse struct {
 func (db *Database) JobContext(ctx context.Context, txn *table.Txn) *Context {
 	s := &Session{
 		DB: db, Login: fn.Identity{Database: "postgres", SessionUser: catalog.AdminID}, Settings: settings.ForJob(),
-		Trusted: true, Txn: txn, Began: db.Now(), Received: db.Now(),
+		Compiler: db.Plans, Trusted: true, Txn: txn, Began: db.Now(), Received: db.Now(),
 	}
 	return s.Open(ctx)
 }

@@ -85,11 +85,19 @@ func (r routine) traits() pgcatalog.Traits {
 	if r.isBuiltin() && r.Schema != catalog.SysID {
 		return pgcatalog.Functions().ByOID[r.ID].Traits
 	}
-	return pgcatalog.Traits{
-		Kind: choose(r.Procedure, "p", "f"), ParallelSafety: "u", LanguageID: choose(r.isBuiltin(), internalLanguageID, sqlLanguageID),
-		Cost: 100, Rows: choose(r.ReturnsSet, 1000, 0),
+	traits := pgcatalog.Traits{
+		Kind: choose(r.Procedure, "p", choose(r.Window, "w", "f")), ParallelSafety: cmp.Or(r.Parallel, "unsafe")[:1],
+		LanguageID: choose(r.isBuiltin(), internalLanguageID, sqlLanguageID),
+		Cost:       cmp.Or(r.Cost, defaultCost), Rows: cmp.Or(r.Rows, choose[float32](r.ReturnsSet, defaultRows, 0)),
 	}
+	if r.Language == catalog.PLpgSQL {
+		traits.LanguageID = plpgsqlLanguageID
+	}
+	return traits
 }
+
+// The COST and ROWS of a user's function that names none.
+const defaultCost, defaultRows = 100, 1000
 
 func (r routine) kind() char { return char(r.traits().Kind) }
 
@@ -139,7 +147,7 @@ func describeRoutines(cat *catalog.Catalog, list []routine) []pgProc {
 		traits := r.traits()
 		row := pgProc{
 			OID: r.ID, Proname: name(r.Name), Pronamespace: r.Schema, Proowner: r.Owner, Prolang: traits.LanguageID,
-			Procost: float32(traits.Cost), Prorows: float32(traits.Rows), Prosupport: regproc(traits.Support), Prokind: char(traits.Kind),
+			Procost: traits.Cost, Prorows: traits.Rows, Prosupport: regproc(traits.Support), Prokind: char(traits.Kind),
 			Prosecdef: r.SecurityDefiner, Proleakproof: traits.Leakproof, Proisstrict: r.Strict, Proretset: r.ReturnsSet,
 			Provolatile: char("isv"[r.Volatility]), Proparallel: char(traits.ParallelSafety), Prorettype: resolve.TypeID(cat, r.Result),
 			Prosrc: new(r.source()), Prosqlbody: nodeTree(when(r.Standard, r.Body.SQL)), Proconfig: r.Settings,

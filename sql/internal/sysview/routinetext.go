@@ -128,7 +128,10 @@ func (r routine) definition(env *fn.Env) (string, error) {
 
 // options prints the lines between a definition's language and its body.
 func (r routine) options() string {
-	text := [...]string{" IMMUTABLE", " STABLE", ""}[r.Volatility] + when(r.Strict, " STRICT") + when(r.SecurityDefiner, " SECURITY DEFINER")
+	text := when(r.Window, " WINDOW") + [...]string{" IMMUTABLE", " STABLE", ""}[r.Volatility] +
+		when(r.Parallel != "", " PARALLEL "+strings.ToUpper(r.Parallel)) + when(r.Strict, " STRICT") + when(r.SecurityDefiner, " SECURITY DEFINER") +
+		when(r.Cost != 0 && r.Cost != defaultCost, fmt.Sprintf(" COST %.6g", r.Cost)) +
+		when(r.Rows != 0 && r.Rows != defaultRows, fmt.Sprintf(" ROWS %.6g", r.Rows))
 	text += when(text != "", "\n")
 	for _, setting := range r.Settings {
 		parameter, value, _ := strings.Cut(setting, "=")

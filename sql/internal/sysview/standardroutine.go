@@ -81,7 +81,7 @@ func standardRoutineRows(env *fn.Env) ([]standardRoutine, error) {
 		row := standardRoutine{
 			Specific: specific(env, r.Function), Routine: qualify(env, r.Function),
 			RoutineType: map[char]varchar{"f": "FUNCTION", "p": "PROCEDURE"}[r.kind()],
-			RoutineBody: choose[varchar](r.isBuiltin(), "EXTERNAL", "SQL"), RoutineDefinition: varchar(when(owns(env, r.Function), r.source())),
+			RoutineBody: choose[varchar](r.language() == "sql", "SQL", "EXTERNAL"), RoutineDefinition: varchar(when(owns(env, r.Function), r.source())),
 			ExternalLanguage: varchar(strings.ToUpper(r.language())), ParameterStyle: "GENERAL",
 			IsDeterministic: r.Volatility == catalog.Immutable, SQLDataAccess: "MODIFIES", SchemaLevelRoutine: true,
 			SecurityType: choose[varchar](r.SecurityDefiner, "DEFINER", "INVOKER"),

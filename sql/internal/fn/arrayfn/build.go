@@ -66,12 +66,21 @@ func lengthened(a *types.Array) ([]types.Dim, error) {
 }
 
 func appendElement(c fn.Call, args []types.Value) (types.Value, error) {
-	a := content(args[0])
-	dims, err := lengthened(a)
+	return appendTo(args[0], c.ResultType.Elem, args[1])
+}
+
+func appendTo(array types.Value, elem *types.Type, item types.Value) (types.Value, error) {
+	dims, err := lengthened(content(array))
 	if err != nil {
 		return types.Null, err
 	}
-	return join(c.ResultType.Elem, dims, a.Values, args[1:])
+	if dims[0].Len == 1 {
+		return types.NewList(elem, []types.Value{item}), nil
+	}
+	if _, err := types.CountElements(dims); err != nil {
+		return types.Null, err
+	}
+	return types.AppendElement(array, dims, item), nil
 }
 
 func prependElement(c fn.Call, args []types.Value) (types.Value, error) {

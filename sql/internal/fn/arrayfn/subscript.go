@@ -9,18 +9,25 @@ import (
 // Element returns array[s1][s2]..., for subscripts of type int4. It is NULL if
 // any argument is, or if there is no such element.
 func Element(array types.Value, subscripts []types.Value) types.Value {
-	if array.IsNull() || len(subscripts) != len(array.Array().Dims) {
-		return types.Null
+	if offset, ok := offsetOf(content(array), subscripts); ok {
+		return array.Array().Values[offset]
 	}
-	a, offset := array.Array(), 0
+	return types.Null
+}
+
+// offsetOf returns where an element lies among an array's values, if there is one.
+func offsetOf(a *types.Array, subscripts []types.Value) (offset int, ok bool) {
+	if len(subscripts) != len(a.Dims) {
+		return 0, false
+	}
 	for i, d := range a.Dims {
 		s := subscripts[i]
 		if s.IsNull() || s.Int() < int64(d.Lower) || s.Int() > int64(d.Upper()) {
-			return types.Null
+			return 0, false
 		}
 		offset = offset*int(d.Len) + int(s.Int()) - int(d.Lower)
 	}
-	return a.Values[offset]
+	return offset, true
 }
 
 // Slice returns array[l1:u1][l2:u2]..., given the int4 bounds l1, u1, l2, u2

@@ -1,0 +1,109 @@
+package arrayfn
+
+import (
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+func subscriptError(message string) error {
+	return pgerr.New(pgerrcode.ArraySubscriptError, "%s", message)
+}
+
+// SetElement returns what array[s1][s2]... := item leaves. Unless owned is nil, it
+// says whether the caller alone refers to the array, which is then changed in place.
+func SetElement(array types.Value, elem *types.Type, subscripts []types.Value, item types.Value, owned *bool) (types.Value, error) {
+	a := content(array)
+	if len(a.Dims) > 0 && len(a.Dims) != len(subscripts) {
+		return types.Null, subscriptError("wrong number of array subscripts")
+	}
+	if len(a.Dims) == 1 && subscripts[0].Int() == int64(a.Dims[0].Upper())+1 {
+		return appendTo(array, elem, item)
+	}
+	if offset, ok := offsetOf(a, subscripts); ok && owned != nil && *owned {
+		return types.OverwriteElement(array, offset, item), nil
+	}
+	if owned != nil {
+		*owned = true
+	}
+	subscripts = slices.Clone(subscripts)
+	return setBlock(a, elem, subscripts, subscripts, []types.Value{item})
+}
+
+// SetSlice returns what array[l1:u1][l2:u2]... := source leaves. An omitted bound is NULL.
+func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, source types.Value) (types.Value, error) {
+	a := content(array)
+	switch {
+	case source.IsNull():
+		return types.NewShapedArray(elem, a.Dims, slices.Clone(a.Values)), nil
+	case len(a.Dims) > 0 && len(a.Dims) < len(upper):
+		return types.Null, subscriptError("wrong number of array subscripts")
+	case len(a.Dims) == 0 && slices.ContainsFunc(slices.Concat(lower, upper), types.Value.IsNull):
+		return types.Null, subscriptError("array slice subscript must provide both boundaries")
+	}
+	return setBlock(a, elem, lower, upper, source.Array().Values)
+}
+
+// setBlock returns a copy of a with new values between two corners. Only an empty
+// array or a list can grow to hold them.
+func setBlock(a *types.Array, elem *types.Type, lower, upper, source []types.Value) (types.Value, error) {
+	if len(upper) > types.MaxDims {
+		return types.Null, pgerr.New(pgerrcode.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(upper), types.MaxDims)
+	}
+	block := make([]types.Dim, max(len(a.Dims), len(upper)))
+	copy(block, a.Dims)
+	dims := slices.Clone(block)
+	for i := range upper {
+		first, last := int64(block[i].Lower), int64(block[i].Upper())
+		from, to := boundOr(lower[i], first), boundOr(upper[i], last)
+		switch {
+		case from > to:
+			return types.Null, subscriptError("upper bound cannot be less than lower bound")
+		case len(a.Dims) == 0:
+			first, last = from, to
+		case len(a.Dims) > 1 && (from < first || to > last):
+			return types.Null, subscriptError("array subscript out of range")
+		}
+		first, last = min(first, from), max(last, to)
+		// A length past the limit need only stay past it.
+		block[i] = types.Dim{Lower: int32(from), Len: int32(min(to-from, int64(types.MaxArrayLen)) + 1)}
+		dims[i] = types.Dim{Lower: int32(first), Len: int32(min(last-first, int64(types.MaxArrayLen)) + 1)}
+	}
+	count, err := types.CountElements(dims)
+	if err != nil {
+		return types.Null, err
+	}
+	if needed, _ := types.CountElements(block); len(source) < needed { // The block is no larger than the whole.
+		return types.Null, subscriptError("source array too small")
+	}
+	values := make([]types.Value, count)
+	if len(a.Dims) > 0 {
+		fillBlock(values, dims, a.Dims, a.Values)
+	}
+	fillBlock(values, dims, block, source)
+	return types.NewShapedArray(elem, dims, values), nil
+}
+
+func boundOr(bound types.Value, omitted int64) int64 {
+	if bound.IsNull() {
+		return omitted
+	}
+	return bound.Int()
+}
+
+// fillBlock copies from source into a block of an array, and returns what is left of source.
+func fillBlock(values []types.Value, dims, block []types.Dim, source []types.Value) []types.Value {
+	first := int(block[0].Lower) - int(dims[0].Lower)
+	end := first + int(block[0].Len)
+	if len(dims) == 1 {
+		return source[copy(values[first:end], source):]
+	}
+	stride := len(values) / int(dims[0].Len)
+	for i := first; i < end; i++ {
+		source = fillBlock(values[i*stride:(i+1)*stride], dims[1:], block[1:], source)
+	}
+	return source
+}
