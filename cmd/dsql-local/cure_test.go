@@ -66,16 +66,14 @@ func hintFor(t *testing.T, baseline, statement string) string {
 	return report.Findings[0].Hint
 }
 
-// follow runs the commands and the SQL of a hint.
-func follow(t *testing.T, url string, conn *pgx.Conn, hint string) {
-	for _, line := range strings.Split(hint, "\n") {
-		if strings.HasPrefix(line, "dsql-local ") {
-			if out, err := shell(t, url, line).CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", line, err, out)
-			}
-		} else if strings.HasSuffix(line, ";") {
-			_, err := conn.Exec(t.Context(), line)
-			must(t, err)
+// follow runs the commands of a hint.
+func follow(t *testing.T, url, hint string) {
+	for line := range strings.Lines(hint) {
+		if !strings.HasPrefix(line, "dsql-local ") {
+			continue
+		}
+		if out, err := shell(t, url, line).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}
 }
@@ -106,12 +104,12 @@ func TestBatchesDoWhatTheStatementWould(t *testing.T) {
 			_, model := serveScript(t, shop+statement)
 			url, conn := serveScript(t, shop)
 			hint := hintFor(t, shop, statement)
-			if strings.Contains(hint, "ADD COLUMN") != needsMarker {
+			if strings.Contains(hint, "--marker") != needsMarker {
 				t.Errorf("whether it adds a column is not %v:\n%s", needsMarker, hint)
 			}
 			var whole []string
 			for run := 1; run <= 2; run++ {
-				follow(t, url, conn, hint)
+				follow(t, url, hint)
 				if valueOf(t, conn, shopContents) != valueOf(t, model, shopContents) {
 					t.Fatalf("after run %d, the rows are not those that the statement leaves:\n%s", run, hint)
 				}

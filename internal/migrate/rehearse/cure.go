@@ -70,12 +70,11 @@ func (c *cure) sweep(table *pg.RangeVar, o backfill.Options) {
 	c.commands = append(c.commands, o.Command())
 }
 
-// addMarker adds a column in which the sweeps record what they have done, for a write
-// whose rows do not show that. It returns the column's name, which is the statement's own.
-func (c *cure) addMarker() string {
+// newMarker names the column in which backfill records what it has done, for a write
+// whose rows do not show that. The name is the statement's own.
+func (c *cure) newMarker() string {
 	marker := fmt.Sprintf("swept_%08x", crc32.ChecksumIEEE(fmt.Append(nil, filepath.Base(c.s.file), c.s.line, c.s.text)))
-	c.commands = append(c.commands, fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s boolean;", nameOf(c.relation), marker))
-	c.advise("The new column records which rows are done, so that a second run changes nothing. "+
+	c.advise("--marker adds a column that records which rows are done, so that a second run changes nothing. "+
 		"It is NULL in the rows that the application adds meanwhile, which are therefore swept too. Drop %s in a later deploy.", marker)
 	return marker
 }
@@ -83,8 +82,8 @@ func (c *cure) addMarker() string {
 // decideFirst records for each row whether it meets a condition, before any is written.
 // It returns the marker, which then takes the condition's place.
 func (c *cure) decideFirst(condition string) string {
-	marker := c.addMarker()
-	c.sweep(c.relation, backfill.Options{Set: marker + " = (" + condition + ") IS TRUE", Where: marker + " IS NULL"})
+	marker := c.newMarker()
+	c.sweep(c.relation, backfill.Options{Set: marker + " = (" + condition + ") IS TRUE", Marker: marker})
 	return marker
 }
 

@@ -56,8 +56,7 @@ func (c *cure) updateRows(u *pg.UpdateStmt) {
 		o.Where = both(o.Where, empty+" IS NULL")
 		c.advise("This takes a row that has any value in %s for done. Here none has one yet; check that the same holds in production.", empty)
 	default:
-		marker := c.addMarker()
-		o.Set, o.Where = o.Set+", "+marker+" = true", both(o.Where, marker+" IS NULL")
+		o.Marker = c.newMarker()
 	}
 	c.sweep(c.relation, o)
 }

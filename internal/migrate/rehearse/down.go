@@ -1,6 +1,8 @@
 package rehearse
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/jobs"
 )
 
@@ -17,8 +19,10 @@ func (r *runner) checkDown(m *migration) {
 		return
 	}
 	r.onFork(r.connect, func(conn *client) {
-		conn.under(r.searchPath)
-		r.runDown(m, conn)
+		if !slices.ContainsFunc(m.undo, func(s *step) bool { return s.Async }) {
+			stopJobs(conn.db, m.undo)
+		}
+		r.runDown(m, conn.under(r.searchPath))
 	})
 }
 

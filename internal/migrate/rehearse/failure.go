@@ -92,6 +92,9 @@ func (r *rehearsal) causeOf(f failure) *place {
 			return j.by.place
 		}
 	}
+	if role := missingRole(f); role != "" {
+		return r.gaps.missing[role]
+	}
 	if f.depth > 0 && codeOf(f.err) == Failed && (f.invented || f.fidelity == rewrite.Manual) && !isUndefined(f.err) {
 		return f.place // the stand-in is only a likeness
 	}

@@ -51,6 +51,7 @@ func (r *rehearsal) runFiles(in *input) {
 			r.beginDeploy()
 		}
 		r.tool = m.Tool
+		r.createToolsTable(m)
 		run.runFile(m)
 	}
 }

@@ -120,7 +120,7 @@ func (g *gaps) undoneAction(table string, action *pg.AlterTableCmd, by *place) {
 
 // rewritten takes a statement whose stand-ins are about to run.
 func (g *gaps) rewritten(s *step, w rewrite.Rewrite) {
-	if w.Fidelity == rewrite.Exact {
+	if w.Fidelity == rewrite.Exact || len(w.Statements) == 1 && w.Statements[0].LoadOnly {
 		return
 	}
 	for _, object := range s.Objects {

@@ -81,9 +81,12 @@ func TestEveryRefusalInOneRun(t *testing.T) {
 		{"a later statement too", files("BEGIN;\n" + addColumn + "CREATE TABLE n (a int);\nCOMMIT"), "refused@1:2 transaction-rule@1:3", nil},
 		{"near miss: alone in its block", files("BEGIN;\n" + addColumn + "COMMIT;\nCREATE TABLE n (a int)"), "refused@1:2", nil},
 		{"a dump's settings", files(dump), "", says("passed over")},
+		{"a function before its table", files(strings.Replace(dump, "CREATE TABLE n (a int);",
+			"SET check_function_bodies = false;\nCREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'TABLE n';\nCREATE TABLE n (a int);\nSELECT f();", 1)).
+			allowing(rehearse.NotRerunnable), "refused@1:7", says("Move the function")},
 		{"near miss: a tool stops at them", files(dump).by("flyway"), "refused@1:4", says("Remove the SET statements")},
 		{"near miss: the user's own", files("SET statement_timeout = 0"), "refused@1:1", nil},
-		{"serial", files("CREATE TABLE n (id serial)"), "refused@1:1", says("a later row may get a lower id")},
+		{"serial", files("CREATE TABLE n (id serial)"), "refused@1:1", says("do not follow the order of the inserts")},
 		{"GIN", files("CREATE INDEX ON users USING gin (nick)"), "refused@1:1", says("child table")},
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/sql"
 )
 
 // job is an index build or a validation that the migration has started.
@@ -195,6 +196,15 @@ func (r *rehearsal) tryJobsEarly() {
 			}
 		}
 	})
+}
+
+// stopJobs is for a copy of the database on which some steps are about to run. Unless
+// one may wait for a job, the copy's jobs are stopped, since each DROP would
+// otherwise look at all that the migration holds.
+func stopJobs(fork *sql.Database, steps []*step) {
+	if !slices.ContainsFunc(steps, func(s *step) bool { return s.is("CALL", "DO") }) {
+		fork.Jobs().Close()
+	}
 }
 
 // explainJob returns the finding for a job that has failed in the client's database.

@@ -5,9 +5,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/dsql-local/dsql-local/internal/migrate"
-	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // recover reports a step's failure, and goes on as well as it can.
@@ -33,6 +30,9 @@ func (r *runner) recover(s *step, e *pgconn.PgError) bool {
 		r.replay(block)
 		r.passOverDumpSetting(f)
 		return true
+	case s.is("CREATE FUNCTION", "CREATE PROCEDURE") && isUndefined(e) && r.file.defersBodyChecks():
+		r.leaveBlock(block)
+		return r.createUnchecked(f)
 	}
 	if awaited := r.awaitedJob(f); awaited != nil {
 		r.failed(f)
@@ -107,6 +107,7 @@ func (r *runner) force(s *step) bool {
 	r.starting(s)
 	lifted := r.connectLifted(r.db)
 	defer lifted.close()
+	lifted.rows("SET check_function_bodies = false")
 	_, e := lifted.under(r.searchPath).send(s)
 	if e == nil {
 		r.settle(s)
@@ -117,32 +118,4 @@ func (r *runner) force(s *step) bool {
 	}
 	r.gaps.undone(s)
 	return false
-}
-
-// isDumpSetting recognises a refused SET that pg_dump has written, and not the user.
-func (r *runner) isDumpSetting(f failure) bool {
-	isRefused := ruleOf(f.err) == rules.Setting || f.err.Code == pgerrcode.UndefinedObject
-	return f.is("SET") && isRefused && r.file.isDump()
-}
-
-// isDump also knows a dump that has lost its comments, by two settings that nobody else writes.
-func (m *migration) isDump() bool {
-	const headLength = 16
-	return m.Dump || slices.ContainsFunc(m.steps[:min(len(m.steps), headLength)], func(s *step) bool {
-		name := s.tree().GetVariableSetStmt().GetName()
-		return name == "xmloption" || name == "row_security"
-	})
-}
-
-// passOverDumpSetting makes no finding where psql would go on. A migration tool
-// would stop, so then the file gets one for all its settings.
-func (r *runner) passOverDumpSetting(f failure) {
-	if r.tool == migrate.Plain || r.dumpSettingReported {
-		r.logFailure(f.step, "passed over: DSQL refuses it, and a dump needs none of it")
-		return
-	}
-	r.dumpSettingReported = true
-	if found := r.failed(f); found != nil {
-		found.Hint = "Remove the SET statements that pg_dump has written: DSQL refuses most of them, and " + string(r.tool) + " stops at the first."
-	}
 }

@@ -91,6 +91,7 @@ func (re *rerun) runAgain(stop stop) (*step, *pgconn.PgError) {
 		_, err := stop.db.Jobs().RunTo(r.ctx, j.id, jobs.PhaseDone)
 		r.fail(err)
 	}
+	stopJobs(stop.db, re.sent)
 	conn := r.connect(stop.db).under(re.searchPath)
 	defer conn.close()
 	for _, first := range re.sent {

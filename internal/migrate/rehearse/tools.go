@@ -13,26 +13,31 @@ type toolAdvice struct {
 	habit, caveat string
 	// unwrap says how to keep the tool from making one transaction of several statements.
 	unwrap string
+	// table, with its columns, is where the tool records what it has applied.
+	table, columns string
 }
 
-const thenStatement = "and rehearse with --transaction statement."
+const useOurs = "Apply the files with dsql-local migrate, which sends each statement by itself, and rehearse with --tool dsql-local."
 
 var advice = map[migrate.Tool]toolAdvice{
 	migrate.Goose: {
+		table: "goose_db_version", columns: "id bigint PRIMARY KEY, version_id bigint NOT NULL, is_applied boolean NOT NULL, tstamp timestamp",
 		habit:  "runs each file as one transaction with its version row, unless the file says NO TRANSACTION",
 		caveat: "On DSQL, goose can create its version table only with DialectAuroraDSQL and WithIsolateDDL(true).",
-		unwrap: `Put "-- +goose NO TRANSACTION" at the top of the file. Or give goose's provider the option WithIsolateDDL(true), ` + thenStatement,
+		unwrap: `Put "-- +goose NO TRANSACTION" at the top of the file. Or give goose's provider the option WithIsolateDDL(true), ` +
+			"and rehearse with --transaction statement.",
 	},
 	migrate.GolangMigrate: {
+		table: "schema_migrations", columns: "version bigint PRIMARY KEY, dirty boolean NOT NULL",
 		habit:  "sends each file as one query, and so as one transaction",
 		caveat: "golang-migrate's stock postgres and pgx drivers cannot connect to DSQL, since they take an advisory lock; it needs a driver that takes none.",
 		unwrap: "Give each DDL statement a file of its own, since golang-migrate sends a file as one query. " +
-			"It also needs a driver that takes no advisory lock, as its stock ones do.",
+			"It also needs a driver that takes no advisory lock, as its stock ones do. Or do without it. " + useOurs,
 	},
 	migrate.Drizzle: {
 		habit:  "runs all pending files as one transaction with their history rows",
 		caveat: "Drizzle's stock migrator cannot create its history table on DSQL, since that has a serial column.",
-		unwrap: "Drizzle's migrator has no way out of its transaction. Apply the files with a runner that sends each statement by itself, " + thenStatement,
+		unwrap: "Drizzle's migrator has no way out of its transaction. " + useOurs,
 	},
 	migrate.Prisma: {
 		habit:  "sends each file as one query, and so as one transaction",
@@ -79,6 +84,15 @@ func (r *rehearsal) assumption(tool migrate.Tool) string {
 		return fmt.Sprintf("The tool is taken to be %s, with a transaction for each %s.", tool, r.options.Transaction)
 	}
 	return fmt.Sprintf("The tool is taken to be %s, which %s. Override that with --tool or --transaction.", tool, advice[tool].habit)
+}
+
+// createToolsTable makes the tool's own table for a migration that names it, since
+// the tool would have made it by then.
+func (r *rehearsal) createToolsTable(m *migration) {
+	a := advice[m.Tool]
+	if a.table != "" && slices.ContainsFunc(m.steps, func(s *step) bool { return s.mayHold(a.table) }) {
+		r.monitor.rows(fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s)", a.table, a.columns))
+	}
 }
 
 // unwrapHint returns the cure for a transaction that the tool has made.

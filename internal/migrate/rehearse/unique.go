@@ -13,7 +13,7 @@ func (r *rehearsal) checkUniquenessGaps() {
 			r.add(j.by.place, Finding{
 				Code:    UniquenessGap,
 				Message: fmt.Sprintf("the migration ends before unique index %s enforces: duplicates written meanwhile get in, and fail its build", r.name(x)),
-				Hint: r.waitHint("Hold back the code that relies on the index until pg_index.indisvalid is true for it. " +
+				Hint: r.waitHint("Hold back the code that relies on the index until it is valid, as dsql-local wait does. " +
 					"In a new table, declare UNIQUE in CREATE TABLE, which needs no build."),
 			})
 		}

@@ -40,7 +40,7 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 		column.Constraints = append(column.Constraints, constraintNode(&pg.Constraint{
 			Contype: pg.ConstrType_CONSTR_IDENTITY, GeneratedWhen: "d", Options: withCacheOne(nil),
 		}))
-		rewrite = changed(cacheNote+" Make the columns that refer to this one bigint too.", stmt)
+		rewrite = changed("Make the columns that refer to this one bigint too.", stmt)
 	case rules.IdentityType:
 		column.TypeName = bigint()
 		rewrite = changed("Make the columns that refer to this one bigint too.", stmt)
