@@ -23,6 +23,8 @@ type Program struct {
 	shape  shape
 	root   step
 	writes bool
+	// needsView is false for the INSERT of one given row that uses no other table or function.
+	needsView bool
 }
 
 // Feed yields the rows of a COPY FROM. It may reuse the row.
@@ -35,7 +37,20 @@ func compile(s *plan.Statement, profile Profile) (p *Program, err error) {
 	defer pgerr.Catch(&err)
 	c := &compiler{shape: shape{values: len(s.Columns)}, profile: profile}
 	root := c.finishCTEs(c.node(s.Root, c.output(s)), s.Writers)
-	return &Program{shape: c.shape, root: root, writes: s.Writes || s.Locks}, nil
+	return &Program{shape: c.shape, root: root, writes: s.Writes || s.Locks, needsView: !insertsOneRow(s)}, nil
+}
+
+func insertsOneRow(s *plan.Statement) bool {
+	insert, ok := s.Root.(*plan.Insert)
+	if !ok || len(s.Writers) > 0 || len(s.Access) > 1 {
+		return false
+	}
+	input := insert.Input
+	for project, ok := input.(*plan.Project); ok; project, ok = input.(*plan.Project) {
+		input = project.Input
+	}
+	values, ok := input.(*plan.Values)
+	return ok && len(values.Rows) == 1
 }
 
 // output returns the step that counts a row and gives it to the caller.
@@ -86,7 +101,9 @@ func (p *Program) start(env *fn.Env, txn *table.Txn) *run {
 
 func (p *Program) run(r *run) (count int64, err error) {
 	defer pgerr.Catch(&err)
-	if r.view = r.env.View; r.view == nil {
+	// A view makes the next write copy part of the transaction's earlier writes.
+	r.view = r.env.View
+	if r.view == nil && p.needsView {
 		r.view = r.txn.Store.View()
 		r.env.View = r.view
 		defer func() { r.env.View = nil }()

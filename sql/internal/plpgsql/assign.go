@@ -94,9 +94,15 @@ func (p *parser) assignment() action {
 	source := p.expression(";")
 	whole := p.textOf(p.tokens[start:p.position])
 	source.kind, source.text, source.added = assignmentKind, whole, source.added-(len(whole)-len(source.text))
+	v := t.variable
+	takesAnyValue := len(t.path) == 0 && v.Typmod == types.NoTypmod && v.Domain == 0 && !v.notNull
 	return func(f *frame) *jump {
 		value, from := f.evaluate(source)
-		f.assign(t, value, from)
+		if takesAnyValue && from == v.Type {
+			f.values[v.slot], f.owned[v.slot] = value, false
+		} else {
+			f.assign(t, value, from)
+		}
 		return nil
 	}
 }

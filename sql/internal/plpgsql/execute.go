@@ -19,6 +19,8 @@ type script struct {
 	queries []*query
 	params  statement.Parameters
 	args    []types.Value
+	// normalized is set if the one query runs with parameters in place of its literals.
+	normalized *statement.Program
 }
 
 func (f *frame) evaluateScript(d dynamicQuery) script {
@@ -30,6 +32,13 @@ func (f *frame) evaluateScript(d dynamicQuery) script {
 	for _, q := range d.using {
 		value, t := f.evaluate(q)
 		s.args, s.params.Declared = append(s.args, value), append(s.params.Declared, t)
+	}
+	if len(d.using) == 0 {
+		s.normalized, s.args = f.context.Compiler.Normalize(f.context, text)
+	}
+	if s.normalized != nil {
+		s.queries = []*query{{kind: "SQL statement", text: text}}
+		return s
 	}
 	stmts, err := f.context.Compiler.Parse(f.context.Session, text)
 	if err != nil {
@@ -43,9 +52,11 @@ func (f *frame) evaluateScript(d dynamicQuery) script {
 
 // dynamic returns the execution of one of a script's statements.
 func (f *frame) dynamic(s script, n int) execution {
-	q := s.queries[n]
-	checkAllowed(q.stmt, "EXECUTE of transaction commands is not implemented")
-	program := f.compile(q, s.params)
+	q, program := s.queries[n], s.normalized
+	if program == nil {
+		checkAllowed(q.stmt, "EXECUTE of transaction commands is not implemented")
+		program = f.compile(q, s.params)
+	}
 	return execution{q, &binding{program: program, rowType: types.RowType(program.Result.Columns)}, s.args}
 }
 

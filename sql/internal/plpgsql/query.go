@@ -9,7 +9,9 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -43,6 +45,11 @@ type binding struct {
 	arrays      []int
 	keepsArrays bool
 	rowType     *types.Type
+	// direct is set for an expression that needs no other check than that the catalog
+	// and the settings are still these.
+	direct   *exec.Scalar
+	catalog  *catalog.Catalog
+	settings *settings.State
 }
 
 type boundRecord struct {
@@ -151,6 +158,9 @@ func (f *frame) bind(q *query, fieldTypes map[string]*types.Type) *binding {
 	b.program = f.compile(q, statement.Parameters{Fixed: true, Variables: binder{f, q.namespace, b}})
 	b.rowType = types.RowType(b.program.Result.Columns)
 	b.keepsArrays = slices.ContainsFunc(b.program.Result.Columns, isContainer)
+	if len(b.records) == 0 && len(b.program.Schemas) == 0 && !b.keepsArrays {
+		b.direct, b.catalog, b.settings = b.program.Scalar, f.context.Env.Catalog, f.context.Settings.Current()
+	}
 	q.binding = b
 	return b
 }
@@ -246,6 +256,14 @@ func notAssigned(name string) error {
 
 // evaluate returns the value of an expression, and its type.
 func (f *frame) evaluate(q *query) (types.Value, *types.Type) {
+	c := f.context
+	if b := q.binding; b != nil && b.direct != nil && b.catalog == c.Env.Catalog && b.settings == c.Settings.Current() {
+		return c.Evaluator.Eval(b.direct, &c.Env, f.values), b.rowType.Fields[0].Type
+	}
+	return f.evaluateQuery(q)
+}
+
+func (f *frame) evaluateQuery(q *query) (types.Value, *types.Type) {
 	b := f.prepare(q)
 	columns := b.program.Result.Columns
 	if b.program.Scalar != nil {

@@ -43,6 +43,7 @@ type Context struct {
 	sqlPlace sqlPlace
 	// weight stands for the stack that a function call takes.
 	weight int
+	steps  uint
 
 	// The remaining fields are used in the top context alone.
 	meter    fn.Meter
@@ -51,7 +52,6 @@ type Context struct {
 	// beyond its length are used again.
 	calls      []*Context
 	callWeight int
-	steps      uint
 }
 
 // Open returns the context of a new statement. Outside a transaction it sees the

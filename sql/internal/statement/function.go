@@ -177,10 +177,14 @@ const stepsPerPoll = 64
 // Poll counts a step of procedural code. It soon fails once the statement is
 // cancelled, or its transaction is too old.
 func (c *Context) Poll() error {
-	c.top.steps++
-	if c.top.steps%stepsPerPoll != 0 {
+	c.steps++
+	if c.steps%stepsPerPoll != 0 {
 		return nil
 	}
+	return c.checkLimits()
+}
+
+func (c *Context) checkLimits() error {
 	if err := c.Env.Interrupted(); err != nil || c.Conn == nil {
 		return err
 	}
