@@ -37,6 +37,8 @@ var workloads = []workload{
 	{"copy", "COPY of {rows} rows in 3,000-row transactions, a key and two indexes", milliseconds, 1, 2, false, copyIn},
 	{"group-by", "GROUP BY over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(groupBy)},
 	{"hash-join", "A hash join over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(hashJoin)},
+	{"plpgsql-loop", "A PL/pgSQL loop of 1,000,000 steps", milliseconds, 1, 2, false, procedural(countingLoop)},
+	{"plpgsql-inserts", "A PL/pgSQL loop of 3,000 inserts", milliseconds, 1, 2, false, procedural(insertingLoop)},
 	{"durable", "Durable one-row commits, 8 clients, against fsync on", perSecond, 0.8, 1.2, true, updates(pointUpdate)},
 }
 
