@@ -204,7 +204,7 @@ func realPower(base, exponent Value) (Value, error) {
 	}
 	estimate := roughLnOfPower(base, exponent)
 	switch {
-	case estimate >= maxExpArgument:
+	case estimate >= maxExpArgument+1: // the estimate is rough, so the bound is tested again below
 		return Null, ErrNumericOverflow
 	case estimate <= -maxExpArgument:
 		return newPair(0, maxNumericPrecision), nil
@@ -213,7 +213,11 @@ func realPower(base, exponent Value) (Value, error) {
 	scale := inexactScale(numericSignificance-size, base, exponent)
 	decimals := scale + size + max(int(roughLog10(exponent)), 0)
 	ln := bigLn(base, decimals)
-	return roundBigFloat(bigExp(ln.Mul(ln, toBigFloat(exponent, decimals))), scale)
+	ln.Mul(ln, toBigFloat(exponent, decimals))
+	if ln.Cmp(big.NewFloat(maxExpArgument)) >= 0 {
+		return Null, ErrNumericOverflow
+	}
+	return roundBigFloat(bigExp(ln), scale)
 }
 
 // roughLnOfPower estimates exponent * ln(base). It rounds to eight digits where

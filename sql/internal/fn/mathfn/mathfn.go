@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // Register adds the package's operators, functions and casts.
@@ -21,6 +22,18 @@ func Register(r *fn.Registry) {
 	registerBuckets(r)
 	registerRandom(r)
 	registerLSN(r)
+	addStep(r, "int4inc", types.Int4, types.NewInt(1))
+	addStep(r, "int8inc", types.Int8, types.NewInt(1))
+	addStep(r, "int8dec", types.Int8, types.NewInt(-1))
+	addStep(r, "numeric_inc", types.Numeric, types.NumericFromInt(1))
+}
+
+// addStep registers a function that adds a constant.
+func addStep(r *fn.Registry, name string, t *types.Type, step types.Value) {
+	add := r.ExactOperator("+", t, t).Eval
+	r.Scalar(name, fn.Args(t), t, func(c fn.Call, a []types.Value) (types.Value, error) {
+		return add(c, []types.Value{a[0], step})
+	})
 }
 
 func outOfRange(format string, args ...any) error {

@@ -6,17 +6,18 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/textsearch"
 )
 
 func registerMatching(r *fn.Registry) {
 	for _, name := range []string{"@@", "@@@"} {
-		r.Operator(name, fn.Args(tsvector, tsquery), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
-			return match(a[0], a[1]), nil
+		r.Operator(name, fn.Args(tsvector, tsquery), types.Bool, func(c fn.Call, a []types.Value) (types.Value, error) {
+			return match(c, a[0], a[1])
 		})
-		r.Operator(name, fn.Args(tsquery, tsvector), types.Bool, func(_ fn.Call, a []types.Value) (types.Value, error) {
-			return match(a[1], a[0]), nil
+		r.Operator(name, fn.Args(tsquery, tsvector), types.Bool, func(c fn.Call, a []types.Value) (types.Value, error) {
+			return match(c, a[1], a[0])
 		})
 	}
 	r.Operator("@@", fn.Args(text, tsquery), types.Bool, matchText).Volatility = catalog.Stable
@@ -34,12 +35,13 @@ func matchText(c fn.Call, a []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	return match(vector, a[1]), nil
+	return match(c, vector, a[1])
 }
 
-func match(vector, query types.Value) types.Value {
+func match(c fn.Call, vector, query types.Value) (_ types.Value, err error) {
+	defer pgerr.Catch(&err)
 	q := query.TSQuery()
-	return types.NewBool(q != nil && inVector(vector.TSVector()).satisfies(q))
+	return types.NewBool(q != nil && inVector(c, vector.TSVector()).satisfies(q)), nil
 }
 
 // entriesOf returns the entries that a term names, whatever their weights.
@@ -70,11 +72,12 @@ type matches struct {
 
 func (m matches) found() bool { return len(m.ends) > 0 || m.negated || m.unplaced }
 
-// finder finds a term in a document.
+// finder finds a term in a document. It raises an error once the statement is cancelled.
 type finder func(term *textsearch.Query) matches
 
-func inVector(v textsearch.Vector) finder {
+func inVector(c fn.Call, v textsearch.Vector) finder {
 	return func(term *textsearch.Query) (m matches) {
+		pgerr.Check(c.Interrupted())
 		for _, e := range entriesOf(v, term) {
 			m.unplaced = m.unplaced || len(e.Occurrences) == 0
 			for _, o := range e.Occurrences {

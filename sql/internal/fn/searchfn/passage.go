@@ -56,6 +56,7 @@ func (h *highlighter) read(document string) *passage {
 // among finds terms among some of the words.
 func (p *passage) among(indexes []int) finder {
 	return func(term *textsearch.Query) (m matches) {
+		pgerr.Check(p.call.Interrupted())
 		for _, i := range indexes {
 			if p.words[i].term == term {
 				m.ends = append(m.ends, p.words[i].position)

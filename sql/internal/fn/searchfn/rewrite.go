@@ -16,7 +16,7 @@ type flatQuery struct {
 	node *textsearch.Query
 	// operands start with the right one.
 	operands []*flatQuery
-	// replaced marks a substitute, which is not searched again.
+	// replaced marks a substitute, which is not searched again, and whose node is all of it.
 	replaced bool
 }
 
@@ -26,12 +26,21 @@ func rewrite(_ fn.Call, a []types.Value) (types.Value, error) {
 	if q == nil || target == nil {
 		return a[0], nil
 	}
-	var substitute *flatQuery
-	if s := a[2].TSQuery(); s != nil {
-		substitute = asWritten(s)
-		substitute.replaced = true
+	r := replacement{target: flatten(target)}
+	if substitute := a[2].TSQuery(); substitute != nil {
+		r.whole, r.operand = asWritten(substitute), asWritten(substitute)
+		r.operand.sortAll()
+		r.operand.node = r.operand.binary()
+		r.whole.replaced, r.operand.replaced = true, true
 	}
-	return types.NewTSQuery(flatten(q).replace(flatten(target), substitute).binary())
+	return types.NewTSQuery(flatten(q).replace(r).binary())
+}
+
+// replacement has what to look for, and its substitute, which is nil if it is empty.
+type replacement struct {
+	target *flatQuery
+	// whole replaces a node. operand, which is sorted, replaces some operands of a chain.
+	whole, operand *flatQuery
 }
 
 func asWritten(q *textsearch.Query) *flatQuery {
@@ -83,17 +92,18 @@ func (f *flatQuery) compare(other *flatQuery) int {
 }
 
 // replace changes f, and returns what stands in its place. An empty query is nil.
-func (f *flatQuery) replace(target, substitute *flatQuery) *flatQuery {
+func (f *flatQuery) replace(r replacement) *flatQuery {
+	target := r.target
 	switch {
 	case f.replaced || f.node.Op == textsearch.Term && f.compare(target) != 0:
 		return f
 	case f.compare(target) == 0:
-		return substitute
+		return r.whole
 	case f.node.Op == target.node.Op && f.isChain():
-		f.replaceOperands(target.operands, substitute)
+		f.replaceOperands(target.operands, r.operand)
 	}
 	for i, operand := range f.operands {
-		f.operands[i] = operand.replace(target, substitute)
+		f.operands[i] = operand.replace(r)
 	}
 	f.operands = slices.DeleteFunc(f.operands, func(operand *flatQuery) bool { return operand == nil })
 	switch {
@@ -119,9 +129,7 @@ func (f *flatQuery) replaceOperands(wanted []*flatQuery, substitute *flatQuery) 
 		return
 	}
 	if substitute != nil {
-		substitute = asWritten(substitute.binary())
-		substitute.sortAll()
-		substitute.replaced, others = true, append(others, substitute)
+		others = append(others, substitute)
 	}
 	f.operands = others
 	f.sort()
@@ -139,7 +147,7 @@ func (f *flatQuery) binary() *textsearch.Query {
 	switch {
 	case f == nil:
 		return nil
-	case f.node.Op == textsearch.Term:
+	case f.node.Op == textsearch.Term || f.replaced:
 		return f.node
 	case f.node.Op == textsearch.Not:
 		return textsearch.Negate(f.operands[0].binary())

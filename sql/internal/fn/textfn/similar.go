@@ -17,6 +17,16 @@ var similarMarkers = []string{"){1,1}?(", "){1,1}(?:"}
 
 func registerSimilar(r *fn.Registry) {
 	addOptional(r, fn.Func{Name: "similar_to_escape", Args: fn.Args(text, text), Result: text, Eval: similarToEscape}, 1)
+	// This older name takes NULL for the default escape character.
+	r.Scalar("similar_escape", fn.Args(text, text), text, func(c fn.Call, a []types.Value) (types.Value, error) {
+		switch {
+		case a[0].IsNull():
+			return types.Null, nil
+		case a[1].IsNull():
+			return similarToEscape(c, a[:1])
+		}
+		return similarToEscape(c, a)
+	}).CalledOnNull = true
 	r.Scalar("substring", fn.Args(text, text, text), text, func(c fn.Call, a []types.Value) (types.Value, error) {
 		pattern, err := similarToEscape(c, a[1:])
 		if err != nil {
