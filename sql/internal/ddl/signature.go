@@ -136,8 +136,8 @@ func (c *change) setResult(f *catalog.Function, declared *pg.TypeName) error {
 	if err == nil && len(outputs) > 0 && ref != f.Result {
 		return badFunction("function result type must be %s because of OUT parameters", resolve.TypeName(c.env, f.Result))
 	}
-	if ref.Type() == types.Trigger && f.Language == catalog.SQL {
-		return badFunction("SQL functions cannot return type trigger")
+	if t := ref.Type(); (t == types.Trigger || t == types.CString) && f.Language == catalog.SQL {
+		return badFunction("SQL functions cannot return type %s", t)
 	}
 	f.Result, f.ReturnsSet = ref, declared.Setof
 	return err

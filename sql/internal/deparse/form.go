@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -143,10 +144,14 @@ func (w *writer) field(e *plan.Form) {
 }
 
 func (w *writer) subscripts(e *plan.Form) {
-	if w.source.isColumn(e.Args[0]) || w.source.isPlain(e.Args[0]) && isForm(e.Args[0], plan.FieldOf) {
-		w.expr(e.Args[0], true)
+	container := e.Args[0]
+	if bytes, ok := container.(*plan.Cast); ok && bytes.Context == fn.Implicit && bytes.Arg.Type() == types.Name {
+		container = bytes.Arg // SQL has no words for this cast.
+	}
+	if w.source.isColumn(container) || w.source.isPlain(container) && isForm(container, plan.FieldOf) {
+		w.expr(container, true)
 	} else {
-		w.enclosed("(", e.Args[:1], ")")
+		w.enclosed("(", []plan.Expr{container}, ")")
 	}
 	for rest := e.Args[1:]; len(rest) > 0; rest = rest[1:] {
 		switch {

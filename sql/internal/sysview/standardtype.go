@@ -87,6 +87,8 @@ const typmodBias = 4
 func characterFactsOf(t *types.Type, m types.Typmod) (facts characterFacts) {
 	const bytesPerCharacter, unlimited = 4, 1 << 30
 	switch {
+	case (t == types.Bit || t == types.Varbit) && m != types.NoTypmod:
+		facts.CharacterMaximumLength = new(int32(m))
 	case t != types.Text && t != types.Varchar && t != types.Bpchar:
 	case m == types.NoTypmod:
 		facts.CharacterOctetLength = new(int32(unlimited))
