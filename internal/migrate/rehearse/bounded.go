@@ -16,8 +16,29 @@ import (
 // rows, or nil. It goes by the statement and the unique keys, since the baseline
 // may hold few rows.
 func (r *rehearsal) checkBounded(s *step) *Finding {
-	if s.Implied || s.depth > 0 || s.CopyIn || s.isBackfill || !s.writes() || s.is("INSERT") && !s.mayHold("select", "table") {
+	if s.Implied || s.depth > 0 || s.isBackfill {
 		return nil
+	}
+	if s.is("DO") {
+		return r.checkBlockBounded(s)
+	}
+	if table := r.growsWith(s); table != "" {
+		return unboundedWrite(table, r.batchHint(s))
+	}
+	return nil
+}
+
+func unboundedWrite(table, hint string) *Finding {
+	return &Finding{
+		Code: UnboundedWrite, Hint: hint,
+		Message: fmt.Sprintf("the rows that this statement writes grow with those of %s, and above %d it fails", table, maxRows),
+	}
+}
+
+// growsWith returns the existing table with which the rows that a statement writes grow, or "".
+func (r *rehearsal) growsWith(s *step) string {
+	if s.CopyIn || !s.writes() || s.is("INSERT") && !s.mayHold("select", "table", "with") {
+		return ""
 	}
 	outer := scope{r: r, s: s, ctes: map[string]string{}}
 	for _, cte := range parse.Find[*pg.CommonTableExpr](s.tree()) {
@@ -25,13 +46,10 @@ func (r *rehearsal) checkBounded(s *step) *Finding {
 	}
 	for _, write := range writesOf(s.tree()) {
 		if table := outer.growsWith(write); table != "" {
-			return &Finding{
-				Code: UnboundedWrite, Hint: r.batchHint(s),
-				Message: fmt.Sprintf("the rows that this statement writes grow with those of %s, and above %d it fails", table, maxRows),
-			}
+			return table
 		}
 	}
-	return nil
+	return ""
 }
 
 // source is an item of FROM, or the table that is written.

@@ -35,7 +35,8 @@ func (r *runner) passOverDumpSetting(f failure) {
 		return
 	}
 	r.dumpSettingReported = true
-	if found := r.failed(f); found != nil {
+	found := r.failed(f)
+	if found != nil {
 		found.Hint = "Remove the SET statements that pg_dump has written: DSQL refuses most of them, and " + string(r.tool) + " stops at the first."
 	}
 }
@@ -43,7 +44,8 @@ func (r *runner) passOverDumpSetting(f failure) {
 // createUnchecked takes a function that stands before what its body uses, as pg_dump
 // writes it. That works on PostgreSQL, by a setting which DSQL refuses.
 func (r *runner) createUnchecked(f failure) bool {
-	if !r.force(f.step) {
+	created := r.force(f.step)
+	if !created {
 		return false
 	}
 	r.failures++

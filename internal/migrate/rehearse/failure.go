@@ -125,18 +125,23 @@ func (r *rehearsal) describe(f failure) Finding {
 
 // describeMistake gives the cure for an error that PostgreSQL has too.
 func (r *rehearsal) describeMistake(found *Finding, f failure) {
-	isUndefinedType := f.err.Code == pgerrcode.UndefinedObject && f.rewrite.Column != ""
 	switch role := missingRole(f); {
 	case role != "":
 		found.Hint = fmt.Sprintf("Create the role first, or load it with --baseline. Later statements that name %s are skipped.", quote(role))
 		mark(r.gaps.missing, role, f.place)
-	case r.gaps.extension != nil && (isUndefinedType || f.err.Code == pgerrcode.UndefinedFunction):
+	case r.mayNeedExtension(f):
 		found.Hint = fmt.Sprintf("If this comes from an extension, such as that at %s, do without it: DSQL has none.", r.gaps.extension)
 	case f.Backfill != nil && f.err.Code == "":
 		found.Hint = "Mend the backfill. Its WHERE must match the rows that are still to do, and none that is done."
 	case found.Hint == "" && isUndefined(f.err) && len(r.options.Baseline) == 0:
 		found.Hint = "If production has this object, load its schema with --baseline."
 	}
+}
+
+// mayNeedExtension reports whether a function or a type is missing after an extension has been refused.
+func (r *rehearsal) mayNeedExtension(f failure) bool {
+	isUndefinedType := f.err.Code == pgerrcode.UndefinedObject && f.rewrite.Column != ""
+	return r.gaps.extension != nil && (isUndefinedType || f.err.Code == pgerrcode.UndefinedFunction)
 }
 
 // missingRole returns the role that a statement names and the database lacks, or "".

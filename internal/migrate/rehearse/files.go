@@ -161,7 +161,7 @@ func (r *runner) record(s *step, done outcome) {
 		return
 	}
 	r.rerun.sent = append(r.rerun.sent, block...)
-	i := slices.IndexFunc(block, (*step).defines)
+	i := slices.IndexFunc(block, (*step).Defines)
 	if i < 0 {
 		i = slices.IndexFunc(block, (*step).runsCode)
 	}

@@ -315,3 +315,21 @@ func TestBackfillStep(t *testing.T) {
 		t.Errorf("our own runner has the notices %q", report.Notices)
 	}
 }
+
+func TestBlocksOfCode(t *testing.T) {
+	const batches = `DO $$ BEGIN LOOP UPDATE events SET w = 1 WHERE id IN (SELECT id FROM events WHERE w IS NULL LIMIT 2000);
+		EXIT WHEN NOT FOUND; COMMIT; END LOOP; END $$`
+	runAll(t, []example{
+		{"two DDL", files("DO $$ BEGIN CREATE TABLE a (id int); CREATE TABLE b (id int); END $$", "TABLE b"), "transaction-rule@1:1", says("block of code")},
+		{"a build", files("DO $$ BEGIN EXECUTE '" + uniqueMail + "'; END $$").waiting(rehearse.File), "duplicate-keys@1:1", nil},
+		{"a query breaks", files("DO $$ BEGIN ALTER TABLE users DROP mail; END $$").serving("SELECT mail FROM users"), "query-broken@1:1", nil},
+		{"past the quota", files("DO $$ BEGIN UPDATE events SET w = 1; END $$").on(crowd), "quota@1:1", nil},
+		{"unbounded", files("DO $$ BEGIN IF true THEN UPDATE users SET age = 1; END IF; END $$"), "unbounded-write@1:1", nil},
+		{"near miss: by key", files("DO $$ DECLARE n int := 1; BEGIN UPDATE users SET age = 1 WHERE id = n; END $$"), "", nil},
+		{"near miss: its own batches", files(batches).on(crowd), "", nil},
+	})
+	report := files("DO $$ BEGIN RAISE unique_violation USING MESSAGE = (SELECT max(mail) FROM users); END $$").run(t)
+	if got := annotations(t, report); len(report.Findings) != 1 || strings.Contains(got, "example.org") {
+		t.Errorf("the annotations quote a row that a block has raised, or lack its error:\n%s", got)
+	}
+}

@@ -167,21 +167,6 @@ func (g *gaps) follow(s *step) {
 	g.unlike[rename.Newname] = append(g.unlike[rename.Newname], g.unlike[table]...)
 }
 
-// statementsInBlock returns the SQL statements of a DO block, whatever conditions surround them.
-func statementsInBlock(s *step) (steps []*step) {
-	verbs := []string{"create", "alter", "drop", "insert", "update", "delete"}
-	for _, arg := range s.tree().GetDoStmt().GetArgs() {
-		outlines, _ := parse.Outlines(arg.GetDefElem().Arg.GetString_().GetSval()) // those before a fault will do
-		for _, o := range outlines {
-			tokens := parse.Tokens(o.Text)
-			if i := slices.IndexFunc(tokens, func(t parse.Token) bool { return slices.Contains(verbs, strings.ToLower(t.Text)) }); i >= 0 {
-				steps = append(steps, derive(s.place, o.Text[tokens[i].Offset:]))
-			}
-		}
-	}
-	return steps
-}
-
 // explain returns the failed statement that is the cause of an error, or nil.
 func (g *gaps) explain(s *step, e *pgconn.PgError) *place {
 	if codeOf(e) != Failed || s.tree() == nil {

@@ -34,7 +34,7 @@ func TestNoFollowOnErrors(t *testing.T) {
 			"refused@1:1 refused@2:1 failed@3:1", nil},
 		{"near miss: a mistyped type", files("CREATE TABLE n (m txet)", "SELECT m FROM n"), "failed@1:1", says("txet")},
 		{"a DO block", files("DO $$ BEGIN IF true THEN "+enum+"; END IF; ALTER TABLE users ADD CONSTRAINT c CHECK (id > 0); END $$",
-			"CREATE TABLE n (m mood)", "ALTER TABLE users DROP CONSTRAINT c", "SELECT typo FROM n"), "not-implemented@1:1 failed@4:1", nil},
+			"CREATE TABLE n (m mood)", "ALTER TABLE users DROP CONSTRAINT c", "SELECT typo FROM n"), "refused@1:1 refused@1:1 failed@4:1", says("The block holds ALTER TABLE")},
 		{"an enum is replaced", files(enum, "ALTER TYPE mood RENAME TO old", enum, "CREATE TABLE n (m mood, o old)", "DROP TYPE old", enum),
 			"refused@1:1 refused@2:1 refused@3:1 refused@5:1 refused@6:1", nil},
 		{"a sequence of integers", files("CREATE SEQUENCE s AS integer CACHE 1", "SELECT nextval('s') / 0"), "refused@1:1 failed@2:1", nil},
@@ -65,6 +65,8 @@ func TestNoFollowOnErrors(t *testing.T) {
 		{"in the block that made the table", files("BEGIN;\nCREATE TABLE n (t int);\nALTER TABLE n ADD FOREIGN KEY (t) REFERENCES teams;\nCOMMIT", "INSERT INTO n VALUES (9)"),
 			"refused@1:3 transaction-rule@1:3 failed@2:1", nil},
 		{"a table from a prepared statement", files("CREATE TABLE n AS EXECUTE p", "TABLE n"), "refused@1:1", nil},
+		{"an extension's function", files("CREATE EXTENSION pgcrypto", "UPDATE users SET mail = gen_salt('bf')", "ALTER TABLE users ALTER mail SET NOT NULL"),
+			"refused@1:1 failed@2:1 refused@3:1", says("comes from an extension")},
 		{"a role is missed once", files("GRANT SELECT ON users TO app", "ALTER TABLE teams OWNER TO app"), "failed@1:1", says("Create the role")},
 		{"TRUNCATE CASCADE", files("TRUNCATE teams CASCADE").on("CREATE TABLE n (t int REFERENCES teams); INSERT INTO n VALUES (1)"), "refused@1:1", nil},
 	})
@@ -87,6 +89,7 @@ func TestEveryRefusalInOneRun(t *testing.T) {
 		{"near miss: a tool stops at them", files(dump).by("flyway"), "refused@1:4", says("Remove the SET statements")},
 		{"near miss: the user's own", files("SET statement_timeout = 0"), "refused@1:1", nil},
 		{"serial", files("CREATE TABLE n (id serial)"), "refused@1:1", says("do not follow the order of the inserts")},
+		{"no key to sweep by", files("CREATE TABLE n (a int)", "TRUNCATE n"), "refused@2:1", says("needs a primary key")},
 		{"GIN", files("CREATE INDEX ON users USING gin (nick)"), "refused@1:1", says("child table")},
 	})
 }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/dump"
-	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // input is all that a rehearsal reads, which it does before it runs anything.
@@ -224,7 +222,7 @@ func (in *input) readQueries(path string) error {
 				return err
 			}
 			q := newQuery(at)
-			if q.Defines() && q.tree() != nil && rules.Check(parse.Statement{Node: q.tree(), Text: q.Text, Async: q.Async}) == nil {
+			if q.Defines() && q.tree() != nil && q.refusal() == nil {
 				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE, DELETE and CALL can be checked; DDL belongs in a migration")}
 			}
 			in.queries = append(in.queries, q)

@@ -191,7 +191,8 @@ func (r *rehearsal) tryJobsEarly() {
 	}
 	r.onFork(r.connectLifted, func(fork *client) {
 		for _, j := range untried {
-			if state := r.runToEnd(fork, j); state.Status == jobs.StatusFailed {
+			state := r.runToEnd(fork, j)
+			if state.Status == jobs.StatusFailed {
 				j.early = new(fork.explainJob(j, state.Details))
 			}
 		}

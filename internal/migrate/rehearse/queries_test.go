@@ -31,6 +31,8 @@ func TestWritesAreRun(t *testing.T) {
 		{"an omitted column", check("org IS NOT NULL", insert), broken, nil},
 		{"a constant", check("plan <> 'gold' AND org > 0", "UPDATE accounts SET plan = 'gold', org = $2 WHERE id = $1"), broken, nil},
 		{"an upsert's constant", check("plan <> 'gold'", insert+" ON CONFLICT (id) DO UPDATE SET plan = 'gold'"), broken, nil},
+		{"computed from constants", check("plan <> 'gold'", "UPDATE accounts SET (org, plan) = ($2, lower('GOLD')) WHERE id = $1"), broken, nil},
+		{"near miss: a count", check("org > 1", "INSERT INTO accounts (id, org) SELECT $1, count(*) FROM teams"), "", nil},
 		{"a default", check("plan IN ('paid')", insert), broken, nil},
 		{"every old row", withRow(check("org IS NOT NULL", "UPDATE accounts SET mail = $2 WHERE id = $1"), "(7)"), broken, nil},
 		{"a domain", app("SELECT 1", "UPDATE accounts SET seats = 0 WHERE id = $1"), "query-broken@q:1", nil},

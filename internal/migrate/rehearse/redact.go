@@ -38,10 +38,10 @@ func quotesNoRow(s *step, e *pgconn.PgError) bool {
 		return true
 	case s.file == CommandFile:
 		// A migrator may make its queries out of rows that it has read.
-		return s.defines()
+		return s.Defines()
 	}
 	// A name that is not in the statement may be a value, as in a cast of a column to regclass.
-	return e.Position > 0 || s.defines()
+	return e.Position > 0 || s.Defines()
 }
 
 // baselineError returns an error in a baseline as it may be shown. Any line of a

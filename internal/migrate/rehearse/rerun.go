@@ -62,7 +62,8 @@ func (re *rerun) mayStopBefore(s *step) {
 		re.stops = re.stops[:last]
 	}
 	re.passed++
-	if fork := re.r.fork(re.r.db); fork != nil {
+	fork := re.r.fork(re.r.db)
+	if fork != nil {
 		re.stops = append(re.stops, stop{s.place, fork, onlyOpen(re.r.jobs.all[re.firstJob:])})
 	}
 }
@@ -74,7 +75,8 @@ func (re *rerun) check() {
 		if re.pointless {
 			return
 		}
-		if s, e := re.runAgain(stop); e != nil {
+		s, e := re.runAgain(stop)
+		if e != nil {
 			const message = "if the file stops before line %d, it cannot be run again: %s"
 			re.r.add(s.place, Finding{
 				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(s, e)),

@@ -52,8 +52,9 @@ func (r *runner) replace(f failure) bool {
 		r.checkLeftBlock(s)
 		return true
 	}
-	isUsersMistake := codeOf(f.err) == Failed && r.causeOf(f) == nil
+	isUsersMistake := codeOf(f.err) == Failed && r.causeOf(f) == nil && !r.mayNeedExtension(f)
 	found := r.failed(f)
+	r.checkRestOfBlock(s)
 	if f.rewrite.Fidelity == rewrite.Manual && !isUsersMistake {
 		r.rerun.pointless = true
 	}

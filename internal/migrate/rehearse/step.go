@@ -100,7 +100,6 @@ func (s *step) statement() rewrite.Statement {
 func (s *step) is(kinds ...string) bool { return slices.Contains(kinds, s.Kind) }
 
 func (s *step) commits() bool { return s.is("COMMIT", "END") }
-func (s *step) defines() bool { return s.Defines() }
 
 // runsCode reports whether the statement may run others, and so DDL too.
 func (s *step) runsCode() bool { return s.is("CALL", "DO", "SELECT") }

@@ -22,7 +22,7 @@ import (
 // writtenRow is what a query is known to write to a table.
 type writtenRow struct {
 	table *catalog.Table
-	// values holds the constant of each column that has one, by position.
+	// values holds the expression of each column that has one, by position.
 	values map[int]*pg.Node
 	// kept lists the columns that an UPDATE leaves as they are.
 	kept []int
@@ -36,6 +36,7 @@ func (e *examiner) checkWrittenRows(q *query) *pgconn.PgError {
 			continue
 		}
 		for _, row := range writtenRows(e.conn.catalog(), table, write) {
+			maps.DeleteFunc(row.values, func(_ int, value *pg.Node) bool { return !e.r.isConstant(value) })
 			if err := e.r.monitor.checkRow(row); err != nil {
 				return err
 			}
@@ -100,11 +101,11 @@ func insertedRow(cat *catalog.Catalog, table *catalog.Table, insert *pg.InsertSt
 		switch i := slices.Index(named, quote(column.Name)); {
 		case column.Dropped:
 		case i < 0:
-			row.assign(position, defaultOf(cat, column))
+			row.values[position] = defaultOf(cat, column)
 		case i < len(values) && values[i].GetSetToDefault() != nil:
-			row.assign(position, defaultOf(cat, column))
+			row.values[position] = defaultOf(cat, column)
 		case i < len(values):
-			row.assign(position, values[i])
+			row.values[position] = values[i]
 		}
 	}
 	return row
@@ -118,28 +119,35 @@ func updatedRow(cat *catalog.Catalog, table *catalog.Table, assignments []*pg.No
 		case column.Dropped || column.Generated != nil:
 		case i < 0:
 			row.kept = append(row.kept, position)
-		case assignments[i].GetResTarget().Val.GetSetToDefault() != nil:
-			row.assign(position, defaultOf(cat, column))
-		case assignments[i].GetResTarget().Indirection == nil:
-			row.assign(position, assignments[i].GetResTarget().Val)
+		case assignedValue(assignments[i]).GetSetToDefault() != nil:
+			row.values[position] = defaultOf(cat, column)
+		default:
+			row.values[position] = assignedValue(assignments[i])
 		}
 	}
 	return row
 }
 
-// assign notes a column's value, if that is a constant.
-func (row writtenRow) assign(position int, value *pg.Node) {
-	if value != nil && !slices.ContainsFunc(parse.Find[*pg.Node](value), isVariable) {
-		row.values[position] = value
-	}
+// isConstant reports whether an expression has one value, whatever the parameters and the rows.
+func (r *rehearsal) isConstant(value *pg.Node) bool {
+	return value != nil && !slices.ContainsFunc(parse.Find[*pg.Node](value), func(node *pg.Node) bool {
+		call := node.GetFuncCall()
+		readsRows := call != nil && (call.Over != nil || slices.Contains(aggregates, functionName(call)))
+		return readsRows || node.GetParamRef() != nil || node.GetColumnRef() != nil || node.GetSubLink() != nil
+	}) && r.volatility(value) == catalog.Immutable
 }
 
-func isVariable(node *pg.Node) bool {
-	switch node.Node.(type) {
-	case *pg.Node_ParamRef, *pg.Node_ColumnRef, *pg.Node_SubLink, *pg.Node_FuncCall, *pg.Node_SqlvalueFunction, *pg.Node_MultiAssignRef:
-		return true
+// assignedValue returns what an assignment gives its column, also in SET (a, b) = (1, 2).
+func assignedValue(assignment *pg.Node) *pg.Node {
+	target := assignment.GetResTarget()
+	if target.Indirection != nil {
+		return nil
 	}
-	return false
+	if several := target.Val.GetMultiAssignRef(); several.GetSource().GetRowExpr() != nil {
+		values := several.Source.GetRowExpr().Args
+		return values[min(int(several.Colno), len(values))-1]
+	}
+	return target.Val
 }
 
 var nullConstant = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}

@@ -142,6 +142,7 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 func (a *alteration) fillByDefault(column, value string) {
 	a.add(statementf("ALTER TABLE %s ALTER %s SET DEFAULT %s", a.name, column, value),
 		backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column))
+	a.then(needsKeyToSweep(a.table))
 }
 
 // besideTable returns, as SQL, a name in the schema that the table was given.

@@ -95,7 +95,7 @@ func (r *Rewriter) Mend(refused Statement, e *pgconn.PgError) Rewrite {
 	case *pg.Node_CreateExtensionStmt:
 		return mendExtension(n.CreateExtensionStmt)
 	case *pg.Node_TruncateStmt:
-		return truncateAsDelete(n.TruncateStmt)
+		return r.truncateAsDelete(n.TruncateStmt)
 	}
 	rewrite := mendClause(stmt, rule)
 	if proto.Equal(stmt.Node, refused.Node) {

@@ -163,10 +163,20 @@ func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
 		create, backfillf("INSERT INTO %s %s", table, sqlOf(as.Query)))
 }
 
-func truncateAsDelete(truncate *pg.TruncateStmt) Rewrite {
+// needsKeyToSweep says what a backfill of a table lacks, if anything.
+func needsKeyToSweep(table *catalog.Table) Rewrite {
+	if table != nil && table.PrimaryKey != nil {
+		return exact()
+	}
+	return manual("dsql-local backfill needs a primary key, so write this table's rows yourself, at most 3,000 at a time.")
+}
+
+func (r *Rewriter) truncateAsDelete(truncate *pg.TruncateStmt) Rewrite {
 	rewrite := exact()
-	for _, table := range truncate.Relations {
-		rewrite.then(exact(backfillf("DELETE FROM %s WHERE true", relationName(table.GetRangeVar()))))
+	for _, name := range truncate.Relations {
+		table, _ := r.db.Relation(name.GetRangeVar()).(*catalog.Table)
+		rewrite.then(exact(backfillf("DELETE FROM %s WHERE true", relationName(name.GetRangeVar()))))
+		rewrite.then(needsKeyToSweep(table))
 	}
 	if truncate.Behavior == pg.DropBehavior_DROP_CASCADE || len(truncate.Relations) > 1 {
 		rewrite.then(manual("Empty each table before those that it refers to."))
