@@ -26,6 +26,9 @@ func (s *scope) columnRef(node *pg.Node) output {
 		if len(names) == 1 {
 			fail(ref.Location, pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
 		}
+		if param := s.starredParam(ref); param != nil {
+			return output{expr: param}
+		}
 		return output{expr: s.wholeRow(s.qualifier(ref), ref.Location)}
 	}
 	if s.clause.name == string(Default) {
@@ -198,14 +201,11 @@ func (s *scope) valuesOf(node *pg.Node) []output {
 func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 	var relations []*relation
 	if len(ref.Fields) > 1 {
-		name := s.dotted(resolve.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location)
 		if e := s.variableRef(ref, resolve.Strings(ref.Fields)); e != nil {
 			return fieldsOf(e, ref.Location)
 		}
-		if s.findRelation(name, ref.Location) == nil {
-			if param := s.namedParam(resolve.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location); param != nil {
-				return fieldsOf(param, ref.Location)
-			}
+		if param := s.starredParam(ref); param != nil {
+			return fieldsOf(param, ref.Location)
 		}
 		relations = []*relation{s.qualifier(ref)}
 	} else if relations = slices.DeleteFunc(slices.Clone(s.visible), func(r *relation) bool { return r.hideColumns }); len(relations) == 0 {
@@ -220,6 +220,16 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 		}
 	}
 	return outputs
+}
+
+// starredParam returns the function's parameter that name.* stands for, or nil. A
+// relation of that name comes first.
+func (s *scope) starredParam(ref *pg.ColumnRef) plan.Expr {
+	names := resolve.Strings(ref.Fields[:len(ref.Fields)-1])
+	if s.findRelation(s.dotted(names, ref.Location), ref.Location) != nil {
+		return nil
+	}
+	return s.namedParam(names, ref.Location)
 }
 
 func fieldsOf(record plan.Expr, location int32) (outputs []output) {

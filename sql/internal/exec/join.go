@@ -68,6 +68,7 @@ type hash struct {
 	place  state[hashTable]
 	probes *tuple
 	fill   step
+	stats  *Stats
 	// keepsNulls keeps the rows that no probe can find.
 	keepsNulls bool
 }
@@ -87,7 +88,7 @@ type hashTable struct {
 const none = -1
 
 func (c *compiler) hash(n *plan.Hash) *hash {
-	h := &hash{Hash: n, place: newState[hashTable](c), probes: c.tuple(n.Probes)}
+	h := &hash{Hash: n, place: newState[hashTable](c), probes: c.tuple(n.Probes), stats: c.profile.of(n)}
 	keys, at := c.tuple(n.Keys), c.scratch(len(n.Carry))
 	h.fill = c.node(n.Input, func(r *run) error {
 		t, key := h.place.in(r), none
@@ -114,6 +115,10 @@ func (h *hash) table(r *run) (*hashTable, error) {
 	t.link = t.link[:0]
 	if err := h.fill(r); err != nil {
 		return nil, err
+	}
+	if h.stats != nil {
+		h.stats.Buckets = max(h.stats.Buckets, len(t.keys.slots))
+		h.stats.Memory = max(h.stats.Memory, t.keys.bytes+t.rows.bytes)
 	}
 	t.first = slices.Repeat([]int32{none}, t.keys.len())
 	for row, key := range slices.Backward(t.link) {

@@ -22,6 +22,9 @@ type Stats struct {
 	Entries, Lookups, Bytes int64
 	// Conflicts counts the rows for which an Insert found one in the way.
 	Conflicts int64
+	// Buckets and Memory are the most slots that a Hash had, and the most bytes that
+	// it held against the statement's quota.
+	Buckets, Memory int
 }
 
 // CompileProfiled is Compile for a Program that fills a Profile as it runs, and

@@ -79,6 +79,9 @@ func (d *describer) node(n plan.Node, wanted plan.ColumnSet) *item {
 	it := d.operator(n, inputs)
 	it.rows, it.stats = n.Estimate().Rows, d.stats(n)
 	if h, ok := n.(*plan.Hash); ok && len(h.Keys) > 0 {
+		if it.stats != nil {
+			it.buckets, it.kilobytes = it.stats.Buckets, (it.stats.Memory+1023)/1024
+		}
 		it.rows, it.stats = inputs[0].rows, inputs[0].stats
 	}
 	d.setOutput(it, plan.Sets(n).Intersect(wanted).List())

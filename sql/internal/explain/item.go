@@ -26,6 +26,9 @@ type item struct {
 	width         int
 	// stats is nil unless the statement ran.
 	stats *exec.Stats
+	// buckets and kilobytes are the size of a hash table that was built. It never
+	// spills, so it always has one batch.
+	buckets, kilobytes int
 }
 
 // property is a named string, list of strings or number.

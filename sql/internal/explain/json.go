@@ -73,6 +73,12 @@ func (r *report) itemObject(it *item) object {
 		o = append(o, property{"Output", it.output})
 	}
 	o = append(o, it.details...)
+	if it.buckets > 0 {
+		o = append(o, object{
+			{"Hash Buckets", it.buckets}, {"Original Hash Buckets", it.buckets},
+			{"Hash Batches", 1}, {"Original Hash Batches", 1}, {"Peak Memory Usage", it.kilobytes},
+		}...)
+	}
 	var children []object
 	for _, child := range it.children {
 		children = append(children, r.itemObject(child))

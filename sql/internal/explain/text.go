@@ -54,6 +54,9 @@ func (r *report) appendItem(lines []string, it *item, indent, arrow string) []st
 			lines = append(lines, fmt.Sprintf("%s%s: %v", indent, p.name, p.value))
 		}
 	}
+	if it.buckets > 0 {
+		lines = append(lines, fmt.Sprintf("%sBuckets: %d  Batches: 1  Memory Usage: %dkB", indent, it.buckets, it.kilobytes))
+	}
 	for _, child := range it.children {
 		if child.storage {
 			lines = r.appendItem(lines, child, indent, "-> ")
