@@ -112,6 +112,27 @@ type View struct {
 	CheckOption     string `json:",omitempty"`
 	SecurityBarrier bool   `json:",omitempty"`
 	SecurityInvoker bool   `json:",omitempty"`
+	// WrittenOptions has those three as they were given, each as name=value.
+	WrittenOptions []string `json:",omitempty"`
+}
+
+// Options returns a view's options as pg_class.reloptions lists them. A descriptor
+// may have options in effect, and no record of how they were written.
+func (v *View) Options() []string {
+	if v.WrittenOptions != nil {
+		return v.WrittenOptions
+	}
+	var options []string
+	if v.SecurityBarrier {
+		options = append(options, "security_barrier=true")
+	}
+	if v.SecurityInvoker {
+		options = append(options, "security_invoker=true")
+	}
+	if v.CheckOption != "" {
+		options = append(options, "check_option="+v.CheckOption)
+	}
+	return options
 }
 
 // Dependencies implements Object.

@@ -244,7 +244,8 @@ func (s *scope) keywordValue(v *pg.SQLValueFunction) plan.Expr {
 	}
 	m := types.NoTypmod
 	if v.Typmod >= 0 {
-		m, keyword = pgerr.Must(t.Typmod([]int32{v.Typmod})), fmt.Sprintf("%s(%d)", keyword, v.Typmod)
+		m = pgerr.Must(t.Typmod([]int32{v.Typmod}))
+		keyword = fmt.Sprintf("%s(%d)", keyword, m)
 	}
 	conversion, _ := s.conversion(types.TimestampTZ, t, fn.Explicit)
 	cast := conversion.apply(s.builtin("now"), t, m, fn.Explicit)

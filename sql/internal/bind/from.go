@@ -159,7 +159,7 @@ func (s *scope) view(o catalog.Object, query catalog.Expr, owner catalog.OID, al
 			return inner.lock(strength)
 		}
 	}
-	return inner.node, r
+	return guarded(inner.node, o), r
 }
 
 // expanding notes, until the returned function is called, that a view is being

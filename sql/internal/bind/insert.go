@@ -115,10 +115,15 @@ func nodeAt(nodes []*pg.Node, i int) *pg.Node {
 // value converts what is given for the nth listed column. nil stands for
 // DEFAULT, in the argument and in the result.
 func (in *insertion) value(n int, e plan.Expr, node *pg.Node) plan.Expr {
+	return in.accept(in.positions[in.listed[n]], e, node)
+}
+
+// accept is value for the table's column at a position.
+func (in *insertion) accept(position int, e plan.Expr, node *pg.Node) plan.Expr {
 	if e == nil {
 		return nil
 	}
-	c := &in.table.Columns[in.positions[in.listed[n]]]
+	c := &in.table.Columns[position]
 	e = in.assignColumn(e, c, "expression", node)
 	const refusal = `cannot insert a non-DEFAULT value into column "%s"`
 	switch {
@@ -152,7 +157,8 @@ func (in *insertion) fromValues(lists []*pg.Node) {
 			row[n] = in.value(n, e, nodeAt(lists[i].GetList().Items, n))
 			if row[n] == nil {
 				if defaults[n] == nil {
-					defaults[n] = in.defaultOrNull(in.positions[in.listed[n]])
+					position := in.positions[in.listed[n]]
+					defaults[n] = in.orNull(in.defaultAt(position), position)
 				}
 				row[n] = defaults[n]
 			}
@@ -184,6 +190,7 @@ func (in *insertion) setValues(row []plan.Expr, nodes []*pg.Node) {
 }
 
 func (in *insertion) addDefaults() {
+	in.checkViewColumns()
 	for position, e := range in.node.Values {
 		if e == nil {
 			in.node.Values[position] = in.defaultAt(position)

@@ -59,6 +59,7 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 	}
 	if alias := j.JoinUsingAlias; alias != nil {
 		using := []*relation{{name: alias.Aliasname, columns: whole.columns[:merged], hideColumns: true}}
+		s.pin.usingAlias(s, whole, using[0])
 		checkNames(parts, using)
 		parts = append(parts, using...)
 	}

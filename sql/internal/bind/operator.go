@@ -24,7 +24,7 @@ func (s *scope) operation(e *pg.A_Expr) plan.Expr {
 	case pg.A_Expr_Kind_AEXPR_DISTINCT:
 		return s.distinctFrom(e)
 	case pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		return test(plan.Not, s.distinctFrom(e))
+		return notDistinct(s.distinctFrom(e))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		return s.equality(plan.NullIf, s.expr(e.Lexpr), s.expr(e.Rexpr), e.Location)
 	case pg.A_Expr_Kind_AEXPR_IN:
@@ -233,6 +233,14 @@ func (s *scope) distinctFrom(e *pg.A_Expr) plan.Expr {
 		f.(*plan.Call).Mode = plan.IsDistinct
 	}
 	return test(plan.Or, fields...)
+}
+
+// notDistinct negates what distinctFrom returns.
+func notDistinct(distinct plan.Expr) plan.Expr {
+	if form, ok := distinct.(*plan.Form); ok && form.Kind == plan.IsNotNull {
+		return test(plan.IsNull, form.Args...)
+	}
+	return test(plan.Not, distinct)
 }
 
 // pairUp applies an operator to each pair of fields.

@@ -205,6 +205,14 @@ func (p *pinner) join(s *scope, j *pg.JoinExpr, whole, left, right *relation, me
 	}
 }
 
+// usingAlias notes the relation that a join's USING has an alias for.
+func (p *pinner) usingAlias(s *scope, join, using *relation) {
+	if p != nil {
+		using.pinned = &deparse.Relation{Name: using.name}
+		join.pinned.Using, p.levels[using.pinned] = using.pinned, s
+	}
+}
+
 // mergedFrom returns the side's column that a merged one equals without a cast, or nil.
 func (p *pinner) mergedFrom(kind pg.JoinType, merged plan.Expr, left, right *column) *deparse.Column {
 	sides := map[pg.JoinType][]*column{pg.JoinType_JOIN_INNER: {left, right}, pg.JoinType_JOIN_LEFT: {left}, pg.JoinType_JOIN_RIGHT: {right}}[kind]

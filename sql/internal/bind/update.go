@@ -28,7 +28,7 @@ func (t *target) match(from []*pg.Node, where *pg.Node) matching {
 	r, conds := t.targetRow(row)
 	t.all = append(t.all, r)
 	t.show(outOfReach([]*relation{r}, func(err *pgerr.Error, r *relation) *pgerr.Error { return err.WithHint("%s", unreachable(r)) })...)
-	input := t.from(filtered(scan, plan.Conjoin(keep(conds, func(e plan.Expr) bool { return e != nil }))), from)
+	input := t.from(t.visibleRows(scan, conds), from)
 	t.visible[0] = r
 	if c := where.GetCurrentOfExpr(); c != nil {
 		fail(-1, pgerrcode.InvalidCursorName, `cursor "%s" does not exist`, c.CursorName)
@@ -62,7 +62,8 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) (a plan.Assig
 	values := t.assignedValues(items, &a)
 	for i, node := range items {
 		item, value := node.GetResTarget(), values[i]
-		position := t.positions[t.column(item, catalog.Update)]
+		named := t.column(item, catalog.Update)
+		position := t.positions[named]
 		c := &t.table.Columns[position]
 		if set[position] != nil && (!partial[position] || len(item.Indirection) == 0) {
 			fail(-1, pgerrcode.SyntaxError, `multiple assignments to same column "%s"`, c.Name)
@@ -71,9 +72,12 @@ func (t *target) assignments(items []*pg.Node, old []*plan.Column) (a plan.Assig
 		if partial[position] {
 			value = t.assignPart(cmp.Or[plan.Expr](set[position], old[position]), item, value)
 		}
+		if value == nil {
+			value = t.updateDefault(named)
+		}
 		switch {
 		case value == nil:
-			set[position] = t.defaultOrNull(position)
+			set[position] = t.orNull(t.tableDefault(position), position)
 		case c.Generated != nil || c.Identity == catalog.IdentityAlways:
 			pgerr.Raise(computedColumn(c, `column "%s" can only be updated to DEFAULT`))
 		default:

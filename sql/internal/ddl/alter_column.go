@@ -46,6 +46,9 @@ func columnNameFree(o catalog.Object, name string) error {
 }
 
 func (c *change) dropColumn(t *catalog.Table, cmd *pg.AlterTableCmd) error {
+	if notSystemColumn(cmd.Name) != nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot drop system column "%s"`, cmd.Name)
+	}
 	position, err := columnOf(t, cmd.Name)
 	if err != nil {
 		return c.skipIf(cmd.MissingOk, err)

@@ -112,6 +112,9 @@ func (c *change) alterTable(t *catalog.Table, cmd *pg.AlterTableCmd) error {
 		pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
 		return nil // No trigger can exist, and foreign keys do not rely on any.
 	}
+	if notSystemColumn(cmd.Name) != nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot alter system column "%s"`, cmd.Name)
+	}
 	position, err := columnOf(t, cmd.Name)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -26,9 +27,6 @@ func (c *change) createDomain(s *pg.CreateDomainStmt) error {
 	}
 	if isPseudo(d.Type) {
 		return pgerr.New(pgerrcode.DatatypeMismatch, `"%s" is not a valid base type for a domain`, dotted(s.TypeName.Names))
-	}
-	if d.Type.RowOf != 0 {
-		return pgerr.NotImplemented("domains over row types")
 	}
 	if base := catalog.Get[*catalog.Domain](c.env.Catalog, d.Type.Domain); base != nil {
 		d.Default = base.Default
@@ -82,7 +80,7 @@ func (c *change) addDomainCheck(d *catalog.Domain, k *pg.Constraint) error {
 	if k.Conname == "" {
 		k.Conname = c.generateName(&d.Meta, nil, "check", constraints)
 	}
-	stored, _, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Value: d.Type.Type()})
+	stored, _, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Value: resolve.ValueType(c.env.Catalog, d.Type)})
 	if err := cmp.Or(constraintNameFree(d, k.Conname), err); err != nil {
 		return err
 	}

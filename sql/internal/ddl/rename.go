@@ -98,6 +98,9 @@ func (c *change) renameColumn(o catalog.Object, from, to string) error {
 		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot rename columns of relation "%s"`, o.Header().Name), o)
 	}
 	position := catalog.FindColumn(resolve.Columns(o), from)
+	if position < 0 && kindOf(o) == "table" && notSystemColumn(from) != nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot rename system column "%s"`, from)
+	}
 	if position < 0 {
 		return noColumn(from)
 	}

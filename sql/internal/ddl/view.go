@@ -33,9 +33,10 @@ func (c *change) createView(s *pg.ViewStmt) error {
 		return err
 	}
 	v := &catalog.View{Meta: meta, RowType: c.txn.NewOID(), Query: query, Columns: columns}
-	v.CheckOption = map[pg.ViewCheckOption]string{
-		pg.ViewCheckOption_LOCAL_CHECK_OPTION: "local", pg.ViewCheckOption_CASCADED_CHECK_OPTION: "cascaded",
-	}[s.WithCheckOption]
+	checkOption := map[pg.ViewCheckOption]string{pg.ViewCheckOption_LOCAL_CHECK_OPTION: "local", pg.ViewCheckOption_CASCADED_CHECK_OPTION: "cascaded"}
+	if value := checkOption[s.WithCheckOption]; value != "" {
+		s.Options = append(s.Options, pg.MakeSimpleDefElemNode("check_option", pg.MakeStrNode(value), -1))
+	}
 	if err := cmp.Or(nameViewColumns(v, resolve.Strings(s.Aliases)), c.setViewOptions(v, s.Options)); err != nil {
 		return err
 	}
@@ -117,14 +118,7 @@ func (c *change) alterView(v *catalog.View, cmd *pg.AlterTableCmd) error {
 	case pg.AlterTableType_AT_SetRelOptions:
 		return c.setViewOptions(v, cmd.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_ResetRelOptions:
-		for _, node := range cmd.Def.GetList().GetItems() {
-			if name := node.GetDefElem().Defname; name == "check_option" {
-				v.CheckOption = ""
-			} else if flag := viewFlag(v, name); flag != nil {
-				*flag = false
-			}
-		}
-		return nil
+		return each(cmd.Def.GetList().GetItems(), func(node *pg.Node) error { return resetViewOption(v, node.GetDefElem()) })
 	}
 	return wrongAction(v, cmd)
 }
@@ -134,17 +128,48 @@ func viewFlag(v *catalog.View, name string) *bool {
 }
 
 func (c *change) setViewOptions(v *catalog.View, nodes []*pg.Node) error {
-	if err := each(nodes, func(node *pg.Node) error { return setViewOption(v, node.GetDefElem()) }); err != nil || v.CheckOption == "" {
-		return err
+	seen := map[string]bool{}
+	for _, node := range nodes {
+		def := node.GetDefElem()
+		if seen[def.Defname] {
+			return pgerr.New(pgerrcode.InvalidParameterValue, `parameter "%s" specified more than once`, def.Defname)
+		}
+		seen[def.Defname] = true
+		if err := setViewOption(v, def); err != nil {
+			return err
+		}
 	}
-	if ok, reason := bind.Updatable(c.env, v); !ok {
+	if v.CheckOption == "" {
+		return nil
+	}
+	reason, err := bind.CheckOptionObstacle(c.env, v)
+	if reason != "" {
 		return pgerr.New(pgerrcode.FeatureNotSupported, "WITH CHECK OPTION is supported only on automatically updatable views").WithHint("%s", reason)
+	}
+	return err
+}
+
+// otherOptions returns a view's options but for the one with that name.
+func otherOptions(v *catalog.View, name string) []string {
+	return slices.DeleteFunc(slices.Clone(v.Options()), func(option string) bool { return strings.HasPrefix(option, name+"=") })
+}
+
+func resetViewOption(v *catalog.View, def *pg.DefElem) error {
+	if def.Arg != nil {
+		return pgerr.New(pgerrcode.SyntaxError, "RESET must not include values for parameters")
+	}
+	v.WrittenOptions = append([]string(nil), otherOptions(v, def.Defname)...)
+	if def.Defname == "check_option" {
+		v.CheckOption = ""
+	} else if flag := viewFlag(v, def.Defname); flag != nil {
+		*flag = false
 	}
 	return nil
 }
 
 func setViewOption(v *catalog.View, def *pg.DefElem) error {
 	text := optionText(def.Arg)
+	v.WrittenOptions = append(otherOptions(v, def.Defname), def.Defname+"="+text)
 	if def.Defname == "check_option" {
 		if v.CheckOption = strings.ToLower(text); v.CheckOption != "local" && v.CheckOption != "cascaded" {
 			return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for enum option "check_option": %s`, text).

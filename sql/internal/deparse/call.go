@@ -34,17 +34,28 @@ func (w *writer) call(e *plan.Call) {
 // arguments returns those of a call. PostgreSQL shows a cast where a value of a
 // domain is taken as one of its base type.
 func (w *writer) arguments(e *plan.Call) []plan.Expr {
-	if w.storing || w.source.DomainOf == nil || e.Func.ID >= catalog.FirstUserID {
+	if e.Func.ID >= catalog.FirstUserID {
 		return e.Args
 	}
 	args := slices.Clone(e.Args)
 	for i, arg := range args {
 		param := e.Func.Args[min(i, len(e.Func.Args)-1)]
-		if w.source.DomainOf(arg) != 0 && param.Category != types.CategoryPseudo {
-			args[i] = &plan.Cast{Arg: arg, T: arg.Type(), Typmod: types.NoTypmod, Context: fn.Implicit}
+		if param.Category != types.CategoryPseudo || param == types.AnyArray || param == types.AnyCompatibleArray {
+			args[i] = w.inBaseType(arg)
 		}
 	}
 	return args
+}
+
+// inBaseType returns e, under an implicit cast if it is shown as a value of a domain.
+func (w *writer) inBaseType(e plan.Expr) plan.Expr {
+	if w.storing || w.source.DomainOf == nil {
+		return e
+	}
+	if d := catalog.Get[*catalog.Domain](w.Env.Catalog, w.source.DomainOf(e)); d == nil || d.Type.Base != e.Type().OID {
+		return e
+	}
+	return &plan.Cast{Arg: e, T: e.Type(), Typmod: types.NoTypmod, Context: fn.Implicit}
 }
 
 func (w *writer) operator(e *plan.Call, name string) {
@@ -64,6 +75,10 @@ func (w *writer) operands(e *plan.Call, name string) {
 	w.writeIf(len(args) == 2, " ")
 	w.write(name, " ")
 	w.operand(args[len(args)-1], e, true)
+	if c, ok := args[0].(*plan.Const); ok && len(args) == 1 && w.storing && w.source.isPlain(c) {
+		// Without a cast the parser would take a minus for the number's sign.
+		w.label(c.T)
+	}
 }
 
 func (w *writer) quantified(e *plan.Call, quantifier string) {

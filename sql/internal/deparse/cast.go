@@ -12,8 +12,8 @@ import (
 )
 
 func (w *writer) constant(e *plan.Const) {
-	if e.T.Category == types.CategoryComposite && w.storing && !e.Value.IsNull() {
-		// A list of values can follow the columns of its table, and a literal cannot.
+	if e.T.Category == types.CategoryComposite && !e.Value.IsNull() && w.Env.Catalog != w.source.Catalog && w.storing {
+		// Its table may have other columns now. A list of values can follow them.
 		row := &plan.Form{Kind: plan.MakeRow, T: e.T}
 		for i, value := range e.Value.Record().Values {
 			row.Args = append(row.Args, &plan.Const{Value: value, T: e.T.Fields[i].Type})
@@ -34,7 +34,7 @@ func (w *writer) literal(e *plan.Const) bool {
 	switch {
 	case e.Value.IsNull():
 		w.write("NULL")
-		return e.T == types.Unknown
+		return e.T == types.Unknown && w.storing
 	case e.T == types.Bool && e.Value.Bool():
 		w.write("true")
 		return true
@@ -77,6 +77,10 @@ func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 		// PostgreSQL converts in two steps, and hides the first but for its parentheses.
 		first := &plan.Cast{Arg: e.Arg, T: e.T, Typmod: types.NoTypmod}
 		w.converted(first, e, w.typeName(e.T, e.Typmod))
+	case w.storing && isForm(e.Arg, plan.MakeArray):
+		w.expr(e.Arg, false)
+		w.label(e.Arg.Type())
+		w.write("::", w.typeName(e.T, e.Typmod))
 	default:
 		w.converted(e.Arg, e, w.typeName(e.T, e.Typmod))
 	}

@@ -58,6 +58,11 @@ func (p Printer) View(s *Source, names []string) string { return p.writer(s).pri
 // IndexKey prints an expression as a key of CREATE INDEX: in parentheses,
 // unless it has the form of a function call.
 func (p Printer) IndexKey(s *Source) string {
+	if collation := s.Syntax[s.Expr].GetCollateClause(); collation != nil {
+		key := *s
+		key.Expr = s.typedExpr(s.Exprs[collation.Arg])
+		return p.IndexKey(&key) + collateClause(collation)
+	}
 	if s.looksLikeCall(s.Expr) {
 		return p.Source(s)
 	}

@@ -27,13 +27,13 @@ func (w *writer) form(e *plan.Form) {
 	case plan.Case, plan.SimpleCase:
 		w.conditional(e)
 	case plan.Coalesce:
-		w.enclosed("COALESCE(", e.Args, ")")
+		w.enclosed("COALESCE(", w.alternatives(e, e.Args...), ")")
 	case plan.Greatest:
-		w.enclosed("GREATEST(", e.Args, ")")
+		w.enclosed("GREATEST(", w.alternatives(e, e.Args...), ")")
 	case plan.Least:
-		w.enclosed("LEAST(", e.Args, ")")
+		w.enclosed("LEAST(", w.alternatives(e, e.Args...), ")")
 	case plan.MakeArray:
-		w.enclosed("ARRAY[", e.Args, "]")
+		w.enclosed("ARRAY[", w.alternatives(e, e.Args...), "]")
 		if len(e.Args) == 0 {
 			w.label(e.T)
 		}
@@ -51,6 +51,19 @@ func (w *writer) form(e *plan.Form) {
 		w.write(tests[e.Kind])
 		w.close()
 	}
+}
+
+// alternatives returns values that a form chooses among. They leave their domains
+// unless they all have the same.
+func (w *writer) alternatives(e *plan.Form, values ...plan.Expr) []plan.Expr {
+	if w.source.DomainOf == nil || w.source.DomainOf(e) != 0 {
+		return values
+	}
+	converted := make([]plan.Expr, len(values))
+	for i, value := range values {
+		converted[i] = w.inBaseType(value)
+	}
+	return converted
 }
 
 func (w *writer) logic(e *plan.Form, prefix, separator string) {
@@ -86,11 +99,11 @@ func (w *writer) conditional(e *plan.Form) {
 		w.line("WHEN ")
 		w.expr(when, false)
 		w.write(" THEN ")
-		w.expr(args[1], true)
+		w.expr(w.alternatives(e, args[1])[0], true)
 		w.write(" ")
 	}
 	w.line("ELSE ")
-	w.expr(args[0], true)
+	w.expr(w.alternatives(e, args[0])[0], true)
 	w.write(" ")
 	w.indent -= itemIndent
 	w.line("END")

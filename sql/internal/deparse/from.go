@@ -122,7 +122,7 @@ func (w *writer) join(j *pg.JoinExpr, r *Relation, enclose bool) {
 	}
 	switch {
 	case r.Merged > 0:
-		w.using(j, r)
+		w.using(r)
 	case j.Quals != nil:
 		w.write(" ON ")
 		w.open()
@@ -137,15 +137,15 @@ func (w *writer) join(j *pg.JoinExpr, r *Relation, enclose bool) {
 	}
 }
 
-func (w *writer) using(j *pg.JoinExpr, r *Relation) {
+func (w *writer) using(r *Relation) {
 	w.write(" USING (")
 	separated(w, ", ", r.Columns[:r.Merged], func(c *Column) {
 		w.write(parse.QuoteIdent(w.columnName(c)))
 		w.useColumn(c)
 	})
 	w.write(")")
-	if alias := j.JoinUsingAlias; alias != nil {
-		w.write(" AS ", parse.QuoteIdent(alias.Aliasname))
+	if r.Using != nil {
+		w.write(" AS ", parse.QuoteIdent(w.namings[r.Using].name))
 	}
 }
 

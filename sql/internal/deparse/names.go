@@ -69,6 +69,9 @@ func (w *writer) enter(items []*Relation) (leave func()) {
 	}
 	for _, r := range all {
 		w.nameRelation(r)
+		if r.Using != nil {
+			w.nameRelation(r.Using)
+		}
 	}
 	exposes := slices.ContainsFunc(all, func(r *Relation) bool {
 		return r.isUnnamedJoin() && slices.ContainsFunc(r.Columns[:r.Merged], func(c *Column) bool { return c.Same == nil })

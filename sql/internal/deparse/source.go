@@ -79,6 +79,8 @@ type Relation struct {
 	// Left and Right are the sides of a join, whose first Merged columns are those of USING.
 	Left, Right *Relation
 	Merged      int
+	// Using is the alias of a join's USING, or nil. Only its whole row is read by that name.
+	Using *Relation
 	// Correlated says that a subquery refers to it, and Whole that its row is
 	// read as one value.
 	Correlated, Whole bool

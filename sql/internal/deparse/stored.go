@@ -20,6 +20,7 @@ import (
 func Stored(env *fn.Env, after *catalog.Catalog, sources ...*Source) (stored catalog.Expr, err error) {
 	neutral, format := *env, types.DefaultFormat()
 	neutral.Catalog, neutral.SearchPath, neutral.Format = after, nil, &format
+	format.IntervalStyle = "iso_8601" // The default style cannot read its own smallest value.
 	used := &usage{seen: map[catalog.Ref]bool{}}
 	format.Names = storedNames{resolve.Names(&neutral), after, used}
 	texts := make([]string, len(sources))

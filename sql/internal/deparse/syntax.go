@@ -48,11 +48,15 @@ func (w *writer) syntax(e plan.Expr, node *pg.Node) {
 }
 
 func (w *writer) collate(c *pg.CollateClause, operand func()) {
-	names := resolve.Strings(c.Collname)
 	w.open()
 	operand()
-	w.write(" COLLATE ", parse.QuoteIdent(names[len(names)-1]))
+	w.write(collateClause(c))
 	w.close()
+}
+
+func collateClause(c *pg.CollateClause) string {
+	names := resolve.Strings(c.Collname)
+	return " COLLATE " + parse.QuoteIdent(names[len(names)-1])
 }
 
 func (w *writer) subquery(query *pg.Node) {

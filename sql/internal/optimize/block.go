@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -21,7 +22,12 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 		passing, conds = split(conds, func(c cond) bool { return !c.volatile })
 		p = o.placeSort(n, passing, l, g.rows)
 	case *plan.Limit:
-		p = o.placeLimit(n, l)
+		if n.Barrier {
+			passing, conds = split(conds, func(c cond) bool { return !c.volatile && isLeakproof(c.expr) })
+			p = o.place(n.Input, passing, l, g)
+		} else {
+			p = o.placeLimit(n, l)
+		}
 	case *plan.Distinct:
 		passing, conds = onlyReading(conds, n, n.Keys)
 		p = above(n, o.place(n.Input, passing, l, goal{order: g.order}))
@@ -45,6 +51,26 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 		p.node = over(plan.MapInputs(n, func(input plan.Node) plan.Node { return o.place(input, nil, l, goal{}).node }))
 	}
 	return o.filter(p, conds)
+}
+
+// isLeakproof reports whether e can neither fail for some row nor pass a row's
+// values to a user's function. It may compare them, and combine the outcomes.
+func isLeakproof(e plan.Expr) bool {
+	if plan.Reads(e).IsEmpty() && !hasSubquery(e) {
+		return true
+	}
+	var safe bool
+	switch e := e.(type) {
+	case *plan.Column:
+		safe = true
+	case *plan.Call:
+		safe = e.Func.Compares != fn.NoComparison && !e.Args[0].Type().IsComposite() && e.Args[0].Type().Elem == nil
+	case *plan.Cast:
+		safe = e.Convert == nil
+	case *plan.Form:
+		safe = slices.Contains([]plan.FormKind{plan.And, plan.Or, plan.Not, plan.IsNull, plan.IsNotNull, plan.RowCompare}, e.Kind)
+	}
+	return safe && !slices.ContainsFunc(plan.Children(e), func(arg plan.Expr) bool { return !isLeakproof(arg) })
 }
 
 // onlyReading picks the conditions that read nothing of n but those of keys that

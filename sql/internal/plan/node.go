@@ -176,6 +176,10 @@ type Limit struct {
 	Input         Node
 	Count, Offset Expr
 	Ties          []Expr
+	// Barrier marks the end of a view with security_barrier, and comes without a
+	// Count or Offset. The optimizer moves below it only the conditions that can
+	// tell nobody of the rows that they see, and then removes it.
+	Barrier bool
 }
 
 // Distinct passes the first row for each value of Keys.

@@ -129,7 +129,7 @@ var standardDomains = map[string]*types.Type{
 func declaredBy(o catalog.Object) (catalog.TypeRef, bool) {
 	switch o := o.(type) {
 	case *catalog.Domain:
-		return catalog.TypeRef{Base: o.Type.Base, Typmod: o.Type.Typmod, Domain: o.ID}, true
+		return catalog.TypeRef{Base: o.Type.Base, Typmod: o.Type.Typmod, Domain: o.ID, RowOf: o.Type.RowOf}, true
 	case *catalog.Table, *catalog.View:
 		return catalog.TypeRef{Base: types.AnyRecord.OID, Typmod: types.NoTypmod, RowOf: o.Header().ID}, true
 	}

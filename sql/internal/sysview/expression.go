@@ -57,7 +57,7 @@ func (e expression) printAs(form func(deparse.Printer, *deparse.Source) string, 
 	printer := definitionPrinter(env, pretty)
 	texts := make([]string, len(e.Exprs))
 	for i := range e.Exprs {
-		source, err := bind.ExpressionSource(env, &e.Exprs[i], e.place(table))
+		source, err := bind.ExpressionSource(env, &e.Exprs[i], e.place(env.Catalog, table))
 		if err != nil {
 			return "", err
 		}
@@ -66,11 +66,11 @@ func (e expression) printAs(form func(deparse.Printer, *deparse.Source) string, 
 	return strings.Join(texts, ", "), nil
 }
 
-func (e expression) place(table *catalog.Table) bind.Place {
+func (e expression) place(c *catalog.Catalog, table *catalog.Table) bind.Place {
 	at := bind.Place{Clause: e.Clause, Table: table}
 	switch {
 	case e.Type != nil && e.Clause == bind.Check:
-		at.Value = e.Type.Type()
+		at.Value = resolve.ValueType(c, *e.Type)
 	case e.Type != nil:
 		at.Target = &catalog.Column{Type: *e.Type}
 	}

@@ -156,7 +156,7 @@ func classRow(cat *catalog.Catalog, o catalog.Object) pgClass {
 		}
 	case *catalog.View:
 		row.Relnatts, row.Reltype, row.Relfilenode = int16(len(o.Columns)), o.RowType, 0
-		row.Relhasrules, row.Reloptions = true, viewOptions(o)
+		row.Relhasrules, row.Reloptions = true, o.Options()
 	case *catalog.Index:
 		row.Relnatts, row.Relam, row.Reltuples = int16(len(indexKeys(cat, o))), indexMethodID, 0
 	case *catalog.Sequence:
@@ -174,19 +174,6 @@ func inForeignKey(cat *catalog.Catalog, t *catalog.Table) bool {
 		})
 	}
 	return involves(t) || slices.ContainsFunc(slices.Collect(catalog.Dependents[*catalog.Table](cat, t.ID)), involves)
-}
-
-func viewOptions(v *catalog.View) (options []string) {
-	if v.SecurityBarrier {
-		options = append(options, "security_barrier=true")
-	}
-	if v.SecurityInvoker {
-		options = append(options, "security_invoker=true")
-	}
-	if v.CheckOption != "" {
-		options = append(options, "check_option="+v.CheckOption)
-	}
-	return options
 }
 
 type pgNamespace struct {
@@ -260,18 +247,26 @@ func relationName(env *fn.Env, o catalog.Object, pretty bool) string {
 	return resolve.QualifiedName(env.Catalog, o)
 }
 
+// isUpdatable reports whether a relation takes an INSERT or an UPDATE.
 func isUpdatable(env *fn.Env, o catalog.Object) bool {
-	if v, ok := o.(*catalog.View); ok {
-		updatable, _ := bind.Updatable(env, v)
-		return updatable
+	return kindOf(o) == kindTable || slices.Contains(bind.WritableColumns(env, o), true)
+}
+
+// updatableColumns returns whether each column of a relation, by its number, can be given a value.
+func updatableColumns(env *fn.Env, o catalog.Object) func(number int) bool {
+	writable := bind.WritableColumns(env, o)
+	return func(number int) bool {
+		return number > 0 && (kindOf(o) == kindTable || number <= len(writable) && writable[number-1])
 	}
-	return kindOf(o) == kindTable
 }
 
 func relationIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {
 	const update, insert, remove = 4, 8, 16
-	updatable := isUpdatable(c.Env, resolve.Object(c.Env, oidOf(args[0])))
-	return types.NewInt(choose[int64](updatable, update|insert|remove, 0)), nil
+	o := resolve.Object(c.Env, oidOf(args[0]))
+	if isUpdatable(c.Env, o) {
+		return types.NewInt(update | insert | remove), nil
+	}
+	return types.NewInt(choose[int64](bind.WritableColumns(c.Env, o) != nil, remove, 0)), nil
 }
 
 func columnIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {

@@ -139,7 +139,7 @@ type standardIdentity struct {
 
 func standardColumnRows(env *fn.Env) (rows []standardColumn, _ error) {
 	for _, o := range relations(env, kindTable, kindView) {
-		updatable := yesOrNo(isUpdatable(env, o))
+		updatable := updatableColumns(env, o)
 		for number, c := range liveColumns(o) {
 			if !mayUse(env, o, number) {
 				continue
@@ -148,7 +148,7 @@ func standardColumnRows(env *fn.Env) (rows []standardColumn, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			row.IsUpdatable = updatable
+			row.IsUpdatable = yesOrNo(updatable(number))
 			rows = append(rows, row)
 		}
 	}
