@@ -92,3 +92,21 @@ func TestFormat1(t *testing.T) {
 	wantRows(t, conn, "t", "SELECT convalidated FROM pg_constraint WHERE conname = 'small'")
 	checkDynamo(t, server)
 }
+
+// TestFormat1Views reads and alters views that an earlier build stored in another form.
+func TestFormat1Views(t *testing.T) {
+	t.Parallel()
+	const source = "testdata/format-1-views"
+	check, err := script.Read(filepath.Join(source, "check.case"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = check.Check(func([]string) (string, func(), error) {
+		dir := t.TempDir()
+		err := os.CopyFS(dir, os.DirFS(filepath.Join(source, "data")))
+		return serveDir(t, dir).url, func() {}, err
+	})
+	if err != nil {
+		t.Fatal("\n", err)
+	}
+}

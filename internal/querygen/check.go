@@ -43,13 +43,31 @@ type answer struct {
 // Check runs a seed's first queries on dsql-local with indexes and without, and
 // on the PostgreSQL server at postgres unless that is empty.
 func (o *Outcome) Check(ctx context.Context, seed uint64, queries int, postgres string) error {
-	g, servers := New(seed), new(servers)
+	g := New(seed)
+	list := make([]Query, queries)
+	for i := range list {
+		list[i] = g.Query()
+	}
+	return o.compare(ctx, seed, g, list, postgres)
+}
+
+// CheckStories is Check for a seed's first stories.
+func (o *Outcome) CheckStories(ctx context.Context, seed uint64, stories int, postgres string) error {
+	g := New(seed)
+	var list []Query
+	for range stories {
+		list = append(list, g.Story()...)
+	}
+	return o.compare(ctx, seed, g, list, postgres)
+}
+
+func (o *Outcome) compare(ctx context.Context, seed uint64, g *Generator, queries []Query, postgres string) error {
+	servers := new(servers)
 	defer servers.close()
 	if err := servers.open(ctx, g, postgres); err != nil {
 		return fmt.Errorf("seed %d: %w", seed, err)
 	}
-	for range queries {
-		q := g.Query()
+	for _, q := range queries {
 		answers := make([]answer, len(servers.conns))
 		for i, conn := range servers.conns {
 			var err error
@@ -72,7 +90,7 @@ func (o *Outcome) judge(seed uint64, q Query, answers []answer) {
 			return
 		}
 		if a, b := firstDifference(got, want); a != b {
-			o.Differences = append(o.Differences, Difference{seed, q.SQL, reference, a, b})
+			o.Differences = append(o.Differences, Difference{seed, q.String(), reference, a, b})
 			return
 		}
 	}
@@ -117,7 +135,7 @@ func ask(ctx context.Context, conn *pgconn.PgConn, q Query) (answer, error) {
 	reader := conn.ExecParams(ctx, q.SQL, nil, nil, nil, nil)
 	var header []string
 	for _, f := range reader.FieldDescriptions() {
-		if foldable.MatchString(q.SQL) {
+		if foldable.MatchString(q.SQL + q.Reads) {
 			f.TypeModifier = -1
 		}
 		header = append(header, fmt.Sprintf("%s:%d(%d)", f.Name, f.DataTypeOID, f.TypeModifier))

@@ -8,11 +8,20 @@ import (
 	"strings"
 )
 
-// Query is a SELECT.
+// Query is a SELECT, or a statement of a story.
 type Query struct {
 	SQL string
 	// Ordered says that the order of its rows is part of the answer.
 	Ordered bool
+	// Reads is the definition that it reads, if any.
+	Reads string
+}
+
+func (q Query) String() string {
+	if q.Reads == "" {
+		return q.SQL
+	}
+	return q.SQL + " /* " + q.Reads + " */"
 }
 
 // Query returns the next query.

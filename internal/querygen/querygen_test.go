@@ -27,6 +27,20 @@ func TestIndexesChangeNoAnswer(t *testing.T) { check(t, 1, "") }
 
 func TestAnswersArePostgreSQLs(t *testing.T) { check(t, 5, pgtest.Server(t)) }
 
+func TestDefinitionsKeepPostgreSQLsMeaning(t *testing.T) {
+	const stories = 60
+	var o Outcome
+	if err := o.CheckStories(t.Context(), 1, stories, pgtest.Server(t)); err != nil {
+		t.Fatal(err)
+	}
+	for _, d := range o.Differences {
+		t.Error(d)
+	}
+	if o.WithRows < 2*stories || o.Failed+o.Unjudged > stories {
+		t.Errorf("too few statements say anything: %d had rows, %d failed and %d were not judged", o.WithRows, o.Failed, o.Unjudged)
+	}
+}
+
 func TestSeedDecidesEverything(t *testing.T) {
 	a, b := New(7), New(7)
 	if !slices.Equal(a.Indexed, b.Indexed) || slices.Equal(a.Indexed, New(8).Indexed) {

@@ -2,6 +2,7 @@
 // PostgreSQL 16 if it is given one. It prints the differences, shortest first.
 //
 //	go run ./internal/querygen/compare -queries 100000 -url postgres://admin@127.0.0.1:5433/postgres
+//	go run ./internal/querygen/compare -queries 0 -stories 2000 -url postgres://admin@127.0.0.1:5433/postgres
 //	go run ./internal/querygen/compare -seed 17 -setup
 package main
 
@@ -17,13 +18,17 @@ import (
 	"github.com/dsql-local/dsql-local/internal/querygen"
 )
 
-// queriesPerSeed is how many queries run on each schema.
-const queriesPerSeed = 500
+// queriesPerSeed and storiesPerSeed say how many run on each schema.
+const (
+	queriesPerSeed = 500
+	storiesPerSeed = 50
+)
 
 func main() {
 	url := flag.String("url", "", "a PostgreSQL 16 server on which to create databases")
 	seed := flag.Uint64("seed", 1, "the first seed")
 	queries := flag.Int("queries", 10000, "how many queries to run")
+	stories := flag.Int("stories", 0, "how many stories of definitions and later DDL to run after them")
 	setup := flag.Bool("setup", false, "print the first seed's tables, rows and indexes, and run nothing")
 	flag.Parse()
 	if *setup {
@@ -34,6 +39,10 @@ func main() {
 	var err error
 	for ; o.Queries < *queries && err == nil; *seed++ {
 		err = o.Check(context.Background(), *seed, min(queriesPerSeed, *queries-o.Queries), *url)
+	}
+	for left := *stories; left > 0 && err == nil; left -= storiesPerSeed {
+		err = o.CheckStories(context.Background(), *seed, min(storiesPerSeed, left), *url)
+		*seed++
 	}
 	slices.SortStableFunc(o.Differences, func(a, b querygen.Difference) int { return len(a.SQL) - len(b.SQL) })
 	for _, d := range o.Differences {

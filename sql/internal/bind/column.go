@@ -168,6 +168,8 @@ func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
 	row.T = types.RowType(fields)
 	if r.object != nil {
 		row.T = resolve.RowType(r.object)
+	} else if r.rowType != nil {
+		row.T = r.rowType
 	}
 	return s.pin.wholeRow(s, r, r.ifPresent(row))
 }

@@ -31,7 +31,7 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 	proposed.unstored = true
 	node.Existing, node.Excluded = plan.IDs(existing), plan.IDs(excluded)
 	in.all = append(in.all, proposed)
-	in.pin.relation(in.scope, c, nil, proposed)
+	in.pin.relation(in.scope, c, &pg.Alias{Aliasname: proposed.name}, proposed)
 	in.seeing([]*relation{found, proposed}, func() {
 		node.Assignments = in.assignments(c.TargetList, existing)
 		node.Where = in.condition(whereClause, "WHERE", c.WhereClause)

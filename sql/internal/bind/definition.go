@@ -83,6 +83,7 @@ func PinExpression(env *fn.Env, node *pg.Node, at Place) (stored *catalog.Expr, 
 
 func (b *binder) pinExpression(node *pg.Node, at Place) *deparse.Source {
 	source := b.startPinning()
+	b.pin.forIndex = at.Clause == IndexKey || at.Clause == IndexPredicate
 	source.Expr = b.placed(node, at, nil)
 	source.Table = source.Relations[at.Table]
 	return source

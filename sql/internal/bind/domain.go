@@ -21,7 +21,7 @@ func (b *binder) inDomain(e plan.Expr, id catalog.OID, explicit bool) plan.Expr 
 		return e
 	}
 	check := b.domainCheck(e, id)
-	check.Explicit, check.Elements = explicit, e.Type().OID != check.Domain.Type.Base
+	check.Explicit, check.Elements = explicit, resolve.BaseID(e.Type()) != check.Domain.Type.Base
 	return check
 }
 
@@ -50,7 +50,7 @@ func (b *binder) checkFields(e plan.Expr) plan.Expr {
 			continue
 		}
 		check := b.domainCheck(e, f.Domain)
-		check.Field, check.Elements = i+1, f.Type.OID != check.Domain.Type.Base
+		check.Field, check.Elements = i+1, resolve.BaseID(f.Type) != check.Domain.Type.Base
 		e = check
 	}
 	return e
@@ -130,7 +130,7 @@ func (b *binder) commonDomain(exprs []plan.Expr, t *types.Type) catalog.OID {
 		return 0
 	}
 	base := catalog.Get[*catalog.Domain](b.env.Catalog, id).Type.Base
-	if t.OID != base && (t.Elem == nil || t.Elem.OID != base) {
+	if resolve.BaseID(t) != base && (t.Elem == nil || resolve.BaseID(t.Elem) != base) {
 		return 0 // an element of a domain over an array
 	}
 	return id

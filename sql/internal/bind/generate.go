@@ -108,6 +108,9 @@ func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 			r.columns[0].name = r.name
 		}
 	}
+	if t := node.Sources[0].Expr.Type(); len(node.Sources) == 1 && !f.Ordinality && t.Category == types.CategoryComposite {
+		r.rowType = t
+	}
 	if f.Ordinality {
 		node.Ordinality = s.addColumn(r, types.Field{Name: "ordinality", Type: types.Int8, Typmod: types.NoTypmod})
 	}

@@ -59,7 +59,9 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 	}
 	if alias := j.JoinUsingAlias; alias != nil {
 		using := []*relation{{name: alias.Aliasname, columns: whole.columns[:merged], hideColumns: true}}
-		s.pin.usingAlias(s, whole, using[0])
+		if whole.pinned != nil {
+			using[0].pinned = whole.pinned.Using
+		}
 		checkNames(parts, using)
 		parts = append(parts, using...)
 	}

@@ -22,13 +22,16 @@ type pinner struct {
 	*deparse.Source
 	// levels has the query level of each relation.
 	levels map[*deparse.Relation]*scope
+	outer  map[*scope]*deparse.Outer
+	// forIndex says that the optimizer will match the definition with queries' expressions.
+	forIndex bool
 }
 
 // startPinning makes b take notes, and returns them.
 func (b *binder) startPinning() *deparse.Source {
 	source := deparse.NewSource(b.env.Catalog)
 	source.Function, source.DomainOf = b.function, b.domainOf
-	b.pin = &pinner{Source: source, levels: map[*deparse.Relation]*scope{}}
+	b.pin = &pinner{Source: source, levels: map[*deparse.Relation]*scope{}, outer: map[*scope]*deparse.Outer{}}
 	return source
 }
 
@@ -47,11 +50,29 @@ func (p *pinner) expr(node *pg.Node, e plan.Expr) plan.Expr {
 	if node.GetCollateClause() != nil {
 		e = shallowCopy(e)
 	}
+	if node.GetAExpr().GetKind() == pg.A_Expr_Kind_AEXPR_IN && !p.forIndex {
+		e = inPairs(e, len(node.GetAExpr().Rexpr.GetList().Items))
+	}
 	if deparse.NeedsSyntax(node) || p.callsCast(node.GetFuncCall(), e) {
 		p.Syntax[e] = node
 	}
 	p.Exprs[node] = e
 	return e
+}
+
+// inPairs nests the comparisons of an IN list two by two, as PostgreSQL prints
+// them. Those of a long list stay side by side, lest they be too deep to parse.
+func inPairs(e plan.Expr, items int) plan.Expr {
+	const mostNested = 100
+	list, ok := e.(*plan.Form)
+	if !ok || items < 3 || len(list.Args) > mostNested {
+		return e
+	}
+	nested := list.Args[0]
+	for _, next := range list.Args[1:] {
+		nested = test(list.Kind, nested, next)
+	}
+	return nested
 }
 
 // callsCast reports whether a call such as date(x), which may be nil, was bound to
@@ -116,10 +137,24 @@ func (p *pinner) read(s *scope, c *deparse.Column, e plan.Expr) plan.Expr {
 	}
 	e, c = shallowCopy(e), c.Referent()
 	p.Reads[e] = c
-	if p.levels[c.Relation] != s {
-		c.Correlated, c.Relation.Correlated = true, true
+	for level := s; level != nil && level != p.levels[c.Relation]; level = level.parent {
+		outer := p.outerOf(level)
+		outer.Relations[c.Relation], outer.Columns[c] = true, true
 	}
 	return e
+}
+
+func (p *pinner) outerOf(s *scope) *deparse.Outer {
+	if p.outer[s] == nil {
+		p.outer[s] = &deparse.Outer{Relations: map[*deparse.Relation]bool{}, Columns: map[*deparse.Column]bool{}}
+	}
+	return p.outer[s]
+}
+
+// add puts a relation at level s, and returns it.
+func (p *pinner) add(s *scope, r *deparse.Relation) *deparse.Relation {
+	p.levels[r], r.Outer = s, p.outerOf(s)
+	return r
 }
 
 // wholeRow is read for a relation's row.
@@ -154,7 +189,7 @@ func (p *pinner) relation(s *scope, key any, alias *pg.Alias, r *relation) {
 				pinned.Columns[len(pinned.Columns)-1].Of = c.origin
 			}
 		}
-		p.Relations[key], p.levels[pinned] = pinned, s
+		p.Relations[key] = p.add(s, pinned)
 	}
 	r.pinned = pinned
 	for i := range r.columns {
@@ -190,7 +225,10 @@ func (p *pinner) join(s *scope, j *pg.JoinExpr, whole, left, right *relation, me
 		return
 	}
 	pinned := &deparse.Relation{Name: j.Alias.GetAliasname(), Alias: j.Alias, Left: left.pinned, Right: right.pinned, Merged: merged}
-	p.Relations[j], p.levels[pinned], whole.pinned = pinned, s, pinned
+	p.Relations[j], whole.pinned = p.add(s, pinned), pinned
+	if alias := j.JoinUsingAlias; alias != nil {
+		pinned.Using = p.add(s, &deparse.Relation{Name: alias.Aliasname})
+	}
 	aliases := resolve.Strings(j.Alias.GetColnames())
 	for i, c := range whole.columns {
 		note := &deparse.Column{Relation: pinned, Name: c.name, Inputs: []*deparse.Column{c.pinned}, Same: c.pinned}
@@ -202,14 +240,6 @@ func (p *pinner) join(s *scope, j *pg.JoinExpr, whole, left, right *relation, me
 			note.Name = aliases[i]
 		}
 		pinned.Columns, whole.columns[i].pinned = append(pinned.Columns, note), note
-	}
-}
-
-// usingAlias notes the relation that a join's USING has an alias for.
-func (p *pinner) usingAlias(s *scope, join, using *relation) {
-	if p != nil {
-		using.pinned = &deparse.Relation{Name: using.name}
-		join.pinned.Using, p.levels[using.pinned] = using.pinned, s
 	}
 }
 

@@ -76,6 +76,8 @@ type relation struct {
 	unstored bool
 	// function marks functions in FROM, and scalar one whose whole row is its one column.
 	function, scalar bool
+	// rowType is set for a function that returns the rows of a table or view.
+	rowType *types.Type
 	// present is NULL exactly where an outer join has made up the row, which
 	// can happen if nullable is set.
 	present  plan.Expr

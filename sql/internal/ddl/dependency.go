@@ -92,7 +92,8 @@ func (c *change) takersOfRows(id catalog.OID) (found []dependent) {
 }
 
 func takesRows(f *catalog.Function, of catalog.OID) bool {
-	return f.Result.RowOf == of || slices.ContainsFunc(f.Params, func(p catalog.Param) bool { return p.Type.RowOf == of })
+	isRow := func(ref catalog.TypeRef) bool { return ref.RowOf == of && ref.Domain == 0 }
+	return isRow(f.Result) || slices.ContainsFunc(f.Params, func(p catalog.Param) bool { return isRow(p.Type) })
 }
 
 // objectUsing returns user, if it depends on p as a whole.

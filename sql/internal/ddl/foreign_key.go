@@ -29,6 +29,11 @@ func (c *change) addForeignKey(t *catalog.Table, k *pg.Constraint) error {
 	if fk.Name == "" {
 		fk.Name = c.generateName(&t.Meta, resolve.Strings(k.FkAttrs), "fkey", constraints)
 	}
+	for _, name := range resolve.Strings(slices.Concat(k.FkAttrs, k.PkAttrs, k.FkDelSetCols)) {
+		if notSystemColumn(name) != nil {
+			return pgerr.New(pgerrcode.FeatureNotSupported, "system columns cannot be used in foreign keys")
+		}
+	}
 	if fk.Columns, err = positions(t, k.FkAttrs, inForeignKey); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package deparse
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -25,9 +26,9 @@ func (w *writer) aggregate(c *Call) {
 			w.direction(key.GetSortBy())
 		}
 	} else {
-		// A key of DISTINCT must be written like its argument, so in stored text
-		// neither shows a cast that the other might lack.
-		showCasts := !w.storing || !written.AggDistinct
+		// A key must go on matching its argument, so in stored text neither shows a
+		// cast that the other lacks.
+		showCasts := !w.storing || len(written.AggOrder) == 0
 		separated(w, ", ", args, func(arg plan.Expr) { w.expr(arg, showCasts) })
 		w.aggregateOrder(written.AggOrder, args)
 	}
@@ -58,24 +59,32 @@ func (w *writer) filterAndWindow(filter *pg.Node, over *pg.WindowDef) {
 		w.node(filter)
 		w.write(")")
 	}
-	switch {
-	case over == nil:
-	case over.Name != "":
-		w.write(" OVER ", parse.QuoteIdent(over.Name))
-	default:
-		w.write(" OVER ", w.windowOrItsName(over))
+	if over == nil {
+		return
+	}
+	w.write(" OVER ")
+	if name := cmp.Or(over.Name, w.windowName(over)); name != "" {
+		w.write(parse.QuoteIdent(name))
+	} else {
+		w.window(over)
 	}
 }
 
-// windowOrItsName returns a definition, or the name that WINDOW gives to its like.
-func (w *writer) windowOrItsName(def *pg.WindowDef) string {
-	text := w.capture(func() { w.window(def) })
+// windowName returns the name that WINDOW gives to a definition like def, or "".
+func (w *writer) windowName(def *pg.WindowDef) string {
+	sameSortKey := func(a, b *pg.Node) bool {
+		x, y := a.GetSortBy(), b.GetSortBy()
+		return x.SortbyDir == y.SortbyDir && x.SortbyNulls == y.SortbyNulls && w.sameKey(a, b)
+	}
 	for _, node := range w.level.windows {
-		if named := node.GetWindowDef(); !w.storing && w.capture(func() { w.window(named) }) == text {
-			return parse.QuoteIdent(named.Name)
+		other := node.GetWindowDef()
+		if !w.storing && other.Refname == def.Refname && other.FrameOptions == def.FrameOptions &&
+			w.sameKey(other.StartOffset, def.StartOffset) && w.sameKey(other.EndOffset, def.EndOffset) &&
+			slices.EqualFunc(other.PartitionClause, def.PartitionClause, w.sameKey) && slices.EqualFunc(other.OrderClause, def.OrderClause, sameSortKey) {
+			return other.Name
 		}
 	}
-	return text
+	return ""
 }
 
 func (w *writer) window(def *pg.WindowDef) {

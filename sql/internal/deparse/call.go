@@ -52,7 +52,7 @@ func (w *writer) inBaseType(e plan.Expr) plan.Expr {
 	if w.storing || w.source.DomainOf == nil {
 		return e
 	}
-	if d := catalog.Get[*catalog.Domain](w.Env.Catalog, w.source.DomainOf(e)); d == nil || d.Type.Base != e.Type().OID {
+	if d := catalog.Get[*catalog.Domain](w.Env.Catalog, w.source.DomainOf(e)); d == nil || d.Type.Base != resolve.BaseID(e.Type()) {
 		return e
 	}
 	return &plan.Cast{Arg: e, T: e.Type(), Typmod: types.NoTypmod, Context: fn.Implicit}
@@ -107,7 +107,7 @@ func (w *writer) writtenCall(c *Call) {
 func (w *writer) function(e *plan.Call, written *Call) {
 	args := w.arguments(e)[:e.Written]
 	if e.Keyword != "" && len(args) == 0 {
-		w.write(e.Keyword)
+		w.write(strings.ToUpper(e.Keyword))
 		return
 	}
 	if e.Keyword != "" && w.standardSyntax(e, args) {
@@ -134,12 +134,27 @@ func (w *writer) function(e *plan.Call, written *Call) {
 func (w *writer) functionName(f *fn.Func) string {
 	if own := catalog.Get[*catalog.Function](w.Env.Catalog, f.ID); own != nil {
 		w.usage.use(own.ID, 0)
+		if w.hasRival(own) {
+			return resolve.QualifiedName(w.Env.Catalog, own)
+		}
 		return resolve.ShortName(w.Env, own)
 	}
 	if f.Schema == catalog.PgCatalogID || slices.Contains(w.Env.SearchPath, f.Schema) {
 		return parse.QuoteIdent(f.Name)
 	}
 	return resolve.QualifiedName(w.Env.Catalog, &catalog.Meta{Schema: f.Schema, Name: f.Name})
+}
+
+// hasRival reports whether an overload's defaults would make a call of f ambiguous.
+func (w *writer) hasRival(f *catalog.Function) bool {
+	inputs := resolve.InputTypes(f)
+	for other := range catalog.Named[*catalog.Function](w.Env.Catalog, f.Schema, f.Name) {
+		params := slices.DeleteFunc(slices.Clone(other.Params), func(p catalog.Param) bool { return !p.IsInput() })
+		if len(params) > len(inputs) && params[len(inputs)].Default != nil && slices.Equal(resolve.InputTypes(other)[:len(inputs)], inputs) {
+			return true
+		}
+	}
+	return false
 }
 
 type signature struct {

@@ -97,7 +97,7 @@ func (w *writer) domain(e *plan.Domain, showImplicit bool) {
 		// The cast to the domain implies the one to its base type.
 		arg = &plan.Cast{Arg: cast.Arg, T: cast.T, Typmod: cast.Typmod, Context: fn.Implicit}
 	}
-	w.converted(arg, e, w.declaredType(catalog.TypeRef{Base: e.Type().OID, Domain: e.Domain.ID}))
+	w.converted(arg, e, w.declaredType(catalog.TypeRef{Base: resolve.BaseID(e.Type()), Domain: e.Domain.ID}))
 }
 
 // declaredType returns the name of a type that may be a domain or a table's.

@@ -1,6 +1,7 @@
 package deparse
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -11,41 +12,42 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// keyExpr returns the expression of a key of ORDER BY, GROUP BY or DISTINCT ON,
-// or nil if the key is an output of a set operation.
+// keyExpr returns the expression of a key of ORDER BY, GROUP BY or DISTINCT ON.
 func (w *writer) keyExpr(node *pg.Node) plan.Expr {
-	position, named := w.source.Positions[node]
-	switch {
-	case !named:
-		return w.bound(node)
-	case position < len(w.level.outputs):
+	if position, named := w.source.Positions[node]; named {
 		return w.level.outputs[position].Expr
 	}
-	return nil
+	return w.bound(node)
 }
 
 // outputKey prints a key that may name an output. Stored text gives such a key by
-// its position, which no column can hide. outputsHide says that a bare name
-// would be read as an output's before a column's.
-func (w *writer) outputKey(node *pg.Node, byPosition, outputsHide bool) {
+// its position, which no column can hide, and so does a set operation.
+func (w *writer) outputKey(node *pg.Node, byPosition bool) {
 	if position, named := w.source.Positions[node]; named && (byPosition || w.storing) {
 		w.write(strconv.Itoa(position + 1))
-		return
+	} else {
+		w.key(w.keyExpr(node))
 	}
-	e := w.keyExpr(node)
-	c := w.source.Reads[e]
-	if c == nil {
-		w.key(e)
-		return
+}
+
+// groupingKey is outputKey for GROUP BY, where a bare name means a column first.
+func (w *writer) groupingKey(node *pg.Node) {
+	if e := w.keyExpr(node); w.source.Reads[e] != nil && !w.storing {
+		w.expr(e, true)
+	} else {
+		w.outputKey(node, false)
 	}
-	w.column(c, outputsHide && slices.ContainsFunc(w.level.outputs, func(o Output) bool {
-		return o.Name == w.columnName(c) && w.source.Reads[o.Expr] != c
-	}))
 }
 
 // key prints a sort key or a grouping key so that it is taken neither for a
-// position nor for ROLLUP or CUBE.
+// position or an output's name, nor for ROLLUP or CUBE.
 func (w *writer) key(e plan.Expr) {
+	if c := w.source.Reads[e]; c != nil {
+		w.column(c, slices.ContainsFunc(w.level.outputs, func(o Output) bool {
+			return o.Name == w.columnName(c) && w.source.Reads[o.Expr] != c
+		}))
+		return
+	}
 	if c, ok := e.(*plan.Const); ok && w.source.isPlain(e) {
 		w.literal(c)
 		w.label(c.T)
@@ -75,22 +77,27 @@ func (w *writer) withoutRepeats(keys []*pg.Node) (kept []*pg.Node) {
 	if w.storing {
 		return keys
 	}
-	seen := map[string]bool{}
-	for _, node := range keys {
-		key, by := node, node.GetSortBy()
-		if by != nil {
-			key = by.Node
+	for _, key := range keys {
+		if !slices.ContainsFunc(kept, func(earlier *pg.Node) bool { return w.sameKey(earlier, key) }) {
+			kept = append(kept, key)
 		}
-		if key.GetGroupingSet() == nil {
-			text := w.capture(func() { w.outputKey(key, w.keyExpr(key) == nil, false) })
-			if seen[text] {
-				continue
-			}
-			seen[text] = true
-		}
-		kept = append(kept, node)
 	}
 	return kept
+}
+
+// sameKey reports whether two keys, with or without directions, stand for one
+// output or for equal expressions.
+func (w *writer) sameKey(a, b *pg.Node) bool {
+	a, b = cmp.Or(a.GetSortBy().GetNode(), a), cmp.Or(b.GetSortBy().GetNode(), b)
+	if a.GetGroupingSet() != nil || b.GetGroupingSet() != nil {
+		return false
+	}
+	i, aNamed := w.source.Positions[a]
+	j, bNamed := w.source.Positions[b]
+	if aNamed && bNamed {
+		return i == j
+	}
+	return plan.Same(w.keyExpr(a), w.keyExpr(b))
 }
 
 // orderBy prints sort keys with their directions.
@@ -165,7 +172,7 @@ func (w *writer) groupingItem(item *pg.Node, bracket bool) {
 		keys := w.withoutRepeats(flatten([]*pg.Node{item}))
 		bracket = bracket || len(keys) > 1
 		w.writeIf(bracket, "(")
-		separated(w, ", ", keys, func(key *pg.Node) { w.outputKey(key, false, false) })
+		separated(w, ", ", keys, w.groupingKey)
 		w.writeIf(bracket, ")")
 		return
 	}

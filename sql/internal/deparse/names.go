@@ -117,7 +117,7 @@ func (w *writer) nameRelation(r *Relation) {
 	}
 	n.name = freeName(name, func(name string) bool {
 		for l := w.level; l != nil; l = l.parent {
-			if other := l.relations[name]; other != nil && (l == w.level || !w.storing || other.Correlated) {
+			if other := l.relations[name]; other != nil && (l == w.level || !w.storing || r.Outer.Relations[other]) {
 				return true
 			}
 		}
@@ -153,7 +153,7 @@ func (w *writer) freeColumnName(c *Column, wanted string) string {
 	}
 	return freeName(wanted, func(name string) bool {
 		for l := w.level; l != nil && !keepsFields; l = l.parent {
-			if other := l.exposed[name]; other != nil && (l == w.level || w.storing && other.Correlated) {
+			if other := l.exposed[name]; other != nil && (l == w.level || w.storing && r.Outer.Columns[other]) {
 				return true
 			}
 		}

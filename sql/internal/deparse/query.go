@@ -63,7 +63,7 @@ func (w *writer) query(s *pg.SelectStmt, h heading) {
 	}
 	if len(s.SortClause) > 0 {
 		w.clause(" ORDER BY ", 1)
-		w.orderBy(s.SortClause, func(key *pg.Node) { w.outputKey(key, s.Larg != nil, true) })
+		w.orderBy(s.SortClause, func(key *pg.Node) { w.outputKey(key, s.Larg != nil) })
 	}
 	w.limit(s)
 	w.locks(s)
@@ -77,7 +77,7 @@ func (w *writer) selectClauses(s *pg.SelectStmt, h heading) {
 	w.writeIf(len(s.DistinctClause) > 0, " DISTINCT")
 	if len(s.DistinctClause) > 0 && s.DistinctClause[0].Node != nil {
 		w.write(" ON (")
-		separated(w, ", ", w.withoutRepeats(s.DistinctClause), func(key *pg.Node) { w.outputKey(key, false, true) })
+		separated(w, ", ", w.withoutRepeats(s.DistinctClause), func(key *pg.Node) { w.outputKey(key, false) })
 		w.write(")")
 	}
 	w.selectList(w.level.outputs, h.visible)
@@ -186,7 +186,7 @@ func (w *writer) valuesQuery(s *pg.SelectStmt, h heading) {
 		name := "column" + strconv.Itoa(i+1)
 		c := &Column{Relation: &Relation{}, Name: name}
 		w.namings[c.Relation] = &naming{name: "*VALUES*"}
-		e := &plan.Column{}
+		e := &plan.Column{T: types.Unknown}
 		w.source.Reads[e] = c
 		w.level.outputs = append(w.level.outputs, Output{name, e})
 		renamed = renamed || i < len(h.names) && h.names[i] != name

@@ -81,9 +81,10 @@ type Relation struct {
 	Merged      int
 	// Using is the alias of a join's USING, or nil. Only its whole row is read by that name.
 	Using *Relation
-	// Correlated says that a subquery refers to it, and Whole that its row is
-	// read as one value.
-	Correlated, Whole bool
+	// Outer is shared by the relations of one query.
+	Outer *Outer
+	// Whole says that its row is read as one value.
+	Whole bool
 	// Lateral says that it is a function which reads the relations before it.
 	Lateral bool
 }
@@ -99,8 +100,15 @@ type Column struct {
 	// Same is the one of them that it always equals, if any.
 	Inputs []*Column
 	Same   *Column
-	// Correlated says that a subquery refers to it, and Listed that a select list does.
-	Correlated, Listed bool
+	// Listed says that a select list has it.
+	Listed bool
+}
+
+// Outer is what a query and its subqueries read of the queries around it. Its own
+// relations and columns must not hide their names.
+type Outer struct {
+	Relations map[*Relation]bool
+	Columns   map[*Column]bool
 }
 
 // isUnnamedJoin reports whether r is a join whose sides keep their names.

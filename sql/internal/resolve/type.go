@@ -197,6 +197,17 @@ func ValueType(c *catalog.Catalog, ref catalog.TypeRef) *types.Type {
 	return RowType(c.Object(ref.RowOf))
 }
 
+// BaseID returns what a TypeRef of t has as its Base.
+func BaseID(t *types.Type) catalog.OID {
+	switch {
+	case t.IsComposite():
+		return types.AnyRecord.OID
+	case t.Elem != nil && t.Elem.IsComposite():
+		return types.AnyRecord.ArrayOf().OID
+	}
+	return t.OID
+}
+
 // RowType returns the composite type of a table's or view's rows.
 func RowType(o catalog.Object) *types.Type {
 	var fields []types.Field
