@@ -147,7 +147,7 @@ func (b *binder) finish(r *result) {
 	b.checkParams()
 	b.stmt.Expressions = b.weight
 	if b.env.DatabaseNames != b.databaseNames {
-		b.stmt.ReadFormat = true
+		b.stmt.Private = true
 	}
 	for _, a := range b.access {
 		if view := b.beneath[a]; view != nil {

@@ -152,7 +152,7 @@ func (b *binder) parseLiteral(text string, t *types.Type, m types.Typmod) (types
 		format = new(*format)
 		format.Names = resolve.Names(b.env)
 	case textVolatility(elem) != catalog.Immutable:
-		b.stmt.ReadFormat = true
+		b.stmt.Private = true
 	}
 	if t == types.Interval {
 		return types.ParseInterval(text, m, format)

@@ -87,7 +87,8 @@ func byUnknownCategories(candidates []*candidate, args []*types.Type) []*candida
 		}
 		fitting := in(types.CategoryString)
 		if len(fitting) == 0 {
-			if fitting = in(candidates[0].params[i].Category); len(fitting) < len(candidates) {
+			fitting = in(candidates[0].params[i].Category)
+			if len(fitting) < len(candidates) {
 				return candidates
 			}
 		}
@@ -133,7 +134,8 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 	}
 	cast := make([]plan.Expr, len(args))
 	for i, arg := range args {
-		if cast[i] = arg; c.params[i] != types.Any {
+		cast[i] = arg
+		if c.params[i] != types.Any {
 			cast[i] = b.implicitly(arg, poly.resolve(c.params[i]))
 		}
 	}
@@ -151,7 +153,8 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 	if len(c.f.Columns) > 1 {
 		fields := slices.Clone(c.f.Columns)
 		for i := range fields {
-			if fields[i].Type = poly.resolve(fields[i].Type); !fields[i].Type.Modifiable() || fields[i].Typmod == 0 {
+			fields[i].Type = poly.resolve(fields[i].Type)
+			if !fields[i].Type.Modifiable() || fields[i].Typmod == 0 {
 				fields[i].Typmod = types.NoTypmod
 			}
 		}

@@ -83,13 +83,14 @@ func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
 // inDefinition runs f, which binds stored text on behalf of a role. That text is
 // qualified, it names only what it uses, and its locations mean nothing to the client.
 func (b *binder) inDefinition(as catalog.OID, uses []catalog.Ref, f func()) {
-	if b.depth++; b.depth > maxNesting {
+	b.depth++
+	if b.depth > maxNesting {
 		fail(-1, pgerrcode.StatementTooComplex, "views and domains are nested more than %d deep", maxNesting)
 	}
-	outer, readFormat := b.context, b.stmt.ReadFormat
+	outer, private := b.context, b.stmt.Private
 	b.context = context{env: withoutSearchPath(b.env), as: as, uses: uses}
 	err := pgerr.Try(f)
-	b.context, b.stmt.ReadFormat = outer, readFormat
+	b.context, b.stmt.Private = outer, private
 	b.depth--
 	pgerr.Check(withoutPosition(err))
 }

@@ -132,7 +132,8 @@ func (c *compiler) quantified(e *plan.Call) expr {
 		}
 		d := verdict{decisive: isAny}
 		for _, values[1] = range array.Values {
-			if r.tick(); d.add(r.apply(e, values)) {
+			r.tick()
+			if d.add(r.apply(e, values)) {
 				break
 			}
 		}

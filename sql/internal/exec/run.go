@@ -120,7 +120,8 @@ const ticksPerPoll = 16
 // tick raises the cause of a cancellation, sooner or later. Every loop whose
 // length the data decides calls it.
 func (r *run) tick() {
-	if r.ticks++; r.ticks%ticksPerPoll == 0 {
+	r.ticks++
+	if r.ticks%ticksPerPoll == 0 {
 		r.poll()
 	}
 }

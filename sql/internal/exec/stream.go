@@ -70,7 +70,8 @@ func (c *compiler) limit(n *plan.Limit, next step) step {
 	})
 	return func(r *run) error {
 		r.counters[toSkip] = rowCount(r, offset, 0, errNegativeOffset)
-		if r.counters[toPass] = rowCount(r, count, noLimit, errNegativeLimit); r.counters[toPass] == 0 {
+		r.counters[toPass] = rowCount(r, count, noLimit, errNegativeLimit)
+		if r.counters[toPass] == 0 {
 			return nil
 		}
 		return input(r)

@@ -32,10 +32,10 @@ type Statement struct {
 	// Volatile is set if it calls a volatile function.
 	Volatile bool
 	Access   []Access
-	// ReadFormat says that a literal was read under the connection's time zone,
+	// Private says that a literal was read under the connection's time zone,
 	// date style or clock, or that a name began with its database's. The plan then
 	// suits no other connection or moment.
-	ReadFormat bool
+	Private bool
 	// Sizes holds the row counts on which the optimizer based a join order.
 	Sizes map[catalog.OID]int
 	// The optimizer also notes what it would have done if the parameters were

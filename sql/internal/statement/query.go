@@ -98,7 +98,7 @@ func (c *Context) rowCount(table catalog.OID) int {
 func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	p := &Program{
 		Command: s.Command, Params: s.Params, Result: describe(s), run: c.authorized(s, run),
-		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.ReadFormat,
+		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.Private,
 		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals, isVolatile: s.Volatile,
 	}
 	switch {
