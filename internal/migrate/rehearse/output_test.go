@@ -24,6 +24,7 @@ Timeline
       3  SELECT typo FROM users (failed)
     job  build of by_team: backfill > validate > activate > completed
 
+The files are taken to be plain SQL, with a transaction for each statement. Override that with --tool or --transaction.
 Rehearsed 2 statements: 1 error, 0 warnings.
 `
 	if got := text(t, report); got != want {

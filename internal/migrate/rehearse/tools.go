@@ -60,6 +60,8 @@ var advice = map[migrate.Tool]toolAdvice{
 	},
 }
 
+const override = "Override that with --tool or --transaction."
+
 // stateAssumptions names the tools that the files are taken to be for.
 func (r *rehearsal) stateAssumptions(migrations []*migration) {
 	var tools []string
@@ -71,6 +73,8 @@ func (r *rehearsal) stateAssumptions(migrations []*migration) {
 		a, isKnown := advice[m.Tool]
 		if isKnown {
 			r.report.Notices = append(r.report.Notices, r.assumption(m.Tool))
+		} else if r.options.Tool == "" && r.options.Transaction == "" {
+			r.report.Notices = append(r.report.Notices, "The files are taken to be plain SQL, with a transaction for each statement. "+override)
 		}
 		if a.caveat != "" {
 			r.report.Notices = append(r.report.Notices, a.caveat)
@@ -83,7 +87,7 @@ func (r *rehearsal) assumption(tool migrate.Tool) string {
 	if r.options.Transaction != "" {
 		return fmt.Sprintf("The tool is taken to be %s, with a transaction for each %s.", tool, r.options.Transaction)
 	}
-	return fmt.Sprintf("The tool is taken to be %s, which %s. Override that with --tool or --transaction.", tool, advice[tool].habit)
+	return fmt.Sprintf("The tool is taken to be %s, which %s. %s", tool, advice[tool].habit, override)
 }
 
 // createToolsTable makes the tool's own table for a migration that names it, since
