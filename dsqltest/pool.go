@@ -16,6 +16,8 @@ const (
 	// connectionLifetime is a little under the hour at which DSQL ends a connection.
 	connectionLifetime = 55 * time.Minute
 	openedKey          = "dsqltest.opened"
+	// ownDemands overrides what PGCHANNELBINDING and its like demand of other servers.
+	ownDemands = "&channel_binding=prefer&require_auth=&sslnegotiation=postgres&sslrootcert=&target_session_attrs=any"
 )
 
 // Pool returns the database's pool of admin's connections, which closes with it.
@@ -29,7 +31,7 @@ func (db *DB) Pool() *pgxpool.Pool {
 }
 
 func (db *DB) newPool() (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(db.URL())
+	config, err := pgxpool.ParseConfig(db.URL() + ownDemands)
 	if err != nil {
 		return nil, err
 	}

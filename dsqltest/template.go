@@ -9,10 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/jobs"
+	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -87,17 +87,19 @@ type Step struct {
 }
 
 // Migrations runs the up migrations in a folder of fsys, which may be ".", under
-// all of DSQL's rules. It knows the layouts of goose, golang-migrate, Flyway,
-// Prisma and Drizzle, and runs other SQL files in the natural order of their
-// names. Each statement is a transaction, unless it stands between BEGIN and
-// COMMIT, and no table of versions is kept; [Func] can run the tool itself.
+// all of DSQL's rules. It knows the layouts and annotations of the tools that --init
+// does, and runs other SQL files in the natural order of their names. Each statement
+// is a transaction, unless it stands between BEGIN and COMMIT, and no table of
+// versions is kept; [Func] can run the tool itself.
 func Migrations(fsys fs.FS, dir string) Step {
 	return Step{func(ctx context.Context, db *DB) error {
 		source, err := migrate.Read(fsys, dir)
 		if err != nil {
 			return err
 		}
-		conn, err := pgconn.Connect(ctx, db.URL())
+		socket, stop := server.Pipe(db.engine)
+		defer stop()
+		conn, err := client.Attach(ctx, socket, client.Login{})
 		if err != nil {
 			return err
 		}

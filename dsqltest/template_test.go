@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
@@ -84,5 +85,18 @@ func TestAFailedTemplateFailsEveryTest(t *testing.T) {
 		for range 2 {
 			wantFailure(t, func(t testing.TB) { template.Fork(t) }, c.words...)
 		}
+	}
+}
+
+func TestVariablesForOtherServersAreIgnored(t *testing.T) {
+	for name, value := range map[string]string{
+		"PGCHANNELBINDING": "require", "PGREQUIREAUTH": "scram-sha-256", "PGSSLNEGOTIATION": "direct",
+		"PGSSLROOTCERT": "absent.pem", "PGTARGETSESSIONATTRS": "standby",
+	} {
+		t.Setenv(name, value)
+	}
+	template := dsqltest.NewTemplate(dsqltest.Migrations(os.DirFS("testdata"), "migrations"))
+	for _, db := range []*dsqltest.DB{template.Fork(t), template.Fork(t, dsqltest.AuthToken())} {
+		want(t, "a query", try(t, db, "TABLE users"), "ok")
 	}
 }
