@@ -111,6 +111,14 @@ func TestPlansDoNotFillTheBudget(t *testing.T) {
 			}
 		}
 	}
+	for i := range 20 {
+		db.Exec(t, fmt.Sprintf("CREATE FUNCTION f%d() RETURNS bigint LANGUAGE sql AS $$SELECT count(*) FROM t WHERE note = repeat('a', 3000000)$$", i))
+	}
+	for i := range 20 {
+		if err := conn.PgConn().Exec(t.Context(), fmt.Sprintf("SELECT f%d()", i)).Close(); err != nil {
+			t.Fatalf("function %d: %v", i, err)
+		}
+	}
 }
 
 func TestBuildsTakeTurnsAndSortInRuns(t *testing.T) {

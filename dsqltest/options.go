@@ -37,8 +37,8 @@ func JobDelay(d time.Duration) Option {
 // that would pass it fails with SQLSTATE 53200. What the test itself allocates does
 // not count, nor do the rows that the database was forked with.
 //
-// By default, all databases of the process share one budget, of three fifths of the
-// memory that the process can get.
+// By default, all databases of the process share one budget, of about two thirds of
+// the memory that the process can get.
 func MaxMemory(bytes int64) Option {
 	return Option{func(c *config) { c.Database.Memory = budget.New(int(max(bytes, 0))) }}
 }

@@ -26,6 +26,8 @@ func TestWhatWasSentBeforeAHangUpCommits(t *testing.T) {
 		"read, then write":  {messages{query(slow + "; " + insert + "VALUES (1)")}, "1"},
 		"write, then read":  {messages{query(insert + "VALUES (1); " + slow)}, "1"},
 		"function":          {messages{query("SELECT slow_insert()")}, "1"},
+		"procedure":         {messages{query("CALL slow_procedure()")}, "1"},
+		"DO":                {messages{query("DO $$BEGIN " + insert + slow + "; END$$")}, "1"},
 		"pipelined write":   {append(append(execute(slow), execute(insert+"VALUES (1)")...), sync), "1"},
 		"pipelined COMMIT":  {messages{query("BEGIN"), query(insert + slow), query("COMMIT")}, "1"},
 		"no Sync":           {execute(insert + slow), "0"},
@@ -37,6 +39,8 @@ func TestWhatWasSentBeforeAHangUpCommits(t *testing.T) {
 			watcher, client := login(t, url), login(t, url)
 			watcher.send(query("CREATE TABLE t (v int)"), query("CREATE FUNCTION slow_insert() RETURNS void LANGUAGE sql AS '"+insert+slow+"'"))
 			watcher.expect("CREATE TABLE; ready I; CREATE FUNCTION; ready I")
+			watcher.send(query("CREATE PROCEDURE slow_procedure() LANGUAGE sql AS '" + insert + slow + "'"))
+			watcher.expect("CREATE PROCEDURE; ready I")
 			client.send(c.sent...)
 			// Closing one direction only lets us see the server close the other.
 			if err := client.socket.(*net.TCPConn).CloseWrite(); err != nil {

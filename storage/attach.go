@@ -68,7 +68,7 @@ func (a *attachment) replay(written *keySet, later Reader) error {
 		return ErrConflict
 	}
 	for i, e := range written.entries {
-		if e.op == opLock {
+		if e.op() == opLock {
 			continue
 		}
 		value, found, err := later.Get(a.space, written.key(i))

@@ -30,11 +30,13 @@ type keySet struct {
 	entries []keyEntry
 }
 
-type keyEntry struct {
-	end    int // of the key, in keys
-	op     operation
-	intent Intent
-}
+// keyEntry packs, from the top, where a key ends in keys, a byte of its operation and
+// a byte of its intent. A struct would double it.
+type keyEntry uint64
+
+func (e keyEntry) end() int       { return int(e >> 16) }
+func (e keyEntry) op() operation  { return operation(e >> 8) }
+func (e keyEntry) intent() Intent { return Intent(e) }
 
 func newRecord(sets writeSets) *record {
 	r := &record{sets: make([]keySet, len(sets))}
@@ -45,7 +47,7 @@ func newRecord(sets writeSets) *record {
 		entries := make([]keyEntry, 0, w.entries.Len())
 		w.entries.Scan(func(key string, e entry) bool {
 			keys.WriteString(key)
-			entries = append(entries, keyEntry{keys.Len(), e.op, e.intent})
+			entries = append(entries, keyEntry(keys.Len())<<16|keyEntry(e.op)<<8|keyEntry(e.intent))
 			return true
 		})
 		r.sets[i] = keySet{w.space, w.claims, w.changes, w.cleared, keys.String(), entries}
@@ -56,7 +58,7 @@ func newRecord(sets writeSets) *record {
 func (r *record) size() int {
 	size := int(unsafe.Sizeof(*r))
 	for _, set := range r.sets {
-		size += int(unsafe.Sizeof(set)) + len(set.keys) + len(set.entries)*int(unsafe.Sizeof(keyEntry{}))
+		size += int(unsafe.Sizeof(set)) + len(set.keys) + len(set.entries)*int(unsafe.Sizeof(keyEntry(0)))
 	}
 	return size
 }
@@ -80,9 +82,9 @@ func (r *record) later(yield func(*record) bool) {
 func (k *keySet) key(i int) string {
 	start := 0
 	if i > 0 {
-		start = k.entries[i-1].end
+		start = k.entries[i-1].end()
 	}
-	return k.keys[start:k.entries[i].end]
+	return k.keys[start:k.entries[i].end()]
 }
 
 // conflicts looks up the keys of the smaller set in the larger.
@@ -94,13 +96,13 @@ func (k *keySet) conflicts(w *writeSet) bool {
 	if len(k.entries) < w.entries.Len() {
 		for i := 0; i < len(k.entries) && !clash; i++ {
 			e, _ := w.entries.Get(k.key(i))
-			clash = e.intent.conflicts(k.entries[i].intent)
+			clash = e.intent.conflicts(k.entries[i].intent())
 		}
 		return clash
 	}
 	w.entries.Scan(func(key string, e entry) bool {
 		i, found := sort.Find(len(k.entries), func(i int) int { return strings.Compare(key, k.key(i)) })
-		clash = found && e.intent.conflicts(k.entries[i].intent)
+		clash = found && e.intent.conflicts(k.entries[i].intent())
 		return !clash
 	})
 	return clash

@@ -25,6 +25,7 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 			log.Info("skipped --init, because the data directory is not new", "data-dir", c.dataDir)
 			paths = nil
 		}
+		limitHeap(options.Memory.Limit() - engine.BufferBytes())
 		complete = engine.Complete
 		db, err = sql.OpenOn(engine, options)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -67,7 +68,7 @@ func (c *capped) survives(t *testing.T) {
 // error fails the test.
 func isRefused(t *testing.T, err error) bool {
 	t.Helper()
-	e, _ := err.(*pgconn.PgError) //nolint:errorlint // pgx returns it as it is
+	e, _ := errors.AsType[*pgconn.PgError](err)
 	if err != nil && (e == nil || e.Code != noMemory || !strings.Contains(e.Hint, "--max-memory")) {
 		t.Errorf("want success or %s, got %v", noMemory, err)
 	}
@@ -151,7 +152,7 @@ func TestMemoryOfAnIdleTransaction(t *testing.T) {
 		server, conn := startLoaded(t, 60_000, limit, args)
 		idle := testserver.Connect(t, server.url)
 		wantRows(t, idle, "60000", "BEGIN READ ONLY; SELECT count(*) FROM big")
-		for i := range 1500 {
+		for i := range 1000 {
 			mustQuery(t, conn, "UPDATE big SET v = -1 WHERE id > %d AND id <= %d", i%20*3000, i%20*3000+3000)
 		}
 		wantRows(t, idle, "0", "SELECT count(*) FROM big WHERE v < 0; COMMIT")

@@ -32,7 +32,7 @@ func (c *config) flags(f *pflag.FlagSet) {
 		"before serving, load `PATH`: a SQL file, a plain pg_dump or a migration folder; repeatable; with --data-dir, only into a new one")
 	f.StringVar(&c.dataDir, "data-dir", "", "keep the data in the folder `DIR`, across restarts; without it, data lives in memory")
 	f.StringVar(&c.maxMemory, "max-memory", "",
-		"refuse work that would take more memory than `SIZE`, such as 2GB, in all; by default, three fifths of what the process can get")
+		"refuse work that would take more memory than `SIZE`, such as 2GB, in all; by default, about two thirds of what the process can get")
 }
 
 func (c *config) dynamoFlags(f *pflag.FlagSet) {

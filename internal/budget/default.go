@@ -8,8 +8,8 @@ import (
 )
 
 // Default returns the budget that the databases of a process share, unless they are
-// given another. It is three fifths of the memory that the process can get. The rest
-// is for garbage, for the runtime and for what else the machine does.
+// given another. It is two thirds of the memory that the process can get beyond what
+// the program itself needs. The rest is for garbage and for what is not counted.
 var Default = sync.OnceValue(func() *Budget {
 	available := processLimit()
 	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
@@ -17,5 +17,6 @@ var Default = sync.OnceValue(func() *Budget {
 			available = min(available, limit)
 		}
 	}
-	return New(max(int(min(available, math.MaxInt/2))/5*3, MinLimit))
+	const program = 128 << 20
+	return New(max((int(min(available, math.MaxInt/2))-program)/3*2, MinLimit))
 })

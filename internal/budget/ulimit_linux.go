@@ -10,11 +10,11 @@ import (
 // count the stack of each thread. The second also counts the addresses that Go's
 // runtime sets aside, and those that the C library does for each thread.
 func processLimit() uint64 {
-	const stack, cHeap, goReserve, program = 8 << 20, 64 << 20, 1 << 30, 96 << 20
+	const stack, cHeap, goReserve = 8 << 20, 64 << 20, 1 << 30
 	threads := uint64(runtime.GOMAXPROCS(0)) + 6
 	return min(
-		roomUnder(syscall.RLIMIT_DATA, program+threads*stack),
-		roomUnder(syscall.RLIMIT_AS, program+goReserve+threads*(stack+cHeap)),
+		roomUnder(syscall.RLIMIT_DATA, threads*stack),
+		roomUnder(syscall.RLIMIT_AS, goReserve+threads*(stack+cHeap)),
 	)
 }
 

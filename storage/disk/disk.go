@@ -102,10 +102,20 @@ func Open(path string, options Options) (*Engine, error) {
 	return e, nil
 }
 
-func (e *Engine) pebbleOptions() *pebble.Options {
+func (e *Engine) bufferSizes() (cache, memTable int) {
 	limit := e.options.Memory.Limit()
-	cache, memTable := min(cacheBytes, limit/8), min(memTableBytes, limit/64)
-	budget.Keep(e.options.Memory, e, cache+memTables*memTable)
+	return min(cacheBytes, limit/8), min(memTableBytes, limit/64)
+}
+
+// BufferBytes returns the engine's share of the budget, which lies outside Go's heap.
+func (e *Engine) BufferBytes() int {
+	cache, memTable := e.bufferSizes()
+	return cache + memTables*memTable
+}
+
+func (e *Engine) pebbleOptions() *pebble.Options {
+	cache, memTable := e.bufferSizes()
+	budget.Keep(e.options.Memory, e, e.BufferBytes())
 	o := &pebble.Options{
 		FS: guardedFS{e.options.FS, e}, Logger: logger{e}, ErrorIfNotExists: !e.IsNew(),
 		// Part of our format: a newer Pebble must not change it unasked.

@@ -59,8 +59,9 @@ func (e *Env) Expect(bytes int) error {
 	if e == nil || e.Meter == nil || bytes <= SmallValue {
 		return nil
 	}
-	e.Meter.expected += bytes
-	return e.Meter.Add(bytes)
+	more := bytes - e.Meter.expected
+	e.Meter.expected = bytes
+	return e.Meter.Add(more)
 }
 
 // Keep charges so many bytes in all for as long as their owner lives, which may be

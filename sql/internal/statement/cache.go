@@ -19,6 +19,8 @@ const (
 	maxCacheBytes    = 128 << 20
 )
 
+func cacheLimit(memory *budget.Budget) int { return min(memory.Limit()/16, maxCacheBytes) }
+
 // Cache is the compiler of clients. It keeps the statements of recent query
 // texts, and with them their programs. It is safe for concurrent use.
 type Cache struct {
@@ -45,7 +47,7 @@ type cacheKey struct{ text, settings string }
 
 // NewCache returns an empty cache.
 func NewCache(memory *budget.Budget) *Cache {
-	k := &Cache{memory: memory, limit: min(memory.Limit()/16, maxCacheBytes)}
+	k := &Cache{memory: memory, limit: cacheLimit(memory)}
 	k.replaceable = pgerr.Must(lru.New[string, []bool](min(cachedStatements, k.limit/maxCachedLength)))
 	k.entries = pgerr.Must(lru.NewWithEvict(cachedStatements, func(_ cacheKey, e *cacheEntry) {
 		k.bytes, e.bytes = k.bytes-e.bytes, 0

@@ -77,8 +77,12 @@ func (c *Context) Reset(ctx context.Context) {
 
 // Close gives the context back to its session.
 func (c *Context) Close() {
-	c.meter.Reset()
 	c.Evaluator.Release()
+	c.meter.Reset()
+	if c.bodiesBytes > cacheLimit(c.meter.Budget)/4 {
+		clear(c.bodies)
+		c.bodiesBytes = 0
+	}
 	c.spare = c
 }
 

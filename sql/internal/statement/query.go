@@ -77,8 +77,12 @@ func onlyValue(s *plan.Statement) plan.Expr {
 
 // generate optimizes a bound statement and compiles it for the executor.
 func (c *Context) generate(s *plan.Statement) (*exec.Program, error) {
+	madeBefore := c.Env.Meter.Made
 	if err := optimize.Statement(&c.Env, s, c.rowCount); err != nil {
 		return nil, err
+	}
+	if c.InFunction() {
+		c.bodiesBytes += programBytes(len(s.Columns)+s.Expressions) + c.Env.Meter.Made - madeBefore
 	}
 	return exec.Compile(s)
 }

@@ -80,6 +80,9 @@ type Session struct {
 	// bodies holds the compiled bodies of users' functions, for one catalog.
 	bodies        map[bodyKey]Body
 	bodiesCatalog *catalog.Catalog
+	// bodiesBytes sums what has been compiled inside functions since the bodies were
+	// last dropped for their size.
+	bodiesBytes int
 	// sequences has an entry for each sequence that the session has used.
 	sequences map[catalog.OID]*sequenceUse
 	random    fn.Random

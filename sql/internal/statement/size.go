@@ -15,4 +15,6 @@ func TreeBytes(text string) int {
 }
 
 // Bytes estimates the memory of a program, without the constants that were computed for it.
-func (p *Program) Bytes() int { return bytesPerObject + bytesPerPlanSlot*p.Slots }
+func (p *Program) Bytes() int { return programBytes(p.Slots) }
+
+func programBytes(slots int) int { return bytesPerObject + bytesPerPlanSlot*slots }

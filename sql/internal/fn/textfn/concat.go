@@ -11,8 +11,8 @@ import (
 
 func registerFormatting(r *fn.Registry) {
 	for _, t := range fn.Args(text, bytea) {
-		r.Operator("||", fn.Args(t, t), t, func(_ fn.Call, a []types.Value) (types.Value, error) {
-			return join(a[0].Str(), a[1].Str())
+		r.Operator("||", fn.Args(t, t), t, func(c fn.Call, a []types.Value) (types.Value, error) {
+			return concatenate(c, a[0].Str(), a[1].Str())
 		})
 	}
 	castsToText := func(f *fn.Func) *fn.Func {
@@ -79,7 +79,16 @@ func concatCasts(c fn.Call, a []types.Value) (types.Value, error) {
 			return types.Null, err
 		}
 	}
-	return join(parts[:]...)
+	return concatenate(c, parts[0], parts[1])
+}
+
+func concatenate(c fn.Call, left, right string) (types.Value, error) {
+	if size := len(left) + len(right); size <= types.MaxValueSize {
+		if err := c.Env.Expect(size); err != nil {
+			return types.Null, err
+		}
+	}
+	return join(left, right)
 }
 
 func concat(c fn.Call, a []types.Value) (types.Value, error) { return joinOutputs(c, a, 0, "") }

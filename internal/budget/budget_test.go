@@ -1,0 +1,85 @@
+package budget
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+const mebibyte = 1 << 20
+
+func wantAbout(t *testing.T, tracker *Tracker, want int) {
+	t.Helper()
+	tracker.Collect()
+	if got := tracker.Bytes(); got < want-want/10 || got > want+want/10 {
+		t.Errorf("the count is %d, want about %d", got, want)
+	}
+}
+
+func TestATrackerCountsLiveBytesOnce(t *testing.T) {
+	for _, size := range []int{40, 1000, 1024, 70_000, 4 * mebibyte} {
+		var tracker Tracker
+		kept := make([]string, 64*mebibyte/size)
+		for i := range kept {
+			kept[i] = strings.Repeat("x", size)
+			tracker.Track(kept[i], 0)
+			if tracker.Track(kept[i][size/2:], 0) {
+				t.Fatal("a part of a string counted again")
+			}
+		}
+		wantAbout(t, &tracker, 64*mebibyte)
+		clear(kept[len(kept)/2:])
+		wantAbout(t, &tracker, 32*mebibyte)
+		runtime.KeepAlive(kept)
+		wantAbout(t, &tracker, 0)
+	}
+}
+
+func TestLargeWorkLeavesRoomForSmall(t *testing.T) {
+	b := New(64 * mebibyte)
+	large, small := Account{Budget: b}, Account{Budget: b}
+	if err := large.Add(56 * mebibyte); err != nil {
+		t.Fatal(err)
+	}
+	if err := large.Add(mebibyte); !IsShortage(err) {
+		t.Errorf("large work past seven eighths got %v", err)
+	}
+	if err := errors.Join(b.CheckGrowth(), small.Add(4*mebibyte)); err != nil {
+		t.Errorf("small work got %v", err)
+	}
+	if err := b.CheckGrowth(); !IsShortage(err) {
+		t.Errorf("growth past fifteen sixteenths got %v", err)
+	}
+	large.Release()
+	small.Release()
+	if left := b.reserved.Load(); left != 0 {
+		t.Errorf("%d bytes stay reserved", left)
+	}
+}
+
+func TestABuildWaitsForWorkButNotForStoredData(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(64 * mebibyte)
+		work := Account{Budget: b}
+		_ = work.Add(55 * mebibyte)
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		if err := b.AwaitRoom(ctx, 4*mebibyte); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("beside a statement, the wait ended with %v", err)
+		}
+		work.Release()
+		stored := new([64]byte)
+		Keep(b, stored, 55*mebibyte)
+		if err := b.AwaitRoom(t.Context(), 4*mebibyte); !IsShortage(err) {
+			t.Errorf("beside stored data, the wait ended with %v", err)
+		}
+		runtime.KeepAlive(stored)
+		if err := b.AwaitRoom(t.Context(), 4*mebibyte); err != nil {
+			t.Errorf("once that was freed, the wait ended with %v", err)
+		}
+	})
+}
