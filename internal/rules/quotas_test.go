@@ -201,7 +201,7 @@ func columns(c *client) {
 }
 
 func viewSize(c *client) {
-	const room = 512<<10 - len("SELECT '' AS s")
+	const room = 512<<10 - len("SELECT ''::text AS s")
 	c.refused("CREATE VIEW v AS SELECT '%s' AS s", strings.Repeat("x", room+1))
 	c.run("CREATE VIEW v AS SELECT '%s' AS s", strings.Repeat("x", room))
 }

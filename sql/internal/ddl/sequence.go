@@ -3,6 +3,7 @@ package ddl
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -146,10 +147,15 @@ func (c *change) checkSequenceType(as *pg.DefElem) error {
 		return nil
 	}
 	ref, err := c.declaredType(as.Arg.GetTypeName())
-	if err == nil && ref != catalog.TypeOf(types.Int8, types.NoTypmod) {
+	switch {
+	case err != nil:
+		return err
+	case ref.Domain != 0 || !slices.Contains([]*types.Type{types.Int2, types.Int4, types.Int8}, ref.Type()):
+		return pgerr.New(pgerrcode.InvalidParameterValue, "sequence type must be smallint, integer, or bigint")
+	case ref.Type() != types.Int8:
 		return rules.SequenceType.Err(resolve.TypeName(c.env, ref))
 	}
-	return err
+	return nil
 }
 
 // restart checks that the sequence stands within its bounds, after any RESTART.

@@ -16,7 +16,6 @@ type Registry struct {
 
 	funcs, operators overloads
 	casts            map[[2]types.OID]*Cast
-	castList         []*Cast
 	tables           map[tableName]*SystemTable
 	tablesByID       map[catalog.OID]*SystemTable
 	tableList        []*SystemTable
@@ -142,7 +141,6 @@ func (r *Registry) nextID() catalog.OID {
 func (r *Registry) AddCast(from, to *types.Type, context CastContext, convert Convert) *Cast {
 	c := &Cast{From: from, To: to, Context: context, Convert: convert}
 	r.casts[[2]types.OID{from.OID, to.OID}] = c
-	r.castList = append(r.castList, c)
 	return c
 }
 
@@ -195,9 +193,6 @@ func (r *Registry) AllFuncs() iter.Seq[*Func] { return slices.Values(r.funcs.all
 
 // AllOperators yields the operators in the order of their oids.
 func (r *Registry) AllOperators() iter.Seq[*Func] { return slices.Values(r.operators.all) }
-
-// AllCasts yields the casts in the order in which they were added.
-func (r *Registry) AllCasts() iter.Seq[*Cast] { return slices.Values(r.castList) }
 
 // AllTables yields the system tables in the order in which they were added.
 func (r *Registry) AllTables() iter.Seq[*SystemTable] { return slices.Values(r.tableList) }

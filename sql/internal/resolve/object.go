@@ -15,6 +15,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -141,6 +142,9 @@ func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
 }
 
 func noRelation(name Name) *pgerr.Error {
+	if pgcatalog.IsIndex(name.Name) && (name.Schema == "" || name.Schema == "pg_catalog") {
+		return pgerr.NotImplemented("the system index %s", name.Name)
+	}
 	return pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
 }
 

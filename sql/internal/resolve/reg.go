@@ -6,7 +6,6 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -47,9 +46,6 @@ func (r regNames) Lookup(reg catalog.OID, text string) (catalog.OID, error) {
 	}
 	if o := FindRelation(r.env, name); o != nil {
 		return o.Header().ID, nil
-	}
-	if pgcatalog.IsIndex(name.Name) && (name.Schema == "" || name.Schema == "pg_catalog") {
-		return 0, pgerr.NotImplemented("the system index %s", name.Name)
 	}
 	return 0, noRelation(name)
 }

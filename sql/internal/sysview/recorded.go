@@ -38,7 +38,8 @@ var emptyRelations = strings.Fields(`
 	user_mapping_options user_mappings`)
 
 // registerRecorded adds each of PostgreSQL's tables and views that is not
-// registered yet, and says who may read each. Reading one for which we have no rows is a gap.
+// registered yet, and says who may read each. Reading one that is in none of the
+// lists is a gap.
 func registerRecorded(r *fn.Registry) {
 	for _, relation := range pgcatalog.Relations() {
 		if t := r.Table(relation.Schema, relation.Name); t != nil {
