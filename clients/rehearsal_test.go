@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/golang-migrate/migrate/v4"
@@ -39,6 +40,10 @@ func (f folder) write(t *testing.T) (dir string) {
 
 func compareVerdicts(t *testing.T, deployErr error, args ...string) {
 	t.Helper()
+	// This case must pass, or the others might all fail for a reason of their own.
+	if strings.HasSuffix(t.Name(), "/two_DML") {
+		check(t, deployErr)
+	}
 	out, err := command(t, binary, append([]string{"rehearse"}, args...)...).CombinedOutput()
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
@@ -56,7 +61,7 @@ func TestRehearsalAgreesWithGoose(t *testing.T) {
 	)
 	for name, text := range map[string]string{
 		"DDL":                      up + tableB,
-		"DML":                      up + rowOfA + "\n" + rowOfA,
+		"two DML":                  up + rowOfA + "\n" + rowOfA,
 		"nothing":                  up,
 		"two lines":                bare + tableB + "\n" + rowOfA,
 		"one line":                 bare + tableB + " " + rowOfA,

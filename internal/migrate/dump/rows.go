@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -27,7 +30,8 @@ const (
 // thus past every value in the rows.
 func writeData(ctx context.Context, out script, view *snapshot, s *schema) error {
 	for _, t := range s.tablesWithRows() {
-		if err := (&tableWriter{out: out, table: t}).write(ctx, view); err != nil {
+		w := &tableWriter{out: out, table: t, isHistory: t.ref == deploy.DefaultHistoryTable}
+		if err := w.write(ctx, view); err != nil {
 			return fmt.Errorf("reading the rows of %s: %w", t.name, err)
 		}
 	}
@@ -55,8 +59,11 @@ func writeData(ctx context.Context, out script, view *snapshot, s *schema) error
 
 // tableWriter streams a table's rows into the script.
 type tableWriter struct {
-	out   script
-	table *object
+	out       script
+	table     *object
+	isHistory bool
+	// mayNeedEscapes says of each column whether its text can hold a byte that COPY escapes.
+	mayNeedEscapes []bool
 	// last is the key of the last row written, as text, and keyTypes are its types.
 	last     [][]byte
 	keyTypes []uint32
@@ -97,22 +104,17 @@ func (w *tableWriter) write(ctx context.Context, view *snapshot) error {
 	return nil
 }
 
-func (w *tableWriter) isHistory() bool { return w.table.name.String() == deploy.DefaultHistoryTable }
-
 // page writes the rows that follow the last one.
 func (w *tableWriter) page(ctx context.Context, view *snapshot, size int) (read int, err error) {
 	t := w.table
 	rows := view.db.ExecParams(ctx, w.query(size), w.last, w.keyTypes, nil, nil)
 	for ; rows.NextRow(); read++ {
 		values := rows.Values()
-		if w.last == nil {
-			w.last = make([][]byte, len(t.key))
-			for _, field := range rows.FieldDescriptions()[len(t.columns):] {
-				w.keyTypes = append(w.keyTypes, field.DataTypeOID)
-			}
+		if w.written == 0 {
+			w.learnTypes(rows.FieldDescriptions())
 		}
 		for i, value := range values[len(t.columns):] {
-			w.last[i] = append(nonNull(w.last[i])[:0], value...)
+			w.last[i] = append(w.last[i][:0], value...)
 		}
 		w.writeRow(values[:len(t.columns)])
 		w.written++
@@ -124,12 +126,20 @@ func (w *tableWriter) page(ctx context.Context, view *snapshot, size int) (read 
 	return read, err
 }
 
-// nonNull keeps an empty string apart from NULL, which is nil.
-func nonNull(value []byte) []byte {
-	if value == nil {
-		return []byte{}
+// plainTypes are the common types whose text has no backslash, tab or line break.
+var plainTypes = []uint32{
+	pgtype.BoolOID, pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID,
+	pgtype.UUIDOID, pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID,
+}
+
+func (w *tableWriter) learnTypes(fields []pgconn.FieldDescription) {
+	for i, field := range fields {
+		if i < len(w.table.columns) {
+			w.mayNeedEscapes = append(w.mayNeedEscapes, !slices.Contains(plainTypes, field.DataTypeOID))
+		} else {
+			w.keyTypes, w.last = append(w.keyTypes, field.DataTypeOID), append(w.last, []byte{}) // nil would be NULL
+		}
 	}
-	return value
 }
 
 // query reads the key after the columns, since a generated one is not among them.
@@ -152,11 +162,11 @@ func (w *tableWriter) query(size int) string {
 func list(items []string) string { return strings.Join(items, ", ") }
 
 func (w *tableWriter) writeRow(values [][]byte) {
-	if w.isHistory() {
+	if w.isHistory {
 		w.writeHistoryRow(values)
 		return
 	}
-	w.line = appendRow(w.line[:0], values)
+	w.line = w.appendRow(w.line[:0], values)
 	// The entries of unique constraints count too, each at some multiple of its key.
 	weight := len(w.line) * (1 + 2*w.table.uniques)
 	if w.rows == rowsPerCopy || w.bytes+weight > bytesPerCopy {
@@ -203,21 +213,30 @@ func (w *tableWriter) writeHistoryRow(values [][]byte) {
 // copyEscapes holds the letter that stands for a byte in COPY's text format.
 var copyEscapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
 
-func appendRow(line []byte, values [][]byte) []byte {
+func (w *tableWriter) appendRow(line []byte, values [][]byte) []byte {
 	for i, value := range values {
 		if i > 0 {
 			line = append(line, '\t')
 		}
-		if value == nil {
+		switch {
+		case value == nil:
 			line = append(line, `\N`...)
-		}
-		for _, b := range value {
-			if letter := copyEscapes[b]; letter != 0 {
-				line = append(line, '\\', letter)
-			} else {
-				line = append(line, b)
-			}
+		case w.mayNeedEscapes[i]:
+			line = appendEscaped(line, value)
+		default:
+			line = append(line, value...)
 		}
 	}
 	return append(line, '\n')
+}
+
+func appendEscaped(line, value []byte) []byte {
+	start := 0
+	for i, b := range value {
+		if letter := copyEscapes[b]; letter != 0 {
+			line = append(append(line, value[start:i]...), '\\', letter)
+			start = i + 1
+		}
+	}
+	return append(line, value[start:]...)
 }
