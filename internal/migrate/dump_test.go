@@ -140,6 +140,9 @@ func TestRoundedNumericStopsTheLoad(t *testing.T) {
 			t.Errorf("%q:\ngot  %s\nwant %s", rows, got, want)
 		}
 	}
+	if err := load(t, table, "COPY r (rate) FROM stdin;\n1e13\n\\.").err; !strings.Contains(fmt.Sprint(err), "column rate\nA bare numeric") {
+		t.Errorf("got %v", err)
+	}
 	if l := mustLoad(t, table, "INSERT INTO r (rate) VALUES (3.14159265)"); !strings.Contains(l.log, "r.rate rounds") {
 		t.Errorf("no warning in:\n%s", l.log)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -97,7 +96,7 @@ func (l *loader) load(ctx context.Context, file File) error {
 	err = file.run(conn, func(query []Statement) error {
 		for _, s := range query {
 			if err := l.exec(ctx, conn, s, variables); err != nil {
-				return err
+				return l.numerics.explainOverflow(err)
 			}
 			if err := l.checkNumerics(ctx, conn, s, file.Dump); err != nil {
 				return err
@@ -109,12 +108,6 @@ func (l *loader) load(ctx context.Context, file File) error {
 		return err
 	}
 	return l.finishOpenJobs(ctx, conn)
-}
-
-// Connect logs in as the administrator on a socket to a server of this process.
-// It leaves nothing to the PG* variables, which are meant for other servers.
-func Connect(ctx context.Context, socket net.Conn, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
-	return client.Attach(ctx, socket, client.Login{OnNotice: onNotice})
 }
 
 func (l *loader) notice(_ *pgconn.PgConn, n *pgconn.Notice) {

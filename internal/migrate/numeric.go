@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -67,6 +68,19 @@ func (l *loader) checkNumerics(ctx context.Context, conn *pgconn.PgConn, s State
 		}
 	}
 	return nil
+}
+
+// explainOverflow adds the cure to the error of a number with too many digits before its point.
+func (g *numericGuard) explainOverflow(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || len(g.declared) == 0 || !strings.Contains(e.Detail, "precision 18, scale 6") {
+		return err
+	}
+	if e.Where != "" {
+		place, _, _ := strings.Cut(e.Where, `: "`) // the value follows
+		err = fmt.Errorf("%w\nCONTEXT: %s", err, place)
+	}
+	return fmt.Errorf("%w\nA bare numeric is numeric(18,6) on DSQL; declare the column with enough digits, such as numeric(38,18)", err)
 }
 
 func (g *numericGuard) noteDeclarations(s Statement) {

@@ -90,24 +90,20 @@ func second(word string, f fate) func([]byte) fate {
 	}
 }
 
+// Each row is changed once, and counted once.
 func testLostConnection(d database) {
 	d.numbers(30)
+	d.exec("CREATE TABLE u (id int PRIMARY KEY, v int, w int)")
 	for _, c := range []struct {
 		word string
 		fate fate
-		// counted is Result.Changed.
-		counted, unconfirmed int64
-	}{
-		{"pg_", loseAnswer, 30, 0},
-		{"IS TRUE", loseAnswer, 30, 0},
-		{"UPDATE", loseAnswer, 30, 0},
-		{"COMMIT", loseRequest, 30, 1},
-		{"COMMIT", loseAnswer, 20, 1},
-	} {
-		d.exec("UPDATE t SET v = 0, w = NULL")
-		o := backfill.Options{Set: "v = v + 1, w = 1", Where: "w IS NULL", Batch: 10}
-		if r := d.via(d.proxy(second(c.word, c.fate))).run(o, c.counted, 0); r.Unconfirmed != c.unconfirmed {
-			d.Errorf("%+v: got %+v", c, r)
+	}{{"pg_", loseAnswer}, {"IS TRUE", loseAnswer}, {"UPDATE", loseAnswer}, {"COMMIT", loseRequest}, {"COMMIT", loseAnswer}} {
+		d.exec("UPDATE t SET v = 0, w = NULL", "DELETE FROM u")
+		for _, o := range []backfill.Options{{Set: "v = v + 1, w = 1", Where: "w IS NULL"}, {CopyTo: "u"}, {Table: "u", Delete: true, Where: "v = 1"}} {
+			o.Batch = 10
+			if r := d.via(d.proxy(second(c.word, c.fate))).run(o, 30, 0); r.Unconfirmed != 0 || r.Present != 0 || r.Batches != 3 {
+				d.Errorf("%+v: got %+v", c, r)
+			}
 		}
 		d.want("SELECT count(*) FROM t WHERE v = 1", 30)
 	}

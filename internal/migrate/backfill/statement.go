@@ -14,6 +14,8 @@ import (
 // key is a row's primary key, each column in binary.
 type key [][]byte
 
+func (k key) equals(other key) bool { return slices.EqualFunc(k, other, bytes.Equal) }
+
 // query is a statement and its parameters.
 type query struct {
 	sql   string

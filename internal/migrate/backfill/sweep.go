@@ -28,7 +28,9 @@ type sweep struct {
 	// comparing is set once an update has left rows that match. From then on each
 	// batch reads its rows first, to tell whether it has changed those.
 	comparing bool
-	result    Result
+	// doubt is set from a COMMIT without an answer until its page is done.
+	doubt  *doubt
+	result Result
 }
 
 // page is a run of consecutive rows.

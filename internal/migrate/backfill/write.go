@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,7 +54,9 @@ func (s *sweep) change(ctx context.Context) error {
 				return err
 			}
 		}
+		s.resolveDoubt(p)
 		if p.due.count == 0 {
+			s.doubt = nil
 			s.result.Present += int64(len(p.copied))
 			return nil
 		}
@@ -101,18 +104,53 @@ func (s *sweep) commitBatch(ctx context.Context, p page) (changed int64, err err
 			err, s.result.Key, strings.Join(rows.Samples, ", "))
 	case errors.Is(err, client.ErrUnconfirmed):
 		s.result.Unconfirmed++
+		s.doubt = &doubt{b, p.due, s.size.rows}
 	}
 	if err != nil {
 		return 0, err
 	}
-	s.result.Batches++
-	s.result.Changed += b.changed
-	s.result.Unchanged += b.unchanged
-	s.result.Cascades = addCascades(s.result.Cascades, b.cascades)
+	if d := s.doubt; d != nil && d.unchanged == 0 && d.changed == b.changed && d.due.first[0].equals(p.due.first[0]) {
+		s.result.Unconfirmed-- // its rows were still to do, so it had not committed
+	}
+	s.doubt = nil
+	s.count(b)
 	if s.sql.copy != nil {
 		s.result.Present += int64(len(p.copied)) + max(0, p.due.count-b.changed)
 	}
 	return b.changed, nil
+}
+
+func (s *sweep) count(b batch) {
+	s.result.Batches++
+	s.result.Changed += b.changed
+	s.result.Unchanged += b.unchanged
+	s.result.Cascades = addCascades(s.result.Cascades, b.cascades)
+}
+
+// doubt is a batch whose COMMIT has had no answer, with the page that it was for.
+type doubt struct {
+	batch
+	due      keySet
+	pageSize int
+}
+
+// resolveDoubt counts that batch if the page, read again, shows its rows to be done.
+func (s *sweep) resolveDoubt(p page) {
+	d := s.doubt
+	if d == nil || d.unchanged > 0 || d.pageSize != s.size.rows {
+		return
+	}
+	for _, k := range d.due.first {
+		if slices.ContainsFunc(p.due.first, k.equals) {
+			return
+		}
+	}
+	s.doubt = nil
+	s.result.Unconfirmed--
+	s.count(d.batch)
+	if s.sql.copy != nil {
+		s.result.Present -= d.changed // they are about to be counted as present
+	}
 }
 
 func (s *sweep) write(ctx context.Context, p page, b *batch) (err error) {

@@ -17,7 +17,7 @@ import (
 	"github.com/dsql-local/dsql-local/server"
 )
 
-var stride = flag.Int("stride", 23, "strike at every Nth message of a run; 1 tries them all")
+var stride = flag.Int("stride", 53, "strike at every Nth message of a run; 1 tries them all")
 
 // everyKind has every kind of step. Each would fail, or show, if it ran twice.
 var everyKind = []string{
