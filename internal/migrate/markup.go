@@ -28,6 +28,9 @@ var (
 	ternMark   = regexp.MustCompile(`(?i)^---- create above / drop below ----`)
 	// headingMark matches the marks of node-pg-migrate.
 	headingMark = regexp.MustCompile(`(?i)^--[\s-]*(up|down)\s+migration[\s:-]*$`)
+	// Below a clear Up heading, any words may follow those of Down, as they may for that tool.
+	upHeading    = regexp.MustCompile(`(?i)^--[\s-]*up\s+migration[\s:-]*$`)
+	looseHeading = regexp.MustCompile(`(?i)^--[\s-]*(up|down)\s+migration\b`)
 )
 
 var markups = []*markup{
@@ -35,6 +38,7 @@ var markups = []*markup{
 	{tool: Plain, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
 	{tool: Plain, sign: ternMark, mark: ternMark, obey: (*script).obeyTern},
+	{tool: Plain, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
 	{tool: Plain, sign: headingMark, mark: headingMark, obey: (*script).obeyHeading, plainOnly: true},
 }
 
@@ -94,15 +98,11 @@ func (s *script) obeyTern([]string, int) error {
 // obeyHeading needs no Up before a Down. But a file that starts with Down and
 // has no Up is a down file, which the user must have named in order to run it.
 func (s *script) obeyHeading(match []string, _ int) error {
-	isUp := func(c parse.Token) bool {
-		m := headingMark.FindStringSubmatch(c.Text)
-		return m != nil && strings.EqualFold(m[1], "up")
-	}
 	s.marked, s.hasUp = true, true
 	switch {
 	case strings.EqualFold(match[1], "up"):
 		return s.startUp()
-	case len(s.up.Statements) > 0 || slices.ContainsFunc(s.comments, isUp):
+	case len(s.up.Statements) > 0 || s.markup.sign == upHeading:
 		return s.startDown()
 	}
 	return nil

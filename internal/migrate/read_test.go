@@ -113,7 +113,7 @@ func TestScriptsReadAlikeHoweverTheyAreSaved(t *testing.T) {
 		"-- +migrate Up notransaction\nA;\n-- +migrate Down\nB;":                                                                           "no transaction | 2 A",
 		"-- migrate:up\nA;\n-- migrate:down\nB;":                                                                                           "2 A",
 		"A;\n---- create above / drop below ----\nB;":                                                                                      "1 A",
-		"-- Up Migration\nA\n-- Down Migration\nB;":                                                                                        "2 A",
+		"-- Up Migration\nA\n-- Down Migration (lossy)\nB;":                                                                                "2 A",
 		"-- Down Migration\nB;\n-- Up Migration\nA;":                                                                                       "4 A",
 		"A;\n-- down migration\nB;":                                                                                                        "1 A",
 		"-- Down migration\nB;":                                                                                                            "2 B",

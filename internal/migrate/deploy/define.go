@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -25,6 +26,9 @@ func (r *runner) define(ctx context.Context, u unit) error {
 		d, err := r.commitDefinition(ctx, u)
 		if err != nil {
 			return err
+		}
+		if r.record.progress.Intent.Everything {
+			return r.finishRoutine(ctx, u, d)
 		}
 		if !r.record.progress.Intent.CreatesIndex && d.jobID != "" {
 			return r.awaitValidation(ctx, u, d)
@@ -106,6 +110,41 @@ func (r *runner) awaitValidation(ctx context.Context, u unit, d definition) erro
 	return r.explain(ctx, u, job, "Mend the rows, and run the same command again.")
 }
 
+// finishRoutine waits for the jobs that a routine may have started, and counts it.
+func (r *runner) finishRoutine(ctx context.Context, u unit, d definition) error {
+	failed, _, err := r.awaitIndexes(ctx, u, d)
+	if err != nil {
+		return err
+	}
+	if failed != nil {
+		return r.explain(ctx, u, failed.job, fmt.Sprintf("Mend the rows, drop the index %s and build it again, and then run the same command again.", failed.name))
+	}
+	ids, err := wait.Validations(ctx, r.history.db)
+	if err != nil {
+		return err
+	}
+	var jobs []wait.Job
+	for _, id := range ids {
+		if !slices.Contains(r.record.progress.Intent.Validations, id) {
+			job, err := wait.For(ctx, r.history.db, id)
+			if err != nil {
+				return err
+			}
+			jobs = append(jobs, job)
+		}
+	}
+	for _, job := range jobs {
+		invalid, err := r.history.db.Query(ctx, "SELECT FROM pg_catalog.pg_constraint WHERE oid = $1 AND NOT convalidated", job.Object)
+		if err != nil {
+			return err
+		}
+		if len(invalid) > 0 {
+			return r.explain(ctx, u, job, "Mend the rows, validate the constraint, and then run the same command again.")
+		}
+	}
+	return r.count(ctx, u, d.variables)
+}
+
 // failedBuild is an index that is invalid, and that no job is building.
 type failedBuild struct {
 	index
@@ -150,9 +189,6 @@ func (r *runner) awaitIndex(ctx context.Context, x index) (build failedBuild, va
 // failBuild leaves the intent, by which the next run finds the index.
 func (r *runner) failBuild(ctx context.Context, u unit, failed failedBuild) error {
 	i := r.record.progress.Intent
-	if !i.CreatesIndex {
-		return r.explain(ctx, u, failed.job, fmt.Sprintf("Mend the rows, drop the index %s, and run the same command again.", failed.name))
-	}
 	i.Index = failed.name.Name
 	if err := r.announce(ctx, i); err != nil {
 		return err

@@ -206,3 +206,28 @@ func TestFullTransaction(t *testing.T) {
 	p.write("1.sql", members+"INSERT INTO m SELECT generate_series(3, 3002);\nDELETE FROM m WHERE id > 2")
 	p.applies("1.sql")
 }
+
+func TestRoutineThatCommits(t *testing.T) {
+	const loop = "DO $$ BEGIN FOR n IN 3..4 LOOP INSERT INTO m VALUES (n); COMMIT; END LOOP; END $$"
+	p := newProject(t, "1.sql", members+loop)
+	p.applies("1.sql")
+	p.write("2.sql", strings.Replace(loop, "3..4", "REVERSE 5..4", 1))
+	p.fails("duplicate key", "--unknown-outcome")
+	p.want("SELECT count(*) FROM m", "[[5]]")
+}
+
+func TestJobsOfARoutineAreAwaited(t *testing.T) {
+	const constraint = "ALTER TABLE m ADD CONSTRAINT small CHECK (id < 2) NOT VALID;"
+	for body, want := range map[string]string{
+		"EXECUTE 'CREATE UNIQUE INDEX ASYNC one ON m (mail)';":         "(mail) = (a) in 2 rows",
+		"EXECUTE 'CREATE UNIQUE INDEX ASYNC one ON m (mail)'; COMMIT;": "(mail) = (a) in 2 rows",
+		"EXECUTE 'ALTER TABLE ASYNC m VALIDATE CONSTRAINT small';":     "(id) = (2)",
+	} {
+		p := newProject(t, "1.sql", members+constraint+"DO $$ BEGIN "+body+" END $$")
+		p.fails(want)
+		p.query("DELETE FROM m WHERE id = 2")
+		p.query("DROP INDEX IF EXISTS one")
+		p.options.UnknownOutcome = deploy.Rerun
+		p.applies("1.sql")
+	}
+}

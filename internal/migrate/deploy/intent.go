@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/wait"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -35,6 +36,8 @@ type intent struct {
 	// objects' structure, and the oids of their indexes.
 	Digest  string   `json:"digest,omitempty"`
 	Indexes []string `json:"indexes,omitempty"`
+	// Validations are the jobs of that type before a routine, which returns no ids of its own.
+	Validations []string `json:"validations,omitempty"`
 }
 
 // intentFor leaves Names empty for GRANT, COMMENT and their like. They then always
@@ -137,6 +140,12 @@ func (i *intent) observe(ctx context.Context, db *client.Conn) error {
 	}
 	for _, x := range indexes {
 		i.Indexes = append(i.Indexes, x.oid)
+	}
+	if i.Everything {
+		i.Validations, err = wait.Validations(ctx, db)
+		if err != nil {
+			return err
+		}
 	}
 	i.Digest, err = i.digest(ctx, db)
 	return err

@@ -49,6 +49,8 @@ var everyKind = []string{
 		CREATE PROCEDURE note() LANGUAGE sql AS $$ INSERT INTO app.log VALUES ('called') $$;
 		CALL note();
 		DROP PROCEDURE note;
+		DO $$ BEGIN INSERT INTO app.log VALUES ('done'); END $$;
+		DO $$ BEGIN EXECUTE 'CREATE INDEX ASYNC ON app.' || 't (id, n)'; END $$;
 		ANALYZE app.t`,
 }
 
@@ -58,7 +60,7 @@ const (
 		(SELECT string_agg(conname || ':' || convalidated, ' ' ORDER BY conname) FROM pg_constraint WHERE conrelid = 'app.t'::regclass),
 		has_table_privilege('reader', 'app.t', 'SELECT'), (SELECT count(*) FROM sys.iam_pg_role_mappings),
 		(SELECT count(checksum) FROM dsql_local_migrations)`
-	finalState = "[[2230 460 21 26 block called copied app.t_pkey:true app.t_n_idx:true app.one:true one:true t_n_check:true t_pkey:true t 0 2]]"
+	finalState = "[[2230 460 21 26 block called copied done app.t_pkey:true app.t_n_idx:true app.one:true app.t_id_n_idx:true one:true t_n_check:true t_pkey:true t 0 2]]"
 )
 
 // proxy passes bytes on to a server, and asks intercept about each piece that a

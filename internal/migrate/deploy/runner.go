@@ -217,7 +217,11 @@ func (r *runner) sendAndKeepVariables(ctx context.Context, u unit, next *record)
 
 // runBlind does a unit whose outcome nothing would show to a later run.
 func (r *runner) runBlind(ctx context.Context, u unit, commitsInside bool) error {
-	if err := r.announce(ctx, &intent{Unit: u.checksum, Blind: true}); err != nil {
+	i := &intent{Unit: u.checksum, Blind: true, Everything: commitsInside}
+	if err := i.observe(ctx, r.history.db); err != nil {
+		return err
+	}
+	if err := r.announce(ctx, i); err != nil {
 		return err
 	}
 	var variables migrate.Variables
@@ -242,6 +246,8 @@ func (r *runner) runBlind(ctx context.Context, u unit, commitsInside bool) error
 		return errors.Join(unknown, errUnknownOutcome(u.first().File, u.first().Line))
 	case err != nil:
 		return errors.Join(err, r.announce(ctx, nil))
+	case commitsInside:
+		return r.finishRoutine(ctx, u, definition{variables: variables})
 	}
 	return r.count(ctx, u, variables)
 }

@@ -161,33 +161,35 @@ func (f fault) violations(ctx context.Context, db *client.Conn) ([]string, error
 	if err != nil {
 		return nil, err
 	}
+	var own, referenced []string
 	for _, pair := range pairs {
+		own, referenced = append(own, pair[0]), append(referenced, pair[1])
 		if !slices.Contains(shown, pair[0]) {
 			shown = append(shown, pair[0])
 		}
 	}
 	rows := fmt.Sprintf("%s WHERE NOT (%s)", f.table, about[0][0])
 	if about[0][0] == "" {
-		rows = f.table + " AS child WHERE " + orphans(pairs, about[0][1], about[0][2] == "f")
+		rows = f.table + " AS child WHERE " + Orphans(own, about[0][1], referenced, about[0][2] == "f")
 	}
 	columns := strings.Join(shown, ", ")
 	lines, err := firstColumn(ctx, db, fmt.Sprintf("SELECT $1 || ROW(%s)::text FROM %s LIMIT %d", columns, rows, maxSamples+1), "("+columns+") = ")
 	return abridge(lines), err
 }
 
-// orphans returns the condition of the rows that break a foreign key, which pairs
-// each of its columns with one of the parent.
-func orphans(pairs [][]string, parent string, matchFull bool) string {
+// Orphans returns the condition of the rows that break a foreign key, in a
+// table that is called child. Names are SQL text.
+func Orphans(columns []string, parent string, referenced []string, matchFull bool) string {
 	var present, equal []string
-	for _, pair := range pairs {
-		present = append(present, "child."+pair[0]+" IS NOT NULL")
-		equal = append(equal, "parent."+pair[1]+" = child."+pair[0])
+	for i, column := range columns {
+		present = append(present, "child."+column+" IS NOT NULL")
+		equal = append(equal, "parent."+referenced[i]+" = child."+column)
 	}
 	checked := strings.Join(present, " AND ")
 	if matchFull {
-		checked = strings.Join(present, " OR ")
+		checked = "(" + strings.Join(present, " OR ") + ")"
 	}
-	return fmt.Sprintf("(%s) AND NOT EXISTS (SELECT 1 FROM %s AS parent WHERE %s)", checked, parent, strings.Join(equal, " AND "))
+	return fmt.Sprintf("%s AND NOT EXISTS (SELECT 1 FROM %s parent WHERE %s)", checked, parent, strings.Join(equal, " AND "))
 }
 
 func abridge(lines []string) []string {

@@ -97,6 +97,11 @@ func BuildOf(ctx context.Context, db *client.Conn, indexOID string) (Job, error)
 	return For(ctx, db, jobs[0].ID)
 }
 
+// Validations returns the ids of the jobs that validate a constraint, open or not.
+func Validations(ctx context.Context, db *client.Conn) ([]string, error) {
+	return firstColumn(ctx, db, "SELECT job_id FROM sys.jobs WHERE job_type = $1", validation)
+}
+
 // Options are the arguments of the command.
 type Options struct {
 	// Jobs are the ids to wait for. With none, it waits for every build and validation.

@@ -30,7 +30,7 @@ ALTER TABLE a_keyed DROP gone;
 ALTER TABLE a_keyed ADD later bigint;
 CREATE FUNCTION a_next() RETURNS bigint LANGUAGE sql AS $$
 -- +goose Down
-SELECT count(*) FROM "My Shop".a_keyed $$;
+SELECT count(*) FROM "My Shop".a_keyed WHERE "using" = '' $$;
 ALTER TABLE a_keyed ALTER later SET DEFAULT a_next();
 ALTER TABLE a_keyed ADD CONSTRAINT counted CHECK (a_next() >= 0) NOT VALID;
 ALTER TABLE ASYNC a_keyed VALIDATE CONSTRAINT counted;
@@ -39,6 +39,8 @@ CREATE VIEW a_seen (number) AS SELECT n FROM z_seen WHERE now() > '2020-01-01 10
 ALTER VIEW z_seen ALTER n SET DEFAULT 4;
 CREATE FUNCTION a_rows(OUT total bigint, VARIADIC ignored int[]) LANGUAGE sql SECURITY DEFINER AS 'SELECT count(*) FROM a_seen';
 CREATE PROCEDURE forget(IN what text) LANGUAGE sql BEGIN ATOMIC DELETE FROM a_keyed WHERE "using" = what; END;
+CREATE FUNCTION a_first() RETURNS z_seen LANGUAGE plpgsql AS $$
+DECLARE seen a_seen%ROWTYPE; BEGIN RETURN NULL; END $$;
 INSERT INTO a_keyed (n, "using", span, exact, bare)
 SELECT n % 4 * 2, repeat('k', n / 4 % 2) || CASE WHEN n > 7 THEN (n / 4)::text ELSE '' END, '-1 day +2 hours', n / 7.0::float8, 1.25
 FROM generate_series(0, 2999) n;
