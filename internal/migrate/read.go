@@ -9,6 +9,7 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -209,7 +210,7 @@ func (r reader) readScript(name string, layout Tool) (*script, error) {
 	s.exact = r.exact
 	s.up.NoTransaction = layout == Flyway && r.flywayTurnsOff(name, "executeInTransaction") ||
 		s.tool == Sqlx && strings.HasPrefix(text, sqlxOptOut)
-	if (s.tool == Goose || s.tool == GolangMigrate) && strings.HasPrefix(string(data[:min(len(data), 3)]), byteOrderMark) {
+	if (s.tool == Goose || s.tool == GolangMigrate) && bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		s.toolFails(1, "%s cannot read a file that starts with a byte order mark; save it as UTF-8 without one", s.tool)
 	}
 	return s, s.read()

@@ -52,32 +52,41 @@ func newScript(file File, text string, layout Tool) *script {
 	return s
 }
 
-// read fills in s.files. Like the tools, it takes a line for a mark wherever it
-// stands, once it knows that the file has marks at all.
+// read fills in s.files.
 func (s *script) read() error {
-	start, end := 0, 0
+	rest, err := s.followMarks()
+	if err != nil {
+		return err
+	}
+	if err := s.addStretch(rest, len(s.text)); err != nil {
+		return err
+	}
+	return s.finish()
+}
+
+// followMarks reads up to the last mark, and returns where the rest starts. Like
+// the tools, it takes a line for a mark wherever it stands, in a file that has marks at all.
+func (s *script) followMarks() (rest int, err error) {
+	if s.markup == nil {
+		return 0, nil
+	}
+	end := 0
 	for line := range strings.Lines(s.text) {
-		if s.markup == nil {
-			break
-		}
-		lineStart := end
+		start := end
 		end += len(line)
 		m := s.markup.mark.FindStringSubmatch(strings.TrimSpace(line))
 		if m == nil {
 			continue
 		}
-		if err := s.addStretch(start, lineStart); err != nil {
-			return err
+		if err := s.addStretch(rest, start); err != nil {
+			return 0, err
 		}
-		if err := s.markup.obey(s, m, s.lines.at(lineStart)); err != nil {
-			return err
+		if err := s.markup.obey(s, m, s.lines.at(start)); err != nil {
+			return 0, err
 		}
-		start = end
+		rest = end
 	}
-	if err := s.addStretch(start, len(s.text)); err != nil {
-		return err
-	}
-	return s.finish()
+	return rest, nil
 }
 
 func (s *script) finish() error {

@@ -5,10 +5,10 @@ package dump
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -44,7 +44,7 @@ func (s script) section(statements []string) {
 		fmt.Fprintln(s)
 	}
 	for _, statement := range statements {
-		fmt.Fprintf(s, "%s;\n", statement)
+		fmt.Fprintf(s, "%s;\n", normalize(statement))
 	}
 }
 
@@ -101,7 +101,7 @@ func findTables(ctx context.Context, db *client.Conn, names []string) (oids []st
 
 // Source dumps a database into memory, for loading. Its errors call the dump by name.
 func Source(ctx context.Context, name string, server client.Options) (*migrate.Source, error) {
-	var text bytes.Buffer
+	var text strings.Builder
 	if err := Write(ctx, &text, Options{Server: server}); err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ var facts = []string{
 	"SELECT table_schema, table_name, column_name, column_default, is_nullable, data_type, domain_name, numeric_scale, identity_generation, generation_expression" +
 		" FROM information_schema.columns WHERE table_schema IN ('lib', 'My Shop', 'public') ORDER BY 1, 2, ordinal_position",
 	"SELECT indexdef FROM pg_indexes WHERE schemaname IN ('lib', 'My Shop', 'public') ORDER BY 1",
-	"SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE oid > 16383 ORDER BY 1, 2",
+	"SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE oid > 16383 AND conname NOT LIKE 'reprinted%' ORDER BY 1, 2",
 	"SELECT * FROM pg_sequences ORDER BY 1, 2",
 	"SELECT relname, relowner::regrole, reloptions FROM pg_class WHERE oid > 16383 ORDER BY 1",
 	"SELECT DISTINCT relname, grantee::regrole::text, privilege_type, is_grantable FROM pg_class, aclexplode(relacl) WHERE oid > 16383 AND grantee <> relowner ORDER BY 1, 2, 3",

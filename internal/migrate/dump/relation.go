@@ -200,18 +200,6 @@ func (c *catalog) readIndexes() {
 	}
 }
 
-// asynchronous turns the catalog's text of an index into one that DSQL takes: with
-// ASYNC, and without USING. A name that is one of these keywords is in quotes.
-func asynchronous(definition string) string {
-	tokens := parse.Tokens(definition)
-	name := 1 + slices.IndexFunc(tokens, func(t parse.Token) bool { return t.Text == "INDEX" })
-	using := slices.IndexFunc(tokens, func(t parse.Token) bool { return t.Text == "USING" })
-	if using >= 0 {
-		definition = definition[:tokens[using].Offset] + definition[tokens[using+2].Offset:]
-	}
-	return definition[:tokens[name].Offset] + "ASYNC " + definition[tokens[name].Offset:]
-}
-
 func (c *catalog) readStatistics() {
 	for _, row := range c.rows(`SELECT s.oid, nspname, stxname, stxowner::regrole, stxrelid, pg_catalog.pg_get_statisticsobjdef(s.oid), nullif(stxstattarget, -1)
 		FROM pg_catalog.pg_statistic_ext s JOIN pg_catalog.pg_namespace n ON n.oid = stxnamespace WHERE stxrelid IN ` + userRelations + ` ORDER BY 2, 3`) {

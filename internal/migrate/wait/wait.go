@@ -20,8 +20,7 @@ type Job struct {
 	kind, name string
 }
 
-// Open reports whether the job has yet to end.
-func (j Job) Open() bool { return j.Status == "submitted" || j.Status == "processing" }
+func (j Job) isOpen() bool { return j.Status == "submitted" || j.Status == "processing" }
 
 // Completed reports whether the job has ended well.
 func (j Job) Completed() bool { return j.Status == "completed" }
@@ -69,7 +68,7 @@ func For(ctx context.Context, db *client.Conn, id string) (Job, error) {
 			return Job{}, err
 		case len(jobs) == 0:
 			return Job{}, fmt.Errorf("job %s: %w", id, errUnknown)
-		case !jobs[0].Open():
+		case !jobs[0].isOpen():
 			return jobs[0], nil
 		case asked:
 			err = client.Sleep(ctx, time.Second)
@@ -169,7 +168,7 @@ func (o Options) judgeJobs(jobs []Job, faults []fault) (problems []string) {
 	for _, j := range jobs {
 		named := slices.Contains(o.Jobs, j.ID)
 		switch {
-		case j.Open() && (named || len(o.Jobs) == 0 && (j.kind == indexBuild || j.kind == validation)):
+		case j.isOpen() && (named || len(o.Jobs) == 0 && (j.kind == indexBuild || j.kind == validation)):
 			problems = append(problems, fmt.Sprintf("%s has not ended within %v: it is %s", j, o.Timeout, j.Status))
 		case named && !j.Completed() && !slices.ContainsFunc(faults, func(f fault) bool { return f.isObjectOf(j) }):
 			problems = append(problems, j.outcome())
@@ -189,7 +188,7 @@ func (j Job) outcome() string {
 func (o Options) judgeFault(ctx context.Context, db *client.Conn, f fault, jobs []Job) (string, error) {
 	var last Job
 	for _, j := range jobs {
-		if f.isObjectOf(j) && (j.Open() || j.Completed()) {
+		if f.isObjectOf(j) && (j.isOpen() || j.Completed()) {
 			return "", nil
 		}
 		if f.isObjectOf(j) && last.ID == "" {

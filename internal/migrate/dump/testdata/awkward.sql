@@ -57,6 +57,10 @@ ALTER TABLE ASYNC b_child VALIDATE CONSTRAINT b_child_code_fkey;
 COMMENT ON INDEX b_child_pkey IS 'The key';
 CREATE STATISTICS figures (ndistinct) ON code, favourite FROM c_parent;
 ALTER STATISTICS figures SET STATISTICS 50;
+CREATE TABLE reprinted (
+    status varchar(9) CHECK (status IN ('new', 'a, [b]') OR status NOT IN ('(ARRAY[''x''])::text[]', NULL)),
+    n int CHECK (n BETWEEN 1 AND 5 AND n <> 3) CHECK (n NOT BETWEEN 7 AND 8 OR n = 2)
+);
 CREATE TABLE no_columns ();
 INSERT INTO no_columns SELECT FROM generate_series(1, 2);
 
