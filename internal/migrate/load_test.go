@@ -99,8 +99,9 @@ func TestOtherConnectionsKeepTheRules(t *testing.T) {
 	lifted := []string{
 		"SET statement_timeout = 0", "SET check_function_bodies = false", "CREATE INDEX ON t (a)",
 		"ALTER TABLE t ADD UNIQUE (a)", "ALTER TABLE t ALTER s SET COMPRESSION lz4",
+		"GRANT SELECT, REFERENCES ON t TO r", "ALTER ROLE r NOSUPERUSER NOCREATEDB",
 	}
-	l := mustLoad(t, "CREATE TABLE t (a int, s text);"+strings.Join(lifted, ";"))
+	l := mustLoad(t, "CREATE ROLE r; CREATE TABLE t (a int, s text);"+strings.Join(lifted, ";"))
 	for _, statement := range lifted {
 		l.expect(t, statement, "0A000")
 	}
@@ -171,6 +172,7 @@ func TestLoadErrorsHaveFileAndLine(t *testing.T) {
 		"ALTER TABLE t ADD EXCLUDE (v WITH =)":      "0A000",
 		"CREATE INDEX ON t USING gin (j)":           "0A000",
 		"CREATE INDEX ON t USING btree (v DESC)":    "0A000",
+		"CREATE ROLE r CREATEDB":                    "0A000",
 		"CREATE TYPE e AS ENUM ('a')":               "0A000",
 		"CREATE TABLE a (v int[])":                  "0A000",
 		"CREATE SEQUENCE s AS integer CACHE 1":      "0A000",
