@@ -8,6 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // The files named standard* hold information_schema, the SQL standard's view of
@@ -165,6 +166,9 @@ func standardColumnRow(env *fn.Env, o catalog.Object, number int, c catalog.Colu
 		base, row.Domain, row.IsNullable = d.Type, qualify(env, d), yesOrNo(!c.NotNull && !d.NotNull)
 	}
 	row.characterFacts, row.numberFacts, row.UDT = describeType(env, base)
+	if base.Type() == types.Name {
+		row.Collation = qualified{databaseName(env), "pg_catalog", "C"}
+	}
 	if s := catalog.Get[*catalog.Sequence](env.Catalog, c.Sequence); s != nil {
 		generation := choose[varchar](c.Identity == catalog.IdentityAlways, "ALWAYS", "BY DEFAULT")
 		row.Identity = standardIdentity{generation, decimal(s.Start), decimal(s.Increment), decimal(s.Max), decimal(s.Min), yesOrNo(s.Cycle)}

@@ -99,6 +99,12 @@ func (a *automaton) plain(n *node) *piece {
 // build adds the states for n after from, and returns the last. A back-reference
 // becomes its group without the conditions, which matches at least as much.
 func (a *automaton) build(n *node, from int, conditions bool) int {
+	if n.kind == sequence || n.kind == group {
+		for _, part := range n.parts {
+			from = a.build(part, from, conditions)
+		}
+		return from
+	}
 	to := a.newState()
 	switch n.kind {
 	case character:
@@ -117,11 +123,6 @@ func (a *automaton) build(n *node, from int, conditions bool) int {
 		}
 	case repeat:
 		a.buildRepeat(n, stretch{from, to}, conditions)
-	default:
-		for _, part := range n.parts {
-			from = a.build(part, from, conditions)
-		}
-		a.link(from, to)
 	}
 	return to
 }

@@ -81,13 +81,40 @@ func (m *matcher) findByTrial(from int) Match {
 		if start < 0 {
 			break
 		}
-		for _, end := range m.endsOf(m.whole, start, len(m.text)) {
-			if found := m.accept(start, end); found != nil {
-				return found
-			}
+		if found := m.findAt(start); found != nil {
+			return found
 		}
 		_, size := utf8.DecodeRuneInString(m.text[start:])
 		from = start + max(size, 1)
 	}
 	return nil
+}
+
+// findAt tries each end in turn, which is slow. So it first asks whether any will do.
+func (m *matcher) findAt(start int) Match {
+	possible := m.whole.node.kind != sequence || m.matchFrom(m.whole.parts, start)
+	m.forget(m.whole)
+	if !possible {
+		return nil
+	}
+	for _, end := range m.endsOf(m.whole, start, len(m.text)) {
+		if found := m.accept(start, end); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// matchFrom reports whether the pieces match one after another, wherever they end.
+func (m *matcher) matchFrom(parts []*piece, start int) bool {
+	if len(parts) == 0 {
+		return true
+	}
+	for _, end := range m.endsOf(parts[0], start, len(m.text)) {
+		m.forget(parts[0])
+		if m.divide(parts[0], start, end) && m.matchFrom(parts[1:], end) {
+			return true
+		}
+	}
+	return false
 }

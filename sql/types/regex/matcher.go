@@ -82,7 +82,8 @@ func (r *run) end() { r.spare = append(r.spare, r) }
 // enter adds a thread, and all that it leads to without reading.
 func (r *run) enter(t thread) {
 	next := len(r.threads)
-	for r.add(t); next < len(r.threads); next++ {
+	r.add(t)
+	for ; next < len(r.threads); next++ {
 		for _, e := range r.edges[r.way][r.threads[next].state] {
 			if !e.reads && (e.condition == nil || e.condition(r.matcher, r.at)) {
 				r.add(thread{e.to, t.origin})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 	"github.com/dsql-local/dsql-local/sql/types/textsearch"
@@ -83,27 +84,21 @@ type jsonNode[N any] interface {
 // jsonToVector indexes the strings of a document, or the items that a second argument names.
 func jsonToVector(t *types.Type) fn.Eval {
 	return func(c fn.Call, a []types.Value) (_ types.Value, err error) {
+		defer pgerr.Catch(&err)
 		wanted := []string{"string"}
 		if len(a) > 1 {
-			if wanted, err = itemKinds(a[1].JSONB()); err != nil {
-				return types.Null, err
-			}
+			wanted = pgerr.Must(itemKinds(a[1].JSONB()))
 		}
 		x := newIndexer(c)
 		visit := func(kind, content string) {
-			if err == nil && (slices.Contains(wanted, kind) || slices.Contains(wanted, "all")) {
-				err = x.add(content)
+			if slices.Contains(wanted, kind) || slices.Contains(wanted, "all") {
+				pgerr.Check(x.add(content))
 			}
 		}
 		if t == types.JSONB {
 			eachItem(a[0].JSONB(), visit)
-		} else if document, invalid := jsondoc.Open(a[0].Str()); invalid != nil {
-			return types.Null, invalid
 		} else {
-			eachItem(document, visit)
-		}
-		if err != nil {
-			return types.Null, err
+			eachItem(pgerr.Must(jsondoc.Open(a[0].Str())), visit)
 		}
 		return newVector(x.entries)
 	}

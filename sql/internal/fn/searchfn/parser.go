@@ -82,8 +82,10 @@ type parser struct {
 	text string
 	// inScript is set inside the HTML elements script and style, which hold no words.
 	inScript bool
-	// hostless is the end of the last run of labels that held no host name.
-	hostless int
+	// These note searches that failed, so that none is made over the same text again:
+	// where the last for a host name and for a path stopped, and that no comment ends.
+	hostless, pathless int
+	noCommentEnd       bool
 }
 
 // at returns the byte at an offset, or 0 past the end.

@@ -77,6 +77,9 @@ var pathMoves = [...]map[byte]pathState{
 
 // path scans as much of a file's path as ends in a name or in two dots.
 func (p *parser) path(i int, state pathState) (end int) {
+	if i < p.pathless && p.at(i) == '/' {
+		return 0
+	}
 	for ; state != pathFailed; i++ {
 		c := p.at(i)
 		if isASCIIAlnum(c) || c == '_' {
@@ -86,6 +89,9 @@ func (p *parser) path(i int, state pathState) (end int) {
 		if next := p.at(i + 1); state == pathName || state == pathParent && (next == 0 || next == '/' || isSpace(next)) {
 			end = i + 1
 		}
+	}
+	if end == 0 {
+		p.pathless = max(p.pathless, i-1)
 	}
 	return end
 }

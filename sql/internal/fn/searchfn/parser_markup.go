@@ -27,9 +27,10 @@ func (p *parser) entity(start int) int {
 func (p *parser) tag(start int) int {
 	rest := p.text[start:]
 	switch {
-	case strings.HasPrefix(rest, "<!--"):
+	case strings.HasPrefix(rest, "<!--") && !p.noCommentEnd:
 		inside, _, closed := strings.Cut(rest[len("<!--"):], "-->")
 		if !closed {
+			p.noCommentEnd = true
 			return 0
 		}
 		return start + len("<!---->") + len(inside)

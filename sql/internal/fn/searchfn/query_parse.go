@@ -42,7 +42,7 @@ func (parse queryParser) eval(c fn.Call, a []types.Value) (_ types.Value, err er
 type queryBuilder struct {
 	call        fn.Call
 	hasOperands bool
-	terms       int
+	nodes       int
 }
 
 // join makes a term like model of each lexeme in its text, and joins them by op.
@@ -56,13 +56,18 @@ func (b *queryBuilder) join(op textsearch.Op, model textsearch.Query) (joined *t
 		term := model
 		term.Lexeme = lexeme
 		joined = textsearch.Join(op, distance, joined, &term)
-		b.terms++
-		if b.terms > textsearch.MaxNodes {
-			return textsearch.ErrTooLarge
-		}
+		b.count(1)
 		return nil
 	}))
 	return joined
+}
+
+// count stops a query that grows too large before it is whole.
+func (b *queryBuilder) count(nodes int) {
+	b.nodes += nodes
+	if b.nodes > textsearch.MaxNodes {
+		pgerr.Raise(textsearch.ErrTooLarge)
+	}
 }
 
 func (b *queryBuilder) phrase(words string) *textsearch.Query {
@@ -107,7 +112,10 @@ func webOperand(b *queryBuilder, input string) (operand *textsearch.Query, rest 
 		words, rest = rest, ""
 	}
 	operand, b.hasOperands = b.phrase(words), true
-	for range min(negations, textsearch.MaxNodes) {
+	if operand != nil {
+		b.count(negations)
+	}
+	for range negations {
 		operand = textsearch.Negate(operand)
 	}
 	return operand, rest
