@@ -57,7 +57,7 @@ func (b *binder) checkFields(e plan.Expr) plan.Expr {
 }
 
 func withoutFieldChecks(e plan.Expr) plan.Expr {
-	if check, ok := e.(*plan.Domain); ok && check.Field > 0 {
+	if check, ok := e.(*plan.Domain); ok && (check.Field > 0 || !check.Explicit) {
 		return withoutFieldChecks(check.Arg)
 	}
 	return e
@@ -74,7 +74,11 @@ func (b *binder) checkFilled(call *plan.Call, result plan.Expr) plan.Expr {
 	if call.Func.Schema != catalog.PgCatalogID || !slices.Contains(recordFillers, call.Func.Name) {
 		return result
 	}
-	return b.checkFields(result)
+	result = b.checkFields(result)
+	if base := call.Args[0]; base.Type().IsComposite() { // The result has this row's domain, if any.
+		return b.inDomain(result, b.domainOf(base), false)
+	}
+	return result
 }
 
 // domainOf returns the domain that e's values, or their elements, are declared with, or 0.
