@@ -131,7 +131,8 @@ func encode(oids []uint32, args []any) (values [][]byte, err error) {
 	codecs := pgtype.NewMap()
 	values = make([][]byte, len(args))
 	for i, arg := range args {
-		if values[i], err = codecs.Encode(oids[i], pgtype.TextFormatCode, arg, []byte{}); err != nil {
+		values[i], err = codecs.Encode(oids[i], pgtype.TextFormatCode, arg, []byte{})
+		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}

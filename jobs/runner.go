@@ -161,7 +161,8 @@ func (r *Runner) launch(job Job) *task {
 	t.progress.total.Store(job.RowsTotal)
 	t.ctx, t.interrupt = context.WithCancelCause(r.ctx)
 	kind, known := r.config.Kinds[job.Type]
-	if t.kind = kind; !known {
+	t.kind = kind
+	if !known {
 		t.interrupt(fmt.Errorf("this version cannot run jobs of type %s", job.Type))
 	}
 	r.tasks[job.ID] = t

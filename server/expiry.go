@@ -72,7 +72,8 @@ func (e *expiry) await(ctx context.Context, clock *jobs.Clock) bool {
 // beforeWait publishes how long the connection may wait for its client.
 func (c *conn) beforeWait(midCycle bool) {
 	e := &c.expiry
-	if e.stalls++; midCycle {
+	e.stalls++
+	if midCycle {
 		e.stall.Store(e.stalls)
 	} else {
 		e.stall.Store(0)

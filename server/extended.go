@@ -57,7 +57,8 @@ func (c *conn) describe(ctx context.Context, m *pgproto3.Describe) error {
 			return err
 		}
 		c.query = stmt.Text()
-		if description, err = c.sql.Describe(ctx, stmt); err != nil {
+		description, err = c.sql.Describe(ctx, stmt)
+		if err != nil {
 			return err
 		}
 		c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: stmt.ParameterOIDs()})

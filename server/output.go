@@ -52,7 +52,8 @@ func (o *output) flush() error {
 			o.err = errHungUp
 		}
 	}
-	if o.buf = o.buf[:0]; cap(o.buf) > 2*flushSize {
+	o.buf = o.buf[:0]
+	if cap(o.buf) > 2*flushSize {
 		o.buf = nil
 	}
 	return o.err

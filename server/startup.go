@@ -46,7 +46,8 @@ func (c *conn) login() error {
 		return err
 	}
 	// Close wakes the connection with deadlines, which must not be lost.
-	if _ = c.socket.SetDeadline(time.Time{}); c.ctx.Err() != nil {
+	_ = c.socket.SetDeadline(time.Time{})
+	if c.ctx.Err() != nil {
 		c.breakWaits()
 	}
 	c.out.send(&pgproto3.AuthenticationOk{})
@@ -171,7 +172,8 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 	}
 	c.endWith(db)
 	var err error
-	if c.sql, err = c.open(db, login); pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
+	c.sql, err = c.open(db, login)
+	if pgerr.Is(err, pgerrcode.InvalidAuthorizationSpecification) {
 		return c.withWorkingLine(pgerr.From(err))
 	}
 	return err

@@ -58,7 +58,8 @@ func (o *overlay) Len(space Space) int {
 	for i, step := 0, total/lenSamples+1; i < total; i += step {
 		key, e, _ := w.entries.GetAt(i)
 		_, had, _ := o.under.Get(space, key)
-		switch had = had && !w.cleared; {
+		had = had && !w.cleared
+		switch {
 		case e.op == opPut && !had:
 			n += min(step, total-i)
 		case e.op == opDelete && had:

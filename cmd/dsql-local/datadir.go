@@ -18,7 +18,8 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 		db, err = sql.Open(options)
 	} else {
 		var engine *disk.Engine
-		if engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, Memory: options.Memory, OnFailure: exitOnDiskFailure}); err != nil {
+		engine, err = disk.Open(c.dataDir, disk.Options{Logger: log, Memory: options.Memory, OnFailure: exitOnDiskFailure})
+		if err != nil {
 			return nil, fmt.Errorf("--data-dir: %w", err)
 		}
 		if !engine.IsNew() && len(paths) > 0 {
@@ -32,7 +33,8 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 	if err != nil {
 		return nil, err
 	}
-	if err = load(ctx, db, log, paths); err == nil {
+	err = load(ctx, db, log, paths)
+	if err == nil {
 		err = complete()
 	}
 	if err != nil {

@@ -23,7 +23,8 @@ func main() {
 	limitHeap(budget.Default().Limit())
 	if err := command().ExecuteContext(ctx); err != nil {
 		end := statusError{status: 1, cause: err}
-		if errors.As(err, &end); end.cause != nil {
+		errors.As(err, &end)
+		if end.cause != nil {
 			fmt.Fprintln(os.Stderr, "dsql-local:", end.cause)
 		}
 		os.Exit(end.status)

@@ -100,7 +100,8 @@ func checkDepth(tokens []*pg.ScanToken) error {
 		if i > 0 && tokens[i-1].Token == dot && t.KeywordKind != pg.KeywordKind_NO_KEYWORD {
 			continue // any keyword is a plain name after a dot
 		}
-		if s.add(t); len(s)*bracketCost > maxDepth {
+		s.add(t)
+		if len(s)*bracketCost > maxDepth {
 			return errTooDeep
 		}
 	}

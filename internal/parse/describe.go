@@ -59,7 +59,8 @@ func (o *Outline) describe(w words) {
 	if w.are("with") {
 		w = w.afterWith()
 	}
-	switch o.Kind = w.word(); o.Kind {
+	o.Kind = w.word()
+	switch o.Kind {
 	case "CREATE", "ALTER", "DROP":
 		o.describeDefinition(w)
 	case "INSERT", "MERGE", "UPDATE", "DELETE", "ANALYZE":
@@ -101,7 +102,8 @@ func (o *Outline) describeDefinition(w words) {
 	if isOneOf(object, "materialized", "foreign", "event", "default") {
 		object += " " + w.word()
 	}
-	switch o.Kind = strings.TrimSpace(o.Kind + " " + object); o.Kind {
+	o.Kind = strings.TrimSpace(o.Kind + " " + object)
+	switch o.Kind {
 	case "CREATE INDEX":
 		o.describeIndex(w)
 		return
@@ -123,7 +125,8 @@ func (o *Outline) describeDefinition(w words) {
 func (o *Outline) describeIndex(w words) {
 	w.skip("concurrently")
 	w.skip(async)
-	if w.skip("if", "not", "exists"); !w.are("on") {
+	w.skip("if", "not", "exists")
+	if !w.are("on") {
 		o.addObject(&w)
 	}
 	if w.skip("on") {

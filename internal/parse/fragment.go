@@ -66,7 +66,8 @@ func selectTarget(text string) (*pg.ResTarget, error) {
 		return nil, nil
 	}
 	target := sel.TargetList[0].GetResTarget()
-	if sel.TargetList = nil; !proto.Equal(sel, bareSelect()) {
+	sel.TargetList = nil
+	if !proto.Equal(sel, bareSelect()) {
 		return nil, nil
 	}
 	return target, nil

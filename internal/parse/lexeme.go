@@ -24,7 +24,8 @@ type lexer struct {
 func (l *lexer) next() (string, error) {
 	for {
 		rest := strings.TrimLeft(l.text[l.pos:], whitespace)
-		if l.pos = len(l.text) - len(rest); rest == "" {
+		l.pos = len(l.text) - len(rest)
+		if rest == "" {
 			return "", nil
 		}
 		n, what := tokenLength(rest)
@@ -111,7 +112,8 @@ func commentLength(s string) int {
 			depth++
 			i++
 		case "*/":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 2
 			}
 			i++

@@ -85,7 +85,8 @@ func NameList(text string, separator byte) ([]string, bool) {
 			return nil, false
 		}
 		names = append(names, TruncateName(name))
-		if rest = strings.TrimLeft(rest, whitespace); rest == "" {
+		rest = strings.TrimLeft(rest, whitespace)
+		if rest == "" {
 			return names, true
 		}
 		if rest[0] != separator {

@@ -94,7 +94,8 @@ func inWord(r rune) bool {
 }
 
 func (c *paramChecker) report(ref *pg.ParamRef, e *pgerr.Error) {
-	if e = e.At(ref.Location); c.first == nil || e.Offset < c.first.Offset {
+	e = e.At(ref.Location)
+	if c.first == nil || e.Offset < c.first.Offset {
 		c.first = e
 	}
 }

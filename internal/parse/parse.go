@@ -63,7 +63,8 @@ func Dump(text string) ([]Statement, error) {
 		}
 		stmts[i] = Statement{Text: text[p.start:p.end], Offset: p.start}
 		if p.isIAM() {
-			if stmts[i].IAM, err = p.parseIAM(); err != nil {
+			stmts[i].IAM, err = p.parseIAM()
+			if err != nil {
 				return nil, err
 			}
 			blank(standard[p.start:p.end])

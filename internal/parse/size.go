@@ -82,11 +82,13 @@ func checkSigns(text string) error {
 		case isSign(text[0]) && !strings.HasPrefix(text, "--"):
 			rereads += spanOf(text, isSign)
 		default:
-			if n, _ = tokenLength(text); n < 0 {
+			n, _ = tokenLength(text)
+			if n < 0 {
 				return nil
 			}
 		}
-		if text = text[n:]; rereads > maxRereads {
+		text = text[n:]
+		if rereads > maxRereads {
 			return errTooManySigns
 		}
 	}

@@ -29,7 +29,8 @@ func eachDuplicate(ctx context.Context, from storage.Reader, index storage.Space
 	}
 	n := 0
 	err := from.Scan(index, storage.Range{}, func(key, value string) error {
-		if n++; n%reportEvery == 0 {
+		n++
+		if n%reportEvery == 0 {
 			advance(reportEvery)
 			if err := breathe(ctx); err != nil {
 				return err

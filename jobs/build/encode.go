@@ -45,7 +45,8 @@ func newSource(from storage.Reader, x Index, m Monitor) (_ *source, err error) {
 	m.Expect(total)
 	encoders := make([]Encoder, min(runtime.GOMAXPROCS(0), (total+batchRows-1)/batchRows))
 	for i := range encoders {
-		if encoders[i], err = x.NewEncoder(); err != nil {
+		encoders[i], err = x.NewEncoder()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +56,8 @@ func newSource(from storage.Reader, x Index, m Monitor) (_ *source, err error) {
 // encodeRun returns the entries of the next rows, in the rows' order. It stops
 // soon after they take up limit bytes.
 func (s *source) encodeRun(ctx context.Context, limit int) (*entries, error) {
-	if s.done = len(s.encoders) == 0; s.done {
+	s.done = len(s.encoders) == 0
+	if s.done {
 		return &entries{}, nil // the table is empty, as most are in a migration
 	}
 	s.held.Store(0)
@@ -118,7 +120,8 @@ func (s *source) readBatches(ctx context.Context, limit int, queue chan<- *batch
 		size = 0
 		return send()
 	})
-	if s.done = err == nil; s.done || errors.Is(err, errScanned) {
+	s.done = err == nil
+	if s.done || errors.Is(err, errScanned) {
 		err = send()
 	}
 	return batches, err

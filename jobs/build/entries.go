@@ -70,7 +70,8 @@ func (e *entries) key(r *ref) string {
 // fetch asks for the start of the entry that is fetchAhead after refs[i]. Sorted
 // entries lie all over memory.
 func (e *entries) fetch(refs []ref, i int) {
-	if i += fetchAhead; i < len(refs) {
+	i += fetchAhead
+	if i < len(refs) {
 		rest := e.from(&refs[i])
 		prefetch.String(rest[:min(len(rest), 65)]) // two cache lines
 	}

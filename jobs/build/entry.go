@@ -76,7 +76,8 @@ func UniqueKey(key, value string) (string, bool) {
 
 func readHeader(value string) (keyLen int, exempt bool, size int) {
 	header := uint64(value[0])
-	if size = 1; header >= 0x80 {
+	size = 1
+	if header >= 0x80 {
 		header, size = binary.Uvarint([]byte(value[:min(len(value), binary.MaxVarintLen32)]))
 	}
 	return int(header >> 1), header&1 != 0, size

@@ -80,7 +80,8 @@ func (s *sorter) sort(refs, scratch []ref, depth int) {
 			s.split(refs, scratch, depth, uint(max(bits.Len64(differing)-8, 0)))
 			return
 		}
-		if depth += digitBytes; !s.load(refs, depth) {
+		depth += digitBytes
+		if !s.load(refs, depth) {
 			slices.SortFunc(refs, s.compareKeys) // they differ only in trailing zeros
 			return
 		}

@@ -58,7 +58,8 @@ func createAuthority(certPath, keyPath string) error {
 	if err := publish(keyPath, both, 0o600); err != nil {
 		return err
 	}
-	if authority, err = loadPair(keyPath, keyPath); err != nil {
+	authority, err = loadPair(keyPath, keyPath)
+	if err != nil {
 		return err
 	}
 	return publish(certPath, certificatePEM(authority), 0o644)

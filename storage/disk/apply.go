@@ -39,7 +39,8 @@ func (e *Engine) Apply(batch storage.Batch) error {
 			dropped = append(dropped, old.area)
 			err = loosen(b, old.area)
 		}
-		if err = errors.Join(err, record(b, change.Space, old, next)); err != nil {
+		err = errors.Join(err, record(b, change.Space, old, next))
+		if err != nil {
 			return err
 		}
 		spaces.Set(change.Space, next)
@@ -55,7 +56,8 @@ func (e *Engine) Apply(batch storage.Batch) error {
 // change adds one space's change to b, and returns the space's new contents.
 func (e *Engine) change(b *pebble.Batch, c contents, change storage.SpaceChange) (_ contents, err error) {
 	if change.Attach != nil {
-		if c, err = change.Attach.(*staging).finish(b); err != nil {
+		c, err = change.Attach.(*staging).finish(b)
+		if err != nil {
 			return c, err
 		}
 	} else if change.Clear {
@@ -69,7 +71,8 @@ func (e *Engine) change(b *pebble.Batch, c contents, change storage.SpaceChange)
 func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Write]) (_ contents, err error) {
 	var existing *pebble.Iterator
 	if c.len > 0 {
-		if existing, err = e.db.NewIter(&pebble.IterOptions{LowerBound: c.area.start(), UpperBound: c.area.end()}); err != nil {
+		existing, err = e.db.NewIter(&pebble.IterOptions{LowerBound: c.area.start(), UpperBound: c.area.end()})
+		if err != nil {
 			return c, err
 		}
 		defer func() { err = errors.Join(err, existing.Close()) }()
@@ -90,7 +93,8 @@ func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Writ
 		case b.Len() > maxBatchBytes:
 			err = errTooLarge
 		case !w.Delete:
-			if err = b.Set(key, []byte(w.Value), nil); !had {
+			err = b.Set(key, []byte(w.Value), nil)
+			if !had {
 				c.len++
 			}
 		case had:

@@ -43,13 +43,16 @@ func openDirectory(fsys vfs.FS, path string) (d *directory, isNew bool, err erro
 	d = &directory{fs: fsys, path: path}
 	// Once before the lock, which is a file that a refused folder must not get,
 	// and once under it, when no other server can be changing the answer.
-	if _, err = d.inspect(); err != nil {
+	_, err = d.inspect()
+	if err != nil {
 		return nil, false, err
 	}
-	if err = d.create(path); err != nil {
+	err = d.create(path)
+	if err != nil {
 		return nil, false, err
 	}
-	if d.lock, err = fsys.Lock(d.join(lockName)); err != nil {
+	d.lock, err = fsys.Lock(d.join(lockName))
+	if err != nil {
 		return nil, false, d.errLock(err)
 	}
 	isNew, err = d.inspect()
@@ -185,7 +188,8 @@ func (d *directory) syncNames(path string) error {
 func (d *directory) close(discard bool) (err error) {
 	if discard {
 		// The marker outlasts the store, which without it would look foreign.
-		if err = errors.Join(d.fs.RemoveAll(d.join(storeName)), d.syncNames(d.path)); err == nil {
+		err = errors.Join(d.fs.RemoveAll(d.join(storeName)), d.syncNames(d.path))
+		if err == nil {
 			err = errors.Join(d.fs.Remove(d.join(pendingName)), d.fs.Remove(d.join(lockName)))
 		}
 	}

@@ -93,7 +93,8 @@ func Open(path string, options Options) (*Engine, error) {
 	e := &Engine{options: options, dir: dir, spaces: new(spacemap.Map[contents]), open: map[*snapshot]struct{}{}}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	e.filling.Store(isNew)
-	if e.db, err = pebble.Open(dir.join(storeName), e.pebbleOptions()); err != nil {
+	e.db, err = pebble.Open(dir.join(storeName), e.pebbleOptions())
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the data in %s: %w", path, err), dir.close(isNew))
 	}
 	if err := e.recover(); err != nil {

@@ -69,7 +69,8 @@ func (s *snapshot) Release() {
 	e := s.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if s.refs--; s.refs == 0 && e.ctx.Err() == nil {
+	s.refs--
+	if s.refs == 0 && e.ctx.Err() == nil {
 		delete(e.open, s)
 		_ = s.data.Close() // never fails
 	}

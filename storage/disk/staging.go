@@ -49,23 +49,27 @@ func (s *staging) Load(key, value string) error {
 }
 
 func (s *staging) Write(w storage.Write) error {
-	if s.pending[w.Key] = w; len(s.pending) < stagingWrites {
+	s.pending[w.Key] = w
+	if len(s.pending) < stagingWrites {
 		return nil
 	}
 	return s.flush()
 }
 
 func (s *staging) flush() (err error) {
-	if err = s.engine.enter(); err != nil {
+	err = s.engine.enter()
+	if err != nil {
 		return err
 	}
 	defer s.engine.busy.Done()
-	if err = s.commit(); err != nil || len(s.pending) == 0 {
+	err = s.commit()
+	if err != nil || len(s.pending) == 0 {
 		return err
 	}
 	writes := slices.SortedFunc(maps.Values(s.pending), func(a, b storage.Write) int { return cmp.Compare(a.Key, b.Key) })
 	clear(s.pending)
-	if s.contents, err = s.engine.write(s.batch, s.contents, slices.Values(writes)); err != nil {
+	s.contents, err = s.engine.write(s.batch, s.contents, slices.Values(writes))
+	if err != nil {
 		return err
 	}
 	return s.commit()

@@ -72,7 +72,8 @@ func (m *merger) take(dst []part, from int) []part {
 
 // merge adds the parts that replace a node: none, one or many.
 func (m *merger) merge(old node, writes []storage.Write) {
-	if old.touch(); old.children == nil {
+	old.touch()
+	if old.children == nil {
 		m.mergeLeaf(old.page, writes)
 		return
 	}
@@ -84,7 +85,8 @@ func (m *merger) merge(old node, writes []storage.Write) {
 		i = n.find(writes[0].Key, i)
 		count := n.share(i, writes)
 		m.merge(n.children[i], writes[:count])
-		if writes = writes[count:]; len(m.parts) == base+1 {
+		writes = writes[count:]
+		if len(m.parts) == base+1 {
 			n.children[i] = m.pop()
 			continue
 		}
@@ -148,10 +150,12 @@ func (m *merger) mergeLeaf(leaf page, writes []storage.Write) {
 	d.reset()
 	for _, w := range writes {
 		i, found := leaf.search(w.Key, done, n)
-		if d.copy(leaf, done, i, n); found {
+		d.copy(leaf, done, i, n)
+		if found {
 			i++
 		}
-		if done = i; !w.Delete {
+		done = i
+		if !w.Delete {
 			d.add(w.Key, w.Value)
 		}
 	}

@@ -45,7 +45,8 @@ func direct(conn net.Conn) net.Conn {
 func (t *transfer) attempt(fd uintptr) bool {
 	for {
 		n, _, errno := syscall.RawSyscall(t.call, fd, uintptr(unsafe.Pointer(&t.buf[0])), uintptr(len(t.buf)))
-		if t.n, t.errno = int(n), errno; errno != syscall.EINTR {
+		t.n, t.errno = int(n), errno
+		if errno != syscall.EINTR {
 			return errno != syscall.EAGAIN
 		}
 	}
@@ -54,7 +55,8 @@ func (t *transfer) attempt(fd uintptr) bool {
 func (t *transfer) run(buf []byte, whenReady func(func(uintptr) bool) error) (int, error) {
 	t.buf = buf
 	err := whenReady(t.try)
-	if t.buf = nil; err != nil {
+	t.buf = nil
+	if err != nil {
 		return 0, err
 	}
 	if t.errno != 0 {

@@ -94,7 +94,8 @@ func (in *CreateTable) table() (t *table.Table, err error) {
 		return nil, fault.Parameter("List of GlobalSecondaryIndexes is empty")
 	}
 	t = &table.Table{Name: check.TableName(*in.TableName), Throughput: in.ProvisionedThroughput.value(), Protected: in.DeletionProtectionEnabled}
-	if t.Key, err = in.KeySchema.key(in.AttributeDefinitions, 1); err != nil {
+	t.Key, err = in.KeySchema.key(in.AttributeDefinitions, 1)
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range in.LocalSecondaryIndexes {

@@ -66,7 +66,8 @@ func (a alteration) create(s *globalSpec) error {
 		return noDefinition()
 	}
 	x, err := s.index(a.definitions)
-	if err = cmp.Or(err, checkProjection(x), a.checkTypes(x.Key)); err != nil {
+	err = cmp.Or(err, checkProjection(x), a.checkTypes(x.Key))
+	if err != nil {
 		return err
 	}
 	globals := 0

@@ -43,7 +43,8 @@ func (ds *definitions) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 func checkAttributeName(r *check.Request, path, name string) {
-	if r.Text(path, &name, 1, 255); len(name) > 255 && len([]rune(name)) <= 255 {
+	r.Text(path, &name, 1, 255)
+	if len(name) > 255 && len([]rune(name)) <= 255 {
 		r.Length(path, name, len(name), 1, 255)
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 func find(tx *table.Txn, name *string) (*table.Table, error) {
 	var r check.Request
-	if r.Table("tableName", name); r.Err() != nil {
+	r.Table("tableName", name)
+	if r.Err() != nil {
 		return nil, r.Err()
 	}
 	t, err := tx.Table(check.TableName(*name))
@@ -77,7 +78,8 @@ func (in *ListTables) Run(db *table.DB) (any, error) {
 	const longestPage = 100
 	var r check.Request
 	r.Name("exclusiveStartTableName", in.ExclusiveStartTableName)
-	if r.Range("limit", in.Limit, 1, longestPage); r.Err() != nil {
+	r.Range("limit", in.Limit, 1, longestPage)
+	if r.Err() != nil {
 		return nil, r.Err()
 	}
 	var out struct {

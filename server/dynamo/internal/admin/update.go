@@ -36,7 +36,8 @@ func (in *UpdateTable) Run(db *table.DB) (any, error) {
 		if err := in.apply(a); err != nil {
 			return err
 		}
-		if out.TableDescription, err = describe(tx, a.t); err != nil {
+		out.TableDescription, err = describe(tx, a.t)
+		if err != nil {
 			return err
 		}
 		if a.t.Throughput != old.Throughput {
@@ -59,7 +60,8 @@ func (in *UpdateTable) check() error {
 		if len(named) == 0 {
 			return fault.Parameter("One of GlobalSecondaryIndexUpdate.Update, GlobalSecondaryIndexUpdate.Create, GlobalSecondaryIndexUpdate.Delete must not be null")
 		}
-		if names, online = append(names, named...), online+len(named); u.Update != nil {
+		names, online = append(names, named...), online+len(named)
+		if u.Update != nil {
 			online--
 		}
 	}

@@ -44,7 +44,8 @@ type reader struct {
 
 // count stops a reader that has read too many parts for any item.
 func (r *reader) count(bytes int) error {
-	if r.least += bytes; r.least > MaxItemSize {
+	r.least += bytes
+	if r.least > MaxItemSize {
 		return TooLarge()
 	}
 	return nil
@@ -64,7 +65,8 @@ func EachMember(dec *jsontext.Decoder, read func(name string) error) error {
 	_, err := expect(dec, '{')
 	for err == nil {
 		var token jsontext.Token
-		if token, err = dec.ReadToken(); err != nil || token.Kind() == '}' {
+		token, err = dec.ReadToken()
+		if err != nil || token.Kind() == '}' {
 			break
 		}
 		err = read(token.String())
@@ -135,7 +137,8 @@ func (r *reader) data(t Type, depth int) (Value, error) {
 			element, err = r.scalar(t.Member())
 		}
 		// A set may have one empty member, and a number has counted itself.
-		if elements = append(elements, element); err == nil && (t == L || t != NS && len(elements) > 1) {
+		elements = append(elements, element)
+		if err == nil && (t == L || t != NS && len(elements) > 1) {
 			err = r.count(1)
 		}
 	}
@@ -196,7 +199,8 @@ func checkSet(t Type, members []Value) error {
 		return fault.Parameter("An string set  may not be empty")
 	}
 	given := slices.Clone(members)
-	if slices.SortFunc(members, Compare); len(slices.Compact(members)) == len(given) {
+	slices.SortFunc(members, Compare)
+	if len(slices.Compact(members)) == len(given) {
 		return nil
 	}
 	texts := make([]string, len(given))

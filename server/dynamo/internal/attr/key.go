@@ -29,7 +29,8 @@ func (v Value) AppendKey(dst []byte) []byte {
 // strings or binaries that begin with v.
 func (v Value) AppendKeyPrefix(dst []byte) []byte {
 	for i := range len(v.Data) {
-		if dst = append(dst, v.Data[i]); v.Data[i] == 0 {
+		dst = append(dst, v.Data[i])
+		if v.Data[i] == 0 {
 			dst = append(dst, 0xff)
 		}
 	}

@@ -59,7 +59,8 @@ func ParseNumber(text string) (Value, error) {
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		mantissa = text[:i]
 		// An exponent out of range comes back clamped, and is refused below.
-		if exponent, err = strconv.ParseInt(text[i+1:], 10, 30); errors.Is(err, strconv.ErrRange) {
+		exponent, err = strconv.ParseInt(text[i+1:], 10, 30)
+		if errors.Is(err, strconv.ErrRange) {
 			err = nil
 		}
 	}

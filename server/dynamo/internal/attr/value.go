@@ -50,7 +50,8 @@ func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
 // UnmarshalText reads the protocol's name of a type.
 func (t *Type) UnmarshalText(name []byte) error {
-	if *t = TypeNamed(string(name)); *t == None {
+	*t = TypeNamed(string(name))
+	if *t == None {
 		return fmt.Errorf("there is no type %q", name)
 	}
 	return nil
@@ -108,7 +109,8 @@ func cutValue(s string) (v Value, rest string) {
 func (v Value) Elements(yield func(Value) bool) {
 	for rest := v.Data; rest != ""; {
 		var element Value
-		if element, rest = cutValue(rest); !yield(element) {
+		element, rest = cutValue(rest)
+		if !yield(element) {
 			return
 		}
 	}
@@ -206,7 +208,8 @@ func (it Item) All(yield func(string, Value) bool) {
 	for rest := string(it); rest != ""; {
 		var a Attribute
 		a.Name, rest = cutText(rest)
-		if a.Value, rest = cutValue(rest); !yield(a.Name, a.Value) {
+		a.Value, rest = cutValue(rest)
+		if !yield(a.Name, a.Value) {
 			return
 		}
 	}

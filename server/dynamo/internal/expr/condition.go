@@ -59,19 +59,22 @@ func (p *parser) comparison() *node {
 	p.countOperator()
 	switch n.op {
 	case "IN":
-		if n.args = append(n.args, p.list(p.operand)...); len(n.args)-1 > maxInOperands {
+		n.args = append(n.args, p.list(p.operand)...)
+		if len(n.args)-1 > maxInOperands {
 			p.refuse("The IN operator is provided with too many operands; number of operands: %d", len(n.args)-1)
 		}
 	case "=", "<>":
 		n.args = append(n.args, p.operand())
 	default:
-		if n.args = append(n.args, p.operand()); n.op == "BETWEEN" {
+		n.args = append(n.args, p.operand())
+		if n.op == "BETWEEN" {
 			p.expect("AND")
 			n.args = append(n.args, p.operand())
 		}
 		p.checkTypes(n.op, n.args, attr.S, attr.N, attr.B)
 	}
-	if p.checkDistinct(n); n.op == "BETWEEN" && p.problem == "" {
+	p.checkDistinct(n)
+	if n.op == "BETWEEN" && p.problem == "" {
 		p.checkBounds(n.args[1].value, n.args[2].value)
 	}
 	return n

@@ -97,7 +97,8 @@ func (p *parser) refuse(format string, args ...any) {
 }
 
 func (p *parser) countOperator() {
-	if p.operators++; p.operators > maxOperators {
+	p.operators++
+	if p.operators > maxOperators {
 		p.refuse("The expression contains too many operators; operator count: %d", p.operators)
 	}
 }

@@ -59,7 +59,8 @@ func (s step) in(v attr.Value) attr.Value {
 	default:
 		i := 0
 		for element := range v.Elements {
-			if i++; i > s.index {
+			i++
+			if i > s.index {
 				return element
 			}
 		}

@@ -33,7 +33,8 @@ func (v *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	*v = Values{}
 	return attr.EachMember(dec, func(name string) (err error) {
-		if (*v)[name], err = attr.ReadValue(dec); fault.Is(err, fault.Validation) {
+		(*v)[name], err = attr.ReadValue(dec)
+		if fault.Is(err, fault.Validation) {
 			return fault.Invalid("ExpressionAttributeValues contains invalid value: %s for key %.255s", err, name)
 		}
 		return err
@@ -64,7 +65,8 @@ func NewScope(names map[string]string, values Values) *Scope {
 	size := 0
 	for key, name := range names {
 		size += len(key) + len(name)
-		if s.checkKey("ExpressionAttributeNames", '#', key); name == "" {
+		s.checkKey("ExpressionAttributeNames", '#', key)
+		if name == "" {
 			s.fail(fault.Invalid("ExpressionAttributeNames contains invalid value: Empty attribute name for key %s", key))
 		} else if len(name) > attr.MaxNameSize {
 			s.fail(attr.NameTooLong())
@@ -142,7 +144,8 @@ func parse[T any](s *Scope, parameter string, text *string, grammar func(*parser
 		p.refuse("The expression can not be empty;")
 	default:
 		p.advance()
-		if result = grammar(p); p.token != "" {
+		result = grammar(p)
+		if p.token != "" {
 			p.syntaxError()
 		}
 	}

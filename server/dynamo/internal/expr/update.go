@@ -135,7 +135,8 @@ type edit struct {
 func (e *edit) apply(t *tree, old attr.Value) (attr.Value, error) {
 	if t.action != nil {
 		v, err := e.act(t.action, old)
-		switch e.written += v.Size(); {
+		e.written += v.Size()
+		switch {
 		case err != nil:
 			return v, err
 		case e.written > attr.MaxItemSize:
@@ -175,7 +176,8 @@ func (e *edit) applyToList(t *tree, elements []attr.Value) (_ attr.Value, err er
 		if i >= length {
 			i, elements = len(elements), append(elements, attr.Value{})
 		}
-		if elements[i], err = e.apply(b, elements[i]); err != nil {
+		elements[i], err = e.apply(b, elements[i])
+		if err != nil {
 			return attr.Value{}, err
 		}
 	}

@@ -88,7 +88,8 @@ func (out *batchRead) read(tx *table.Txn, name string, b batchKeys) error {
 	var items, rest []attr.Item
 	for _, key := range b.Keys {
 		item, size, err := from.read(key)
-		switch out.bytes += size; {
+		out.bytes += size
+		switch {
 		case err != nil:
 			return err
 		case out.keys.again(from.t, string(key)):
@@ -103,7 +104,8 @@ func (out *batchRead) read(tx *table.Txn, name string, b batchKeys) error {
 	}
 	// DynamoDB promises no order, so code that counts on the keys' should fail here.
 	slices.Reverse(items)
-	if out.Responses[name], b.Keys = items, rest; rest != nil {
+	out.Responses[name], b.Keys = items, rest
+	if rest != nil {
 		out.UnprocessedKeys[name] = b
 	}
 	return nil

@@ -27,7 +27,8 @@ func (c choice) reader(tx *table.Txn, name string) (r reader, err error) {
 	if err := scope.Close(); err != nil {
 		return r, err
 	}
-	if r.t, err = find(tx, name); err != nil {
+	r.t, err = find(tx, name)
+	if err != nil {
 		return r, err
 	}
 	return r, checkScalarKeys(r.t, r.projection.Paths())

@@ -81,7 +81,8 @@ func (in *paged) parse(scope *expr.Scope) *pager {
 
 // bind finds what is to be read, and checks that it has what is asked for.
 func (p *pager) bind(tx *table.Txn) (err error) {
-	if p.t, err = find(tx, *p.TableName); err != nil {
+	p.t, err = find(tx, *p.TableName)
+	if err != nil {
 		return err
 	}
 	p.tx, p.key = tx, p.t.Key
@@ -178,14 +179,17 @@ func (p *pager) read(r storage.Range, out *page) error {
 		bytes += item.Size()
 		counted := bytes
 		if p.fetch {
-			if item, err = p.tx.Get(p.t, itemKey); err != nil {
+			item, err = p.tx.Get(p.t, itemKey)
+			if err != nil {
 				return err
 			}
 			fetchedBlocks += capacity.ReadBlocks(item.Size())
 			counted = (capacity.ReadBlocks(bytes) + fetchedBlocks) * capacity.ReadBlock
 		}
-		if out.ScannedCount++; p.filter.Holds(item) {
-			if out.Count++; out.Items != nil {
+		out.ScannedCount++
+		if p.filter.Holds(item) {
+			out.Count++
+			if out.Items != nil {
 				out.Items = append(out.Items, p.projection.Apply(item))
 			}
 		}

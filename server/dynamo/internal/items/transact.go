@@ -58,7 +58,8 @@ type response struct {
 // Run reads items from one snapshot.
 func (in *TransactGetItems) Run(db *table.DB) (any, error) {
 	var r check.Request
-	if in.checkReports(&r); checkActions(&r, in.TransactItems) {
+	in.checkReports(&r)
+	if checkActions(&r, in.TransactItems) {
 		for i, item := range in.TransactItems {
 			if path := check.Member("transactItems", i) + "get"; r.Present(path, item.Get != nil) {
 				item.Get.check(&r, path+".")
@@ -88,7 +89,8 @@ func (in *TransactGetItems) run(tx *table.Txn, out *transactRead) error {
 		if err := why.note(i, err); err != nil {
 			return err
 		}
-		if total += size; found != nil {
+		total += size
+		if found != nil {
 			out.Responses[i].Item = *found
 		}
 		bill.Add(doubled(readUse(*g.TableName, size, true)))
@@ -175,7 +177,8 @@ func (in *TransactWriteItems) parse() ([]*write, error) {
 	}
 	var actions []action
 	for i, item := range in.TransactItems {
-		if actions = append(actions, item.check(&r, check.Member("transactItems", i))...); len(actions) != i+1 {
+		actions = append(actions, item.check(&r, check.Member("transactItems", i))...)
+		if len(actions) != i+1 {
 			return nil, fault.Invalid("TransactItems can only contain one of Check, Put, Update or Delete")
 		}
 	}
@@ -185,7 +188,8 @@ func (in *TransactWriteItems) parse() ([]*write, error) {
 	writes, size := make([]*write, len(actions)), 0
 	for i, a := range actions {
 		var err error
-		if writes[i], err = a.parse(); err != nil {
+		writes[i], err = a.parse()
+		if err != nil {
 			return nil, err
 		}
 		size += a.item.Size()

@@ -44,7 +44,8 @@ func (w *write) bind(tx *table.Txn) (err error) {
 	if w.verb == put && w.item.Size() > attr.MaxItemSize {
 		return attr.TooLarge()
 	}
-	if w.t, err = find(tx, w.tableName); err != nil {
+	w.t, err = find(tx, w.tableName)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -82,7 +83,8 @@ func checkUpdatable(t *table.Table, u *expr.Update) error {
 // run makes a write that has been bound, and returns its cost.
 func (w *write) run(tx *table.Txn) (use capacity.Use, err error) {
 	c := &w.change
-	if c.Old, err = tx.Get(w.t, c.Key); err != nil {
+	c.Old, err = tx.Get(w.t, c.Key)
+	if err != nil {
 		return use, err
 	}
 	if !w.condition.Holds(c.Old) {
@@ -96,7 +98,8 @@ func (w *write) run(tx *table.Txn) (use capacity.Use, err error) {
 	case verify:
 		c.New = c.Old
 	case update:
-		if c.New, err = w.update.Apply(cmp.Or(c.Old, w.item)); err == nil {
+		c.New, err = w.update.Apply(cmp.Or(c.Old, w.item))
+		if err == nil {
 			err = w.t.CheckIndexKeys(*c)
 		}
 		if err != nil {

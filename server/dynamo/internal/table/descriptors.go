@@ -63,7 +63,8 @@ func (tx *Txn) Table(name string) (*Table, error) {
 func (tx *Txn) Names(after string, limit int) ([]string, error) {
 	var names []string
 	err := scan(tx.txn.Store, storage.DynamoTableSpace, storage.Range{Start: after + "\x00"}, func(name, _ string) error {
-		if names = append(names, name); len(names) == limit {
+		names = append(names, name)
+		if len(names) == limit {
 			return ErrStop
 		}
 		return nil

@@ -101,7 +101,8 @@ func (l *Lag) expire(space storage.Space, now time.Time) []lagged {
 	past := l.past[space]
 	for !l.held && len(past) > 0 && !past[0].until.After(now) {
 		past[0].pin.Release()
-		if past = slices.Delete(past, 0, 1); len(past) > 0 {
+		past = slices.Delete(past, 0, 1)
+		if len(past) > 0 {
 			l.past[space] = past
 		} else {
 			delete(l.past, space)
