@@ -61,7 +61,7 @@ func (db *DB) exec(script string, args []any) ([]string, error) {
 	for _, s.statement = range statements {
 		if err := s.run(args); err != nil {
 			line := 1 + strings.Count(script[:s.statement.Offset], "\n")
-			first, _, _ := strings.Cut(s.statement.Text, "\n")
+			first, _, _ := strings.Cut(parse.HidePasswords(s.statement.Text), "\n")
 			return nil, fmt.Errorf("line %d: %.80s: %w", line, first, err)
 		}
 	}

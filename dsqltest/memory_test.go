@@ -1,13 +1,17 @@
 package dsqltest_test
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/dsqltest"
 )
@@ -70,6 +74,47 @@ func TestOthersGoOnBesideOpenTransactions(t *testing.T) {
 	want(t, "a large write", try(t, db, insert(0, 5000)), "ok")
 }
 
+func TestSmallCommitsGoOnWhileOthersAreRefused(t *testing.T) {
+	db := small(t)
+	var greedy sync.WaitGroup
+	var running atomic.Int64
+	for _, sql := range []string{
+		"SELECT repeat('a', 100000000)", "SELECT repeat('a', 20000000) || 'b'", insert(1, 50_000),
+		"SELECT g FROM generate_series(1, 2000000) g ORDER BY -g",
+	} {
+		running.Add(1)
+		greedy.Go(func() {
+			defer running.Add(-1)
+			for range 5 {
+				want(t, sql, try(t, db, sql), pgerrcode.OutOfMemory)
+			}
+		})
+	}
+	for running.Load() > 0 && !t.Failed() {
+		want(t, "a small write", try(t, db, "INSERT INTO t VALUES (-1) ON CONFLICT (id) DO UPDATE SET note = ''"), "ok")
+	}
+	greedy.Wait()
+}
+
+func TestARefusedMessageKeepsItsConnection(t *testing.T) {
+	conn, err := pgx.Connect(t.Context(), small(t).URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	large := strings.Repeat("a", 10_000_000)
+	_, inBind := conn.Exec(t.Context(), "SELECT $1::text", large)
+	_, inParse := conn.Exec(t.Context(), "SELECT $1::text -- "+large, "")
+	for _, err := range []error{inBind, inParse} {
+		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != pgerrcode.OutOfMemory {
+			t.Errorf("a large message got %.200v", err)
+		}
+	}
+	if _, err := conn.Exec(t.Context(), "SELECT $1::text", large[:1_000_000]); err != nil {
+		t.Errorf("the next statement got %v", err)
+	}
+}
+
 func TestAFullDatabaseCanBeReadAndEmptied(t *testing.T) {
 	t.Parallel()
 	db := small(t)
@@ -94,6 +139,11 @@ func TestAFullDatabaseCanBeReadAndEmptied(t *testing.T) {
 		db.Exec(t, "DELETE FROM t WHERE id < $1", batch*1000)
 	}
 	want(t, "a write after deletes", try(t, db, insert(0, 500)), "ok")
+	db.Exec(t, "DROP TABLE t")
+	for _, job := range db.Jobs(t) {
+		db.RunJob(t, job.ID, dsqltest.PhaseDone)
+	}
+	want(t, "a large value after a drop", try(t, db, "SELECT length(repeat('a', 24000000))"), "ok")
 }
 
 func TestPlansDoNotFillTheBudget(t *testing.T) {

@@ -47,44 +47,48 @@ func (b *Budget) Limit() int { return b.limit }
 
 // Check fails if the count leaves no room for work that holds so many bytes. Those
 // bytes have been counted already.
-func (b *Budget) Check(held int) error {
-	if held <= min(b.limit/16, 4<<20) {
-		return b.checkUnder(b.limit)
-	}
-	return b.checkUnder(b.largeCeiling())
-}
+func (b *Budget) Check(held int) error { return b.reserve(0, b.ceilingFor(held)) }
 
 // CheckGrowth fails if the count leaves no room for more stored data.
-func (b *Budget) CheckGrowth() error { return b.checkUnder(b.limit - b.limit/16) }
+func (b *Budget) CheckGrowth() error { return b.reserve(0, b.besideBuilds(b.limit-b.limit/16)) }
+
+func (b *Budget) ceilingFor(held int) int {
+	if held <= min(b.limit/16, 4<<20) {
+		return b.besideBuilds(b.limit)
+	}
+	return b.largeCeiling()
+}
 
 func (b *Budget) largeCeiling() int { return b.limit - b.limit/8 }
 
-func (b *Budget) checkUnder(ceiling int) error {
-	if b.isUnder(ceiling) {
-		return nil
+// besideBuilds raises a ceiling by the memory that builds work in, which soon returns.
+func (b *Budget) besideBuilds(ceiling int) int { return ceiling + int(b.building.Load()) }
+
+// reserve adds bytes to the count if that then stays under a ceiling, if need be once
+// the garbage is collected. Bytes that are refused never count, so they fail nobody else.
+func (b *Budget) reserve(bytes, ceiling int) error {
+	for collected := false; ; {
+		before := b.reserved.Load()
+		after := int(before) + bytes
+		switch {
+		case after+b.Bytes() <= ceiling:
+			if bytes == 0 || b.reserved.CompareAndSwap(before, int64(after)) {
+				return nil
+			}
+		case collected || after > ceiling:
+			return b.shortage(bytes)
+		default:
+			b.Collect()
+			// A collection must win some room, or the next one would follow at once.
+			collected, ceiling = true, ceiling-b.limit/64
+		}
 	}
-	return b.shortage()
 }
 
-// isUnder reports whether the count is below a ceiling, if need be once the garbage
-// is collected.
-func (b *Budget) isUnder(ceiling int) bool {
-	reserved := int(b.reserved.Load())
-	if reserved+b.Bytes() <= ceiling {
-		return true
-	}
-	if reserved > ceiling {
-		return false
-	}
-	b.Collect()
-	// A collection must win some room, or the next one would follow at once.
-	return int(b.reserved.Load())+b.Bytes() <= ceiling-b.limit/64
-}
-
-func (b *Budget) shortage() *pgerr.Error {
+func (b *Budget) shortage(refused int) *pgerr.Error {
 	return pgerr.New(pgerrcode.OutOfMemory, "out of memory").
 		WithDetail("The server's budget is %d MiB. Stored rows, plans and values take %d MiB, and running work asks for %d MiB.",
-			b.limit>>20, b.Bytes()>>20, b.reserved.Load()>>20).
+			b.limit>>20, b.Bytes()>>20, (int(b.reserved.Load())+refused)>>20).
 		WithHint("Raise --max-memory (MaxMemory in dsqltest), end open transactions, or keep the data in a --data-dir.")
 }
 
@@ -105,20 +109,21 @@ type Account struct {
 // Held returns how many bytes the work holds.
 func (a *Account) Held() int { return a.held }
 
-// Add counts more bytes, or fewer. Bytes that are refused are counted all the same,
-// until they are given back. Giving back never fails.
+// Add counts more bytes, or fewer. Bytes that are refused must be given back like
+// any others. Giving back never fails.
 func (a *Account) Add(bytes int) error {
 	a.held += bytes
-	more := a.held/accountStep*accountStep - a.reserved
-	if more == 0 {
-		return nil
+	switch more := a.held/accountStep*accountStep - a.reserved; {
+	case more < 0:
+		a.Budget.reserved.Add(int64(more))
+		a.reserved += more
+	case more > 0 && bytes >= 0:
+		if err := a.Budget.reserve(more, a.Budget.ceilingFor(a.held)); err != nil {
+			return err
+		}
+		a.reserved += more
 	}
-	a.reserved += more
-	a.Budget.reserved.Add(int64(more))
-	if more < 0 {
-		return nil
-	}
-	return a.Budget.Check(a.held)
+	return nil
 }
 
 // Release gives back all that the work holds.

@@ -42,13 +42,13 @@ func (b *Budget) TakeTurn(ctx context.Context, bytes int) (release func(), err e
 // No build waits for another's working memory, so they cannot block each other.
 func (b *Budget) AwaitRoom(ctx context.Context, bytes int) error {
 	ceiling := b.largeCeiling() - bytes
-	for full := 0; !b.isUnder(ceiling + int(b.building.Load())); {
+	for full := 0; b.reserve(0, b.besideBuilds(ceiling)) != nil; {
 		full++
 		if b.Bytes() <= ceiling-b.limit/64 {
 			full = 0
 		}
 		if full > patience {
-			return b.shortage()
+			return b.shortage(bytes)
 		}
 		select {
 		case <-ctx.Done():

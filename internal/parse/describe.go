@@ -117,7 +117,10 @@ func (o *Outline) describeDefinition(w words) {
 	_ = w.skip("if", "exists") || w.skip("if", "not", "exists")
 	if strings.HasPrefix(o.Kind, "DROP") {
 		o.addObjects(w)
-	} else if w.skip("authorization"); !w.are("on") {
+		return
+	}
+	w.skip("authorization")
+	if !w.are("on") {
 		o.addObject(&w)
 	}
 }

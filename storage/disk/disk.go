@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,7 @@ type Options struct {
 	OnFailure func(error)
 	// Logger, if set, gets Pebble's errors.
 	Logger *slog.Logger
-	// Memory, or else [budget.Default], is charged for the cache and the memory tables.
+	// Memory, if set, is charged for the cache and the memory tables.
 	Memory *budget.Budget
 	// These are for tests: another file system, smaller runs, and a prompter reclaimer.
 	FS           vfs.FS
@@ -85,7 +86,7 @@ var _ storage.Engine = (*Engine)(nil)
 func Open(path string, options Options) (*Engine, error) {
 	options.FS = cmp.Or(options.FS, vfs.Default)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	options.Memory = cmp.Or(options.Memory, budget.Default())
+	options.Memory = cmp.Or(options.Memory, budget.New(math.MaxInt))
 	dir, isNew, err := openDirectory(options.FS, path)
 	if err != nil {
 		return nil, err

@@ -87,9 +87,9 @@ func (e *Env) Computed(v types.Value) error {
 
 func (m *Meter) add(v types.Value) error {
 	m.Made += v.Size()
-	isNew := m.track(v)
 	_ = m.Add(-m.expected) // Giving back never fails.
 	m.expected = 0
+	isNew := m.track(v)
 	if !isNew {
 		return nil
 	}
