@@ -133,7 +133,6 @@ func startSlow(c *rawConn, sql string) {
 
 var slowStatements = []string{
 	"SELECT pg_sleep(36000)",
-	"DO $$ BEGIN LOOP END LOOP; END $$",
 	"SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 100000) c WHERE a + b + c < 0",
 }
 
@@ -146,7 +145,8 @@ func (c *rawConn) cancel(secret uint32) {
 
 func TestCancel(t *testing.T) {
 	c := login(t, testserver.Start(t))
-	for _, sql := range slowStatements {
+	// A DO may write, so a cancel request stops it where a hang-up would not.
+	for _, sql := range append([]string{"DO $$ BEGIN LOOP END LOOP; END $$"}, slowStatements...) {
 		startSlow(c, sql)
 		c.cancel(c.key.SecretKey)
 		if got := c.untilReady(); !strings.HasSuffix(got, "ERROR 57014; ready I") {
