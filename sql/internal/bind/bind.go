@@ -57,8 +57,6 @@ type context struct {
 	function *catalog.Function
 	// variables are those of the PL/pgSQL code around the statement, or nil.
 	variables Variables
-	// uses lists what the stored view or expression being bound may name.
-	uses []catalog.Ref
 	// pin is nil unless the text being bound is to be printed.
 	pin *pinner
 }

@@ -37,7 +37,7 @@ type BodyStatement struct {
 // defined is the type that a column definition list gives it, or nil.
 func FunctionBody(env *fn.Env, f *catalog.Function, defined *types.Type) (*Body, error) {
 	if f.Standard {
-		env = withoutSearchPath(env)
+		env = storedEnv(env, f.Body.Uses)
 	}
 	body := new(Body)
 	err := pgerr.Try(func() {

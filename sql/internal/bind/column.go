@@ -34,6 +34,7 @@ func (s *scope) columnRef(node *pg.Node) output {
 	if s.clause.name == string(Default) {
 		fail(ref.Location, pgerrcode.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
 	}
+	s.checkStoredColumn(last, ref.Location)
 	if c, r := s.lookUpColumn(names, ref.Location); c != nil {
 		r.checkReach(ref.Location)
 		return s.read(c, ref.Location)
@@ -155,7 +156,7 @@ func (s *scope) read(c *column, location int32) output {
 }
 
 func (s *scope) wholeRow(r *relation, location int32) plan.Expr {
-	row := &plan.Form{Kind: plan.MakeRow, Whole: true}
+	row := &plan.Form{Kind: plan.MakeRow}
 	fields := make([]types.Field, len(r.columns))
 	for i := range r.columns {
 		e := s.read(&r.columns[i], location).expr

@@ -83,7 +83,7 @@ func PinExpression(env *fn.Env, node *pg.Node, at Place) (stored *catalog.Expr, 
 
 func (b *binder) pinExpression(node *pg.Node, at Place) *deparse.Source {
 	source := b.startPinning()
-	b.pin.forIndex = at.Clause == IndexKey || at.Clause == IndexPredicate
+	source.StoresValues = at.Clause != Check && at.Clause != Default
 	source.Expr = b.placed(node, at, nil)
 	source.Table = source.Relations[at.Table]
 	return source
@@ -102,7 +102,7 @@ func ViewSource(env *fn.Env, v *catalog.View) (source *deparse.Source, err error
 func BodySources(env *fn.Env, f *catalog.Function) (sources []*deparse.Source, err error) {
 	err = pgerr.Try(func() {
 		for _, statement := range pgerr.Must(parse.Script(f.Body.SQL)) {
-			sources = append(sources, functionBinder(withoutSearchPath(env), f).pinStatement(deparse.AsWritten(statement.Node)))
+			sources = append(sources, functionBinder(storedEnv(env, f.Body.Uses), f).pinStatement(deparse.AsWritten(statement.Node)))
 		}
 	})
 	return sources, withoutPosition(err)
@@ -120,9 +120,5 @@ func ExpressionSource(env *fn.Env, stored *catalog.Expr, at Place) (source *depa
 // mayCall reports whether the text being bound can mean f. Stored text calls only
 // the functions that it did when it was stored, whatever overloads they have gained.
 func (b *binder) mayCall(f *catalog.Function) bool {
-	uses := b.uses
-	if b.function != nil {
-		uses = b.function.Body.Uses
-	}
-	return !b.env.Stored || slices.Contains(uses, catalog.Ref{ID: f.ID})
+	return !b.env.Stored || slices.Contains(b.env.Uses, catalog.Ref{ID: f.ID})
 }

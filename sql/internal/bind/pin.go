@@ -23,8 +23,6 @@ type pinner struct {
 	// levels has the query level of each relation.
 	levels map[*deparse.Relation]*scope
 	outer  map[*scope]*deparse.Outer
-	// forIndex says that the optimizer will match the definition with queries' expressions.
-	forIndex bool
 }
 
 // startPinning makes b take notes, and returns them.
@@ -50,7 +48,8 @@ func (p *pinner) expr(node *pg.Node, e plan.Expr) plan.Expr {
 	if node.GetCollateClause() != nil {
 		e = shallowCopy(e)
 	}
-	if node.GetAExpr().GetKind() == pg.A_Expr_Kind_AEXPR_IN && !p.forIndex {
+	// An index's expression must stay as the optimizer will meet it in queries.
+	if node.GetAExpr().GetKind() == pg.A_Expr_Kind_AEXPR_IN && !p.StoresValues {
 		e = inPairs(e, len(node.GetAExpr().Rexpr.GetList().Items))
 	}
 	if deparse.NeedsSyntax(node) || p.callsCast(node.GetFuncCall(), e) {

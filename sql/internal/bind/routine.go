@@ -132,7 +132,12 @@ func (b *binder) userArgument(user *catalog.Function, n int, arg plan.Expr) plan
 	if arg == nil {
 		return b.stored(p.Default, Place{Clause: Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}, nil)
 	}
-	return b.inDomain(arg, p.Type.Domain, false)
+	if p.Type.Domain == 0 {
+		return arg
+	}
+	// A parameter has no modifier, but its domain may.
+	m := catalog.Get[*catalog.Domain](b.env.Catalog, p.Type.Domain).Type.Typmod
+	return b.inDomain(b.cast(arg, arg.Type(), m, fn.Implicit), p.Type.Domain, false)
 }
 
 func (b *binder) callStatement(stmt *pg.CallStmt) *result {

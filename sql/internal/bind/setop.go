@@ -80,6 +80,7 @@ func (s *scope) orderSet(stmt *pg.SelectStmt, r *result, what string) *result {
 		rows.columns = append(rows.columns, column{name: o.name, expr: o.expr})
 	}
 	s.show(rows)
+	s.pin.relation(s, stmt, nil, rows)
 	order := s.ordering(stmt, r.outputs)
 	for i, key := range order.keys {
 		written := stmt.SortClause[i].GetSortBy().Node

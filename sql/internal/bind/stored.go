@@ -88,17 +88,17 @@ func (b *binder) inDefinition(as catalog.OID, uses []catalog.Ref, f func()) {
 		fail(-1, pgerrcode.StatementTooComplex, "views and domains are nested more than %d deep", maxNesting)
 	}
 	outer, private := b.context, b.stmt.Private
-	b.context = context{env: withoutSearchPath(b.env), as: as, uses: uses}
+	b.context = context{env: storedEnv(b.env, uses), as: as}
 	err := pgerr.Try(f)
 	b.context, b.stmt.Private = outer, private
 	b.depth--
 	pgerr.Check(withoutPosition(err))
 }
 
-// withoutSearchPath returns the environment for stored text.
-func withoutSearchPath(env *fn.Env) *fn.Env {
+// storedEnv returns the environment for stored text, which has no search path.
+func storedEnv(env *fn.Env, uses []catalog.Ref) *fn.Env {
 	bare, format := *env, *env.Format
-	bare.SearchPath, bare.Stored, bare.Format = nil, true, &format
+	bare.SearchPath, bare.Stored, bare.Uses, bare.Format = nil, true, uses, &format
 	format.Names = resolve.Names(&bare)
 	return &bare
 }

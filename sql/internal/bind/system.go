@@ -1,6 +1,10 @@
 package bind
 
 import (
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -46,4 +50,21 @@ func (r *relation) ifPresent(e plan.Expr) plan.Expr {
 		return e
 	}
 	return &plan.Form{Kind: plan.Case, T: e.Type(), Args: []plan.Expr{test(plan.IsNotNull, r.present), e, null(e.Type())}}
+}
+
+// checkStoredColumn refuses the system columns that an expression of a table may
+// not read. DSQL has no ctid at all.
+func (s *scope) checkStoredColumn(name string, location int32) {
+	if !slices.Contains([]string{"tableoid", "xmin", "xmax", "cmin", "cmax"}, name) || s.operand != nil {
+		return
+	}
+	switch clause := Clause(s.clause.name); {
+	case clause == IndexKey || clause == IndexPredicate:
+		fail(-1, pgerrcode.FeatureNotSupported, "index creation on system columns is not supported")
+	case name == "tableoid":
+	case clause == Check:
+		fail(location, pgerrcode.InvalidColumnReference, `system column "%s" reference in check constraint is invalid`, name)
+	case clause == Generated:
+		fail(location, pgerrcode.InvalidColumnReference, `cannot use system column "%s" in column generation expression`, name)
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -88,10 +87,11 @@ func CheckOptionObstacle(env *fn.Env, v *catalog.View) (reason string, err error
 // WritableColumns reports, for each column of a table or view, whether it can be
 // given a value. It returns nil if not even a DELETE can reach a table.
 func WritableColumns(env *fn.Env, o catalog.Object) []bool {
+	if t, isTable := o.(*catalog.Table); isTable {
+		return slices.Repeat([]bool{true}, len(t.Columns))
+	}
 	v, isView := o.(*catalog.View)
-	if _, isTable := o.(*catalog.Table); isTable {
-		return slices.Repeat([]bool{true}, len(resolve.Columns(o)))
-	} else if !isView {
+	if !isView {
 		return nil
 	}
 	var l layer

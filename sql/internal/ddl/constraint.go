@@ -17,11 +17,11 @@ import (
 // The functions that add a constraint change t, which their caller then saves.
 
 func (c *change) addCheck(t *catalog.Table, k *pg.Constraint) error {
-	stored, bound, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Table: t})
+	stored, _, err := bind.PinExpression(c.env, k.RawExpr, bind.Place{Clause: bind.Check, Table: t})
 	if err != nil {
 		return err
 	}
-	check := catalog.Constraint{Name: k.Conname, Kind: catalog.Check, Columns: positionsRead(bound), Check: stored}
+	check := catalog.Constraint{Name: k.Conname, Kind: catalog.Check, Columns: positionsRead(t, stored), Check: stored}
 	check.NotValid, check.NoInherit = k.SkipValidation, k.IsNoInherit
 	switch {
 	case check.Name != "":

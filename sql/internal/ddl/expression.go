@@ -1,8 +1,6 @@
 package ddl
 
 import (
-	"slices"
-
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -29,14 +27,13 @@ func (c *change) setDefault(column *catalog.Column, node *pg.Node) error {
 
 func immutable(e plan.Expr) bool { return plan.Volatility(e) == catalog.Immutable }
 
-// positionsRead returns the table's columns that a stored expression reads, in its order.
-func positionsRead(e plan.Expr) (positions []int) {
-	plan.Contains(e, func(e plan.Expr) bool {
-		if column, ok := e.(*plan.Column); ok && !slices.Contains(positions, int(column.ID)-1) {
-			positions = append(positions, int(column.ID)-1)
+// positionsRead returns the columns of t that a stored expression names, in its order.
+func positionsRead(t *catalog.Table, e *catalog.Expr) (positions []int) {
+	for _, ref := range e.Uses {
+		if ref.ID == t.ID && ref.Column > 0 {
+			positions = append(positions, ref.Column-1)
 		}
-		return false
-	})
+	}
 	return positions
 }
 

@@ -27,6 +27,7 @@ const (
 // stored text, since columns may lie elsewhere in the new table.
 type copier struct {
 	*change
+	from    catalog.Object
 	to      *draft
 	options uint32
 }
@@ -42,7 +43,7 @@ func (c *change) like(d *draft, clause *pg.TableLikeClause) error {
 	if err := resolve.Require(c.env, source, catalog.Select); err != nil {
 		return err
 	}
-	cp := copier{c, d, clause.Options}
+	cp := copier{c, source, d, clause.Options}
 	if t, ok := source.(*catalog.Table); ok {
 		cp.queueParts(t)
 	}
@@ -89,25 +90,40 @@ func (c copier) computedColumn(from catalog.Column, position int) error {
 	if err != nil {
 		return err
 	}
-	return c.setGenerated(c.to.Table, position, node)
+	what := `Generation expression for column "` + from.Name + `"`
+	return c.rebinding(what, from.Generated.Uses, func() error { return c.setGenerated(c.to.Table, position, node) })
+}
+
+// rebinding runs a step that binds stored text, which names what uses lists.
+// what describes the text's owner for an error.
+func (c copier) rebinding(what string, uses []catalog.Ref, step func() error) error {
+	c.env.Stored, c.env.Uses = true, uses
+	err := step()
+	c.env.Stored, c.env.Uses = false, nil
+	if pgerr.Is(err, pgerrcode.UndefinedTable) {
+		// The text names its own table only for that table's whole row.
+		return pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert whole-row table reference").
+			WithDetail(`%s contains a whole-row reference to table "%s".`, what, c.from.Header().Name)
+	}
+	return err
 }
 
 func (c copier) queueParts(from *catalog.Table) {
-	queue := func(option uint32, step func() error) {
+	queue := func(option uint32, what string, holder catalog.Object, step func() error) {
 		if c.wants(option) {
-			c.to.copySteps = append(c.to.copySteps, step)
+			c.to.copySteps = append(c.to.copySteps, func() error { return c.rebinding(what, holder.Dependencies(), step) })
 		}
 	}
 	for _, k := range from.Constraints {
 		if k.Kind == catalog.Check {
-			queue(likeConstraints, func() error { return c.check(k) })
+			queue(likeConstraints, `Constraint "`+k.Name+`"`, from, func() error { return c.check(k) })
 		}
 	}
 	for _, x := range c.env.Catalog.Indexes(from.ID) {
-		queue(likeIndexes, func() error { return c.index(from, x) })
+		queue(likeIndexes, `Index "`+x.Name+`"`, x, func() error { return c.index(from, x) })
 	}
 	for _, s := range c.statisticsOn(from.ID) {
-		queue(likeStatistics, func() error { return c.statistics(from, s) })
+		queue(likeStatistics, `Statistics object "`+s.Name+`"`, s, func() error { return c.statistics(from, s) })
 	}
 }
 

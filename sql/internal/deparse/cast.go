@@ -23,7 +23,8 @@ func (w *writer) constant(e *plan.Const) {
 	}
 	// No cast can name the fields of an anonymous record, and a bare NULL takes them again.
 	anonymous := cmp.Or(e.T.Elem, e.T).OID == types.AnyRecord.OID && cmp.Or(e.T.Elem, e.T).Fields != nil
-	if typed := w.literal(e); !typed && !(w.storing && anonymous) {
+	typed := w.literal(e)
+	if !typed && !(w.storing && anonymous) {
 		w.label(e.T)
 	}
 }
@@ -88,6 +89,10 @@ func (w *writer) cast(e *plan.Cast, showImplicit bool) {
 
 func (w *writer) domain(e *plan.Domain, showImplicit bool) {
 	unchanged := !e.Explicit && w.source.DomainOf != nil && w.source.DomainOf(e.Arg) == e.Domain.ID
+	if w.storing && e.Domain.Type.Typmod != types.NoTypmod {
+		// An explicit cast would cut a value short where the implicit one refuses it.
+		showImplicit = false
+	}
 	if e.Field != 0 || unchanged || !e.Explicit && !showImplicit {
 		w.expr(e.Arg, showImplicit && !unchanged)
 		return
@@ -96,6 +101,9 @@ func (w *writer) domain(e *plan.Domain, showImplicit bool) {
 	if cast, ok := arg.(*plan.Cast); ok && w.source.isPlain(arg) && cast.Keyword == "" && cast.Typmod == e.Domain.Type.Typmod {
 		// The cast to the domain implies the one to its base type.
 		arg = &plan.Cast{Arg: cast.Arg, T: cast.T, Typmod: cast.Typmod, Context: fn.Implicit}
+		if cast.Convert == nil && !callsFunction(cast) {
+			arg = cast.Arg
+		}
 	}
 	w.converted(arg, e, w.declaredType(catalog.TypeRef{Base: resolve.BaseID(e.Type()), Domain: e.Domain.ID}))
 }
@@ -131,3 +139,6 @@ func (w *writer) typeName(t *types.Type, m types.Typmod) string {
 	}
 	return t.Format(m)
 }
+
+// label writes a cast to a type after a value.
+func (w *writer) label(t *types.Type) { w.write("::", w.typeName(t, types.NoTypmod)) }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
-	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // keyExpr returns the expression of a key of ORDER BY, GROUP BY or DISTINCT ON.
@@ -202,6 +201,3 @@ func mergeSets(items []*pg.Node) (merged []*pg.Node) {
 	}
 	return merged
 }
-
-// label writes a cast to a type after a value.
-func (w *writer) label(t *types.Type) { w.write("::", w.typeName(t, types.NoTypmod)) }

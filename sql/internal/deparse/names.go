@@ -20,6 +20,9 @@ import (
 // clash. Stored text renames only what does, so that it can still be printed as
 // PostgreSQL would print the original.
 
+// valuesName is what the ORDER BY of a VALUES calls its rows.
+const valuesName = "*VALUES*"
+
 // level is one query, with the names that are in use in it.
 type level struct {
 	parent    *level
@@ -114,6 +117,10 @@ func (w *writer) nameRelation(r *Relation) {
 	name := r.Name
 	if r.Object != nil && r.Alias == nil {
 		name = w.current(r.Object).Header().Name
+	}
+	if name == valuesName && r.Alias == nil && r.Object == nil {
+		n.name = name // VALUES can take no other.
+		return
 	}
 	n.name = freeName(name, func(name string) bool {
 		for l := w.level; l != nil; l = l.parent {
@@ -254,6 +261,9 @@ func (w *writer) ownColumns(r *Relation) (current, added []*Column) {
 			current, added = append(current, c), append(added, c)
 		}
 	}
+	if len(r.Columns) == 0 && r.Object != nil {
+		addNew(r.Object.Header().ID)
+	}
 	for i, c := range r.Columns {
 		if _, exists := w.ownName(c); exists {
 			current = append(current, c)
@@ -285,44 +295,4 @@ func (w *writer) joinedColumns(r *Relation) (current, added []*Column) {
 		}
 	}
 	return current, added
-}
-
-// columnName returns what a reference calls c. A system column has no other name.
-func (w *writer) columnName(c *Column) string {
-	return cmp.Or(w.namings[c.Relation].columns[c], c.Name)
-}
-
-// column prints a reference. It has a qualifier if it must, or if its query has
-// other relations to take it for.
-func (w *writer) column(c *Column, mustQualify bool) {
-	relation := w.namings[c.Relation].name
-	if c.Name == "" {
-		w.write(parse.QuoteIdent(relation), ".*")
-		w.useWholeRow(c.Relation)
-		return
-	}
-	alone := w.level.parent == nil && w.level.count == 1 && w.source.Function == nil
-	if w.storing {
-		alone = w.source.Statement == nil
-	}
-	w.writeIf(relation != "" && (mustQualify || !alone), parse.QuoteIdent(relation), ".")
-	w.write(parse.QuoteIdent(w.columnName(c)))
-	w.useColumn(c)
-}
-
-func (w *writer) useColumn(c *Column) {
-	w.usage.use(c.Of.ID, c.Of.Column)
-	for _, input := range c.Inputs {
-		w.useColumn(input)
-	}
-}
-
-// useWholeRow makes an index or a check on a table's whole row depend on each of
-// its columns. A query's row just gains and loses fields with its table.
-func (w *writer) useWholeRow(r *Relation) {
-	if r == w.source.Table {
-		for _, c := range w.namings[r].current {
-			w.useColumn(c)
-		}
-	}
 }

@@ -2,14 +2,12 @@ package deparse
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -51,7 +49,11 @@ func (w *writer) begin(keyword string) {
 
 func (w *writer) query(s *pg.SelectStmt, h heading) {
 	outer := w.indent
-	defer w.enter(w.relationsOf(s.FromClause))()
+	relations := w.relationsOf(s.FromClause)
+	if len(s.ValuesLists) > 0 {
+		relations = append(relations, w.source.Relations[s])
+	}
+	defer w.enter(relations)()
 	w.with(s.WithClause)
 	switch {
 	case s.Larg != nil:
@@ -142,206 +144,6 @@ func (w *writer) item(e plan.Expr, showCast bool) {
 	if c := w.source.Reads[e]; c != nil && c.Name == "" {
 		w.label(e.Type())
 	}
-}
-
-func (w *writer) values(lists []*pg.Node) {
-	w.write("VALUES ")
-	separated(w, ", ", lists, func(list *pg.Node) {
-		w.write("(")
-		w.valueList(list.GetList().Items, ",")
-		w.write(")")
-	})
-}
-
-// valueList prints values among which may be stars and DEFAULT.
-func (w *writer) valueList(nodes []*pg.Node, separator string) {
-	separated(w, separator, w.valuesOf(nodes), w.value)
-}
-
-// valuesOf returns such values, with nil for DEFAULT.
-func (w *writer) valuesOf(nodes []*pg.Node) (values []plan.Expr) {
-	for _, node := range nodes {
-		if node.GetSetToDefault() != nil {
-			values = append(values, nil)
-		}
-		for _, o := range w.source.Items[node] {
-			values = append(values, w.source.typedExpr(o.Expr))
-		}
-	}
-	return values
-}
-
-func (w *writer) value(e plan.Expr) {
-	if e == nil {
-		w.write("DEFAULT")
-	} else {
-		w.item(e, false)
-	}
-}
-
-// valuesQuery prints VALUES, under a SELECT if its columns have been renamed.
-func (w *writer) valuesQuery(s *pg.SelectStmt, h heading) {
-	renamed := false
-	for i := range w.valuesOf(s.ValuesLists[0].GetList().Items) {
-		name := "column" + strconv.Itoa(i+1)
-		c := &Column{Relation: &Relation{}, Name: name}
-		w.namings[c.Relation] = &naming{name: "*VALUES*"}
-		e := &plan.Column{T: types.Unknown}
-		w.source.Reads[e] = c
-		w.level.outputs = append(w.level.outputs, Output{name, e})
-		renamed = renamed || i < len(h.names) && h.names[i] != name
-	}
-	w.level.count = 1
-	if !renamed {
-		w.begin("")
-		w.values(s.ValuesLists)
-		return
-	}
-	w.begin("SELECT")
-	w.selectList(h.label(w.level.outputs), h.visible)
-	w.clause(" FROM (", 2)
-	w.values(s.ValuesLists)
-	w.write(`) "*VALUES*"`)
-}
-
-// isLeaf reports whether a branch of a set operation is a query in its own right.
-func isLeaf(s *pg.SelectStmt) bool { return s.Larg == nil || hasOwnClauses(s) }
-
-func hasOwnClauses(s *pg.SelectStmt) bool {
-	return s.WithClause != nil || len(s.SortClause)+len(s.LockingClause) > 0 || s.LimitCount != nil || s.LimitOffset != nil
-}
-
-func (w *writer) setOperation(s *pg.SelectStmt, h heading) {
-	if left := s.Larg; !isLeaf(left) && (left.Op != s.Op || left.All != s.All) {
-		w.write("(")
-		w.indent += queryIndent
-		w.line("")
-		w.branch(left, h)
-		w.indent -= queryIndent
-		w.line(") ")
-	} else {
-		w.branch(left, h)
-		w.line("")
-		w.writeIf(w.Style == OneLine, " ")
-	}
-	w.write(strings.TrimPrefix(s.Op.String(), "SETOP_"), " ")
-	w.writeIf(s.All, "ALL ")
-	h.visible = false
-	if isLeaf(s.Rarg) {
-		w.line("")
-		w.branch(s.Rarg, h)
-		return
-	}
-	w.write("(")
-	w.indent += queryIndent
-	w.line("")
-	w.branch(s.Rarg, h)
-	w.indent -= queryIndent
-	w.line(")")
-}
-
-func (w *writer) branch(s *pg.SelectStmt, h heading) {
-	if !isLeaf(s) {
-		w.setOperation(s, h)
-		return
-	}
-	w.writeIf(hasOwnClauses(s), "(")
-	w.query(s, h)
-	w.writeIf(hasOwnClauses(s), ")")
-}
-
-func (w *writer) with(with *pg.WithClause) {
-	if with == nil {
-		return
-	}
-	w.level.ctes = with.Ctes
-	w.begin("WITH ")
-	w.writeIf(with.Recursive, "RECURSIVE ")
-	separated(w, ", ", inOrderOfUse(with), func(node *pg.Node) { w.cte(node.GetCommonTableExpr()) })
-	w.indent -= queryIndent
-	w.line("")
-	w.writeIf(w.Style == OneLine, " ")
-}
-
-// inOrderOfUse returns the queries of a WITH, each after those that it reads.
-func inOrderOfUse(with *pg.WithClause) (ordered []*pg.Node) {
-	if !with.Recursive {
-		return with.Ctes
-	}
-	defined := map[string]bool{}
-	for _, cte := range with.Ctes {
-		defined[cte.GetCommonTableExpr().Ctename] = true
-	}
-	// awaited has, for each query, the others that it reads and that are not listed yet.
-	awaited := map[*pg.Node]map[string]bool{}
-	for _, cte := range with.Ctes {
-		awaited[cte] = map[string]bool{}
-		for _, rv := range parse.Find[*pg.RangeVar](cte) {
-			if rv.Schemaname == "" && defined[rv.Relname] && rv.Relname != cte.GetCommonTableExpr().Ctename {
-				awaited[cte][rv.Relname] = true
-			}
-		}
-	}
-	for rest := slices.Clone(with.Ctes); len(rest) > 0; rest = rest[1:] {
-		ready := max(slices.IndexFunc(rest, func(cte *pg.Node) bool { return len(awaited[cte]) == 0 }), 0)
-		rest[0], rest[ready] = rest[ready], rest[0]
-		ordered = append(ordered, rest[0])
-		for _, cte := range rest {
-			delete(awaited[cte], rest[0].GetCommonTableExpr().Ctename)
-		}
-	}
-	return ordered
-}
-
-func (w *writer) cte(c *pg.CommonTableExpr) {
-	w.write(parse.QuoteIdent(c.Ctename))
-	if len(c.Aliascolnames) > 0 {
-		w.write("(")
-		w.identifiers(resolve.Strings(c.Aliascolnames))
-		w.write(")")
-	}
-	w.write(" AS ")
-	w.writeIf(c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever, "NOT MATERIALIZED ")
-	w.writeIf(c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways, "MATERIALIZED ")
-	w.write("(")
-	w.line("")
-	w.statement(c.Ctequery, heading{visible: true})
-	w.line(")")
-	if search := c.SearchClause; search != nil {
-		if search.SearchBreadthFirst {
-			w.write(" SEARCH BREADTH FIRST BY ")
-		} else {
-			w.write(" SEARCH DEPTH FIRST BY ")
-		}
-		w.identifiers(resolve.Strings(search.SearchColList))
-		w.write(" SET ", parse.QuoteIdent(search.SearchSeqColumn))
-	}
-	if cycle := c.CycleClause; cycle != nil {
-		w.write(" CYCLE ")
-		w.identifiers(resolve.Strings(cycle.CycleColList))
-		w.write(" SET ", parse.QuoteIdent(cycle.CycleMarkColumn))
-		mark, other := w.capture(func() { w.node(cycle.CycleMarkValue) }), w.capture(func() { w.node(cycle.CycleMarkDefault) })
-		if w.storing {
-			mark, other = w.cycleMark(cycle.CycleMarkValue), w.cycleMark(cycle.CycleMarkDefault)
-		}
-		w.writeIf(mark != "true" || other != "false", " TO ", mark, " DEFAULT ", other)
-		w.write(" USING ", parse.QuoteIdent(cycle.CyclePathColumn))
-	}
-}
-
-// cycleMark returns a constant in the only form that CYCLE takes: with its type
-// in front, if it needs one.
-func (w *writer) cycleMark(node *pg.Node) string {
-	e := w.bound(node)
-	for len(plan.Children(e)) > 0 {
-		e = plan.Children(e)[0]
-	}
-	typed := false
-	text := w.capture(func() { typed = w.literal(e.(*plan.Const)) })
-	if typed || text == "NULL" {
-		return text
-	}
-	return parse.QuoteIdent(e.Type().Name) + " " + text
 }
 
 func (w *writer) limit(s *pg.SelectStmt) {

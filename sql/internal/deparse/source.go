@@ -5,6 +5,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // Source is a statement or an expression with the binder's notes on it. A plan
@@ -20,6 +21,8 @@ type Source struct {
 	Statement *pg.Node
 	Expr      plan.Expr
 	Table     *Relation
+	// StoresValues says that Expr is that of an index or a generated column.
+	StoresValues bool
 
 	// Exprs has what each expression was bound to, before its context converted it.
 	Exprs map[*pg.Node]plan.Expr
@@ -30,7 +33,8 @@ type Source struct {
 	Positions map[*pg.Node]int
 	Types     map[*pg.TypeName]catalog.TypeRef
 	// Relations has the items of FROM and the targets of writes, by their *pg.RangeVar,
-	// *pg.JoinExpr and so on. EXCLUDED is found by its *pg.OnConflictClause.
+	// *pg.JoinExpr and so on. EXCLUDED is found by its *pg.OnConflictClause, the
+	// rows of VALUES by its *pg.SelectStmt, and Table by its *catalog.Table.
 	Relations map[any]*Relation
 
 	// Typed has the constant that each untyped literal became.
@@ -140,7 +144,12 @@ func (s *Source) outputs(list []*pg.Node) (outputs []Output) {
 			if target.Name != "" && len(items) == 1 {
 				item.Name = target.Name
 			}
-			outputs = append(outputs, Output{item.Name, s.typedExpr(item.Expr)})
+			item.Expr = s.typedExpr(item.Expr)
+			if c, ok := item.Expr.(*plan.Const); ok && c.T == types.Unknown && s.isPlain(c) {
+				// Nothing reads it, as under EXISTS, so it has not been given a type.
+				item.Expr = &plan.Const{Value: c.Value, T: types.Text}
+			}
+			outputs = append(outputs, item)
 		}
 	}
 	return outputs

@@ -29,6 +29,16 @@ func (w *writer) targetColumn(r *Relation, name string) {
 	w.useColumn(c)
 }
 
+// assignedPart prints such a column with its subscripts, if it has any.
+func (w *writer) assignedPart(r *Relation, item *pg.ResTarget) {
+	w.targetColumn(r, item.Name)
+	for _, step := range item.Indirection {
+		w.write("[")
+		w.node(step.GetAIndices().Uidx)
+		w.write("]")
+	}
+}
+
 // enterWrite opens the level of a write. Its target can have no column aliases.
 func (w *writer) enterWrite(target *Relation, others []*Relation) (leave func()) {
 	leave = w.enter(append([]*Relation{target}, others...))
@@ -87,7 +97,7 @@ func (w *writer) insertedColumns(s *pg.InsertStmt, target *Relation, width int) 
 		w.writeIf(i == 0, "(")
 		w.writeIf(i > 0, ", ")
 		if len(s.Cols) > 0 {
-			w.targetColumn(target, s.Cols[i].GetResTarget().Name)
+			w.assignedPart(target, s.Cols[i].GetResTarget())
 		} else {
 			w.targetColumn(target, target.Columns[i].Name)
 		}
@@ -175,12 +185,7 @@ func (w *writer) assignments(items []*pg.Node, target *Relation) {
 		multi := item.Val.GetMultiAssignRef()
 		link := multi.GetSource().GetSubLink()
 		w.writeIf(link != nil && multi.Colno == 1, "(")
-		w.targetColumn(target, item.Name)
-		for _, step := range item.Indirection {
-			w.write("[")
-			w.node(step.GetAIndices().Uidx)
-			w.write("]")
-		}
+		w.assignedPart(target, item)
 		if link == nil {
 			w.write(" = ")
 			w.value(w.assigned(items, item))

@@ -26,8 +26,10 @@ type Env struct {
 	// Trusted lifts every check of privileges, for jobs and for loading fixtures.
 	Trusted bool
 	// Stored is set while stored text is bound. Its author had to have USAGE on
-	// the schemas that it names, and its user need not.
+	// the schemas that it names, and its user need not. Uses lists what it named when
+	// it was stored.
 	Stored  bool
+	Uses    []catalog.Ref
 	Session Session
 	// View is the rows as the running statement sees them, or nil between
 	// statements. A statement that starts while it is set reads it too.

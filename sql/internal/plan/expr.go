@@ -118,9 +118,6 @@ type Form struct {
 	T    *types.Type
 	// Index is the position of the field that a FieldOf selects.
 	Index int
-	// Whole marks a MakeRow that was written as its relation's name, and so gains
-	// a field with each new column.
-	Whole bool
 }
 
 // FormKind says what a Form computes from its Args.

@@ -38,7 +38,10 @@ func getViewDef(c fn.Call, args []types.Value) (_ types.Value, err error) {
 	var o catalog.Object
 	if c.ArgTypes[0] == types.Oid {
 		o = resolve.Object(c.Env, oidOf(args[0]))
-	} else if o, err = findRelation(c.Env, args[0].Str()); err != nil {
+	} else {
+		o, err = findRelation(c.Env, args[0].Str())
+	}
+	if err != nil {
 		return types.Null, err
 	}
 	printer := definitionPrinter(c.Env, true)
