@@ -72,7 +72,7 @@ func (b *binder) placed(node *pg.Node, at Place, row []*plan.Column) plan.Expr {
 		return s.require(e, types.Bool, "CHECK", node)
 	case at.Clause == IndexPredicate:
 		return s.require(e, types.Bool, "WHERE", node)
-	case at.Target != nil:
+	case at.Target != nil && !at.Target.Type.Type().IsPolymorphic():
 		return s.assignColumn(e, at.Target, "default expression", nil)
 	case at.Clause == Default: // That of a polymorphic parameter gets its type from each call.
 		return e

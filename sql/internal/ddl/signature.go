@@ -77,10 +77,7 @@ func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err e
 	case def.Defexpr != nil && !p.IsInput():
 		return badFunction("only input parameters can have default values")
 	case def.Defexpr != nil:
-		place := bind.Place{Clause: bind.Default}
-		if !isPolymorphic(p.Type) {
-			place.Target = &catalog.Column{Name: p.Name, Type: p.Type}
-		}
+		place := bind.Place{Clause: bind.Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}
 		if p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, place); err != nil {
 			return err
 		}
