@@ -40,12 +40,15 @@ func (w *writer) arguments(e *plan.Call) []plan.Expr {
 	args := slices.Clone(e.Args)
 	for i, arg := range args {
 		param := e.Func.Args[min(i, len(e.Func.Args)-1)]
-		if param.Category != types.CategoryPseudo || param == types.AnyArray || param == types.AnyCompatibleArray {
+		if !slices.Contains(takeDomains, param) {
 			args[i] = w.inBaseType(arg)
 		}
 	}
 	return args
 }
+
+// takeDomains are the parameter types that take a domain's value as it is.
+var takeDomains = []*types.Type{types.Any, types.AnyElement, types.AnyNonArray, types.AnyCompatible, types.AnyRecord}
 
 // inBaseType returns e, under an implicit cast if it is shown as a value of a domain.
 func (w *writer) inBaseType(e plan.Expr) plan.Expr {
