@@ -92,7 +92,8 @@ func Deparse(node *pg.Node) (string, error) {
 		sel := bareSelect(pg.MakeResTargetNodeWithVal(node, -1))
 		node, prefix = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: sel}}, "SELECT "+prefix
 	}
-	text, err := onLargeStack(pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: withParentheses(node)}}})
+	messages := len(Find[proto.Message](node)) // The tree is no deeper than that.
+	text, err := withStack(messages, pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: withParentheses(node)}}})
 	if err != nil {
 		return "", fmt.Errorf("deparsing: %w", err)
 	}

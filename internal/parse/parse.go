@@ -91,7 +91,8 @@ func plainStatement(text string) (Statement, bool) {
 // attachTrees parses standard, the script without DSQL's words, and gives each
 // statement its tree.
 func attachTrees(stmts []Statement, standard, original string) ([]Statement, error) {
-	tree, err := parseTree(standard)
+	// The depth has been checked, and no tree has more levels than its text has bytes.
+	tree, err := withStack(min(len(standard), maxDepth), pg.Parse, standard)
 	if err != nil {
 		return nil, translate(err, standard)
 	}
@@ -113,15 +114,6 @@ func attachTrees(stmts []Statement, standard, original string) ([]Statement, err
 		return nil, pgerr.New(pgerrcode.SyntaxError, "unterminated function body").At(raw[0].StmtLocation)
 	}
 	return stmts, nil
-}
-
-// parseTree parses a text whose depth has been checked. No tree has more levels
-// than its text has bytes.
-func parseTree(text string) (*pg.ParseResult, error) {
-	if min(len(text), maxDepth) <= safeDepth {
-		return pg.Parse(text)
-	}
-	return onLargeStack(pg.Parse, text)
 }
 
 func blank(b []byte) {

@@ -10,11 +10,16 @@
 // dsql_local_stack_size returns the least stack that a thread of the process has.
 size_t dsql_local_stack_size(void) {
 	size_t size = 0;
+#ifdef __APPLE__
+	// There Go gives each thread as much as the first one has.
+	size = pthread_get_stacksize_np(pthread_self());
+#else
 	pthread_attr_t attr;
 	if (pthread_attr_init(&attr) == 0) {
 		pthread_attr_getstacksize(&attr, &size);
 		pthread_attr_destroy(&attr);
 	}
+#endif
 #ifndef _WIN32
 	struct rlimit first_thread;
 	if (getrlimit(RLIMIT_STACK, &first_thread) == 0 && first_thread.rlim_cur < size) {

@@ -18,14 +18,13 @@ import (
 // the C library and on ulimit -s: it is 2 MiB under glibc if that is unlimited.
 // What might not fit there runs on one thread of our own.
 const (
-	// parseFrameSize is more than one level of a tree takes while it is parsed.
-	parseFrameSize = 2 << 10
-	// largeStackSize also leaves room to print a tree, which takes more.
+	// frameSize is more than a level takes while it is parsed, or a message while it is printed.
+	frameSize      = 2 << 10
 	largeStackSize = 32 << 20
 )
 
-// safeDepth is how deep a tree any thread can parse.
-var safeDepth = int(C.dsql_local_stack_size() / parseFrameSize)
+// safeDepth is how deep a tree any thread can handle.
+var safeDepth = int(C.dsql_local_stack_size() / frameSize)
 
 var (
 	largeStackCalls = make(chan func())
@@ -42,7 +41,14 @@ func dsqlLocalServeLargeStack() {
 	}
 }
 
-// onLargeStack calls a function of the library on the thread with the large stack.
+// withStack calls a function of the library on a stack that has room for so many levels.
+func withStack[In, Out any](depth int, f func(In) (Out, error), in In) (Out, error) {
+	if depth <= safeDepth {
+		return f(in)
+	}
+	return onLargeStack(f, in)
+}
+
 func onLargeStack[In, Out any](f func(In) (Out, error), in In) (out Out, err error) {
 	if errno := startLargeStack(); errno != 0 {
 		return out, fmt.Errorf("starting the parser's thread: %w", errno)
