@@ -105,7 +105,8 @@ func TestARefusedMessageKeepsItsConnection(t *testing.T) {
 	large := strings.Repeat("a", 10_000_000)
 	_, inBind := conn.Exec(t.Context(), "SELECT $1::text", large)
 	_, inParse := conn.Exec(t.Context(), "SELECT $1::text -- "+large, "")
-	for _, err := range []error{inBind, inParse} {
+	_, inCopy := conn.PgConn().CopyFrom(t.Context(), strings.NewReader(large+large), "COPY t (note) FROM STDIN")
+	for _, err := range []error{inBind, inParse, inCopy} {
 		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != pgerrcode.OutOfMemory {
 			t.Errorf("a large message got %.200v", err)
 		}

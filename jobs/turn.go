@@ -7,10 +7,10 @@ import (
 const (
 	// minTurn is the memory that a backfill may use without waiting for its turn.
 	minTurn = 1 << 20
-	// An entry is guessed to take as much as the average of the first sampleRows rows,
-	// and entryOverhead.
+	// An entry may hold a row's columns twice, in its key and in its value. So it is
+	// guessed to take twice the average of the first sampleRows rows, and entryOverhead.
 	sampleRows    = 64
-	entryOverhead = 48
+	entryOverhead = 32
 )
 
 // turn is the memory in which a backfill sorts its entries.
@@ -51,7 +51,7 @@ func (t *task) estimate(rows storage.Space) (int, error) {
 	sampled, bytes := 0, 0
 	_, _, _, err := storage.Find(txn.Store, rows, storage.Range{}, func(key, value string) bool {
 		sampled++
-		bytes += len(key) + len(value) + entryOverhead
+		bytes += 2*(len(key)+len(value)) + entryOverhead
 		return sampled == sampleRows
 	})
 	return min(bytes/max(sampled, 1)*txn.Store.Len(rows), txn.Store.RunBytes()), err

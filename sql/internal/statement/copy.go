@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/jackc/pgerrcode"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/copyfmt"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -40,13 +42,40 @@ func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (
 			return tag, err
 		}
 		err = c.Conn.CopyIn(options.Binary, len(fields), func(data io.Reader) (err error) {
-			tag.Count, err = code.Load(&c.Env, c.Txn, reader.Rows(data))
+			metered := &meteredReader{data: data, env: &c.Env}
+			rows := reader.Rows(metered)
+			tag.Count, err = code.Load(&c.Env, c.Txn, func(yield RowFunc) error {
+				return rows(func(row []types.Value) error {
+					defer metered.release()
+					return yield(row)
+				})
+			})
 			return err
 		})
 		return tag, err
 	})
 	p.Command = "COPY FROM"
 	return p, nil
+}
+
+// meteredReader charges the data of a row to the statement while it is being read.
+type meteredReader struct {
+	data io.Reader
+	env  *fn.Env
+	held int
+}
+
+func (m *meteredReader) Read(p []byte) (int, error) {
+	// The row's buffer has room to grow, and its values are copies.
+	const copies = 3
+	n, err := m.data.Read(p)
+	m.held += copies * n
+	return n, cmp.Or(m.env.Hold(copies*n), err)
+}
+
+func (m *meteredReader) release() {
+	_ = m.env.Hold(-m.held) // Giving back never fails.
+	m.held = 0
 }
 
 func (c *Context) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*Program, error) {
