@@ -25,7 +25,7 @@ const (
 func (db *DB) FailCommits(t testing.TB, n int, conflict Conflict) {
 	t.Helper()
 	db.mustBeOpen(t)
-	check(t, db.engine.FailCommits(n, string(conflict)))
+	check(t, db.engine.FailCommits(0, n, string(conflict)))
 }
 
 // AdvanceClock moves the database's clock forward, and with it now(), the delay

@@ -90,7 +90,7 @@ func (s *session) run(args []any) error {
 		if inBlock || attempt == maxAttempts || !pgerr.Is(err, pgerrcode.SerializationFailure) {
 			return err
 		}
-		s.conn.Abort()
+		s.conn.Abort(pgerr.From(err), s.statement.Text)
 		s.jobIDs = s.jobIDs[:known]
 	}
 }

@@ -116,7 +116,7 @@ func (c *conn) serveMessage() error {
 		if e.Severity == "FATAL" {
 			return e
 		}
-		c.sql.Abort()
+		c.sql.Abort(e, c.query)
 		c.sendError(e)
 		c.skipping = !endsCycle
 	}

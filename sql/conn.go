@@ -9,6 +9,7 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -22,7 +23,8 @@ type Login struct {
 	SessionID string
 	// Token is set if the client showed an IAM token.
 	Token bool
-	// Reliable spares the connection injected conflicts. No client can ask for it.
+	// Reliable marks a connection of the test's own tools. It meets no injected fault
+	// and no quota on connections, and is left out of the record. No client can ask for it.
 	Reliable bool
 }
 
@@ -39,10 +41,17 @@ type Conn struct {
 
 // Connect opens a connection, which the caller must close.
 func (db *Database) Connect(login Login, client Client) (*Conn, error) {
-	return db.connect(login, client, &statement.Session{Compiler: db.shared.Plans}, limits{
-		transactionAge: maxTransactionAge, connectionAge: maxConnectionAge, quotas: true,
-		staleCatalog: db.options.StaleCatalog, faults: !login.Reliable,
+	c, err := db.connect(login, client, &statement.Session{Compiler: db.shared.Plans}, limits{
+		transactionAge: maxTransactionAge, connectionAge: maxConnectionAge, quotas: true, staleCatalog: db.options.StaleCatalog,
 	})
+	if err != nil || login.Reliable {
+		return c, err
+	}
+	if err := db.admit(); err != nil {
+		return nil, err
+	}
+	c.txn.recorder = db.Log.NewRecorder(c.SearchPath)
+	return c, nil
 }
 
 // ConnectLoader opens a connection that puts the database into a state, and so is
@@ -81,11 +90,22 @@ type host struct {
 }
 
 // Close rolls back the connection's transaction.
-func (c *Conn) Close() { c.txn.rollback() }
+func (c *Conn) Close() {
+	c.txn.rollback()
+	if c.txn.recorder != nil {
+		c.txn.db.admission.open.Add(-1)
+		c.txn.recorder = nil
+	}
+}
 
 // Abort handles an error, of whatever origin: it rolls the transaction back,
-// and leaves a block failed.
-func (c *Conn) Abort() { c.txn.abort() }
+// and leaves a block failed. The text is what the connection last worked on.
+func (c *Conn) Abort(err *pgerr.Error, text string) {
+	c.txn.abort()
+	if c.txn.recorder != nil {
+		c.txn.recorder.Fail(err, text)
+	}
+}
 
 // Status returns the transaction's state: 'I' outside a block, 'T' inside one,
 // and 'E' inside one that has failed.
@@ -116,7 +136,7 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 	defer s.Close()
 	if c.txn.status != failed {
 		if p, args := s.Compiler.Normalize(s, text); p != nil {
-			return c.runSimple(s, p, args, true)
+			return c.runSimple(s, p, text, args, true)
 		}
 	}
 	stmts, err := s.Compiler.Parse(c.session, text)
@@ -134,7 +154,7 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 		if err != nil {
 			return err
 		}
-		if err := c.runSimple(s, p, nil, i == len(stmts)-1); err != nil {
+		if err := c.runSimple(s, p, stmt.Text, nil, i == len(stmts)-1); err != nil {
 			return err
 		}
 	}
@@ -142,10 +162,10 @@ func (c *Conn) Query(ctx context.Context, text string) error {
 }
 
 // runSimple runs one statement of a simple query, and sends its result.
-func (c *Conn) runSimple(s *statement.Context, p *statement.Program, args []types.Value, last bool) error {
+func (c *Conn) runSimple(s *statement.Context, p *statement.Program, text string, args []types.Value, last bool) error {
 	c.abandonable.Store(last && c.txn.commitsNothingBy(p))
 	defer c.abandonable.Store(false)
-	tag, err := c.runForClient(s, p, args, p.Result.HasRows)
+	tag, err := c.runForClient(s, p, source{text: text}, args)
 	// The last statement has not succeeded until it is committed.
 	if err == nil && last {
 		c.txn.inScript = false
@@ -157,18 +177,19 @@ func (c *Conn) runSimple(s *statement.Context, p *statement.Program, args []type
 	return err
 }
 
-// runForClient runs a program and sends its rows, after their description if that
-// is asked for. As in PostgreSQL, a write sends neither unless it succeeds.
-func (c *Conn) runForClient(s *statement.Context, p *statement.Program, args []types.Value, describe bool) (Tag, error) {
+// runForClient runs a program and sends its rows, which in a simple query follow their
+// description. As in PostgreSQL, a write sends neither unless it succeeds.
+func (c *Conn) runForClient(s *statement.Context, p *statement.Program, from source, args []types.Value) (Tag, error) {
+	describe := from.prepared == nil && p.Result.HasRows
 	send := func(row []types.Value) error { return c.client.Row(row, s.Env.Format) }
 	if p.Effect != statement.ChangesRows || !p.Result.HasRows {
 		if describe {
 			c.client.Describe(Description{Result: p.Result})
 		}
-		return c.txn.run(s, p, args, send)
+		return c.txn.run(s, p, from, args, send)
 	}
 	held := statement.HeldRows{Context: s}
-	tag, err := c.txn.run(s, p, args, held.Add)
+	tag, err := c.txn.run(s, p, from, args, held.Add)
 	if err != nil {
 		return tag, err
 	}

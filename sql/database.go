@@ -12,8 +12,11 @@ import (
 	"maps"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/budget"
+	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -57,18 +60,28 @@ type Options struct {
 	// with OC000. Seed decides which.
 	ConflictRate float64
 	Seed         uint64
+	// ConflictOnce fails the first commit of each distinct transaction in the same way.
+	ConflictOnce bool
+	// CommitLatency is how long a client's writing commit takes at least.
+	CommitLatency time.Duration
+	// LimitConnectionRate enforces DSQL's quota on new connections.
+	LimitConnectionRate bool
+	// BeforeClose, if set, is called with the database, and with each fork that a
+	// client makes of it, while that can still be read and forked.
+	BeforeClose func(*Database)
 }
 
 // Database is data, catalog, jobs and clock, with the plans made for them.
 // A fork shares those plans with its source, and nothing else that changes. It is safe for concurrent use.
 type Database struct {
 	*emulator.Controls
-	options Options
-	shared  statement.Database
-	log     *slog.Logger
-	forks   *namedForks
-	ctx     context.Context
-	stop    context.CancelFunc
+	options   Options
+	shared    statement.Database
+	log       *slog.Logger
+	forks     *namedForks
+	admission admission
+	ctx       context.Context
+	stop      context.CancelFunc
 }
 
 // JobState is a row of emulator.jobs.
@@ -103,7 +116,10 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	if options.NoEmulatorSchema {
 		shared.Registry = registry
 	}
-	db.Controls = emulator.NewControls(shared, options.ConflictRate, options.Seed)
+	db.Controls = emulator.NewControls(shared, emulator.Options{ConflictRate: options.ConflictRate, Seed: options.Seed, ConflictOnce: options.ConflictOnce})
+	if options.LimitConnectionRate {
+		db.admission.arrivals = rate.NewLimiter(rules.ConnectionsPerSecond, rules.MaxConnectionBurst)
+	}
 	mode := jobs.Running
 	if source != nil {
 		shared.Clock, mode = source.shared.Clock.Fork(), source.Jobs().Mode()
@@ -135,6 +151,9 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 // Close stops the database's jobs, and frees its data and the forks that its
 // clients have made. Close its connections first.
 func (db *Database) Close() {
+	if db.options.BeforeClose != nil && db.ctx.Err() == nil {
+		db.options.BeforeClose(db)
+	}
 	db.stop()
 	if db.forks.root == db {
 		db.forks.dropAll()

@@ -41,6 +41,8 @@ type Portal struct {
 // Text returns the text of the portal's statement.
 func (p *Portal) Text() string { return p.prepared.text }
 
+func (p *Portal) source() source { return source{p.prepared.text, p.prepared} }
+
 // Description returns the shape of the portal's result.
 func (p *Portal) Description() Description {
 	return Description{p.prepared.program.Result, p.formats}
@@ -179,7 +181,7 @@ func (c *Conn) Execute(ctx context.Context, p *Portal, limit int) (suspended boo
 		return c.fetch(ctx, p, limit)
 	}
 	defer s.Close()
-	p.tag, err = c.runForClient(s, p.program, p.args, false)
+	p.tag, err = c.runForClient(s, p.program, p.source(), p.args)
 	if err == nil {
 		c.client.Complete(p.tag)
 	}
@@ -210,7 +212,7 @@ var errPortalClosed = errors.New("the portal was closed")
 // until they are fetched.
 func (c *Conn) suspend(p *Portal, s *statement.Context) {
 	rows := func(yield func([]types.Value) bool) {
-		p.tag, p.err = c.txn.run(s, p.program, p.args, func(row []types.Value) error {
+		p.tag, p.err = c.txn.run(s, p.program, p.source(), p.args, func(row []types.Value) error {
 			if !yield(row) {
 				return errPortalClosed
 			}
@@ -219,7 +221,7 @@ func (c *Conn) suspend(p *Portal, s *statement.Context) {
 	}
 	if !p.isPlainSelect() {
 		held := statement.HeldRows{Context: s}
-		p.tag, p.err = c.txn.run(s, p.program, p.args, held.Add)
+		p.tag, p.err = c.txn.run(s, p.program, p.source(), p.args, held.Add)
 		if p.err != nil {
 			s.Close()
 			return

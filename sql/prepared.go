@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -23,12 +24,17 @@ type Prepared struct {
 	params     []*types.Type
 	program    *statement.Program
 	bytes      int
-	time       time.Time
-	binds      int64
+	// entry is its statement in the database's record, once it has run.
+	entry *activity.Statement
+	time  time.Time
+	binds int64
 }
 
 // Text returns the text that was prepared.
 func (p *Prepared) Text() string { return p.text }
+
+// Plan returns how the statement would read and write tables, or nil.
+func (p *Prepared) Plan() *activity.Plan { return p.program.Plan }
 
 // ParameterOIDs returns the types of the statement's parameters.
 func (p *Prepared) ParameterOIDs() []uint32 {

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
@@ -35,6 +36,10 @@ type transaction struct {
 	session *statement.Session
 	named   *namedObjects
 	limits  limits
+	// recorder is nil unless the connection is a client's. used is what its ended
+	// transactions have read and written.
+	recorder *activity.Recorder
+	used     activity.Usage
 
 	status byte
 	// inScript is set while a simple query of several statements runs.
@@ -57,8 +62,8 @@ type limits struct {
 	transactionAge, connectionAge time.Duration
 	// quotas bound the rows and bytes that a transaction writes, and its DDL.
 	quotas bool
-	// staleCatalog and faults are the conflicts that a test can ask for.
-	staleCatalog, faults bool
+	// staleCatalog is that of Options.
+	staleCatalog bool
 }
 
 // AfterBegin implements statement.Connection.
@@ -89,9 +94,9 @@ func (t *transaction) begin() {
 }
 
 // run runs one of the client's statements, which fails if it ends too late.
-func (t *transaction) run(s *statement.Context, p *statement.Program, args []types.Value, yield statement.RowFunc) (Tag, error) {
+func (t *transaction) run(s *statement.Context, p *statement.Program, from source, args []types.Value, yield statement.RowFunc) (Tag, error) {
 	s.MayCommit = !t.InBlock()
-	tag, err := s.Run(p, args, yield)
+	tag, err := t.runRecorded(s, p, from, args, yield)
 	if err != nil {
 		return tag, err
 	}
@@ -117,14 +122,14 @@ func (t *transaction) abort() {
 	for _, p := range t.named.portals {
 		p.halt()
 	}
-	t.release(false)
+	t.release(activity.Ending{})
 	t.began = t.session.DB.Clock.Now()
 }
 
 func (t *transaction) rollback() {
 	t.named.closePortals()
 	t.status = idle
-	t.release(false)
+	t.release(activity.Ending{})
 }
 
 // commit ends the transaction, whatever it returns.
@@ -139,7 +144,7 @@ func (t *transaction) commit(s *statement.Context) (err error) {
 	if err == nil && t.ddl > 0 || catalog.IsConflict(err) {
 		t.refreshCatalog()
 	}
-	t.release(err == nil)
+	t.release(activity.Ending{Committed: err == nil, CommitFailed: err != nil})
 	return err
 }
 
@@ -148,11 +153,8 @@ func (t *transaction) commitOrFail(s *statement.Context) error {
 	if err := t.CheckAge(); err != nil {
 		return err
 	}
-	if t.limits.faults && s.Txn.Wrote() {
-		if err := t.db.NextFault(); err != nil {
-			t.db.log.Info("injected a conflict", "connection", s.Login.ProcessID, "error", err.Message)
-			return err
-		}
+	if t.recorder != nil && s.Txn.Wrote() {
+		return t.commitWrites(s)
 	}
 	return s.Txn.Commit(&s.Env)
 }
@@ -166,12 +168,13 @@ func (t *transaction) commitImplicit(s *statement.Context) error {
 }
 
 // release drops the snapshot and whatever has not been committed.
-func (t *transaction) release(committed bool) {
+func (t *transaction) release(ending activity.Ending) {
+	t.recordEnd(ending)
 	if t.session.Txn != nil {
 		t.session.Txn.Rollback()
 	}
 	t.session.Txn, t.queried, t.ddl, t.dml = nil, false, 0, 0
-	t.session.Settings.End(committed)
+	t.session.Settings.End(ending.Committed)
 }
 
 // DropIdleSnapshot drops the snapshot, and reports true, unless a block or the
@@ -252,7 +255,10 @@ func (t *transaction) beginBlock(options []*pg.Node) error {
 }
 
 // Admit implements statement.Connection.
-func (t *transaction) Admit(p *statement.Program) error {
+func (t *transaction) Admit(p *statement.Program, inFunction bool) error {
+	if inFunction && t.recorder != nil {
+		t.recorder.NoteInnerPlan(p.Plan)
+	}
 	t.queried = t.queried || p.Command != "" // SET, SHOW and BEGIN have none.
 	if err := t.checkStale(p); err != nil {
 		return err

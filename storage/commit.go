@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Commit is a transaction inside the commit's critical section. As a [Reader]
@@ -12,6 +13,7 @@ import (
 // received it.
 type Commit struct {
 	overlay
+	txn  *Txn
 	meta any
 	// seen is the last commit that the transaction has been compared with.
 	seen *record
@@ -39,6 +41,32 @@ func (c *Commit) Write(space Space, w Write) { c.late.open(space).write(w) }
 // Contended reports whether a space that the transaction wrote has had keys
 // written by another since its snapshot.
 func (c *Commit) Contended(space Space) bool { return slices.Contains(c.contended, space) }
+
+// Conflict says on which key a commit has lost, and gives the winner's label.
+type Conflict struct {
+	Space Space
+	Key   string
+	Rival any
+}
+
+// Watch gives the transaction a label, by which those that lose to it know it. If it
+// loses on a key itself, onConflict runs while it can still be read.
+func (t *Txn) Watch(label any, onConflict func(Conflict)) { t.label, t.onConflict = label, onConflict }
+
+// Clash returns [ErrConflict], for a check that has found another's key with the
+// same prefix as one that the transaction wrote.
+func (c *Commit) Clash(space Space, prefix string) error {
+	own, _ := c.sets.find(space).next(Range{Start: prefix})
+	c.txn.lostOn = &Conflict{Space: space, Key: own.Key}
+	for r := range c.txn.base.commit.later {
+		if theirs := r.find(space); theirs != nil {
+			if i, _ := theirs.search(prefix); i < len(theirs.entries) && strings.HasPrefix(theirs.key(i), prefix) {
+				c.txn.lostOn.Rival = r.label
+			}
+		}
+	}
+	return ErrConflict
+}
 
 // Check adds a function to run in the commit's critical section, after those
 // added before it. Its error fails the commit. Every other commit waits for it,
@@ -69,16 +97,23 @@ func (t *Txn) Commit() error {
 	}
 	// Most of the history is compared before taking the lock, which then covers
 	// only the commits that slip in between.
-	c := &Commit{overlay: overlay{sets: t.sets}, seen: t.base.commit}
+	c := &Commit{overlay: overlay{sets: t.sets}, txn: t, seen: t.base.commit}
 	if err := cmp.Or(t.catchUp(c), t.attach.catchUpEarly(t.store)); err != nil {
-		return cmp.Or(t.store.publishHead(), err)
+		return t.failCommit(err)
 	}
 	batch := t.batch()
-	st, err := t.apply(c, batch, newRecord(t.sets))
+	st, err := t.apply(c, batch, newRecord(t.sets, t.label))
 	if err != nil {
-		return cmp.Or(t.store.publishHead(), err)
+		return t.failCommit(err)
 	}
 	return t.store.syncAndPublish(st)
+}
+
+func (t *Txn) failCommit(err error) error {
+	if t.lostOn != nil && t.onConflict != nil {
+		t.onConflict(*t.lostOn)
+	}
+	return cmp.Or(t.store.publishHead(), err)
 }
 
 // syncAndPublish takes over one hold on an applied state.
@@ -117,7 +152,8 @@ func (t *Txn) catchUp(c *Commit) error {
 			if theirs == nil {
 				continue
 			}
-			if theirs.conflicts(mine) {
+			if key, clash := theirs.conflicts(mine); clash {
+				t.lostOn = &Conflict{mine.space, key, r.label}
 				return ErrConflict
 			}
 			if theirs.changes && !c.Contended(mine.space) {

@@ -17,7 +17,9 @@ import (
 // without the commit lock.
 type record struct {
 	sets []keySet
-	next atomic.Pointer[record]
+	// label is that of the transaction; see [Txn.Watch].
+	label any
+	next  atomic.Pointer[record]
 }
 
 // keySet is what the history keeps of a write set. It has no values, and its keys
@@ -38,8 +40,8 @@ func (e keyEntry) end() int       { return int(e >> 16) }
 func (e keyEntry) op() operation  { return operation(e >> 8) }
 func (e keyEntry) intent() Intent { return Intent(e) }
 
-func newRecord(sets writeSets) *record {
-	r := &record{sets: make([]keySet, len(sets))}
+func newRecord(sets writeSets, label any) *record {
+	r := &record{label: label, sets: make([]keySet, len(sets))}
 	for i := range sets {
 		w := &sets[i]
 		var keys strings.Builder
@@ -87,25 +89,30 @@ func (k *keySet) key(i int) string {
 	return k.keys[start:k.entries[i].end()]
 }
 
-// conflicts looks up the keys of the smaller set in the larger.
-func (k *keySet) conflicts(w *writeSet) bool {
+// search returns the position of the first key that is not less than key.
+func (k *keySet) search(key string) (i int, found bool) {
+	return sort.Find(len(k.entries), func(i int) int { return strings.Compare(key, k.key(i)) })
+}
+
+// conflicts returns a key on which two sets do. It looks up the keys of the smaller
+// set in the larger.
+func (k *keySet) conflicts(w *writeSet) (on string, clash bool) {
 	if !k.claims || !w.claims {
-		return false
+		return "", false
 	}
-	clash := false
 	if len(k.entries) < w.entries.Len() {
 		for i := 0; i < len(k.entries) && !clash; i++ {
 			e, _ := w.entries.Get(k.key(i))
-			clash = e.intent.conflicts(k.entries[i].intent())
+			on, clash = k.key(i), e.intent.conflicts(k.entries[i].intent())
 		}
-		return clash
+		return on, clash
 	}
 	w.entries.Scan(func(key string, e entry) bool {
-		i, found := sort.Find(len(k.entries), func(i int) int { return strings.Compare(key, k.key(i)) })
-		clash = found && e.intent.conflicts(k.entries[i].intent())
+		i, found := k.search(key)
+		on, clash = key, found && e.intent.conflicts(k.entries[i].intent())
 		return !clash
 	})
-	return clash
+	return on, clash
 }
 
 // The history is counted and cut in stretches. It is cut an eighth of the memory

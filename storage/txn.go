@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/tidwall/btree"
@@ -25,6 +26,10 @@ type Txn struct {
 	grows  bool
 	checks []func(*Commit) error
 	attach *attachment
+	// label and onConflict are those of Watch. lostOn is set by the commit that conflicts.
+	label      any
+	onConflict func(Conflict)
+	lostOn     *Conflict
 }
 
 var _ Reader = (*Txn)(nil)
@@ -76,6 +81,23 @@ func newEntries() *btree.Map[string, entry] { return btree.NewMap[string, entry]
 
 // Wrote reports whether the transaction has written or claimed anything.
 func (t *Txn) Wrote() bool { return len(t.sets) > 0 || t.attach != nil }
+
+// Claims yields the keys that the transaction writes or claims for update, up to a
+// limit for each space.
+func (t *Txn) Claims(limit int) iter.Seq2[Space, string] {
+	return func(yield func(Space, string) bool) {
+		goOn := true
+		for i := 0; i < len(t.sets) && goOn; i++ {
+			if w, left := &t.sets[i], limit; w.claims {
+				w.entries.Scan(func(key string, e entry) bool {
+					left--
+					goOn = e.intent < NonKeyWrite || yield(w.space, key)
+					return goOn && left > 0
+				})
+			}
+		}
+	}
+}
 
 // Mark is a point among a transaction's writes. The zero Mark is before them all.
 type Mark uint32

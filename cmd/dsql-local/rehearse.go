@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -83,7 +84,7 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return couldNotRun(err)
 	}
-	if !report.Passed(c.strict) {
+	if !report.Summary.Passed(c.strict) {
 		return errNotPassed
 	}
 	return nil
@@ -91,7 +92,7 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 
 var reportWriters = map[string]func(*rehearse.Report, io.Writer) error{
 	"text":   func(r *rehearse.Report, w io.Writer) error { return r.WriteText(w, takesColour(w)) },
-	"json":   (*rehearse.Report).WriteJSON,
+	"json":   func(r *rehearse.Report, w io.Writer) error { return finding.WriteJSON(w, r) },
 	"github": (*rehearse.Report).WriteGitHub,
 }
 

@@ -12,10 +12,14 @@ const (
 	// MaxTransactionSeconds counts from BEGIN.
 	MaxTransactionSeconds = 300
 	MaxConnectionSeconds  = 3600
-	MaxRowSize            = 2 << 20
-	MaxValueSize          = 1 << 20
-	MaxVarcharSize        = 65535
-	MaxCharSize           = 4096
+	MaxConnections        = 10_000
+	// ConnectionsPerSecond is the rate at which a burst of MaxConnectionBurst is made up for.
+	ConnectionsPerSecond = 100
+	MaxConnectionBurst   = 1000
+	MaxRowSize           = 2 << 20
+	MaxValueSize         = 1 << 20
+	MaxVarcharSize       = 65535
+	MaxCharSize          = 4096
 	// MaxKeySize is the size observed to pass on a write; the guide says 1 KiB.
 	MaxKeySize         = 1981
 	MaxDeclaredKeySize = 2000
@@ -56,6 +60,16 @@ var (
 		ID: "transaction-age", Construct: "A transaction older than 300 seconds", Evidence: Observed, Seen: "2026-10-21",
 		Code: pgerrcode.ProgramLimitExceeded, Message: "transaction age limit of 300s exceeded",
 		Hint: "Split the work into transactions that each end within five minutes.",
+	})
+	ConnectionCount = add(Rule{
+		ID: "connection-count", Construct: "More than 10,000 open connections", Evidence: Documented, Seen: "2026-11-19",
+		Code: pgerrcode.TooManyConnections, Message: "Unable to accept connection, too many open connections.",
+		Hint: "Close the connections that are done with, or make the pools smaller.",
+	})
+	ConnectionRate = add(Rule{
+		ID: "connection-rate", Construct: "More than 100 new connections a second after 1,000 at once, under --limit-connection-rate", Evidence: Documented, Seen: "2026-11-19",
+		Code: pgerrcode.ConfigurationLimitExceeded, Message: "Unable to accept connection, rate exceeded.",
+		Hint: "Use a pool, and retry with a backoff.",
 	})
 	IdleFailedBlock = add(Rule{
 		ID: "idle-failed-block", Construct: "A failed transaction block left idle for 315 seconds", Evidence: Observed, Seen: "2026-10-21",

@@ -28,11 +28,16 @@ func Defaults() Config {
 	}
 }
 
+// maxCommitLatency keeps a server from waiting long for its commits when it stops.
+const maxCommitLatency = 5 * time.Second
+
 // Check returns the first mistake in a configuration. It names options by their flags.
 func (c *Config) Check() error {
 	switch rate := c.Database.ConflictRate; {
 	case c.Database.JobDelay < 0:
 		return fmt.Errorf("--job-delay is %v, but must not be negative", c.Database.JobDelay)
+	case c.Database.CommitLatency < 0 || c.Database.CommitLatency > maxCommitLatency:
+		return fmt.Errorf("--commit-latency is %v, but must be from 0 to %v", c.Database.CommitLatency, maxCommitLatency)
 	case !(rate >= 0 && rate <= 1):
 		return fmt.Errorf("--conflict-rate is %v, but must be from 0 to 1", rate)
 	case c.Database.Memory != nil && c.Database.Memory.Limit() < budget.MinLimit:
@@ -64,5 +69,8 @@ func (c *Config) ControlFlags(f FlagSet) {
 	f.BoolVar(&o.StaleCatalog, "stale-catalog", false, "fail a connection's next statement on a table once, with OC001, after another has changed its schema")
 	f.Float64Var(&o.ConflictRate, "conflict-rate", 0, "fail this `SHARE`, from 0 to 1, of writing commits with OC000")
 	f.Uint64Var(&o.Seed, "seed", 0, "the `NUMBER` that decides which commits --conflict-rate fails")
+	f.BoolVar(&o.ConflictOnce, "conflict-once", false, "fail the first commit of each distinct transaction with OC000, to try every retry")
+	f.DurationVar(&o.CommitLatency, "commit-latency", 0, "make each writing commit take this `DURATION`; DSQL's take about 30ms")
+	f.BoolVar(&o.LimitConnectionRate, "limit-connection-rate", false, "refuse new connections past DSQL's 100 a second, after a burst of 1,000")
 	f.BoolVar(&o.NoEmulatorSchema, "no-emulator-schema", false, "leave out the schema emulator, through which admin steers jobs, commits, the clock and forks")
 }

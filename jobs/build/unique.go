@@ -86,7 +86,7 @@ func (c *Claims) Check(commit *storage.Commit) error {
 			return err
 		}
 		if clash {
-			return storage.ErrConflict
+			return commit.Clash(claim.index, claim.key)
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ func allowedBy(directives []string) (codes []Code, err error) {
 		for more := true; more; rest, more = strings.CutPrefix(rest, ",") {
 			var name string
 			name, rest = cutWord(rest)
-			if err := Code(name).check(); err != nil {
+			if err := Code(name).Check(Codes()); err != nil {
 				return nil, err
 			}
 			codes = append(codes, Code(name))

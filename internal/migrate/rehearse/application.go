@@ -35,9 +35,9 @@ func newQuery(at *place) *query {
 	parse.Walk(q.tree(), func(m proto.Message) bool {
 		switch n := m.(type) {
 		case *pg.FuncCall:
-			q.functions = append(q.functions, functionName(n))
+			q.functions = append(q.functions, parse.FunctionName(n))
 		case *pg.Node:
-			if writtenTable(n) != nil {
+			if parse.WrittenTable(n) != nil {
 				q.writeStatements = append(q.writeStatements, n)
 			}
 		}

@@ -31,7 +31,7 @@ func BenchmarkHistory(b *testing.B) {
 			}
 			for b.Loop() {
 				report, err := rehearse.Run(b.Context(), rehearse.Options{Paths: []string{dir}, Queries: []string{queries}})
-				if err != nil || !report.Passed(false) {
+				if err != nil || !report.Summary.Passed(false) {
 					b.Fatal(report, err)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
@@ -196,7 +197,7 @@ func (c *client) rows(query string, args ...string) [][]string {
 		if e := serverError(err); e != nil && c.r.options.HideRows {
 			err = fmt.Errorf("SQLSTATE %s (%s)", e.Code, leftOut)
 		}
-		c.r.fail(fmt.Errorf("a query of the rehearsal's own failed: %s: %w", abridge(query), err))
+		c.r.fail(fmt.Errorf("a query of the rehearsal's own failed: %s: %w", finding.Abridge(query), err))
 	}
 	return rows
 }

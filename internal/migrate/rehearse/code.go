@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -41,7 +42,7 @@ func (r *rehearsal) checkRestOfBlock(s *step) {
 	for _, inner := range statementsInBlock(s) {
 		if err := inner.refusal(); err != nil {
 			found := failure{step: inner, err: asClientSees(pgerr.From(err), inner)}.finding()
-			found.Detail = "The block holds " + abridge(inner.Text)
+			found.Detail = "The block holds " + finding.Abridge(inner.Text)
 			r.add(s.place, found)
 		}
 	}

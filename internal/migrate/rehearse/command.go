@@ -8,13 +8,11 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/redirect"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
-
-// CommandFile is the File of findings at a migrator's statements.
-const CommandFile = "<command>"
 
 // runCommand serves the scratch database to the user's migrator. The database
 // holds the baseline's rows, so its password is one that only the migrator gets.
@@ -45,7 +43,7 @@ func (r *rehearsal) runCommand() {
 	case exited && w.excused != nil:
 		r.failed(*w.excused)
 	case exited && !w.erred:
-		r.add(&place{file: CommandFile, order: r.steps + 1}, Finding{
+		r.add(&place{file: finding.CommandFile, order: r.steps + 1}, Finding{
 			Code: Failed, Message: fmt.Sprintf("%s ended with %s", name, exit), Hint: "No statement failed, so see its own output for the cause.",
 		})
 	}

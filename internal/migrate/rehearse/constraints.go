@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/wait"
 )
 
@@ -32,7 +33,7 @@ func (c *client) offendingRows(table *catalog.Table, constraint *catalog.Constra
 	n, _ := strconv.Atoi(total[0][0]) // a count
 	all := "SELECT " + list(columns) + from
 	return &Finding{
-		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", quote(constraint.Name), count(n, "row"), name),
+		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", quote(constraint.Name), finding.Count(n, "row"), name),
 		Hint: "The deploy would still succeed, and leave the constraint NOT VALID. Mend the rows before it; this lists them all:\n" + all + ";",
 		Rows: showRows(columns, c.rows(fmt.Sprintf("%s LIMIT %d", all, samples))),
 	}

@@ -33,7 +33,7 @@ type cure struct {
 // batchHint says how to make a write in batches.
 func (r *rehearsal) batchHint(s *step) string {
 	tree := r.qualified(s)
-	c := &cure{r: r, s: s, relation: writtenTable(tree)}
+	c := &cure{r: r, s: s, relation: parse.WrittenTable(tree)}
 	c.table = r.table(s, c.relation)
 	switch {
 	case c.table == nil:
@@ -128,7 +128,7 @@ func (r *rehearsal) volatility(nodes ...*pg.Node) (worst catalog.Volatility) {
 		worst = catalog.Stable
 	}
 	for _, call := range findAll[*pg.FuncCall](nodes) {
-		name := functionName(call)
+		name := parse.FunctionName(call)
 		worst = max(worst, r.builtinVolatility(name))
 		for _, f := range functionsCalled(r.schema.catalog, name) {
 			if f.Volatility != catalog.Immutable {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -43,7 +44,7 @@ func (c *cure) copyRows(insert *pg.InsertStmt) {
 }
 
 func takesEachRow(q *pg.SelectStmt) bool {
-	return len(q.GetFromClause()) == 1 && q.FromClause[0].GetRangeVar() != nil && q.WithClause == nil && !givesOneRow(q) &&
+	return len(q.GetFromClause()) == 1 && q.FromClause[0].GetRangeVar() != nil && q.WithClause == nil && !growth.GivesOneRow(q) &&
 		q.GroupClause == nil && q.DistinctClause == nil && q.LimitCount == nil && q.LimitOffset == nil &&
 		!slices.ContainsFunc(parse.Find[*pg.FuncCall](q), func(f *pg.FuncCall) bool { return f.Over != nil })
 }
@@ -52,7 +53,7 @@ func takesEachRow(q *pg.SelectStmt) bool {
 func selectedValues(q *pg.SelectStmt, source *catalog.Table) (values []*pg.Node) {
 	for _, target := range q.TargetList {
 		value := target.GetResTarget().Val
-		if _, name := columnOf(value.GetColumnRef()); value.GetColumnRef() == nil || name != "" {
+		if _, name := parse.ColumnOf(value.GetColumnRef()); value.GetColumnRef() == nil || name != "" {
 			values = append(values, value)
 			continue
 		}

@@ -107,7 +107,7 @@ func (c *cure) keepsOneOfEach(d *pg.DeleteStmt) bool {
 	}
 	own, other := cmp.Or(c.relation.Alias.GetAliasname(), c.relation.Relname), from[0].GetRangeVar().Alias.Aliasname
 	orderings := 0
-	for _, condition := range conjuncts([]*pg.Node{where}) {
+	for _, condition := range parse.Conjuncts([]*pg.Node{where}) {
 		e := condition.GetAExpr()
 		if e.GetKind() != pg.A_Expr_Kind_AEXPR_OP && e.GetKind() != pg.A_Expr_Kind_AEXPR_NOT_DISTINCT || !areMirrored(e.Lexpr, e.Rexpr, own, other) {
 			return false
@@ -138,7 +138,7 @@ func withoutTable(e *pg.Node) (table, text string) {
 	}
 	bare := proto.CloneOf(e)
 	for _, ref := range parse.Find[*pg.ColumnRef](bare) {
-		qualifier, _ := columnOf(ref)
+		qualifier, _ := parse.ColumnOf(ref)
 		if qualifier == "" || table != "" && qualifier != table {
 			return "", ""
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // assignment is a column of an UPDATE with its new value, as a tree and as backfill takes it.
@@ -81,7 +82,7 @@ func (c *cure) assignmentsOf(u *pg.UpdateStmt) (assignments []assignment) {
 // mentions reports whether expressions may read any of some columns.
 func mentions(columns []string, nodes ...*pg.Node) bool {
 	return slices.ContainsFunc(findAll[*pg.ColumnRef](nodes), func(ref *pg.ColumnRef) bool {
-		_, column := columnOf(ref)
+		_, column := parse.ColumnOf(ref)
 		return column == "" || slices.Contains(columns, quote(column))
 	})
 }
@@ -128,16 +129,16 @@ func (c *cure) staysTheSame(assignments []assignment, assigned []string, u *pg.U
 // second time: lower(c), trim(c), coalesce(c, 0) and their like.
 func isIdempotent(value *pg.Node, column string, changed []string) bool {
 	if coalesce := value.GetCoalesceExpr(); coalesce != nil {
-		_, first := columnOf(coalesce.Args[0].GetColumnRef())
+		_, first := parse.ColumnOf(coalesce.Args[0].GetColumnRef())
 		return first == column && !mentions(changed, coalesce.Args[1:]...)
 	}
 	for call := value.GetFuncCall(); len(call.GetArgs()) == 1; call = value.GetFuncCall() {
-		if !slices.Contains([]string{"lower", "upper", "btrim", "ltrim", "rtrim", "abs"}, functionName(call)) {
+		if !slices.Contains([]string{"lower", "upper", "btrim", "ltrim", "rtrim", "abs"}, parse.FunctionName(call)) {
 			return false
 		}
 		value = call.Args[0]
 	}
-	_, innermost := columnOf(value.GetColumnRef())
+	_, innermost := parse.ColumnOf(value.GetColumnRef())
 	return innermost == column
 }
 
@@ -158,9 +159,9 @@ func (c *cure) emptyColumn(assignments []assignment, assigned []string) string {
 
 // fillsNulls reports whether an update takes only the rows in which a column that it sets is NULL.
 func fillsNulls(where *pg.Node, assigned []string) bool {
-	return slices.ContainsFunc(conjuncts([]*pg.Node{where}), func(condition *pg.Node) bool {
+	return slices.ContainsFunc(parse.Conjuncts([]*pg.Node{where}), func(condition *pg.Node) bool {
 		test := condition.GetNullTest()
-		_, column := columnOf(test.GetArg().GetColumnRef())
+		_, column := parse.ColumnOf(test.GetArg().GetColumnRef())
 		return test.GetNulltesttype() == pg.NullTestType_IS_NULL && slices.Contains(assigned, quote(column))
 	})
 }

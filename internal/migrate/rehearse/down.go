@@ -54,7 +54,7 @@ func (r *runner) runDown(m *migration, conn *client) {
 		if state.Status == jobs.StatusFailed {
 			r.add(s.place, Finding{
 				Code: DownFails, Message: downFails + "this statement's job fails: " + state.Details,
-				redacted: downFails + "this statement's job fails on a row", Hint: "Mend the rows in the down part, before this statement.",
+				Redacted: downFails + "this statement's job fails on a row", Hint: "Mend the rows in the down part, before this statement.",
 			})
 		}
 	}
@@ -73,7 +73,7 @@ func (r *runner) downFailed(f failure) {
 	if found.Hint == "" {
 		found.Hint = "Mend the down part, or remove it if the migration cannot be undone."
 	}
-	found.Code, found.Message, found.redacted = DownFails, downFails+found.Message, downFails+found.redacted
+	found.Code, found.Message, found.Redacted = DownFails, downFails+found.Message, downFails+found.Redacted
 	if f.Implied && f.ddl != nil {
 		f.place = f.ddl
 	}

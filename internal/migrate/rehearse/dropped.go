@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/jobs"
 )
@@ -66,9 +67,9 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 	}
 	switch {
 	case old.Unique && unfinished.Unique:
-		found.Level, found.Message = Error, "unique "+found.Message+": meanwhile duplicates can get in"
+		found.Level, found.Message = finding.Error, "unique "+found.Message+": meanwhile duplicates can get in"
 	case old.Unique:
-		found.Level, found.Message = Error, "unique "+found.Message+", nor unique: duplicates can get in"
+		found.Level, found.Message = finding.Error, "unique "+found.Message+", nor unique: duplicates can get in"
 	}
 	r.add(old.by.place, found)
 }
@@ -82,7 +83,7 @@ func (r *rehearsal) checkCreated(s *step, x *catalog.Index) {
 			continue
 		}
 		r.add(old.by.place, Finding{
-			Code: IndexDroppedEarly, Level: Error,
+			Code: IndexDroppedEarly, Level: finding.Error,
 			Message: fmt.Sprintf("unique index %s is dropped before its replacement, %s, is created at %s: until that is built, duplicates can get in",
 				old.name, r.name(x), s.place),
 			Hint: "Create the new index first, under a name of its own. Move the DROP to a later deploy, which starts once the new index is valid.",

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -34,13 +35,13 @@ func (c *client) duplicateKeys(table *catalog.Table, x *catalog.Index) *Finding 
 	}
 	found := &Finding{
 		Code:     DuplicateKeys,
-		redacted: fmt.Sprintf("unique index %s fails to build: %s has %s", sqlName(c.catalog(), x), index.table, count(total, "duplicate key")),
+		Redacted: fmt.Sprintf("unique index %s fails to build: %s has %s", sqlName(c.catalog(), x), index.table, finding.Count(total, "duplicate key")),
 		Hint: "The deploy would still succeed, and leave the index invalid. Remove the duplicates before it; this lists them all:\n" +
 			index.duplicatesQuery(x) + ";",
 	}
-	found.Message = found.redacted + ", starting with " + abridge(first[0].key)
+	found.Message = found.Redacted + ", starting with " + finding.Abridge(first[0].key)
 	for _, d := range first {
-		found.Rows = append(found.Rows, fmt.Sprintf("%s in %d rows%s", abridge(d.key), d.rows, c.holders(index, identifyingColumns(table), d.key)))
+		found.Rows = append(found.Rows, fmt.Sprintf("%s in %d rows%s", finding.Abridge(d.key), d.rows, c.holders(index, identifyingColumns(table), d.key)))
 	}
 	return found
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // failure is a step's error, with what its transaction had done before.
@@ -31,29 +31,12 @@ type failure struct {
 // ruleOf returns the rule of DSQL's that raised an error, or nil.
 func ruleOf(e *pgconn.PgError) *rules.Rule { return rules.ByID(e.Routine) }
 
-// codeOf sorts an error by the rule that raised it.
-func codeOf(e *pgconn.PgError) Code {
-	if e.Routine == pgerr.NotImplementedRoutine || e.Code == pgerrcode.InternalError && e.Routine == "" {
-		return NotImplemented // a gap or a fault of ours, and none of the migration's
-	}
-	switch ruleOf(e) {
-	case nil:
-		return Failed
-	case rules.MultipleDDL, rules.DDLWithDML, rules.AnalyzeInBlock, rules.WaitInBlock, rules.AlterSystemInBlock:
-		return TransactionRule
-	case rules.RowLimit, rules.TransactionSize, rules.TransactionAge, rules.RowSize, rules.ValueSize, rules.KeySize,
-		rules.QueryMemory, rules.MessageSize:
-		return Quota
-	case rules.IndexNotValid:
-		return UnfinishedIndex
-	}
-	return Refused
-}
+func codeOf(e *pgconn.PgError) Code { return finding.CodeOf(e.Code, e.Routine) }
 
 // finding returns what the server's error alone says.
 func (f failure) finding() Finding {
 	e := f.err
-	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, redacted: redact(f.step, e)}
+	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, Redacted: redact(f.step, e)}
 	if rule := ruleOf(e); rule != nil {
 		found.Rule = rule.ID
 	}
@@ -66,7 +49,7 @@ func (f failure) finding() Finding {
 		}
 	}
 	if f.Text == f.text {
-		found.position = int(e.Position)
+		found.Position = int(e.Position)
 	}
 	return found
 }

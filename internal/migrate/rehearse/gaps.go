@@ -73,8 +73,8 @@ func (g *gaps) undone(s *step) {
 	for _, inner := range statementsInBlock(s) {
 		g.undone(inner)
 	}
-	for _, write := range writesOf(s.tree()) {
-		mark(g.otherRows, writtenTable(write).Relname, s.place)
+	for _, write := range parse.Writes(s.tree()) {
+		mark(g.otherRows, parse.WrittenTable(write).Relname, s.place)
 	}
 	switch n := s.tree().GetNode().(type) {
 	case *pg.Node_AlterTableStmt:

@@ -221,7 +221,7 @@ func (c *client) explainJob(j *job, details string) Finding {
 		return *found
 	}
 	return Finding{
-		Code: Failed, Message: "the " + j.title + " fails: " + details, redacted: "the " + j.title + " fails on a row",
+		Code: Failed, Message: "the " + j.title + " fails: " + details, Redacted: "the " + j.title + " fails on a row",
 		Hint: "Mend the rows first. A failed job does not fail the deploy: it only leaves its index or constraint invalid.",
 	}
 }

@@ -30,7 +30,7 @@ func (r *rehearsal) checkNumerics(s *step) {
 				"If 12 digits and 6 places are enough, write numeric(18,6).",
 		}
 		if s.Text == s.text {
-			found.position = utf8.RuneCountInString(s.Text[:declared.Location]) + 1
+			found.Position = utf8.RuneCountInString(s.Text[:declared.Location]) + 1
 		}
 		r.add(s.place, found)
 	}

@@ -70,7 +70,7 @@ func (o Options) check() error {
 		return fmt.Errorf("--runner-waits is %q, but must be never, statement or file", o.RunnerWaits)
 	}
 	for _, code := range o.Allow {
-		if err := code.check(); err != nil {
+		if err := code.Check(Codes()); err != nil {
 			return fmt.Errorf("--allow: %w", err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -44,7 +45,7 @@ func TestRowsCannotSteerTheTerminal(t *testing.T) {
 func TestJSON(t *testing.T) {
 	decode := func(s scene) (got struct{ Findings []map[string]any }) {
 		var b strings.Builder
-		if err := s.run(t).WriteJSON(&b); err != nil {
+		if err := finding.WriteJSON(&b, s.run(t)); err != nil {
 			t.Fatal(err)
 		}
 		if err := json.Unmarshal([]byte(b.String()), &got); err != nil || strings.Contains(b.String(), ": null") {
@@ -77,7 +78,7 @@ func annotations(t *testing.T, report *rehearse.Report) string {
 
 func TestGitHubEscapes(t *testing.T) {
 	got := annotations(t, &rehearse.Report{Findings: []rehearse.Finding{
-		{Code: rehearse.FullScan, Level: rehearse.Warning, File: "a,b:c%.sql", Line: 3, Message: "100%: a,\r\n::error::b", Hint: "c"},
+		{Code: rehearse.FullScan, Level: finding.Warning, File: "a,b:c%.sql", Line: 3, Message: "100%: a,\r\n::error::b", Hint: "c"},
 	}})
 	if want := "::warning file=a%2Cb%3Ac%25.sql,line=3,title=full-scan::100%25: a,%0D%0A::error::b%0Ac\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("got %q, want %q", got, want)

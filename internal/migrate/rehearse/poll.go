@@ -22,7 +22,7 @@ func (c *session) awaitsJobs(s *step) bool {
 		return false
 	}
 	if slices.ContainsFunc(parse.Find[*pg.ColumnRef](s.tree()), func(ref *pg.ColumnRef) bool {
-		_, column := columnOf(ref)
+		_, column := parse.ColumnOf(ref)
 		return column == "indisvalid" || column == "convalidated"
 	}) {
 		c.looked = s.Text + string(bytes.Join(s.params.Values, nil))

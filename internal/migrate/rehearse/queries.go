@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -59,8 +60,8 @@ func (r *rehearsal) queryBroke(q *query) {
 	const message = "after this statement, the query at %s fails: %s"
 	e := q.plan.err
 	found := Finding{
-		Code: QueryBroken, Message: fmt.Sprintf(message, q.place, e.Message), redacted: fmt.Sprintf(message, q.place, redact(q.step, q.plan.err)),
-		Detail: abridge(q.text), SQLState: e.Code, allowed: slices.Contains(q.allowed, QueryBroken),
+		Code: QueryBroken, Message: fmt.Sprintf(message, q.place, e.Message), Redacted: fmt.Sprintf(message, q.place, redact(q.step, q.plan.err)),
+		Detail: finding.Abridge(q.text), SQLState: e.Code, IsAllowed: slices.Contains(q.allowed, QueryBroken),
 		Hint: "The old code runs during the migration. Deploy code that does without this first, and move the statement to a later deploy.",
 	}
 	if pgerrcode.IsIntegrityConstraintViolation(e.Code) {
@@ -80,7 +81,7 @@ func (r *rehearsal) checkResultType(q *query, before plan, after *place) {
 	}
 	q.retyped = true
 	r.add(after, Finding{
-		Code: ResultTypeChanged, Detail: abridge(q.text), allowed: slices.Contains(q.allowed, ResultTypeChanged),
+		Code: ResultTypeChanged, Detail: finding.Abridge(q.text), IsAllowed: slices.Contains(q.allowed, ResultTypeChanged),
 		Message: fmt.Sprintf("after this statement, the query at %s returns other columns, so it fails where it is prepared: "+
 			"cached plan must not change result type", q.place),
 		Hint: "Name the columns in place of *, and deploy that first. Some drivers never prepare the statement again on DSQL, and fail until they reconnect.",
@@ -112,7 +113,7 @@ func (r *rehearsal) queryNeverWorks(q *query) {
 	if r.steps == 0 {
 		lead = "the query fails: "
 	}
-	found.Message, found.redacted = lead+found.Message, lead+redact(q.step, q.plan.err)
+	found.Message, found.Redacted = lead+found.Message, lead+redact(q.step, q.plan.err)
 	if found.Code != NotImplemented {
 		found.Code = QueryBroken
 	}
@@ -147,7 +148,7 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, finished *jo
 		if i < 0 || slices.Contains(q.scanned, now.table) {
 			continue
 		}
-		found := Finding{Code: FullScan, Detail: abridge(q.text), allowed: slices.Contains(q.allowed, FullScan)}
+		found := Finding{Code: FullScan, Detail: finding.Abridge(q.text), IsAllowed: slices.Contains(q.allowed, FullScan)}
 		switch then := before.reads[i]; {
 		case now.worseThan(then) && !r.hasIndexCalled(then.index): // else the planner has only passed it over
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 )
 
 const leftOut = "the message is left out, as it may quote a row"
@@ -36,7 +37,7 @@ func quotesNoRow(s *step, e *pgconn.PgError) bool {
 		return false
 	case !strings.Contains(e.Message, `"`):
 		return true
-	case s.file == CommandFile:
+	case s.file == finding.CommandFile:
 		// A migrator may make its queries out of rows that it has read.
 		return s.Defines()
 	}

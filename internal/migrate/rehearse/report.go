@@ -2,31 +2,35 @@ package rehearse
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 )
 
-// Code names a kind of finding.
-type Code string
+type (
+	// Code names a kind of finding.
+	Code = finding.Code
+	// Finding is one thing that would go wrong.
+	Finding = finding.Finding
+)
 
 // The findings; docs/rehearse.md describes each.
 const (
-	Refused           Code = "refused"
-	TransactionRule   Code = "transaction-rule"
-	Quota             Code = "quota"
+	Refused                = finding.Refused
+	TransactionRule        = finding.TransactionRule
+	Quota                  = finding.Quota
 	DuplicateKeys     Code = "duplicate-keys"
 	InvalidConstraint Code = "invalid-constraint"
-	UnfinishedIndex   Code = "unfinished-index"
+	UnfinishedIndex        = finding.UnfinishedIndex
 	QueryBroken       Code = "query-broken"
-	Failed            Code = "failed"
-	NotImplemented    Code = "not-implemented"
+	Failed                 = finding.Failed
+	NotImplemented         = finding.NotImplemented
 	UniquenessGap     Code = "uniqueness-gap"
 	IndexDroppedEarly Code = "index-dropped-early"
 	IndexNameReused   Code = "index-name-reused"
 	NotRerunnable     Code = "not-rerunnable"
-	UnboundedWrite    Code = "unbounded-write"
-	FullScan          Code = "full-scan"
+	UnboundedWrite         = finding.UnboundedWrite
+	FullScan               = finding.FullScan
 	ResultTypeChanged Code = "result-type-changed"
 	FileSkipped       Code = "file-skipped"
 	DownFails         Code = "down-fails"
@@ -45,28 +49,11 @@ var (
 // Codes returns the code of every kind of finding.
 func Codes() []Code { return slices.Concat(errorCodes, warningCodes) }
 
-// Level is how grave a finding is.
-type Level string
-
-// The levels.
-const (
-	Error   Level = "error"
-	Warning Level = "warning"
-)
-
-func (c Code) level() Level {
+func levelOf(c Code) finding.Level {
 	if slices.Contains(errorCodes, c) {
-		return Error
+		return finding.Error
 	}
-	return Warning
-}
-
-func (c Code) check() error {
-	all := Codes()
-	if slices.Contains(all, c) {
-		return nil
-	}
-	return fmt.Errorf("there is no finding %q; the codes are %s", c, strings.Trim(fmt.Sprint(all), "[]"))
+	return finding.Warning
 }
 
 // Report is the outcome of a rehearsal. Its JSON form is that of --format json.
@@ -77,44 +64,11 @@ type Report struct {
 	Notices []string `json:"notices"`
 	// Findings are in the order of their statements. Allowed holds those that a
 	// flag or a comment has accepted.
-	Findings []Finding `json:"findings"`
-	Allowed  []Finding `json:"allowed"`
-	Timeline []Event   `json:"timeline"`
-	Queries  []Query   `json:"queries"`
-	Summary  Summary   `json:"summary"`
-}
-
-// Summary counts the statements that were sent, and the findings not allowed.
-type Summary struct {
-	Statements int `json:"statements"`
-	Errors     int `json:"errors"`
-	Warnings   int `json:"warnings"`
-}
-
-// Finding is one thing that would go wrong.
-type Finding struct {
-	Code  Code  `json:"code"`
-	Level Level `json:"level"`
-	// File and Line are where the statement starts. For a migrator's statement
-	// they are CommandFile and the statement's number.
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
-	Hint    string `json:"hint"`
-	// SQLState, Rule and Detail come from the server's error, if there was one.
-	SQLState string `json:"sqlstate,omitempty"`
-	Rule     string `json:"rule,omitempty"`
-	Detail   string `json:"detail,omitempty"`
-	// Rows describes the first rows at fault.
-	Rows []string `json:"rows,omitempty"`
-
-	// redacted stands in for a Message that may quote a row's values.
-	redacted string
-	// source is the statement's text, and position the character at fault, from 1.
-	source   string
-	position int
-	order    int
-	allowed  bool
+	Findings []Finding       `json:"findings"`
+	Allowed  []Finding       `json:"allowed"`
+	Timeline []Event         `json:"timeline"`
+	Queries  []Query         `json:"queries"`
+	Summary  finding.Summary `json:"summary"`
 }
 
 // findingKey is what two findings share if one only repeats the other.
@@ -127,11 +81,11 @@ type findingKey struct {
 // add records a finding at a statement, and returns it. Each statement gets a
 // finding once, however often a migrator retries it; for a repeat the result is nil.
 func (r *rehearsal) add(at *place, f Finding) *Finding {
-	f.File, f.Line, f.source, f.order = at.file, at.line, at.text, at.order
-	f.Level = cmp.Or(f.Level, f.Code.level())
-	f.allowed = f.allowed || slices.Contains(r.options.Allow, f.Code) || slices.Contains(at.allowed, f.Code)
-	key := findingKey{f.Code, f.File, f.Message, f.source, f.Line}
-	if f.File == CommandFile {
+	f.File, f.Line, f.Source, f.Order = at.file, at.line, at.text, at.order
+	f.Level = cmp.Or(f.Level, levelOf(f.Code))
+	f.IsAllowed = f.IsAllowed || slices.Contains(r.options.Allow, f.Code) || slices.Contains(at.allowed, f.Code)
+	key := findingKey{f.Code, f.File, f.Message, f.Source, f.Line}
+	if f.File == finding.CommandFile {
 		key.line = 0
 	}
 	if r.reported[key] {
@@ -171,30 +125,13 @@ type Query struct {
 	After  string `json:"after"`
 }
 
-// Passed reports whether there is no error and, if strict, no warning either.
-func (r *Report) Passed(strict bool) bool {
-	return r.Summary.Errors == 0 && (!strict || r.Summary.Warnings == 0)
-}
-
 // finishReport leaves no list nil, so that none is null in JSON.
 func (r *rehearsal) finishReport() *Report {
 	report := &Report{
-		Tool: r.report.Tool, Notices: append([]string{}, r.report.Notices...), Findings: []Finding{}, Allowed: []Finding{},
-		Timeline: append([]Event{}, r.report.Timeline...), Queries: []Query{}, Summary: Summary{Statements: r.steps},
+		Tool: r.report.Tool, Notices: append([]string{}, r.report.Notices...),
+		Timeline: append([]Event{}, r.report.Timeline...), Queries: []Query{}, Summary: finding.Summary{Statements: r.steps},
 	}
-	slices.SortStableFunc(r.findings, func(a, b *Finding) int { return cmp.Compare(a.order, b.order) })
-	for _, f := range r.findings {
-		if f.allowed {
-			report.Allowed = append(report.Allowed, *f)
-			continue
-		}
-		report.Findings = append(report.Findings, *f)
-		if f.Level == Error {
-			report.Summary.Errors++
-		} else {
-			report.Summary.Warnings++
-		}
-	}
+	report.Findings, report.Allowed = report.Summary.Sort(r.findings)
 	for _, q := range r.app.queries {
 		report.Queries = append(report.Queries, Query{q.file, q.line, q.text, q.first.String(), q.plan.String()})
 	}

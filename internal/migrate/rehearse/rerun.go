@@ -79,7 +79,7 @@ func (re *rerun) check() {
 		if e != nil {
 			const message = "if the file stops before line %d, it cannot be run again: %s"
 			re.r.add(s.place, Finding{
-				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), redacted: fmt.Sprintf(message, stop.before.line, redact(s, e)),
+				Code: NotRerunnable, Message: fmt.Sprintf(message, stop.before.line, e.Message), Redacted: fmt.Sprintf(message, stop.before.line, redact(s, e)),
 				SQLState: e.Code, Hint: rerunHint(s, e),
 			})
 			return

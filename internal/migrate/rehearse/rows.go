@@ -1,6 +1,10 @@
 package rehearse
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+)
 
 // samples is how many keys or rows a finding shows.
 const samples = 5
@@ -11,7 +15,7 @@ func list(items []string) string { return strings.Join(items, ", ") }
 func showRow(columns, values []string) string {
 	short := make([]string, len(values))
 	for i, value := range values {
-		short[i] = abridge(value)
+		short[i] = finding.Abridge(value)
 	}
 	return "(" + list(columns) + ")=(" + list(short) + ")"
 }

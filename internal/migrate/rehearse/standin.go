@@ -126,10 +126,10 @@ func describeRewrite(found *Finding, f failure) {
 	w := f.rewrite
 	if w.Column != "" {
 		found.Message += ", for column " + quote(w.Column)
-		found.redacted += ", for column " + quote(w.Column)
+		found.Redacted += ", for column " + quote(w.Column)
 	}
 	if w.Location > 0 && w.Location < len(f.Text) && f.Text == f.text {
-		found.position = utf8.RuneCountInString(f.Text[:w.Location]) + 1
+		found.Position = utf8.RuneCountInString(f.Text[:w.Location]) + 1
 	}
 	switch {
 	case w.Note == "":

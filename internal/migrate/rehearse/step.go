@@ -113,7 +113,7 @@ func (s *step) changes() bool {
 }
 
 func (s *step) waitsForJob() bool {
-	return s.is("CALL") && functionName(s.tree().GetCallStmt().GetFunccall()) == "wait_for_job"
+	return s.is("CALL") && parse.FunctionName(s.tree().GetCallStmt().GetFunccall()) == "wait_for_job"
 }
 
 // mayHold reports whether the statement's text holds any of some words, in any
@@ -122,9 +122,6 @@ func (s *step) mayHold(words ...string) bool {
 	text := strings.ToLower(s.Text)
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
-
-// functionName returns the name of a called function, without its schema.
-func functionName(call *pg.FuncCall) string { return lastName(call.GetFuncname()) }
 
 // lastName returns the last part of a dotted name, or "".
 func lastName(parts []*pg.Node) string {
@@ -136,12 +133,7 @@ func lastName(parts []*pg.Node) string {
 
 // writes reports whether the statement may change rows.
 func (s *step) writes() bool {
-	return s.is("INSERT", "UPDATE", "DELETE") || s.CopyIn || s.is("SELECT") && len(writesOf(s.tree())) > 0
-}
-
-// writesOf returns the INSERT, UPDATE and DELETE statements in a tree.
-func writesOf(tree *pg.Node) []*pg.Node {
-	return slices.DeleteFunc(parse.Find[*pg.Node](tree), func(n *pg.Node) bool { return writtenTable(n) == nil })
+	return s.is("INSERT", "UPDATE", "DELETE") || s.CopyIn || s.is("SELECT") && len(parse.Writes(s.tree())) > 0
 }
 
 // deparse prints a part of a tree that the parser has made, which it always can.
@@ -162,17 +154,4 @@ func quoteAll(names []*pg.Node) (quoted []string) {
 		quoted = append(quoted, quote(n.GetString_().GetSval()))
 	}
 	return quoted
-}
-
-// columnOf splits a column reference. The column of * is "".
-func columnOf(ref *pg.ColumnRef) (table, column string) {
-	for _, field := range ref.GetFields() {
-		table, column = column, field.GetString_().GetSval()
-	}
-	return table, column
-}
-
-// writtenTable returns the target of an INSERT, UPDATE or DELETE, and nil for any other node.
-func writtenTable(write *pg.Node) *pg.RangeVar {
-	return cmp.Or(write.GetInsertStmt().GetRelation(), write.GetUpdateStmt().GetRelation(), write.GetDeleteStmt().GetRelation())
 }

@@ -73,7 +73,7 @@ func (r *rehearsal) awaitedJob(f failure) *job {
 }
 
 func (r *rehearsal) describeUnfinished(found *Finding, x *catalog.Index) {
-	found.Code, found.Detail, found.redacted = UnfinishedIndex, found.Message, ""
+	found.Code, found.Detail, found.Redacted = UnfinishedIndex, found.Message, ""
 	found.Message, found.Hint = fmt.Sprintf("the statement needs index %s, whose build has failed", r.name(x)), "Drop the index, and build it again."
 	if j := r.jobs.byObject[x.ID]; j != nil {
 		found.Message = fmt.Sprintf("the statement needs index %s, which is not valid yet: its build began at %s", r.name(x), j.by.place)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
@@ -77,7 +78,7 @@ func (c *session) start(e server.Event) {
 	for _, o := range outlines {
 		o.Data = ""
 		allowed, _ := allowedBy(migrate.DirectivesIn(e.Query[end:o.Offset])) // a faulty comment allows nothing
-		c.queue = append(c.queue, &step{place: &place{file: CommandFile, text: o.Text, allowed: allowed}, Statement: migrate.Statement{Outline: o}, params: e.Params})
+		c.queue = append(c.queue, &step{place: &place{file: finding.CommandFile, text: o.Text, allowed: allowed}, Statement: migrate.Statement{Outline: o}, params: e.Params})
 		end = min(o.Offset+len(o.Text), len(e.Query))
 	}
 }
@@ -142,7 +143,7 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 		w.logFailure(f.step, "skipped: its transaction has failed")
 	case f.err.Code == pgerrcode.SerializationFailure || codeOf(f.err) == Failed && !f.changes() && isUndefined(f.err):
 		// Migrators retry conflicts, and look for their history table by reading it.
-		w.note(f.place, "%s: %s", abridge(f.Text), f.err.Message)
+		w.note(f.place, "%s: %s", finding.Abridge(f.Text), f.err.Message)
 		w.excused = &f
 	default:
 		w.erred, w.excused = true, nil
@@ -169,7 +170,7 @@ func (w *watcher) blame(c *session, e server.Event) *step {
 	if len(c.queue) == 0 { // it could not be prepared
 		c.start(e)
 		if len(c.queue) == 0 {
-			c.queue = []*step{{place: &place{file: CommandFile, text: e.Query}}}
+			c.queue = []*step{{place: &place{file: finding.CommandFile, text: e.Query}}}
 		}
 		w.prepare(c, e)
 	}

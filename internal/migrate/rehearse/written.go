@@ -11,6 +11,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -31,7 +32,7 @@ type writtenRow struct {
 // checkWrittenRows returns the error that a query's writes meet with any parameters, or nil.
 func (e *examiner) checkWrittenRows(q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
-		table, isTable := e.conn.relation(writtenTable(write)).(*catalog.Table)
+		table, isTable := e.conn.relation(parse.WrittenTable(write)).(*catalog.Table)
 		if !isTable {
 			continue
 		}
@@ -132,7 +133,7 @@ func updatedRow(cat *catalog.Catalog, table *catalog.Table, assignments []*pg.No
 func (r *rehearsal) isConstant(value *pg.Node) bool {
 	return value != nil && !slices.ContainsFunc(parse.Find[*pg.Node](value), func(node *pg.Node) bool {
 		call := node.GetFuncCall()
-		readsRows := call != nil && (call.Over != nil || slices.Contains(aggregates, functionName(call)))
+		readsRows := call.GetOver() != nil || growth.IsAggregate(call)
 		return readsRows || node.GetParamRef() != nil || node.GetColumnRef() != nil || node.GetSubLink() != nil
 	}) && r.volatility(value) == catalog.Immutable
 }
@@ -250,7 +251,7 @@ func brokenWhen(check *pg.Node, known []string) string {
 		return ""
 	}
 	for _, ref := range parse.Find[*pg.ColumnRef](check) {
-		if _, column := columnOf(ref); !slices.Contains(known, quote(column)) {
+		if _, column := parse.ColumnOf(ref); !slices.Contains(known, quote(column)) {
 			return ""
 		}
 	}

@@ -6,12 +6,11 @@ package emulator
 import (
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -21,14 +20,24 @@ type Controls struct {
 	// DynamoDB is set before any client connects. No endpoint serves a named fork.
 	DynamoDB Lag
 
-	db           *statement.Database
-	conflictRate float64
-	// failuresLeft is read without the lock, which a database with no faults never takes.
-	failuresLeft atomic.Int64
+	// Log is the record of what the database's clients have done.
+	Log activity.Log
 
-	mu       sync.Mutex
-	conflict func() *pgerr.Error
-	random   *rand.Rand
+	db      *statement.Database
+	options Options
+
+	mu sync.Mutex
+	faults
+	random *rand.Rand
+}
+
+// Options say which of the clients' writing commits fail with OC000.
+type Options struct {
+	// ConflictRate is a share of them, from 0 to 1. Seed decides which.
+	ConflictRate float64
+	Seed         uint64
+	// ConflictOnce fails the first commit of each distinct transaction.
+	ConflictOnce bool
 }
 
 // Lag is what the controls ask of a DynamoDB endpoint.
@@ -37,48 +46,9 @@ type Lag interface {
 	ReleaseLag()
 }
 
-// NewControls returns the controls of a database, in which that share of the
-// writing commits fails. The seed decides which.
-func NewControls(db *statement.Database, conflictRate float64, seed uint64) *Controls {
-	return &Controls{db: db, conflictRate: conflictRate, random: rand.New(rand.NewPCG(seed, 0))}
-}
-
-// conflicts are the errors that a test can ask for, by DSQL's codes.
-var conflicts = map[string]func() *pgerr.Error{"OC000": catalog.DataConflict, "OC001": catalog.SchemaConflict}
-
-// NextFault returns the error of the next commit that writes, or nil to let it go ahead.
-func (c *Controls) NextFault() *pgerr.Error {
-	if c.conflictRate == 0 && c.failuresLeft.Load() == 0 {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch {
-	case c.failuresLeft.Load() > 0:
-		c.failuresLeft.Add(-1)
-		return c.conflict().WithHint("emulator.fail_commits asked for this conflict.")
-	case c.random.Float64() < c.conflictRate:
-		return catalog.DataConflict().WithHint("--conflict-rate asked for this conflict.")
-	}
-	return nil
-}
-
-// FailCommits makes the next n commits of clients that write fail with a
-// conflict, OC000 or OC001. It replaces what is left of an earlier call.
-func (c *Controls) FailCommits(n int, code string) error {
-	conflict, ok := conflicts[code]
-	if !ok {
-		return pgerr.New(pgerrcode.InvalidParameterValue, `there is no conflict "%s"`, code).
-			WithHint("Use OC000 for a conflict over data, or OC001 for one over the schema.")
-	}
-	if n < 0 {
-		return pgerr.New(pgerrcode.InvalidParameterValue, "the number of commits must not be negative")
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.conflict = conflict
-	c.failuresLeft.Store(int64(n))
-	return nil
+// NewControls returns the controls of a database.
+func NewControls(db *statement.Database, options Options) *Controls {
+	return &Controls{db: db, options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
 }
 
 // maxClockYears keeps the clock's lead well within a time.Duration.

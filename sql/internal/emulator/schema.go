@@ -42,11 +42,14 @@ func Register(r *fn.Registry) {
 	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withLag(Lag.HoldLag) })
 	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withLag(Lag.ReleaseLag) })
 	addControl(r, "fail_commits", caller.failCommits, field("n", types.Int4), field("conflict", types.Text))
+	addControl(r, "interrupt_commits", caller.interruptCommits, field("n", types.Int4), field("applied", types.Bool))
+	addControl(r, "fail_connections", caller.failConnections, field("n", types.Int4))
 	addControl(r, "advance_clock", caller.advanceClock, field("duration", types.Interval))
 	addControl(r, "drop_fork", caller.dropFork, field("name", types.Text))
 	r.Add(fn.Func{Schema: catalog.EmulatorID, Name: "fork", Result: types.Text, Volatility: catalog.Volatile, Eval: evalFork})
 	addIndexReport(r, "duplicates", duplicateRows, field("key", types.Text), field("count", types.Int8))
 	addIndexReport(r, "check_index", problemRows, field("problem", types.Text), field("key", types.Text))
+	registerActivity(r)
 	r.AddTable(&fn.SystemTable{
 		Meta: catalog.Meta{Schema: catalog.EmulatorID, Name: "jobs"}, IsView: true, Rows: jobRows,
 		Columns: []types.Field{
@@ -125,7 +128,15 @@ func (c caller) failJob(args []types.Value) error {
 }
 
 func (c caller) failCommits(args []types.Value) error {
-	return c.conn.Controls().FailCommits(int(args[0].Int()), args[1].Str())
+	return c.conn.Controls().FailCommits(0, int(args[0].Int()), args[1].Str())
+}
+
+func (c caller) interruptCommits(args []types.Value) error {
+	return c.conn.Controls().InterruptCommits(int(args[0].Int()), args[1].Bool())
+}
+
+func (c caller) failConnections(args []types.Value) error {
+	return c.conn.Controls().FailConnections(int(args[0].Int()))
 }
 
 // advanceClock counts months and days by the calendar, as now() + interval does.

@@ -18,8 +18,8 @@ type Stats struct {
 	// Rejected counts the rows that failed each conjunct of its condition.
 	Rejected []int64
 	// Entries counts what a Scan read from its index, and Lookups the rows that
-	// it then fetched. Bytes is the size of both.
-	Entries, Lookups, Bytes int64
+	// it then fetched.
+	Entries, Lookups int64
 	// Conflicts counts the rows for which an Insert found one in the way.
 	Conflicts int64
 	// Buckets and Memory are the most slots that a Hash had, and the most bytes that

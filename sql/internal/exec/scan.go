@@ -46,10 +46,13 @@ type cursor struct {
 	// choices has the encoded values of each match that has several.
 	choices    [][]string
 	start, end []byte
+	// entries and bytes count what it has read in this run.
+	entries, bytes int
 }
 
 func (c *cursor) release() {
-	if c != nil {
+	if c != nil && c.scan != nil {
+		c.r.txn.CountScan(c.entries, c.bytes)
 		*c = cursor{visit: c.visit, start: reusable(c.start), end: reusable(c.end)}
 	}
 }
@@ -203,9 +206,9 @@ func successor(key []byte) []byte {
 func (c *cursor) entry(key, row string) (err error) {
 	r := c.r
 	r.tick()
+	c.entries, c.bytes = c.entries+1, c.bytes+len(key)+len(row)
 	if c.stats != nil {
 		c.stats.Entries++
-		c.stats.Bytes += int64(len(key) + len(row))
 	}
 	if c.secondary {
 		key, row = table.SplitEntry(key, row)
@@ -230,9 +233,9 @@ func (c *cursor) lookUp(key string) (string, error) {
 		err = pgerr.New(pgerrcode.IndexCorrupted, `index "%s" has an entry without a row`, c.Index.Name).
 			WithHint("If it calls a function whose results have changed, drop the index and create it again.")
 	}
+	c.bytes += len(key) + len(row)
 	if c.stats != nil {
 		c.stats.Lookups++
-		c.stats.Bytes += int64(len(key) + len(row))
 	}
 	return row, err
 }

@@ -142,8 +142,7 @@ func (r *report) analyze(env *fn.Env, txn *table.Txn, s *plan.Statement, params 
 		return nil, err
 	}
 	r.execution = time.Since(start)
-	after := txn.Usage()
-	r.usage = usage{r.planning + r.execution, bytesRead(profile, int64(after.Probed-before.Probed)), int64(after.Billed - before.Billed)}
+	r.usage = usage{r.planning + r.execution, txn.Usage().Since(before)}
 	// A write yields a row for each that it wrote, but shows only those that it returns.
 	if !s.ReturnsRows {
 		profile[s.Root].Rows = 0

@@ -129,7 +129,7 @@ func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error
 		return Tag{}, readOnlyError(p.Command)
 	}
 	if c.Conn != nil {
-		if err := c.Conn.Admit(p); err != nil {
+		if err := c.Conn.Admit(p, c.InFunction()); err != nil {
 			return Tag{}, err
 		}
 	}
@@ -139,7 +139,7 @@ func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error
 // Evaluate computes a program's Scalar, or raises its error.
 func (c *Context) Evaluate(p *Program, args []types.Value) types.Value {
 	if len(p.Schemas) > 0 && c.Conn != nil {
-		pgerr.Check(c.Conn.Admit(p))
+		pgerr.Check(c.Conn.Admit(p, c.InFunction()))
 	}
 	return c.Evaluator.Eval(p.Scalar, &c.Env, args)
 }

@@ -32,7 +32,7 @@ func (c *Context) compileExplain(stmt *pg.ExplainStmt, params Parameters) (*Prog
 	p.private, p.utility = true, "EXPLAIN"
 	p.Result = Result{HasRows: true, Columns: []types.Field{options.Field()}}
 	if !options.Analyze {
-		p.Effect = Reads
+		p.Effect, p.Plan = Reads, nil
 	}
 	return p, nil
 }

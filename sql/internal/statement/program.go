@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -30,6 +31,8 @@ type Program struct {
 	Tables []*catalog.Meta
 	// Slots counts its plan's columns and expressions.
 	Slots int
+	// Plan is how it reads and writes tables. It is nil unless it is a query, a write or a COPY.
+	Plan *activity.Plan
 	// OutputArgs are a CALL's arguments for the procedure's output parameters.
 	OutputArgs []plan.Expr
 	// Scalar is set, inside a function, for a query that only computes one value.

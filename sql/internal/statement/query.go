@@ -112,7 +112,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
 	}
 	budget.Keep(c.DB.Data.Budget(), p, p.Bytes())
-	p.NeverWrites = !s.Writes
+	p.NeverWrites, p.Plan = !s.Writes, describeAccess(c.Env.Catalog, s)
 	for _, access := range s.Access {
 		meta := access.Object.Header()
 		if meta.ID < catalog.FirstUserID {

@@ -43,7 +43,7 @@ type Connection interface {
 	CopyData([]byte) error
 
 	// Admit checks that the transaction may run a program, and counts it.
-	Admit(*Program) error
+	Admit(p *Program, inFunction bool) error
 	// AfterBegin reports whether BEGIN has opened a transaction block. InBlock
 	// also counts a simple query of several statements as one.
 	AfterBegin() bool

@@ -35,10 +35,10 @@ func (t *Txn) LiftQuotas() { t.unlimited = true }
 func (t *Txn) checkWrites() error {
 	switch {
 	case t.unlimited:
-	case t.usage.Rows > rules.MaxRowsWritten:
+	case t.usage.RowsWritten > rules.MaxRowsWritten:
 		return rules.RowLimit.Err()
-	case t.usage.Bytes > maxHeld:
-		return errTransactionSize(t.usage.Bytes)
+	case t.usage.BytesWritten > maxHeld:
+		return errTransactionSize(t.usage.BytesWritten)
 	}
 	return t.Store.Reserve()
 }
@@ -50,15 +50,21 @@ func (t *Txn) mayCompress(value string) {
 	}
 }
 
-// checkSize is the commit's check of all that the transaction wrote.
-func (t *Txn) checkSize() error {
-	size := t.usage.Bytes + t.overhead
+// Size returns the bytes that the transaction has written, as DSQL's quota counts
+// them. Below half of that quota, it does not trouble to compress them.
+func (t *Txn) Size() int {
+	size := t.usage.BytesWritten + t.overhead
 	for _, value := range t.compressible {
-		if size > rules.MaxTransactionSize {
+		if size > rules.MaxTransactionSize/2 {
 			size -= len(value) - compressedSize(value)
 		}
 	}
-	if size > rules.MaxTransactionSize && !t.unlimited {
+	return size
+}
+
+// checkSize is the commit's check of all that the transaction wrote.
+func (t *Txn) checkSize() error {
+	if size := t.Size(); size > rules.MaxTransactionSize && !t.unlimited {
 		return errTransactionSize(size)
 	}
 	return nil

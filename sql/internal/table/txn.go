@@ -11,18 +11,21 @@ package table
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/jobs/build"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/storage"
+	"slices"
 )
 
 // Txn is a transaction that can write tables. Readers scan Store.View(), and
 // call Use with the schema of each table that they read.
 type Txn struct {
 	*catalog.Txn
-	cache  *Cache
-	usage  Usage
-	claims build.Claims
+	cache      *Cache
+	usage      activity.Usage
+	indexBytes []activity.IndexBytes
+	claims     build.Claims
 
 	// unlimited lifts the quotas on a transaction.
 	unlimited bool
@@ -44,23 +47,26 @@ type Txn struct {
 // writeSpan is the writes after one mark and up to another.
 type writeSpan struct{ start, end storage.Mark }
 
-// Usage is what a transaction has written.
-type Usage struct {
-	// Rows counts inserts, updates and deletes, those of foreign key actions too.
-	Rows int
-	// Bytes counts the keys and values of rows and of index entries.
-	Bytes int
-	// Billed is Bytes as DSQL charges for it, with a minimum for each write.
-	Billed int
-	// Probed counts the bytes of the primary keys that were looked up to see if they are free.
-	Probed int
+// countWrite counts a write of so many bytes, and returns what it is billed as.
+func (t *Txn) countWrite(bytes int) (billed int) {
+	billed = max(bytes, activity.MinBytesBilled)
+	t.usage.BytesWritten += bytes
+	t.usage.Billed += billed
+	return billed
 }
 
-const minBilled = 128
+func (t *Txn) countIndexWrite(x *index, bytes int) {
+	i := slices.IndexFunc(t.indexBytes, func(b activity.IndexBytes) bool { return b.Index == uint32(x.ID) })
+	if i < 0 {
+		i, t.indexBytes = len(t.indexBytes), append(t.indexBytes, activity.IndexBytes{Index: uint32(x.ID)})
+	}
+	t.indexBytes[i].Bytes += t.countWrite(bytes)
+}
 
-func (u *Usage) count(bytes int) {
-	u.Bytes += bytes
-	u.Billed += max(bytes, minBilled)
+// CountScan counts what one scan of a statement has read.
+func (t *Txn) CountScan(rows, bytes int) {
+	t.usage.RowsRead += rows
+	t.usage.BytesRead += max(bytes, activity.MinBytesBilled)
 }
 
 // Begin starts a transaction. The caller must end it with Commit or Rollback.
@@ -68,8 +74,11 @@ func Begin(db *catalog.Database, cache *Cache) *Txn {
 	return &Txn{Txn: db.Begin(), cache: cache}
 }
 
-// Usage returns what the transaction has written so far.
-func (t *Txn) Usage() Usage { return t.usage }
+// Usage returns what the transaction has read and written so far.
+func (t *Txn) Usage() activity.Usage { return t.usage }
+
+// IndexBytes returns the part of the billed bytes that went to each index.
+func (t *Txn) IndexBytes() []activity.IndexBytes { return t.indexBytes }
 
 // Commit runs the deferred checks and ends the transaction, whatever it returns.
 // Even one that only read can fail, so a lone reading statement, which must not,

@@ -29,10 +29,9 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 	if err != nil || from == to {
 		return err
 	}
-	usage := &w.stmt.txn.usage
 	if from.key != "" && from.key != to.key {
 		w.store.Delete(x.space, from.key, storage.NoIntent)
-		usage.count(len(from.key))
+		w.stmt.txn.countIndexWrite(x, len(from.key))
 	}
 	if to.key == "" {
 		return nil
@@ -45,7 +44,7 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 		}
 	}
 	w.store.Put(x.space, to.key, to.value, storage.NoIntent)
-	usage.count(len(to.key) + len(to.value))
+	w.stmt.txn.countIndexWrite(x, len(to.key)+len(to.value))
 	w.stmt.txn.overhead += entryOverhead(to.key)
 	w.stmt.txn.mayCompress(to.value)
 	return nil

@@ -230,15 +230,15 @@ func (w *Writer) update(old version, row []types.Value) error {
 
 func (w *Writer) delete(old version) error {
 	w.store.Delete(w.space, old.key, storage.KeyWrite)
-	w.stmt.txn.usage.Rows++
-	w.stmt.txn.usage.count(len(old.key))
+	w.stmt.txn.usage.RowsWritten++
+	w.stmt.txn.countWrite(len(old.key))
 	return w.follow(change{old: &old})
 }
 
 func (w *Writer) put(v version, intent storage.Intent) {
 	w.store.Put(w.space, v.key, v.stored, intent)
-	w.stmt.txn.usage.Rows++
-	w.stmt.txn.usage.count(len(v.key) + len(v.stored))
+	w.stmt.txn.usage.RowsWritten++
+	w.stmt.txn.countWrite(len(v.key) + len(v.stored))
 	w.stmt.txn.overhead += rowOverhead
 }
 

@@ -1,4 +1,4 @@
-package rehearse
+package finding
 
 import (
 	"cmp"
@@ -17,11 +17,12 @@ var (
 
 // WriteGitHub prints an annotation of GitHub Actions for each finding. A build's
 // log has many readers, so it gets nothing that may quote a row.
-func (r *Report) WriteGitHub(w io.Writer) error {
+func WriteGitHub(w io.Writer, findings []Finding, notices []string, verdict string) error {
 	var b strings.Builder
-	for _, f := range r.Findings {
-		message, location := cmp.Or(f.redacted, f.Message), ""
+	for _, f := range findings {
+		message, location := cmp.Or(f.Redacted, f.Message), ""
 		switch {
+		case f.File == "":
 		case f.File != CommandFile && f.Line == 0:
 			location = fmt.Sprintf("file=%s,", escapeProperty.Replace(filepath.ToSlash(f.File)))
 		case f.File != CommandFile:
@@ -32,11 +33,14 @@ func (r *Report) WriteGitHub(w io.Writer) error {
 			message = fmt.Sprintf("statement %d: %s", f.Line, message)
 			f.Hint, _, _ = strings.Cut(f.Hint, ":\n")
 		}
+		for _, statement := range f.Statements {
+			message += "\n" + Abridge(statement)
+		}
 		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", f.Level, location, f.Code, escapeData.Replace(message+"\n"+f.Hint))
 	}
-	for _, notice := range r.Notices {
+	for _, notice := range notices {
 		fmt.Fprintf(&b, "::notice::%s\n", escapeData.Replace(notice))
 	}
-	_, err := io.WriteString(w, b.String()+r.verdict()+"\n")
+	_, err := io.WriteString(w, b.String()+verdict+"\n")
 	return err
 }

@@ -1,0 +1,226 @@
+package activity
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+const (
+	// maxDistinct bounds the statements by which a transaction is known.
+	maxDistinct = 32
+	// maxSetup bounds the statements that may be taken for part of one migration.
+	maxSetup = 100
+)
+
+// Unavailable is the message of the error that leaves a commit's outcome unknown.
+const Unavailable = "server unavailable"
+
+// Recorder writes what one connection does into a log.
+type Recorder struct {
+	log        *Log
+	id         uint64
+	searchPath func() string
+
+	// current is the transaction so far, and ended the one before.
+	current, ended attempt
+	// running is the statement that runs, and culprit the one that has just failed.
+	running, culprit *Statement
+	// maybeSetup has the statements that are setup if DDL follows them.
+	maybeSetup []*Statement
+
+	// These are scratch.
+	literals []parse.Literal
+	key      []byte
+}
+
+// attempt is one run of a transaction.
+type attempt struct {
+	statements []*Statement
+	// hash identifies those statements, and kind is their entry once it is known.
+	hash uint64
+	kind *Transaction
+	// opening is its first call, and write the first that writes.
+	opening, write recordedCall
+}
+
+type recordedCall struct {
+	statement *Statement
+	Call
+}
+
+// NewRecorder returns the recorder of a new connection.
+func (l *Log) NewRecorder(searchPath func() string) *Recorder {
+	return &Recorder{log: l, id: l.recorders.Add(1), searchPath: searchPath}
+}
+
+// Start begins a call, and returns its statement, which is nil if the log is full. A
+// caller that has kept the statement from an earlier call passes it as known.
+func (r *Recorder) Start(call Call, known *Statement) *Statement {
+	s := known
+	if s == nil {
+		s = r.statement(call)
+	}
+	r.running, r.culprit = s, nil
+	if s == nil {
+		return nil
+	}
+	r.current.add(recordedCall{s, call})
+	if r.log.unretriedCount.Load() > 0 {
+		r.noteRetry(recordedCall{s, call})
+	}
+	return s
+}
+
+func (a *attempt) add(call recordedCall) {
+	if len(a.statements) < maxDistinct && !slices.Contains(a.statements, call.statement) {
+		const prime = 1099511628211
+		a.statements, a.hash = append(a.statements, call.statement), (a.hash+uint64(call.statement.number)+1)*prime
+	}
+	if a.opening.statement == nil {
+		a.opening = call
+	}
+	if a.write.statement == nil && call.Plan != nil && len(call.Plan.Writes) > 0 {
+		a.write = call
+	}
+}
+
+// NoteInnerPlan notes the plan of a statement in a function that the running one calls.
+func (r *Recorder) NoteInnerPlan(p *Plan) {
+	if r.running != nil && p != nil {
+		r.log.mu.Lock()
+		defer r.log.mu.Unlock()
+		r.running.notePlan(p)
+	}
+}
+
+// Outcome is how a call went.
+type Outcome struct {
+	Plan    *Plan
+	Rows    int64
+	Usage   Usage
+	Compute time.Duration
+	Failed  bool
+	// Defines is set for a CREATE or an ALTER.
+	Defines bool
+}
+
+// Finish ends a call of the statement that Start returned.
+func (r *Recorder) Finish(s *Statement, o Outcome) {
+	r.running = nil
+	if s == nil {
+		return
+	}
+	if o.Failed {
+		r.culprit = s
+	}
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	s.Calls, s.Rows, s.Usage, s.Compute, s.IsSetup = s.Calls+1, s.Rows+o.Rows, s.Plus(1, o.Usage), s.Compute+o.Compute, false
+	if o.Plan != nil && o.Plan != s.Plan {
+		s.Plan = o.Plan
+		s.notePlan(o.Plan)
+	}
+	switch {
+	case o.Defines:
+		for _, earlier := range r.maybeSetup {
+			earlier.IsSetup = earlier.Calls == 1
+		}
+		r.maybeSetup = r.maybeSetup[:0]
+	case s.Calls == 1 && s.RowsRead == 0 && len(r.maybeSetup) < maxSetup:
+		r.maybeSetup = append(r.maybeSetup, s)
+	}
+}
+
+// kind returns the entry of the transaction so far, or nil. It needs the log's lock.
+func (r *Recorder) kind() *Transaction {
+	a, l := &r.current, r.log
+	if a.kind == nil && len(a.statements) > 0 {
+		a.kind = entry(l, &l.transactions, &l.record.Transactions, maxTransactions, a.hash, func() *Transaction {
+			return &Transaction{Statements: slices.Clone(a.statements)}
+		})
+	}
+	return a.kind
+}
+
+// Ending is how a transaction ended.
+type Ending struct {
+	Committed, CommitFailed bool
+	// Rows, Bytes and Age are as DSQL's quotas count them.
+	Rows, Bytes int
+	Age         time.Duration
+	Indexes     []IndexBytes
+}
+
+// End ends a transaction. A statement that is still running goes on in the next.
+func (r *Recorder) End(e Ending) {
+	if len(r.current.statements) == 0 {
+		return
+	}
+	l := r.log
+	l.mu.Lock()
+	if t := r.kind(); t != nil {
+		t.Calls, t.MaxRows, t.MaxBytes, t.MaxAge = t.Calls+1, max(t.MaxRows, e.Rows), max(t.MaxBytes, e.Bytes), max(t.MaxAge, e.Age)
+		if e.Committed {
+			t.Commits++
+		}
+	}
+	for i := 0; i < len(e.Indexes) && e.Committed; i++ {
+		if l.record.IndexBytes == nil {
+			l.record.IndexBytes = map[uint32]int{}
+		}
+		l.record.IndexBytes[e.Indexes[i].Index] += e.Indexes[i].Bytes
+	}
+	l.mu.Unlock()
+	r.ended, r.current = r.current, attempt{statements: r.ended.statements[:0]}
+	if e.CommitFailed {
+		r.culprit = cmp.Or(r.ended.write.statement, r.ended.opening.statement)
+	}
+	if r.running != nil && r.running == r.ended.opening.statement {
+		r.current.add(r.ended.opening)
+	}
+}
+
+// Fail notes an error that the client is told of, once its transaction has ended.
+// The text is what the connection last worked on.
+func (r *Recorder) Fail(err *pgerr.Error, text string) {
+	s := r.culprit
+	r.culprit = nil
+	if err.Message == Unavailable {
+		return // A test has asked for it.
+	}
+	switch err.Code {
+	case pgerrcode.InFailedSQLTransaction, pgerrcode.QueryCanceled:
+		return // The one follows from an earlier error, and the client asked for the other.
+	case pgerrcode.SerializationFailure:
+		r.awaitRetry()
+		return
+	}
+	if s == nil {
+		s = r.statement(Call{Text: text})
+	}
+	l := r.log
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s == nil {
+		return
+	}
+	create := func() *Error { return &Error{Statement: s, Err: abridged(err)} }
+	if e := entry(l, &l.errors, &l.record.Errors, maxIncidents, errorKind{s, err.Code, err.Routine}, create); e != nil {
+		e.Count++
+	}
+}
+
+// abridged returns as much of an error as a report shows, which may quote a large value.
+func abridged(e *pgerr.Error) *pgerr.Error {
+	const most = 1000
+	clip := func(s string) string { return strings.Clone(types.Clip(s, most)) }
+	return &pgerr.Error{Code: e.Code, Routine: e.Routine, Message: clip(e.Message), Detail: clip(e.Detail), Hint: clip(e.Hint)}
+}

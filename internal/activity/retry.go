@@ -1,0 +1,91 @@
+package activity
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxAwaited bounds the failures for whose retry the log watches.
+const maxAwaited = 256
+
+// failure is a transaction that has failed with 40001.
+type failure struct {
+	kind *Transaction
+	// write is its first statement that writes, or else its opening one.
+	opening, write       *Statement
+	openingWith, written []string
+}
+
+// awaitRetry counts the transaction that has just ended as unretried, until it is.
+func (r *Recorder) awaitRetry() {
+	a, l := &r.ended, r.log
+	if a.kind == nil {
+		return
+	}
+	write := a.write
+	if write.statement == nil {
+		write = a.opening
+	}
+	f := failure{a.kind, a.opening.statement, write.statement, a.opening.stableValues(), write.stableValues()}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	a.kind.Conflicts++
+	a.kind.Unretried++
+	l.unretried = append(l.unretried[max(len(l.unretried)+1-maxAwaited, 0):], f)
+	l.unretriedCount.Store(int32(len(l.unretried)))
+}
+
+// noteRetry takes a call for the retry of a failure if it makes the same write, on any
+// connection. The values may differ if they come from reading the same again.
+func (r *Recorder) noteRetry(call recordedCall) {
+	l, opening := r.log, r.current.opening
+	written, openingWith := sync.OnceValue(call.stableValues), sync.OnceValue(opening.stableValues)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.unretried, func(f failure) bool {
+		rereads := f.opening != f.write && f.opening == opening.statement
+		return f.write == call.statement && (slices.Equal(f.written, written()) || rereads && slices.Equal(f.openingWith, openingWith()))
+	})
+	if i >= 0 {
+		l.unretried[i].kind.Unretried--
+		l.unretried = slices.Delete(l.unretried, i, i+1)
+		l.unretriedCount.Store(int32(len(l.unretried)))
+	}
+}
+
+// maxCompared bounds the values by which a call is known again, and the length of each.
+const maxCompared = 64
+
+// stableValues returns a call's values, less those that a retry may well generate
+// anew, such as UUIDs and times.
+func (c Call) stableValues() (values []string) {
+	for _, literal := range parse.AppendLiterals(nil, types.Clip(c.Text, maxExample)) {
+		values = append(values, literal.Token)
+	}
+	format := types.DefaultFormat()
+	for i, arg := range c.Args[:min(len(c.Args), maxCompared)] {
+		if !arg.IsNull() {
+			values = append(values, c.Params[i].Text(arg, &format))
+		}
+	}
+	values = slices.Clone(values[:min(len(values), maxCompared)])
+	for i, value := range values {
+		values[i] = strings.Clone(types.Clip(value, maxCompared))
+	}
+	return slices.DeleteFunc(values, looksGenerated)
+}
+
+func looksGenerated(value string) bool {
+	const manyDigits = 8
+	digits := 0
+	for _, b := range []byte(value) {
+		if '0' <= b && b <= '9' {
+			digits++
+		}
+	}
+	return digits >= manyDigits
+}

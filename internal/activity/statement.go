@@ -1,0 +1,166 @@
+package activity
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxExample is the length at which a statement's text is cut.
+const maxExample = 32 << 10
+
+// Statement stands for all that differ only in their values.
+type Statement struct {
+	// Example is the first call's text. It ran with these types of parameters and
+	// this search_path. With IsCut, it is only the start of the text.
+	Example    string
+	IsCut      bool
+	ParamTypes []*types.Type
+	SearchPath string
+
+	Calls int
+	// Rows counts those that it returned or, for a write, changed.
+	Rows int64
+	Usage
+	Compute time.Duration
+	// Plan is that of its last call. Indexes and Writes name the indexes that any of
+	// its calls has read, and the tables written, by the functions that it calls too.
+	Plan            *Plan
+	Indexes, Writes []string
+	// IsSetup marks one that ran once, on empty tables, between a client's DDL statements.
+	IsSetup bool
+
+	// number is its place in the record.
+	number int
+	text   func() string
+}
+
+// Text returns the statement with parameters in place of values, or "" for nil.
+func (s *Statement) Text() string {
+	if s == nil {
+		return ""
+	}
+	return s.text()
+}
+
+// LogValue implements slog.LogValuer, so that only a line that is printed pays for the text.
+func (s *Statement) LogValue() slog.Value {
+	const most = 500
+	return slog.StringValue(types.Clip(s.Text(), most))
+}
+
+// Name returns the name by which the record knows a table or an index. It is
+// qualified unless the schema is public.
+func Name(c *catalog.Catalog, o catalog.Object) string {
+	name := parse.QuoteIdent(o.Header().Name)
+	if schema := c.SchemaName(o); schema != "public" {
+		return parse.QuoteIdent(schema) + "." + name
+	}
+	return name
+}
+
+// Plan is how a statement reads and writes users' tables. It is immutable.
+type Plan struct {
+	Reads  []Read
+	Writes []string
+}
+
+// Read is one scan of a table.
+type Read struct {
+	// Index is empty for a table without a primary key.
+	Table, Index string
+	// IsFull says that no condition bounds it. Keys are then those of an index that
+	// might, if the statement suggests any.
+	IsFull    bool
+	Keys      []string
+	IsPartial bool
+}
+
+// FullScans counts the reads that no condition bounds.
+func (p *Plan) FullScans() (count int) {
+	for _, read := range p.Reads {
+		if read.IsFull {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *Plan) String() string {
+	if p == nil {
+		return ""
+	}
+	var parts []string
+	for _, read := range p.Reads {
+		if read.IsFull {
+			parts = append(parts, "full scan of "+read.Table)
+		} else {
+			parts = append(parts, read.Table+" by index "+read.Index)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Call is one run of a statement.
+type Call struct {
+	Text string
+	// Args are of the types Params.
+	Params []*types.Type
+	Args   []types.Value
+	Plan   *Plan
+}
+
+// statement returns the entry for a call, or nil if there is no room for it.
+func (r *Recorder) statement(call Call) *Statement {
+	example := types.Clip(call.Text, maxExample)
+	r.literals = parse.AppendLiterals(r.literals[:0], example)
+	r.key = parse.AppendWithout(r.key[:0], example, r.literals)
+	if len(example) < len(call.Text) {
+		r.key = r.key[:min(len(r.key), 256)] // Long statements are mostly inserts of many rows.
+	}
+	l := r.log
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s := l.statements[string(r.key)]; s != nil {
+		return s
+	}
+	if l.statementBytes+len(example) > maxStatementBytes {
+		l.record.Omitted++
+		return nil
+	}
+	return entry(l, &l.statements, &l.record.Statements, maxStatements, string(r.key), func() *Statement {
+		s := &Statement{
+			Example: strings.Clone(example), IsCut: len(example) < len(call.Text), ParamTypes: call.Params,
+			SearchPath: r.searchPath(), number: len(l.record.Statements),
+		}
+		// Only a literal tells the planner that a partial index will do.
+		keepsLiterals := call.Plan != nil && slices.ContainsFunc(call.Plan.Reads, func(read Read) bool { return read.IsPartial })
+		s.text = sync.OnceValue(func() string { return parse.Generalize(s.Example, keepsLiterals) })
+		l.statementBytes += len(example)
+		return s
+	})
+}
+
+// notePlan needs the log's lock.
+func (s *Statement) notePlan(p *Plan) {
+	for _, read := range p.Reads {
+		s.Indexes = withName(s.Indexes, read.Index)
+	}
+	for _, table := range p.Writes {
+		s.Writes = withName(s.Writes, table)
+	}
+}
+
+// withName leaves the list's memory alone, since copies of the record share it.
+func withName(list []string, name string) []string {
+	if name == "" || slices.Contains(list, name) {
+		return list
+	}
+	return append(slices.Clip(list), name)
+}

@@ -1,0 +1,120 @@
+// Package finding is the form in which the commands report what would go wrong on
+// DSQL: as text, as JSON, or as annotations of GitHub Actions.
+package finding
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Level is how grave a finding is.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+)
+
+// CommandFile is the File of findings at the statements of a user's command.
+const CommandFile = "<command>"
+
+// Finding is one thing that would go wrong.
+type Finding struct {
+	Code  Code  `json:"code"`
+	Level Level `json:"level"`
+	// File and Line are where the statement starts. In CommandFile, Line is the
+	// statement's number, or 0.
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+	// SQLState, Rule and Detail come from the server's error, if there was one.
+	SQLState string `json:"sqlstate,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+	Detail   string `json:"detail,omitempty"`
+	// Rows describes the first rows at fault.
+	Rows []string `json:"rows,omitempty"`
+	// Statements are the texts of those at fault, where no file holds them.
+	Statements []string `json:"statements,omitempty"`
+
+	// Redacted stands in for a Message that may quote a row's values.
+	Redacted string `json:"-"`
+	// Source is the statement's text, and Position the character at fault, from 1.
+	Source   string `json:"-"`
+	Position int    `json:"-"`
+	// Order is the finding's place in its report. IsAllowed says that the user accepts it.
+	Order     int  `json:"-"`
+	IsAllowed bool `json:"-"`
+}
+
+// Summary counts the statements that were sent, and the findings not allowed.
+type Summary struct {
+	Statements int `json:"statements"`
+	Errors     int `json:"errors"`
+	Warnings   int `json:"warnings"`
+}
+
+// Sort divides findings into those that count and those that are allowed, and adds
+// the first to the summary. It returns no nil list, so that none is null in JSON.
+func (s *Summary) Sort(all []*Finding) (findings, allowed []Finding) {
+	findings, allowed = []Finding{}, []Finding{}
+	for _, f := range slices.SortedStableFunc(slices.Values(all), func(a, b *Finding) int { return a.Order - b.Order }) {
+		switch {
+		case f.IsAllowed:
+			allowed = append(allowed, *f)
+			continue
+		case f.Level == Error:
+			s.Errors++
+		default:
+			s.Warnings++
+		}
+		findings = append(findings, *f)
+	}
+	return findings, allowed
+}
+
+// Passed reports whether there is no error and, if strict, no warning either.
+func (s Summary) Passed(strict bool) bool { return s.Errors == 0 && (!strict || s.Warnings == 0) }
+
+// Verdict returns a report's last line, which starts with what was done to the statements.
+func (s Summary) Verdict(done string, allowed int) string {
+	line := fmt.Sprintf("%s %s: %s, %s", done, Count(s.Statements, "statement"), Count(s.Errors, "error"), Count(s.Warnings, "warning"))
+	if allowed > 0 {
+		line += fmt.Sprintf(", %d allowed", allowed)
+	}
+	return line + "."
+}
+
+// WriteJSON prints a report as one JSON object.
+func WriteJSON(w io.Writer, report any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// Count returns a number with its noun, such as "1 row" or "3000 rows".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
+// Abridge puts the start of a text on one line.
+func Abridge(text string) string {
+	const width = 80
+	var line []rune
+	for word := range strings.FieldsSeq(text) {
+		line = append(append(line, []rune(word)...), ' ')
+		if len(line) > width+1 {
+			return string(line[:width-3]) + "..."
+		}
+	}
+	return strings.TrimSuffix(string(line), " ")
+}

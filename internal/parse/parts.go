@@ -1,0 +1,46 @@
+package parse
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// Writes returns the INSERT, UPDATE and DELETE statements in a tree, outermost first.
+func Writes(tree *pg.Node) []*pg.Node {
+	return slices.DeleteFunc(Find[*pg.Node](tree), func(n *pg.Node) bool { return WrittenTable(n) == nil })
+}
+
+// WrittenTable returns the table of an INSERT, UPDATE or DELETE, and nil for any other node.
+func WrittenTable(write *pg.Node) *pg.RangeVar {
+	return cmp.Or(write.GetInsertStmt().GetRelation(), write.GetUpdateStmt().GetRelation(), write.GetDeleteStmt().GetRelation())
+}
+
+// ColumnOf returns the last two parts of a column's name. The first may be empty.
+func ColumnOf(ref *pg.ColumnRef) (table, column string) {
+	for _, field := range ref.GetFields() {
+		table, column = column, field.GetString_().GetSval()
+	}
+	return table, column
+}
+
+// FunctionName returns the name of the function that is called, without its schema.
+func FunctionName(call *pg.FuncCall) (name string) {
+	for _, part := range call.GetFuncname() {
+		name = part.GetString_().GetSval()
+	}
+	return name
+}
+
+// Conjuncts takes conditions apart at each AND.
+func Conjuncts(conditions []*pg.Node) (flat []*pg.Node) {
+	for _, c := range conditions {
+		if c.GetBoolExpr().GetBoolop() == pg.BoolExprType_AND_EXPR {
+			flat = append(flat, Conjuncts(c.GetBoolExpr().Args)...)
+		} else {
+			flat = append(flat, c)
+		}
+	}
+	return flat
+}

@@ -1,0 +1,164 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// survey gathers how an optimized statement reads and writes tables.
+type survey struct {
+	catalog *catalog.Catalog
+	scans   []*plan.Scan
+	writes  []string
+	// comparisons are those of all its conditions, and leading the keys by which it
+	// wants only the first rows.
+	comparisons []comparison
+	leading     []plan.Expr
+	seen        map[*plan.CTE]bool
+}
+
+type comparison struct {
+	left, right plan.Expr
+	isEquality  bool
+}
+
+// describeAccess returns a statement's plan as the database's record keeps it.
+func describeAccess(cat *catalog.Catalog, s *plan.Statement) *activity.Plan {
+	v := &survey{catalog: cat, seen: map[*plan.CTE]bool{}}
+	v.node(s.Root)
+	for _, cte := range s.Writers {
+		v.cte(cte)
+	}
+	p := &activity.Plan{Writes: v.writes}
+	for _, scan := range v.scans {
+		read := activity.Read{Table: activity.Name(cat, scan.Table), IsFull: scan.IndexCond == nil}
+		if x := scan.Index; x != nil {
+			read.Index, read.IsPartial = activity.Name(cat, x), x.Predicate != nil
+		}
+		if read.IsFull && !read.IsPartial {
+			read.Keys = v.keysFor(scan)
+		}
+		p.Reads = append(p.Reads, read)
+	}
+	return p
+}
+
+func (v *survey) cte(cte *plan.CTE) {
+	if !v.seen[cte] {
+		v.seen[cte] = true
+		v.node(cte.Plan)
+	}
+}
+
+func (v *survey) node(n plan.Node) {
+	switch n := n.(type) {
+	case *plan.Scan:
+		v.scans = append(v.scans, n)
+		v.condition(n.IndexCond)
+		v.condition(n.Filter)
+	case *plan.Filter:
+		v.condition(n.Cond)
+	case *plan.Join:
+		v.condition(n.On)
+	case *plan.Hash:
+		for i, key := range n.Keys {
+			v.compare(key, n.Probes[i], true)
+		}
+	case *plan.Sort:
+		if n.Count != nil {
+			v.leading = append(v.leading, n.Keys[0].Expr)
+		}
+	case *plan.CTEScan:
+		v.cte(n.CTE)
+	case *plan.Insert:
+		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
+	case *plan.Update:
+		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
+	case *plan.Delete:
+		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
+	}
+	plan.EachExpr(n, func(e plan.Expr) {
+		plan.Contains(e, func(e plan.Expr) bool {
+			if sub, ok := e.(*plan.Subquery); ok {
+				v.node(sub.Plan)
+			}
+			return false
+		})
+	})
+	for _, input := range plan.Inputs(n) {
+		v.node(input)
+	}
+}
+
+func (v *survey) condition(cond plan.Expr) {
+	if cond == nil {
+		return
+	}
+	for _, part := range plan.Conjuncts(cond) {
+		if left, op, right := plan.AsComparison(part); left != nil && op != fn.NotEqual {
+			v.compare(left, right, op == fn.Equal)
+		} else if left, array := plan.AsMembership(part); left != nil {
+			v.compare(left, array, true)
+		}
+	}
+}
+
+func (v *survey) compare(a, b plan.Expr, isEquality bool) {
+	v.comparisons = append(v.comparisons, comparison{a, b, isEquality}, comparison{b, a, isEquality})
+}
+
+// keysFor suggests the keys of an index for a scan: the columns that the statement
+// sets equal to values, and then one that it bounds or sorts by. Failing those, it
+// suggests a column by which the table is joined.
+func (v *survey) keysFor(scan *plan.Scan) []string {
+	own := plan.SetOf(scan.Columns...)
+	var equal, ordered, joined []string
+	for _, c := range v.comparisons {
+		key, other := keyText(scan, c.left), plan.Reads(c.right)
+		switch {
+		case key == "" || other.Meets(own) || slices.Contains(equal, key):
+		case c.isEquality && other.IsEmpty():
+			equal = append(equal, key)
+		case c.isEquality:
+			joined = append(joined, key)
+		case other.IsEmpty():
+			ordered = append(ordered, key)
+		}
+	}
+	for _, e := range v.leading {
+		if key := keyText(scan, e); key != "" && !slices.Contains(equal, key) {
+			ordered = append(ordered, key)
+		}
+	}
+	if keys := append(equal, ordered[:min(len(ordered), 1)]...); len(keys) > 0 {
+		return keys
+	}
+	return joined[:min(len(joined), 1)]
+}
+
+// keyText spells an expression as the key of an index, if it is a column of the scan or
+// a built-in function of one. A Boolean divides too few rows to be worth an index.
+func keyText(scan *plan.Scan, e plan.Expr) string {
+	switch e := e.(type) {
+	case *plan.Column:
+		if i := slices.Index(scan.Columns, e.ID); i >= 0 && e.T != types.Bool {
+			return parse.QuoteIdent(scan.Table.Columns[i].Name)
+		}
+	case *plan.Cast:
+		if e.Convert == nil {
+			return keyText(scan, e.Arg)
+		}
+	case *plan.Call:
+		isSimple := e.Mode == plan.Function && len(e.Args) == 1 && e.Func.Schema == catalog.PgCatalogID && e.Func.Volatility == catalog.Immutable
+		if isSimple && keyText(scan, e.Args[0]) != "" {
+			return e.Func.Name + "(" + keyText(scan, e.Args[0]) + ")"
+		}
+	}
+	return ""
+}
