@@ -82,7 +82,7 @@ func TestWhenAStatementIsPlannedAgain(t *testing.T) {
 		sql    string
 		replan bool
 	}{
-		{"INSERT INTO a SELECT generate_series(1, 1000)", false},
+		{"INSERT INTO a SELECT generate_series(1, 400)", false},
 		{"INSERT INTO a SELECT generate_series(1, 1000)", true},
 		{"DELETE FROM b WHERE v > 10", true},
 		{"SET application_name = x", false},

@@ -50,7 +50,11 @@ func (c *compiler) aggregate(n *plan.Aggregate, next step) step {
 	for i, call := range n.Calls {
 		a.calls = append(a.calls, c.aggregateCall(call, i, len(n.Calls)))
 	}
-	input := c.node(n.Input, a.take)
+	take := a.take
+	if n.Sorted {
+		take = a.takeSorted(next)
+	}
+	input := c.node(n.Input, take)
 	return func(r *run) error {
 		g := a.place.in(r)
 		defer a.reset(r, g)
@@ -63,16 +67,44 @@ func (c *compiler) aggregate(n *plan.Aggregate, next step) step {
 		if err := input(r); err != nil {
 			return err
 		}
-		for _, call := range a.calls {
-			call.flush(r, g)
+		return a.emit(r, g, next)
+	}
+}
+
+// emit takes a step for each group.
+func (a *aggregation) emit(r *run, g *groups, next step) error {
+	for _, call := range a.calls {
+		call.flush(r, g)
+	}
+	for i := range g.rows.len {
+		r.tick()
+		a.load(r, g, i)
+		if err := next(r); err != nil {
+			return err
 		}
-		for i := range g.rows.len {
-			r.tick()
-			a.load(r, g, i)
-			if err := next(r); err != nil {
+	}
+	return nil
+}
+
+// takeSorted returns the step for an input in which each group's rows come together.
+// It holds one group, and yields that when the next begins.
+func (a *aggregation) takeSorted(next step) step {
+	var by ordering
+	for _, k := range a.sets[0].hashed {
+		by = append(by, newSortKey(plan.SortKey{Expr: a.Keys[k]}, k))
+	}
+	return func(r *run) error {
+		g, keys := a.place.in(r), a.keys.eval(r)
+		if g.rows.len == 0 || by.compare(keys, g.rows.row(0)) != 0 {
+			if err := a.emit(r, g, next); err != nil {
 				return err
 			}
+			// A key that is a plain column is the input's too, which still needs its value.
+			r.load(a.KeyColumns, keys)
+			a.reset(r, g)
+			a.start(r, g, 0, keys)
 		}
+		a.accumulate(r, g)
 		return nil
 	}
 }
@@ -101,6 +133,12 @@ func (a *aggregation) take(r *run) error {
 			g.current[i] = a.group(r, g, i, keys)
 		}
 	}
+	a.accumulate(r, g)
+	return nil
+}
+
+// accumulate adds the input row to its current groups.
+func (a *aggregation) accumulate(r *run, g *groups) {
 	for _, call := range a.calls {
 		if !call.plain {
 			call.take(r, g)
@@ -112,7 +150,6 @@ func (a *aggregation) take(r *run) error {
 			}
 		}
 	}
-	return nil
 }
 
 // group returns the number of a row's group in one set, and starts it if it is new.
@@ -126,9 +163,14 @@ func (a *aggregation) group(r *run, g *groups, set int, keys []types.Value) int 
 	}
 	r.key = key
 	number, added := g.keys.insert(r, key)
-	if !added {
-		return number
+	if added {
+		a.start(r, g, set, keys)
 	}
+	return number
+}
+
+// start adds a group to a set.
+func (a *aggregation) start(r *run, g *groups, set int, keys []types.Value) {
 	row := a.at.in(r)
 	clear(row)
 	for _, k := range a.sets[set].keys {
@@ -142,7 +184,6 @@ func (a *aggregation) group(r *run, g *groups, set int, keys []types.Value) int 
 	for _, call := range a.Calls {
 		g.totals = append(g.totals, g.room.newAggregate(r, call.Func, call.Site))
 	}
-	return number
 }
 
 // load puts a finished group in the frame.

@@ -55,7 +55,7 @@ func compile(ctx context.Context, t *testing.T, q *quota, sql string) func() err
 	}
 	s, err := bind.Statement(env, statements[0].Node, nil, false)
 	if err == nil {
-		err = optimize.Statement(env, s, nil)
+		err = optimize.Statement(env, s, optimize.Options{})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -43,4 +45,23 @@ func (e *Evaluator) Release() {
 	clear(e.r.frame)
 	clear(e.r.states)
 	e.r.params = nil
+}
+
+// Matches tests a condition without subqueries or parameters on some encoded rows,
+// whose columns have the given IDs, and calls yield with the number of each that meets it.
+func Matches(env *fn.Env, cond plan.Expr, columns []plan.ColumnID, rows []string, yield func(row int)) (err error) {
+	defer pgerr.Catch(&err)
+	c := &compiler{shape: shape{values: int(slices.Max(columns)) + 1}}
+	holds := c.test(cond)
+	r := (&Program{shape: c.shape}).start(env, nil)
+	defer r.finish()
+	for i, row := range rows {
+		if err := types.DecodeColumns(row, columns, r.frame); err != nil {
+			return err
+		}
+		if holds(r) {
+			yield(i)
+		}
+	}
+	return nil
 }

@@ -210,10 +210,23 @@ func (c *compiler) sort(n *plan.Sort, next step) step {
 	l := &layout{carry: n.Carry}
 	by := l.ordering(n.Keys)
 	capture, place, count, offset := c.capture(l), newState[topSorter](c), c.expr(n.Count), c.expr(n.Offset)
-	input := c.node(n.Input, func(r *run) error {
-		place.in(r).offer(r, by, capture(r))
-		return nil
-	})
+	offer := func(stop error) step {
+		return func(r *run) error {
+			s, row := place.in(r), capture(r)
+			// Once the presorted keys have moved past enough rows, no later one can come first.
+			if n.Presorted > 0 && int64(s.len) >= s.wanted && by[:n.Presorted].compare(row, s.row(s.len-1)) != 0 {
+				return stop
+			}
+			s.offer(r, by, row)
+			return nil
+		}
+	}
+	var input step
+	if n.Presorted > 0 {
+		input = c.stoppable(n.Input, offer)
+	} else {
+		input = c.node(n.Input, offer(nil))
+	}
 	return func(r *run) error {
 		s := place.in(r)
 		defer s.reset(r)

@@ -179,6 +179,10 @@ func (d *describer) operator(n plan.Node, inputs []*item) *item {
 		}
 		return newItem("Hash", inputs...).blocking().show("Hash Cond", d.hashCondition(n))
 	case *plan.Sort:
+		if n.Presorted > 0 {
+			keys := texts(n.Keys, d.sortKey)
+			return newItem("Incremental Sort", inputs...).list("Sort Key", keys).list("Presorted Key", keys[:n.Presorted])
+		}
 		return newItem("Sort", inputs...).blocking().list("Sort Key", texts(n.Keys, d.sortKey))
 	case *plan.Limit:
 		return newItem("Limit", inputs...)

@@ -91,6 +91,10 @@ func (d *describer) aggregate(n *plan.Aggregate, input *item) *item {
 	switch {
 	case len(keys) == 0:
 		return newItem("Aggregate", input).blocking().is("Strategy", "Plain")
+	case n.Sorted:
+		it := newItem("Aggregate", input).is("Strategy", "Sorted")
+		it.title = "GroupAggregate"
+		return it.list("Group Key", keys)
 	case n.Sets == nil:
 		return hashAggregate(input).list("Group Key", keys)
 	}

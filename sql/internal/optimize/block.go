@@ -30,27 +30,28 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 		}
 	case *plan.Distinct:
 		passing, conds = onlyReading(conds, n, n.Keys)
-		p = above(n, o.place(n.Input, passing, l, goal{order: g.order}))
+		g.rows *= rowsPerGroup
+		p = o.above(n, o.place(n.Input, passing, l, g), l)
 	case *plan.Window:
 		passing, conds = onlyReading(conds, n, n.Partition)
-		p = placed{node: above(n, o.place(n.Input, passing, l, goal{})).node}
+		p = o.placeWindow(n, passing, conds, l)
 	case *plan.Aggregate:
 		if len(n.Keys) > 0 && n.Sets == nil {
 			passing, conds = onlyReading(conds, n, n.Keys)
 		}
-		p = placed{node: above(n, o.placeAggregated(n, passing, l)).node}
+		p = o.placeAggregate(n, passing, l, g)
 	case *plan.Generate:
 		own := plan.NodeSets(n)
 		passing, conds = split(conds, func(c cond) bool { return !c.volatile && !c.reads.Meets(own) })
-		p = above(n, o.place(n.Input, passing, l, g))
+		p = o.above(n, o.place(n.Input, passing, l, g), l)
 	case *plan.SetOp:
 		p, conds = o.placeSetOp(n, conds, l)
 	case *plan.Join:
 		p = o.placeFullJoin(n, l)
 	default:
-		p.node = over(plan.MapInputs(n, func(input plan.Node) plan.Node { return o.place(input, nil, l, goal{}).node }))
+		p.node = o.over(plan.MapInputs(n, func(input plan.Node) plan.Node { return o.place(input, nil, l, goal{}).node }), l)
 	}
-	return o.filter(p, conds)
+	return o.filter(p, conds, l)
 }
 
 // isLeakproof reports whether e can neither fail for some row nor pass a row's
@@ -101,9 +102,38 @@ func equalMeansSame(t *types.Type) bool {
 func (o *optimizer) placeSort(n *plan.Sort, conds []cond, l *loop, rows float64) placed {
 	input := o.place(n.Input, conds, l, goal{order: n.Keys, rows: rows})
 	if !input.sorted {
-		input = above(n, input)
+		input = o.sortAbove(n, input, conds, l, rows)
 	}
 	return placed{node: input.node}
+}
+
+// sortAbove sorts a placed input. If only some rows are wanted, another that has the
+// order of the first keys may be cheaper, because the sort can then stop early.
+func (o *optimizer) sortAbove(n *plan.Sort, input placed, conds []cond, l *loop, rows float64) placed {
+	const maxTried = 3
+	best := o.above(n, input, l)
+	if rows == 0 || n.Unstable {
+		return best
+	}
+	all := input.estimate().Rows
+	least := goal{order: n.Keys, rows: rows}.cost(input.estimate(), false, l)
+	for k := min(len(n.Keys)-1, maxTried); k > 0 && all > 10*rows && o.canExplore(); k-- {
+		want := goal{order: n.Keys[:k], rows: rows + all/o.groups(sortExprs(n.Keys[:k]), all)}
+		p := o.place(n.Input, conds, l, want)
+		if cost := want.cost(p.estimate(), true, l) + l.count()*sortCost(want.rows); p.sorted && cost < least {
+			sort := o.above(n, p, l).node.(*plan.Sort)
+			sort.Presorted, sort.Setup = k, cost
+			return placed{node: sort}
+		}
+	}
+	return best
+}
+
+func sortExprs(keys []plan.SortKey) (exprs []plan.Expr) {
+	for _, k := range keys {
+		exprs = append(exprs, k.Expr)
+	}
+	return exprs
 }
 
 func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
@@ -116,7 +146,7 @@ func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
 	if sort, ok := input.node.(*plan.Sort); ok && n.Ties == nil && repeatable && sort.Count == nil {
 		sort.Count, sort.Offset = n.Count, n.Offset
 	}
-	return placed{node: above(n, input).node}
+	return placed{node: o.above(n, input, l).node}
 }
 
 func rowCount(e plan.Expr) float64 {
@@ -129,36 +159,12 @@ func rowCount(e plan.Expr) float64 {
 	return 10
 }
 
-// placeAggregated places an Aggregate's input. A lone min or max reads one row if
-// an index has the order.
-func (o *optimizer) placeAggregated(n *plan.Aggregate, conds []cond, l *loop) placed {
-	if len(n.Keys) == 0 && len(n.Calls) == 1 && isTableRead(n.Input) {
-		call := n.Calls[0]
-		if name := call.Func.Name; (name == "min" || name == "max") && call.Filter == nil && plan.Volatility(call.Args[0]) == catalog.Immutable {
-			known := newCond(&plan.Form{Kind: plan.IsNotNull, Args: call.Args, T: types.Bool})
-			order := []plan.SortKey{{Expr: call.Args[0], Desc: name == "max", NullsFirst: name == "max"}}
-			if p := o.place(n.Input, []cond{known}, l, goal{order, 1}); p.sorted {
-				return placed{node: over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(1))})}
-			}
-		}
-	}
-	return o.place(n.Input, conds, l, goal{})
-}
-
-func isTableRead(n plan.Node) bool {
-	if f, ok := n.(*plan.Filter); ok && !hasSubquery(f.Cond) {
-		n = f.Input
-	}
-	_, ok := n.(*plan.Scan)
-	return ok
-}
-
 func (o *optimizer) placeSetOp(n *plan.SetOp, conds []cond, l *loop) (placed, []cond) {
 	node := new(*n)
 	if n.Work != 0 {
 		node.Left = o.place(n.Left, nil, l, goal{}).node
-		node.Right = o.place(n.Right, nil, l.nest(guessedRows, plan.SetOf(n.Work)), goal{}).node
-		return placed{node: over(node)}, conds
+		node.Right = o.place(n.Right, nil, l.nest(plan.Estimated{Rows: guessedRows}, plan.SetOf(n.Work)), goal{}).node
+		return placed{node: o.over(node, l)}, conds
 	}
 	var passing []cond
 	if n.Kind == plan.Union && n.All {
@@ -181,7 +187,7 @@ func (o *optimizer) placeSetOp(n *plan.SetOp, conds []cond, l *loop) (placed, []
 	var stuck []cond
 	node.Left, _ = branch(n.Left, n.LeftColumns)
 	node.Right, stuck = branch(n.Right, n.RightColumns)
-	return placed{node: over(node)}, append(conds, stuck...)
+	return placed{node: o.over(node, l)}, append(conds, stuck...)
 }
 
 // reduceFullJoin returns a left join in place of a full one, if conds would drop
@@ -224,6 +230,7 @@ func (o *optimizer) placeFullJoin(n *plan.Join, l *loop) placed {
 	if len(right.Keys) == 0 && !mergeable && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
 		pgerr.Check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))
 	}
-	rows := plan.Estimated{Rows: left.rows() + over(right).Estimate().Rows}
-	return placed{node: &plan.Join{Estimated: rows, Kind: plan.FullJoin, Left: left.node, Right: right, On: conjoin(rest)}}
+	join := o.over(&plan.Join{Kind: plan.FullJoin, Left: left.node, Right: o.over(right, l), On: conjoin(rest)}, l)
+	join.Estimate().Rows += right.Rows
+	return placed{node: join}
 }

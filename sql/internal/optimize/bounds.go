@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -11,10 +10,10 @@ import (
 
 // matcher turns an access's conditions into the bounds of its index.
 type matcher struct {
+	*optimizer
 	*access
 	// own are the columns of the table, which a bound cannot read.
-	own      plan.ColumnSet
-	registry *fn.Registry
+	own plan.ColumnSet
 }
 
 func (m matcher) isKnown(e plan.Expr) bool { return !plan.Reads(e).Meets(m.own) }
@@ -61,11 +60,11 @@ func (m matcher) widened(e plan.Expr) plan.Expr {
 	}
 	for i, arg := range call.Args {
 		wide := call.Args[1-i].Type()
-		cast := m.registry.Cast(arg.Type(), wide)
+		cast := m.env.Registry.Cast(arg.Type(), wide)
 		if cast == nil || cast.Context != fn.Implicit || wide.Category != types.CategoryDateTime || !m.isKnown(arg) {
 			continue
 		}
-		for _, f := range m.registry.Operators(call.Func.Name) {
+		for _, f := range m.env.Registry.Operators(call.Func.Name) {
 			if slices.Equal(f.Args, fn.Args(wide, wide)) {
 				same := &plan.Call{Func: f, Site: call.Site, Mode: plan.Operator, Args: slices.Clone(call.Args)}
 				same.Args[i] = &plan.Cast{Arg: arg, T: wide, Typmod: types.NoTypmod, Convert: cast.Convert, Volatility: cast.Volatility}
@@ -141,50 +140,32 @@ func isPlainValue(e plan.Expr) bool { return len(plan.Children(bare(e))) == 0 &&
 
 // bound sets the range of the keys that follow the prefix.
 func (m matcher) bound(keys []indexKey) {
-	for _, end := range []struct {
-		bound     *plan.Bound
-		strict    fn.Comparison
-		inclusive fn.Comparison
-	}{{&m.scan.Lower, fn.Greater, fn.GreaterOrEqual}, {&m.scan.Upper, fn.Less, fn.LessOrEqual}} {
-		m.take(func(e plan.Expr) (used, exact bool) {
-			fields := []plan.Expr{e}
-			if f, ok := e.(*plan.Form); ok && f.Kind == plan.RowCompare {
-				fields = f.Args
-			}
-			for i, field := range fields[:min(len(fields), len(keys))] {
-				op, value := m.compares(field, keys[i].expr)
-				if op != end.strict && op != end.inclusive {
-					break
-				}
-				*end.bound = plan.Bound{Values: append(end.bound.Values, value), Inclusive: op == end.inclusive || len(fields) > 1}
-			}
-			return len(end.bound.Values) > 0, len(fields) == 1
-		})
+	var implied []cond
+	for _, c := range m.rest {
+		for _, e := range m.impliedBounds(c.expr, keys[0].expr) {
+			implied = append(implied, newCond(e))
+		}
 	}
-	if m.scan.Lower.Values == nil && m.scan.Upper.Values == nil {
-		m.take(func(e plan.Expr) (used, exact bool) { return m.boundByPattern(e, keys[0].expr), false })
-	}
+	m.rest = append(m.rest, implied...)
+	m.boundEnd(&m.scan.Lower, keys, fn.Greater, fn.GreaterOrEqual)
+	m.boundEnd(&m.scan.Upper, keys, fn.Less, fn.LessOrEqual)
+	m.rest = without(m.rest, implied)
 }
 
-// boundByPattern narrows a scan to the fixed start of a LIKE pattern.
-func (m matcher) boundByPattern(e, key plan.Expr) bool {
-	call, ok := e.(*plan.Call)
-	if !ok || call.Mode != plan.Operator || call.Func.Name != "~~" || !plan.Same(bare(call.Args[0]), key) || !types.SameKeys(key.Type(), types.Text) {
-		return false
-	}
-	pattern, ok := call.Args[1].(*plan.Const)
-	if !ok || pattern.Value.IsNull() {
-		return false
-	}
-	start := pattern.Value.Str()
-	if wildcard := strings.IndexAny(start, `%_\`); wildcard >= 0 {
-		start = start[:wildcard]
-	}
-	if start == "" {
-		return false
-	}
-	// No UTF-8 text holds the byte 0xff.
-	m.scan.Lower = plan.Bound{Values: []plan.Expr{constant(types.Text, types.NewString(start))}, Inclusive: true}
-	m.scan.Upper = plan.Bound{Values: []plan.Expr{constant(types.Text, types.NewString(start+"\xff"))}}
-	return true
+func (m matcher) boundEnd(end *plan.Bound, keys []indexKey, strict, inclusive fn.Comparison) {
+	m.take(func(e plan.Expr) (used, exact bool) {
+		fields := []plan.Expr{e}
+		// DSQL tests a row comparison on every row, and EXPLAIN must show what that reads.
+		if f, ok := e.(*plan.Form); ok && f.Kind == plan.RowCompare && !m.Explain {
+			fields = f.Args
+		}
+		for i, field := range fields[:min(len(fields), len(keys))] {
+			op, value := m.compares(field, keys[i].expr)
+			if op != strict && op != inclusive {
+				break
+			}
+			*end = plan.Bound{Values: append(end.Values, value), Inclusive: op == inclusive || len(fields) > 1}
+		}
+		return len(end.Values) > 0, len(fields) == 1
+	})
 }

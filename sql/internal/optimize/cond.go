@@ -16,6 +16,8 @@ type cond struct {
 	reads plan.ColumnSet
 	// volatile conditions are evaluated where they were written.
 	volatile bool
+	// share, unless 0, is its selectivity.
+	share float64
 }
 
 func newCond(e plan.Expr) cond {
@@ -27,11 +29,9 @@ func condsOf(e plan.Expr) (conds []cond) {
 		if c, ok := part.(*plan.Const); ok && c.Value.IsTrue() {
 			continue
 		}
-		// In a condition NULL is as good as false, so a correlated IN is an EXISTS
-		// whose test can use an index.
 		if sub, ok := part.(*plan.Subquery); ok && sub.Kind == plan.AnyRow && !plan.Free(sub.Plan).IsEmpty() &&
 			plan.Volatility(sub.Test) != catalog.Volatile {
-			part = &plan.Subquery{Kind: plan.Exists, T: types.Bool, Plan: &plan.Filter{Input: sub.Plan, Cond: sub.Test}}
+			part = asExists(sub)
 		}
 		conds = append(conds, newCond(part))
 	}
@@ -44,6 +44,26 @@ func exprsOf(conds []cond) []plan.Expr {
 		exprs[i] = c.expr
 	}
 	return exprs
+}
+
+func readsOf(conds []cond) (reads plan.ColumnSet) {
+	for _, c := range conds {
+		reads = reads.Union(c.reads)
+	}
+	return reads
+}
+
+// without returns the conditions that are not among those dropped.
+func without(conds, dropped []cond) []cond {
+	if len(dropped) == 0 {
+		return conds
+	}
+	isDropped := make(map[plan.Expr]bool, len(dropped))
+	for _, c := range dropped {
+		isDropped[c.expr] = true
+	}
+	kept, _ := split(conds, func(c cond) bool { return !isDropped[c.expr] })
+	return kept
 }
 
 // conjoin puts conditions together, the cheapest first. PostgreSQL does the same,

@@ -7,39 +7,77 @@
 // for each outer row, with the conditions that read the outer row pushed into
 // it. An equality among them is answered by an index, or else by a Hash that is
 // built once. So no equi-join, IN or EXISTS is quadratic, wherever it stands.
+//
+// Choices are made by cost, from a sample of each table that is taken when a plan
+// first needs it.
 package optimize
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
 )
+
+// Options is what the optimizer knows besides the statement.
+type Options struct {
+	// Data has the tables' rows, and Samples is that of the same database.
+	Data    storage.Reader
+	Samples *Samples
+	// Args, unless nil, are the values of the parameters. The plan then suits no others.
+	Args []types.Value
+	// Explain asks for the plan that DSQL is known to take, even where ours is faster.
+	Explain bool
+}
 
 // optimizer optimizes one statement.
 type optimizer struct {
-	env     *fn.Env
-	stmt    *plan.Statement
-	rows    func(table catalog.OID) int
-	columns []plan.ColumnInfo
-	// sizes has the row counts that were asked for, and scans counts the tables read.
-	sizes map[catalog.OID]int
-	scans int
-	// origins has the table column behind each column that a Scan sets.
-	origins map[plan.ColumnID]origin
-	indexes map[*plan.Scan][]*index
-	ctes    map[*plan.CTE]*plan.CTE
+	Options
+	env  *fn.Env
+	stmt *plan.Statement
+	// scans counts the reads of tables, and sizes has the row counts that were asked for.
+	scans  int
+	tables map[catalog.OID]bool
+	sizes  map[catalog.OID]int
+	// sampling is the answer of hasStatistics, once that is known.
+	sampling *bool
+	samples  map[catalog.OID]*sample
+	matched  map[plan.Expr]*matches
+	origins  map[plan.ColumnID]origin
+	indexes  map[*plan.Scan][]*index
+	ctes     map[*plan.CTE]*plan.CTE
 	// foldErrors has the error of each column whose constants could not be folded.
 	foldErrors map[plan.ColumnID]error
+
+	// effort counts the steps of planning so far, and cost sums the queries placed.
+	effort int
+	cost   float64
+	// dependsOnValues says that the values of parameters could lead to a better plan.
+	// risked is what this one may cost for the worst of them.
+	dependsOnValues bool
+	risked          float64
 }
 
-// Statement replaces the statement's trees with optimized ones, which the
-// executor needs. rows returns the number of rows in a table.
-func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int) (err error) {
+const (
+	// maxEffort is the effort after which no alternative is placed just for its estimate.
+	maxEffort = 5000
+	// Planning costs about planningCost, and effortCost for each of its steps.
+	planningCost = 3000
+	effortCost   = 100
+)
+
+// Statement replaces the statement's trees with optimized ones, which the executor
+// needs. A copy that was made of s before stays as it was bound.
+func Statement(env *fn.Env, s *plan.Statement, options Options) (err error) {
 	defer pgerr.Catch(&err)
+	s.Columns, s.Writers = slices.Clip(s.Columns), slices.Clone(s.Writers)
 	o := &optimizer{
-		env: env, stmt: s, rows: rows, columns: s.Columns, sizes: map[catalog.OID]int{}, origins: map[plan.ColumnID]origin{},
-		indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},
+		Options: options, env: env, stmt: s, tables: map[catalog.OID]bool{}, sizes: map[catalog.OID]int{},
+		origins: map[plan.ColumnID]origin{}, indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},
 	}
 	var outputs plan.ColumnSet
 	for _, out := range s.Output {
@@ -49,11 +87,16 @@ func Statement(env *fn.Env, s *plan.Statement, rows func(table catalog.OID) int)
 	for i, c := range s.Writers {
 		s.Writers[i] = o.cte(c)
 	}
-	if o.scans > 1 {
+	if len(o.sizes) > 0 {
 		s.Sizes = o.sizes
 	}
+	s.WantsValues = o.dependsOnValues && o.hasStatistics() && max(o.cost, o.risked) > float64(planningCost+effortCost*o.effort)
 	return nil
 }
+
+// canExplore reports whether an alternative is worth placing just for its estimate.
+// Nested queries multiply their alternatives, so the effort is bounded.
+func (o *optimizer) canExplore() bool { return o.effort < maxEffort && o.hasStatistics() }
 
 // tree optimizes a statement's root, or a CTE's.
 func (o *optimizer) tree(n plan.Node, outputs plan.ColumnSet) plan.Node {

@@ -3,55 +3,10 @@ package optimize
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
-
-// loop says that a tree runs many times, for different values of some columns.
-// A nil loop runs once.
-type loop struct {
-	times   float64
-	varying plan.ColumnSet
-	outer   *loop
-}
-
-func (l *loop) count() float64 {
-	if l == nil {
-		return 1
-	}
-	return l.times
-}
-
-// nest returns the loop of what runs for each of so many rows inside l.
-func (l *loop) nest(rows float64, varying plan.ColumnSet) *loop {
-	if rows <= 1 && l != nil {
-		return &loop{times: l.times, varying: l.varying.Union(varying), outer: l.outer}
-	} else if rows <= 1 {
-		return nil
-	}
-	return &loop{times: l.count() * rows, varying: varying, outer: l}
-}
-
-// varies reports whether columns may change from one run to the next.
-func (l *loop) varies(columns plan.ColumnSet) bool { return l != nil && columns.Meets(l.varying) }
-
-// goal is what the reader of a tree would like.
-type goal struct {
-	order []plan.SortKey
-	// rows is how many it will take, or 0 for all.
-	rows float64
-}
-
-// cost returns what it costs to meet the goal with rows that cost so much in all.
-func (g goal) cost(total, rows float64, sorted bool) float64 {
-	switch {
-	case len(g.order) > 0 && !sorted:
-		return total + sortCost(rows)
-	case g.rows > 0 && total < disabledCost:
-		return min(total, seekCost+total*g.rows/rows)
-	}
-	return total
-}
 
 // placed is an optimized tree. sorted says that it has its goal's order.
 type placed struct {
@@ -59,41 +14,48 @@ type placed struct {
 	sorted bool
 }
 
-func (p placed) rows() float64 { return p.node.Estimate().Rows }
+func (p placed) estimate() *plan.Estimated { return p.node.Estimate() }
 
 // placeQuery places a whole query, and then the subqueries in it.
 func (o *optimizer) placeQuery(n plan.Node, l *loop, g goal) plan.Node {
-	return o.placeSubqueries(o.place(n, nil, l, g).node, l.count())
+	p := o.place(n, nil, l, g)
+	o.cost += g.cost(p.estimate(), true, l)
+	return o.placeSubqueries(p.node, l)
 }
 
-func (o *optimizer) placeSubqueries(n plan.Node, times float64) plan.Node {
+func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
 	o.poll()
-	rows := n.Estimate().Rows
+	tested := *n.Estimate()
 	if j, ok := n.(*plan.Join); ok {
 		j = new(*j)
-		j.Left = o.placeSubqueries(j.Left, times)
-		j.Right = o.placeSubqueries(j.Right, times*j.Left.Estimate().Rows)
+		j.Left = o.placeSubqueries(j.Left, l)
+		j.Right = o.placeSubqueries(j.Right, l.nest(*j.Left.Estimate(), nil))
 		n = j
 	} else {
 		n = plan.MapInputs(n, func(input plan.Node) plan.Node {
-			rows = max(rows, input.Estimate().Rows)
-			return o.placeSubqueries(input, times)
+			from := input.Estimate()
+			tested.Rows, tested.Single = max(tested.Rows, from.Rows), tested.Single && from.Single
+			return o.placeSubqueries(input, l)
 		})
 	}
 	return mapSubqueries(n, func(sub *plan.Subquery) {
-		var g goal
-		if sub.Kind == plan.Exists {
-			g.rows = 1
+		runs, g := subqueryRuns(sub, l.nest(tested, nil))
+		if plan.Free(sub.Plan).IsEmpty() {
+			sub.Keys, sub.Probes = membership(sub)
 		}
-		if free := plan.Free(sub.Plan); !free.IsEmpty() {
-			sub.Plan = o.placeQuery(sub.Plan, (*loop)(nil).nest(times*rows, free), g)
-			return
-		}
-		sub.Plan = o.placeQuery(sub.Plan, nil, g)
-		if keys, probes := membership(sub); keys != nil {
-			sub.Keys, sub.Probes = keys, probes
-		}
+		sub.Plan = o.placeQuery(sub.Plan, runs, g)
 	})
+}
+
+// subqueryRuns returns the loop and the goal of a subquery that is evaluated in l.
+func subqueryRuns(sub *plan.Subquery, l *loop) (runs *loop, g goal) {
+	if sub.Kind == plan.Exists {
+		g.rows = 1
+	}
+	if free := plan.Free(sub.Plan); l != nil && !free.IsEmpty() {
+		runs = &loop{times: l.times, varying: free}
+	}
+	return runs, g
 }
 
 // membership returns the two sides of an IN whose test can be hashed, or nil.
@@ -111,18 +73,19 @@ func membership(sub *plan.Subquery) (keys, probes []plan.Expr) {
 // place returns the best way to get the rows of n that meet conds.
 func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 	o.poll()
+	o.effort++
 	if i := slices.IndexFunc(conds, func(c cond) bool { _, ok := c.expr.(*plan.Const); return ok }); i >= 0 {
 		p := o.place(n, slices.Delete(slices.Clone(conds), i, i+1), l, g)
 		if conds[i].expr.(*plan.Const).Value.IsTrue() {
 			return p
 		}
-		return placed{over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(0))}), true}
+		return placed{o.over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(0))}, l), true}
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
 		return o.place(n.Input, append(condsOf(n.Cond), conds...), l, g)
 	case *plan.Scan:
-		if slices.ContainsFunc(conds, o.drivesIndex) {
+		if slices.ContainsFunc(conds, func(c cond) bool { return hasSubquery(c.expr) }) {
 			return o.placeJoin(n, conds, l, g)
 		}
 		return o.placeScan(n, conds, l, g)
@@ -133,54 +96,58 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 			return o.placeJoin(join, conds, l, g)
 		}
 	}
-	// Other nodes are too dear to run again for each outer row, unless they must.
 	if l != nil && !l.varies(plan.Free(n)) {
-		outer, local := split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
-		p := o.place(n, local, l.outer, g)
-		if _, cheap := p.node.(*plan.Values); cheap && p.rows() <= 1 {
-			return o.filter(p, outer)
-		}
-		return o.hash(p, outer)
+		return o.placeRepeated(n, conds, l, g)
 	}
 	return o.placeBlock(n, conds, l, g)
 }
 
-// hash keeps p's rows, and looks among them for those that meet conds.
-func (o *optimizer) hash(p placed, conds []cond) placed {
-	h := &plan.Hash{Input: p.node}
-	rest := conds
-	if o.enabled("enable_hashjoin") {
-		h.Keys, h.Probes, rest = equalities(conds, plan.Sets(p.node))
+// placeRepeated places a block whose rows are the same in each run of a loop. They are
+// computed once and kept, unless the loop clearly needs only a few of them.
+func (o *optimizer) placeRepeated(n plan.Node, conds []cond, l *loop, g goal) placed {
+	outer, local := split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
+	builds := l.rebuilding(readsOf(local).Union(plan.Free(n)))
+	once := o.place(n, local, builds, goal{order: g.order, grouping: g.grouping})
+	if _, cheap := once.node.(*plan.Values); cheap && once.estimate().Single {
+		return o.filter(once, outer, l)
 	}
-	unused := map[plan.Expr]bool{}
-	for _, c := range rest {
-		unused[c.expr] = true
+	kept := o.hash(once, outer, l, builds)
+	if len(outer) > 0 && o.canExplore() && plan.NodeVolatility(n) != catalog.Volatile {
+		const margin = 4
+		if each := o.placeBlock(n, conds, l, g); margin*total(each.estimate()) < total(kept.estimate()) {
+			return each
+		}
 	}
-	used, _ := split(conds, func(c cond) bool { return !unused[c.expr] })
-	h.Rows = o.shrink(p.rows(), used)
-	return o.filter(placed{h, p.sorted}, rest)
+	return kept
 }
 
-func (o *optimizer) filter(p placed, conds []cond) placed {
+// hash keeps p's rows, and looks among them for those that meet conds.
+func (o *optimizer) hash(p placed, conds []cond, l, builds *loop) placed {
+	h, columns := &plan.Hash{Input: p.node}, plan.Sets(p.node)
+	rest := conds
+	if o.enabled("enable_hashjoin") {
+		h.Keys, h.Probes, rest = equalities(conds, columns)
+	}
+	h.Estimated = o.hashed(p.estimate(), columns, without(conds, rest), l, builds)
+	return o.filter(placed{h, p.sorted}, rest, l)
+}
+
+func (o *optimizer) filter(p placed, conds []cond, l *loop) placed {
 	if len(conds) > 0 {
-		p.node = &plan.Filter{Estimated: plan.Estimated{Rows: o.shrink(p.rows(), conds)}, Input: p.node, Cond: conjoin(conds)}
+		p.node = &plan.Filter{Estimated: o.filtered(*p.estimate(), conds, l), Input: p.node, Cond: conjoin(conds)}
 	}
 	return p
 }
 
-// over estimates the rows of a new node whose inputs are placed.
-func over(n plan.Node) plan.Node {
-	var inputs []float64
-	for _, input := range plan.Inputs(n) {
-		inputs = append(inputs, input.Estimate().Rows)
-	}
-	n.Estimate().Rows = rowsFrom(n, inputs)
-	return n
+func (o *optimizer) filtered(e plan.Estimated, conds []cond, l *loop) plan.Estimated {
+	e.Cost += l.count() * e.Rows * testCost(conds)
+	e.Rows *= o.selectivity(conds, e.Rows)
+	return e
 }
 
 // above returns a copy of n, which has one input, on a placed one.
-func above(n plan.Node, input placed) placed {
-	return placed{over(plan.MapInputs(n, func(plan.Node) plan.Node { return input.node })), input.sorted}
+func (o *optimizer) above(n plan.Node, input placed, l *loop) placed {
+	return placed{o.over(plan.MapInputs(n, func(plan.Node) plan.Node { return input.node }), l), input.sorted}
 }
 
 func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal) placed {
@@ -197,8 +164,9 @@ func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal)
 	if len(outer) > 0 && !l.varies(plan.Free(n)) {
 		inner, rest := split(moved, func(c cond) bool { return !l.varies(c.reads) })
 		volatile, local := split(local, func(c cond) bool { return c.volatile })
-		p := o.filter(above(n, o.place(n.Input, inner, l.outer, g)), local)
-		return o.hash(p, slices.Concat(rest, outer, volatile))
+		g.rows = 0
+		p := o.filter(o.above(n, o.place(n.Input, inner, l.outer, g), l.outer), local, l.outer)
+		return o.hash(p, slices.Concat(rest, outer, volatile), l, l.outer)
 	}
-	return o.filter(above(n, o.place(n.Input, moved, l, g)), stuck)
+	return o.filter(o.above(n, o.place(n.Input, moved, l, g), l), stuck, l)
 }

@@ -5,229 +5,262 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// index is a valid index, with its expressions over one Scan's columns.
-type index struct {
-	*catalog.Index
-	keys []indexKey
-	// order is keys, and then the primary key's columns, by which equal entries sort.
-	order     []indexKey
-	predicate plan.Expr
-	covering  bool
-}
-
-type indexKey struct {
-	expr                plan.Expr
-	nullsFirst, notNull bool
-}
-
-// indexesOf returns the indexes that a query may use: the valid ones.
-func (o *optimizer) indexesOf(s *plan.Scan) []*index {
-	if list, ok := o.indexes[s]; ok {
-		return list
-	}
-	var list []*index
-	for _, desc := range o.env.Catalog.Indexes(s.Table.ID) {
-		if desc.Valid {
-			list = append(list, o.bindIndex(s, desc))
-			o.stmt.NeedsLiterals = o.stmt.NeedsLiterals || desc.Predicate != nil
-		}
-	}
-	o.indexes[s] = list
-	return list
-}
-
-func (o *optimizer) bindIndex(s *plan.Scan, desc *catalog.Index) *index {
-	x := &index{Index: desc, predicate: o.stored(s, desc.Predicate, bind.IndexPredicate), covering: true}
-	plain := func(position int, nullsFirst bool) indexKey {
-		return indexKey{scanColumn(s, position), nullsFirst, s.Table.Columns[position].NotNull}
-	}
-	held := slices.Concat(desc.Include, s.Table.PrimaryKey)
-	for _, k := range desc.Keys {
-		if k.Expr != nil {
-			x.keys = append(x.keys, indexKey{expr: bare(o.stored(s, k.Expr, bind.IndexKey)), nullsFirst: k.NullsFirst})
-		} else {
-			x.keys, held = append(x.keys, plain(k.Column, k.NullsFirst)), append(held, k.Column)
-		}
-	}
-	x.order = slices.Clip(x.keys)
-	if !desc.Primary {
-		for _, position := range s.Table.PrimaryKey {
-			x.order = append(x.order, plain(position, false))
-		}
-		for position, id := range s.Columns {
-			x.covering = x.covering && (id == 0 || slices.Contains(held, position))
-		}
-		x.covering = x.covering && o.enabled("enable_indexonlyscan")
-	}
-	return x
-}
-
-// scanColumn returns a table's column as a Scan sets it. If the Scan does not,
-// its ID is 0, which no condition reads.
-func scanColumn(s *plan.Scan, position int) *plan.Column {
-	c := &plan.Column{T: s.Table.Columns[position].Type.Type()}
-	if position < len(s.Columns) {
-		c.ID = s.Columns[position]
-	}
-	return c
-}
-
-func (o *optimizer) stored(s *plan.Scan, text *catalog.Expr, clause bind.Clause) plan.Expr {
-	if text == nil {
-		return nil
-	}
-	e := pgerr.Must(bind.Stored(o.env, text, bind.Place{Clause: clause, Table: s.Table}))
-	// A constant that cannot be folded is the index's trouble, not this query's.
-	_ = pgerr.Try(func() { e = o.fold(e) })
-	return plan.Replace(e, func(e plan.Expr) plan.Expr {
-		if c, ok := e.(*plan.Column); ok {
-			return scanColumn(s, int(c.ID)-1)
-		}
-		return nil
-	})
-}
+// smallTable is the size up to which a table is never read whole if an index fits.
+// Tests have few rows, and expect the plan that many would get.
+const smallTable = 3000
 
 // access is one way to read the rows of a table that meet some conditions.
 type access struct {
-	step
-	scan plan.Scan
+	plan.Estimated
+	sorted bool
+	scan   plan.Scan
+	// index is nil if the table has no primary key, and is read whole.
+	index *index
 	// served are the conditions that the index's bounds stand for. rest are left
 	// to test, and include those that the bounds only narrow.
 	served, rest []cond
-	// hashed are the conditions for a Hash above the scan, if there is one.
-	hashed []cond
+	// union, unless nil, replaces the scan by one for each branch of an OR.
+	union []access
+	// hashed says that the table is read once, into a Hash.
+	hashed bool
+}
+
+func (a *access) isBounded() bool {
+	return len(a.served) > 0 || a.union != nil || a.scan.Index != nil && a.scan.Index.Predicate != nil
+}
+
+// seeks reports whether the access looks up other keys in each run of a loop.
+func (a *access) seeks(l *loop) bool {
+	return slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return l.varies(plan.Reads(m.Value)) }) ||
+		slices.ContainsFunc(a.union, func(branch access) bool { return branch.seeks(l) })
 }
 
 func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) placed {
 	a := o.chooseAccess(s, conds, l, g)
-	if a.hashed != nil {
-		local, _ := split(conds, func(c cond) bool { return !plan.Among(exprsOf(a.hashed), c.expr) })
-		return o.hash(o.placeScan(s, local, l.outer, g), a.hashed)
+	if a.hashed {
+		outer, local, builds := splitByLoop(conds, l)
+		return o.hash(o.placeScan(s, local, builds, goal{order: g.order, grouping: g.grouping}), outer, l, builds)
 	}
+	o.noteParameters(s, conds, &a, g)
+	if a.union != nil {
+		return o.placeUnion(s, a, l)
+	}
+	return placed{a.node(), a.sorted}
+}
+
+func (a *access) node() *plan.Scan {
 	scan := a.scan
-	scan.Rows, scan.IndexCond, scan.Filter = a.rows, plan.Conjoin(exprsOf(a.served)), conjoin(a.rest)
-	return placed{&scan, a.sorted}
+	scan.Estimated, scan.IndexCond, scan.Filter = a.Estimated, plan.Conjoin(exprsOf(a.served)), conjoin(a.rest)
+	return &scan
+}
+
+// splitByLoop returns the conditions that change in each run of a loop, the others, and
+// the loop in which those change.
+func splitByLoop(conds []cond, l *loop) (outer, local []cond, builds *loop) {
+	outer, local = split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
+	return outer, local, l.rebuilding(readsOf(local))
 }
 
 // chooseAccess weighs reading the table anew on each run of the loop against
 // reading it once, into a hash table.
 func (o *optimizer) chooseAccess(s *plan.Scan, conds []cond, l *loop, g goal) access {
-	best := o.bestIndex(s, conds, g)
-	each := g.cost(best.cost, best.rows, best.sorted || len(g.order) == 0)
-	best.cost *= l.count()
+	best := o.bestAccess(s, conds, g)
+	best.Cost *= l.count()
 	if l == nil {
 		return best
 	}
-	outer, local := split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
-	if keys, _, _ := equalities(outer, plan.NodeSets(s)); len(keys) == 0 || !o.enabled("enable_hashjoin") {
-		return best
+	outer, local, builds := splitByLoop(conds, l)
+	keys, _, rest := equalities(outer, plan.NodeSets(s))
+	if !o.enabled("enable_hashjoin") {
+		keys, rest = nil, outer
 	}
-	once := o.chooseAccess(s, local, l.outer, g)
-	seeks := slices.ContainsFunc(best.scan.Prefix, func(m plan.Match) bool { return l.varies(plan.Reads(m.Value)) })
-	hashed := access{hashed: outer, step: step{rows: min(best.rows, o.shrink(once.rows, outer)), sorted: once.sorted}}
-	hashed.cost = once.cost + hashCost*once.rows*l.outer.count() + l.count()*hashed.rows
-	// Without an index on the join's keys, only hashing is safe from wrong estimates.
-	if !seeks && best.rows > 1 || !o.enabled("enable_nestloop") || hashed.cost < each*l.count() && once.rows <= maxHashRows && once.rows > minRows {
+	if len(keys) == 0 {
+		// Keeping the rows then saves only the tests that do not change.
+		saves := !best.seeks(l) && !l.varies(readsOf(best.served)) && len(without(best.rest, outer)) > 0
+		if !saves || !o.hasStatistics() || !o.enabled("enable_material") {
+			return best
+		}
+	}
+	once := o.chooseAccess(s, local, builds, goal{order: g.order, grouping: g.grouping})
+	hashed := access{hashed: true, sorted: once.sorted}
+	hashed.Estimated = o.filtered(o.hashed(&once.Estimated, plan.NodeSets(s), without(outer, rest), l, builds), rest, l)
+	hashed.Rows = best.Rows
+	switch {
+	case len(keys) > 0 && !o.enabled("enable_nestloop"):
+		return hashed
+	case !best.seeks(l) && !best.Single && (len(keys) > 0 || once.Rows < 10_000):
+		return hashed // Without an index on the join's keys, only this is safe from wrong estimates.
+	case o.hasStatistics() && g.cost(&hashed.Estimated, hashed.sorted, l) < g.cost(&best.Estimated, best.sorted, l):
 		return hashed
 	}
 	return best
 }
 
-func (o *optimizer) bestIndex(s *plan.Scan, conds []cond, g goal) (best access) {
+// bestAccess returns the best way to read the table once.
+func (o *optimizer) bestAccess(s *plan.Scan, conds []cond, g goal) access {
+	o.effort++
+	options := o.accesses(s, conds, g.order)
+	if i := slices.IndexFunc(options, func(a access) bool { return a.Single && a.scan.IndexOnly }); i >= 0 {
+		options = options[i : i+1]
+	}
+	if i := slices.IndexFunc(options, func(a access) bool { return a.Single }); i >= 0 && o.enabled("enable_indexscan") {
+		return o.pointAccess(s, options[i], conds)
+	}
+	if !o.enabled("enable_indexscan") {
+		options = append(options, o.wholeTable(s, conds))
+	}
 	size := o.size(s.Table)
+	rows := size * o.selectivity(conds, size)
+	for i := range options {
+		o.price(&options[i], size)
+	}
+	options = append(options, o.unions(s, conds)...)
+	mustUseIndex := size <= smallTable && slices.ContainsFunc(options, func(a access) bool { return a.isBounded() && a.Cost < disabledCost })
+	for _, a := range options {
+		rows = min(rows, a.Rows)
+	}
+	var best access
 	least := math.Inf(1)
-	consider := func(a access, setting string) {
-		if !o.enabled(setting) {
-			a.cost += disabledCost
-		}
-		if cost := g.cost(a.cost, a.rows, a.sorted); cost < least {
-			best, least = a, cost
-		}
-	}
-	if len(s.Table.PrimaryKey) == 0 {
-		consider(access{step: step{cost: size, rows: o.shrink(size, conds)}, scan: *s, rest: conds}, "enable_seqscan")
-	}
-	rows := o.shrink(size, conds)
-	for _, x := range o.indexesOf(s) {
-		if x.predicate != nil && !plan.Implies(exprsOf(conds), x.predicate) {
+	for _, a := range options {
+		a.Rows = rows
+		if mustUseIndex && !a.isBounded() && (!a.sorted || g.rows == 0) {
 			continue
 		}
-		a := o.throughIndex(s, x, conds, g.order)
-		if a.rows > 1 {
-			a.rows = rows
-		}
-		switch bounded := len(a.served) > 0 || x.predicate != nil; {
-		case !bounded && x.Primary && !a.sorted:
-			consider(a, "enable_seqscan")
-		case bounded || a.sorted:
-			consider(a, "enable_indexscan")
-		}
-		if x.Primary && (len(a.served) > 0 || a.sorted) && !o.enabled("enable_indexscan") {
-			consider(o.wholeTable(s, x, conds), "enable_seqscan")
+		if cost := g.cost(&a.Estimated, a.sorted, nil); cost < least || best.scan.Table == nil {
+			best, least = a, cost
 		}
 	}
 	return best
 }
 
-func (o *optimizer) wholeTable(s *plan.Scan, primary *index, conds []cond) access {
-	a := o.throughIndex(s, primary, nil, nil)
-	a.rows, a.rest = o.shrink(a.rows, conds), conds
+// pointAccess estimates a read of one row by a unique key. Alone in its statement, it
+// needs no statistics.
+func (o *optimizer) pointAccess(s *plan.Scan, a access, conds []cond) access {
+	a.Rows, a.Cost = 1, seekCost(minRows)
+	if o.scans > 1 {
+		size := o.size(s.Table)
+		a.Rows, a.Cost = min(size*o.selectivity(conds, size), 1), seekCost(size)
+	}
+	if !a.scan.IndexOnly {
+		a.Cost *= 2
+	}
 	return a
 }
 
-// throughIndex bounds a scan of x as closely as conds allow. Its rows are those
-// that it reads.
-func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []plan.SortKey) access {
-	a := access{scan: *s, rest: slices.Clone(conds)}
-	a.scan.Index, a.scan.IndexOnly = x.Index, x.covering
-	m := matcher{&a, plan.NodeSets(s), o.env.Registry}
-	size, seeks := o.size(s.Table), 1.0
-	for len(a.scan.Prefix) < len(x.keys) && m.fix(x.keys[len(a.scan.Prefix)].expr) {
-		if match := a.scan.Prefix[len(a.scan.Prefix)-1]; match.Any {
-			seeks *= arrayLength(match.Value)
+// accesses returns the scans that are worth an estimate. The table's rows are among them.
+func (o *optimizer) accesses(s *plan.Scan, conds []cond, order []plan.SortKey) (options []access) {
+	if len(s.Table.PrimaryKey) == 0 {
+		options = append(options, access{scan: *s, rest: conds})
+	}
+	for _, x := range o.indexesOf(s) {
+		if x.predicate != nil && !plan.Implies(exprsOf(conds), x.predicate) {
+			continue
+		}
+		if a := o.throughIndex(s, x, conds, order); x.Primary || a.sorted || a.isBounded() {
+			options = append(options, a)
 		}
 	}
-	unique := x.Unique && len(a.scan.Prefix) == len(x.keys) && !slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Value == nil })
-	if len(a.scan.Prefix) < len(x.keys) {
-		m.bound(x.keys[len(a.scan.Prefix):])
-	}
-	if x.predicate != nil {
-		size *= rangeSelectivity
-		a.rest, _ = split(a.rest, func(c cond) bool { return !plan.Among(plan.Conjuncts(x.predicate), c.expr) })
-	}
-	// The raw product keeps an index with more matching keys ahead in small tables.
-	read := size
-	for _, c := range a.served {
-		read *= o.selectivity(c.expr, size)
-	}
-	single := unique && !slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Any })
-	a.rows = max(read, 1.1)
-	if single {
-		a.rows = 1
-	}
-	if unique {
-		read = 0
-	}
-	a.cost = min(seeks*seekCost, size/2) + read
-	if !x.covering {
-		a.cost += fetchCost * max(read, 0.1)
-	}
-	// One row has any order of its own columns, but none of those joined to it later.
-	foreign := slices.ContainsFunc(order, func(k plan.SortKey) bool {
-		return !plan.Reads(k.Expr).Within(m.own) || plan.Volatility(k.Expr) == catalog.Volatile
-	})
-	a.sorted = len(order) > 0 && (single && !foreign || a.follow(x.order, order))
+	return options
+}
+
+func (o *optimizer) wholeTable(s *plan.Scan, conds []cond) access {
+	a := o.accesses(s, nil, nil)[0]
+	a.rest = conds
 	return a
 }
 
+// throughIndex bounds a scan of x as closely as conds allow.
+func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []plan.SortKey) access {
+	a := access{scan: *s, rest: slices.Clone(conds), index: x}
+	a.scan.Index, a.scan.IndexOnly = x.Index, x.covering
+	m := matcher{o, &a, plan.NodeSets(s)}
+	for _, key := range x.keys {
+		if !m.fix(key.expr) {
+			m.bound(x.keys[len(a.scan.Prefix):])
+			break
+		}
+	}
+	if x.predicate != nil {
+		a.rest, _ = split(a.rest, func(c cond) bool { return !plan.Among(plan.Conjuncts(x.predicate), c.expr) })
+	}
+	a.Single = a.isUnique() && !slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Any })
+	// One row has any order of its own columns, but none of those joined to it later.
+	a.sorted = len(order) > 0 && (a.Single && a.determines(order) || a.follow(x.order, order, len(s.Table.PrimaryKey) > 0))
+	return a
+}
+
+// isUnique reports whether each seek finds one row at most.
+func (a *access) isUnique() bool {
+	return a.index != nil && a.index.Unique && len(a.scan.Prefix) == len(a.index.keys) &&
+		!slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Value == nil })
+}
+
+// determines reports whether a row of the table fixes the values of some keys.
+func (a *access) determines(keys []plan.SortKey) bool {
+	own := plan.NodeSets(&a.scan)
+	return !slices.ContainsFunc(keys, func(k plan.SortKey) bool {
+		return !plan.Reads(k.Expr).Within(own) || plan.Volatility(k.Expr) == catalog.Volatile
+	})
+}
+
+// price sets the cost of one scan of a table with so many rows, and the rows that it reads.
+func (o *optimizer) price(a *access, size float64) {
+	seeks, narrowing := 1.0, a.served
+	for _, match := range a.scan.Prefix {
+		if match.Any {
+			seeks = arrayLength(match.Value)
+		}
+	}
+	if a.index != nil && a.index.predicate != nil {
+		narrowing = slices.Concat(narrowing, condsOf(a.index.predicate))
+	}
+	a.Rows = size * o.selectivity(narrowing, size)
+	if a.isUnique() {
+		a.Rows = min(a.Rows, seeks)
+	}
+	perRow := 1 + testCost(a.rest)
+	if a.index != nil && !a.scan.IndexOnly {
+		perRow += seekCost(size)
+	}
+	a.Cost = seeks*seekCost(size) + a.Rows*perRow
+	setting := "enable_seqscan"
+	if a.isBounded() || a.sorted {
+		setting = "enable_indexscan"
+	}
+	if !o.enabled(setting) {
+		a.Cost += disabledCost
+	}
+}
+
+// noteParameters records whether the values of parameters could lead to a better plan.
+func (o *optimizer) noteParameters(s *plan.Scan, conds []cond, chosen *access, g goal) {
+	if len(o.stmt.Params) == 0 || chosen.Single && o.scans == 1 {
+		return
+	}
+	open, _ := split(conds, func(c cond) bool { return plan.Contains(c.expr, isParam) })
+	isAlternative := func(x *index) bool {
+		isSure := x == chosen.index && x.covering && len(without(open, chosen.served)) == 0
+		return !isSure && plan.Reads(x.keys[0].expr, x.predicate).Meets(readsOf(open))
+	}
+	if len(open) == 0 || o.scans == 1 && !slices.ContainsFunc(o.indexesOf(s), isAlternative) {
+		return
+	}
+	o.dependsOnValues = true
+	// A scan that counts on stopping early may read all, if the values match little.
+	if g.rows > 0 && len(without(open, chosen.served)) > 0 {
+		o.risked = max(o.risked, chosen.Cost)
+	}
+}
+
+func isParam(e plan.Expr) bool { _, ok := e.(*plan.Param); return ok }
+
 // follow sets the scan's direction, and reports whether its rows then have an order.
-func (a *access) follow(keys []indexKey, order []plan.SortKey) bool {
+// If the keys are unique, any order of the table's own columns may come after them.
+func (a *access) follow(keys []indexKey, order []plan.SortKey, unique bool) bool {
 	var fixed []plan.Expr
 	var varying []indexKey
 	for i, k := range keys {
@@ -241,7 +274,10 @@ func (a *access) follow(keys []indexKey, order []plan.SortKey) bool {
 	}
 	wanted, _ := split(order, func(k plan.SortKey) bool { return !plan.Among(fixed, bare(k.Expr)) })
 	if len(wanted) > len(varying) {
-		return false
+		if !unique || !a.determines(wanted[len(varying):]) {
+			return false
+		}
+		wanted = wanted[:len(varying)]
 	}
 	reverse := len(wanted) > 0 && wanted[0].Desc
 	for i, want := range wanted {

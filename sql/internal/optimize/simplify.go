@@ -45,6 +45,9 @@ func (o *optimizer) simplifyProject(n *plan.Project) plan.Node {
 		}
 	}
 	p.Input = o.simplify(n.Input)
+	for i, id := range p.Columns {
+		o.noteAlias(id, p.Exprs[i])
+	}
 	return p
 }
 
@@ -53,10 +56,15 @@ func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
 		return &plan.CTEScan{CTE: o.cte(n.CTE), Alias: n.Alias, Columns: n.Columns}
 	}
 	p := &plan.Project{Input: o.simplify(n.CTE.Plan), Columns: n.Columns}
-	for _, id := range n.CTE.Columns {
-		p.Exprs = append(p.Exprs, &plan.Column{ID: id, T: o.columns[id].Type, Typmod: types.NoTypmod})
+	for i, id := range n.CTE.Columns {
+		p.Exprs = append(p.Exprs, o.column(id))
+		o.noteAlias(n.Columns[i], p.Exprs[i])
 	}
 	return p
+}
+
+func (o *optimizer) column(id plan.ColumnID) *plan.Column {
+	return &plan.Column{ID: id, T: o.stmt.Columns[id].Type, Typmod: types.NoTypmod}
 }
 
 // fold evaluates the immutable parts of e. As in PostgreSQL, an error in one
@@ -64,7 +72,12 @@ func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
 // rules that part out.
 func (o *optimizer) fold(e plan.Expr) plan.Expr {
 	switch e := e.(type) {
-	case *plan.Const, *plan.Column, *plan.Param:
+	case *plan.Const, *plan.Column:
+		return e
+	case *plan.Param:
+		if o.Args != nil {
+			return constant(e.T, o.Args[e.Index])
+		}
 		return e
 	case *plan.Subquery:
 		sub := new(*plan.MapChildren(e, o.fold).(*plan.Subquery))

@@ -15,6 +15,8 @@ type Aggregate struct {
 	Sets      [][]int
 	Calls     []*AggregateCall
 	Groupings []Grouping
+	// Sorted says that the rows of each group come together, and that there are no Sets.
+	Sorted bool
 }
 
 // AggregateCall is a call of an aggregate, or of a window function.

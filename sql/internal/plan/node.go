@@ -9,8 +9,15 @@ import (
 // says otherwise, a node passes its input's columns on, in the input's order.
 type Node interface{ Estimate() *Estimated }
 
-// Estimated is the optimizer's guess at a node's rows, for EXPLAIN.
-type Estimated struct{ Rows float64 }
+// Estimated is what the optimizer expects of a tree.
+type Estimated struct {
+	// Rows is for one run. Single says that more than one is impossible.
+	Rows   float64
+	Single bool
+	// Setup and Cost are for all runs together, in rows read by a scan. Only Cost
+	// shrinks if the tree's reader stops early.
+	Setup, Cost float64
+}
 
 // Estimate implements Node.
 func (e *Estimated) Estimate() *Estimated { return e }
@@ -165,6 +172,8 @@ type Sort struct {
 	// Count, if not nil, and Offset are those of the Limit above, which takes
 	// only that many rows.
 	Count, Offset Expr
+	// Presorted counts the first Keys whose order the input has already.
+	Presorted int
 	// Unstable leaves rows that tie as PostgreSQL's sort does, and not in their order.
 	Unstable bool
 }
@@ -189,7 +198,8 @@ type Distinct struct {
 	Keys  []Expr
 }
 
-// SetOp combines the rows of two inputs, and yields only its own Columns.
+// SetOp combines the rows of two inputs, and yields only its own Columns. The
+// optimizer also unites scans that set the same columns, and passes those on.
 type SetOp struct {
 	Estimated
 	Kind                      SetKind

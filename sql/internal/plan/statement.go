@@ -36,13 +36,13 @@ type Statement struct {
 	// date style or clock, or that a name began with its database's. The plan then
 	// suits no other connection or moment.
 	Private bool
-	// Sizes holds the row counts on which the optimizer based a join order.
+	// Sizes holds the row counts on which the optimizer based its choices.
 	Sizes map[catalog.OID]int
-	// The optimizer also notes what it would have done if the parameters were
-	// literals: evaluated the Conversions, and with NeedsLiterals, perhaps have
-	// chosen a partial index.
-	Conversions   []*Cast
-	NeedsLiterals bool
+	// Conversions are what it would have evaluated if the parameters were literals.
+	Conversions []*Cast
+	// WantsValues says that the plan is dear enough, and depends enough on the values
+	// of its parameters, to be made anew for each set of them.
+	WantsValues bool
 }
 
 // Output is a column of a statement's result.

@@ -21,12 +21,20 @@ func (c *Context) compileExplain(stmt *pg.ExplainStmt, params Parameters) (*Prog
 	if err != nil {
 		return nil, err
 	}
-	if err := optimize.Statement(&c.Env, s, c.rowCount); err != nil {
+	bound := *s
+	if err := c.optimize(s, optimize.Options{Explain: true}); err != nil {
 		return nil, err
 	}
 	planning := time.Since(start)
 	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
-		return Tag{Command: "EXPLAIN"}, explain.Run(&c.Env, c.Txn, options, s, args, planning, yield)
+		shown := s
+		if len(args) > 0 && !options.GenericPlan {
+			shown = new(bound)
+			if err := c.optimize(shown, optimize.Options{Explain: true, Args: args}); err != nil {
+				return Tag{}, err
+			}
+		}
+		return Tag{Command: "EXPLAIN"}, explain.Run(&c.Env, c.Txn, options, shown, args, planning, yield)
 	})
 	// Its estimates and its planning time are of this moment.
 	p.private, p.utility = true, "EXPLAIN"

@@ -93,7 +93,7 @@ func (k *Cache) Normalize(c *Context, text string) (*Program, []types.Value) {
 		return nil, nil
 	}
 	p, err := k.Compile(c, stmts[0], Parameters{Declared: params, Fixed: true})
-	if err != nil || p.needsLiterals || !c.readLiterals(p, params, args) {
+	if err != nil || !c.readLiterals(p, params, args) {
 		return nil, nil
 	}
 	return p, args

@@ -42,9 +42,8 @@ type Program struct {
 	// utility names a statement that is neither a query, a write nor DDL.
 	utility    string
 	isVolatile bool
-	// conversions and needsLiterals are those of its plan.Statement.
-	conversions   []*plan.Cast
-	needsLiterals bool
+	// conversions are those of its plan.Statement.
+	conversions []*plan.Cast
 
 	// These say what it was compiled under. With no catalog, it is always valid.
 	catalog  *catalog.Catalog
@@ -131,10 +130,10 @@ func (p *Program) IsValidFor(c *Context) bool {
 	if len(p.sizes) == 0 || c.Txn == nil {
 		return true
 	}
-	// A join order outlives anything but a tenfold change in a table's size.
+	// A plan outlives anything but a fourfold change in a table's size.
 	for table, then := range p.sizes {
 		now := c.Txn.Store.Len(storage.Space(table))
-		if max(now, then) >= 10*max(min(now, then), 1) {
+		if max(now, then) >= 4*max(min(now, then), 8) {
 			return false
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/types"
-	"github.com/dsql-local/dsql-local/storage"
 )
 
 // compileQuery compiles a SELECT, INSERT, UPDATE, DELETE or CALL.
@@ -43,6 +42,7 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 	if s.Call != nil {
 		return c.compileCall(s)
 	}
+	bound := *s
 	code, err := c.generate(s)
 	if err != nil {
 		return nil, err
@@ -51,14 +51,33 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 	if s.Command == "INSERT" {
 		command = "INSERT 0" // once the oid of the row
 	}
+	run := code.Run
+	if s.WantsValues {
+		run = replanning(bound)
+	}
 	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
-		count, err := code.Run(&c.Env, c.Txn, args, yield)
+		count, err := run(&c.Env, c.Txn, args, yield)
 		return Tag{Command: command, Count: count, Counted: true}, err
 	})
 	if e := onlyValue(s); e != nil && c.InFunction() && c.firstLacking(s) == nil {
 		p.Scalar, err = exec.CompileScalar(e)
 	}
 	return p, err
+}
+
+// replanning returns a function that runs a bound statement by a plan for its arguments.
+func replanning(bound plan.Statement) func(*fn.Env, *table.Txn, []types.Value, RowFunc) (int64, error) {
+	return func(env *fn.Env, txn *table.Txn, args []types.Value, yield RowFunc) (int64, error) {
+		s := bound
+		if err := Of(env).optimize(&s, optimize.Options{Args: args}); err != nil {
+			return 0, err
+		}
+		code, err := exec.Compile(&s)
+		if err != nil {
+			return 0, err
+		}
+		return code.Run(env, txn, args, yield)
+	}
 }
 
 // onlyValue returns the expression of a query that has nothing else, or nil.
@@ -78,7 +97,7 @@ func onlyValue(s *plan.Statement) plan.Expr {
 // generate optimizes a bound statement and compiles it for the executor.
 func (c *Context) generate(s *plan.Statement) (*exec.Program, error) {
 	madeBefore := c.Env.Meter.Made
-	if err := optimize.Statement(&c.Env, s, c.rowCount); err != nil {
+	if err := c.optimize(s, optimize.Options{}); err != nil {
 		return nil, err
 	}
 	if c.InFunction() {
@@ -87,15 +106,18 @@ func (c *Context) generate(s *plan.Statement) (*exec.Program, error) {
 	return exec.Compile(s)
 }
 
-// rowCount returns a table's size. A statement may be prepared before its
-// transaction has a snapshot.
-func (c *Context) rowCount(table catalog.OID) int {
+// optimize optimizes a bound statement for the rows that the transaction sees. A
+// statement may be prepared before its transaction has a snapshot.
+func (c *Context) optimize(s *plan.Statement, options optimize.Options) error {
+	options.Samples = &c.DB.Samples
 	if c.Txn != nil {
-		return c.Txn.Store.Len(storage.Space(table))
+		options.Data = c.Txn.Store
+	} else {
+		txn := c.DB.Data.Begin()
+		defer txn.Rollback()
+		options.Data = txn.Store
 	}
-	txn := c.DB.Data.Begin()
-	defer txn.Rollback()
-	return txn.Store.Len(storage.Space(table))
+	return optimize.Statement(&c.Env, s, options)
 }
 
 // planned returns the program that carries out a plan by calling run.
@@ -103,7 +125,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	p := &Program{
 		Command: s.Command, Params: s.Params, Result: describe(s), run: c.authorized(s, run),
 		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.Private,
-		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, needsLiterals: s.NeedsLiterals, isVolatile: s.Volatile,
+		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, isVolatile: s.Volatile,
 	}
 	switch {
 	case s.Writes:

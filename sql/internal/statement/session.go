@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/optimize"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
@@ -26,6 +27,8 @@ type Database struct {
 	Clock  *jobs.Clock
 	System settings.System
 	Plans  *Cache
+	// Samples is the database's own, since a fork's rows go their own way.
+	Samples optimize.Samples
 	// PLpgSQL compiles that language, which lies above this package.
 	PLpgSQL Language
 	// Registry returns the built-in functions, operators, casts and system tables.

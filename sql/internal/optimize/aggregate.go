@@ -1,0 +1,124 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// rowsPerGroup is how many rows a reader that wants a few groups is taken to need for each.
+const rowsPerGroup = 10
+
+func (o *optimizer) placeAggregate(n *plan.Aggregate, conds []cond, l *loop, g goal) placed {
+	if extremes := o.placeExtremes(n, l); extremes != nil {
+		return placed{node: extremes}
+	}
+	want, keepsOrder := o.groupingGoal(n, g)
+	input := o.place(n.Input, conds, l, want)
+	grouped := *n
+	grouped.Sorted = len(want.order) > 0 && input.sorted
+	return placed{o.above(&grouped, input, l).node, grouped.Sorted && keepsOrder}
+}
+
+// groupingGoal returns an order of the input in which each group's rows come together,
+// and reports whether the groups then have the order of g.
+func (o *optimizer) groupingGoal(n *plan.Aggregate, g goal) (want goal, keepsOrder bool) {
+	if len(n.Keys) == 0 || n.Sets != nil || !o.hasStatistics() {
+		return goal{}, false
+	}
+	want.grouping, keepsOrder = true, true
+	for _, k := range g.order {
+		column, ok := k.Expr.(*plan.Column)
+		if !ok || !slices.Contains(n.KeyColumns, column.ID) {
+			want.order, keepsOrder = nil, false
+			break
+		}
+		k.Expr = n.Keys[slices.Index(n.KeyColumns, column.ID)]
+		want.order = append(want.order, k)
+	}
+	if keepsOrder {
+		want.rows = g.rows * rowsPerGroup
+	}
+	for _, key := range n.Keys {
+		if !plan.Among(sortExprs(want.order), key) {
+			want.order = append(want.order, plan.SortKey{Expr: key})
+		}
+	}
+	return want, keepsOrder
+}
+
+// placeExtremes places an Aggregate of only min and max, if indexes have the orders of
+// all their arguments. Each then reads one row. Otherwise it returns nil.
+func (o *optimizer) placeExtremes(n *plan.Aggregate, l *loop) plan.Node {
+	const maxExtremes = 8
+	if len(n.Keys) > 0 || n.Sets != nil || len(n.Calls) == 0 || len(n.Calls) > maxExtremes || !isTableRead(n.Input) {
+		return nil
+	}
+	var result plan.Node
+	for _, call := range n.Calls {
+		name := call.Func.Name
+		if name != "min" && name != "max" || call.Filter != nil || plan.Volatility(call.Args[0]) != catalog.Immutable {
+			return nil
+		}
+		known := newCond(&plan.Form{Kind: plan.IsNotNull, Args: call.Args, T: types.Bool})
+		order := []plan.SortKey{{Expr: call.Args[0], Desc: name == "max", NullsFirst: name == "max"}}
+		p := o.place(n.Input, []cond{known}, l, goal{order: order, rows: 1})
+		if !p.sorted {
+			return nil
+		}
+		first := o.over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(1))}, l)
+		extreme := o.over(&plan.Aggregate{Input: first, Calls: []*plan.AggregateCall{call}}, l)
+		if result != nil {
+			extreme = o.over(&plan.Join{Left: result, Right: extreme}, l)
+			extreme.Estimate().Single = true
+		}
+		result = extreme
+	}
+	return result
+}
+
+func isTableRead(n plan.Node) bool {
+	if f, ok := n.(*plan.Filter); ok && !hasSubquery(f.Cond) && plan.Volatility(f.Cond) != catalog.Volatile {
+		n = f.Input
+	}
+	_, ok := n.(*plan.Scan)
+	return ok
+}
+
+// placeWindow places a Window, whose input must meet conds. If one of the conditions
+// above it keeps only its first rows, it gets no others.
+func (o *optimizer) placeWindow(n *plan.Window, conds, above []cond, l *loop) placed {
+	input := n.Input
+	if count := lastRowNumber(n, above); count != nil && len(conds) == 0 && o.hasStatistics() {
+		if len(n.Order) > 0 {
+			input = &plan.Sort{Input: input, Keys: n.Order}
+		}
+		input = &plan.Limit{Input: input, Count: count}
+	}
+	return placed{node: o.above(n, o.place(input, conds, l, goal{}), l).node}
+}
+
+// lastRowNumber returns a bound that conds set on the row numbers of a Window which
+// computes nothing else and has one partition. It returns nil if there is none.
+func lastRowNumber(n *plan.Window, conds []cond) plan.Expr {
+	if len(n.Partition) > 0 || len(n.Calls) != 1 || n.Calls[0].Func.Name != "row_number" || plan.NodeVolatility(n) == catalog.Volatile {
+		return nil
+	}
+	for _, c := range conds {
+		left, op, bound := plan.AsComparison(c.expr)
+		column, ok := left.(*plan.Column)
+		if !ok || column.ID != n.Calls[0].Column || op != fn.Less && op != fn.LessOrEqual && op != fn.Equal {
+			continue
+		}
+		if value, ok := bound.(*plan.Const); ok && !value.Value.IsNull() {
+			return constant(types.Int8, types.NewInt(max(value.Value.Int(), 0)))
+		}
+		if isParam(bound) {
+			return &plan.Form{Kind: plan.Greatest, Args: []plan.Expr{bound, constant(types.Int8, types.NewInt(0))}, T: types.Int8}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package optimize
+
+// The conditions that a query states imply others, which can be tested sooner or can
+// bound an index. This file derives them.
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxBranches bounds the ORs that are taken apart.
+const maxBranches = 1000
+
+func branchesOf(e plan.Expr) []plan.Expr {
+	if or, ok := e.(*plan.Form); ok && or.Kind == plan.Or && len(or.Args) <= maxBranches {
+		return or.Args
+	}
+	return nil
+}
+
+// compare returns left op right for a built-in operator, or nil if none takes their types.
+func (o *optimizer) compare(left plan.Expr, op string, right plan.Expr) plan.Expr {
+	args := fn.Args(left.Type(), right.Type())
+	for _, f := range o.env.Registry.Operators(op) {
+		if slices.Equal(f.Args, args) {
+			return &plan.Call{Func: f, Site: &fn.Site{ArgTypes: args, ResultType: types.Bool}, Mode: plan.Operator, Args: []plan.Expr{left, right}}
+		}
+	}
+	return nil
+}
+
+// addRestrictions takes an OR that reads several members. For each member that all
+// branches restrict, it adds the OR of those restrictions.
+func (g *graph) addRestrictions() {
+	if !g.hasStatistics() || len(g.members) > wideJoin {
+		return
+	}
+	for i, c := range g.conds {
+		for _, m := range g.members {
+			others := g.sets.Minus(m.sets)
+			if m.optional || branchesOf(c.expr) == nil || !c.reads.Meets(others) {
+				continue
+			}
+			if e := restriction(c.expr, m.sets, others); e != nil {
+				implied := newCond(e)
+				// The rows that the new condition drops must not be counted off twice.
+				g.conds[i].share = min(g.selectivity(g.conds[i:i+1], guessedRows)/g.selectivity([]cond{implied}, guessedRows), 1)
+				g.conds = append(g.conds, implied)
+			}
+		}
+	}
+}
+
+// restriction returns what an OR implies of some columns without the others, or nil.
+func restriction(or plan.Expr, own, others plan.ColumnSet) plan.Expr {
+	implied := &plan.Form{Kind: plan.Or, T: types.Bool}
+	for _, branch := range branchesOf(or) {
+		local, _ := split(condsOf(branch), func(c cond) bool {
+			return c.reads.Meets(own) && !c.reads.Meets(others) && !hasSubquery(c.expr)
+		})
+		if len(local) == 0 {
+			return nil
+		}
+		implied.Args = append(implied.Args, conjoin(local))
+	}
+	return implied
+}
+
+// impliedBounds returns comparisons of an index's key that follow from a condition.
+func (m matcher) impliedBounds(e, key plan.Expr) (bounds []plan.Expr) {
+	if subject, start := fixedStart(e); start != "" && plan.Same(bare(subject), key) {
+		bounds = append(bounds, m.compare(subject, ">=", constant(types.Text, types.NewString(start))))
+		if end := textAfter(start); end != "" {
+			bounds = append(bounds, m.compare(subject, "<", constant(types.Text, types.NewString(end))))
+		}
+	}
+	if branches := branchesOf(e); branches != nil {
+		bounds = append(bounds,
+			m.outermost(branches, key, fn.Greater, fn.GreaterOrEqual, ">=", plan.Least),
+			m.outermost(branches, key, fn.Less, fn.LessOrEqual, "<=", plan.Greatest))
+	}
+	return slices.DeleteFunc(bounds, func(e plan.Expr) bool { return e == nil })
+}
+
+// outermost returns a bound that holds in all branches of an OR, as a >= 1 does in
+// a > 1 OR a = 1 AND b > 2. It returns nil if some branch has no bound on that side.
+func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusive fn.Comparison, op string, extreme plan.FormKind) plan.Expr {
+
+	var values []plan.Expr
+	for _, branch := range branches {
+		found := false
+		for _, part := range plan.Conjuncts(branch) {
+			how, value := m.compares(part, key)
+			if found || how != strict && how != inclusive && how != fn.Equal || !isPlainValue(value) {
+				continue
+			}
+			found = true
+			if !plan.Among(values, value) {
+				values = append(values, value)
+			}
+		}
+		if !found {
+			return nil
+		}
+	}
+	if len(values) == 1 {
+		return m.compare(key, op, values[0])
+	}
+	return m.compare(key, op, &plan.Form{Kind: extreme, Args: values, T: values[0].Type()})
+}
+
+// fixedStart takes apart a match of text against a constant pattern, and returns how
+// all text that matches starts.
+func fixedStart(e plan.Expr) (subject plan.Expr, start string) {
+	call, ok := e.(*plan.Call)
+	if !ok || len(call.Args) != 2 || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.ID >= catalog.FirstUserID {
+		return nil, ""
+	}
+	pattern, ok := call.Args[1].(*plan.Const)
+	if !ok || pattern.Value.IsNull() || pattern.T != types.Text || !types.SameKeys(call.Args[0].Type(), types.Text) {
+		return nil, ""
+	}
+	switch call.Func.Name {
+	case "~~":
+		start = likeStart(pattern.Value.Str())
+	case "^@", "starts_with":
+		start = pattern.Value.Str()
+	}
+	return call.Args[0], start
+}
+
+func likeStart(pattern string) string {
+	var start strings.Builder
+	for i := 0; i < len(pattern) && pattern[i] != '%' && pattern[i] != '_'; i++ {
+		if pattern[i] == '\\' {
+			i++
+		}
+		if i == len(pattern) {
+			return "" // The pattern is an error, which some row must raise.
+		}
+		start.WriteByte(pattern[i])
+	}
+	return start.String()
+}
+
+// textAfter returns text that sorts after all that has a start, or "" if there is none.
+func textAfter(start string) string {
+	for start != "" {
+		last, size := utf8.DecodeLastRuneInString(start)
+		start = start[:len(start)-size]
+		if utf8.ValidRune(last + 1) {
+			return start + string(last+1)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,172 @@
+package optimize_test
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dsql-local/dsql-local/internal/testserver"
+)
+
+// shop has 6,000 users, each with one order of two items, in one tenant.
+const shop = `
+CREATE TABLE users (id int PRIMARY KEY, email text, created int);
+CREATE TABLE orders (id int PRIMARY KEY, user_id int, status text, note text);
+CREATE TABLE items (order_id int, n int, product_id int, PRIMARY KEY (order_id, n));
+CREATE TABLE products (id int PRIMARY KEY, sku text);
+CREATE TABLE notes (tenant int, id int, x int, PRIMARY KEY (tenant, id));
+CREATE INDEX ASYNC ON users (email);
+CREATE INDEX ASYNC ON users (created);
+CREATE INDEX ASYNC ON orders (status);
+CREATE INDEX ASYNC ON orders (user_id);
+CREATE INDEX ASYNC ON items (product_id);
+INSERT INTO products SELECT g, 'sku' || g FROM generate_series(0, 599) g;
+INSERT INTO users SELECT g, 'u' || g || '@example.com', g / 3 FROM generate_series(HALF) g;
+INSERT INTO orders SELECT g, 1 + g * 7 % 6000, CASE WHEN g % 1000 = 0 THEN 'new' ELSE 'done' END, md5(g::text) FROM generate_series(HALF) g;
+INSERT INTO items SELECT g, 1, g % 600 FROM generate_series(HALF) g;
+INSERT INTO items SELECT g, 2, (g + 1) % 600 FROM generate_series(HALF) g;
+INSERT INTO notes SELECT 1, g, g FROM generate_series(HALF) g`
+
+type client struct {
+	*testing.T
+	conn *pgx.Conn
+}
+
+func connect(t *testing.T, script string) client {
+	t.Helper()
+	url, stop, err := testserver.Open([]string{"--job-delay", "0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	conn, err := pgx.Connect(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close(t.Context()) })
+	c := client{t, conn}
+	c.run(script)
+	return c
+}
+
+// run runs some statements. One that has HALF runs for each half of 6,000 rows.
+func (c client) run(script string) {
+	c.Helper()
+	for sql := range strings.SplitSeq(script, ";") {
+		switch {
+		case strings.Contains(sql, "HALF"):
+			c.text(strings.Replace(sql, "HALF", "1, 3000", 1))
+			c.text(strings.Replace(sql, "HALF", "3001, 6000", 1))
+		case strings.Contains(sql, "ASYNC"):
+			c.text("CALL sys.wait_for_job($1)", c.text(sql))
+		default:
+			c.text(sql)
+		}
+	}
+}
+
+// text returns a query's rows as lines.
+func (c client) text(sql string, args ...string) string {
+	c.Helper()
+	var values [][]byte
+	for _, arg := range args {
+		values = append(values, []byte(arg))
+	}
+	result := c.conn.PgConn().ExecParams(c.Context(), sql, values, nil, nil, nil).Read()
+	if result.Err != nil {
+		c.Fatalf("%s: %v", sql, result.Err)
+	}
+	var lines []string
+	for _, row := range result.Rows {
+		lines = append(lines, string(bytes.Join(row, []byte("|"))))
+	}
+	return strings.Join(lines, "\n")
+}
+
+var treeRead = regexp.MustCompile(`B-Tree .*actual rows=(\d+) loops=(\d+)`)
+
+// reads fails the test if a query seeks and reads more than so many keys.
+func (c client) reads(most int, sql string, args ...string) {
+	c.Helper()
+	plan, keys := c.text("EXPLAIN (ANALYZE, COSTS OFF) "+sql, args...), 0
+	for _, match := range treeRead.FindAllStringSubmatch(plan, -1) {
+		rows, _ := strconv.Atoi(match[1])
+		loops, _ := strconv.Atoi(match[2])
+		keys += max(rows, 1) * loops
+	}
+	if keys == 0 || keys > most {
+		c.Errorf("%s\nreads %d keys, where %d would do:\n%s", sql, keys, most, plan)
+	}
+}
+
+func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
+	const orderOfUser = "FROM orders o JOIN items i ON i.order_id = o.id JOIN products p ON p.id = i.product_id WHERE o.user_id = u.id"
+	c := connect(t, shop)
+	for _, q := range []struct {
+		sql, want string
+		most      int
+	}{
+		{"SELECT count(*) FROM notes a JOIN notes b USING (tenant, x)", "6000", 12_000},
+		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + ")", "6000", 40_000},
+		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + " AND p.sku = 'sku7')", "20", 800},
+		{"SELECT count(*) FROM orders JOIN (SELECT DISTINCT status, note FROM orders) b USING (status, note)", "6000", 12_000},
+		{"SELECT count(*) FROM users u LEFT JOIN orders o ON o.user_id = u.id OR o.id = u.id", "12000", 30_000},
+		{"SELECT id FROM users WHERE id = 5 AND id IN (SELECT user_id FROM orders)", "5", 5},
+		{"SELECT id FROM users WHERE email LIKE 'u599@%'", "599", 2},
+		{"SELECT min(id), max(id), max(created) FROM users", "1|6000|2000", 3},
+		{"SELECT id FROM users WHERE id = 5 OR email IN ('u5@example.com', 'u7@example.com') ORDER BY 1", "5\n7", 6},
+		{"SELECT id FROM orders WHERE status = 'done' AND user_id = 8", "1", 2},
+		{"SELECT count(note) FROM orders WHERE status = 'new' AND id > 10", "6", 12},
+		{"SELECT n FROM items WHERE order_id > 5000 OR order_id = 5000 AND n > 1 ORDER BY order_id, n LIMIT 2", "2\n1", 3},
+		{"SELECT id FROM users ORDER BY created DESC, id LIMIT 3", "6000\n5997\n5998", 10},
+		{"SELECT u.id, count(n) FROM users u LEFT JOIN items ON order_id = u.id GROUP BY 1 ORDER BY 1 LIMIT 2", "1|2\n2|2", 10},
+		{"SELECT DISTINCT u.id, u.created FROM users u JOIN items ON order_id = u.id ORDER BY u.id LIMIT 2", "1|0\n2|0", 10},
+		{"SELECT id FROM (SELECT id, row_number() OVER (ORDER BY id DESC) r FROM orders) s WHERE r < 3", "6000\n5999", 3},
+		{"SELECT count(*) FROM users u JOIN orders o ON o.id = u.created JOIN items i ON i.order_id = o.id WHERE u.created = 9", "6", 20},
+		{"SELECT total FROM users JOIN (SELECT order_id, sum(n) total FROM items GROUP BY 1) s ON order_id = id WHERE created = 4", "3\n3\n3", 20},
+		{`SELECT count(*) FROM items i JOIN products p ON p.id = i.product_id
+			WHERE p.sku = 'sku1' AND i.n = 1 OR p.sku = 'sku2' AND i.n = 2`, "20", 700},
+	} {
+		if got := c.text(q.sql); got != q.want {
+			t.Errorf("%s\ngives %q, want %q", q.sql, got, q.want)
+		}
+		c.reads(q.most, q.sql)
+	}
+}
+
+func TestPlansFollowTheValuesOfParameters(t *testing.T) {
+	c := connect(t, shop+"; CREATE INDEX ASYNC open_notes ON orders (note) WHERE status = 'new'")
+	const byPrefix = "SELECT count(created) FROM users WHERE email LIKE $1"
+	for pattern, want := range map[string]string{"u599@%": "1", "u599%": "11", "%99@%": "60", `u\599@%`: "1"} {
+		if got := c.text(byPrefix, pattern); got != want {
+			t.Errorf("%s finds %s users, want %s", pattern, got, want)
+		}
+	}
+	c.reads(2, byPrefix, "u599@%")
+	c.reads(6000, "SELECT count(note) FROM orders WHERE status = $1", "done")
+	if plan := c.text("EXPLAIN SELECT id FROM orders WHERE status = $1 AND note = $2", "new", "x"); !strings.Contains(plan, "open_notes") {
+		t.Errorf("the partial index is not used:\n%s", plan)
+	}
+}
+
+func TestSamplesFollowUpdates(t *testing.T) {
+	c := connect(t, shop)
+	const query = "SELECT count(note) FROM orders WHERE status = 'done'"
+	c.reads(6000, query)
+	c.run("UPDATE orders SET status = 'old' WHERE id > 10 AND id IN (SELECT generate_series(HALF))")
+	c.reads(20, query)
+}
+
+func TestSmallTablesUseAFittingIndex(t *testing.T) {
+	c := connect(t, "CREATE TABLE t (id int PRIMARY KEY, kind int, v int); CREATE INDEX ASYNC by_kind ON t (kind)")
+	for _, ids := range []string{"1, 0", "1, 3", "4, 500"} {
+		c.run("INSERT INTO t SELECT g, 1, g FROM generate_series(" + ids + ") g")
+		if plan := c.text("EXPLAIN SELECT v FROM t WHERE kind = 1"); !strings.Contains(plan, "by_kind") {
+			t.Errorf("with the rows %s, the index is not used:\n%s", ids, plan)
+		}
+	}
+}
