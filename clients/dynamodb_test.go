@@ -257,7 +257,7 @@ func TestDynamoDBErrorTypes(t *testing.T) {
 		t.Errorf("an unknown table gave %v", err)
 	}
 	_, err = client.ExecuteStatement(ctx, &dynamodb.ExecuteStatementInput{Statement: aws.String("SELECT * FROM Thread")})
-	refusedWith(t, err, "UnknownOperationException: dsql-local does not implement the operation ExecuteStatement")
+	refusedWith(t, err, "UnknownOperationException: dsql-local does not implement the operation ExecuteStatement, or any other of PartiQL")
 }
 
 // startProgram runs a server until stop or the end of the test, and returns the

@@ -75,6 +75,11 @@ type Options struct {
 // A fork shares those plans with its source, and nothing else that changes. It is safe for concurrent use.
 type Database struct {
 	*emulator.Controls
+	// OnFork, if it is set before any client connects, is told of each fork that
+	// emulator.fork makes. That fork calls detach before its store closes.
+	OnFork func(name string, fork *Database) (detach func())
+	detach func()
+
 	options   Options
 	shared    statement.Database
 	log       *slog.Logger
@@ -155,6 +160,9 @@ func (db *Database) Close() {
 		db.options.BeforeClose(db)
 	}
 	db.stop()
+	if db.detach != nil {
+		db.detach()
+	}
 	if db.forks.root == db {
 		db.forks.dropAll()
 	}

@@ -74,6 +74,9 @@ func (f *namedForks) add(source *Database) (string, error) {
 	if f.byName == nil {
 		f.byName = map[string]*Database{}
 	}
+	if f.root.OnFork != nil {
+		fork.detach = f.root.OnFork(name, fork)
+	}
 	f.made++
 	fork.forks, f.byName[name] = f, fork
 	return name, nil

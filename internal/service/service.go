@@ -24,7 +24,7 @@ type Service struct {
 // Start serves a database on a listener, which it owns. The caller must close the service.
 func Start(from Source, listener net.Listener, c Config) (*Service, error) {
 	c.Database.Logger, c.Server.Logger, c.DynamoDB.Logger = c.Logger, c.Logger, c.Logger
-	c.DynamoDB.SecretKey = c.Server.Password
+	c.DynamoDB.SecretKey, c.DynamoDB.ForkPrefix = c.Server.Password, sql.ForkPrefix
 	// Even if nobody serves DynamoDB, the database may hold its unfinished jobs.
 	c.Database.JobKinds = dynamo.JobKinds()
 	db, err := from(c.Database)
@@ -34,6 +34,10 @@ func Start(from Source, listener net.Listener, c Config) (*Service, error) {
 	}
 	endpoint := dynamo.New(db.Data(), db.Jobs(), c.DynamoDB)
 	db.DynamoDB = endpoint
+	db.OnFork = func(name string, fork *sql.Database) (detach func()) {
+		fork.DynamoDB, detach = endpoint.AddFork(name, fork.Data(), fork.Jobs())
+		return detach
+	}
 	return &Service{DB: db, Server: server.Start(db, listener, c.Server), DynamoDB: endpoint}, nil
 }
 

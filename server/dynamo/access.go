@@ -36,7 +36,7 @@ func checkOrigin(r *http.Request) error {
 	for _, origin := range r.Header.Values("Origin") {
 		page, err := url.Parse(origin)
 		if err != nil || !isLoopback(strings.ToLower(page.Hostname())) {
-			return fault.New(fault.AccessDenied, "dsql-local takes no request from a web page of the origin %.200s", origin)
+			return fault.New(fault.AccessDenied, "dsql-local takes no request from a web page of the origin %.200s", origin).WithStatus(http.StatusForbidden)
 		}
 	}
 	return nil

@@ -58,3 +58,13 @@ func TestASecretKeyDemandsASignature(t *testing.T) {
 		}
 	}
 }
+
+func TestHealthNeedsNoSignature(t *testing.T) {
+	r := serve(t, dynamo.Options{SecretKey: "secret"})
+	response, err := http.Get(r.url)
+	must(t, err)
+	defer response.Body.Close()
+	if reply, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK || !strings.HasPrefix(string(reply), "healthy") {
+		t.Errorf("got %d, %s", response.StatusCode, reply)
+	}
+}

@@ -116,13 +116,11 @@ func TestWriteRefusals(t *testing.T) {
 
 func TestProtocolRefusals(t *testing.T) {
 	r := serve(t, dynamo.Options{})
-	r.refuses("ExecuteStatement", "{}", "UnknownOperationException: dsql-local does not implement the operation ExecuteStatement")
-	r.refuses("Query", on("KeyConditions: {}"), "dsql-local does not implement the parameter KeyConditions")
-	r.refuses("BatchGetItem", "{RequestItems: {tab: {AttributesToGet: ['a']}}}", "dsql-local does not implement the parameter AttributesToGet")
+	r.refuses("ExecuteStatement", "{}", "UnknownOperationException: dsql-local does not implement the operation ExecuteStatement, or any other of PartiQL")
+	r.do("ListTables", "{NoSuchMember: 1, Limit: null}")
 	for _, body := range []string{"", "{", "[]", "{TableName: 1}", "{Limit: 1.5}", "{} {}", "{TableName: '\xff'}", strings.Repeat("[", 1<<20)} {
 		r.refuses("Scan", body, "SerializationException: ...")
 	}
-	r.refuses("TransactWriteItems", "{TransactItems: [{Put: {Expected: {}}}]}", "dsql-local does not implement the parameter Expected")
 	r.refuses("TransactWriteItems", "{TransactItems: {}}", "SerializationException: ...")
 	// These are refused before their ends, which are missing.
 	r.refuses("TransactWriteItems", "{TransactItems: ["+strings.Repeat("{},", 20000),
@@ -137,6 +135,20 @@ func TestProtocolRefusals(t *testing.T) {
 		r.has(r.post("Scan", body), "message", "'Request size exceeded 16777216 bytes'")
 	}
 	r.do("ListTables", "{}")
+}
+
+func TestWhatIsCheckedBeforeAnyItemIsRead(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.refuses("BatchGetItem", "{RequestItems: {tab: {Keys: [{p: {S: 'a'}}, {p: {S: 'a'}}]}}}", "Provided list of item keys contains duplicates")
+	r.create(onDemand, defs("p"), keys("p"))
+	r.put("p: {S: 'a'}, c: {N: '1'}")
+	values := "ExpressionAttributeValues: {':v': " + filler(400<<10) + "}"
+	r.refuses("UpdateItem", on(keyA, "UpdateExpression: 'SET c = if_not_exists(c, :v)'", values), "Item size to update has exceeded the maximum allowed size")
+	values = "ExpressionAttributeValues: {':v': {S: 'a'}}"
+	r.refuses("PutItem", on("Item: {p: {S: 'a'}}", values), "1 validation error detected: ExpressionAttributeValues can only be specified when using expressions")
+	r.refuses("Query", on("Limit: 0"), "1 validation error detected: Value at 'Limit' failed to satisfy constraint: Member must have value greater than or equal to 1")
+	r.refuses("Query", on("KeyConditionExpression: 'p = :v AND a = :v AND b = :v'", values), "The number of query conditions (3) exceeds...")
+	r.refuses("Query", on("KeyConditionExpression: 'p = :v AND p > :v'", values), "Invalid KeyConditionExpression: KeyConditionExpressions must only...")
 }
 
 func TestTransactionTokens(t *testing.T) {

@@ -33,6 +33,10 @@ const (
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && r.URL.Path == "/" && checkOrigin(r) == nil {
+		send(w, http.StatusOK, "text/plain", []byte("healthy: dsql-local's DynamoDB endpoint\n"))
+		return
+	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
 		buffer.Reset()
@@ -54,9 +58,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	} else {
 		err = s.admit(r, buffer.Bytes())
 	}
+	var database *Database
+	if err == nil {
+		database, err = s.choose(r)
+	}
 	var reply any
 	if err == nil {
-		reply, err = s.run(target, buffer.Bytes())
+		reply, err = s.run(database, target, buffer.Bytes())
 	}
 	buffer.Reset()
 	if err == nil {
@@ -69,7 +77,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	} else if s.log.Enabled(r.Context(), slog.LevelDebug) {
 		s.log.Debug("DynamoDB request", "target", target)
 	}
-	send(w, status, buffer.Bytes())
+	send(w, status, "application/x-amz-json-1.0", buffer.Bytes())
 }
 
 // read reads a request's body, and reserves the memory that serving it takes. After
@@ -88,7 +96,7 @@ func read(r *http.Request, body *bytes.Buffer, memory *budget.Account) error {
 			return nil
 		}
 	}
-	return fault.Invalid("Request size exceeded %d bytes", maxBody)
+	return fault.Invalid("Request size exceeded %d bytes", maxBody).WithStatus(http.StatusRequestEntityTooLarge)
 }
 
 // drain lets a client finish sending, as many read no reply before they have.
@@ -108,8 +116,8 @@ func (s *Server) refuse(body *bytes.Buffer, r *http.Request, err error) int {
 		e, status, level = fault.New(fault.Internal, "Internal server error; see dsql-local's log"), http.StatusInternalServerError, slog.LevelError
 	case e.Kind == fault.Internal:
 		status = http.StatusInternalServerError
-	case e.Kind == fault.AccessDenied:
-		status = http.StatusForbidden
+	case e.Status != 0:
+		status = e.Status
 	case e.Kind == fault.ConditionFailed || e.Kind == fault.TransactionCanceled || e.Kind == fault.NotFound:
 		err, level = e, slog.LevelDebug // applications ask for these
 	default:
@@ -123,9 +131,9 @@ func (s *Server) refuse(body *bytes.Buffer, r *http.Request, err error) int {
 	return status
 }
 
-func send(w http.ResponseWriter, status int, body []byte) {
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	header := w.Header()
-	header["Content-Type"] = []string{"application/x-amz-json-1.0"}
+	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	header["X-Amzn-Requestid"] = []string{rand.Text()}
 	header["X-Amz-Crc32"] = []string{strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 10)}

@@ -42,6 +42,8 @@ type Options struct {
 	Throttle bool
 	// SecretKey, unless it is empty, is the key with which each request must be signed.
 	SecretKey string
+	// ForkPrefix, unless it is empty, starts the access keys that choose a fork.
+	ForkPrefix string
 	// Logger gets refusals and faults, and at debug level each request.
 	Logger *slog.Logger
 }
@@ -50,26 +52,31 @@ type Options struct {
 // hold tables needs them, whether or not a Server serves it.
 func JobKinds() map[jobs.Type]jobs.Kind { return table.JobKinds() }
 
-// Server serves the tables of one database.
+// Server serves the tables of one database, and of its forks.
 type Server struct {
-	db        *table.DB
+	*Database
+	// forks maps a name to its *Database.
+	forks        sync.Map
+	forkPrefix   string
+	tableOptions table.Options
+
 	log       *slog.Logger
 	secretKey string
 	memory    *budget.Budget
 	http      http.Server
-
-	// gate is shared by the operations that are running.
-	gate   sync.RWMutex
-	closed bool
 }
 
 // New returns the server of a database, whose runner needs [JobKinds]. The caller
 // must close it before the database.
 func New(data *catalog.Database, runner *jobs.Runner, options Options) *Server {
-	s := &Server{memory: data.Budget(), secretKey: options.SecretKey, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
-	s.db = table.Open(data, runner, table.Options{
-		Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
-	})
+	s := &Server{
+		memory: data.Budget(), secretKey: options.SecretKey, forkPrefix: options.ForkPrefix,
+		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		tableOptions: table.Options{
+			Lag: options.Lag, CollectionLimit: cmp.Or(options.CollectionLimit, DefaultCollectionLimit), Throttle: options.Throttle,
+		},
+	}
+	s.Database = s.open(data, runner)
 	s.http.Handler, s.http.ReadHeaderTimeout = http.HandlerFunc(s.serve), headerTimeout
 	s.http.ErrorLog = slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)
 	return s
@@ -86,18 +93,8 @@ func (s *Server) Serve(listener net.Listener) (url string) {
 	return "http://" + listener.Addr().String()
 }
 
-// HoldLag lets the global indexes catch up, and hides all later writes from their
-// readers until ReleaseLag. It does nothing if the lag is held already.
-func (s *Server) HoldLag() { s.db.Lag.Hold() }
-
-// ReleaseLag lets the global indexes catch up, and ends any hold.
-func (s *Server) ReleaseLag() { s.db.Lag.Release() }
-
 // Close waits for the operations that are running, and ends every connection.
 func (s *Server) Close() {
-	s.gate.Lock()
-	s.closed = true
-	s.gate.Unlock()
+	s.close()
 	_ = s.http.Close() // fails only if the listener is closed already
-	s.db.Lag.Release()
 }

@@ -107,6 +107,9 @@ func (r *rig) post(operation string, body io.Reader) (reply object) {
 	if err = json.Unmarshal(text, &reply); reply["__type"] != nil {
 		wantStatus = http.StatusBadRequest
 	}
+	if strings.HasPrefix(failure(reply), "Request size exceeded") {
+		wantStatus = http.StatusRequestEntityTooLarge
+	}
 	if h := response.Header; err != nil || response.StatusCode != wantStatus || h.Get("x-amzn-RequestId") == "" ||
 		h.Get("x-amz-crc32") != strconv.Itoa(int(crc32.ChecksumIEEE(text))) || h.Get("Content-Type") != "application/x-amz-json-1.0" {
 		r.Errorf("%s: status %d, %v, %.300s", operation, response.StatusCode, h, text)

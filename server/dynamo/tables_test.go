@@ -45,7 +45,9 @@ func TestCreateTableRefusals(t *testing.T) {
 		{on(onDemand, defs("p:X"), keys("p")), "1 validation error detected: Value 'X' at 'attributeDefinitions.1.member.attributeType' failed to satisfy constraint: Member must satisfy enum value set: [B, N, S]"},
 		{on(base, local("{}")), "3 validation errors detected: Value null at 'localSecondaryIndexes.1.member.indexName'..."},
 		{"{TableName: 'ab', " + base + "}", "1 validation error detected: Value 'ab' at 'tableName' failed to satisfy constraint: Member must have length greater than or equal to 3"},
-		{on(base, "StreamSpecification: {StreamEnabled: true}"), "dsql-local does not implement streams"},
+		{on(base, "StreamSpecification: {StreamEnabled: true}"), invalid + "StreamViewType must be specified when StreamEnabled is true"},
+		{on(onDemand, defs("p s k"), keys("p"), global(index("idx", "p/s/k", "ALL"))), invalid + "All HASH key attributes must precede RANGE key attributes in the KeySchema"},
+		{on(onDemand, defs("p a b c d"), keys("p"), global(index("idx", "p a b c d", "ALL"))), invalid + "The KeySchema exceeds the maximum allowed number of HASH key attributes"},
 	} {
 		r.refuses("CreateTable", c[0], c[1])
 	}
@@ -95,6 +97,7 @@ func TestLifeOfATable(t *testing.T) {
 	const arn = "arn:aws:dynamodb:us-east-1:000000000000:table/tab"
 	r.has(d, "LocalSecondaryIndexes.0", index("near", "p/k", "a z", "IndexArn: '"+arn+"/index/near', ItemCount: 1, IndexSizeBytes: 107"))
 	r.has(d, "GlobalSecondaryIndexes.0", index("far", "k", "KEYS_ONLY", "IndexArn: '"+arn+"/index/far', ItemCount: 1, IndexSizeBytes: 107, IndexStatus: 'ACTIVE'",
+		"WarmThroughput: {ReadUnitsPerSecond: 12000, WriteUnitsPerSecond: 4000, Status: 'ACTIVE'}",
 		strings.Replace(units(0), "}", ", NumberOfDecreasesToday: 0}", 1)))
 	r.has(r.do("Scan", "{TableName: '%s', Select: 'COUNT'}", arn), "", "{Count: 1, ScannedCount: 1}")
 

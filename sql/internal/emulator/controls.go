@@ -17,7 +17,7 @@ import (
 
 // Controls are the controls of one database. They are safe for concurrent use.
 type Controls struct {
-	// DynamoDB is set before any client connects. No endpoint serves a named fork.
+	// DynamoDB is set before any client connects.
 	DynamoDB Lag
 
 	// Log is the record of what the database's clients have done.

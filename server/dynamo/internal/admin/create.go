@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -21,8 +22,10 @@ type CreateTable struct {
 	BillingMode               string
 	ProvisionedThroughput     *throughput
 	DeletionProtectionEnabled bool
-	Tags                      check.List[struct{ Key, Value string }]
-	extras
+	Tags                      check.List[tag]
+	ResourcePolicy            string
+	settingsSpec
+	unsupported
 }
 
 // Run makes a table. The reply says CREATING, as DynamoDB's does, but the table is
@@ -31,7 +34,7 @@ func (in *CreateTable) Run(db *table.DB) (any, error) {
 	if err := in.check(); err != nil {
 		return nil, err
 	}
-	t, err := in.table()
+	t, err := in.table(db.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +60,6 @@ func (in *CreateTable) check() error {
 	switch {
 	case in.TableName == nil:
 		return fault.Invalid("The parameter 'TableName' is required but was not present in the request")
-	case len(in.Tags) > 0:
-		return fault.Missing("tags")
 	case len(in.LocalSecondaryIndexes) > maxLocal:
 		return fault.Parameter("Number of LocalSecondaryIndexes exceeds per-table limit of %d", maxLocal)
 	case len(in.GlobalSecondaryIndexes) > maxGlobal:
@@ -77,10 +78,12 @@ func (in *CreateTable) check() error {
 	for i, s := range in.GlobalSecondaryIndexes {
 		s.check(&r, check.Member("globalSecondaryIndexes", i))
 	}
+	in.checkSettings(&r)
+	checkTags(&r, in.Tags)
 	return cmp.Or(r.Err(), in.refuse())
 }
 
-func (in *CreateTable) table() (t *table.Table, err error) {
+func (in *CreateTable) table(now time.Time) (t *table.Table, err error) {
 	switch {
 	case in.BillingMode == onDemand && in.ProvisionedThroughput != nil:
 		return nil, throughputOnDemand()
@@ -114,11 +117,22 @@ func (in *CreateTable) table() (t *table.Table, err error) {
 		t.Indexes = append(t.Indexes, x)
 	}
 	for _, s := range in.GlobalSecondaryIndexes {
-		x, err := s.index(in.AttributeDefinitions)
+		x, err := s.index(t, in.AttributeDefinitions)
 		if err != nil {
 			return nil, err
 		}
 		t.Indexes = append(t.Indexes, x)
+	}
+	if err := in.configure(t, now); err != nil {
+		return nil, err
+	}
+	if err := addTags(&t.Settings, in.Tags); err != nil {
+		return nil, err
+	}
+	if in.ResourcePolicy != "" {
+		if err := setPolicy(&t.Settings, in.ResourcePolicy, now); err != nil {
+			return nil, err
+		}
 	}
 	return t, cmp.Or(in.AttributeDefinitions.checkDistinct(), in.checkAllUsed(t), checkIndexes(t), checkAllIncluded(t))
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/table"
 )
@@ -21,26 +22,25 @@ type description struct {
 	CreationDateTime                 float64
 	AttributeDefinitions             definitions
 	KeySchema                        keySchema
-	ProvisionedThroughput            *throughputDescription
 	BillingModeSummary               struct{ BillingMode string } `json:",omitzero"`
 	DeletionProtectionEnabled        bool
 	ItemCount                        int
 	TableSizeBytes                   int64
 	LocalSecondaryIndexes            []indexDescription `json:",omitzero"`
 	GlobalSecondaryIndexes           []indexDescription `json:",omitzero"`
+	capacityDescription
+	settingsDescription
 }
 
-type throughputDescription struct{ ReadCapacityUnits, WriteCapacityUnits, NumberOfDecreasesToday int64 }
-
 type indexDescription struct {
-	IndexName, IndexArn   string
-	KeySchema             keySchema
-	Projection            projection
-	IndexStatus           string                 `json:",omitzero"`
-	Backfilling           *bool                  `json:",omitzero"`
-	ProvisionedThroughput *throughputDescription `json:",omitzero"`
-	ItemCount             int
-	IndexSizeBytes        int64
+	IndexName, IndexArn string
+	KeySchema           keySchema
+	Projection          projection
+	IndexStatus         string `json:",omitzero"`
+	Backfilling         *bool  `json:",omitzero"`
+	ItemCount           int
+	IndexSizeBytes      int64
+	capacityDescription
 }
 
 // changed is the reply of an operation that changes a table.
@@ -58,8 +58,9 @@ func (d *description) inStatus(status string) changed {
 func describe(tx *table.Txn, t *table.Table) (d *description, err error) {
 	d = &description{
 		TableName: t.Name, TableArn: t.ARN(), TableID: t.UUID, TableStatus: active,
-		CreationDateTime: float64(t.Created.UnixMilli()) / 1000, KeySchema: describeKey(t.Key),
-		ProvisionedThroughput: describeThroughput(t.Throughput), DeletionProtectionEnabled: t.Protected,
+		CreationDateTime: timestamp(t.Created), KeySchema: describeKey(t.Key),
+		DeletionProtectionEnabled: t.Protected,
+		capacityDescription:       describeCapacity(t.Throughput, t.Scaling, tx.Now()), settingsDescription: describeSettings(t),
 	}
 	if t.OnDemand() {
 		d.BillingModeSummary.BillingMode = onDemand
@@ -95,7 +96,7 @@ func describeIndex(tx *table.Txn, t *table.Table, x *table.Index) (d indexDescri
 	if !x.Global {
 		return d, err
 	}
-	d.IndexStatus, d.ProvisionedThroughput = active, describeThroughput(x.Throughput)
+	d.IndexStatus, d.capacityDescription = active, describeCapacity(x.Throughput, x.Scaling, tx.Now())
 	if x.State == table.Allocating || x.State == table.Backfilling {
 		d.IndexStatus, d.Backfilling = creating, new(x.State == table.Backfilling)
 	}
@@ -117,6 +118,17 @@ func describeKey(key table.Key) (ks keySchema) {
 	return ks
 }
 
-func describeThroughput(p table.Throughput) *throughputDescription {
-	return &throughputDescription{ReadCapacityUnits: p.Read, WriteCapacityUnits: p.Write}
+// timestamp returns a time as the protocol has it, or 0 for none.
+func timestamp(t time.Time) float64 {
+	if t.IsZero() {
+		return 0
+	}
+	return float64(t.UnixMilli()) / 1000
+}
+
+func enabledStatus(enabled bool) string {
+	if enabled {
+		return "ENABLED"
+	}
+	return "DISABLED"
 }

@@ -23,6 +23,7 @@ type indexSpec struct {
 type globalSpec struct {
 	indexSpec
 	ProvisionedThroughput *throughput
+	scalingSpec
 }
 
 func (s indexSpec) check(r *check.Request, path string, widest int) {
@@ -44,6 +45,7 @@ func (s indexSpec) check(r *check.Request, path string, widest int) {
 func (s globalSpec) check(r *check.Request, path string) {
 	s.indexSpec.check(r, path, maxKeyPart)
 	s.ProvisionedThroughput.check(r, path+"provisionedThroughput")
+	s.checkScaling(r, path)
 }
 
 // index returns the descriptor, with only its key checked.
@@ -55,9 +57,12 @@ func (s indexSpec) index(ds definitions, widest int) (table.Index, error) {
 	}, err
 }
 
-func (s globalSpec) index(ds definitions) (table.Index, error) {
+func (s globalSpec) index(t *table.Table, ds definitions) (table.Index, error) {
 	x, err := s.indexSpec.index(ds, maxKeyPart)
 	x.Global, x.Throughput = true, s.ProvisionedThroughput.value()
+	if err == nil {
+		err = s.scale(&x.Scaling, t)
+	}
 	return x, err
 }
 

@@ -14,6 +14,7 @@ type indexUpdate struct {
 	Update *struct {
 		IndexName             *string
 		ProvisionedThroughput *throughput
+		scalingSpec
 	}
 	Delete *struct{ IndexName *string }
 }
@@ -31,7 +32,8 @@ func (u indexUpdate) check(r *check.Request, path string) (names []string) {
 	}
 	if u.Update != nil {
 		named("update", u.Update.IndexName)
-		r.Present(path+"update.provisionedThroughput", u.Update.ProvisionedThroughput != nil)
+		r.Present(path+"update.provisionedThroughput", u.Update.ProvisionedThroughput != nil || u.Update.hasScaling())
+		u.Update.checkScaling(r, path+"update.")
 		u.Update.ProvisionedThroughput.check(r, path+"update.provisionedThroughput")
 	}
 	if u.Delete != nil {
@@ -65,7 +67,7 @@ func (a alteration) create(s *globalSpec) error {
 	case len(a.definitions) < len(s.KeySchema):
 		return noDefinition()
 	}
-	x, err := s.index(a.definitions)
+	x, err := s.index(a.t, a.definitions)
 	err = cmp.Or(err, checkProjection(x), a.checkTypes(x.Key))
 	if err != nil {
 		return err
@@ -128,9 +130,12 @@ func (a alteration) update(u indexUpdate) error {
 		return nil
 	}
 	x, err := a.global(*u.Update.IndexName)
+	if err == nil {
+		err = u.Update.scale(&x.Scaling, a.t)
+	}
 	wanted := u.Update.ProvisionedThroughput.value()
 	switch {
-	case err != nil:
+	case err != nil || u.Update.ProvisionedThroughput == nil:
 		return err
 	case a.t.OnDemand():
 		return indexThroughputOnDemand(x.Name)
@@ -141,6 +146,7 @@ func (a alteration) update(u indexUpdate) error {
 	case x.Throughput == wanted:
 		return unchanged("index "+x.Name, wanted)
 	}
+	x.Scaling.NoteChange(x.Throughput, wanted, a.tx.Now())
 	x.Throughput, x.Updating = wanted, true
 	return a.tx.Submit(table.UpdateJob, a.t, x)
 }

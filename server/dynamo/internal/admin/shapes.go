@@ -1,10 +1,9 @@
 // Package admin has the operations on tables: creating, describing, updating,
-// deleting and listing them.
+// deleting and listing them, and their tags, time to live and other settings.
 package admin
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -147,13 +146,17 @@ func (ks keySchema) key(ds definitions, widest int) (key table.Key, err error) {
 		case i > 0 && widest == 1:
 			return key, fault.Invalid("Invalid KeySchema: The second KeySchemaElement is not a RANGE key type")
 		case key.Sort != nil:
-			return key, fault.Invalid("Invalid KeySchema: All HASH key attributes must precede RANGE key attributes")
+			return key, fault.Parameter("All HASH key attributes must precede RANGE key attributes in the KeySchema")
 		default:
 			key.Partition = append(key.Partition, a)
 		}
 	}
-	if len(key.Partition) > widest || len(key.Sort) > widest {
-		return key, fault.Invalid("Invalid KeySchema: A key can have at most %d HASH and %[1]d RANGE attributes", widest)
+	const tooMany = "The KeySchema exceeds the maximum allowed number of %s key attributes"
+	if len(key.Partition) > widest {
+		return key, fault.Parameter(tooMany, hashKey)
+	}
+	if len(key.Sort) > widest {
+		return key, fault.Parameter(tooMany, rangeKey)
 	}
 	return key, nil
 }
@@ -165,9 +168,9 @@ func (p *throughput) check(r *check.Request, path string) {
 		return
 	}
 	r.Present(path+".writeCapacityUnits", p.WriteCapacityUnits != nil)
-	r.Range(path+".writeCapacityUnits", p.WriteCapacityUnits, 1, math.MaxInt64)
+	r.Range(path+".writeCapacityUnits", p.WriteCapacityUnits, 1, maxUnits)
 	r.Present(path+".readCapacityUnits", p.ReadCapacityUnits != nil)
-	r.Range(path+".readCapacityUnits", p.ReadCapacityUnits, 1, math.MaxInt64)
+	r.Range(path+".readCapacityUnits", p.ReadCapacityUnits, 1, maxUnits)
 }
 
 func (p *throughput) value() table.Throughput {
@@ -183,27 +186,4 @@ func throughputOnDemand() error {
 
 func indexThroughputOnDemand(index string) error {
 	return fault.Parameter("ProvisionedThroughput should not be specified for index: %s when BillingMode is PAY_PER_REQUEST", index)
-}
-
-// extras are the members of CreateTable and UpdateTable that dsql-local takes only
-// when they ask for nothing, as tools often send them so.
-type extras struct {
-	StreamSpecification struct {
-		StreamEnabled  bool
-		StreamViewType string
-	}
-	SSESpecification struct{ Enabled bool }
-	TableClass       string
-}
-
-func (e extras) refuse() error {
-	switch {
-	case e.StreamSpecification.StreamEnabled:
-		return fault.Missing("streams")
-	case e.SSESpecification.Enabled:
-		return fault.Missing("the parameter SSESpecification")
-	case e.TableClass != "" && e.TableClass != "STANDARD":
-		return fault.Missing("table classes other than STANDARD")
-	}
-	return nil
 }

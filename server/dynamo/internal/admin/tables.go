@@ -21,6 +21,30 @@ func find(tx *table.Txn, name *string) (*table.Table, error) {
 	return t, err
 }
 
+// lookUp returns a table as it was last committed.
+func lookUp(db *table.DB, name *string) (t *table.Table, err error) {
+	err = db.Read(func(tx *table.Txn) error {
+		t, err = find(tx, name)
+		return err
+	})
+	return t, err
+}
+
+// change lets edit change a copy of a table's descriptor, and stores that.
+func change(db *table.DB, name *string, edit func(*table.Txn, *table.Table) error) error {
+	return db.Write(func(tx *table.Txn) error {
+		t, err := find(tx, name)
+		if err != nil {
+			return err
+		}
+		t = t.Clone()
+		if err := edit(tx, t); err != nil {
+			return err
+		}
+		return tx.Save(t)
+	})
+}
+
 func inUse(format string, args ...any) error {
 	return fault.New(fault.InUse, "Attempt to change a resource which is still in use: "+format, args...)
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/check"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/fault"
@@ -17,7 +18,8 @@ type UpdateTable struct {
 	ProvisionedThroughput       *throughput
 	GlobalSecondaryIndexUpdates check.List[indexUpdate]
 	DeletionProtectionEnabled   *bool
-	extras
+	settingsSpec
+	unsupported
 }
 
 // Run changes a table. What it does to a global index is a job; all else takes
@@ -27,23 +29,17 @@ func (in *UpdateTable) Run(db *table.DB) (any, error) {
 		return nil, err
 	}
 	var out changed
-	return &out, db.Write(func(tx *table.Txn) error {
-		old, err := find(tx, in.TableName)
+	return &out, change(db, in.TableName, func(tx *table.Txn, t *table.Table) error {
+		before := t.Throughput
+		err := in.apply(alteration{tx: tx, t: t, definitions: in.AttributeDefinitions})
 		if err != nil {
 			return err
 		}
-		a := alteration{tx: tx, t: old.Clone(), definitions: in.AttributeDefinitions}
-		if err := in.apply(a); err != nil {
-			return err
-		}
-		out.TableDescription, err = describe(tx, a.t)
-		if err != nil {
-			return err
-		}
-		if a.t.Throughput != old.Throughput {
+		out.TableDescription, err = describe(tx, t)
+		if err == nil && t.Throughput != before {
 			out.TableDescription.TableStatus = updating
 		}
-		return tx.Save(a.t)
+		return err
 	})
 }
 
@@ -53,6 +49,7 @@ func (in *UpdateTable) check() error {
 	in.AttributeDefinitions.check(&r)
 	r.Enum("billingMode", in.BillingMode, provisioned, onDemand)
 	in.ProvisionedThroughput.check(&r, "provisionedThroughput")
+	in.checkSettings(&r)
 	var names []string
 	online := 0
 	for i, u := range in.GlobalSecondaryIndexUpdates {
@@ -69,7 +66,7 @@ func (in *UpdateTable) check() error {
 		return err
 	}
 	switch name, twice := repeated(names); {
-	case names == nil && in.BillingMode == "" && in.ProvisionedThroughput == nil && in.DeletionProtectionEnabled == nil && in.TableClass == "":
+	case names == nil && in.BillingMode == "" && in.ProvisionedThroughput == nil && in.DeletionProtectionEnabled == nil && !in.hasSettings():
 		return fault.Invalid("At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, GlobalSecondaryIndexUpdates or SSESpecification or ReplicaUpdates is required")
 	case twice:
 		return fault.Parameter("Only one global secondary index update per index is allowed simultaneously. Index: %s", name)
@@ -85,7 +82,10 @@ func (in *UpdateTable) apply(a alteration) error {
 	if in.DeletionProtectionEnabled != nil {
 		a.t.Protected = *in.DeletionProtectionEnabled
 	}
-	if err := in.bill(a.t); err != nil {
+	if err := in.bill(a.t, a.tx.Now()); err != nil {
+		return err
+	}
+	if err := in.configure(a.t, a.tx.Now()); err != nil {
 		return err
 	}
 	for _, u := range in.GlobalSecondaryIndexUpdates {
@@ -106,7 +106,7 @@ func (in *UpdateTable) apply(a alteration) error {
 }
 
 // bill changes the table's billing mode and throughput.
-func (in *UpdateTable) bill(t *table.Table) error {
+func (in *UpdateTable) bill(t *table.Table, now time.Time) error {
 	wanted := in.ProvisionedThroughput.value()
 	toOnDemand := in.BillingMode == onDemand || in.BillingMode == "" && t.OnDemand()
 	switch given := in.ProvisionedThroughput != nil; {
@@ -125,12 +125,15 @@ func (in *UpdateTable) bill(t *table.Table) error {
 			return inUse("Can't change table IOPS when an index is being deleted. Table: %s Indexes: [%s]", t.Name, x.Name)
 		case toOnDemand:
 			x.Throughput = table.Throughput{}
+		default:
+			x.Scaling.Maximum = table.Throughput{}
 		}
 	}
 	if wanted == t.Throughput {
 		return unchanged("table", wanted)
 	}
-	t.Throughput = wanted
+	t.Scaling.NoteChange(t.Throughput, wanted, now)
+	t.Throughput, t.Scaling.Maximum = wanted, table.Throughput{}
 	return nil
 }
 

@@ -71,7 +71,7 @@ func (n *node) keyTests(tests *[]KeyTest) error {
 	case test.Attribute == "":
 		return fault.Invalid(invalid + "No key attribute specified")
 	case slices.ContainsFunc(*tests, func(other KeyTest) bool { return other.Attribute == test.Attribute }):
-		return fault.Invalid("KeyConditionExpressions must only contain one condition per key")
+		return fault.Invalid("Invalid KeyConditionExpression: KeyConditionExpressions must only contain one condition per key")
 	}
 	*tests = append(*tests, test)
 	return nil

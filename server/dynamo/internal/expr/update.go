@@ -14,6 +14,33 @@ type Update struct {
 	Changed Projection
 	// adds says that there is a SET or an ADD.
 	adds bool
+	// givenSize sums the names that those actions write and the values that they are given.
+	givenSize int
+}
+
+func (u *Update) add(p *parser, path Path, a *action) {
+	u.Changed.add(p, path).action = a
+	if a.verb == "SET" || a.verb == "ADD" {
+		u.adds = true
+		u.givenSize += len(path[len(path)-1].name) + a.operand.givenSize()
+	}
+}
+
+func (n *node) givenSize() int {
+	size := n.value.Size()
+	for _, arg := range n.args {
+		size += arg.givenSize()
+	}
+	return size
+}
+
+// CheckSize refuses an update whose names and values alone are too large for an
+// item. DynamoDB does so even if a value would go unused.
+func (u *Update) CheckSize() error {
+	if u.givenSize > attr.MaxItemSize {
+		return TooLarge()
+	}
+	return nil
 }
 
 // OnlyRemoves reports whether there are actions, and all are REMOVE or DELETE.
@@ -61,11 +88,10 @@ func (p *parser) update() *Update {
 			p.refuse(`The "%s" section can only be used once in an update expression;`, verb)
 		}
 		p.advance()
-		seen, u.adds = append(seen, verb), u.adds || verb == "SET" || verb == "ADD"
+		seen = append(seen, verb)
 		for more := true; more; more = p.accept(",") {
 			path := p.path()
-			a := p.action(verb)
-			u.Changed.add(p, path).action = a
+			u.add(p, path, p.action(verb))
 		}
 	}
 	return u

@@ -15,6 +15,8 @@ const (
 	Serialization       Kind = "SerializationException"
 	UnknownOperation    Kind = "UnknownOperationException"
 	NotFound            Kind = "ResourceNotFoundException"
+	TableNotFound       Kind = "TableNotFoundException"
+	PolicyNotFound      Kind = "PolicyNotFoundException"
 	InUse               Kind = "ResourceInUseException"
 	LimitExceeded       Kind = "LimitExceededException"
 	ConditionFailed     Kind = "ConditionalCheckFailedException"
@@ -26,6 +28,7 @@ const (
 	MissingSignature    Kind = "MissingAuthenticationTokenException"
 	IncompleteSignature Kind = "IncompleteSignatureException"
 	InvalidSignature    Kind = "InvalidSignatureException"
+	UnrecognizedClient  Kind = "UnrecognizedClientException"
 	Internal            Kind = "InternalServerError"
 )
 
@@ -34,7 +37,7 @@ func (k Kind) Type() string {
 	switch k {
 	case Validation:
 		return "com.amazon.coral.validate#" + string(k)
-	case Serialization, UnknownOperation, AccessDenied, MissingSignature, IncompleteSignature, InvalidSignature:
+	case Serialization, UnknownOperation, AccessDenied, MissingSignature, IncompleteSignature, InvalidSignature, UnrecognizedClient:
 		return "com.amazon.coral.service#" + string(k)
 	}
 	return "com.amazonaws.dynamodb.v20120810#" + string(k)
@@ -57,6 +60,8 @@ type Error struct {
 	// Upfront says that DynamoDB finds the fault before it starts a transaction,
 	// which it then refuses instead of cancelling it.
 	Upfront bool
+	// Status, unless zero, replaces the usual HTTP status.
+	Status int
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -80,6 +85,12 @@ func Missing(what string) *Error { return Invalid("dsql-local does not implement
 // Early sets Upfront, and returns e.
 func (e *Error) Early() *Error {
 	e.Upfront = true
+	return e
+}
+
+// WithStatus sets Status, and returns e.
+func (e *Error) WithStatus(status int) *Error {
+	e.Status = status
 	return e
 }
 

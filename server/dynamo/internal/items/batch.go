@@ -42,6 +42,7 @@ type batchKeys struct {
 	Keys           check.List[attr.Item]
 	ConsistentRead bool `json:",omitzero"`
 	choice
+	legacyChoice
 }
 
 // BatchGetItem is the request of that name.
@@ -57,7 +58,6 @@ type batchRead struct {
 
 	bill  capacity.Bill
 	bytes int
-	keys  seen
 }
 
 // Run reads items until the reply is full, and hands back the other keys.
@@ -68,7 +68,15 @@ func (in *BatchGetItem) Run(db *table.DB) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &batchRead{Responses: map[string][]attr.Item{}, UnprocessedKeys: map[string]batchKeys{}, keys: seen{}}
+	keys := seen{}
+	for _, name := range names {
+		for _, key := range in.RequestItems[name].Keys {
+			if keys.again(check.TableName(name), string(key)) {
+				return nil, duplicateKeys()
+			}
+		}
+	}
+	out := &batchRead{Responses: map[string][]attr.Item{}, UnprocessedKeys: map[string]batchKeys{}}
 	return out, db.Read(func(tx *table.Txn) error {
 		for _, name := range names {
 			if err := out.read(tx, name, in.RequestItems[name]); err != nil {
@@ -81,7 +89,7 @@ func (in *BatchGetItem) Run(db *table.DB) (any, error) {
 }
 
 func (out *batchRead) read(tx *table.Txn, name string, b batchKeys) error {
-	from, err := b.reader(tx, name)
+	from, err := b.reader(tx, name, b.legacyChoice)
 	if err != nil {
 		return err
 	}
@@ -92,8 +100,6 @@ func (out *batchRead) read(tx *table.Txn, name string, b batchKeys) error {
 		switch {
 		case err != nil:
 			return err
-		case out.keys.again(from.t, string(key)):
-			return duplicateKeys()
 		case out.bytes > maxBatchBytes:
 			rest = append(rest, key)
 			continue
@@ -159,7 +165,7 @@ func (in *BatchWriteItem) Run(db *table.DB) (any, error) {
 			if err := w.bind(tx); err != nil {
 				return err
 			}
-			if keys.again(w.t, w.change.Key) {
+			if keys.again(w.t.Name, w.change.Key) {
 				return duplicateKeys()
 			}
 		}

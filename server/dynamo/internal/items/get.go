@@ -21,9 +21,15 @@ type reader struct {
 	projection *expr.Projection
 }
 
-func (c choice) reader(tx *table.Txn, name string) (r reader, err error) {
+func (c choice) reader(tx *table.Txn, name string, legacy legacyChoice) (r reader, err error) {
+	var s styles
+	s.noteLegacy("AttributesToGet", legacy.AttributesToGet != nil)
+	s.noteExpression("ProjectionExpression", c.ProjectionExpression)
+	if err := s.checkUnmixed(); err != nil {
+		return r, err
+	}
 	scope := expr.NewScope(c.ExpressionAttributeNames, nil)
-	r = reader{tx: tx, projection: scope.Projection(c.ProjectionExpression)}
+	r = reader{tx: tx, projection: legacy.projection(scope, c.ProjectionExpression)}
 	if err := scope.Close(); err != nil {
 		return r, err
 	}
@@ -65,6 +71,7 @@ func (g *get) check(r *check.Request, path string) {
 // GetItem is the request of that name.
 type GetItem struct {
 	get
+	legacyChoice
 	ConsistentRead bool
 	readReports
 }
@@ -82,7 +89,7 @@ func (in *GetItem) Run(db *table.DB) (any, error) {
 		ConsumedCapacity *capacity.Consumed `json:",omitzero"`
 	}
 	return &out, db.Read(func(tx *table.Txn) error {
-		from, err := in.reader(tx, *in.TableName)
+		from, err := in.reader(tx, *in.TableName, in.legacyChoice)
 		if err != nil {
 			return err
 		}

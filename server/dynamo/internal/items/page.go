@@ -36,22 +36,39 @@ type paged struct {
 	ConsistentRead                         bool
 	Limit                                  *int64
 	ExclusiveStartKey                      *attr.Item
+	ConditionalOperator                    string
+	legacyChoice
 	readReports
 }
 
-func (in *paged) check(r *check.Request) error {
+// styles lists the parameters that Query and Scan share, and the legacy filter of either.
+func (in *paged) styles(filterName string, filter map[string]expr.Comparison) (s styles) {
+	s.noteLegacy("AttributesToGet", in.AttributesToGet != nil)
+	s.noteLegacy(filterName, filter != nil)
+	s.noteLegacy("ConditionalOperator", in.ConditionalOperator != "")
+	s.noteExpression("ProjectionExpression", in.ProjectionExpression)
+	s.noteExpression("FilterExpression", in.FilterExpression)
+	return s
+}
+
+func (in *paged) check(r *check.Request, s styles) error {
 	r.Table("tableName", in.TableName)
 	r.Name("indexName", in.IndexName)
 	r.Enum("select", in.Select, selectSpecific, selectCount, selectAll, selectProjected)
 	r.Range("limit", in.Limit, 1, math.MaxInt32)
 	in.checkReports(r)
-	switch err, chosen := r.Err(), in.ProjectionExpression != nil; {
+	checkConditionalOperator(r, in.ConditionalOperator)
+	chosen, chooser := in.ProjectionExpression != nil, "ProjectionExpression"
+	if in.AttributesToGet != nil {
+		chosen, chooser = true, "AttributesToGet"
+	}
+	switch err := cmp.Or(r.Err(), s.checkUnmixed()); {
 	case err != nil:
 		return err
 	case chosen && in.Select == selectCount:
-		return fault.Invalid("Cannot specify the ProjectionExpression when choosing to get only the Count")
+		return fault.Invalid("Cannot specify the %s when choosing to get only the Count", chooser)
 	case chosen && in.Select != "" && in.Select != selectSpecific:
-		return fault.Invalid("Cannot specify the ProjectionExpression when choosing to get %s", in.Select)
+		return fault.Invalid("Cannot specify the %s when choosing to get %s", chooser, in.Select)
 	case !chosen && in.Select == selectSpecific:
 		return fault.Invalid("Must specify the AttributesToGet or ProjectionExpression when choosing to get SPECIFIC_ATTRIBUTES")
 	case in.Select == selectProjected && in.IndexName == nil:
@@ -75,8 +92,13 @@ type pager struct {
 	fetch bool
 }
 
-func (in *paged) parse(scope *expr.Scope) *pager {
-	return &pager{paged: in, filter: scope.Filter(in.FilterExpression), projection: scope.Projection(in.ProjectionExpression)}
+// parse takes the legacy filter too, and its path in the request.
+func (in *paged) parse(scope *expr.Scope, filterPath string, filter map[string]expr.Comparison) *pager {
+	p := &pager{paged: in, filter: scope.Filter(in.FilterExpression), projection: in.projection(scope, in.ProjectionExpression)}
+	if filter != nil {
+		p.filter = scope.Comparisons(filterPath, filter, in.ConditionalOperator)
+	}
+	return p
 }
 
 // bind finds what is to be read, and checks that it has what is asked for.

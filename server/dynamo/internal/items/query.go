@@ -14,20 +14,32 @@ import (
 // Query is the request of that name.
 type Query struct {
 	paged
-	KeyConditionExpression *string
-	ScanIndexForward       *bool
+	KeyConditionExpression     *string
+	ScanIndexForward           *bool
+	KeyConditions, QueryFilter map[string]expr.Comparison
 }
 
 // Run reads a page of one partition of a table or index.
 func (in *Query) Run(db *table.DB) (any, error) {
-	if err := in.check(new(check.Request)); err != nil {
+	var r check.Request
+	if in.Limit != nil && *in.Limit < 1 { // DynamoDB words this otherwise for a Scan
+		r.Fail("Limit", check.Unshown{}, "Member must have value greater than or equal to 1")
+		return nil, r.Err()
+	}
+	s := in.styles("QueryFilter", in.QueryFilter)
+	s.noteLegacy("KeyConditions", in.KeyConditions != nil)
+	s.noteExpression("KeyConditionExpression", in.KeyConditionExpression)
+	if err := in.check(&r, s); err != nil {
 		return nil, err
 	}
-	if in.KeyConditionExpression == nil {
+	if in.KeyConditionExpression == nil && in.KeyConditions == nil {
 		return nil, fault.Invalid("Either the KeyConditions or KeyConditionExpression parameter must be specified in the request.")
 	}
 	scope := expr.NewScope(in.ExpressionAttributeNames, in.ExpressionAttributeValues)
-	tests, p := scope.KeyCondition(in.KeyConditionExpression), in.parse(scope)
+	tests, p := scope.KeyCondition(in.KeyConditionExpression), in.parse(scope, "queryFilter", in.QueryFilter)
+	if in.KeyConditions != nil {
+		tests = scope.KeyConditions(in.KeyConditions)
+	}
 	if err := scope.Close(); err != nil {
 		return nil, err
 	}
@@ -57,10 +69,13 @@ func (in *Query) Run(db *table.DB) (any, error) {
 }
 
 func checkFilter(p *pager) error {
-	paths := p.filter.Paths()
+	paths, parameter := p.filter.Paths(), "Filter Expression"
+	if p.FilterExpression == nil {
+		parameter = "QueryFilter"
+	}
 	for _, path := range paths {
 		if p.key.Has(path.Attribute()) {
-			return fault.Invalid("Filter Expression can only contain non-primary key attributes: Primary key attribute: %s", path.Attribute())
+			return fault.Invalid("%s can only contain non-primary key attributes: Primary key attribute: %s", parameter, path.Attribute())
 		}
 	}
 	if beyond := p.unprojected(paths); beyond != "" {
@@ -75,8 +90,8 @@ type keyCondition struct{ partition, sort []expr.KeyTest }
 
 func match(key table.Key, tests []expr.KeyTest) (keyCondition, error) {
 	const unsupported = "Query key condition not supported"
-	if len(tests) > 2 && key.Len() <= 2 {
-		return keyCondition{}, fault.Invalid("Conditions can be of length 1 or 2 only")
+	if len(tests) > max(2, key.Len()) {
+		return keyCondition{}, fault.Invalid("The number of query conditions (%d) exceeds the number of key attributes defined in the schema (%d)", len(tests), key.Len())
 	}
 	ordered, n := make([]expr.KeyTest, 0, len(tests)), len(key.Partition)
 	for i, a := range key.Attributes() {

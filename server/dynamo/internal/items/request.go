@@ -58,8 +58,8 @@ type identity struct{ table, key string }
 type seen map[identity]bool
 
 // again notes an item, and reports whether it had been noted before.
-func (s seen) again(t *table.Table, key string) bool {
-	id := identity{t.Name, key}
+func (s seen) again(tableName, key string) bool {
+	id := identity{tableName, key}
 	was := s[id]
 	s[id] = true
 	return was

@@ -13,6 +13,7 @@ const maxSegments = 1_000_000
 type Scan struct {
 	paged
 	Segment, TotalSegments *int64
+	ScanFilter             map[string]expr.Comparison
 }
 
 // Run reads a page of a table or index, or of one segment of it.
@@ -22,7 +23,7 @@ func (in *Scan) Run(db *table.DB) (any, error) {
 		return nil, err
 	}
 	scope := expr.NewScope(in.ExpressionAttributeNames, in.ExpressionAttributeValues)
-	p := in.parse(scope)
+	p := in.parse(scope, "scanFilter", in.ScanFilter)
 	if err := scope.Close(); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (in *Scan) segment() (segment, total int64, err error) {
 	var r check.Request
 	r.Range("segment", in.Segment, 0, maxSegments-1)
 	r.Range("totalSegments", in.TotalSegments, 1, maxSegments)
-	switch err := in.check(&r); {
+	switch err := in.check(&r, in.styles("ScanFilter", in.ScanFilter)); {
 	case err != nil || in.Segment == nil && in.TotalSegments == nil:
 		return 0, 1, err
 	case in.TotalSegments == nil:

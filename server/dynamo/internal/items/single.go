@@ -1,6 +1,8 @@
 package items
 
 import (
+	"cmp"
+
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/attr"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/capacity"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/check"
@@ -60,13 +62,14 @@ func (a action) check(r *check.Request, path string) {
 }
 
 // parse returns the write of an action that has passed its check.
-func (a action) parse() (*write, error) {
+func (a action) parse(legacy legacyWrite) (*write, error) {
 	w := &write{verb: a.verb, tableName: *a.TableName, item: *a.item, showOld: a.ReturnValuesOnConditionCheckFailure == "ALL_OLD"}
 	scope := expr.NewScope(a.ExpressionAttributeNames, a.ExpressionAttributeValues)
 	if a.verb == update {
 		w.update = scope.Update(a.update)
 	}
 	w.condition = scope.Condition(a.ConditionExpression)
+	legacy.translate(scope, w)
 	return w, scope.Close()
 }
 
@@ -74,6 +77,7 @@ func (a action) parse() (*write, error) {
 type alone struct {
 	ReturnValues string
 	writeReports
+	legacyWrite
 }
 
 // PutItem is the request of that name.
@@ -89,10 +93,14 @@ func (in *PutItem) Run(db *table.DB) (any, error) { return in.run(db, in.action(
 type UpdateItem struct {
 	updateAction
 	alone
+	AttributeUpdates map[string]expr.AttributeUpdate
 }
 
 // Run changes an item, or adds it.
-func (in *UpdateItem) Run(db *table.DB) (any, error) { return in.run(db, in.action()) }
+func (in *UpdateItem) Run(db *table.DB) (any, error) {
+	in.updates = in.AttributeUpdates
+	return in.run(db, in.action())
+}
 
 // DeleteItem is the request of that name.
 type DeleteItem struct {
@@ -114,13 +122,17 @@ func (in alone) run(db *table.DB, a action) (*written, error) {
 	a.check(&r, "")
 	in.checkReports(&r)
 	r.Enum("returnValues", in.ReturnValues, "ALL_NEW", "UPDATED_OLD", "ALL_OLD", "NONE", "UPDATED_NEW")
-	if err := r.Err(); err != nil {
+	checkConditionalOperator(&r, in.ConditionalOperator)
+	if err := cmp.Or(r.Err(), in.checkUnmixed(a)); err != nil {
 		return nil, err
 	}
 	if a.verb != update && in.ReturnValues != "" && in.ReturnValues != "NONE" && in.ReturnValues != "ALL_OLD" {
 		return nil, fault.Invalid("ReturnValues can only be ALL_OLD or NONE")
 	}
-	w, err := a.parse()
+	if a.verb == put && a.ExpressionAttributeValues != nil && a.ConditionExpression == nil {
+		return nil, fault.Invalid("1 validation error detected: ExpressionAttributeValues can only be specified when using expressions")
+	}
+	w, err := a.parse(in.legacyWrite)
 	if err != nil {
 		return nil, err
 	}

@@ -78,11 +78,11 @@ func (in *TransactGetItems) run(tx *table.Txn, out *transactRead) error {
 	why, keys, total := make(reasons, len(in.TransactItems)), seen{}, 0
 	for i, item := range in.TransactItems {
 		g := item.Get
-		from, err := g.reader(tx, *g.TableName)
+		from, err := g.reader(tx, *g.TableName, legacyChoice{})
 		if err != nil {
 			return err
 		}
-		if keys.again(from.t, string(*g.Key)) {
+		if keys.again(from.t.Name, string(*g.Key)) {
 			return sameItemTwice()
 		}
 		found, size, err := from.read(*g.Key)
@@ -188,7 +188,7 @@ func (in *TransactWriteItems) parse() ([]*write, error) {
 	writes, size := make([]*write, len(actions)), 0
 	for i, a := range actions {
 		var err error
-		writes[i], err = a.parse()
+		writes[i], err = a.parse(legacyWrite{})
 		if err != nil {
 			return nil, err
 		}
@@ -206,7 +206,7 @@ func bindAll(tx *table.Txn, writes []*write) error {
 		if err := why.note(i, w.bind(tx)); err != nil {
 			return err
 		}
-		if why[i] == nil && keys.again(w.t, w.change.Key) {
+		if why[i] == nil && keys.again(w.t.Name, w.change.Key) {
 			return sameItemTwice()
 		}
 	}

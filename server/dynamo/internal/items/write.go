@@ -77,7 +77,7 @@ func checkUpdatable(t *table.Table, u *expr.Update) error {
 			return fault.Parameter("Cannot update attribute %s. This attribute is part of the key", path.Attribute()).Early()
 		}
 	}
-	return cmp.Or(checkScalarKeys(t, paths), t.CheckIndexKeys(table.Change{New: u.Given(), Update: true}))
+	return cmp.Or(checkScalarKeys(t, paths), u.CheckSize(), t.CheckIndexKeys(table.Change{New: u.Given(), Update: true}))
 }
 
 // run makes a write that has been bound, and returns its cost.
@@ -145,7 +145,7 @@ func (p writeReports) measureAll(tx *table.Txn, writes []*write) (map[string][]m
 		if err != nil {
 			return nil, err
 		}
-		if m != nil && !collections.again(w.t, string(m.ItemCollectionKey)) {
+		if m != nil && !collections.again(w.t.Name, string(m.ItemCollectionKey)) {
 			all[w.tableName] = append(all[w.tableName], *m)
 		}
 	}

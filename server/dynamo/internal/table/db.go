@@ -32,6 +32,7 @@ type DB struct {
 	decoded sync.Map
 	// buckets maps an index's space to its *capacity.Bucket.
 	buckets sync.Map
+	expiry  expirySchedule
 }
 
 // Open returns the tables of a database, whose runner needs [JobKinds].
@@ -49,6 +50,9 @@ type Txn struct {
 	// lagging lists the entries that readers are to see late.
 	lagging []storage.Space
 	charges []charge
+	// expiring says that the writes delete expired items. They use no capacity, and
+	// have no lag, as they stand for deletions that were due earlier.
+	expiring bool
 }
 
 // Read runs f on a snapshot.
@@ -87,8 +91,12 @@ func (tx *Txn) commit() error {
 		tx.txn.Store.Check(tx.checkDescriptors)
 		tx.txn.Store.Check(tx.saveSizes)
 	}
+	lag := tx.db.options.Lag
+	if tx.expiring {
+		lag = 0
+	}
 	for _, space := range tx.lagging {
-		tx.db.Lag.delay(space, tx.db.options.Lag)
+		tx.db.Lag.delay(space, lag)
 	}
 	return tx.txn.Commit()
 }
@@ -109,4 +117,7 @@ func (tx *Txn) checkDescriptors(c *storage.Commit) error {
 }
 
 // Now reads the database's clock.
-func (tx *Txn) Now() time.Time { return tx.db.runner.Clock().Now() }
+func (db *DB) Now() time.Time { return db.runner.Clock().Now() }
+
+// Now reads the database's clock.
+func (tx *Txn) Now() time.Time { return tx.db.Now() }

@@ -11,6 +11,7 @@
 package table
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -30,6 +31,10 @@ type Table struct {
 	// Protected tables cannot be deleted.
 	Protected bool    `json:"protected,omitzero"`
 	Indexes   []Index `json:"indexes,omitempty"`
+	// TTLAttribute, unless it is empty, holds the time at which an item expires.
+	TTLAttribute string   `json:"ttlAttribute,omitzero"`
+	Scaling      Scaling  `json:"scaling,omitzero"`
+	Settings     Settings `json:"settings,omitzero"`
 
 	// stored is the JSON that the descriptor was read from.
 	stored string
@@ -52,6 +57,7 @@ type Index struct {
 	Projection string     `json:"projection"`
 	Include    []string   `json:"include,omitempty"`
 	Throughput Throughput `json:"throughput,omitzero"`
+	Scaling    Scaling    `json:"scaling,omitzero"`
 	State      State      `json:"state"`
 	// Updating says that a job is changing the throughput.
 	Updating bool `json:"updating,omitzero"`
@@ -79,8 +85,11 @@ const (
 	Include  = "INCLUDE"
 )
 
-// ARN returns the table's ARN. All regions and accounts are one here.
-func (t *Table) ARN() string { return "arn:aws:dynamodb:us-east-1:000000000000:table/" + t.Name }
+// RegionAndAccount is that part of every ARN. All regions and accounts are one here.
+const RegionAndAccount = "us-east-1:000000000000"
+
+// ARN returns the table's ARN.
+func (t *Table) ARN() string { return "arn:aws:dynamodb:" + RegionAndAccount + ":table/" + t.Name }
 
 // IndexARN returns the ARN of one of the table's indexes.
 func (t *Table) IndexARN(x *Index) string { return t.ARN() + "/index/" + x.Name }
@@ -112,6 +121,7 @@ func (t *Table) Index(name string) *Index {
 func (t *Table) Clone() *Table {
 	clone := *t
 	clone.Indexes = slices.Clone(t.Indexes)
+	clone.Settings.Tags = maps.Clone(t.Settings.Tags)
 	return &clone
 }
 

@@ -15,7 +15,7 @@ type charge struct {
 
 // throttle takes a write's units from every provisioned index, or from none.
 func (tx *Txn) throttle(t *Table, changes []entryChange) error {
-	if !tx.db.options.Throttle || t.OnDemand() {
+	if !tx.db.options.Throttle || t.OnDemand() || tx.expiring {
 		return nil
 	}
 	earlier := len(tx.charges)

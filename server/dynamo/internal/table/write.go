@@ -81,6 +81,9 @@ func (tx *Txn) Write(t *Table, c Change) (capacity.Use, error) {
 	}
 	tx.grow(t, spaceKey(t.Items), newSize-oldSize)
 	tx.writeItem(t, c)
+	if t.TTLAttribute != "" {
+		tx.sweepAt(t.expiry(c.New, tx.Now()))
+	}
 	for _, change := range changes {
 		tx.writeEntry(t, change)
 	}
