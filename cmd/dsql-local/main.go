@@ -64,7 +64,7 @@ func command() *cobra.Command {
 	root.Flags().VisitAll(env.add)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(backfillCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), tokenCommand(), waitCommand())
+	root.AddCommand(backfillCommand(), convertCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), tokenCommand(), waitCommand())
 	addCompletion(root)
 	return root
 }

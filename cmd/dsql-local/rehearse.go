@@ -1,19 +1,13 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
@@ -56,14 +50,10 @@ func (c *rehearsalConfig) flags(f *pflag.FlagSet) {
 	f.StringVar(&o.Role, "as", "", "run those statements as `ROLE`, to find a forgotten GRANT")
 	f.StringSliceVar(&c.allow, "allow", nil, "accept findings with this `CODE`; repeatable")
 	f.BoolVar(&c.strict, "strict", false, "exit with 1 on warnings too")
-	f.StringVar(&c.format, "format", "text", "print as `FORMAT`: text, json or github")
+	addFormatFlag(f, &c.format)
 }
 
 func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
-	write, ok := reportWriters[c.format]
-	if !ok {
-		return couldNotRun(fmt.Errorf("--format is %q, but must be text, json or github", c.format))
-	}
 	o := c.options
 	o.Input, o.Output, o.Paths = os.Stdin, os.Stderr, args
 	o.Server = clientOptions("rehearse")
@@ -74,29 +64,8 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 	for _, code := range c.allow {
 		o.Allow = append(o.Allow, rehearse.Code(strings.TrimSpace(code)))
 	}
-	report, err := rehearse.Run(cmd.Context(), o)
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
-	if err == nil {
-		err = write(report, os.Stdout)
-	}
-	if err != nil {
-		return couldNotRun(err)
-	}
-	if !report.Summary.Passed(c.strict) {
-		return errNotPassed
-	}
-	return nil
-}
-
-var reportWriters = map[string]func(*rehearse.Report, io.Writer) error{
-	"text":   func(r *rehearse.Report, w io.Writer) error { return r.WriteText(w, takesColour(w)) },
-	"json":   func(r *rehearse.Report, w io.Writer) error { return finding.WriteJSON(w, r) },
-	"github": (*rehearse.Report).WriteGitHub,
-}
-
-func takesColour(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return printReport(c.format, func() (report, bool, error) {
+		r, err := rehearse.Run(cmd.Context(), o)
+		return r, err == nil && r.Summary.Passed(c.strict), err
+	})
 }

@@ -17,6 +17,7 @@ const module = "github.com/dsql-local/dsql-local/"
 var layers = []string{
 	"cmd/",
 	"dsqltest",
+	"internal/migrate/convert",
 	"internal/migrate/rehearse",
 	"internal/migrate/growth",
 	"internal/migrate/finding",

@@ -100,5 +100,5 @@ func (s *script) endChangeset() {
 	if fault := down.addStatements(0, len(down.text)); fault != nil {
 		file.Faults = append(file.Faults, fault)
 	}
-	s.up.Down = file
+	file.Text, s.up.Down = text, file
 }

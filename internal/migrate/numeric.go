@@ -50,7 +50,7 @@ func (l *loader) checkNumerics(ctx context.Context, conn *pgconn.PgConn, s State
 	if err != nil || len(suspects) == 0 {
 		return locate(err, []Statement{s}, 0)
 	}
-	names, rows := givenRows(s, all)
+	names, rows := s.GivenRows(all)
 	for line, row := range rows {
 		for i, value := range row[:min(len(row), len(names))] {
 			if !suspects[names[i]] || scaleOf(value) <= bareScale {
@@ -132,9 +132,9 @@ func scaleOf(text string) int {
 	return int(-number.Exponent)
 }
 
-// givenRows returns the columns that a COPY or an INSERT fills, and the constants
+// GivenRows returns the columns that a COPY or an INSERT fills, and the constants
 // of each row with its line.
-func givenRows(s Statement, all []string) (names []string, rows iter.Seq2[int, []string]) {
+func (s Statement) GivenRows(all []string) (names []string, rows iter.Seq2[int, []string]) {
 	tree, _ := parse.Tree(s.Text) // the server has parsed it
 	for _, column := range tree.GetCopyStmt().GetAttlist() {
 		names = append(names, column.GetString_().GetSval())

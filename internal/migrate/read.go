@@ -46,6 +46,8 @@ type File struct {
 	// NoTransaction is set where the file asks its tool for none.
 	NoTransaction bool
 	Statements    []Statement
+	// Text is that in which their offsets count: the whole file's, or for a rollback of Liquibase's its SQL.
+	Text string
 	// Down undoes the migration. It is nil if there is no down part or down file.
 	Down *File
 	// Faults say why the tool would fail on the file before its SQL is judged.

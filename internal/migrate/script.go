@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -115,9 +116,9 @@ func (s *script) endMigration(end int) error {
 		up.Checksum = checksum(s.text[s.changeset.start:end])
 	}
 	s.endChangeset()
-	up.Tool = s.tool
+	up.Tool, up.Text = s.tool, s.text
 	if down := up.Down; down != nil {
-		down.Tool = s.tool
+		down.Tool, down.Text = s.tool, cmp.Or(down.Text, s.text)
 		down.NoTransaction = down.NoTransaction || up.NoTransaction && s.tool != Plain
 	}
 	if s.changeset.skipReason != "" {

@@ -41,7 +41,7 @@ func (r *rehearsal) runFiles(in *input) {
 	run := &runner{rehearsal: r, conn: r.connect(r.db)}
 	defer run.conn.close()
 	run.searchPath = run.conn.searchPath
-	run.rewriter = rewrite.New(scratch{r, func() string { return run.searchPath }})
+	run.rewriter = rewrite.New(scratch{r, func() string { return run.searchPath }}, rewrite.Options{})
 	if slices.ContainsFunc(in.migrations, (*migration).writesHistory) {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -26,7 +27,8 @@ type rerun struct {
 	stops []stop
 	// Of the points that it passes, every stride-th is kept, and the last.
 	passed, stride, lastSent int
-	// pointless is set once the file is known to need other transactions, or other statements.
+	// pointless is set once the file is known to need other transactions, or other
+	// statements, and for our own runner, which goes on where it has stopped.
 	pointless bool
 }
 
@@ -41,7 +43,7 @@ type stop struct {
 func (r *runner) newRerun(m *migration) *rerun {
 	return &rerun{
 		r: r.rehearsal, searchPath: r.searchPath, firstJob: len(r.jobs.all), stride: 1 + len(m.Statements)/maxStops,
-		pointless: r.conn.inBlock() || r.dissolved,
+		pointless: r.conn.inBlock() || r.dissolved || m.Tool == migrate.DSQLLocal,
 	}
 }
 

@@ -22,6 +22,10 @@ func (d scratch) Relation(name *pg.RangeVar) catalog.Object {
 	return d.r.probe.under(d.searchPath()).relation(name)
 }
 
+func (d scratch) Catalog() *catalog.Catalog { return catalogOf(d.r.db) }
+
+func (d scratch) Value(query string) string { return d.r.probe.under(d.searchPath()).value(query) }
+
 func (d scratch) Try(statements ...rewrite.Statement) (after *catalog.Catalog, e *pgconn.PgError) {
 	d.r.onFork(d.r.connect, func(conn *client) {
 		conn.under(d.searchPath())

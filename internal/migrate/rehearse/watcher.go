@@ -154,7 +154,7 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 // reportFailure runs no stand-in, since the migrator must meet what it would in
 // production. The rewriter only helps to describe the error.
 func (w *watcher) reportFailure(f failure) {
-	f.rewrite = rewrite.New(scratch{w.rehearsal, func() string { return f.searchPath }}).Mend(f.statement(), f.err)
+	f.rewrite = rewrite.New(scratch{w.rehearsal, func() string { return f.searchPath }}, rewrite.Options{}).Mend(f.statement(), f.err)
 	found := w.failed(f)
 	if found != nil && f.is("CREATE INDEX") && f.rewrite.Fidelity != rewrite.Manual {
 		found.Hint += showRewrite(f.rewrite)

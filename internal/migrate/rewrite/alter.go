@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
@@ -32,10 +34,17 @@ func (r *Rewriter) mendAlterTable(stmt Statement, e *pgconn.PgError) Rewrite {
 	table, _ := r.db.Relation(alter.Relation).(*catalog.Table)
 	a := &alteration{Rewriter: r, relation: alter.Relation, table: table, name: relationName(alter.Relation)}
 	switch {
+	case slices.Contains(tuningActions, action.Subtype):
+	case slices.Contains(absentKinds, alter.Objtype):
+	case action.Subtype == pg.AlterTableType_AT_AttachPartition, action.Subtype == pg.AlterTableType_AT_DetachPartition:
+		a.then(manual(partitionNote))
+	case table == nil && alter.MissingOk && r.options.NewDatabase:
 	case table == nil:
 		a.then(manual(""))
 	case rule == rules.SyncValidate:
 		a.validate(action.Name)
+	case rule == rules.SetDataType && r.options.NewDatabase:
+		a.replaceColumn(action.Name, action.Def.GetColumnDef())
 	case rule == rules.SetNotNull:
 		a.setNotNull(action.Name)
 	case rule == rules.AddConstraint:
@@ -99,6 +108,10 @@ func (a *alteration) addColumn(stmt Statement, action *pg.AlterTableCmd) {
 		return
 	}
 	action.MissingOk = true
+	if isSerial(column) {
+		column.TypeName, constraints = bigint(), append(constraints, newIdentity())
+		a.then(changed("The serial column becomes a bigint.", widerNote))
+	}
 	a.add(stmt)
 	for _, c := range constraints {
 		a.fill(column.Colname, c)
@@ -106,7 +119,7 @@ func (a *alteration) addColumn(stmt Statement, action *pg.AlterTableCmd) {
 	for _, c := range constraints {
 		own := []*pg.Node{pg.MakeStrNode(column.Colname)}
 		switch c.Contype {
-		case pg.ConstrType_CONSTR_NOTNULL:
+		case pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_IDENTITY:
 			a.setNotNull(column.Colname)
 		case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
 			c.Keys = own
@@ -132,17 +145,17 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 		sequence := a.besideTable(a.relation.Relname + "_" + column + "_seq")
 		a.add(statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name))
 		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")")
-		a.then(changed("The column gets a sequence for its default, and is no identity."))
+		a.then(changed("", "The column gets a sequence for its default, and is no identity."))
 	case pg.ConstrType_CONSTR_GENERATED:
 		a.then(manual("Only CREATE TABLE can declare a generated column. Compute the value in the application, or in a view.",
-			backfillf("UPDATE %s SET %s = %s", a.name, name, sqlOf(c.RawExpr))))
+			backfillf("UPDATE %s SET %s = %s WHERE %[2]s IS NULL AND (%[3]s) IS NOT NULL", a.name, name, sqlOf(c.RawExpr))))
 	}
 }
 
 func (a *alteration) fillByDefault(column, value string) {
-	a.add(statementf("ALTER TABLE %s ALTER %s SET DEFAULT %s", a.name, column, value),
-		backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column))
-	a.then(needsKeyToSweep(a.table))
+	a.then(changed("The column is added bare, and then gets its default and a backfill.", "Until that ends, old rows have NULL.",
+		statementf("ALTER TABLE %s ALTER %s SET DEFAULT %s", a.name, column, value)))
+	a.then(a.sweep(a.table, backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column)))
 }
 
 // besideTable returns, as SQL, a name in the schema that the table was given.

@@ -36,14 +36,11 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 	rewrite := exact(stmt)
 	switch rule {
 	case rules.Serial:
-		column.TypeName = bigint()
-		column.Constraints = append(column.Constraints, constraintNode(&pg.Constraint{
-			Contype: pg.ConstrType_CONSTR_IDENTITY, GeneratedWhen: "d", Options: withCacheOne(nil),
-		}))
-		rewrite = changed("Make the columns that refer to this one bigint too.", stmt)
+		makeIdentity(column)
+		rewrite = changed(serialSummary, "Make the columns that refer to this one bigint too.", stmt)
 	case rules.IdentityType:
 		column.TypeName = bigint()
-		rewrite = changed("Make the columns that refer to this one bigint too.", stmt)
+		rewrite = changed(identitySummary, "Make the columns that refer to this one bigint too.", stmt)
 	case rules.IdentityCache, rules.CacheSize:
 		setCacheOne(column)
 		rewrite.Note = cacheNote
@@ -51,15 +48,16 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 		column.Compression = ""
 	case rules.Collate:
 		if !isCCollation(column.CollClause.Collname) {
-			rewrite = changed(byteOrder, stmt)
+			rewrite = changed(noCollation, byteOrder, stmt)
 		}
 		column.CollClause = nil
 	case rules.DeclaredSize:
 		column.TypeName = typeName("text")
-		rewrite = changed("The column's length is then not checked.", stmt)
+		rewrite = changed("The column becomes text.", "The column's length is then not checked.", stmt)
 	default:
 		standInAsText(column, stmt)
 		rewrite = manual("", stmt)
+		rewrite.Summary = "Until then the column is text."
 	}
 	rewrite.Column, rewrite.Location = column.Colname, max(location, 0)
 	return rewrite
@@ -70,6 +68,11 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 func (r *Rewriter) columnAtFault(stmt Statement, e *pgconn.PgError) *pg.ColumnDef {
 	for _, column := range parse.Find[*pg.ColumnDef](stmt.Node) {
 		if column.TypeName == nil {
+			continue
+		}
+		if breaks, isPlain := plainlyBreaks(column, rules.ByID(e.Routine)); breaks {
+			return column
+		} else if isPlain {
 			continue
 		}
 		alone := proto.CloneOf(column)
@@ -88,10 +91,64 @@ func (r *Rewriter) columnAtFault(stmt Statement, e *pgconn.PgError) *pg.ColumnDe
 	return nil
 }
 
+// plainlyBreaks tells from a column's tree, where that is plain, whether it breaks a
+// rule. That spares a trial for each column.
+func plainlyBreaks(column *pg.ColumnDef, rule *rules.Rule) (breaks, isPlain bool) {
+	switch rule {
+	case rules.Serial:
+		return isSerial(column), true
+	case rules.Collate:
+		return column.CollClause != nil, true
+	case rules.Compression:
+		return column.Compression != "", true
+	case rules.IdentityType, rules.IdentityCache, rules.CacheSize:
+		return false, constraintOf(column, pg.ConstrType_CONSTR_IDENTITY) == nil
+	case rules.Datatype, nil:
+		return false, column.TypeName.ArrayBounds == nil && slices.Contains(commonTypes, typeOf(column))
+	}
+	return false, false
+}
+
+// commonTypes are some of those that DSQL takes in a column.
+var commonTypes = []string{"int2", "int4", "int8", "bool", "text", "varchar", "numeric", "date", "timestamp", "timestamptz", "uuid", "jsonb"}
+
+const (
+	serialSummary   = "The serial column becomes a bigint identity."
+	identitySummary = "The identity column becomes a bigint."
+	widerNote       = "Clients then read 64-bit integers."
+)
+
+func isSerial(column *pg.ColumnDef) bool {
+	serials := []string{"smallserial", "serial", "bigserial", "serial2", "serial4", "serial8"}
+	return slices.Contains(serials, typeOf(column)) && column.TypeName.ArrayBounds == nil
+}
+
+func makeIdentity(column *pg.ColumnDef) {
+	column.TypeName = bigint()
+	column.Constraints = slices.Insert(column.Constraints, 0, constraintNode(newIdentity()))
+}
+
+func newIdentity() *pg.Constraint {
+	return &pg.Constraint{Contype: pg.ConstrType_CONSTR_IDENTITY, GeneratedWhen: "d", Options: withCacheOne(nil)}
+}
+
+// constraintOf returns a column's first constraint of a kind, or nil.
+func constraintOf(column *pg.ColumnDef, kind pg.ConstrType) *pg.Constraint {
+	for _, node := range column.Constraints {
+		if c := node.GetConstraint(); c.Contype == kind {
+			return c
+		}
+	}
+	return nil
+}
+
 // standInAsText makes a column text, and drops the expressions that were written
 // for its own type.
 func standInAsText(column *pg.ColumnDef, stmt Statement) {
 	column.TypeName = typeName("text")
+	if constraintOf(column, pg.ConstrType_CONSTR_GENERATED) != nil {
+		column.Constraints = nil
+	}
 	column.Constraints = withoutConstraints(column.Constraints, pg.ConstrType_CONSTR_CHECK)
 	if create := stmt.Node.GetCreateStmt(); create != nil {
 		create.TableElts = slices.DeleteFunc(create.TableElts, func(element *pg.Node) bool {
@@ -104,8 +161,7 @@ func standInAsText(column *pg.ColumnDef, stmt Statement) {
 
 // typeOf returns the last part of the name of a column's type, as in "varchar".
 func typeOf(column *pg.ColumnDef) string {
-	parts := append([]string{""}, names(column.TypeName.GetNames())...)
-	return parts[len(parts)-1]
+	return lastName(column.TypeName.GetNames())
 }
 
 func typeName(parts ...string) *pg.TypeName {

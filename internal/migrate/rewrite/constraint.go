@@ -75,7 +75,7 @@ func (a *alteration) serversNameFor(c *pg.Constraint) string {
 // addUnique builds an index, and then makes it the constraint.
 func (a *alteration) addUnique(c *pg.Constraint) {
 	if c.Deferrable {
-		a.then(changed("The key is then checked at each row."))
+		a.then(changed(immediateKey, "The key is then checked at each row."))
 	}
 	name := c.Conname
 	if name == "" {
@@ -91,7 +91,16 @@ func (a *alteration) addUnique(c *pg.Constraint) {
 	}
 	adopt := statementf("ALTER TABLE %s ADD CONSTRAINT %s UNIQUE USING INDEX %[2]s", a.name, parse.QuoteIdent(name))
 	adopt.NeedsBuild = true
-	a.add(build, adopt)
+	switch {
+	case a.options.NoWaiting:
+		a.uniqueIndexes[tableConstraint{a.table.ID, name}] = true
+		a.then(changed("The unique constraint becomes a unique index, since the tool cannot wait for its build.",
+			"It refuses duplicates once it is built, which dsql-local wait tells. ON CONFLICT must name its columns, not its name.", build))
+	case a.options.NewDatabase && index.IfNotExists:
+		a.add(a.dropping(name), build, adopt)
+	default:
+		a.add(build, adopt)
+	}
 }
 
 func (a *alteration) hasRelation(name string) bool {
@@ -113,12 +122,13 @@ func (a *alteration) addPrimaryKey(c *pg.Constraint) {
 	a.then(manual(""))
 	switch {
 	case c.Indexname != "":
-	case a.table.PrimaryKey == nil:
+	case a.table.PrimaryKey == nil && !a.options.NewDatabase:
 		add := a.adding(c)
 		add.LoadOnly = true
 		a.add(add)
-	default: // the old key could not be dropped
-		c.Conname = ""
+	default:
+		c.Conname = "" // which may be that of the old key
+		a.Summary = "Until then the key is a unique constraint."
 		a.addUnique(c)
 	}
 }
@@ -133,7 +143,7 @@ func (a *alteration) setNotNull(column string) {
 	check := statementf("ALTER TABLE t ADD CONSTRAINT %s CHECK (%s IS NOT NULL)", parse.QuoteIdent(name), parse.QuoteIdent(column))
 	a.addValidated(parse.Find[*pg.Constraint](check.Node)[0])
 	a.notNull[tableConstraint{a.table.ID, name}] = true
-	a.then(changed("A NULL then fails with 23514, not 23502."))
+	a.then(changed("NOT NULL becomes a check.", "A NULL then fails with 23514, not 23502."))
 }
 
 // notNullCheck returns the name of the check that stands for a column's NOT NULL, or "".
@@ -144,25 +154,4 @@ func (r *Rewriter) notNullCheck(table *catalog.Table, position int) string {
 		}
 	}
 	return ""
-}
-
-// Follow returns what must run after a statement that DSQL has taken, because of
-// an earlier rewrite: DROP NOT NULL must drop the check that stands for it.
-func (r *Rewriter) Follow(taken Statement) (statements []Statement) {
-	alter := taken.Node.GetAlterTableStmt()
-	for _, node := range alter.GetCmds() {
-		action := node.GetAlterTableCmd()
-		if action.Subtype != pg.AlterTableType_AT_DropNotNull || len(r.notNull) == 0 {
-			continue
-		}
-		table, exists := r.db.Relation(alter.Relation).(*catalog.Table)
-		if !exists {
-			return nil
-		}
-		if check := r.notNullCheck(table, catalog.FindColumn(table.Columns, action.Name)); check != "" {
-			a := alteration{name: relationName(alter.Relation)}
-			statements = append(statements, a.dropping(check))
-		}
-	}
-	return statements
 }

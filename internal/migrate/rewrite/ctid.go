@@ -35,7 +35,7 @@ func (r *Rewriter) useKeyForCtid(stmt Statement) Rewrite {
 		if len(key) > 1 {
 			node.Node = &pg.Node_RowExpr{RowExpr: &pg.RowExpr{Args: key, RowFormat: pg.CoercionForm_COERCE_IMPLICIT_CAST}}
 		}
-		rewrite = changed("The rows are then in the order of their key, not of their writing.", stmt)
+		rewrite = changed("The primary key takes the place of ctid.", "The rows are then in the order of their key, not of their writing.", stmt)
 	}
 	return rewrite
 }

@@ -23,28 +23,47 @@ func mendIndex(index *pg.IndexStmt, rule *rules.Rule) Rewrite {
 			"such as (doc->>'key'). For elements or words, keep each in a row of a child table, and index that; or use a search service.")
 	}
 	rewrite := exact(Statement{Node: &pg.Node{Node: &pg.Node_IndexStmt{IndexStmt: index}}, Async: true})
+	if index.AccessMethod == "hash" || index.AccessMethod == "brin" {
+		rewrite.then(changed("The "+index.AccessMethod+" index becomes a B-tree.", "A row whose key is above about 1,981 bytes is then refused."))
+	}
 	index.Concurrent, index.AccessMethod, index.Options, index.TableSpace = false, "btree", nil, ""
 	descending, ordersOtherwise := 0, false
 	for _, node := range index.IndexParams {
 		key := node.GetIndexElem()
 		if key.Ordering == pg.SortByDir_SORTBY_DESC {
 			descending++
+			key.NullsOrdering = reversedNulls[key.NullsOrdering]
+		}
+		if key.Opclass != nil {
+			rewrite.then(changed("The index loses its operator class.", ""))
 		}
 		ordersOtherwise = ordersOtherwise || key.Collation != nil && !isCCollation(key.Collation)
 		key.Ordering, key.Opclass, key.Opclassopts, key.Collation = pg.SortByDir_SORTBY_DEFAULT, nil, nil, nil
 	}
-	if 0 < descending && descending < len(index.IndexParams) {
-		rewrite.then(changed("The index can be read in either direction, but not in one for some keys and the other for the rest."))
+	const ascending = "The index loses its DESC."
+	if descending == len(index.IndexParams) {
+		rewrite.then(changed(ascending, "It is read backwards instead."))
+	} else if descending > 0 {
+		rewrite.then(changed(ascending, "The index can be read in either direction, but not in one for some keys and the other for the rest."))
 	}
 	if ordersOtherwise {
-		rewrite.then(changed(byteOrder))
+		rewrite.then(changed(noCollation, byteOrder))
 	}
 	return rewrite
 }
 
-const byteOrder = "Text then sorts by its bytes."
+// reversedNulls gives the place of NULL in a key that is to be read backwards.
+var reversedNulls = map[pg.SortByNulls]pg.SortByNulls{
+	pg.SortByNulls_SORTBY_NULLS_DEFAULT: pg.SortByNulls_SORTBY_NULLS_DEFAULT,
+	pg.SortByNulls_SORTBY_NULLS_FIRST:   pg.SortByNulls_SORTBY_NULLS_DEFAULT,
+	pg.SortByNulls_SORTBY_NULLS_LAST:    pg.SortByNulls_SORTBY_NULLS_FIRST,
+}
+
+const (
+	noCollation = "The collation is left out."
+	byteOrder   = "Text then sorts by its bytes."
+)
 
 func isCCollation(name []*pg.Node) bool {
-	last := name[len(name)-1].GetString_().GetSval()
-	return last == "C" || last == "POSIX"
+	return slices.Contains([]string{"C", "POSIX", "ucs_basic"}, lastName(name))
 }

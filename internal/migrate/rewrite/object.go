@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -13,16 +14,20 @@ import (
 const enumCheck = "labels"
 
 func enumAsDomain(enum *pg.CreateEnumStmt) Rewrite {
-	const note = "The values then sort as text, and not in the order of their labels."
+	const (
+		summary = "The enum becomes a domain over text, with a check."
+		note    = "The values then sort as text, and not in the order of their labels. Any other text fails only when it is stored, with 23514."
+	)
 	domain := joinNames(names(enum.TypeName), ".")
 	var labels []string
 	for _, label := range names(enum.Vals) {
 		labels = append(labels, parse.QuoteLiteral(label))
 	}
+	check := "VALUE IN (" + strings.Join(labels, ", ") + ")"
 	if labels == nil {
-		return changed(note, statementf("CREATE DOMAIN %s AS text", domain))
+		check = "VALUE IS NULL"
 	}
-	return changed(note, statementf("CREATE DOMAIN %s AS text CONSTRAINT %s CHECK (VALUE IN (%s))", domain, enumCheck, strings.Join(labels, ", ")))
+	return changed(summary, note, statementf("CREATE DOMAIN %s AS text CONSTRAINT %s CHECK (%s)", domain, enumCheck, check))
 }
 
 // loosenEnum drops the check of what was an enum, as DSQL cannot give a domain a new one.
@@ -31,7 +36,13 @@ func loosenEnum(alter *pg.AlterEnumStmt) Rewrite {
 }
 
 func mendExtension(create *pg.CreateExtensionStmt) Rewrite {
-	if create.Extname != "uuid-ossp" {
+	switch create.Extname {
+	case "plpgsql":
+		return exact()
+	case "pgcrypto":
+		return changed("The extension is left out.", "Its other functions, such as crypt and digest, do not exist.")
+	case "uuid-ossp":
+	default:
 		return manual("")
 	}
 	schema := "public"
@@ -40,7 +51,7 @@ func mendExtension(create *pg.CreateExtensionStmt) Rewrite {
 			schema = option.GetDefElem().Arg.GetString_().GetSval()
 		}
 	}
-	return changed("Of the extension's functions, that gives uuid_generate_v4 alone.",
+	return changed("A function takes the place of the extension.", "Of the extension's functions, that gives uuid_generate_v4 alone.",
 		statementf("CREATE OR REPLACE FUNCTION %s.uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'", parse.QuoteIdent(schema)))
 }
 
@@ -51,13 +62,21 @@ func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 	case *pg.Node_TransactionStmt:
 		if rule == rules.IsolationLevel {
 			n.TransactionStmt.Options = withoutOption(n.TransactionStmt.Options, "transaction_isolation")
-			rewrite.Fidelity = Changed
+			rewrite = changed("The transaction runs under REPEATABLE READ.", "", stmt)
 		}
 	case *pg.Node_DropStmt:
 		n.DropStmt.Concurrent = false
-		if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_TYPE {
-			n.DropStmt.RemoveType, n.DropStmt.Behavior = pg.ObjectType_OBJECT_DOMAIN, pg.DropBehavior_DROP_RESTRICT
+		typeAsDomain(&n.DropStmt.RemoveType)
+		if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_DOMAIN {
+			n.DropStmt.Behavior = pg.DropBehavior_DROP_RESTRICT
 		}
+	case *pg.Node_GrantStmt:
+		if rule == rules.Privilege {
+			return withoutLackingPrivileges(stmt, n.GrantStmt)
+		}
+		typeAsDomain(&n.GrantStmt.Objtype)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return withoutLackingPrivileges(stmt, n.AlterDefaultPrivilegesStmt.Action)
 	case *pg.Node_RenameStmt:
 		typeAsDomain(&n.RenameStmt.RenameType)
 	case *pg.Node_AlterOwnerStmt:
@@ -68,10 +87,12 @@ func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 		typeAsDomain(&n.CommentStmt.Objtype)
 	case *pg.Node_ViewStmt:
 		n.ViewStmt.View.Relpersistence = "p"
-		rewrite.Fidelity = Changed
+		rewrite = changed("The temporary view becomes an ordinary one.", "", stmt)
 	case *pg.Node_CreateDomainStmt:
+		if collation := n.CreateDomainStmt.CollClause; collation != nil && !isCCollation(collation.Collname) {
+			rewrite = changed(noCollation, byteOrder, stmt)
+		}
 		n.CreateDomainStmt.CollClause = nil
-		rewrite = changed(byteOrder, stmt)
 	case *pg.Node_CreateSeqStmt:
 		n.CreateSeqStmt.Sequence.Relpersistence = "p"
 		rewrite.then(mendSequenceOptions(&n.CreateSeqStmt.Options, rule))
@@ -80,6 +101,18 @@ func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 		if len(n.AlterSeqStmt.Options) == 0 {
 			rewrite.Statements = nil
 		}
+	}
+	return rewrite
+}
+
+// withoutLackingPrivileges leaves out TRUNCATE and REFERENCES.
+func withoutLackingPrivileges(stmt Statement, grant *pg.GrantStmt) Rewrite {
+	grant.Privileges = slices.DeleteFunc(grant.Privileges, func(n *pg.Node) bool {
+		return n.GetAccessPriv().PrivName == "truncate" || n.GetAccessPriv().PrivName == "references"
+	})
+	rewrite := changed("The privileges TRUNCATE and REFERENCES are left out.", "")
+	if len(grant.Privileges) > 0 { // an empty list would mean ALL
+		rewrite.then(exact(stmt))
 	}
 	return rewrite
 }
@@ -95,7 +128,7 @@ func mendSequenceOptions(options *[]*pg.Node, rule *rules.Rule) Rewrite {
 	switch rule {
 	case rules.SequenceType:
 		*options = withoutOption(*options, "as")
-		return changed("The values may then pass the range of the type that was given.")
+		return changed("The sequence becomes a bigint.", "The values may then pass the range of the type that was given.")
 	case rules.SequenceCache, rules.CacheSize:
 		*options = withCacheOne(*options)
 		return Rewrite{Note: cacheNote}

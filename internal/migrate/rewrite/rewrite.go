@@ -4,9 +4,15 @@
 // The server stays the only judge of what is refused. A caller runs a statement,
 // hands its error to [Rewriter.Mend], and runs what comes back. That may be
 // refused in turn, for another reason, and is then mended again.
+//
+// A caller that has all the statements of a new database first passes them to
+// [ArrangeDump] and [Foresee], which settle what DSQL cannot alter afterwards.
 package rewrite
 
 import (
+	"maps"
+	"strings"
+
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -34,14 +40,15 @@ const (
 type Rewrite struct {
 	Statements []Statement
 	Fidelity   Fidelity
-	// Note says what changes or what to do, in whole sentences.
-	Note string
+	// Summary says what is written instead, and Note what follows from that or
+	// what to do. Both are whole sentences.
+	Summary, Note string
 	// Column names the column at fault, if there is one. Location is where the
 	// original defines it, in bytes, or 0.
 	Column   string
 	Location int
-	// Parted marks an ALTER TABLE that is only cut into its actions, each of which
-	// gets its own answer from the server.
+	// Parted marks statements that each get their own answer from the server, as the
+	// actions of an ALTER TABLE do when it is only cut into them.
 	Parted bool
 }
 
@@ -49,19 +56,41 @@ type Rewrite struct {
 type Database interface {
 	// Relation returns the table, view, index or sequence of a name, or nil.
 	Relation(name *pg.RangeVar) catalog.Object
+	// Catalog returns all its objects.
+	Catalog() *catalog.Catalog
+	// Value returns the first value of a query on the system's tables.
+	Value(query string) string
 	// Try runs statements on a copy, and returns its catalog or the first error.
 	Try(statements ...Statement) (*catalog.Catalog, *pgconn.PgError)
 }
 
+// Options say how the rewritten statements will be run.
+type Options struct {
+	// NewDatabase is set if they are to build a database on DSQL that nobody uses
+	// yet. Otherwise they take a rehearsal of a live one further.
+	NewDatabase bool
+	// NoWaiting is set if their runner does not wait for index builds.
+	NoWaiting bool
+}
+
 // Rewriter rewrites the statements of one database, in their order.
 type Rewriter struct {
-	db Database
-	// notNull holds the checks that stand for a column's NOT NULL.
-	notNull map[tableConstraint]bool
+	db      Database
+	options Options
+	// notNull holds the checks that stand for a column's NOT NULL, and uniqueIndexes
+	// the indexes that stand for a unique constraint.
+	notNull, uniqueIndexes map[tableConstraint]bool
 }
 
 // New returns a rewriter for a database.
-func New(db Database) *Rewriter { return &Rewriter{db: db, notNull: map[tableConstraint]bool{}} }
+func New(db Database, options Options) *Rewriter {
+	return &Rewriter{db: db, options: options, notNull: map[tableConstraint]bool{}, uniqueIndexes: map[tableConstraint]bool{}}
+}
+
+// On returns a rewriter that goes on from here, on a copy of the database.
+func (r *Rewriter) On(db Database) *Rewriter {
+	return &Rewriter{db: db, options: r.options, notNull: maps.Clone(r.notNull), uniqueIndexes: maps.Clone(r.uniqueIndexes)}
+}
 
 // Mend rewrites a statement so that it no longer meets the given error. Where it
 // knows no way, the result is Manual and has no statements.
@@ -97,6 +126,9 @@ func (r *Rewriter) Mend(refused Statement, e *pgconn.PgError) Rewrite {
 	case *pg.Node_TruncateStmt:
 		return r.truncateAsDelete(n.TruncateStmt)
 	}
+	if rewrite, isLeftOut := leaveOut(stmt.Node, rule); isLeftOut {
+		return rewrite
+	}
 	rewrite := mendClause(stmt, rule)
 	if proto.Equal(stmt.Node, refused.Node) {
 		return manual("")
@@ -106,8 +138,8 @@ func (r *Rewriter) Mend(refused Statement, e *pgconn.PgError) Rewrite {
 
 func exact(statements ...Statement) Rewrite { return Rewrite{Statements: statements} }
 
-func changed(note string, statements ...Statement) Rewrite {
-	return Rewrite{Statements: statements, Fidelity: Changed, Note: note}
+func changed(summary, note string, statements ...Statement) Rewrite {
+	return Rewrite{Statements: statements, Fidelity: Changed, Summary: summary, Note: note}
 }
 
 func manual(note string, standIns ...Statement) Rewrite {
@@ -118,8 +150,12 @@ func manual(note string, standIns ...Statement) Rewrite {
 func (w *Rewrite) then(next Rewrite) {
 	w.Statements = append(w.Statements, next.Statements...)
 	w.Fidelity = max(w.Fidelity, next.Fidelity)
-	if w.Note != "" && next.Note != "" {
-		w.Note += " "
+	w.Summary, w.Note = withSentence(w.Summary, next.Summary), withSentence(w.Note, next.Note)
+}
+
+func withSentence(text, sentence string) string {
+	if strings.Contains(text, sentence) {
+		return text
 	}
-	w.Note += next.Note
+	return strings.TrimSpace(text + " " + sentence)
 }

@@ -29,10 +29,28 @@ func (s Statement) SQL() string {
 		node, keyword = printableIndex(index), "INDEX "
 	}
 	text, _ := parse.Deparse(node) // a whole statement can always be printed
+	text = withoutStraySpaces(text)
 	if s.Async {
 		return strings.Replace(text, keyword, keyword+"ASYNC ", 1)
 	}
 	return text
+}
+
+// withoutStraySpaces mends the printer's "(CACHE 1 )" and "numeric(6, 2)".
+func withoutStraySpaces(text string) string {
+	if !strings.Contains(text, " )") && !strings.Contains(text, "numeric(") {
+		return text
+	}
+	var tidy strings.Builder
+	tokens, copied := parse.Tokens(text), 0
+	for i, t := range tokens {
+		isScale := i >= 4 && tokens[i-4].Text == "numeric" && tokens[i-3].Text == "(" && tokens[i-1].Text == ","
+		if t.Text == ")" || isScale {
+			tidy.WriteString(strings.TrimRight(text[copied:t.Offset], " "))
+			copied = t.Offset
+		}
+	}
+	return tidy.String() + text[copied:]
 }
 
 // printableIndex keeps the printer from writing the USING btree that the parser has assumed.
@@ -63,7 +81,7 @@ func backfillf(format string, args ...any) Statement {
 func sqlOf(node *pg.Node) string { return Statement{Node: node}.SQL() }
 
 func relationName(relation *pg.RangeVar) string {
-	return parse.Name{Schema: relation.Schemaname, Name: relation.Relname}.String()
+	return nameOf(relation).String()
 }
 
 // names returns a tree's list of identifiers.
@@ -72,6 +90,23 @@ func names(list []*pg.Node) (names []string) {
 		names = append(names, node.GetString_().GetSval())
 	}
 	return names
+}
+
+// lastName returns the last part of a dotted name, or "".
+func lastName(parts []*pg.Node) string {
+	if len(parts) == 0 {
+		return ""
+	}
+	return parts[len(parts)-1].GetString_().GetSval()
+}
+
+// dottedName returns a name that a tree holds as a list.
+func dottedName(parts []*pg.Node) parse.Name {
+	return parse.Name{Schema: lastName(parts[:max(len(parts)-1, 0)]), Name: lastName(parts)}
+}
+
+func nameOf(relation *pg.RangeVar) parse.Name {
+	return parse.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
 }
 
 // joinNames quotes identifiers, and puts a separator between them.

@@ -16,10 +16,18 @@ import (
 // spareName is that of an object which is made only on a copy of the database.
 const spareName = "dsql_local_trial"
 
+const (
+	immediateKey  = "The key is not deferrable."
+	partitionNote = "DSQL spreads a table over its storage by itself. Keep the rows of all the partitions in the one table."
+)
+
 // mendCreateTable leaves an ordinary table. One that takes its columns from
 // another stays refused.
 func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 	create := stmt.Node.GetCreateStmt()
+	if create.Partbound != nil {
+		return manual(partitionNote)
+	}
 	if create.InhRelations != nil || create.OfTypename != nil {
 		return manual("")
 	}
@@ -29,10 +37,10 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		return exact(stmt)
 	case rules.TemporaryTable:
 		create.Relation.Relpersistence, create.Relation.Schemaname, create.Oncommit = "p", "", pg.OnCommitAction_ONCOMMIT_NOOP
-		return changed("Every connection then sees the table, and it stays until it is dropped.", stmt)
+		return changed("The temporary table becomes an ordinary one.", "Every connection then sees the table, and it stays until it is dropped.", stmt)
 	case rules.Partition:
 		create.Partspec = nil
-		return manual("", stmt)
+		return manual(partitionNote, stmt)
 	case rules.TableClause:
 		create.AccessMethod, create.Options, create.Tablespacename, create.Oncommit = "", nil, "", pg.OnCommitAction_ONCOMMIT_NOOP
 		for _, c := range parse.Find[*pg.Constraint](create) {
@@ -46,11 +54,59 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		return manual("", stmt)
 	case rules.DeferrableKey:
 		makeKeysImmediate(create)
-		return changed("The key is then checked at each row.", stmt)
+		return changed(immediateKey, "The key is then checked at each row.", stmt)
 	case rules.DeclaredKeySize:
 		return unboundKeyColumns(stmt)
 	}
 	return r.mendColumn(stmt, e)
+}
+
+// StandInTable leaves out of a CREATE TABLE the default or the constraint that meets
+// an error, so that there is a table for later statements. Where no such part is at
+// fault, the result has no statements.
+func (r *Rewriter) StandInTable(failed Statement, e *pgconn.PgError) Rewrite {
+	if failed.Node.GetCreateStmt() == nil {
+		return manual("")
+	}
+	trial := Statement{Node: proto.CloneOf(failed.Node)}
+	standIn := Statement{Node: proto.CloneOf(failed.Node)}
+	twins := parse.Find[*pg.Constraint](standIn.Node)
+	kinds := []pg.ConstrType{
+		pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_CHECK, pg.ConstrType_CONSTR_FOREIGN, pg.ConstrType_CONSTR_UNIQUE,
+	}
+	// Several may meet the same error, so each stays out of the later trials.
+	for i, c := range parse.Find[*pg.Constraint](trial.Node) {
+		if !slices.Contains(kinds, c.Contype) {
+			continue
+		}
+		removeConstraint(trial.Node.GetCreateStmt(), c)
+		if _, again := r.db.Try(trial); again == nil || again.Message != e.Message {
+			rewrite := manual("", standIn)
+			rewrite.Column = removeConstraint(standIn.Node.GetCreateStmt(), twins[i])
+			rewrite.Summary, rewrite.Location = "Until then the table lacks that default or constraint.", max(int(c.Location), 0)
+			return rewrite
+		}
+	}
+	return manual("")
+}
+
+// removeConstraint returns the name of the column that had it, or "" if the table had.
+func removeConstraint(create *pg.CreateStmt, c *pg.Constraint) string {
+	isIt := func(n *pg.Node) bool { return n.GetConstraint() == c }
+	create.TableElts = slices.DeleteFunc(create.TableElts, isIt)
+	for _, column := range parse.Find[*pg.ColumnDef](create) {
+		start := slices.IndexFunc(column.Constraints, isIt)
+		if start < 0 {
+			continue
+		}
+		end := start + 1
+		for end < len(column.Constraints) && column.Constraints[end].GetConstraint().Contype >= pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
+			end++
+		}
+		column.Constraints = slices.Delete(column.Constraints, start, end)
+		return column.Colname
+	}
+	return ""
 }
 
 func isKey(c *pg.Constraint) bool {
@@ -114,7 +170,7 @@ func unboundKeyColumns(stmt Statement) Rewrite {
 	for _, column := range parse.Find[*pg.ColumnDef](stmt.Node) {
 		if typeOf(column) == "varchar" && isInKey(column, stmt) {
 			column.TypeName = typeName("text")
-			rewrite = changed("The keys' varchar columns become text. A key above about 1,981 bytes is then refused when it is written.", stmt)
+			rewrite = changed("", "The keys' varchar columns become text. A key above about 1,981 bytes is then refused when it is written.", stmt)
 		}
 	}
 	return rewrite
@@ -136,7 +192,10 @@ func (r *Rewriter) mendSelectInto(query *pg.Node) Rewrite {
 // mendTableAs parts CREATE TABLE AS into a table and its rows. A view of the
 // query, on a copy of the database, tells the columns.
 func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
-	if as.Objtype != pg.ObjectType_OBJECT_TABLE || as.Query.GetSelectStmt() == nil || r.db.Relation(as.Into.Rel) != nil {
+	if as.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+		return manual("For a materialized view, use an ordinary view, or a table that the application fills.")
+	}
+	if as.Query.GetSelectStmt() == nil || r.db.Relation(as.Into.Rel) != nil {
 		return manual("")
 	}
 	view := statementf("CREATE VIEW public.%s AS SELECT", spareName)
@@ -159,30 +218,34 @@ func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
 	if as.Into.SkipData {
 		return exact(create)
 	}
-	return manual("Give the table a primary key, and fill it with dsql-local backfill --copy-to.",
-		create, backfillf("INSERT INTO %s %s", table, sqlOf(as.Query)))
+	fill := statementf("INSERT INTO %s %s", table, sqlOf(as.Query))
+	fill.Backfill = !r.options.NewDatabase
+	return manual("Give the table a primary key, and fill it with dsql-local backfill --copy-to.", create, fill)
 }
 
-// needsKeyToSweep says what a backfill of a table lacks, if anything.
-func needsKeyToSweep(table *catalog.Table) Rewrite {
-	if table != nil && table.PrimaryKey != nil {
-		return exact()
+// sweep returns a backfill, which needs a primary key. A new database can mostly do without it.
+func (r *Rewriter) sweep(table *catalog.Table, write Statement) Rewrite {
+	switch {
+	case table != nil && table.PrimaryKey != nil:
+		return exact(write)
+	case r.options.NewDatabase:
+		write.Backfill = false
+		return changed("", "The table has no primary key to make batches by, so the statement fails if it writes more than 3,000 rows.", write)
 	}
-	return manual("dsql-local backfill needs a primary key, so write this table's rows yourself, at most 3,000 at a time.")
+	return manual("dsql-local backfill needs a primary key, so write this table's rows yourself, at most 3,000 at a time.", write)
 }
 
 func (r *Rewriter) truncateAsDelete(truncate *pg.TruncateStmt) Rewrite {
 	rewrite := exact()
 	for _, name := range truncate.Relations {
 		table, _ := r.db.Relation(name.GetRangeVar()).(*catalog.Table)
-		rewrite.then(exact(backfillf("DELETE FROM %s WHERE true", relationName(name.GetRangeVar()))))
-		rewrite.then(needsKeyToSweep(table))
+		rewrite.then(r.sweep(table, backfillf("DELETE FROM %s WHERE true", relationName(name.GetRangeVar()))))
 	}
 	if truncate.Behavior == pg.DropBehavior_DROP_CASCADE || len(truncate.Relations) > 1 {
 		rewrite.then(manual("Empty each table before those that it refers to."))
 	}
 	if truncate.RestartSeqs {
-		rewrite.then(changed("Restart the table's sequences with ALTER SEQUENCE."))
+		rewrite.then(changed("TRUNCATE becomes DELETE, which restarts no sequence.", "Restart the table's sequences with ALTER SEQUENCE."))
 	}
 	return rewrite
 }

@@ -1,0 +1,91 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
+)
+
+// block is the units from a BEGIN to its COMMIT, or one unit outside any.
+type block []*unit
+
+func (p *part) blocks() (blocks []block) {
+	isOpen := false
+	for _, u := range p.units {
+		if !isOpen {
+			blocks = append(blocks, nil)
+		}
+		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], u)
+		isOpen = u.Source.Begins() || isOpen && !u.Source.Ends()
+	}
+	return blocks
+}
+
+func (b block) rollsBack() bool {
+	last := b[len(b)-1].Source
+	return last.Ends() && (last.Kind == "ROLLBACK" || last.Kind == "ABORT")
+}
+
+// dissolveIfRefused takes away the BEGIN and COMMIT of a transaction that DSQL would not run.
+func (b block) dissolveIfRefused() {
+	if !b[0].Source.Begins() || b.rollsBack() || fitsOneTransaction(b, 0) {
+		return
+	}
+	for _, u := range b {
+		if u.Source.Begins() || u.Source.Ends() {
+			u.remove()
+		}
+	}
+	keepLocalSettings(b)
+}
+
+// keepLocalSettings makes a SET of each SET LOCAL that has lost its transaction.
+func keepLocalSettings(units []*unit) {
+	for _, u := range units {
+		for _, s := range u.steps {
+			if set := s.Node.GetVariableSetStmt(); set.GetIsLocal() {
+				set.IsLocal = false
+				u.record(rewrite.Rewrite{Fidelity: rewrite.Changed, Summary: "SET LOCAL becomes SET.", Note: "It then outlasts the statements below."}, nil)
+			}
+		}
+	}
+}
+
+// fitsOneTransaction reports whether DSQL takes the steps of some units together,
+// beside a number of rows that the tool writes.
+func fitsOneTransaction(units []*unit, toolRows int64) bool {
+	definitions, writes, rows := 0, int(toolRows), toolRows
+	for _, u := range units {
+		for _, s := range u.steps {
+			switch {
+			case s.Backfill || s.text != "" || u.Source.Kind == "ANALYZE":
+				return false
+			case u.defines(s):
+				definitions++
+			case u.WritesRows() || slices.Contains([]string{"UpdateStmt", "DeleteStmt", "InsertStmt"}, kindOf(s)):
+				writes++
+			}
+			rows += s.rows
+		}
+	}
+	return rows <= rules.MaxRowsWritten && (definitions == 0 || definitions+writes == 1)
+}
+
+// defines reports whether one of the unit's steps may change the catalog.
+func (u *unit) defines(s *step) bool {
+	if u.Source.Kind == "DO" && s.Node.GetDoStmt() != nil {
+		text := strings.ToLower(u.Source.Text)
+		return strings.Contains(text, "create") || strings.Contains(text, "alter") || strings.Contains(text, "drop")
+	}
+	return u.Source.Defines() || u.Source.Kind == "DO" || s.Node.GetCreateStmt() != nil
+}
+
+func kindOf(s *step) string {
+	if s.Node == nil {
+		return ""
+	}
+	return parse.Kind(s.Node)
+}

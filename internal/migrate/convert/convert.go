@@ -1,0 +1,87 @@
+// Package convert rewrites a PostgreSQL schema, given as a dump or as migrations,
+// into one that Aurora DSQL takes.
+//
+// It cuts each file into units, each a statement with the text before it. The
+// rewriter first settles what needs the whole schema in view. Each unit then runs on
+// a scratch database, and is mended until that takes it. The files are put together
+// again from their units, written, and rehearsed.
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+// Options says what to convert.
+type Options struct {
+	// Paths are dumps, SQL files and migration folders, in the order in which they run.
+	Paths []string
+	// Out is the folder that gets the output.
+	Out string
+	// Tool names the program that applies the files. By default they show it.
+	Tool string
+}
+
+// Run converts a schema, and rehearses the result. An error means that it could
+// not; what needs a person is in the report.
+func Run(ctx context.Context, o Options) (*Report, error) {
+	if len(o.Paths) == 0 || o.Out == "" {
+		return nil, errors.New("give the PATH of a dump, a SQL file or a migration folder, and with --out a folder for the result")
+	}
+	in, err := readInput(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.checkOutputIsNew(); err != nil {
+		return nil, err
+	}
+	if err := in.convert(ctx); err != nil {
+		return nil, err
+	}
+	if err := in.writeOutput(); err != nil {
+		return nil, err
+	}
+	report := in.report()
+	if err := report.rehearse(ctx, in); err != nil {
+		return nil, fmt.Errorf("rehearsing the output, which has been written: %w", err)
+	}
+	return report, nil
+}
+
+func (in *input) convert(ctx context.Context) error {
+	var ups [][]*rewrite.Draft
+	for _, m := range in.migrations {
+		m.prepare()
+		ups = append(ups, m.drafts())
+		if m.down != nil {
+			m.down.prepare()
+			rewrite.Foresee([][]*rewrite.Draft{m.down.drafts()})
+		}
+	}
+	rewrite.Foresee(ups)
+
+	db, err := sql.Open(sql.Options{})
+	if err != nil {
+		return err
+	}
+	s, err := openScratch(ctx, db)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	c := newConverter(s, in.tool)
+	for _, m := range in.migrations {
+		c.convertPart(m)
+		if m.down != nil {
+			c.convertDown(m.down)
+		}
+	}
+	for _, m := range in.migrations {
+		c.warnOfBodies(m)
+	}
+	return s.fault()
+}

@@ -1,0 +1,245 @@
+package convert_test
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/convert"
+)
+
+func (r result) mustHave(t *testing.T, name, text string) {
+	t.Helper()
+	if r.files[name] != text {
+		t.Errorf("%s is\n%s\nwant\n%s", name, r.files[name], text)
+	}
+}
+
+func TestLayoutAndCommentsStay(t *testing.T) {
+	r := converted(t, files{"1.sql": `-- The people.
+create unlogged table "users" (
+    id     uuid primary key,  -- from the client
+    mail   Character Varying(80) COLLATE "C" NOT NULL,
+    joined timestamptz default (now())
+) with (fillfactor = 70);
+SET lock_timeout = '1s';
+insert  into users (id, mail) values (gen_random_uuid(), 'a;b'); -- a seed
+create index on "users" using btree (mail);
+`}).mustPass(t)
+	r.mustHave(t, "1.sql", `-- The people.
+create table IF NOT EXISTS "users" (
+    id     uuid primary key,  -- from the client
+    mail varchar(80) NOT NULL,
+    joined timestamptz default (now())
+);
+insert  into users (id, mail) values (gen_random_uuid(), 'a;b'); -- a seed
+create index ASYNC IF NOT EXISTS users_mail_idx on "users" (mail);
+`)
+	if s := r.Summary; s.Statements != 4 || s.Exact != 3 || s.Changed != 0 {
+		t.Errorf("the summary is %+v", s)
+	}
+}
+
+func TestWhatDSQLTakesIsCopied(t *testing.T) {
+	input := files{
+		"1.sql":     "create table a (id bigint generated always as identity (cache 1) primary key)\r\n;\r\ncreate table b (a int references a)",
+		"README.md": "serial",
+	}
+	if r := converted(t, input).mustPass(t); !maps.Equal(r.files, input) {
+		t.Error(r)
+	}
+}
+
+func TestLaterStatementsShapeDefinitions(t *testing.T) {
+	r := converted(t, files{
+		"1.sql": `CREATE TYPE mood AS ENUM ('ok');
+			CREATE TABLE a (id serial, m mood, name varchar(2) UNIQUE, price numeric, flag bool NOT NULL DEFAULT true);
+			CREATE INDEX by_flag ON a (flag);
+			INSERT INTO a (m, price) VALUES ('ok', 0.00000000000000000000012);`,
+		"2.sql": `ALTER TABLE a ADD PRIMARY KEY (id);
+			ALTER TABLE a RENAME TO parents;
+			CREATE TABLE b (id int PRIMARY KEY);
+			DO $$ BEGIN ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES parents; EXCEPTION WHEN duplicate_object THEN null; END $$;
+			CREATE TABLE c (b smallint REFERENCES b, n int);
+			ALTER TYPE mood ADD VALUE 'sad';
+			ALTER TABLE parents ALTER name TYPE text, ALTER flag TYPE text USING CASE WHEN flag THEN 'yes' END;`,
+	}).mustPass(t)
+	expect(t, r.load(t),
+		"SELECT id, trim_scale(price), flag FROM parents", "1|0.00000000000000000000012|yes",
+		"INSERT INTO parents (m, name) VALUES ('sad', 'longer') RETURNING id, flag", "2|true",
+		"INSERT INTO parents (id) VALUES (2)", "ERROR 23505",
+		"INSERT INTO parents (m) VALUES ('odd')", "ERROR 23514",
+		"INSERT INTO parents (flag) VALUES (NULL)", "ERROR 23514",
+		"INSERT INTO b VALUES (3000000000)", "ERROR 23503",
+		"SELECT data_type FROM information_schema.columns WHERE table_name = 'c' ORDER BY column_name", "bigint\ninteger",
+		"SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_flag'::regclass", "t")
+}
+
+func TestWhatNeedsAHumanIsReportedAndQuoted(t *testing.T) {
+	statements := []string{
+		"CREATE TABLE posts (id int PRIMARY KEY, tags text[], doc jsonb);",
+		"CREATE INDEX by_doc ON posts USING gin (doc);",
+		"CREATE TRIGGER touch BEFORE UPDATE ON posts EXECUTE FUNCTION touch();",
+		"CREATE TABLE logs (at date) PARTITION BY RANGE (at);",
+		"CREATE TABLE logs_1 PARTITION OF logs DEFAULT;",
+		"CREATE TABLE blobs (hash bytea PRIMARY KEY);",
+		"DO $$ BEGIN PERFORM 1; EXCEPTION WHEN others THEN RAISE NOTICE '+goose Down'; END $$;",
+		"CREATE VIEW tags AS SELECT unnest(tags) FROM posts;",
+	}
+	r := converted(t, files{"1.sql": strings.Join(statements, "\n") + "\nDROP INDEX by_doc;\nDROP TRIGGER touch ON posts;\n"})
+	var lines []int
+	for _, f := range r.Findings {
+		if f.Code == convert.Manual && f.Hint != "" {
+			lines = append(lines, f.Line)
+		}
+	}
+	if !slices.Equal(lines, []int{1, 2, 3, 4, 5, 6, 7, 8}) || r.Summary.Manual != len(lines) {
+		t.Error(r)
+	}
+	for _, statement := range statements[:6] {
+		if !strings.Contains(r.files["1.sql"], "-- | "+statement) {
+			t.Errorf("the output does not quote %s", statement)
+		}
+	}
+	expect(t, r.load(t), "SELECT count(*) FROM posts, logs, blobs", "0")
+}
+
+func TestMistakeStaysAndIsReported(t *testing.T) {
+	const text = "ALTER TABLE absent ADD n int;\nCREAT TABLE t ();\n"
+	r := converted(t, files{"1.sql": text})
+	r.mustHave(t, "1.sql", text)
+	if r.Summary.Manual != 2 {
+		t.Error(r)
+	}
+}
+
+func TestRowsComeInTransactionsThatFit(t *testing.T) {
+	var copied, quoted, values []string
+	for i := range 3001 {
+		copied, quoted = append(copied, fmt.Sprintf("%d\ta\\nb\n", i)), append(quoted, fmt.Sprintf("%d,\"a\nb\"\n", -i-1))
+		values = append(values, fmt.Sprintf("(%d, ('),('))", 5000+i))
+	}
+	r := converted(t, files{"1.sql": "CREATE TABLE t (id int PRIMARY KEY, v text);\n" +
+		"COPY t FROM stdin;\n" + strings.Join(copied, "") + "\\.\n" +
+		"COPY t FROM stdin (FORMAT csv, HEADER);\nid,v\n" + strings.Join(quoted, "") + "\\.\n" +
+		"INSERT INTO t VALUES " + strings.Join(values, ",") + " ON CONFLICT (id) DO NOTHING;\n" +
+		"DELETE FROM t WHERE id > 2999;\n",
+	}).mustPass(t)
+	expect(t, r.load(t), "SELECT count(*), min(id), max(id), min(v), max(v) FROM t", "6001|-3001|2999|a\nb|a\nb")
+}
+
+func TestDump(t *testing.T) {
+	r := converted(t, files{"dump.sql": `--
+-- PostgreSQL database dump
+--
+SET check_function_bodies = false;
+SELECT pg_catalog.set_config('search_path', '', false);
+CREATE FUNCTION public.total() RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM public.teams $$;
+CREATE TABLE public.people (id integer NOT NULL, team integer, boss integer);
+ALTER TABLE public.people OWNER TO postgres;
+CREATE SEQUENCE public.people_id_seq AS integer START WITH 1 INCREMENT BY 1 NO MINVALUE NO MAXVALUE CACHE 1;
+ALTER SEQUENCE public.people_id_seq OWNED BY public.people.id;
+CREATE TABLE public.teams (id integer NOT NULL, lead integer);
+ALTER TABLE ONLY public.people ALTER COLUMN id SET DEFAULT nextval('public.people_id_seq'::regclass);
+COPY public.people (id, team, boss) FROM stdin;
+1	7	2
+2	7	\N
+\.
+COPY public.teams (id, lead) FROM stdin;
+7	2
+\.
+SELECT pg_catalog.setval('public.people_id_seq', 2, true);
+ALTER TABLE ONLY public.people ADD CONSTRAINT people_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.teams ADD CONSTRAINT teams_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.people ADD CONSTRAINT in_team FOREIGN KEY (team) REFERENCES public.teams(id);
+ALTER TABLE ONLY public.people ADD CONSTRAINT under FOREIGN KEY (boss) REFERENCES public.people(id);
+ALTER TABLE ONLY public.teams ADD CONSTRAINT led FOREIGN KEY (lead) REFERENCES public.people(id);
+GRANT SELECT, TRUNCATE ON public.teams TO reader;
+-- PostgreSQL database dump complete
+`}).mustPass(t)
+	expect(t, r.load(t),
+		"INSERT INTO people (team) VALUES (7) RETURNING id, pg_typeof(boss), total()", "3|bigint|1",
+		"SELECT conname FROM pg_constraint WHERE contype = 'f' AND convalidated ORDER BY 1", "in_team\nled\nunder",
+		"SELECT has_table_privilege('reader', 'teams', 'SELECT')", "t")
+}
+
+func TestGoose(t *testing.T) {
+	r := converted(t, files{
+		"1_a.sql": `-- +goose Up
+-- +goose StatementBegin
+CREATE TABLE t (id int PRIMARY KEY); CREATE INDEX i ON t (id);
+CREATE FUNCTION f() RETURNS int LANGUAGE sql AS $$ SELECT 1;
+$$;
+-- +goose StatementEnd
+
+-- +goose Down
+DROP FUNCTION f; DROP TABLE t;
+`,
+		"2_b.sql": "-- +goose Up\nALTER TABLE t ADD CONSTRAINT one UNIQUE (id);\n-- +goose Down\nALTER TABLE t DROP CONSTRAINT one;\n",
+		"3_c.sql": "-- +goose Up\nINSERT INTO t VALUES (1);\nINSERT INTO t VALUES (2);\n",
+	}).mustPass(t)
+	r.mustHave(t, "1_a.sql", `-- +goose NO TRANSACTION
+-- +goose Up
+CREATE TABLE IF NOT EXISTS t (id int PRIMARY KEY);
+CREATE INDEX ASYNC IF NOT EXISTS i ON t (id);
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE sql AS $$ SELECT 1;
+$$;
+-- +goose StatementEnd
+
+-- +goose Down
+DROP FUNCTION IF EXISTS f;
+DROP TABLE IF EXISTS t;
+`)
+	if r.Tool != "goose" || !strings.HasSuffix(r.files["2_b.sql"], "DROP INDEX IF EXISTS one;\n") || strings.Contains(r.files["3_c.sql"], "NO TRANSACTION") {
+		t.Error(r)
+	}
+}
+
+func TestOtherTools(t *testing.T) {
+	const two = "CREATE TABLE t (id int PRIMARY KEY);\nCREATE INDEX i ON t (id);\n"
+	const twoConverted = "CREATE TABLE IF NOT EXISTS t (id int PRIMARY KEY);\nCREATE INDEX ASYNC IF NOT EXISTS i ON t (id);\n"
+	for name, c := range map[string]struct {
+		input, output files
+		tool          string
+	}{
+		"Flyway": {files{"V1__a.sql": two}, files{"V1__a.sql": twoConverted, "V1__a.sql.conf": "executeInTransaction=false\n"}, "Flyway"},
+		"Liquibase": {
+			files{"log.sql": "--liquibase formatted sql\n--changeset a:1\n" + two + "--rollback DROP INDEX CONCURRENTLY i;\n--changeset a:2\nSELECT 1;\n"},
+			files{"log.sql": "--liquibase formatted sql\n--changeset a:1 runInTransaction:false\n" + twoConverted + "--rollback DROP INDEX i;\n--changeset a:2\nSELECT 1;\n"},
+			"Liquibase",
+		},
+		"golang-migrate": {
+			files{"1_a.up.sql": two, "1_a.down.sql": "DROP INDEX CONCURRENTLY i;"},
+			files{"1_a.up.sql": twoConverted, "1_a.down.sql": "DROP INDEX i;"}, "dsql-local",
+		},
+		"Prisma": {
+			files{"1_a/migration.sql": "\ufeff" + strings.ReplaceAll(two, "\n", "\r\n"), "migration_lock.toml": "x"},
+			files{"1_a/migration.sql": strings.ReplaceAll(twoConverted, "\n", "\r\n"), "migration_lock.toml": "x"}, "dsql-local",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if r := converted(t, c.input).mustPass(t); !maps.Equal(r.files, c.output) || r.Tool != c.tool {
+				t.Error(r)
+			}
+		})
+	}
+}
+
+func TestNothingIsOverwritten(t *testing.T) {
+	in := files{"1.sql": "CREATE TABLE a (id serial);", "2.sql": "CREATE TABLE b (id serial);"}.write(t)
+	before := files{"2.sql": "mine"}
+	out := before.write(t)
+	for _, o := range []convert.Options{
+		{Paths: []string{in}, Out: out},
+		{Paths: []string{in}, Out: filepath.Join(in, "out")},
+		{Paths: []string{filepath.Join(in, "1.sql"), filepath.Join(in, "1.sql")}, Out: out},
+	} {
+		if _, err := convert.Run(t.Context(), o); err == nil || !maps.Equal(read(t, out), before) || len(read(t, in)) != 2 {
+			t.Errorf("%+v gives %v, and leaves %v", o, err, read(t, out))
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package convert
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+)
+
+// On PostgreSQL one transaction can replace a unique index. On DSQL the table then has
+// none for a while, which is a change to report, but no harm to a new database.
+
+// droppedKey is a step that has dropped a unique index.
+type droppedKey struct {
+	unit *unit
+	step *step
+}
+
+// tablesLosingKey returns those of which a statement is about to drop a unique index or constraint.
+func (c *converter) tablesLosingKey(stmt rewrite.Statement) (tables []catalog.OID) {
+	if drop := stmt.Node.GetDropStmt(); drop.GetRemoveType() == pg.ObjectType_OBJECT_INDEX {
+		for _, object := range drop.Objects {
+			name := &pg.RangeVar{}
+			for _, part := range object.GetList().GetItems() {
+				name.Schemaname, name.Relname = name.Relname, part.GetString_().GetSval()
+			}
+			if index, exists := c.Relation(name).(*catalog.Index); exists && index.Unique {
+				tables = append(tables, index.Table)
+			}
+		}
+	}
+	alter := stmt.Node.GetAlterTableStmt()
+	for _, node := range alter.GetCmds() {
+		action := node.GetAlterTableCmd()
+		if action.Subtype != pg.AlterTableType_AT_DropConstraint {
+			continue
+		}
+		table, exists := c.Relation(alter.Relation).(*catalog.Table)
+		if !exists {
+			continue
+		}
+		if constraint := table.Constraint(action.Name); constraint != nil && constraint.Kind == catalog.Unique {
+			tables = append(tables, table.ID)
+		}
+	}
+	return tables
+}
+
+// followKeys takes a step that has run, and the tables of which it has dropped a unique index.
+func (c *converter) followKeys(u *unit, s *step, unguarded []catalog.OID) {
+	for _, table := range unguarded {
+		c.droppedKeys[table] = append(c.droppedKeys[table], droppedKey{u, s})
+	}
+	index := s.Node.GetIndexStmt()
+	if !index.GetUnique() || !u.isChanged() || len(c.droppedKeys) == 0 {
+		return
+	}
+	table, exists := c.Relation(index.Relation).(*catalog.Table)
+	if !exists {
+		return
+	}
+	for _, dropped := range c.droppedKeys[table.ID] {
+		dropped.step.dropsKeyEarly = true
+		dropped.unit.record(rewrite.Rewrite{
+			Fidelity: rewrite.Changed, Summary: "The unique index is gone before the table's new one is built.",
+			Note: "Duplicates that are written meanwhile get in, and fail that build.",
+		}, nil)
+	}
+}

@@ -1,0 +1,51 @@
+package convert
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// roles holds the owners that have been reported as absent.
+type roles map[string]bool
+
+// rewrite deals with a role that a statement names and no statement creates, as is
+// the rule in a dump. It reports whether the error is about one.
+func (r roles) rewrite(stmt rewrite.Statement, e *pgconn.PgError) (rewrite.Rewrite, bool) {
+	for _, role := range parse.Find[*pg.RoleSpec](stmt.Node) {
+		isAbsent := e.Message == fmt.Sprintf(`role "%s" does not exist`, role.Rolename)
+		isClosed := e.Message == fmt.Sprintf(`must be able to SET ROLE "%s"`, role.Rolename)
+		switch {
+		case (isAbsent || isClosed) && changesOwner(stmt.Node):
+			return r.keepOwner(role.Rolename), true
+		case isAbsent:
+			create := &pg.Node{Node: &pg.Node_CreateRoleStmt{CreateRoleStmt: &pg.CreateRoleStmt{StmtType: pg.RoleStmtType_ROLESTMT_ROLE, Role: role.Rolename}}}
+			return rewrite.Rewrite{
+				Statements: []rewrite.Statement{{Node: create}, stmt}, Fidelity: rewrite.Changed,
+				Summary: "The role " + quote(role.Rolename) + " is created here, since no statement creates it.",
+				Note:    "To connect as it, give it LOGIN and map it with AWS IAM GRANT. If the cluster has it already, remove the CREATE ROLE.",
+			}, true
+		}
+	}
+	return rewrite.Rewrite{}, false
+}
+
+func changesOwner(node *pg.Node) bool {
+	actions := node.GetAlterTableStmt().GetCmds()
+	return node.GetAlterOwnerStmt() != nil || len(actions) == 1 && actions[0].GetAlterTableCmd().Subtype == pg.AlterTableType_AT_ChangeOwner
+}
+
+func (r roles) keepOwner(role string) rewrite.Rewrite {
+	if r[role] {
+		return rewrite.Rewrite{}
+	}
+	r[role] = true
+	return rewrite.Rewrite{
+		Fidelity: rewrite.Changed, Summary: "Each OWNER TO " + quote(role) + " is left out.",
+		Note: "Its objects belong to the role that applies this file.",
+	}
+}

@@ -1,0 +1,209 @@
+package rewrite
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// ArrangeDump moves into each CREATE TABLE what pg_dump adds to the table later:
+// its defaults, identities, keys and foreign keys. It returns the statements in an
+// order that then works.
+func ArrangeDump(drafts []*Draft) []*Draft {
+	a := &arrangement{
+		tables: map[parse.Name]*Draft{}, sequences: map[parse.Name]*dumpedSequence{}, paths: map[*Draft]searchPath{},
+		rows: map[*Draft][]*Draft{}, foreignKeys: map[*Draft][]lateAction{},
+	}
+	path := defaultSearchPath
+	for _, d := range drafts {
+		path = path.after(d)
+		a.paths[d] = path
+		a.read(d)
+	}
+	a.countSequenceUses(drafts)
+	for _, d := range drafts {
+		a.declareSerials(d)
+	}
+	// A dump from before 2018 changes its search path as it goes, so nothing may move past that.
+	if slices.ContainsFunc(drafts, func(d *Draft) bool {
+		return !slices.Equal(a.paths[d], path) && !slices.Equal(a.paths[d], defaultSearchPath)
+	}) {
+		return drafts
+	}
+	progress := map[*Draft]visit{}
+	for _, d := range drafts {
+		a.declareForeignKeys(d, progress)
+	}
+	return a.sort(drafts)
+}
+
+type arrangement struct {
+	// tables holds the CREATE TABLE of each name, by which the other maps know a table.
+	tables      map[parse.Name]*Draft
+	sequences   map[parse.Name]*dumpedSequence
+	paths       map[*Draft]searchPath
+	rows        map[*Draft][]*Draft
+	foreignKeys map[*Draft][]lateAction
+}
+
+// lateAction is an action of an ALTER TABLE.
+type lateAction struct {
+	*pg.AlterTableCmd
+	of *Draft
+}
+
+type dumpedSequence struct {
+	create *Draft
+	// ownedBy is the statement that gives it to a column, and uses counts the definitions that name it.
+	ownedBy *Draft
+	uses    int
+}
+
+// table returns the CREATE TABLE of a name that a statement uses, or nil.
+func (a *arrangement) table(d *Draft, name parse.Name) *Draft {
+	create, _ := lookUp(a.tables, a.paths[d], name)
+	return create
+}
+
+func (a *arrangement) read(d *Draft) {
+	if d.WritesRows() && len(d.Source.Objects) > 0 {
+		table := a.table(d, d.Source.Objects[0])
+		a.rows[table] = append(a.rows[table], d)
+	}
+	switch n := d.Node.GetNode().(type) {
+	case *pg.Node_CreateStmt:
+		a.tables[a.paths[d].created(nameOf(n.CreateStmt.Relation))] = d
+	case *pg.Node_CreateSeqStmt:
+		a.sequences[a.paths[d].created(nameOf(n.CreateSeqStmt.Sequence))] = &dumpedSequence{create: d}
+	case *pg.Node_AlterSeqStmt:
+		sequence, _ := lookUp(a.sequences, a.paths[d], nameOf(n.AlterSeqStmt.Sequence))
+		if sequence != nil && len(n.AlterSeqStmt.Options) == 1 && n.AlterSeqStmt.Options[0].GetDefElem().Defname == "owned_by" {
+			sequence.ownedBy = d
+		}
+	case *pg.Node_AlterTableStmt:
+		if table := a.table(d, nameOf(n.AlterTableStmt.Relation)); table != nil {
+			for _, action := range d.actions() {
+				a.moveInto(table, lateAction{action, d})
+			}
+		}
+	}
+}
+
+// moveInto makes an action part of its table's definition, where it can be.
+func (a *arrangement) moveInto(table *Draft, action lateAction) {
+	c, column := action.Def.GetConstraint(), columnCalled(table, action.Name)
+	switch kind := action.Subtype; {
+	case kind == pg.AlterTableType_AT_AddConstraint && c.Contype == pg.ConstrType_CONSTR_FOREIGN:
+		if !c.SkipValidation {
+			a.foreignKeys[table] = append(a.foreignKeys[table], action)
+		}
+		return
+	case kind == pg.AlterTableType_AT_AddConstraint && isKey(c) && c.Indexname == "":
+		table.declare(c)
+	case column == nil:
+		return
+	case kind == pg.AlterTableType_AT_AddIdentity:
+		column.Constraints = append(column.Constraints, action.Def)
+	case kind == pg.AlterTableType_AT_ColumnDefault && sequenceOf(action.Def).Name != "" && constraintOf(column, pg.ConstrType_CONSTR_DEFAULT) == nil:
+		column.Constraints = append(column.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_DEFAULT, RawExpr: action.Def}))
+	default:
+		return
+	}
+	table.Changes = append(table.Changes, exact())
+	action.of.absorb(action.AlterTableCmd)
+}
+
+func columnCalled(table *Draft, name string) *pg.ColumnDef {
+	columns := table.columns()
+	if i := slices.IndexFunc(columns, func(c *pg.ColumnDef) bool { return c.Colname == name }); i >= 0 {
+		return columns[i]
+	}
+	return nil
+}
+
+func (a *arrangement) countSequenceUses(drafts []*Draft) {
+	for _, d := range drafts {
+		if d.Absorbed || !d.Source.Defines() {
+			continue
+		}
+		for _, call := range parse.Find[*pg.FuncCall](d.Node) {
+			if sequence, _ := lookUp(a.sequences, a.paths[d], sequenceOf(&pg.Node{Node: &pg.Node_FuncCall{FuncCall: call}})); sequence != nil {
+				sequence.uses++
+			}
+		}
+	}
+}
+
+// declareSerials makes an identity of each column that has a sequence to itself,
+// which is how pg_dump writes a serial.
+func (a *arrangement) declareSerials(table *Draft) {
+	for _, column := range table.columns() {
+		value := constraintOf(column, pg.ConstrType_CONSTR_DEFAULT)
+		sequence, name := lookUp(a.sequences, a.paths[table], sequenceOf(value.GetRawExpr()))
+		isInteger := isNarrowInteger(column) || typeOf(column) == "int8"
+		if sequence == nil || sequence.ownedBy == nil || sequence.uses > 1 || !isInteger || constraintOf(column, pg.ConstrType_CONSTR_NOTNULL) == nil {
+			continue
+		}
+		table.note(column, serialChange(column))
+		identity := newIdentity()
+		identity.Options = identityOptions(name, sequence.create.Node.GetCreateSeqStmt().Options)
+		column.Constraints = append(withoutConstraints(column.Constraints, pg.ConstrType_CONSTR_DEFAULT), constraintNode(identity))
+		column.TypeName = bigint()
+		for _, d := range []*Draft{sequence.create, sequence.ownedBy} {
+			d.Changes, d.Absorbed = append(d.Changes, exact()), true
+		}
+	}
+}
+
+// identityOptions returns a sequence's name, and those of its options that are not the default.
+func identityOptions(name parse.Name, options []*pg.Node) []*pg.Node {
+	options = slices.DeleteFunc(withoutOption(options, "as"), func(option *pg.Node) bool {
+		def := option.GetDefElem()
+		return def.Arg == nil || def.Defname == "increment" && def.Arg.GetInteger().GetIval() == 1
+	})
+	path := pg.MakeListNode([]*pg.Node{pg.MakeStrNode(name.Schema), pg.MakeStrNode(name.Name)})
+	return slices.Insert(options, 0, pg.MakeSimpleDefElemNode("sequence_name", path, -1))
+}
+
+// visit is how far a depth-first search has got with a statement.
+type visit int
+
+const (
+	unseen visit = iota
+	open
+	closed
+)
+
+// declareForeignKeys moves a table's foreign keys into it, after those of its
+// parents. One that closes a cycle stays behind the rows, as does one whose parent
+// has no more than a unique index for it.
+func (a *arrangement) declareForeignKeys(table *Draft, progress map[*Draft]visit) {
+	if progress[table] != unseen {
+		return
+	}
+	progress[table] = open
+	for _, action := range a.foreignKeys[table] {
+		c := action.Def.GetConstraint()
+		parent := a.table(action.of, nameOf(c.Pktable))
+		if parent == nil || !hasKeyOn(parent, c.PkAttrs) || parent.Node.GetCreateStmt().Partspec != nil {
+			continue
+		}
+		a.declareForeignKeys(parent, progress)
+		if progress[parent] == closed || parent == table && !slices.ContainsFunc(a.rows[table], holdsRows) {
+			table.declare(c)
+			action.of.absorb(action.AlterTableCmd)
+		}
+	}
+	progress[table] = closed
+}
+
+func holdsRows(d *Draft) bool { return !d.Source.CopyIn || d.Source.Data != "" }
+
+func hasKeyOn(table *Draft, columns []*pg.Node) bool {
+	wanted := slices.Sorted(slices.Values(names(columns)))
+	return slices.ContainsFunc(table.constraints(), func(c *pg.Constraint) bool {
+		return isKey(c) && slices.Equal(slices.Sorted(slices.Values(names(c.Keys))), wanted)
+	})
+}

@@ -1,0 +1,126 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// sorter puts each statement of a dump after what it needs, and otherwise keeps their order.
+type sorter struct {
+	*arrangement
+	// definitions holds the statements that create something, by its bare name.
+	definitions map[string][]*Draft
+	placed      map[*Draft]bool
+	sorted      []*Draft
+}
+
+func (a *arrangement) sort(drafts []*Draft) []*Draft {
+	s := &sorter{arrangement: a, definitions: map[string][]*Draft{}, placed: map[*Draft]bool{}}
+	kinds := []string{"CREATE TABLE", "CREATE VIEW", "CREATE SEQUENCE", "CREATE TYPE", "CREATE DOMAIN", "CREATE FUNCTION", "CREATE PROCEDURE"}
+	for _, d := range drafts {
+		if slices.Contains(kinds, d.Source.Kind) && len(d.Source.Objects) > 0 && !d.Absorbed {
+			name := d.Source.Objects[0].Name
+			s.definitions[name] = append(s.definitions[name], d)
+		}
+	}
+	for _, d := range drafts {
+		if d.WritesRows() && len(d.Source.Objects) > 0 {
+			s.placeRows(a.table(d, d.Source.Objects[0]))
+		}
+		s.place(d)
+	}
+	return s.sorted
+}
+
+func (s *sorter) place(d *Draft) {
+	if s.placed[d] {
+		return
+	}
+	s.placed[d] = true
+	if !d.Absorbed && strings.HasPrefix(d.Source.Kind, "CREATE") {
+		for _, name := range neededNames(d) {
+			for _, definition := range s.definitions[name.Name] {
+				if name.Schema == "" || name == s.paths[definition].created(definition.Source.Objects[0]) {
+					s.place(definition)
+				}
+			}
+		}
+	}
+	s.sorted = append(s.sorted, d)
+}
+
+// placeRows puts a table's rows after those of the parents that it declares.
+func (s *sorter) placeRows(table *Draft) {
+	rows, isPending := s.rows[table]
+	if table == nil || !isPending {
+		return
+	}
+	delete(s.rows, table)
+	for _, c := range table.constraints() {
+		if c.Pktable != nil {
+			s.placeRows(s.table(table, nameOf(c.Pktable)))
+		}
+	}
+	for _, d := range rows {
+		s.place(d)
+	}
+}
+
+// neededNames returns those of the objects that must exist before a statement.
+func neededNames(d *Draft) (needed []parse.Name) {
+	parse.Walk(d.Node, func(m proto.Message) bool {
+		switch n := m.(type) {
+		case *pg.RangeVar:
+			needed = append(needed, nameOf(n))
+		case *pg.TypeName:
+			needed = append(needed, dottedName(n.Names))
+		case *pg.FuncCall:
+			needed = append(needed, dottedName(n.Funcname))
+		case *pg.TypeCast:
+			if lastName(n.TypeName.Names) == "regclass" {
+				needed = append(needed, nameInString(n.Arg))
+			}
+		}
+		return true
+	})
+	return append(needed, namesInBody(d.Node.GetCreateFunctionStmt())...)
+}
+
+// namesInBody returns the words of a function's text that may name what it needs.
+// pg_dump turns the check of bodies off, and DSQL cannot. Of PL/pgSQL, it checks only the declarations.
+func namesInBody(function *pg.CreateFunctionStmt) (needed []parse.Name) {
+	body, language := BodyOf(function)
+	for _, token := range parse.Tokens(body) {
+		if language != "sql" && token.Name() == "begin" {
+			break
+		}
+		needed = append(needed, parse.Name{Name: token.Name()})
+	}
+	return needed
+}
+
+// BodyOf returns the text of a function, which may be nil, and its language.
+func BodyOf(function *pg.CreateFunctionStmt) (body, language string) {
+	for _, option := range function.GetOptions() {
+		switch def := option.GetDefElem(); def.Defname {
+		case "as":
+			body = lastName(def.Arg.GetList().GetItems())
+		case "language":
+			language = def.Arg.GetString_().GetSval()
+		}
+	}
+	return body, language
+}
+
+// UnderDefaultPath creates a function of a dump under the search path that its
+// callers will have. The dump's own is empty, so a body with bare names fails its check.
+func UnderDefaultPath(function Statement) Rewrite {
+	rewrite := exact(statementf("RESET search_path"), function, statementf("SELECT pg_catalog.set_config('search_path', '', false)"))
+	rewrite.Parted = true
+	return rewrite
+}

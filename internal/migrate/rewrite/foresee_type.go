@@ -1,0 +1,167 @@
+package rewrite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// column is a column's declaration, with what later statements ask of its type.
+type column struct {
+	name       string
+	definition *pg.ColumnDef
+	by         *Draft
+	// isCounter is set if an identity or a sequence of a narrow type feeds it.
+	isCounter bool
+	// parents are the columns that its foreign keys refer to.
+	parents []*column
+	// digits and places are the most that its values have before and after the point.
+	digits, places int
+}
+
+// The room that a bare numeric gets at least, and the most that DSQL has.
+const (
+	generousDigits, generousPlaces = 20, 18
+	maxPrecision                   = 1000
+)
+
+func (c *column) settleType() {
+	d, definition := c.by, c.definition
+	switch {
+	case isSerial(definition) && d.Node.GetCreateStmt() != nil:
+		d.note(definition, serialChange(definition))
+		makeIdentity(definition)
+		c.isCounter = true
+	case isNarrowInteger(definition) && c.isCounter:
+		d.note(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
+		definition.TypeName = bigint()
+	case isNarrowInteger(definition) && c.refersToCounter(map[*column]bool{}):
+		d.note(definition, changed("The column becomes a bigint, like the one that it refers to.", widerNote))
+		definition.TypeName = bigint()
+	case isBareNumeric(definition):
+		places := min(max(c.places, generousPlaces), maxPrecision-generousDigits)
+		precision := min(max(c.digits, generousDigits)+places, maxPrecision)
+		change := changed(fmt.Sprintf("The bare numeric becomes numeric(%d,%d), since DSQL would make it numeric(18,6).", precision, places),
+			fmt.Sprintf("Values are then rounded to %d places, and printed with all of them.", places))
+		if c.places > places || c.digits > precision-places {
+			change = manual("Some of the column's values have more digits than the 1,000 that DSQL keeps. Store them as text.")
+		}
+		d.note(definition, change)
+		definition.TypeName.Typmods = []*pg.Node{pg.MakeAConstIntNode(int64(precision), -1), pg.MakeAConstIntNode(int64(places), -1)}
+	}
+}
+
+// serialChange describes the identity that a serial column, or a dump's form of one, is about to become.
+func serialChange(column *pg.ColumnDef) Rewrite {
+	change := changed(serialSummary, "")
+	if !slices.Contains([]string{"bigserial", "serial8", "int8"}, typeOf(column)) {
+		change.Note = widerNote
+	}
+	change.then(changed("", "CACHE 1 keeps the ids in order; CACHE 65536 is faster under many writers."))
+	return change
+}
+
+func (c *column) refersToCounter(seen map[*column]bool) bool {
+	seen[c] = true
+	return slices.ContainsFunc(c.parents, func(parent *column) bool {
+		return parent.isConvertedCounter() || !seen[parent] && parent.refersToCounter(seen)
+	})
+}
+
+// isConvertedCounter reports whether the column has become a bigint counter, or is about to.
+func (c *column) isConvertedCounter() bool {
+	hasChanged := slices.ContainsFunc(c.by.Changes, func(change Rewrite) bool { return change.Column == c.definition.Colname })
+	return isSerial(c.definition) || c.isCounter && (hasChanged || isNarrowInteger(c.definition))
+}
+
+func isNarrowInteger(column *pg.ColumnDef) bool {
+	return (typeOf(column) == "int2" || typeOf(column) == "int4") && column.TypeName.ArrayBounds == nil
+}
+
+func isBareNumeric(column *pg.ColumnDef) bool {
+	return typeOf(column) == "numeric" && column.TypeName.Typmods == nil && column.TypeName.ArrayBounds == nil
+}
+
+func isNarrowSequence(create *pg.CreateSeqStmt) bool {
+	return slices.ContainsFunc(create.Options, func(option *pg.Node) bool {
+		return option.GetDefElem().Defname == "as" && lastName(option.GetDefElem().Arg.GetTypeName().GetNames()) != "int8"
+	})
+}
+
+// sequenceOf returns the sequence of an expression that is only a call of nextval, or else no name.
+func sequenceOf(value *pg.Node) parse.Name {
+	call := value.GetFuncCall()
+	if lastName(call.GetFuncname()) != "nextval" || len(call.Args) != 1 {
+		return parse.Name{}
+	}
+	return nameInString(call.Args[0])
+}
+
+// nameInString returns the name that a constant holds, under any casts, or else no name.
+func nameInString(constant *pg.Node) (name parse.Name) {
+	for constant.GetTypeCast() != nil {
+		constant = constant.GetTypeCast().Arg
+	}
+	parts, _ := parse.QualifiedName(constant.GetAConst().GetSval().GetSval())
+	for _, part := range parts {
+		name = parse.Name{Schema: name.Name, Name: part}
+	}
+	return name
+}
+
+// typeFamilies group the types between which a value that fits stays as it is.
+var typeFamilies = map[string]string{
+	"int2": "integer", "int4": "integer", "int8": "integer", "smallserial": "integer", "serial": "integer", "bigserial": "integer",
+	"varchar": "text", "text": "text", "numeric": "numeric", "timestamp": "timestamp", "timestamptz": "timestamptz",
+}
+
+// canStartAs reports whether the column may have a later type from the start. The
+// later definition holds the expression of USING, if there is one, as its default.
+func (c *column) canStartAs(later *pg.ColumnDef) bool {
+	family := typeFamilies[typeOf(c.definition)]
+	if family == "" || family != typeFamilies[typeOf(later)] || later.CollClause != nil {
+		return false
+	}
+	if later.TypeName.ArrayBounds != nil || c.definition.TypeName.ArrayBounds != nil {
+		return false
+	}
+	value := later.RawDefault
+	if cast := value.GetTypeCast(); cast != nil && cast.TypeName.Typmods == nil && typeFamilies[lastName(cast.TypeName.Names)] == family {
+		value = cast.Arg
+	}
+	return value == nil || lastName(value.GetColumnRef().GetFields()) == c.name
+}
+
+// measureRows takes the values that an INSERT or a COPY gives to a table's bare
+// numeric columns. The table may be nil.
+func (t *table) measureRows(d *Draft) {
+	if t == nil || !slices.ContainsFunc(t.columns, func(c *column) bool { return isBareNumeric(c.definition) }) {
+		return
+	}
+	var all []string
+	for _, c := range t.columns {
+		all = append(all, c.name)
+	}
+	given, rows := d.Source.GivenRows(all)
+	for _, row := range rows {
+		for i, value := range row[:min(len(row), len(given))] {
+			if c := t.column(given[i]); c != nil && isBareNumeric(c.definition) {
+				c.measure(value)
+			}
+		}
+	}
+}
+
+func (c *column) measure(value string) {
+	number, _, err := apd.NewFromString(strings.TrimSpace(value))
+	if err != nil {
+		return
+	}
+	number.Reduce(number)
+	c.digits, c.places = max(c.digits, int(number.NumDigits())+int(number.Exponent)), max(c.places, int(-number.Exponent))
+}
