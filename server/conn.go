@@ -179,7 +179,7 @@ func (c *conn) handle(ctx context.Context, msg pgproto3.FrontendMessage) (err er
 		return nil // the rest of a COPY that has failed
 	case *refusedMessage:
 		if m.kind == 'd' {
-			return nil // the same
+			return nil // This too is the rest of a COPY.
 		}
 		return m.cause
 	case *pgproto3.FunctionCall:

@@ -64,8 +64,8 @@ func (t *Tracker) Track(s string, overhead int) bool {
 	return raised
 }
 
-// Bytes returns the memory of a slice's elements, for [Tracker.Track] alone.
-func Bytes[T any](items []T) string {
+// MemoryOf returns the memory of a slice's elements, for [Tracker.Track] alone.
+func MemoryOf[T any](items []T) string {
 	var item T
 	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(item)))
 }

@@ -106,7 +106,7 @@ func (m *Meter) add(v types.Value) error {
 func (m *Meter) track(v types.Value) bool {
 	memory, items := v.Memory()
 	if items != nil {
-		memory = budget.Bytes(items)
+		memory = budget.MemoryOf(items)
 	}
 	isNew := m.Budget.Track(memory, 0)
 	if isNew {
