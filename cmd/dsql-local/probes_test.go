@@ -143,7 +143,7 @@ func TestLargeValues(t *testing.T) {
 		{"exp", overflow, "SELECT exp(1000000000::numeric)"},
 		{"factorial", overflow, "SELECT factorial(1000000000)"},
 		{"round", "", "SELECT round(1.5, 2000000000), trunc(1.5, -2000000000)"},
-		{"counted pattern", "", "SELECT 'a' ~ '(((a{255}){255}){255}){255}'"},
+		{"counted pattern", badPattern, "SELECT 'a' ~ '(((a{255}){255}){255}){255}'"},
 	})
 }
 
@@ -180,7 +180,7 @@ func TestHeavyStatements(t *testing.T) {
 		{"jsonb_pretty", tooLarge, "SELECT jsonb_pretty((repeat('[', 4000) || repeat('1,', 1000000) || '1' || repeat(']', 4000))::jsonb)"},
 		{"jsonpath descendants", tooLarge, "SELECT jsonb_path_query_array((repeat('[', 1000) || repeat(']', 1000))::jsonb, '$.**.**.**.**')"},
 		{"to_json", tooLarge, "SELECT to_json(repeat(chr(1), 100000000))"},
-		{"backreference", badPattern, `SELECT repeat('a', 200) || 'cb' ~ '^(a*)*(a*)*\1\2b'`},
+		{"backreference", "", `SELECT repeat('a', 200) || 'cb' ~ '^(a*)*(a*)*\1\2b'`},
 		{"sort", tooLarge, "SELECT g" + endless + " ORDER BY -g"},
 		{"DISTINCT", tooLarge, "SELECT count(DISTINCT g)" + endless},
 		{"GROUP BY", tooLarge, "SELECT g, count(*)" + endless + " GROUP BY g"},
