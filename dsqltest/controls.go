@@ -2,6 +2,7 @@ package dsqltest
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -26,6 +27,50 @@ func (db *DB) FailCommits(t testing.TB, n int, conflict Conflict) {
 	t.Helper()
 	db.mustBeOpen(t)
 	check(t, db.engine.FailCommits(0, n, string(conflict)))
+}
+
+// InterruptCommits makes the next n commits that write fail with XX000, "server
+// unavailable", which leaves their outcome unknown. With applied, they take effect
+// all the same. It replaces what is left of an earlier call, or of [DB.FailCommits].
+func (db *DB) InterruptCommits(t testing.TB, n int, applied bool) {
+	t.Helper()
+	db.mustBeOpen(t)
+	check(t, db.engine.InterruptCommits(n, applied))
+}
+
+// FailConnections makes the next n connections fail, as they do while an idle
+// cluster wakes up.
+func (db *DB) FailConnections(t testing.TB, n int) {
+	t.Helper()
+	db.mustBeOpen(t)
+	check(t, db.engine.FailConnections(n))
+}
+
+// EachConflict asks whether an application is right whichever of its commits
+// conflicts. It runs body in the subtest "no conflict", and then once for each commit
+// that wrote there, in a subtest such as "commit 2", where that commit fails with [OC000].
+//
+// Each subtest has a fork of db, which injects no other conflict. The body must make
+// its commits in the same order each time, and must not call t.Parallel.
+func (db *DB) EachConflict(t *testing.T, body func(t *testing.T, db *DB)) {
+	t.Helper()
+	only := Option{func(c *config) { c.Database.ConflictRate, c.Database.ConflictOnce = 0, false }}
+	commits := 0
+	passed := t.Run("no conflict", func(t *testing.T) {
+		fork := db.Fork(t, only)
+		body(t, fork)
+		commits = fork.engine.Commits()
+		if commits == 0 {
+			t.Error("dsqltest: the body committed no write to the database that it was given")
+		}
+	})
+	for n := 1; n <= commits && passed; n++ {
+		t.Run(fmt.Sprint("commit ", n), func(t *testing.T) {
+			fork := db.Fork(t, only)
+			check(t, fork.engine.FailCommits(n-1, 1, string(OC000)))
+			body(t, fork)
+		})
+	}
 }
 
 // AdvanceClock moves the database's clock forward, and with it now(), the delay

@@ -38,7 +38,7 @@ type DB struct {
 // New returns an empty database, which closes when the test ends.
 func New(t testing.TB, options ...Option) *DB {
 	t.Helper()
-	return open(t, sql.Open, defaults(), options)
+	return open(t, sql.Open, testDefaults(t), options)
 }
 
 // Fork returns a copy of the database as last committed, which closes when t
@@ -60,6 +60,7 @@ func open(t testing.TB, from service.Source, c config, options []Option) *DB {
 			option.set(&c)
 		}
 	}
+	c.joinRun(t)
 	keep, err := keepOpenWanted()
 	check(t, err)
 	db, err := start(from, c, t.Name())

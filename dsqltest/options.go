@@ -22,7 +22,7 @@ func defaults() config { return config{Config: service.Defaults()} }
 
 // optionNames turns a message about flags into one about options.
 var optionNames = strings.NewReplacer(
-	"--job-delay", "JobDelay", "--conflict-rate", "ConflictRate", "--max-memory", "MaxMemory",
+	"--job-delay", "JobDelay", "--conflict-rate", "ConflictRate", "--max-memory", "MaxMemory", "--commit-latency", "CommitLatency",
 	"--dynamodb-lag", "DynamoDBLag", "--dynamodb-collection-limit", "DynamoDBCollectionLimit",
 	"--auth token", "AuthToken", "--require-sni", "RequireSNI", "--password", "Password",
 )
@@ -46,6 +46,22 @@ func MaxMemory(bytes int64) Option {
 // ConflictRate fails that share, from 0 to 1, of the commits that write, with [OC000].
 func ConflictRate(share float64) Option {
 	return Option{func(c *config) { c.Database.ConflictRate = share }}
+}
+
+// ConflictOnce fails the first commit of each distinct transaction with [OC000].
+func ConflictOnce() Option {
+	return Option{func(c *config) { c.Database.ConflictOnce = true }}
+}
+
+// CommitLatency makes each commit that writes take that long. DSQL's take about 30 ms.
+func CommitLatency(d time.Duration) Option {
+	return Option{func(c *config) { c.Database.CommitLatency = d }}
+}
+
+// LimitConnectionRate refuses new connections past DSQL's 100 a second, after a
+// burst of 1,000.
+func LimitConnectionRate() Option {
+	return Option{func(c *config) { c.Database.LimitConnectionRate = true }}
 }
 
 // Seed decides, with the test's name, which commits [ConflictRate] fails.

@@ -40,7 +40,7 @@ func (tp *Template) Fork(t testing.TB, options ...Option) *DB {
 	t.Helper()
 	engine, err := tp.engine()
 	check(t, err)
-	return open(t, engine.Fork, defaults(), options)
+	return open(t, engine.Fork, testDefaults(t), options)
 }
 
 // setUp returns a database that has no goroutine, as all its jobs have ended.

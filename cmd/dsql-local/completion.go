@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+	"github.com/dsql-local/dsql-local/internal/migrate/testrun"
 )
 
 var completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
@@ -26,9 +27,12 @@ func addCompletion(root *cobra.Command) {
 		"transaction":     words(rehearse.Statement, rehearse.File),
 		"runner-waits":    words(rehearse.Statement, rehearse.File, rehearse.Never),
 		"unknown-outcome": {deploy.Rerun, deploy.Skip},
-		"allow":           words(rehearse.Codes()...),
 	}
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		choices["allow"] = words(rehearse.Codes()...)
+		if cmd.Name() == "run" {
+			choices["allow"] = words(testrun.Codes()...)
+		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			complete := cobra.FixedCompletions(choices[flag.Name], cobra.ShellCompDirectiveNoFileComp)
 			switch placeholder, _ := pflag.UnquoteUsage(flag); placeholder {

@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/internal/service"
@@ -32,7 +31,7 @@ func main() {
 }
 
 func command() *cobra.Command {
-	c := config{Config: service.Defaults()}
+	c := config{Config: service.Defaults(), listen: "127.0.0.1:5432", logLevel: "info"}
 	env := variables{}
 	root := &cobra.Command{
 		Use:     "dsql-local [flags]\n  dsql-local COMMAND [flags]",
@@ -57,14 +56,10 @@ func command() *cobra.Command {
 			return env.run(cmd.Flags(), func() error { return serve(cmd.Context(), c) })
 		},
 	}
-	c.flags(root.Flags())
-	addGroup(root, "Controls for tests", func(f *pflag.FlagSet) { c.ControlFlags(f) })
-	addGroup(root, "TLS and authentication", c.securityFlags)
-	addGroup(root, "DynamoDB", c.dynamoFlags)
-	root.Flags().VisitAll(env.add)
+	c.addFlags(root, env)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(backfillCommand(), convertCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), tokenCommand(), waitCommand())
+	root.AddCommand(backfillCommand(), convertCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), runCommand(), tokenCommand(), waitCommand())
 	addCompletion(root)
 	return root
 }

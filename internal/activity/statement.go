@@ -75,14 +75,14 @@ type Plan struct {
 type Read struct {
 	// Index is empty for a table without a primary key.
 	Table, Index string
-	// IsFull says that no condition bounds it. Keys are then those of an index that
+	// IsFull says that no condition and no LIMIT bounds it. Keys are then those of an index that
 	// might, if the statement suggests any.
 	IsFull    bool
 	Keys      []string
 	IsPartial bool
 }
 
-// FullScans counts the reads that no condition bounds.
+// FullScans counts the reads that are full.
 func (p *Plan) FullScans() (count int) {
 	for _, read := range p.Reads {
 		if read.IsFull {
@@ -98,9 +98,12 @@ func (p *Plan) String() string {
 	}
 	var parts []string
 	for _, read := range p.Reads {
-		if read.IsFull {
+		switch {
+		case read.IsFull:
 			parts = append(parts, "full scan of "+read.Table)
-		} else {
+		case read.Index == "":
+			parts = append(parts, "first rows of "+read.Table)
+		default:
 			parts = append(parts, read.Table+" by index "+read.Index)
 		}
 	}

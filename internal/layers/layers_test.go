@@ -19,6 +19,7 @@ var layers = []string{
 	"dsqltest",
 	"internal/migrate/convert",
 	"internal/migrate/rehearse",
+	"internal/migrate/testrun",
 	"internal/migrate/growth",
 	"internal/migrate/finding",
 	"internal/migrate/rewrite",

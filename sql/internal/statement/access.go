@@ -21,6 +21,8 @@ type survey struct {
 	comparisons []comparison
 	leading     []plan.Expr
 	seen        map[*plan.CTE]bool
+	// limited are the nodes that a LIMIT stops after a few rows.
+	limited []plan.Node
 }
 
 type comparison struct {
@@ -38,6 +40,9 @@ func describeAccess(cat *catalog.Catalog, s *plan.Statement) *activity.Plan {
 	p := &activity.Plan{Writes: v.writes}
 	for _, scan := range v.scans {
 		read := activity.Read{Table: activity.Name(cat, scan.Table), IsFull: scan.IndexCond == nil}
+		if scan.Filter == nil && slices.Contains(v.limited, plan.Node(scan)) {
+			read.IsFull = false
+		}
 		if x := scan.Index; x != nil {
 			read.Index, read.IsPartial = activity.Name(cat, x), x.Predicate != nil
 		}
@@ -73,6 +78,14 @@ func (v *survey) node(n plan.Node) {
 	case *plan.Sort:
 		if n.Count != nil {
 			v.leading = append(v.leading, n.Keys[0].Expr)
+		}
+	case *plan.Limit:
+		input := n.Input
+		for project, ok := input.(*plan.Project); ok; project, ok = input.(*plan.Project) {
+			input = project.Input
+		}
+		if n.Count != nil {
+			v.limited = append(v.limited, input)
 		}
 	case *plan.CTEScan:
 		v.cte(n.CTE)

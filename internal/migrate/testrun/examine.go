@@ -1,0 +1,150 @@
+package testrun
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+// examination makes the Part of one database.
+type examination struct {
+	Part
+	record  *activity.Record
+	catalog *catalog.Catalog
+	db      *sql.Database
+}
+
+// Examine returns what a database's record has to report.
+func Examine(db *sql.Database) *Part {
+	e := &examination{record: db.Activity(), catalog: db.Data().Catalog(), db: db}
+	e.Omitted = e.record.Omitted
+	for _, s := range e.record.Statements {
+		e.Calls += s.Calls
+		if s.Plan != nil && !s.IsSetup && !s.IsCut {
+			e.checkStatement(s)
+		}
+	}
+	for _, t := range e.record.Transactions {
+		e.checkQuotas(t)
+		e.checkRetries(t)
+	}
+	e.checkContention()
+	e.checkErrors()
+	e.noteIndexes()
+	return &e.Part
+}
+
+func (e *examination) add(subject string, weight int, f finding.Finding) *Candidate {
+	e.Candidates = append(e.Candidates, Candidate{Finding: f, Subject: subject, Weight: weight})
+	return &e.Candidates[len(e.Candidates)-1]
+}
+
+// historyWords are parts of the names that migration tools give their own tables.
+var historyWords = []string{"migration", "schema_version", "db_version", "alembic_version", "schema_history", "databasechangelog"}
+
+// isHistory recognises a table that stays small, and that only a deploy writes.
+func isHistory(table string) bool {
+	return slices.ContainsFunc(historyWords, func(word string) bool { return strings.Contains(strings.ToLower(table), word) })
+}
+
+func (e *examination) checkStatement(s *activity.Statement) {
+	tables := slices.Clone(s.Plan.Writes)
+	for _, read := range s.Plan.Reads {
+		tables = append(tables, read.Table)
+	}
+	tree, err := parse.Tree(s.Example)
+	if err != nil || tree.GetCopyStmt() != nil || tree.GetExplainStmt() != nil || len(slices.DeleteFunc(tables, isHistory)) == 0 {
+		return
+	}
+	e.Queries = append(e.Queries, s.Text())
+	e.checkGrowth(s, tree)
+	e.checkScans(s)
+}
+
+func (e *examination) checkRetries(t *activity.Transaction) {
+	if t.Unretried == 0 {
+		return
+	}
+	text := heaviest(t).Text()
+	e.add(text, t.Unretried, finding.Finding{
+		Code: UnretriedConflict, SQLState: "40001", Statements: []string{text},
+		Message: fmt.Sprintf("a transaction failed with 40001 and was not run again, %s", finding.Count(t.Unretried, "time")),
+		Hint:    "On DSQL any commit can fail so. Run the whole transaction again, with a backoff.",
+	})
+}
+
+// hotShare is the part of all writing transactions that must write a row for it to be hot.
+const hotShare = 10
+
+func (e *examination) checkContention() {
+	for _, row := range e.record.HotRows {
+		if row.Writes*hotShare < e.record.Writers || isHistory(row.Table) {
+			continue
+		}
+		const message = "%d of %d writing transactions wrote one row of %s"
+		found := e.add(row.Table, row.Writes, finding.Finding{
+			Code: HotRow, Statements: []string{row.Statement.Text()},
+			Message: fmt.Sprintf(message, row.Writes, e.record.Writers, withKey(row.Row)),
+			Hint:    "Writers of one row conflict on DSQL. Write it less often, spread it over several rows, or insert rows and add them up.",
+		})
+		found.WithoutValues = fmt.Sprintf(message, row.Writes, e.record.Writers, row.Table)
+	}
+	for _, c := range e.record.Conflicts {
+		statements := []string{c.Loser.Text(), "lost to: " + cmp.Or(c.Winner.Text(), "a job, or a transaction of the test's own")}
+		const message = "%s on a row of %s"
+		found := e.add(c.Table+strings.Join(statements, ""), c.Count, finding.Finding{
+			Code: Conflict, SQLState: "40001", Statements: statements,
+			Message: fmt.Sprintf(message, finding.Count(c.Count, "conflict"), withKey(c.Row)),
+			Hint:    "Each conflict costs a retry. Keep these transactions short, or let them write different rows.",
+		})
+		found.WithoutValues = fmt.Sprintf(message, finding.Count(c.Count, "conflict"), c.Table)
+	}
+}
+
+func withKey(row activity.Row) string {
+	if row.Key == "" {
+		return row.Table
+	}
+	return row.Table + ", " + finding.Abridge(row.Key)
+}
+
+func (e *examination) checkErrors() {
+	for _, failure := range e.record.Errors {
+		err, text := failure.Err, failure.Statement.Text()
+		f := finding.Finding{
+			Code: finding.CodeOf(err.Code, err.Routine), SQLState: err.Code, Rule: err.Routine, Statements: []string{text},
+			Message: fmt.Sprintf("%s (%s)", err.Message, finding.Count(failure.Count, "time")), Hint: err.Hint,
+		}
+		redacted := ""
+		if f.Code == finding.Failed {
+			f.Hint = "If a test does not expect this error, the application may have swallowed it."
+			redacted = fmt.Sprintf("SQLSTATE %s (%s)", err.Code, finding.Count(failure.Count, "time"))
+		}
+		e.add(err.Code+err.Routine+text, failure.Count, f).WithoutValues = redacted
+	}
+}
+
+// noteIndexes lists the indexes that enforce nothing and serve no foreign key.
+func (e *examination) noteIndexes() {
+	read := map[string]bool{}
+	for _, s := range e.record.Statements {
+		for _, name := range s.Indexes {
+			read[name] = true
+		}
+	}
+	e.Indexes = map[string]IndexUse{}
+	for x := range catalog.All[*catalog.Index](e.catalog) {
+		constraints := catalog.Get[*catalog.Table](e.catalog, x.Table).Constraints
+		if x.Valid && !x.Unique && !slices.ContainsFunc(constraints, func(k catalog.Constraint) bool { return serves(x, k) }) {
+			name := activity.Name(e.catalog, x)
+			e.Indexes[name] = IndexUse{read[name], e.record.IndexBytes[uint32(x.ID)]}
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package testrun_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/testrun"
+	"github.com/dsql-local/dsql-local/internal/testserver"
+	"github.com/dsql-local/dsql-local/sql"
+)
+
+var schema = []string{
+	"CREATE TABLE users (id int PRIMARY KEY, email text, name varchar(50), active boolean, seen timestamptz, doc jsonb)",
+	"CREATE TABLE posts (id int PRIMARY KEY, author int, title text, at timestamptz)",
+	"CREATE TABLE teams (id int PRIMARY KEY)",
+	"INSERT INTO users (id) VALUES (1), (2)",
+}
+
+// report runs statements after the schema, whether or not they fail. In one, {i}
+// repeats it for 1 to 12.
+func report(t *testing.T, statements ...string) *testrun.Report {
+	url, db := testserver.StartWith(t, sql.Options{})
+	conn := testserver.Connect(t, url).PgConn()
+	for _, text := range slices.Concat(schema, statements) {
+		for i := 1; i == 1 || i <= 12 && strings.Contains(text, "{i}"); i++ {
+			_, _ = conn.Exec(t.Context(), strings.ReplaceAll(text, "{i}", fmt.Sprint(i))).ReadAll()
+		}
+		if _, err := db.Jobs().WaitAll(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return testrun.Merge([]*testrun.Part{testrun.Examine(db)}, nil)
+}
+
+func TestFindings(t *testing.T) {
+	const (
+		failOne  = "CALL emulator.fail_commits(1, 'OC000')"
+		children = "CREATE TABLE members (id int PRIMARY KEY, team int REFERENCES teams "
+		indexed  = "CREATE INDEX ASYNC ON members (team)"
+	)
+	// A case without a code is a near miss, and has no finding.
+	for _, c := range []struct {
+		code       finding.Code
+		says       string
+		statements []string
+	}{
+		{"full-scan", "ON users (email);", []string{"SELECT * FROM users WHERE email = 'a'"}},
+		{"full-scan", "ON users (name, seen);", []string{"SELECT * FROM users WHERE seen > now() AND name = 'a' AND active = true"}},
+		{"full-scan", "ON users (lower(email));", []string{"SELECT * FROM users WHERE lower(email) = 'a'"}},
+		{"full-scan", "ON posts (author);", []string{"SELECT * FROM posts p JOIN users u ON u.id = p.author WHERE u.id = 1"}},
+		{"full-scan", "ON posts (at);", []string{"SELECT * FROM posts ORDER BY at DESC LIMIT 10"}},
+		{"", "", []string{"SELECT count(*) FROM users", "SELECT * FROM users WHERE active", "SELECT * FROM users WHERE doc = '{}'"}},
+		{"", "", []string{"CREATE INDEX ASYNC ON users (email)", "SELECT * FROM users WHERE email = 'a'"}},
+		{"full-scan", "ON members (team);", []string{children + ")", "DELETE FROM teams WHERE id = 1"}},
+
+		{"unbounded-write", "those of users", []string{"UPDATE users SET active = false"}},
+		{"unbounded-write", "rows of members", []string{children + "ON DELETE CASCADE)", indexed, "DELETE FROM teams WHERE id = 1"}},
+		{"unbounded-write", "rows of members", []string{children + "ON UPDATE SET NULL)", indexed, "UPDATE teams SET id = 2 WHERE id = 1"}},
+		{"", "", []string{children + "ON DELETE CASCADE UNIQUE)", "DELETE FROM teams WHERE id = 1"}},
+		{"", "", []string{"DELETE FROM users WHERE id IN (SELECT id FROM users LIMIT 100)"}},
+		{"", "", []string{"UPDATE posts SET title = ''", "ALTER TABLE posts ADD COLUMN body text"}},
+
+		{"hot-row", "users, (id)=(1)", []string{"UPDATE users SET name = 'n{i}' WHERE id = 1"}},
+		{"", "", []string{"INSERT INTO teams VALUES ({i})"}},
+
+		{"near-quota", "2000 rows", []string{"INSERT INTO teams SELECT generate_series(1, 2000)"}},
+		{"", "", []string{"INSERT INTO teams SELECT generate_series(1, 1000)"}},
+		{"quota", "row limit", []string{"INSERT INTO teams SELECT generate_series(1, 4000)"}},
+		{"refused", "Truncate", []string{"TRUNCATE teams"}},
+		{"failed", "duplicate key", []string{"BEGIN", "INSERT INTO users VALUES (1)", "SELECT 1", "ROLLBACK"}},
+
+		{"unretried-conflict", "1 time", []string{failOne, "INSERT INTO posts VALUES (1, 7)", "INSERT INTO posts VALUES (2, 7)"}},
+		{"", "", []string{failOne, "INSERT INTO posts VALUES (1, 7, '2027-01-01 10:00:01')", "INSERT INTO posts VALUES (1, 7, '2027-01-01 10:00:02')"}},
+		{"", "", []string{
+			failOne, "BEGIN; SELECT * FROM users WHERE id = 1; UPDATE users SET name = 'a' WHERE id = 1; COMMIT",
+			"BEGIN; SELECT * FROM users WHERE id = 1; UPDATE users SET name = 'b' WHERE id = 1; COMMIT",
+		}},
+
+		{"unused-index", "index by_title", []string{"CREATE INDEX ASYNC by_title ON posts (title)", "INSERT INTO posts VALUES (1)"}},
+		{"", "", []string{
+			"CREATE INDEX ASYNC by_title ON posts (title)", "INSERT INTO posts VALUES (1)", "DO $$ BEGIN PERFORM FROM posts WHERE title = 'a'; END $$",
+		}},
+	} {
+		found := report(t, c.statements...).Findings
+		if c.code == "" && len(found) == 0 || len(found) == 1 && found[0].Code == c.code && strings.Contains(found[0].Message+found[0].Hint, c.says) {
+			continue
+		}
+		t.Errorf("%q: want %s with %q, got %+v", c.statements, c.code, c.says, found)
+	}
+}
+
+func TestRecordedQueriesHaveParametersAndCanBePrepared(t *testing.T) {
+	r := report(t,
+		"UPDATE users SET name = 'secret{i}', seen = '2027-01-01'::timestamptz WHERE id = -{i} AND email LIKE 'secret%'",
+		"SELECT id % 2, count(*) FROM users WHERE id IN (1e1, 2.5) AND seen > now() - interval '1 day' GROUP BY id % 2 ORDER BY 1 LIMIT 5 -- why",
+	)
+	want := "INSERT INTO users (id) VALUES ($1), ($2);\n" +
+		"SELECT id % 2, count(*) FROM users WHERE id IN ($1, $2) AND seen > now() - interval '1 day' GROUP BY id % 2 ORDER BY 1 LIMIT 5 -- why\n;\n" +
+		"UPDATE users SET name = $1, seen = $2::timestamptz WHERE id = $3 AND email LIKE $4;\n"
+	if got := r.Queries(); got != want {
+		t.Fatalf("got\n%s\nwant\n%s", got, want)
+	}
+	conn := testserver.Connect(t, testserver.Start(t))
+	if _, err := conn.Exec(t.Context(), schema[0]); err != nil {
+		t.Fatal(err)
+	}
+	for query := range strings.SplitSeq(want, ";\n") {
+		if _, err := conn.PgConn().Prepare(t.Context(), "", query, nil); err != nil {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
+}
+
+func TestGitHubShowsNoValueOfARow(t *testing.T) {
+	r := report(t, "UPDATE users SET name = 'secret{i}' WHERE id = 1", "SELECT name::int FROM users", "ALTER ROLE admin PASSWORD 'secret'")
+	var text strings.Builder
+	if err := r.WriteGitHub(&text); err != nil || len(r.Findings) != 3 || strings.Contains(text.String(), "secret") || strings.Contains(text.String(), "=(1)") {
+		t.Errorf("%v:\n%s", err, &text)
+	}
+}
