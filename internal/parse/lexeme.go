@@ -23,7 +23,7 @@ type lexer struct {
 // stands just after that token. Operators come a character at a time.
 func (l *lexer) next() (string, error) {
 	for {
-		rest := strings.TrimLeft(l.text[l.pos:], whitespace)
+		rest := l.text[l.pos+spanOf(l.text[l.pos:], isSpace):]
 		l.pos = len(l.text) - len(rest)
 		if rest == "" {
 			return "", nil
@@ -125,6 +125,13 @@ func commentLength(s string) int {
 // quotedLength measures a token whose opening quote is s[open].
 func quotedLength(s string, open int, escapes bool) int {
 	for i := open + 1; i < len(s); i++ {
+		if !escapes {
+			plain := strings.IndexByte(s[i:], s[open])
+			if plain < 0 {
+				break
+			}
+			i += plain
+		}
 		switch {
 		case escapes && s[i] == '\\':
 			i++
@@ -133,7 +140,7 @@ func quotedLength(s string, open int, escapes bool) int {
 			i++
 		default:
 			// A string that goes on in the next line keeps its escapes.
-			gap := spanOf(s[i+1:], func(b byte) bool { return strings.IndexByte(whitespace, b) >= 0 })
+			gap := spanOf(s[i+1:], isSpace)
 			if !escapes || !strings.HasPrefix(s[i+1+gap:], "'") || !strings.ContainsAny(s[i+1:i+1+gap], "\n\r") {
 				return i + 1
 			}
@@ -165,4 +172,5 @@ func spanOf(s string, within func(byte) bool) int {
 }
 
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' || b == '_' || b >= 0x80 }
+func isSpace(b byte) bool  { return b <= ' ' && (b == ' ' || strings.IndexByte(whitespace, b) >= 0) }
 func isDigit(b byte) bool  { return '0' <= b && b <= '9' }

@@ -32,14 +32,24 @@ const whitespace = " \t\n\r\f"
 
 // Script parses any number of statements. Empty ones are left out.
 func Script(text string) ([]Statement, error) {
-	if err := checkSize(text); err != nil {
-		return nil, err
+	if isTooLong(text) {
+		return parseBounded(text)
 	}
-	return Dump(text)
+	return withPlainValues(text, parseBounded)
 }
 
 // Dump is Script for a file of the server's owner, which may have any length.
-func Dump(text string) ([]Statement, error) {
+func Dump(text string) ([]Statement, error) { return withPlainValues(text, parseScript) }
+
+func parseBounded(text string) ([]Statement, error) {
+	if err := checkSize(text); err != nil {
+		return nil, err
+	}
+	return parseScript(text)
+}
+
+// parseScript has the library parse a text.
+func parseScript(text string) ([]Statement, error) {
 	if err := CheckEncoding(text); err != nil {
 		return nil, err
 	}

@@ -38,6 +38,8 @@ func skipTokens(text string, limit int) (count, end int) {
 	return count, end
 }
 
+func isTooLong(text string) bool { return len(text) > maxTokens && CountTokens(text) > maxTokens }
+
 // checkSize refuses a text with too many tokens, or whose start is too deep.
 func checkSize(text string) error {
 	if len(text) <= 4*sampleTokens {
@@ -51,7 +53,7 @@ func checkSize(text string) error {
 			}
 		}
 	}
-	if len(text) > maxTokens && CountTokens(text) > maxTokens {
+	if isTooLong(text) {
 		return errTooLong
 	}
 	return nil
