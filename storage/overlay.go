@@ -9,7 +9,7 @@ type overlay struct {
 // Get implements [Reader].
 func (o *overlay) Get(space Space, key string) (string, bool, error) {
 	if w := o.sets.find(space); w != nil {
-		if e, _ := w.entries.Get(key); e.op != opLock || w.cleared {
+		if e := w.get(key); e.op != opLock || w.cleared {
 			return e.value, e.op == opPut, nil
 		}
 	}

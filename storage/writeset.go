@@ -27,6 +27,8 @@ type writeSet struct {
 	entries *btree.Map[string, entry]
 	// keyBytes sums the lengths of the keys that have been added.
 	keyBytes int
+	// greatest is the greatest of them. Bulk writes ascend, and need no search beyond it.
+	greatest string
 	// claims and changes say whether any entry has an intent, or is a write.
 	claims, changes bool
 	// cleared hides every key of the snapshot.
@@ -57,7 +59,7 @@ const entryOverhead = 96
 func (w *writeSet) add(key string, e entry) int {
 	w.claims = w.claims || e.intent != NoIntent
 	w.changes = w.changes || e.op != opLock
-	old, had := w.entries.Set(key, e)
+	old, had := w.set(key, e)
 	if !had {
 		w.keyBytes += len(key)
 		return entryOverhead + len(key) + len(e.value)
@@ -71,6 +73,22 @@ func (w *writeSet) add(key string, e entry) int {
 		w.entries.Set(key, merged)
 	}
 	return len(e.value)
+}
+
+func (w *writeSet) set(key string, e entry) (old entry, had bool) {
+	if key <= w.greatest {
+		return w.entries.Set(key, e)
+	}
+	w.greatest = key
+	return w.entries.Load(key, e)
+}
+
+// get returns a key's entry, or the zero one.
+func (w *writeSet) get(key string) (e entry) {
+	if key <= w.greatest {
+		e, _ = w.entries.Get(key)
+	}
+	return e
 }
 
 // writes yields the puts and deletes in key order.

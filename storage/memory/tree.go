@@ -70,7 +70,8 @@ func (n node) scan(r storage.Range, yield func(key, value string) error) error {
 	}
 	n.children[i].touch()
 	for left := last - first; left >= 0; i, left = i+step, left-1 {
-		if left > 0 {
+		// A scan that has sought its start may want no more than one key.
+		if left > 0 && (i != first || r.Start == "") {
 			n.children[i+step].touch()
 		}
 		// Only the outer children need to look for the range's ends.

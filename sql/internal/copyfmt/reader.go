@@ -76,15 +76,23 @@ func (r *Reader) Rows(data io.Reader) func(yield func(row []types.Value) error) 
 	}
 }
 
+// Line numbers the line or binary row that was yielded last.
+func (r *Reader) Line() int { return r.line }
+
+// Locate adds an earlier line to an error's context.
+func (r *Reader) Locate(err error, line int) error { return r.locateAt(err, line, "") }
+
 // locate adds the current line and then place to an error's context. A failure
 // of the connection passes as it is.
-func (r *Reader) locate(err error, place string) error {
+func (r *Reader) locate(err error, place string) error { return r.locateAt(err, r.line, place) }
+
+func (r *Reader) locateAt(err error, line int, place string) error {
 	e, ok := errors.AsType[*pgerr.Error](err)
 	if !ok {
 		return err
 	}
 	located := *e
-	located.Where = strings.TrimPrefix(fmt.Sprintf("%s\nCOPY %s, line %d%s", e.Where, r.table, r.line, place), "\n")
+	located.Where = strings.TrimPrefix(fmt.Sprintf("%s\nCOPY %s, line %d%s", e.Where, r.table, line, place), "\n")
 	return &located
 }
 

@@ -84,11 +84,14 @@ func (p *Program) Run(env *fn.Env, txn *table.Txn, params []types.Value, yield f
 }
 
 // Load runs a COPY FROM, and returns the number of rows that it wrote. An error
-// that a row causes is returned to feed first, which can say where it was.
-func (p *Program) Load(env *fn.Env, txn *table.Txn, feed Feed) (int64, error) {
+// that a row causes is returned to feed first, which can say where it was, or
+// else is given to source.
+func (p *Program) Load(env *fn.Env, txn *table.Txn, source table.Source, feed Feed) (int64, error) {
 	r := p.start(env, txn)
 	defer r.finish()
-	r.feed = feed
+	r.feed = func(yield func(row []types.Value) error) error {
+		return r.writes.Batch(source, func() error { return feed(yield) })
+	}
 	return p.run(r)
 }
 
@@ -101,6 +104,9 @@ func (p *Program) start(env *fn.Env, txn *table.Txn) *run {
 
 func (p *Program) run(r *run) (count int64, err error) {
 	defer pgerr.Catch(&err)
+	if err := r.txn.CompleteIndexes(); err != nil {
+		return 0, err
+	}
 	// A view makes the next write copy part of the transaction's earlier writes.
 	r.view = r.env.View
 	if r.view == nil && p.needsView {

@@ -44,7 +44,7 @@ func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (
 		err = c.Conn.CopyIn(options.Binary, len(fields), func(data io.Reader) (err error) {
 			metered := &meteredReader{data: data, env: &c.Env}
 			rows := reader.Rows(metered)
-			tag.Count, err = code.Load(&c.Env, c.Txn, func(yield RowFunc) error {
+			tag.Count, err = code.Load(&c.Env, c.Txn, reader, func(yield RowFunc) error {
 				return rows(func(row []types.Value) error {
 					defer metered.release()
 					return yield(row)

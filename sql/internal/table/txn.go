@@ -42,6 +42,8 @@ type Txn struct {
 	// ended has, in order, the writes of the statements that have ended. A
 	// statement's span replaces those of the statements inside it.
 	ended []writeSpan
+	// batch is that of the COPY under way, if any.
+	batch *batch
 }
 
 // writeSpan is the writes after one mark and up to another.
@@ -114,6 +116,7 @@ type Statement struct {
 	events []event
 	// endedBefore is the length that Txn.ended had at the statement's start.
 	endedBefore int
+	batch       *batch
 }
 
 // Statement starts a statement that writes or locks rows.

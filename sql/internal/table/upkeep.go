@@ -18,6 +18,9 @@ type storedEntry struct{ key, value string }
 // writes are blind, since a backfill may yet bring the old entry, and need no
 // intent, since the row has one.
 func (w *Writer) maintain(x *index, old, next *version) error {
+	if w.stmt.batch != nil && x.Valid {
+		return w.stmt.batch.add(w, x, next)
+	}
 	if old != nil && next != nil && !x.computed && !differ(old.row, next.row, x.covered) {
 		return nil
 	}
@@ -43,21 +46,30 @@ func (w *Writer) maintain(x *index, old, next *version) error {
 			return err
 		}
 	}
+	w.putEntry(x, to)
+	return nil
+}
+
+func (w *Writer) putEntry(x *index, to storedEntry) {
 	w.store.Put(x.space, to.key, to.value, storage.NoIntent)
 	w.stmt.txn.countIndexWrite(x, len(to.key)+len(to.value))
 	w.stmt.txn.overhead += entryOverhead(to.key)
 	w.stmt.txn.mayCompress(to.value)
-	return nil
+}
+
+// computeEntry sets w.entry to a row's entry, and reports whether it has one.
+func (w *Writer) computeEntry(x *index, row []types.Value) (bool, error) {
+	if w.cover == nil {
+		w.cover = make([]types.Value, len(w.desc.Columns))
+	}
+	return x.entry(w.stmt.env, &w.entry, row, w.cover)
 }
 
 func (w *Writer) entryOf(x *index, v *version) (storedEntry, error) {
 	if v == nil {
 		return storedEntry{}, nil
 	}
-	if w.cover == nil {
-		w.cover = make([]types.Value, len(w.desc.Columns))
-	}
-	if has, err := x.entry(w.stmt.env, &w.entry, v.row, w.cover); !has {
+	if has, err := w.computeEntry(x, v.row); !has {
 		return storedEntry{}, err
 	}
 	var n int
