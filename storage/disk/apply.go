@@ -23,6 +23,14 @@ func (e *Engine) Apply(batch storage.Batch) error {
 		return err
 	}
 	defer e.busy.Done()
+	for _, change := range batch {
+		if !e.spaces.Get(change.Space).isWorn() {
+			continue
+		}
+		if err := e.renew(change.Space); err != nil {
+			return err
+		}
+	}
 	b := e.db.NewBatch()
 	spaces := *e.spaces
 	var dropped []area
@@ -69,14 +77,11 @@ func (e *Engine) change(b *pebble.Batch, c contents, change storage.SpaceChange)
 // write adds ascending writes to b. It looks each key up, to keep the length
 // exact: plans, and so results' order, must not depend on the engine.
 func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Write]) (_ contents, err error) {
-	var existing *pebble.Iterator
-	if c.len > 0 {
-		existing, err = e.db.NewIter(&pebble.IterOptions{LowerBound: c.area.start(), UpperBound: c.area.end()})
-		if err != nil {
-			return c, err
-		}
-		defer func() { err = errors.Join(err, existing.Close()) }()
-	}
+	existing := finder{db: e.db, contents: c}
+	defer func() { err = errors.Join(err, existing.close()) }()
+	e.mu.Lock()
+	nextSnapshot := e.taken + 1
+	e.mu.Unlock()
 	var key []byte
 	for w := range writes {
 		if c.area == 0 {
@@ -86,10 +91,12 @@ func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Writ
 			key = c.area.start()
 		}
 		key = append(key[:prefixLen], w.Key...)
-		had := existing != nil && existing.SeekPrefixGE(key) && bytes.Equal(existing.Key(), key)
+		had, known := e.recent.slot(c.area, w.Key).change(nextSnapshot, c.area, w.Key)
+		if !known {
+			had, err = existing.has(key)
+		}
 		switch {
-		case existing != nil && existing.Error() != nil:
-			err = existing.Error()
+		case err != nil:
 		case b.Len() > maxBatchBytes:
 			err = errTooLarge
 		case !w.Delete:
@@ -99,13 +106,41 @@ func (e *Engine) write(b *pebble.Batch, c contents, writes iter.Seq[storage.Writ
 			}
 		case had:
 			err = b.Delete(key, nil)
-			c.len--
+			c.len, c.deleted = c.len-1, c.deleted+1
 		}
 		if err != nil {
 			return c, err
 		}
 	}
 	return c, nil
+}
+
+// finder looks for ascending keys in the newest state of an area.
+type finder struct {
+	db *pebble.DB
+	contents
+	it *pebble.Iterator
+}
+
+func (f *finder) has(key []byte) (found bool, err error) {
+	if f.len == 0 {
+		return false, nil
+	}
+	if f.it == nil {
+		f.it, err = f.db.NewIter(&pebble.IterOptions{LowerBound: f.area.start(), UpperBound: f.area.end()})
+		if err != nil {
+			return false, err
+		}
+	}
+	found = f.it.SeekPrefixGE(key) && bytes.Equal(f.it.Key(), key)
+	return found, f.it.Error()
+}
+
+func (f *finder) close() error {
+	if f.it == nil {
+		return nil
+	}
+	return f.it.Close()
 }
 
 // record adds a space's own record to b, if that has changed.

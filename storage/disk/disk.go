@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"log/slog"
 	"math"
 	"sync"
@@ -65,6 +66,7 @@ type Engine struct {
 	// spaces changes only in Apply.
 	spaces   *spacemap.Map[contents]
 	lastArea atomic.Uint64
+	recent   recent
 
 	// ctx ends at Close, which then waits for busy.
 	ctx  context.Context
@@ -94,6 +96,7 @@ func Open(path string, options Options) (*Engine, error) {
 	e := &Engine{options: options, dir: dir, spaces: new(spacemap.Map[contents]), open: map[*snapshot]struct{}{}}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	e.filling.Store(isNew)
+	e.recent.seed = maphash.MakeSeed()
 	e.db, err = pebble.Open(dir.join(storeName), e.pebbleOptions())
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the data in %s: %w", path, err), dir.close(isNew))

@@ -19,6 +19,8 @@ type area uint64
 type contents struct {
 	area area
 	len  int
+	// deleted counts the keys deleted from the area. It is not stored.
+	deleted int
 }
 
 // The first byte of a key says what it is. Numbers in keys are eight bytes, big-endian.
@@ -58,7 +60,7 @@ func (e *Engine) recover() error {
 		if n <= 0 || m <= 0 {
 			return fmt.Errorf("the record of space %d is damaged", space)
 		}
-		e.spaces.Set(storage.Space(space), contents{area(a), int(length)})
+		e.spaces.Set(storage.Space(space), contents{area: area(a), len: int(length)})
 		e.lastArea.Store(max(e.lastArea.Load(), a))
 		return nil
 	})

@@ -87,14 +87,27 @@ func (s *snapshot) Get(space storage.Space, key string) (string, bool, error) {
 		return "", false, err
 	}
 	defer s.leave()
-	value, closer, err := s.data.Get(c.area.key(key))
-	if errors.Is(err, pebble.ErrNotFound) {
-		return "", false, nil
-	} else if err != nil {
+	slot := s.engine.recent.slot(c.area, key)
+	if r, known := slot.recall(s.number, c.area, key); known {
+		return r.value, r.found, nil
+	}
+	r, err := s.search(c.area, key)
+	if err != nil {
 		return "", false, err
 	}
-	kept := string(value)
-	return kept, true, closer.Close()
+	slot.remember(s.number, r)
+	return r.value, r.found, nil
+}
+
+func (s *snapshot) search(a area, key string) (read, error) {
+	value, closer, err := s.data.Get(a.key(key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return read{area: a, key: key}, nil
+	} else if err != nil {
+		return read{}, err
+	}
+	r := read{a, key, string(value), true}
+	return r, closer.Close()
 }
 
 func (s *snapshot) Scan(space storage.Space, r storage.Range, yield func(key, value string) error) (err error) {
