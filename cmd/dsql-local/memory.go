@@ -14,6 +14,7 @@ import (
 func (c *config) applyMaxMemory() error {
 	c.Database.Memory = budget.Default()
 	if c.maxMemory == "" {
+		paceCollector()
 		return nil
 	}
 	bytes, err := units.RAMInBytes(c.maxMemory)
@@ -31,5 +32,15 @@ func limitHeap(bytes int) {
 	const runtimeOverhead = 24 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(int64(bytes + bytes/8 + runtimeOverhead))
+	}
+}
+
+// ballast counts as live heap, but is never touched, and so takes no memory.
+var ballast []byte //nolint:unused // only the garbage collector reads it
+
+// paceCollector spares a small heap a collection after every few statements.
+func paceCollector() {
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		ballast = make([]byte, 32<<20)
 	}
 }
