@@ -35,6 +35,8 @@ var workloads = []workload{
 	{"read-simple", "Point reads as simple queries with literals, 8 clients", perSecond, 1, 1.5, false, pointReads("simple")},
 	{"transaction", "BEGIN, UPDATE, SELECT, COMMIT, 8 clients", perSecond, 1.3, 2, false, updates("BEGIN", pointUpdate, pointRead, "COMMIT")},
 	{"copy", "COPY of {rows} rows in 3,000-row transactions, a key and two indexes", milliseconds, 1, 2, false, copyIn},
+	{"insert", "Twenty INSERTs of 2,500 rows each", milliseconds, 1, 2, false, inserts(50_000, 2500)},
+	{"dump", "A dump of 20,000 one-row INSERTs, as psql sends it", milliseconds, 1, 2, false, inserts(20_000, 1)},
 	{"group-by", "GROUP BY over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(groupBy)},
 	{"hash-join", "A hash join over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(hashJoin)},
 	{"plpgsql-loop", "A PL/pgSQL loop of 1,000,000 steps", milliseconds, 1, 2, false, procedural(countingLoop)},
