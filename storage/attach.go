@@ -15,18 +15,25 @@ type attachment struct {
 // to the space since, and then replaces the space at once, so no concurrent
 // write or delete is undone. The keys enter no conflict history.
 //
+// The stream may be cut into shares, which the engine may read concurrently.
 // Contents of more than [Txn.RunBytes] come in several calls, with no key in two
 // of them. A transaction attaches at most one space, and does not itself see the
 // result.
-func (t *Txn) Attach(space Space, sorted iter.Seq2[string, string]) error {
+func (t *Txn) Attach(space Space, shares ...iter.Seq2[string, string]) error {
 	if t.attach == nil {
 		t.attach = &attachment{space: space, staging: t.store.engine.Stage(), seen: t.base.commit}
+		if staging, ok := t.attach.staging.(ParallelStaging); ok && len(shares) > 1 {
+			staging.LoadFirst(shares)
+			return nil
+		}
 	} else if t.attach.space != space {
 		panic("storage: a transaction attached two spaces")
 	}
-	for key, value := range sorted {
-		if err := t.attach.staging.Load(key, value); err != nil {
-			return err
+	for _, share := range shares {
+		for key, value := range share {
+			if err := t.attach.staging.Load(key, value); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -49,6 +49,13 @@ type Staging interface {
 	Discard()
 }
 
+// ParallelStaging is a staging that several cores can fill.
+type ParallelStaging interface {
+	// LoadFirst takes the place of the first calls of Load. The keys ascend within
+	// each share, and from one share to the next.
+	LoadFirst(shares []iter.Seq2[string, string])
+}
+
 // Batch is the changes of one commit. Each space appears at most once.
 type Batch []SpaceChange
 

@@ -59,7 +59,7 @@ func Backfill(ctx context.Context, txn *storage.Txn, x Index, m Monitor) error {
 		if err := awaitRoom(ctx, txn, int(source.held.Load())); err != nil {
 			return err
 		}
-		if err := txn.Attach(x.Entries, entries.stream(ctx)); err != nil {
+		if err := txn.Attach(x.Entries, entries.shares(ctx)...); err != nil {
 			return err
 		}
 		// A cancelled stream ends early, and must not be published.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
+	"runtime"
+	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/prefetch"
 )
@@ -51,8 +53,8 @@ func newEntries(blocks []string, count int) *entries {
 	e := &entries{blocks, make([]ref, 0, count)}
 	for i, block := range blocks {
 		for offset := 0; offset < len(block); {
-			e.refs = append(e.refs, ref{block: uint32(i), offset: uint32(offset)})
 			key, value := firstEntry(block[offset:])
+			e.refs = append(e.refs, ref{digitsOf(key), uint32(i), uint32(offset)})
 			offset += headerBytes + len(key) + len(value)
 		}
 	}
@@ -75,6 +77,14 @@ func (e *entries) fetch(refs []ref, i int) {
 		rest := e.from(&refs[i])
 		prefetch.String(rest[:min(len(rest), 65)]) // two cache lines
 	}
+}
+
+// shares cuts the stream into one part for each core that it can keep busy.
+func (e *entries) shares(ctx context.Context) (shares []iter.Seq2[string, string]) {
+	for refs := range slices.Chunk(e.refs, max(parallelMin, len(e.refs)/runtime.GOMAXPROCS(0)+1)) {
+		shares = append(shares, (&entries{e.blocks, refs}).stream(ctx))
+	}
+	return shares
 }
 
 // stream yields the entries in the order of refs. It stops early if ctx ends.

@@ -44,26 +44,30 @@ func (e *entries) sort(ctx context.Context) error {
 	for range cores {
 		s.idle <- make([]ref, min(len(e.refs), scratchRefs))
 	}
-	s.load(e.refs, 0)
 	s.sort(e.refs, <-s.idle, 0)
 	return cmp.Or(s.group.Wait(), context.Cause(ctx))
 }
 
 func (e *entries) compareKeys(a, b ref) int { return strings.Compare(e.key(&a), e.key(&b)) }
 
-// load caches each key's bytes from depth on, padded with zeros. It reports
-// whether any key is that long.
+// load caches each key's bytes from depth on. It reports whether any key is that long.
 func (s *sorter) load(refs []ref, depth int) (more bool) {
 	for i := range refs {
 		s.fetch(refs, i)
-		var digits [digitBytes]byte
-		if key := s.key(&refs[i]); depth < len(key) {
-			copy(digits[:], key[depth:])
-			more = true
-		}
-		refs[i].digits = binary.BigEndian.Uint64(digits[:])
+		key := s.key(&refs[i])
+		refs[i].digits, more = digitsOf(key[min(depth, len(key)):]), more || depth < len(key)
 	}
 	return more
+}
+
+// digitsOf returns the first bytes of a key, padded with zeros.
+func digitsOf(key string) uint64 {
+	if len(key) >= digitBytes {
+		return binary.BigEndian.Uint64([]byte(key[:digitBytes]))
+	}
+	var digits [digitBytes]byte
+	copy(digits[:], key)
+	return binary.BigEndian.Uint64(digits[:])
 }
 
 // sort orders refs whose keys agree before depth, and whose digits are from there.

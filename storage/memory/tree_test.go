@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -84,5 +85,34 @@ func checkTree(t *testing.T, got tree, want map[string]string, key func() string
 		if err != nil || !slices.Equal(seen, wanted) {
 			t.Fatalf("range %d gave %d keys and %v, want %d", i, len(seen), err, len(wanted))
 		}
+	}
+}
+
+func TestSharesMakeOneTree(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	key := func() string { return strconv.Itoa(random.IntN(5000)) }
+	for _, size := range []int{0, 1, 30, 3000} {
+		want := map[string]string{}
+		for range size {
+			want[key()] = strings.Repeat("v", []int{0, 20, 100, 70_000}[random.IntN(4)*random.IntN(20)/19])
+		}
+		share := func(keys []string) iter.Seq2[string, string] {
+			return func(yield func(key, value string) bool) {
+				for i := 0; i < len(keys) && yield(keys[i], want[keys[i]]); i++ {
+				}
+			}
+		}
+		keys, s := slices.Sorted(maps.Keys(want)), New().Stage().(*staging)
+		third := len(keys) / 3
+		s.LoadFirst([]iter.Seq2[string, string]{share(keys[:third]), share(nil), share(keys[third : 2*third]), share(keys[2*third:])})
+		checkTree(t, s.flush(), want, key)
+		for range 50 {
+			k := key()
+			want[k] = "later"
+			if err := s.Load(k, want[k]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		checkTree(t, s.flush(), want, key)
 	}
 }
