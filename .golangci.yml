@@ -32,10 +32,13 @@ linters:
         disk-engine-in-the-command-alone:
           files: ["$all", "!**/cmd/dsql-local/*.go", "!**/storage/disk/*.go", "!$test"]
           deny: [{pkg: github.com/dsql-local/dsql-local/storage/disk}, {pkg: github.com/cockroachdb/pebble}]
-        # Nor may it link AWS's SDK, which only makes the commands' tokens.
+        # Nor may it link AWS's SDK, which only makes the commands' tokens and serves dynamodb-backfill.
         aws-in-the-command-alone:
-          files: ["$all", "!**/cmd/dsql-local/*.go", "!**/internal/migrate/iam/*.go", "!$test"]
-          deny: [{pkg: github.com/aws}, {pkg: github.com/dsql-local/dsql-local/internal/migrate/iam}]
+          files: ["$all", "!**/cmd/dsql-local/*.go", "!**/internal/migrate/{iam,dynamofill}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/aws
+            - pkg: github.com/dsql-local/dsql-local/internal/migrate/iam
+            - pkg: github.com/dsql-local/dsql-local/internal/migrate/dynamofill
         # What these packages hold goes into data directories, which must outlive a parser.
         no-stored-parse-trees:
           files: ["**/{catalog,jobs}/*.go", "!$test"]

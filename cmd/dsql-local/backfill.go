@@ -37,27 +37,28 @@ Exit status: 0 when no row matches at the end, 1 when some do, 2 if the run coul
 	})
 }
 
+// onceVar adds a flag whose second value would otherwise silently replace the first.
+func onceVar(f *pflag.FlagSet, value *string, name, usage string) {
+	f.Func(name, usage, func(text string) error {
+		if f.Changed(name) {
+			return errors.New("the flag may be given only once")
+		}
+		*value = text
+		return nil
+	})
+}
+
 func backfillFlags(f *pflag.FlagSet, o *backfill.Options) {
-	// A second piece of SQL would silently replace the first.
-	once := func(value *string, name, usage string) {
-		f.Func(name, usage, func(text string) error {
-			if f.Changed(name) {
-				return errors.New("the flag may be given only once")
-			}
-			*value = text
-			return nil
-		})
-	}
 	f.StringVar(&o.Table, "table", "", "sweep the table `NAME`, quoted or qualified as in SQL")
 	f.StringVar(&o.Alias, "alias", "", "call the table `NAME` in the other flags' SQL")
-	once(&o.Where, "where", "the `CONDITION` of the rows that are still to do")
-	once(&o.Set, "set", "update the rows with these `ASSIGNMENTS`")
+	onceVar(f, &o.Where, "where", "the `CONDITION` of the rows that are still to do")
+	onceVar(f, &o.Set, "set", "update the rows with these `ASSIGNMENTS`")
 	f.StringVar(&o.Marker, "marker", "", "record the rows that --set has done in a boolean column `NAME`, which is added if need be")
 	f.BoolVar(&o.Delete, "delete", false, "delete the rows")
 	f.BoolVar(&o.Cascade, "cascade", false, "let foreign keys delete or update other rows too")
 	f.StringVar(&o.CopyTo, "copy-to", "", "copy the rows into the table `NAME`, unless it has their key")
-	once(&o.Columns, "columns", "the `NAMES` of the columns that a copy fills")
-	once(&o.Select, "select", "the `EXPRESSIONS` that a copy fills them with")
+	onceVar(f, &o.Columns, "columns", "the `NAMES` of the columns that a copy fills")
+	onceVar(f, &o.Select, "select", "the `EXPRESSIONS` that a copy fills them with")
 	f.IntVar(&o.Batch, "batch", backfill.DefaultBatch, "cover at most `N` rows in a transaction")
 	f.IntVar(&o.Rate, "rate", 0, "change at most `N` rows a second (default no limit)")
 	f.BoolVar(&o.DryRun, "dry-run", false, "print the statement and count the rows, but change nothing")
@@ -68,7 +69,7 @@ func runBackfill(ctx context.Context, server client.Options, o backfill.Options)
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	var bar backfillBar
+	bar := backfillBar{unit: "rows"}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		o.Progress = bar.show
 	}

@@ -19,12 +19,13 @@ func clientOptions(command string) client.Options {
 		Application:  "dsql-local " + command,
 		RetryTimeout: client.DefaultRetryTimeout,
 		Token:        new(iam.Signer).Token,
-		Notify:       func(message string) { fmt.Fprintln(os.Stderr, "dsql-local:", message) },
+		Notify:       notifyUser,
 	}
 }
 
-// asClient gives a command the flags that reach a database, and has it end with
-// status 2 unless run returns nil or errNotPassed.
+func notifyUser(message string) { fmt.Fprintln(os.Stderr, "dsql-local:", message) }
+
+// asClient gives a command the flags that reach a database, and [withExitStatus].
 func asClient(cmd *cobra.Command, run func(ctx context.Context, server client.Options, args []string) error) *cobra.Command {
 	server, env := clientOptions(cmd.Name()), variables{}
 	cmd.Flags().StringVar(&server.DSN, "dsn", "",
@@ -32,9 +33,16 @@ func asClient(cmd *cobra.Command, run func(ctx context.Context, server client.Op
 	cmd.Flags().DurationVar(&server.RetryTimeout, "retry-timeout", server.RetryTimeout,
 		"give up on a transaction after `DURATION` of conflicts or failed connections")
 	env.add(cmd.Flag("dsn"))
+	return withExitStatus(cmd, func(ctx context.Context, args []string) error {
+		return env.run(cmd.Flags(), func() error { return run(ctx, server, args) })
+	})
+}
+
+// withExitStatus has a command end with status 2 unless run returns nil or errNotPassed.
+func withExitStatus(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return clientFailed(usageError(cmd, err)) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := env.run(cmd.Flags(), func() error { return run(cmd.Context(), server, args) })
+		err := run(cmd.Context(), args)
 		switch {
 		case err == nil || errors.Is(err, errNotPassed):
 			return err

@@ -36,7 +36,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestHelpShowsExamples(t *testing.T) {
-	for _, args := range []string{"--help", "rehearse --help", "backfill --help", "token --help", "migrate --help", "wait --help", "dump --help"} {
+	for _, args := range []string{"--help", "rehearse --help", "backfill --help", "token --help", "migrate --help", "wait --help", "dump --help", "dynamodb-backfill --help"} {
 		out, err := process(t, nil, strings.Fields(args)...).Output()
 		if help := string(out); err != nil || !strings.Contains(help, "Example") || strings.Contains(help, "--stale-catalog") != (args == "--help") {
 			t.Errorf("%s printed %v:\n%s", args, err, out)

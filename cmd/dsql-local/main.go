@@ -59,7 +59,7 @@ func command() *cobra.Command {
 	c.addFlags(root, env)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(backfillCommand(), convertCommand(), dumpCommand(), migrateCommand(), rehearseCommand(), runCommand(), tokenCommand(), waitCommand())
+	root.AddCommand(backfillCommand(), convertCommand(), dumpCommand(), dynamoBackfillCommand(), migrateCommand(), rehearseCommand(), runCommand(), tokenCommand(), waitCommand())
 	addCompletion(root)
 	return root
 }

@@ -11,6 +11,7 @@ import (
 
 // backfillBar draws one progress bar for each pass over the table.
 type backfillBar struct {
+	unit     string
 	bar      *progressbar.ProgressBar
 	checking bool
 }
@@ -28,7 +29,7 @@ func (b *backfillBar) show(p backfill.Progress) {
 			name = "checking"
 		}
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),
-			progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"), progressbar.OptionFullWidth(),
+			progressbar.OptionShowIts(), progressbar.OptionSetItsString(b.unit), progressbar.OptionFullWidth(),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
 			progressbar.OptionSetRenderBlankState(true))
 	}

@@ -27,6 +27,7 @@ var layers = []string{
 	"internal/migrate/deploy",
 	"internal/migrate",
 	"internal/redirect",
+	"internal/migrate/dynamofill",
 	"internal/migrate/backfill",
 	"internal/migrate/wait",
 	"internal/migrate/iam",

@@ -37,6 +37,15 @@ type Rows struct {
 	Samples []string
 }
 
+// Sample lists the keys, and shows whether there are more.
+func (r Rows) Sample() string {
+	list := strings.Join(r.Samples, ", ")
+	if r.Count > int64(len(r.Samples)) {
+		list += ", ..."
+	}
+	return list
+}
+
 // Complete reports whether the coverage check found nothing.
 func (r Result) Complete() bool { return r.Remaining.Count+r.Colliding.Count+r.TooLong.Count == 0 }
 
@@ -47,11 +56,7 @@ func (r Result) Shortfall() string {
 		if rows.Count == 0 {
 			return
 		}
-		samples := strings.Join(rows.Samples, ", ")
-		if rows.Count > int64(len(rows.Samples)) {
-			samples += ", ..."
-		}
-		lines = append(lines, fmt.Sprintf("%s.\n  %s = %s%s", client.Plural(rows.Count, one, many), r.Key, samples, cure))
+		lines = append(lines, fmt.Sprintf("%s.\n  %s = %s%s", client.Plural(rows.Count, one, many), r.Key, rows.Sample(), cure))
 	}
 	cure := ""
 	if r.Unchanged > 0 {
