@@ -23,6 +23,9 @@ func duplicateKeys() error { return fault.Invalid("Provided list of item keys co
 // checkBatch checks a batch's tables, each of which has the requests that count
 // gives, and returns their names in order.
 func checkBatch[T any](r *check.Request, operation string, tables map[string]T, member string, most int, count func(T) int) ([]string, error) {
+	if tables != nil && len(tables) == 0 {
+		return nil, fault.Invalid("The requestItems parameter is required for %s", operation)
+	}
 	if r.Present("requestItems", tables != nil) && !r.Length("RequestItems", check.Unshown{}, len(tables), 1, most) {
 		return nil, r.Err()
 	}
