@@ -324,13 +324,13 @@ func TestDynamoDBSteeredBySQL(t *testing.T) {
 
 func TestDynamoDBJavaScript(t *testing.T) {
 	node := findProgram(t, "node", "")
-	if _, err := os.Stat("node/node_modules/@aws-sdk/client-dynamodb"); err != nil {
-		missing(t, "the AWS SDK for JavaScript is not installed: run npm ci in clients/node")
+	if _, err := os.Stat("node/node_modules/dynamoose"); err != nil {
+		missing(t, "dynamoose and the AWS SDK for JavaScript are not installed: run npm ci in clients/node")
 	}
 	urls, _ := startDynamo(t)
-	cmd := command(t, node, "--test", "--test-reporter=tap", "node/dynamodb.test.js")
-	cmd.Env = append(cmd.Env, "DYNAMODB_URL="+urls[1])
-	if out := output(t, cmd); !strings.Contains(out, "\n# pass 3\n") {
+	cmd := command(t, node, "--test", "--test-reporter=tap", "node/dynamodb.test.js", "node/dynamoose.test.js")
+	cmd.Env = append(cmd.Env, "DYNAMODB_URL="+urls[1], "AWS_EC2_METADATA_DISABLED=true")
+	if out := output(t, cmd); !strings.Contains(out, "\n# pass 4\n") {
 		t.Errorf("not all tests passed:\n%s", out)
 	}
 }
