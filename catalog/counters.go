@@ -80,6 +80,14 @@ func (c *counters) fork() *counters {
 	return newCounters(c.ids(), maps.Clone(c.sequences))
 }
 
+// restore puts every sequence of a database that is not durable into a given state.
+func (c *counters) restore(sequences map[OID]SequenceState) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.sequences)
+	maps.Copy(c.sequences, sequences)
+}
+
 // set moves a sequence, or forgets it if state is nil. The caller holds the lock.
 func (c *counters) set(id OID, state *SequenceState) {
 	if state != nil {

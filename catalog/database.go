@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"maps"
+
 	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -12,6 +14,8 @@ type Database struct {
 	// initial is the version of the states that carry none.
 	initial  *version
 	counters *counters
+	// initialSequences is where the sequences stood when a fork was made.
+	initialSequences map[OID]SequenceState
 }
 
 // version is what each state of the store carries, so a snapshot comes with its
@@ -25,7 +29,7 @@ type version struct {
 // NewDatabase returns an empty database, which owns the empty store and will
 // not outlive the process.
 func NewDatabase(store *storage.Store) *Database {
-	return &Database{store, &version{catalog: New()}, newCounters(lastIDs{}, map[OID]SequenceState{})}
+	return &Database{store: store, initial: &version{catalog: New()}, counters: newCounters(lastIDs{}, map[OID]SequenceState{})}
 }
 
 // OpenDatabase returns the database that a durable store holds, if only an empty
@@ -41,7 +45,7 @@ func OpenDatabase(store *storage.Store) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Database{store, &version{catalog: cat}, counters}, nil
+	return &Database{store: store, initial: &version{catalog: cat}, counters: counters}, nil
 }
 
 // Fork returns an independent copy of the database, which shares unchanged data
@@ -52,7 +56,25 @@ func (db *Database) Fork() (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Database{store, db.initial, db.counters.fork()}, nil
+	counters := db.counters.fork()
+	return &Database{store, db.versionOf(store.Meta()), counters, maps.Clone(counters.sequences)}, nil
+}
+
+// Reset takes a database in memory back to the rows, catalog and sequences with
+// which it began. Oids and hidden row ids go on growing, so none is used twice.
+func (db *Database) Reset() error {
+	return db.store.Reset(func(meta any) any {
+		db.counters.restore(db.initialSequences)
+		newest := db.versionOf(meta)
+		if newest.catalog == db.initial.catalog {
+			return newest
+		}
+		next := &version{catalog: db.initial.catalog, changes: maps.Clone(newest.changes)}
+		for scope := range next.changes {
+			next.changes[scope]++
+		}
+		return next
+	})
 }
 
 // SetBudget is [storage.Store.SetBudget].

@@ -53,6 +53,14 @@ func (db *DB) Fork(t testing.TB, options ...Option) *DB {
 	return open(t, db.engine.Fork, db.config, options)
 }
 
+// Reset takes a fork back to where it began: its rows, schema, sequences, jobs and
+// time. Its connections stay. The test fails if the database came from [New].
+func (db *DB) Reset(t testing.TB) {
+	t.Helper()
+	db.mustBeOpen(t)
+	check(t, db.engine.Reset())
+}
+
 func open(t testing.TB, from service.Source, c config, options []Option) *DB {
 	t.Helper()
 	for _, option := range options {

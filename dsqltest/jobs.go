@@ -125,6 +125,18 @@ func (db *DB) RunJob(t testing.TB, jobID string, phase Phase) Job {
 	return jobOf(state)
 }
 
+// FinishJobs runs every open job to its end, whether or not jobs are paused. The test
+// fails if one of them does.
+func (db *DB) FinishJobs(t testing.TB) {
+	t.Helper()
+	db.mustBeOpen(t)
+	failed, err := db.engine.FinishJobs(context.Background())
+	for _, job := range failed {
+		err = errors.Join(err, db.failure(db.jobState(t, string(job.ID))))
+	}
+	check(t, err)
+}
+
 // FailJob fails a job where it stands, with those details in sys.jobs, and
 // returns it. The test fails if the job has ended.
 func (db *DB) FailJob(t testing.TB, jobID, details string) Job {

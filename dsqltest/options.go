@@ -75,6 +75,12 @@ func StaleCatalog() Option {
 	return Option{func(c *config) { c.Database.StaleCatalog = true }}
 }
 
+// TestDatabases lets CREATE DATABASE and DROP DATABASE, which DSQL refuses, make and
+// drop forks.
+func TestDatabases() Option {
+	return Option{func(c *config) { c.Database.TestDatabases = true }}
+}
+
 // NoEmulatorSchema keeps the SQL schema emulator from clients. The methods of
 // [DB] still work.
 func NoEmulatorSchema() Option {

@@ -24,6 +24,9 @@ func (c *Clock) Advance(d time.Duration) {
 	}
 }
 
+// Set makes the clock show the same time as another.
+func (c *Clock) Set(to *Clock) { c.Advance(time.Duration(to.offset.Load() - c.offset.Load())) }
+
 // Moved returns a channel that the next Advance closes. To sleep until a time
 // on this clock, call Moved, then Now, and wait for the channel or a timer.
 func (c *Clock) Moved() <-chan struct{} {

@@ -46,12 +46,19 @@ func (r *Runner) Wait(ctx context.Context, id ID) (Job, error) {
 }
 
 // WaitAll waits for every job that is open now, and returns them, ended.
-func (r *Runner) WaitAll(ctx context.Context) ([]Job, error) {
+func (r *Runner) WaitAll(ctx context.Context) ([]Job, error) { return r.endAll(ctx, r.Wait) }
+
+// FinishAll is [Runner.WaitAll] that also moves paused jobs.
+func (r *Runner) FinishAll(ctx context.Context) ([]Job, error) {
+	return r.endAll(ctx, func(ctx context.Context, id ID) (Job, error) { return r.RunTo(ctx, id, PhaseDone) })
+}
+
+func (r *Runner) endAll(ctx context.Context, end func(context.Context, ID) (Job, error)) ([]Job, error) {
 	txn := r.db.Begin()
 	open, err := listOpen(txn.Store)
 	txn.Rollback()
 	for i := 0; i < len(open) && err == nil; i++ {
-		open[i], err = r.Wait(ctx, open[i].ID)
+		open[i], err = end(ctx, open[i].ID)
 	}
 	return open, err
 }

@@ -33,6 +33,7 @@ type Runner struct {
 	ctx    context.Context // ends at Close
 	stop   context.CancelFunc
 	group  sync.WaitGroup
+	lone   *loneClient
 
 	mu   sync.Mutex
 	mode Mode
@@ -50,7 +51,7 @@ func NewRunner(db *catalog.Database, config Config) (*Runner, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	r := &Runner{db: db, config: config, mode: config.Mode, dormant: true, tasks: map[ID]*task{}}
+	r := &Runner{db: db, config: config, lone: newLoneClient(config), mode: config.Mode, dormant: true, tasks: map[ID]*task{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	if config.Dormant {
 		return r, nil
@@ -103,6 +104,29 @@ func (r *Runner) Close() {
 	r.stop()
 	r.mu.Unlock()
 	r.group.Wait()
+}
+
+// Reset stops every job, and calls restore while none runs. It then goes on in the
+// given mode, with the jobs that are open in what was restored.
+func (r *Runner) Reset(mode Mode, restore func() error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for len(r.tasks) > 0 {
+		var changed chan struct{}
+		for _, t := range r.tasks {
+			t.interrupt(ErrStopped)
+			changed = t.changed
+		}
+		r.mu.Unlock()
+		<-changed
+		r.mu.Lock()
+	}
+	err := restore()
+	r.mode, r.dormant = mode, true
+	if mode == Running {
+		r.resumeOrLog()
+	}
+	return err
 }
 
 // Clock returns the database's clock.

@@ -37,11 +37,11 @@ func (t *task) run(job Job) {
 	defer t.exit()
 	for !job.Status.Ended() {
 		next, err := t.guarded(job, func() (Job, error) { return t.step(job) })
-		if err != nil && r.ctx.Err() == nil {
+		if err != nil && !t.isStopped() {
 			next, err = t.guarded(job, func() (Job, error) { return t.fail(job, err) })
 		}
 		if err != nil {
-			if r.ctx.Err() == nil {
+			if !t.isStopped() {
 				r.config.Logger.Error("job stopped", "job", job.ID, "error", err)
 			}
 			return
@@ -57,6 +57,11 @@ func (t *task) run(job Job) {
 		t.signal()
 		r.mu.Unlock()
 	}
+}
+
+// isStopped reports whether the task must end, and leave its job's record as it is.
+func (t *task) isStopped() bool {
+	return t.runner.ctx.Err() != nil || errors.Is(context.Cause(t.ctx), ErrStopped)
 }
 
 func (t *task) exit() {
@@ -139,7 +144,7 @@ func (t *task) fail(job Job, cause error) (Job, error) {
 			cause = interruption
 		}
 	}
-	if t.runner.ctx.Err() != nil {
+	if t.isStopped() {
 		return job, ErrStopped
 	}
 	return t.record(job, func(txn *catalog.Txn, next *Job) error {
@@ -166,6 +171,8 @@ func details(cause error) string {
 // record commits a change of the job's record, and retries its own conflicts.
 // If the job's object is gone, the job ends instead.
 func (t *task) record(job Job, change func(*catalog.Txn, *Job) error) (Job, error) {
+	done := t.yieldToLoneClient(job)
+	defer done()
 	for {
 		next, err := t.tryRecord(job, change)
 		if !catalog.IsConflict(err) {

@@ -167,6 +167,10 @@ func (c *conn) connect(params map[string]string, sessionID string) error {
 		return rules.OtherDatabase.Err(login.Database).
 			WithHint("A fork ends with emulator.drop_fork, or when the server stops. SELECT emulator.fork() makes another.")
 	}
+	if db == nil && c.server.db.HasTestDatabases() {
+		// Test runners create their database on seeing PostgreSQL's own answer.
+		return pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, login.Database)
+	}
 	if db == nil {
 		return c.withWorkingLine(rules.OtherDatabase.Err(login.Database))
 	}

@@ -63,7 +63,7 @@ func loginTLS(t *testing.T, s *server.Server) *rawConn {
 func TestPgxVerifiesEachLoopbackName(t *testing.T) {
 	s := start(t, server.Options{})
 	for _, negotiation := range []string{"postgres", "direct"} {
-		for name, valid := range map[string]bool{"localhost": true, "127.0.0.1": true, "::1": true, "other.test": false} {
+		for name, valid := range map[string]bool{"localhost": true, "db.dsql.localhost": true, "127.0.0.1": true, "::1": true, "other.test": false} {
 			config, err := pgconn.ParseConfig(s.URL() + "?sslmode=require&sslnegotiation=" + negotiation)
 			if err != nil {
 				t.Fatal(err)

@@ -50,7 +50,7 @@ func (db *Database) Connect(login Login, client Client) (*Conn, error) {
 	if err := db.admit(); err != nil {
 		return nil, err
 	}
-	c.txn.recorder = db.Log.NewRecorder(c.SearchPath)
+	c.txn.recorder = c.txn.log.NewRecorder(c.txn.searchPath)
 	return c, nil
 }
 
@@ -73,7 +73,7 @@ func (db *Database) connect(login Login, client Client, session *statement.Sessi
 	}
 	named := &namedObjects{statements: map[string]*Prepared{}, portals: map[string]*Portal{}, memory: db.Data().Budget()}
 	txn := &transaction{
-		db: db, session: session, named: named, limits: limits, status: idle,
+		db: db, log: db.Log(), session: session, named: named, limits: limits, status: idle,
 		opened: db.shared.Clock.Now(), cachedVersions: map[catalog.OID]uint64{},
 	}
 	session.DB, session.Conn = &db.shared, host{client, txn, named}
@@ -120,8 +120,10 @@ func (c *Conn) CanAbandon() bool { return c.abandonable.Load() }
 func (c *Conn) ChangedParameters() []settings.Parameter { return c.session.Settings.Changed() }
 
 // SearchPath returns the connection's search_path, as SHOW does.
-func (c *Conn) SearchPath() string {
-	path, _ := c.session.Setting("search_path")
+func (c *Conn) SearchPath() string { return c.txn.searchPath() }
+
+func (t *transaction) searchPath() string {
+	path, _ := t.session.Setting("search_path")
 	return path
 }
 

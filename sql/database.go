@@ -53,6 +53,8 @@ type Options struct {
 	JobKinds map[jobs.Type]jobs.Kind
 	// NoEmulatorSchema keeps the test controls from clients.
 	NoEmulatorSchema bool
+	// TestDatabases makes CREATE DATABASE and DROP DATABASE act on forks.
+	TestDatabases bool
 	// StaleCatalog makes a connection fail once with OC001 after another has changed
 	// the schema of a table that it has used, as DSQL's catalog cache can.
 	StaleCatalog bool
@@ -67,7 +69,8 @@ type Options struct {
 	// LimitConnectionRate enforces DSQL's quota on new connections.
 	LimitConnectionRate bool
 	// BeforeClose, if set, is called with the database, and with each fork that a
-	// client makes of it, while that can still be read and forked.
+	// client makes of it, while that can still be read and forked. A reset
+	// ends the record of activity as closing does, so it is called before that too.
 	BeforeClose func(*Database)
 }
 
@@ -85,8 +88,12 @@ type Database struct {
 	log       *slog.Logger
 	forks     *namedForks
 	admission admission
-	ctx       context.Context
-	stop      context.CancelFunc
+	// id is the oid of a fork that has a name.
+	id catalog.OID
+	// origin is nil unless the database is a fork.
+	origin *origin
+	ctx    context.Context
+	stop   context.CancelFunc
 }
 
 // JobState is a row of emulator.jobs.
@@ -94,8 +101,10 @@ type JobState = emulator.JobState
 
 // Open returns an empty database in memory. The caller must close it.
 func Open(options Options) (*Database, error) {
-	return start(catalog.NewDatabase(storage.Open(memory.New())), options, nil)
+	return start(emptyData(), options, nil)
 }
+
+func emptyData() *catalog.Database { return catalog.NewDatabase(storage.Open(memory.New())) }
 
 // OpenOn returns the database that a durable engine holds, if only an empty one,
 // and resumes its jobs. It owns the engine. The caller must close it.
@@ -117,7 +126,7 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	}
 	shared := &db.shared
 	shared.Data, shared.Clock, shared.Registry = data, new(jobs.Clock), emulatorRegistry
-	shared.PLpgSQL = plpgsql.Compile
+	shared.PLpgSQL, shared.TestDatabases = plpgsql.Compile, options.TestDatabases
 	if options.NoEmulatorSchema {
 		shared.Registry = registry
 	}
@@ -128,6 +137,7 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	mode := jobs.Running
 	if source != nil {
 		shared.Clock, mode = source.shared.Clock.Fork(), source.Jobs().Mode()
+		db.origin = &origin{clock: shared.Clock.Fork(), mode: mode}
 	}
 	if source != nil && source.options.NoEmulatorSchema == options.NoEmulatorSchema && source.Data().Budget() == data.Budget() {
 		// What is cached names the very catalog that it is for, so it serves a fork
@@ -156,9 +166,7 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 // Close stops the database's jobs, and frees its data and the forks that its
 // clients have made. Close its connections first.
 func (db *Database) Close() {
-	if db.options.BeforeClose != nil && db.ctx.Err() == nil {
-		db.options.BeforeClose(db)
-	}
+	db.beforeRecordEnds()
 	db.stop()
 	if db.detach != nil {
 		db.detach()
@@ -169,6 +177,12 @@ func (db *Database) Close() {
 	db.shared.Jobs.Close()
 	if err := db.shared.Data.Close(); err != nil {
 		db.log.Error("cannot close the store", "error", err)
+	}
+}
+
+func (db *Database) beforeRecordEnds() {
+	if db.options.BeforeClose != nil && db.ctx.Err() == nil {
+		db.options.BeforeClose(db)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/emulator"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -30,7 +31,7 @@ func (db *Database) Fork(options Options) (*Database, error) {
 }
 
 // Named returns the database that a client means by a name: db itself, or one of
-// the forks that emulator.fork has made of it or of them. It returns nil if
+// the forks that clients have made of it or of them. It returns nil if
 // there is none.
 func (db *Database) Named(name string) *Database {
 	if name == DatabaseName {
@@ -51,8 +52,9 @@ type namedForks struct {
 	made   uint64
 }
 
-// add forks a database, and returns the fork's name, which is never used again.
-func (f *namedForks) add(source *Database) (string, error) {
+// add makes a fork, and returns its name. If none is given, the name is one that
+// emulator.fork never uses again.
+func (f *namedForks) add(name string, open func(Options) (*Database, error)) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.root.ctx.Err() != nil {
@@ -62,12 +64,17 @@ func (f *namedForks) add(source *Database) (string, error) {
 		return "", pgerr.New(pgerrcode.ProgramLimitExceeded, "cannot have more than %d forks", maxForks).
 			WithHint("Free each one with CALL emulator.drop_fork(name).")
 	}
-	name := ForkPrefix + strconv.FormatUint(f.made+1, 10)
+	if name == DatabaseName || isEmptyTemplate(name) || f.byName[name] != nil {
+		return "", pgerr.New(pgerrcode.DuplicateDatabase, `database "%s" already exists`, name)
+	}
+	if name == "" {
+		name = ForkPrefix + strconv.FormatUint(f.made+1, 10)
+	}
 	options := f.root.options
 	options.Logger = f.root.log.With("database", name)
 	// With one seed, every short test would meet the same few draws.
 	options.Seed += f.made + 1
-	fork, err := source.Fork(options)
+	fork, err := open(options)
 	if err != nil {
 		return "", err
 	}
@@ -78,6 +85,7 @@ func (f *namedForks) add(source *Database) (string, error) {
 		fork.detach = f.root.OnFork(name, fork)
 	}
 	f.made++
+	fork.id = catalog.FirstUserID + catalog.OID(f.made)
 	fork.forks, f.byName[name] = f, fork
 	return name, nil
 }
@@ -86,7 +94,7 @@ var _ emulator.Connection = host{}
 
 func (h host) Controls() *emulator.Controls { return h.db.Controls }
 
-func (h host) Fork() (string, error) { return h.db.forks.add(h.db) }
+func (h host) Fork() (string, error) { return h.db.forks.add("", h.db.Fork) }
 
 func (h host) DropFork(name string) error {
 	switch name {
@@ -102,7 +110,7 @@ func (h host) DropFork(name string) error {
 	delete(f.byName, name)
 	f.mu.Unlock()
 	if fork == nil {
-		return pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, name)
+		return errNoDatabase(name)
 	}
 	fork.Close()
 	return nil

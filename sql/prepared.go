@@ -159,7 +159,9 @@ func (p *Prepared) replan(s *statement.Context, compile compileFunc) error {
 		return err
 	}
 	if !slices.EqualFunc(next.Result.Columns, p.program.Result.Columns, sameField) {
-		return pgerr.New(pgerrcode.FeatureNotSupported, "cached plan must not change result type")
+		return pgerr.New(pgerrcode.FeatureNotSupported, "cached plan must not change result type").
+			WithHint("A table has changed since the statement was prepared, and on DSQL a driver may not prepare it again by itself. " +
+				"Name the columns instead of *, or reconnect after a migration.")
 	}
 	p.program = next
 	return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // Activity returns the record of what the database's clients have done.
-func (db *Database) Activity() *activity.Record { return db.Log.Record() }
+func (db *Database) Activity() *activity.Record { return db.Log().Record() }
 
 // source is where a statement that runs has come from.
 type source struct {
@@ -22,20 +22,21 @@ type source struct {
 
 // runRecorded runs a statement, and enters it in the database's record.
 func (t *transaction) runRecorded(s *statement.Context, p *statement.Program, from source, args []types.Value, yield statement.RowFunc) (Tag, error) {
-	if t.recorder == nil || p.Command == "" { // BEGIN, SET and SHOW have none.
+	recorder := t.recorder                  // A reset may replace it while the statement runs.
+	if recorder == nil || p.Command == "" { // BEGIN, SET and SHOW have none.
 		return s.Run(p, args, yield)
 	}
 	var entry *activity.Statement
 	if call := (activity.Call{Text: from.text, Plan: p.Plan}); from.prepared == nil {
-		entry = t.recorder.Start(call, nil)
+		entry = recorder.Start(call, nil)
 	} else {
 		call.Params, call.Args = from.prepared.params, args
-		entry = t.recorder.Start(call, from.prepared.entry)
+		entry = recorder.Start(call, from.prepared.entry)
 		from.prepared.entry = entry
 	}
 	before, began := t.usage(), time.Now()
 	tag, err := s.Run(p, args, yield)
-	t.recorder.Finish(entry, activity.Outcome{
+	recorder.Finish(entry, activity.Outcome{
 		Plan: p.Plan, Rows: tag.Count, Usage: t.usage().Since(before), Compute: time.Since(began), Failed: err != nil,
 		Defines: p.Effect == statement.ChangesCatalog && !strings.HasPrefix(p.Command, "DROP"),
 	})

@@ -40,6 +40,8 @@ type transaction struct {
 	// transactions have read and written.
 	recorder *activity.Recorder
 	used     activity.Usage
+	// log is the database's, as of the latest snapshot.
+	log *activity.Log
 
 	status byte
 	// inScript is set while a simple query of several statements runs.
@@ -86,6 +88,8 @@ func (t *transaction) begin() {
 	if s.Txn != nil || t.status == failed {
 		return
 	}
+	t.noticeReset()
+	s.DB.Jobs.ClientBegins()
 	s.Txn, s.Began, t.began = table.Begin(s.DB.Data, s.DB.Tables), s.Received, s.DB.Clock.Now()
 	if !t.limits.quotas {
 		s.Txn.LiftQuotas()
@@ -170,11 +174,18 @@ func (t *transaction) commitImplicit(s *statement.Context) error {
 // release drops the snapshot and whatever has not been committed.
 func (t *transaction) release(ending activity.Ending) {
 	t.recordEnd(ending)
-	if t.session.Txn != nil {
-		t.session.Txn.Rollback()
-	}
-	t.session.Txn, t.queried, t.ddl, t.dml = nil, false, 0, 0
+	t.dropSnapshot()
+	t.queried, t.ddl, t.dml = false, 0, 0
 	t.session.Settings.End(ending.Committed)
+}
+
+func (t *transaction) dropSnapshot() {
+	if t.session.Txn == nil {
+		return
+	}
+	t.session.Txn.Rollback()
+	t.session.Txn = nil
+	t.session.DB.Jobs.ClientEnds()
 }
 
 // DropIdleSnapshot drops the snapshot, and reports true, unless a block or the
@@ -183,8 +194,7 @@ func (t *transaction) DropIdleSnapshot() bool {
 	if t.InBlock() || t.session.Txn.Wrote() {
 		return false
 	}
-	t.session.Txn.Rollback()
-	t.session.Txn = nil
+	t.dropSnapshot()
 	return true
 }
 

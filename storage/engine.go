@@ -32,6 +32,10 @@ type Engine interface {
 	Close() error
 }
 
+// Resetter is an engine that can go back to the state in which it was made, as
+// every fork can. Reset never overlaps Apply or Snapshot.
+type Resetter interface{ Reset() }
+
 // Snapshot is an immutable state of an engine, safe for concurrent use.
 type Snapshot interface {
 	Reader

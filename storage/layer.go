@@ -12,7 +12,7 @@ import (
 // layer is an engine that keeps its changes in memory, over a snapshot of
 // another engine.
 type layer struct {
-	current *layerState
+	origin, current *layerState
 	// users counts the layers over one snapshot: this one and its forks.
 	users   *atomic.Int64
 	base    Snapshot
@@ -31,6 +31,7 @@ type layerState struct {
 // its release must fail, not crash.
 func Layer(base Snapshot) Engine {
 	l := &layer{current: &layerState{overlay: overlay{under: base}}, users: new(atomic.Int64), base: base}
+	l.origin = l.current
 	l.users.Add(1)
 	return l
 }
@@ -49,6 +50,7 @@ func (s *layerState) Len(space Space) int {
 func (s *layerState) Release() {}
 
 func (l *layer) Snapshot() Snapshot { return l.current }
+func (l *layer) Reset()             { l.current = l.origin }
 func (l *layer) Sync() error        { return nil }
 
 func (l *layer) SetTracker(t *budget.Tracker) { l.tracker = t }
@@ -112,7 +114,7 @@ func (s *layerState) write(i int, w Write) error {
 
 func (l *layer) Fork(from Snapshot) (Engine, error) {
 	l.users.Add(1)
-	return &layer{current: from.(*layerState), users: l.users, base: l.base}, nil
+	return &layer{origin: from.(*layerState), current: from.(*layerState), users: l.users, base: l.base}, nil
 }
 
 func (l *layer) Close() error {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -105,6 +106,28 @@ func (s *Store) Fork() (*Store, error) {
 		return nil, err
 	}
 	return open(engine, st.meta, s.memory), nil
+}
+
+// Reset takes the store back to the state in which its engine was made. The function
+// is given the newest meta, and returns the next. A transaction that is open keeps
+// its snapshot, and fails with [ErrConflict] if it writes.
+func (s *Store) Reset(meta func(newest any) any) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	engine, ok := s.engine.(Resetter)
+	if !ok {
+		return errors.New("storage: the engine cannot be reset")
+	}
+	if s.failure != nil {
+		return s.failure
+	}
+	engine.Reset()
+	old := s.head
+	s.head, s.trail = newState(old.seq+1, s.engine.Snapshot(), meta(old.meta), &record{}), trail{}
+	old.commit.next.Store(lost)
+	old.Release()
+	s.publish(s.head)
+	return nil
 }
 
 // Close refuses further commits and closes the engine.

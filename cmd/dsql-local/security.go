@@ -24,7 +24,7 @@ func (c *config) securityFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.Server.Password, "password", "", "demand this `PASSWORD` of every role, and as the secret key of DynamoDB requests; the variable keeps it out of the process list")
 	f.BoolVar(&c.Server.RequireSNI, "require-sni", false, "with --auth token, refuse a client that sends no TLS server name, as DSQL does")
 	f.StringVar(&s.dir, "tls-dir", "", "keep the generated CA in `DIR`, where clients can trust "+cert.AuthorityFile)
-	f.StringSliceVar(&s.names, "tls-name", nil, "put `HOST` in the generated certificate, beside localhost, 127.0.0.1 and ::1")
+	f.StringSliceVar(&s.names, "tls-name", nil, "put `HOST` in the generated certificate, beside localhost, db.dsql.localhost, 127.0.0.1 and ::1")
 	f.StringVar(&s.certFile, "tls-cert", "", "present the certificate in this PEM `FILE` instead of a generated one")
 	f.StringVar(&s.keyFile, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 }

@@ -25,7 +25,7 @@ var (
 	createDatabase = add(Rule{
 		ID: "create-database", Construct: "CREATE DATABASE", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported statement: Createdb",
-		Hint:    "A cluster has one database, postgres. Use a schema, or another cluster.",
+		Hint:    "A cluster has one database, postgres. Use a schema, or another cluster. For a test runner, start dsql-local with --test-databases.",
 		Example: "CREATE DATABASE app",
 	})
 	CreateExtension = add(Rule{

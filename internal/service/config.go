@@ -72,5 +72,6 @@ func (c *Config) ControlFlags(f FlagSet) {
 	f.BoolVar(&o.ConflictOnce, "conflict-once", false, "fail the first commit of each distinct transaction with OC000, to try every retry")
 	f.DurationVar(&o.CommitLatency, "commit-latency", 0, "make each writing commit take this `DURATION`; DSQL's take about 30ms")
 	f.BoolVar(&o.LimitConnectionRate, "limit-connection-rate", false, "refuse new connections past DSQL's 100 a second, after a burst of 1,000")
+	f.BoolVar(&o.TestDatabases, "test-databases", false, "let CREATE DATABASE and DROP DATABASE, which DSQL refuses, make and drop forks")
 	f.BoolVar(&o.NoEmulatorSchema, "no-emulator-schema", false, "leave out the schema emulator, through which admin steers jobs, commits, the clock and forks")
 }

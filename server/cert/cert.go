@@ -25,7 +25,8 @@ const (
 	backdate = 24 * time.Hour
 )
 
-var loopbackNames = []string{"localhost", "127.0.0.1", "::1"}
+// AWS's Python connector takes any host without ".dsql" for the id of a cluster.
+var loopbackNames = []string{"localhost", "db.dsql.localhost", "127.0.0.1", "::1"}
 
 // Bundle is a server's certificate, and what a client needs to trust it.
 type Bundle struct {

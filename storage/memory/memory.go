@@ -14,8 +14,8 @@ import (
 )
 
 type engine struct {
-	current snapshot
-	tracker *budget.Tracker
+	origin, current snapshot
+	tracker         *budget.Tracker
 }
 
 // mergers keeps their scratch between commits. An idle fork holds none.
@@ -30,7 +30,8 @@ const (
 
 // New returns an empty engine.
 func New() storage.Engine {
-	return &engine{snapshot{new(spacemap.Map[tree])}, new(budget.Tracker)}
+	empty := snapshot{new(spacemap.Map[tree])}
+	return &engine{empty, empty, new(budget.Tracker)}
 }
 
 func (e *engine) SetTracker(t *budget.Tracker) { e.tracker = t }
@@ -81,12 +82,13 @@ func (m *merger) finish(t *tree) {
 }
 
 func (e *engine) RunBytes() int          { return math.MaxInt }
+func (e *engine) Reset()                 { e.current = e.origin }
 func (e *engine) Sync() error            { return nil }
 func (e *engine) Close() error           { return nil }
 func (e *engine) Stage() storage.Staging { return &staging{merger: merger{tracker: e.tracker}} }
 
 func (e *engine) Fork(from storage.Snapshot) (storage.Engine, error) {
-	return &engine{from.(snapshot), e.tracker}, nil
+	return &engine{from.(snapshot), from.(snapshot), e.tracker}, nil
 }
 
 // snapshot is an immutable state.

@@ -42,7 +42,7 @@ func addActivityView[T any](r *fn.Registry, name string, rows func(*activity.Rec
 			return err
 		}
 		values := make([]types.Value, len(columns))
-		for _, row := range rows(c.conn.Controls().Log.Record()) {
+		for _, row := range rows(c.conn.Controls().Log().Record()) {
 			for i, c := range columns {
 				values[i] = c.value(row)
 			}

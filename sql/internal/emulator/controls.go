@@ -6,6 +6,7 @@ package emulator
 import (
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -20,9 +21,7 @@ type Controls struct {
 	// DynamoDB is set before any client connects.
 	DynamoDB Lag
 
-	// Log is the record of what the database's clients have done.
-	Log activity.Log
-
+	log     atomic.Pointer[activity.Log]
 	db      *statement.Database
 	options Options
 
@@ -48,7 +47,23 @@ type Lag interface {
 
 // NewControls returns the controls of a database.
 func NewControls(db *statement.Database, options Options) *Controls {
-	return &Controls{db: db, options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	c := &Controls{db: db, options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	c.log.Store(new(activity.Log))
+	return c
+}
+
+// Log returns the record of what the database's clients have done.
+func (c *Controls) Log() *activity.Log { return c.log.Load() }
+
+// Restart cancels the faults and the hold that a test has asked for, and begins a new log.
+func (c *Controls) Restart() {
+	if c.DynamoDB != nil {
+		c.DynamoDB.ReleaseLag()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.faults = faults{}
+	c.log.Store(new(activity.Log))
 }
 
 // maxClockYears keeps the clock's lead well within a time.Duration.

@@ -4,8 +4,8 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // Fault is what becomes of a commit on purpose. The zero Fault lets it go ahead.

@@ -3,6 +3,7 @@ package emulator
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 
@@ -39,6 +40,16 @@ func (c *Controls) RunJob(ctx context.Context, id string, phase jobs.Phase) (mis
 			WithHint("Pause jobs before you submit one that is to stop in a phase.")
 	}
 	return missed, nil
+}
+
+// FinishJobs runs every open job to its end, whether or not jobs are paused, and
+// returns those that have failed.
+func (c *Controls) FinishJobs(ctx context.Context) (failed []jobs.Job, err error) {
+	ended, err := c.db.Jobs.FinishAll(ctx)
+	if err != nil {
+		return nil, jobError("", err)
+	}
+	return slices.DeleteFunc(ended, func(job jobs.Job) bool { return job.Status != jobs.StatusFailed }), nil
 }
 
 // FailJob fails a job where it stands.

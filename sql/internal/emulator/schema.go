@@ -24,6 +24,7 @@ type Connection interface {
 	ForgiveClockMove(time.Duration)
 	Fork() (name string, err error)
 	DropFork(name string) error
+	Reset() error
 }
 
 // caller is a statement that may use the schema.
@@ -38,6 +39,7 @@ func Register(r *fn.Registry) {
 	addSwitch(r, "pause_jobs", func(c caller) { c.DB.Jobs.SetMode(jobs.Paused) })
 	addSwitch(r, "resume_jobs", func(c caller) { c.DB.Jobs.SetMode(jobs.Running) })
 	addControl(r, "run_job", caller.runJob, field("job_id", types.Text), field("phase", types.Text))
+	addControl(r, "finish_jobs", caller.finishJobs)
 	addControl(r, "fail_job", caller.failJob, field("job_id", types.Text), field("details", types.Text))
 	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withLag(Lag.HoldLag) })
 	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withLag(Lag.ReleaseLag) })
@@ -45,6 +47,7 @@ func Register(r *fn.Registry) {
 	addControl(r, "interrupt_commits", caller.interruptCommits, field("n", types.Int4), field("applied", types.Bool))
 	addControl(r, "fail_connections", caller.failConnections, field("n", types.Int4))
 	addControl(r, "advance_clock", caller.advanceClock, field("duration", types.Interval))
+	addControl(r, "reset", caller.reset)
 	addControl(r, "drop_fork", caller.dropFork, field("name", types.Text))
 	r.Add(fn.Func{Schema: catalog.EmulatorID, Name: "fork", Result: types.Text, Volatility: catalog.Volatile, Eval: evalFork})
 	addIndexReport(r, "duplicates", duplicateRows, field("key", types.Text), field("count", types.Int8))
@@ -116,6 +119,16 @@ func (c caller) runJob(args []types.Value) error {
 	}
 	return err
 }
+
+func (c caller) finishJobs([]types.Value) error {
+	failed, err := c.conn.Controls().FinishJobs(c.Env.Context)
+	for _, job := range failed {
+		c.Notice(pgerr.Warning(pgerrcode.Warning, `job "%s" of %s has failed`, job.ID, job.Target.Name).WithDetail("%s", job.Details))
+	}
+	return err
+}
+
+func (c caller) reset([]types.Value) error { return c.conn.Reset() }
 
 func (c caller) withLag(f func(Lag)) {
 	if lag := c.conn.Controls().DynamoDB; lag != nil {

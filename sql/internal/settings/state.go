@@ -105,6 +105,10 @@ func refuseParameter(name string) error {
 	if reservedParameter(name) {
 		return rules.ReservedSetting.Err(name).WithDetail(`"dsql" is a reserved prefix.`)
 	}
+	if name == "jit" {
+		return rules.Setting.Err(name).WithHint("asyncpg sets jit while it looks up a type, such as an array's. " +
+			"Send the array as text[], and cast it: $1::text[]::int[].")
+	}
 	return rules.Setting.Err(name)
 }
 

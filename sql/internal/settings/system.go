@@ -20,6 +20,9 @@ func (y *System) load() map[string]string {
 	return values
 }
 
+// Reset undoes every ALTER SYSTEM.
+func (y *System) Reset() { y.values.Store(map[string]string(nil)) }
+
 // Alter runs ALTER SYSTEM. The rules have refused every name outside dsql.*.
 func (y *System) Alter(session *Settings, stmt *pg.VariableSetStmt) error {
 	y.altering.Lock()

@@ -117,7 +117,7 @@ func (k *Cache) remember(stmt *Statement, p *Program, bytes int) {
 
 // Compile implements Compiler.
 func (k *Cache) Compile(c *Context, stmt *Statement, params Parameters) (*Program, error) {
-	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) {
+	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) && !c.allowsDatabaseStatement(stmt) {
 		return nil, stmt.refusal
 	}
 	if params.Variables != nil { // Their types are known only to the code that has them.

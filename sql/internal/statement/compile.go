@@ -89,6 +89,10 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 		return utility("SET CONSTRAINTS", func(c *Context) error { return c.setConstraints(n.ConstraintsSetStmt) }), nil
 	case *pg.Node_AlterSystemStmt:
 		return utility("ALTER SYSTEM", func(c *Context) error { return c.alterSystem(n.AlterSystemStmt.Setstmt) }), nil
+	case *pg.Node_CreatedbStmt:
+		return compileCreateDatabase(n.CreatedbStmt)
+	case *pg.Node_DropdbStmt:
+		return compileDropDatabase(n.DropdbStmt), nil
 	case *pg.Node_DeallocateStmt: // The rules refuse it with a name.
 		return utility("DEALLOCATE ALL", func(c *Context) error {
 			if c.Conn != nil {

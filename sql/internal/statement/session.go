@@ -33,6 +33,8 @@ type Database struct {
 	PLpgSQL Language
 	// Registry returns the built-in functions, operators, casts and system tables.
 	Registry func() *fn.Registry
+	// TestDatabases allows CREATE DATABASE and DROP DATABASE.
+	TestDatabases bool
 }
 
 // Now reads the database's clock, as finely as a timestamp can hold.
@@ -60,6 +62,11 @@ type Connection interface {
 	CheckAge() error
 	DeallocateAll()
 	PreparedStatements() []sysview.Prepared
+
+	// CreateDatabase, DropFork and Databases serve test databases. The template may be empty.
+	CreateDatabase(name, template string) error
+	DropFork(name string) error
+	Databases() []sysview.Database
 }
 
 // Session is what lasts from one statement of a connection or a job to the next.
@@ -136,6 +143,18 @@ func (s *Session) PreparedStatements() []sysview.Prepared {
 	}
 	return s.Conn.PreparedStatements()
 }
+
+// Databases implements sysview.Session.
+func (s *Session) Databases() []sysview.Database {
+	if s.Conn == nil || !s.DB.TestDatabases {
+		return []sysview.Database{{ID: sysview.DatabaseID, Name: s.Login.Database}}
+	}
+	return s.Conn.Databases()
+}
+
+// ForgetSequences drops the blocks of values that the session has reserved, and what
+// currval would return.
+func (s *Session) ForgetSequences() { s.sequences = nil }
 
 // Setting implements fn.Session.
 func (s *Session) Setting(name string) (string, bool) {

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	databaseID   oid = 5
+	// DatabaseID is that of postgres.
+	DatabaseID   oid = 5
 	tablespaceID oid = 1663
 	// extensionID is that of plpgsql, the only extension.
 	extensionID oid = 12756
@@ -56,19 +57,27 @@ type pgDatabase struct {
 
 func databaseName(env *fn.Env) name { return name(env.Session.Identity().Database) }
 
-func databaseRows(env *fn.Env) ([]pgDatabase, error) {
-	return []pgDatabase{{
-		OID: databaseID, Datname: databaseName(env), Datdba: catalog.AdminID, Encoding: utf8Encoding, Datlocprovider: "c",
-		Datallowconn: true, Datconnlimit: -1, Dattablespace: tablespaceID, Datcollate: "C", Datctype: "C",
-	}}, nil
+func databaseRows(env *fn.Env) (rows []pgDatabase, _ error) {
+	for _, db := range sessionOf(env).Databases() {
+		rows = append(rows, pgDatabase{
+			OID: db.ID, Datname: name(db.Name), Datdba: catalog.AdminID, Encoding: utf8Encoding, Datlocprovider: "c",
+			Datallowconn: true, Datconnlimit: -1, Dattablespace: tablespaceID, Datcollate: "C", Datctype: "C",
+		})
+	}
+	return rows, nil
 }
 
-// isDatabase reports whether v is the database's oid or name. Another name is an error.
-func isDatabase(c fn.Call, v types.Value, byName bool) (bool, error) {
-	if byName && name(v.Str()) != databaseName(c.Env) {
-		return false, pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, v.Str())
+// findDatabase returns the database with an oid or a name, or nil for an unknown oid.
+func findDatabase(env *fn.Env, v types.Value, byName bool) (*Database, error) {
+	for _, db := range sessionOf(env).Databases() {
+		if byName && db.Name == v.Str() || !byName && db.ID == oidOf(v) {
+			return &db, nil
+		}
 	}
-	return byName || oidOf(v) == databaseID, nil
+	if byName {
+		return nil, pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, v.Str())
+	}
+	return nil, nil
 }
 
 type pgTablespace struct {
@@ -81,8 +90,11 @@ type pgTablespace struct {
 
 type tablespaceDatabase struct{ PgTablespaceDatabases oid }
 
-func tablespaceDatabases(_ fn.Call, args []types.Value) ([]tablespaceDatabase, error) {
-	return choose(oidOf(args[0]) == tablespaceID, []tablespaceDatabase{{databaseID}}, nil), nil
+func tablespaceDatabases(c fn.Call, args []types.Value) (rows []tablespaceDatabase, _ error) {
+	for _, db := range sessionOf(c.Env).Databases() {
+		rows = append(rows, tablespaceDatabase{db.ID})
+	}
+	return choose(oidOf(args[0]) == tablespaceID, rows, nil), nil
 }
 
 type pgExtension struct {

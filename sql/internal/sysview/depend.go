@@ -7,6 +7,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func registerDependencies(r *fn.Registry) {
@@ -166,13 +167,17 @@ type pgShdepend struct {
 
 // sharedDependRows ties objects to the roles that own them or hold privileges on them.
 func sharedDependRows(env *fn.Env) (rows []pgShdepend, _ error) {
+	db, err := findDatabase(env, types.NewString(string(databaseName(env))), true)
+	if err != nil {
+		return nil, err
+	}
 	add := func(at address, owner oid, grants []catalog.Grant) {
 		first := len(rows)
-		rows = append(rows, pgShdepend{databaseID, at, pgAuthidID, owner, "o"})
+		rows = append(rows, pgShdepend{db.ID, at, pgAuthidID, owner, "o"})
 		for _, g := range grants {
 			at.Objsubid = int32(g.Column)
 			for _, role := range []oid{g.Grantee, g.Grantor} {
-				row := pgShdepend{databaseID, at, pgAuthidID, role, "a"}
+				row := pgShdepend{db.ID, at, pgAuthidID, role, "a"}
 				if role != 0 && role != owner && !slices.Contains(rows[first:], row) {
 					rows = append(rows, row)
 				}

@@ -192,7 +192,7 @@ func findSchemaArg(c fn.Call, v types.Value, byName bool) (catalog.Object, error
 }
 
 func findDatabaseArg(c fn.Call, v types.Value, byName bool) (catalog.Object, error) {
-	if found, err := isDatabase(c, v, byName); !found {
+	if db, err := findDatabase(c.Env, v, byName); db == nil {
 		return nil, err
 	}
 	return &catalog.Meta{Owner: catalog.AdminID, Grants: databaseGrants(catalog.AdminID)}, nil

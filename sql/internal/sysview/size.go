@@ -27,7 +27,8 @@ func registerSizes(r *fn.Registry) {
 	addVolatile(r, "pg_total_relation_size", fn.Args(types.RegClass), types.Int8, relationSize(true, true))
 	for _, t := range fn.Args(types.Name, types.Oid) {
 		addVolatile(r, "pg_database_size", fn.Args(t), types.Int8, func(c fn.Call, args []types.Value) (types.Value, error) {
-			if found, err := isDatabase(c, args[0], t == types.Name); !found {
+			db, err := findDatabase(c.Env, args[0], t == types.Name)
+			if db == nil || name(db.Name) != databaseName(c.Env) { // The size of another is unknown.
 				return types.Null, err
 			}
 			return databaseSize(c, nil)

@@ -82,6 +82,14 @@ type Session interface {
 	Show(name string) (string, error)
 	// PreparedStatements lists the connection's named statements.
 	PreparedStatements() []Prepared
+	// Databases lists the rows of pg_database. DSQL has only the connection's own.
+	Databases() []Database
+}
+
+// Database is a database to which a client can connect.
+type Database struct {
+	ID   catalog.OID
+	Name string
 }
 
 // Setting is a configuration parameter.
