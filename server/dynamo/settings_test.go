@@ -113,7 +113,7 @@ func TestItemsExpireByTheDatabasesClock(t *testing.T) {
 	r.stop()
 	r = serveOn(t, openDirectory(t, dir), dynamo.Options{}, nil)
 	r.has(r.do("DescribeTimeToLive", "%s", on()), "TimeToLiveDescription", "{TimeToLiveStatus: 'ENABLED', AttributeName: 'ttl'}")
-	r.pass(4 * time.Hour)
+	r.pass(10 * 365 * 24 * time.Hour)
 	remain("ancient text")
 	put("spared", "N", time.Hour)
 	r.do("UpdateTimeToLive", "%s", ttl(false))

@@ -57,7 +57,7 @@ func (s *expirySchedule) endSweep(restUntil int64) {
 	s.due.Store(max(s.earliest, restUntil))
 }
 
-// expiry returns when an item expires, in Unix milliseconds, or never.
+// expiry returns when an item expires, in Unix milliseconds, as judged at a time.
 func (t *Table) expiry(item attr.Item, now time.Time) int64 {
 	v := item.Get(t.TTLAttribute)
 	if v.Type != attr.N {
@@ -103,8 +103,12 @@ func (db *DB) Expire() error {
 		return nil
 	}
 	start, began := clock.Now(), time.Now()
+	period := sweepPeriod{from: start, to: start}
+	if due := schedule.due.Load(); due != 0 {
+		period.from = time.UnixMilli(due)
+	}
 	schedule.beginSweep()
-	err := db.sweep(start)
+	err := db.sweep(period)
 	if err != nil {
 		schedule.note(start.Add(expiryGrace).UnixMilli())
 	}
@@ -112,19 +116,23 @@ func (db *DB) Expire() error {
 	return err
 }
 
-func (db *DB) sweep(now time.Time) error {
+// sweepPeriod runs from when a sweep fell due to when it is made. An item's time
+// is judged at the start, so that it cannot grow too old in one move of the clock.
+type sweepPeriod struct{ from, to time.Time }
+
+func (db *DB) sweep(period sweepPeriod) error {
 	return db.Read(func(tx *Txn) error {
 		names, err := tx.Names("", math.MaxInt)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
-			keys, err := tx.findExpired(name, now)
+			keys, err := tx.findExpired(name, period)
 			if err != nil {
 				return err
 			}
 			for batch := range slices.Chunk(keys, expiryBatch) {
-				if err := db.Write(func(tx *Txn) error { return tx.deleteExpired(name, batch, now) }); err != nil {
+				if err := db.Write(func(tx *Txn) error { return tx.deleteExpired(name, batch, period) }); err != nil {
 					return err
 				}
 			}
@@ -134,14 +142,14 @@ func (db *DB) sweep(now time.Time) error {
 }
 
 // findExpired returns the keys of a table's expired items, and notes the next expiry.
-func (tx *Txn) findExpired(name string, now time.Time) (keys []string, err error) {
+func (tx *Txn) findExpired(name string, period sweepPeriod) (keys []string, err error) {
 	t, err := tx.Table(name)
 	if t == nil || t.TTLAttribute == "" {
 		return nil, err
 	}
 	next := int64(never)
 	err = tx.Scan(t, nil, storage.Range{}, func(key string, item attr.Item) error {
-		if at := t.expiry(item, now); at <= now.UnixMilli() {
+		if at := t.expiry(item, period.from); at <= period.to.UnixMilli() {
 			keys = append(keys, key)
 		} else {
 			next = min(next, at)
@@ -153,7 +161,7 @@ func (tx *Txn) findExpired(name string, now time.Time) (keys []string, err error
 }
 
 // deleteExpired reads each item again, as a writer may have prolonged its life.
-func (tx *Txn) deleteExpired(name string, keys []string, now time.Time) error {
+func (tx *Txn) deleteExpired(name string, keys []string, period sweepPeriod) error {
 	t, err := tx.Table(name)
 	if t == nil {
 		return err
@@ -161,7 +169,7 @@ func (tx *Txn) deleteExpired(name string, keys []string, now time.Time) error {
 	tx.expiring = true
 	for _, key := range keys {
 		item, err := tx.Get(t, key)
-		if err == nil && t.expiry(item, now) <= now.UnixMilli() {
+		if err == nil && t.expiry(item, period.from) <= period.to.UnixMilli() {
 			_, err = tx.Write(t, Change{Key: key, Old: item})
 		}
 		if err != nil {
