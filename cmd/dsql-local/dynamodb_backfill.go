@@ -34,6 +34,12 @@ Exit status: 0 when every item that matches is in the index, 1 when some are not
 		if len(args) > 0 {
 			return errors.New("dynamodb-backfill takes flags only; put quotes around a value with spaces")
 		}
+		// An unset shell variable must not widen the run to DynamoDB itself, or to all items.
+		for name, value := range map[string]string{"endpoint": o.Endpoint, "where": o.Where} {
+			if cmd.Flags().Changed(name) && value == "" {
+				return fmt.Errorf("--%s is empty", name)
+			}
+		}
 		return runDynamoBackfill(ctx, o)
 	})
 }

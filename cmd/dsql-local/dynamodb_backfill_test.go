@@ -29,6 +29,7 @@ func TestDynamoBackfillStatus(t *testing.T) {
 		{"--set|rank=0|--rate|1000", 0, "1 item updated, with 0 retries"},
 		{"--check", 0, "Complete"},
 		{"--check|--where|a =", 2, "Syntax error"},
+		{"--check|--where|", 2, "--where is empty"},
 		{"--check|--typo", 2, "dynamodb-backfill --help"},
 		{"--segments|1", 2, "give one of --set and --check"},
 	} {

@@ -37,16 +37,20 @@ func newSweep(ctx context.Context, o Options) (s *sweep, err error) {
 		return nil, err
 	}
 	s = &sweep{options: o, lastNotice: time.Now()}
-	if s.where, err = parseCondition(o); err != nil {
+	s.where, err = parseCondition(o)
+	if err != nil {
 		return nil, err
 	}
-	if s.templates, err = parseAssignments(o.Set); err != nil {
+	s.templates, err = parseAssignments(o.Set)
+	if err != nil {
 		return nil, err
 	}
-	if s.db, err = connect(ctx, o); err != nil {
+	s.db, err = connect(ctx, o)
+	if err != nil {
 		return nil, err
 	}
-	if s.schema, err = s.db.describe(ctx, o.Table, o.Index); err != nil {
+	s.schema, err = s.db.describe(ctx, o.Table, o.Index)
+	if err != nil {
 		return nil, err
 	}
 	s.result = Result{Key: tuple(s.schema.key.names()), Remaining: map[Cause]backfill.Rows{}}
