@@ -10,9 +10,9 @@ import (
 // minSpareLen is the length from which an array that grows gets room to grow further.
 const minSpareLen = 32
 
-// AppendElement returns an array with one more element, in the shape that dims
-// gives. The first to append to a given array uses the room after its elements,
-// which no other value can see.
+// AppendElement returns a longer list, in the shape that dims gives. It ends with
+// item, after as many NULLs as it takes. The first to append to a given array uses
+// the room after its elements, which no other value can see.
 func AppendElement(array Value, dims []Dim, item Value) Value {
 	old := array.Array()
 	values := slices.Clip(old.Values)
@@ -20,17 +20,50 @@ func AppendElement(array Value, dims []Dim, item Value) Value {
 		values = *room
 	}
 	a := &Array{Elem: old.Elem, Dims: dims}
-	if len(values) < minSpareLen {
-		a.Values = slices.Concat(values, []Value{item})
+	oldLen, newLen := len(values), int(dims[0].Len)
+	if newLen <= cap(values) {
+		a.added = values[oldLen:newLen]
 	} else {
-		if n := len(values); n < cap(values) {
-			a.added = values[n : n+1]
-		}
-		values = append(values, item)
-		a.Values = slices.Clip(values)
-		a.room.Store(&values)
+		values = copyWithRoom(values, newLen)
 	}
-	return edited(array, a, item, item.Size())
+	values = values[:newLen]
+	values[newLen-1] = item
+	a.setValues(values)
+	return edited(array, a, item, item.Size()+(newLen-oldLen-1)*Null.Size())
+}
+
+// copyWithRoom returns a copy of values that has that length, and can grow.
+func copyWithRoom(values []Value, length int) []Value {
+	capacity := length
+	if length >= minSpareLen {
+		capacity += length / 2
+	}
+	grown := make([]Value, length, capacity)
+	copy(grown, values)
+	return grown
+}
+
+func (a *Array) setValues(values []Value) {
+	a.Values = slices.Clip(values)
+	if len(values) < cap(values) {
+		room := values
+		a.room.Store(&room)
+	}
+}
+
+// ReplaceElement returns a copy of an array with another element at an offset.
+func ReplaceElement(array Value, offset int, item Value) Value {
+	old := array.Array()
+	values := copyWithRoom(old.Values, len(old.Values))
+	values[offset] = item
+	a := &Array{Elem: old.Elem, Dims: old.Dims}
+	a.setValues(values)
+	return edited(array, a, item, item.Size()-old.Values[offset].Size())
+}
+
+// SharesElements reports whether the elements of two arrays start at one address.
+func SharesElements(a, b Value) bool {
+	return !a.IsNull() && !b.IsNull() && unsafe.SliceData(a.Array().Values) == unsafe.SliceData(b.Array().Values)
 }
 
 // OverwriteElement returns an array with another element at an offset. It changes

@@ -50,7 +50,9 @@ func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 			return c.Session.RunFunction(user, c, args, yield)
 		}
 	default:
-		f.Eval = firstRow(user, len(f.Columns) > 1)
+		f.Eval = func(c fn.Call, args []types.Value) (types.Value, error) {
+			return c.Session.CallFunction(user, c, args)
+		}
 	}
 	return f
 }
@@ -85,8 +87,8 @@ func (b *binder) specialize(c *candidate, poly polymorphism) {
 		if t := ref.Type(); t.IsPolymorphic() {
 			actual, ok := resolve.TypeByID(b.env.Catalog, poly.resolve(t).OID)
 			*ref, changed = actual, true
-			if !ok || actual.Type() == types.AnyRecord && actual.RowOf == 0 && special.Language == catalog.SQL {
-				missing(-1, "passing an anonymous record to a polymorphic SQL function")
+			if !ok {
+				missing(-1, "passing a value of this type to a polymorphic function")
 			}
 		}
 	}
@@ -97,31 +99,6 @@ func (b *binder) specialize(c *candidate, poly polymorphism) {
 	resolveRef(&special.Result)
 	if changed {
 		c.f, c.user = b.userFunc(&special), &special
-	}
-}
-
-// firstRow evaluates a user's function that returns no set.
-func firstRow(user *catalog.Function, asRecord bool) fn.Eval {
-	return func(c fn.Call, args []types.Value) (result types.Value, err error) {
-		if user.Procedure {
-			// A CALL also passes the output parameters.
-			var inputs []types.Value
-			for i, p := range user.Params {
-				if p.IsInput() {
-					inputs = append(inputs, args[i])
-				}
-			}
-			args = inputs
-		}
-		err = c.Session.RunFunction(user, c, args, func(row []types.Value) error {
-			if asRecord {
-				result = types.NewRecord(c.ResultType, slices.Clone(row))
-			} else if len(row) > 0 {
-				result = row[0]
-			}
-			return nil
-		})
-		return result, err
 	}
 }
 

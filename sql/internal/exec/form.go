@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
 	"github.com/dsql-local/dsql-local/sql/internal/fn/jsonfn"
@@ -92,7 +94,7 @@ func combiner(e *plan.Form) func(args []types.Value) types.Value {
 			if args[0].IsNull() {
 				return types.Null
 			}
-			return args[0].Record().Values[e.Index]
+			return field(args[0].Record(), e)
 		}
 	case plan.Element:
 		if e.Args[0].Type() == types.JSONB {
@@ -118,4 +120,13 @@ func extreme(t *types.Type, beats fn.Comparison, values []types.Value) (best typ
 		}
 	}
 	return best
+}
+
+// field reads a field of a record. A function may have altered a table since the
+// plan was made, so that its rows have other fields.
+func field(r *types.Record, e *plan.Form) types.Value {
+	if t := r.Type; t.Category == types.CategoryComposite && (e.Index >= len(t.Fields) || t.Fields[e.Index].Type.OID != e.T.OID) {
+		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, "attribute %d of type %s has wrong type", e.Index+1, t))
+	}
+	return r.Values[e.Index]
 }

@@ -59,12 +59,13 @@ func feed(n *plan.Feed, next step) step {
 
 // generate streams the first function's rows, beside the others' from buffers.
 func (c *compiler) generate(n *plan.Generate, next step) step {
+	sources, repeated := orderSources(n)
 	place, position := newState[[]buffer](c), c.counter()
 	emit := func(r *run) error {
 		i := int(r.counters[position])
 		r.counters[position]++
 		r.frame[n.Ordinality] = types.NewInt(int64(i + 1))
-		for j, s := range n.Sources[1:] {
+		for j, s := range sources[1:] {
 			if rows := &(*place.in(r))[j]; i < rows.len {
 				r.load(s.Columns, rows.row(i))
 			} else {
@@ -73,8 +74,8 @@ func (c *compiler) generate(n *plan.Generate, next step) step {
 		}
 		return next(r)
 	}
-	first, others := c.source(n.Sources[0], emit), make([]step, len(n.Sources)-1)
-	for j, s := range n.Sources[1:] {
+	first, others := c.source(sources[0], emit), make([]step, len(sources)-1)
+	for j, s := range sources[1:] {
 		at := c.scratch(len(s.Columns))
 		others[j] = c.source(s, func(r *run) error {
 			r.save(s.Columns, at.in(r))
@@ -83,29 +84,49 @@ func (c *compiler) generate(n *plan.Generate, next step) step {
 		})
 	}
 	return c.node(n.Input, func(r *run) error {
-		longest, err := fillBuffers(r, place.in(r), others)
+		longest, err := fillBuffers(r, place.in(r), others, repeated-1)
 		if err != nil {
 			return err
 		}
 		r.counters[position] = 0
 		for err = first(r); err == nil && r.counters[position] < longest; err = emit(r) {
 			r.tick()
-			r.setNull(n.Sources[0].Columns)
+			r.setNull(sources[0].Columns)
 		}
 		return err
 	})
 }
 
-// fillBuffers runs the steps that fill buffers, and returns the greatest length.
-func fillBuffers(r *run, buffers *[]buffer, fill []step) (longest int64, err error) {
+// orderSources puts first the functions that are called for each input row, and counts
+// them. In FROM, one that reads no column is called once, though it is beside a lateral one.
+func orderSources(n *plan.Generate) (sources []plan.Source, repeated int) {
+	var once []plan.Source
+	for _, s := range n.Sources {
+		if n.Alias != "" && plan.Reads(s.Expr).IsEmpty() {
+			once = append(once, s)
+		} else {
+			sources = append(sources, s)
+		}
+	}
+	if len(sources) == 0 {
+		return once, len(once)
+	}
+	return slices.Concat(sources, once), len(sources)
+}
+
+// fillBuffers runs the steps that fill buffers, and returns the greatest length. After
+// the first time, it runs only the first so many of them.
+func fillBuffers(r *run, buffers *[]buffer, fill []step, repeated int) (longest int64, err error) {
 	if *buffers == nil {
-		*buffers = make([]buffer, len(fill))
+		*buffers, repeated = make([]buffer, len(fill)), len(fill)
 	}
 	for i := range fill {
 		rows := &(*buffers)[i]
-		rows.reset(r)
-		if err := fill[i](r); err != nil {
-			return 0, err
+		if i < repeated {
+			rows.reset(r)
+			if err := fill[i](r); err != nil {
+				return 0, err
+			}
 		}
 		longest = max(longest, int64(rows.len))
 	}

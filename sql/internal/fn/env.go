@@ -68,6 +68,8 @@ type Session interface {
 	// RunFunction runs a user's function on its input arguments, and yields the
 	// rows of its last statement: all of them if it returns a set, else the first.
 	RunFunction(f *catalog.Function, c Call, args []types.Value, yield func(row []types.Value) error) error
+	// CallFunction returns the value of a user's procedure, or function that returns no set.
+	CallFunction(f *catalog.Function, c Call, args []types.Value) (types.Value, error)
 	// Reserve counts bytes against the statement's memory quota, and fails past
 	// it. A negative count gives memory back.
 	Reserve(bytes int) error

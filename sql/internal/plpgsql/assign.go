@@ -96,6 +96,9 @@ func (p *parser) assignment() action {
 	source.kind, source.text, source.added = assignmentKind, whole, source.added-(len(whole)-len(source.text))
 	v := t.variable
 	takesAnyValue := len(t.path) == 0 && v.Typmod == types.NoTypmod && v.Domain == 0 && !v.notNull
+	if len(t.path) == 0 && v.Type.Elem != nil && !holdsRows(v.Type) {
+		return arrayAssignment(t, source)
+	}
 	return func(f *frame) *jump {
 		value, from := f.evaluate(source)
 		if takesAnyValue && from == v.Type {
@@ -103,6 +106,18 @@ func (p *parser) assignment() action {
 		} else {
 			f.assign(t, value, from)
 		}
+		return nil
+	}
+}
+
+// arrayAssignment lets a variable go on owning its array through a := a || item.
+func arrayAssignment(t *target, source *query) action {
+	slot := t.variable.slot
+	return func(f *frame) *jump {
+		old, wasOwned := f.values[slot], f.owned[slot]
+		value, from := f.evaluate(source)
+		f.assign(t, value, from)
+		f.owned[slot] = wasOwned && types.SharesElements(old, f.values[slot])
 		return nil
 	}
 }
@@ -269,6 +284,11 @@ func (f *frame) typeOf(t *target) types.Field {
 // assignRow gives a row to its targets by position. What the row lacks is NULL, and
 // what is left over is dropped.
 func (f *frame) assignRow(to targets, row []types.Value, rowType *types.Type) {
+	if v := to[0].variable; to[0].isRecord() && row == nil && v.Type != types.AnyRecord {
+		// The NULLs that stand for no row are not held to the domains of the fields.
+		f.set(v, types.NewRecord(v.Type, make([]types.Value, len(v.Type.Fields))))
+		return
+	}
 	if to[0].isRecord() {
 		values := make([]types.Value, len(rowType.Fields))
 		copy(values, row)

@@ -1,8 +1,9 @@
 package plpgsql
 
 import (
-	"github.com/jackc/pgerrcode"
 	"strings"
+
+	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
@@ -31,6 +32,7 @@ func (f *frame) runSteps(steps []step) (to *jump) {
 	for i := 0; i < len(steps) && to == nil; i++ {
 		f.at = steps[i].at
 		to = steps[i].run(f)
+		f.followCatalog()
 	}
 	f.at = outer
 	return to

@@ -2,6 +2,7 @@ package plpgsql
 
 import (
 	"cmp"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/sql/internal/statement"

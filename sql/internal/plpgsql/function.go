@@ -10,6 +10,7 @@ package plpgsql
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,7 +37,12 @@ type function struct {
 	inputs, outputs []*variable
 	// found is FOUND. result has the type that RETURN gives, and holds that value.
 	found, result *variable
+	// rowVariables are those that hold rows. Their types are as in typesCatalog.
+	rowVariables []*variable
+	typesCatalog *catalog.Catalog
 
+	// isPolymorphic is set if its types are those of one call's arguments.
+	isPolymorphic     bool
 	conflict          bind.Conflict
 	printStrictParams bool
 
@@ -50,6 +56,8 @@ type frame struct {
 	*function
 	context *statement.Context
 	values  []types.Value
+	// valuesCatalog is the one that describes the rows among the values.
+	valuesCatalog *catalog.Catalog
 	// owned marks the arrays that nothing but their variable refers to.
 	owned []bool
 	// at is the statement that is running, and running the SQL that it has started.
@@ -72,7 +80,7 @@ type place struct {
 
 // Compile is the statement.Language of PL/pgSQL.
 func Compile(env *fn.Env, f *catalog.Function, result *types.Type) (statement.Body, error) {
-	compiled := &function{Function: f, signature: f.Name}
+	compiled := &function{Function: f, signature: f.Name, typesCatalog: env.Catalog}
 	if f.ID != 0 {
 		compiled.signature, _ = resolve.Names(env).Name(types.RegProcedure.OID, f.ID)
 	}
@@ -97,7 +105,9 @@ func (p *parser) declareParameters(result *types.Type) {
 	p.openScope(p.Name)
 	p.result = p.newVariable(p.fieldOf(p.Result))
 	p.result.Type = cmp.Or(result, p.result.Type)
-	if stored := catalog.Get[*catalog.Function](p.env.Catalog, p.ID); stored != nil && stored.Result.Type().IsPolymorphic() {
+	stored := catalog.Get[*catalog.Function](p.env.Catalog, p.ID)
+	p.isPolymorphic = stored != nil && slices.ContainsFunc(stored.Params, func(p catalog.Param) bool { return p.Type.Type().IsPolymorphic() })
+	if stored != nil && stored.Result.Type().IsPolymorphic() {
 		p.declare("$0", p.newVariable(p.result.Field))
 	}
 	for i, param := range p.Params {
@@ -172,6 +182,8 @@ func (compiled *function) Run(c *statement.Context, args []types.Value, yield st
 	}
 	f.context, f.rowCount, f.rows, c.Locator = c, 0, statement.HeldRows{Context: c}, f
 	c.AddWeight(f.nesting / nestingPerWeight)
+	f.valuesCatalog = f.typesCatalog
+	f.followCatalog()
 	for i, v := range f.inputs {
 		f.values[v.slot] = args[i]
 	}

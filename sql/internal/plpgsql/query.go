@@ -11,7 +11,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -47,9 +46,9 @@ type binding struct {
 	rowType     *types.Type
 	// direct is set for an expression that needs no other check than that the catalog
 	// and the settings are still these.
-	direct   *exec.Scalar
-	catalog  *catalog.Catalog
-	settings *settings.State
+	direct  *exec.Scalar
+	catalog *catalog.Catalog
+	planKey string
 }
 
 type boundRecord struct {
@@ -157,15 +156,17 @@ func (f *frame) bind(q *query, fieldTypes map[string]*types.Type) *binding {
 	b := &binding{named: map[plan.Expr]*target{}, fieldTypes: fieldTypes}
 	b.program = f.compile(q, statement.Parameters{Fixed: true, Variables: binder{f, q.namespace, b}})
 	b.rowType = types.RowType(b.program.Result.Columns)
-	b.keepsArrays = slices.ContainsFunc(b.program.Result.Columns, isContainer)
+	b.keepsArrays = slices.ContainsFunc(b.program.Result.Columns, mayHoldArray)
 	if len(b.records) == 0 && len(b.program.Schemas) == 0 && !b.keepsArrays {
-		b.direct, b.catalog, b.settings = b.program.Scalar, f.context.Env.Catalog, f.context.Settings.Current()
+		b.direct, b.catalog, b.planKey = b.program.Scalar, f.context.Env.Catalog, f.context.Settings.Current().PlanKey
 	}
 	q.binding = b
 	return b
 }
 
-func isContainer(f types.Field) bool { return f.Type.Elem != nil || f.Type.IsComposite() }
+func mayHoldArray(f types.Field) bool {
+	return f.Type.Elem != nil || f.Type == types.AnyRecord || slices.ContainsFunc(f.Type.Fields, mayHoldArray)
+}
 
 func (f *frame) compile(q *query, params statement.Parameters) *statement.Program {
 	program, err := f.context.Compiler.Compile(f.context, q.stmt, params)
@@ -210,6 +211,10 @@ func (b binder) Find(names []string, isColumn bool) (plan.Expr, error) {
 	}
 	if v.Type.Elem != nil {
 		b.arrays = append(b.arrays, v.slot)
+	}
+	if len(rest) == 0 && v.Type == types.AnyRecord && described.Type.OID == types.AnyRecord.OID {
+		// As in PostgreSQL, the fields of an anonymous record are known only to r.field.
+		described.Type = types.AnyRecord
 	}
 	var e plan.Expr = &plan.Param{Index: v.slot, T: described.Type}
 	if len(rest) == 1 {
@@ -257,7 +262,7 @@ func notAssigned(name string) error {
 // evaluate returns the value of an expression, and its type.
 func (f *frame) evaluate(q *query) (types.Value, *types.Type) {
 	c := f.context
-	if b := q.binding; b != nil && b.direct != nil && b.catalog == c.Env.Catalog && b.settings == c.Settings.Current() {
+	if b := q.binding; b != nil && b.direct != nil && b.catalog == c.Env.Catalog && b.planKey == c.Settings.Current().PlanKey {
 		return c.Evaluator.Eval(b.direct, &c.Env, f.values), b.rowType.Fields[0].Type
 	}
 	return f.evaluateQuery(q)

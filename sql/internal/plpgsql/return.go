@@ -1,11 +1,13 @@
 package plpgsql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -14,8 +16,8 @@ var castingResult = &place{what: "while casting return value to function's retur
 
 // returnStatement reads the rest of RETURN, RETURN NEXT or RETURN QUERY.
 func (p *parser) returnStatement(keyword token) (what string, run action) {
-	// A variable of either name hides the keyword.
-	if v, _ := p.namespace().find([]string{p.peek().word}); v != nil || !p.peek().is("next", "query") {
+	// The keyword hides a variable of either name, but not a field of one.
+	if !p.peek().is("next", "query") || p.ahead(1).is(".") && p.ahead(2).identifier() != "" {
 		return "RETURN", p.returnValue()
 	}
 	what = "RETURN " + strings.ToUpper(p.next().word)
@@ -77,7 +79,8 @@ func (f *frame) setResult(value types.Value, from *types.Type, mismatch string) 
 
 func checkColumns(have, want []types.Field, mismatch string) {
 	for i, w := range want[:min(len(have), len(want))] {
-		if h := have[i]; h.Type.OID != w.Type.OID || h.Typmod != w.Typmod && w.Typmod != types.NoTypmod {
+		takesAnyModifier := w.Typmod == types.NoTypmod || w.Domain != 0 // A domain applies its own.
+		if h := have[i]; h.Type.OID != w.Type.OID || h.Typmod != w.Typmod && !takesAnyModifier {
 			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, "%s", mismatch).
 				WithDetail("Returned type %s does not match expected type %s in column %d.", h.Type.Format(h.Typmod), w.Type.Format(w.Typmod), i+1))
 		}
@@ -146,10 +149,30 @@ func (p *parser) returnNext() action {
 	}
 }
 
+const queryMismatch = "structure of query does not match function result type"
+
+// checkDomains refuses a domain in place of its base type, and the other way round.
+func (f *frame) checkDomains(have, want []types.Field) {
+	name := func(column types.Field) string {
+		name, _ := resolve.Names(&f.context.Env).Name(types.RegType.OID, cmp.Or(column.Domain, column.Type.OID))
+		return name
+	}
+	for i := range want {
+		if have[i].Domain != want[i].Domain {
+			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, queryMismatch).
+				WithDetail("Returned type %s does not match expected type %s in column %d.", name(have[i]), name(want[i]), i+1))
+		}
+	}
+}
+
 func (f *frame) returnQuery(run execution) {
 	columns := f.resultColumns()
 	f.running = run.query
-	checkColumns(run.program.Result.Columns, columns, "structure of query does not match function result type")
+	checkColumns(run.program.Result.Columns, columns, queryMismatch)
+	// The type of an argument does not show its domain, so these two could be refused wrongly.
+	if !f.isPolymorphic && len(run.program.Params) == 0 {
+		f.checkDomains(run.program.Result.Columns, columns)
+	}
 	isOneRecord := len(f.outputs) <= 1 && f.result.Type.IsComposite()
 	f.rowCount = 0
 	f.run(run, func(row []types.Value) error {

@@ -1,7 +1,6 @@
 package plpgsql
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -62,6 +61,9 @@ func (p *parser) newVariable(f types.Field) *variable {
 func (p *parser) declare(name string, v *variable) {
 	if v.Name == "" {
 		v.Name = name
+		if holdsRows(v.Type) {
+			p.rowVariables = append(p.rowVariables, v)
+		}
 	}
 	p.scope.names[name] = declaration{v, p.declared}
 	p.declared++
@@ -179,7 +181,7 @@ func (p *parser) dataType(name string) types.Field {
 		pgerr.Raise(pgerr.From(err).At(int32(tokens[0].Offset)))
 	}
 	t := ref.Type()
-	if element := cmp.Or(t.Elem, t); ref.RowOf == 0 && t != types.AnyRecord && element.Category == types.CategoryPseudo {
+	if ref.RowOf == 0 && t != types.AnyRecord && (t.Category == types.CategoryPseudo || t.Elem == types.AnyRecord) {
 		fail(pgerrcode.FeatureNotSupported, `variable "%s" has pseudo-type %s`, name, t)
 	}
 	return p.fieldOf(ref)

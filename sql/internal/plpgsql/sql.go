@@ -48,6 +48,7 @@ func (f *frame) run(run execution, yield statement.RowFunc) int64 {
 	}
 	f.running = nil
 	f.context.Refresh()
+	f.followCatalog()
 	if f.context.Conn != nil {
 		pgerr.Check(f.context.Conn.CheckAge())
 	}

@@ -41,6 +41,13 @@ type Context struct {
 	// function is the one that the statement is in, or nil.
 	function *catalog.Function
 	sqlPlace sqlPlace
+	// scalarRow is the result of a SQL function that only computes one value.
+	scalarRow [1]types.Value
+	// result is the row that keepResult has taken from a function called here.
+	result     []types.Value
+	keepResult RowFunc
+	// running is the program that is under way, or nil.
+	running *Program
 	// weight stands for the stack that a function call takes.
 	weight int
 	steps  uint
@@ -133,6 +140,8 @@ func (c *Context) Run(p *Program, args []types.Value, yield RowFunc) (Tag, error
 			return Tag{}, err
 		}
 	}
+	c.running = p
+	defer func() { c.running = nil }()
 	return p.run(c, args, yield)
 }
 

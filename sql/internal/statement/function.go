@@ -42,6 +42,41 @@ const (
 type bodyKey struct {
 	function *catalog.Function
 	result   *types.Type
+	// planKey gives a body of its own to each role and search path. One statement
+	// may call a function under several, by way of SET clauses.
+	planKey string
+}
+
+// CallFunction implements fn.Session.
+func (c *Context) CallFunction(f *catalog.Function, call fn.Call, args []types.Value) (result types.Value, err error) {
+	if f.Procedure {
+		args = inputsOf(f, args)
+	}
+	if c.keepResult == nil {
+		c.keepResult = func(row []types.Value) error {
+			c.result = append(c.result[:0], row...)
+			return nil
+		}
+	}
+	err = c.RunFunction(f, call, args, c.keepResult)
+	if len(c.result) == 1 {
+		result = c.result[0]
+	} else if len(c.result) > 1 {
+		result = types.NewRecord(call.ResultType, slices.Clone(c.result))
+	}
+	clear(c.result)
+	c.result = c.result[:0]
+	return result, err
+}
+
+// inputsOf drops the arguments that a CALL gives for output parameters.
+func inputsOf(procedure *catalog.Function, args []types.Value) (inputs []types.Value) {
+	for i, p := range procedure.Params {
+		if p.IsInput() {
+			inputs = append(inputs, args[i])
+		}
+	}
+	return inputs
 }
 
 // RunFunction implements fn.Session.
@@ -107,6 +142,7 @@ func (c *Context) compiledBody(key bodyKey) (body Body, err error) {
 	if c.bodiesCatalog != c.Env.Catalog || len(c.bodies) >= maxBodies {
 		c.bodies, c.bodiesCatalog = map[bodyKey]Body{}, c.Env.Catalog
 	}
+	key.planKey = c.state.PlanKey
 	if body := c.bodies[key]; body != nil {
 		return body, nil
 	}

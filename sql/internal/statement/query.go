@@ -59,7 +59,7 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 		count, err := run(&c.Env, c.Txn, args, yield)
 		return Tag{Command: command, Count: count, Counted: true}, err
 	})
-	if e := onlyValue(s); e != nil && c.InFunction() && c.firstLacking(s) == nil {
+	if e := onlyValue(s); e != nil && c.InFunction() && c.firstLacking(s) == nil && !mixesVolatilities(s) {
 		p.Scalar, err = exec.CompileScalar(e)
 	}
 	return p, err
@@ -78,6 +78,18 @@ func replanning(bound plan.Statement) func(*fn.Env, *table.Txn, []types.Value, R
 		}
 		return code.Run(env, txn, args, yield)
 	}
+}
+
+// mixesVolatilities reports whether a statement calls both a volatile and a stable
+// function of a user. It then needs a view, so that the one's writes stay hidden from the other.
+func mixesVolatilities(s *plan.Statement) bool {
+	calls := func(v catalog.Volatility) bool {
+		return slices.ContainsFunc(s.Access, func(a plan.Access) bool {
+			f, ok := a.Object.(*catalog.Function)
+			return ok && f.Volatility == v
+		})
+	}
+	return calls(catalog.Volatile) && calls(catalog.Stable)
 }
 
 // onlyValue returns the expression of a query that has nothing else, or nil.

@@ -108,6 +108,9 @@ func (b *sqlBody) runLast(c *Context, p *Program, args []types.Value, yield RowF
 	if b.record != nil {
 		yield = expandRecord(b.record, yield)
 	}
+	if p.Scalar != nil {
+		return c.yieldScalar(p, args, yield)
+	}
 	if !b.function.ReturnsSet {
 		_, err := c.Run(p, args, firstRow(yield, p.Effect == Reads))
 		if errors.Is(err, errFirstRow) {
@@ -125,6 +128,14 @@ func (b *sqlBody) runLast(c *Context, p *Program, args []types.Value, yield RowF
 		return err
 	}
 	return held.Replay(yield)
+}
+
+func (c *Context) yieldScalar(p *Program, args []types.Value, yield RowFunc) (err error) {
+	defer pgerr.Catch(&err)
+	c.scalarRow[0] = c.Evaluate(p, args)
+	err = yield(c.scalarRow[:])
+	c.scalarRow[0] = types.Null
+	return err
 }
 
 // errFirstRow stops a query of which only the first row is wanted.

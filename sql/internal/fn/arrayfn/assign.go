@@ -20,14 +20,22 @@ func SetElement(array types.Value, elem *types.Type, subscripts []types.Value, i
 	if len(a.Dims) > 0 && len(a.Dims) != len(subscripts) {
 		return types.Null, subscriptError("wrong number of array subscripts")
 	}
-	if len(a.Dims) == 1 && subscripts[0].Int() == int64(a.Dims[0].Upper())+1 {
-		return appendTo(array, elem, item)
+	if len(a.Dims) == 1 && subscripts[0].Int() > int64(a.Dims[0].Upper()) {
+		dims := []types.Dim{between(int64(a.Dims[0].Lower), subscripts[0].Int())}
+		if _, err := types.CountElements(dims); err != nil {
+			return types.Null, err
+		}
+		return types.AppendElement(array, dims, item), nil
 	}
-	if offset, ok := offsetOf(a, subscripts); ok && owned != nil && *owned {
+	offset, exists := offsetOf(a, subscripts)
+	if exists && owned != nil && *owned {
 		return types.OverwriteElement(array, offset, item), nil
 	}
 	if owned != nil {
 		*owned = true
+	}
+	if exists {
+		return types.ReplaceElement(array, offset, item), nil
 	}
 	subscripts = slices.Clone(subscripts)
 	return setBlock(a, elem, subscripts, subscripts, []types.Value{item})
@@ -67,10 +75,7 @@ func setBlock(a *types.Array, elem *types.Type, lower, upper, source []types.Val
 		case len(a.Dims) > 1 && (from < first || to > last):
 			return types.Null, subscriptError("array subscript out of range")
 		}
-		first, last = min(first, from), max(last, to)
-		// A length past the limit need only stay past it.
-		block[i] = types.Dim{Lower: int32(from), Len: int32(min(to-from, int64(types.MaxArrayLen)) + 1)}
-		dims[i] = types.Dim{Lower: int32(first), Len: int32(min(last-first, int64(types.MaxArrayLen)) + 1)}
+		block[i], dims[i] = between(from, to), between(min(first, from), max(last, to))
 	}
 	count, err := types.CountElements(dims)
 	if err != nil {
@@ -85,6 +90,11 @@ func setBlock(a *types.Array, elem *types.Type, lower, upper, source []types.Val
 	}
 	fillBlock(values, dims, block, source)
 	return types.NewShapedArray(elem, dims, values), nil
+}
+
+// between returns the dimension with those bounds. A length past the limit only stays past it.
+func between(first, last int64) types.Dim {
+	return types.Dim{Lower: int32(first), Len: int32(min(last-first, int64(types.MaxArrayLen)) + 1)}
 }
 
 func boundOr(bound types.Value, omitted int64) int64 {
