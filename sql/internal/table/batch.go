@@ -8,10 +8,12 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/jobs/build"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -49,7 +51,11 @@ func (s *Statement) Batch(source Source, insertAll func() error) error {
 	s.batch, s.txn.batch = b, b
 	defer func() { s.batch, s.txn.batch = nil, nil }()
 	err := insertAll()
-	return cmp.Or(b.store(), err)
+	late := b.store()
+	if pgerr.Is(late, pgerrcode.UniqueViolation) {
+		return late
+	}
+	return cmp.Or(err, late)
 }
 
 // CompleteIndexes must precede a statement, which may be inside a COPY.
