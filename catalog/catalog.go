@@ -38,7 +38,8 @@ type edge struct{ on, from OID }
 
 // New returns the catalog of an empty database.
 func New() *Catalog {
-	options := btree.Options{NoLocks: true, Degree: 16}
+	// Each change copies a path of each tree, so the nodes are small.
+	options := btree.Options{NoLocks: true, Degree: 6}
 	c := &Catalog{
 		objects: btree.NewBTreeGOptions(func(a, b objectEntry) bool { return a.id < b.id }, options),
 		names: btree.NewBTreeGOptions(func(a, b nameEntry) bool {

@@ -85,7 +85,7 @@ func MapExprs(n Node, f func(Expr) Expr) Node {
 	case *Delete:
 		return new(*n)
 	case *Values:
-		return changed(n, func(c *Values) { mapEach(m, &c.Rows, m.list) })
+		return changed(n, func(c *Values) { mapEach(m, &c.Rows, m.row) })
 	case *Generate:
 		return changed(n, func(c *Generate) { mapEach(m, &c.Sources, func(s *Source) { m.one(&s.Expr) }) })
 	case *Filter:
@@ -136,6 +136,22 @@ func (m mapper) one(e *Expr) {
 func (m mapper) list(l *[]Expr)     { mapEach(m, l, m.one) }
 func (m mapper) order(l *[]SortKey) { mapEach(m, l, func(k *SortKey) { m.one(&k.Expr) }) }
 func (m mapper) target(t *Target)   { mapEach(m, &t.Checks, func(c *ViewCheck) { m.one(&c.Cond) }) }
+
+// row is list for one of many rows, most of which stay as they are and need no copy.
+func (m mapper) row(row *[]Expr) {
+	copied := false
+	for i, old := range *row {
+		e := old
+		m.one(&e)
+		if e == old {
+			continue
+		}
+		if !copied {
+			*row, copied = slices.Clone(*row), true
+		}
+		(*row)[i] = e
+	}
+}
 
 func (m mapper) assignments(a *Assignments) {
 	m.list(&a.Subqueries)
