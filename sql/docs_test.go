@@ -1,38 +1,19 @@
 package sql
 
 import (
-	"flag"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/manual"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 )
 
-var rewriteLists = flag.Bool("rewrite-lists", false, "rewrite the generated lists in docs/sql.md")
-
-// TestFunctionListIsCurrent keeps the end of docs/sql.md equal to the registry.
-func TestFunctionListIsCurrent(t *testing.T) {
-	const page, marker = "../docs/sql.md", "<!-- Generated: go test ./sql -run TestFunctionListIsCurrent -rewrite-lists -->\n"
-	old, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prose, _, found := strings.Cut(strings.ReplaceAll(string(old), "\r\n", "\n"), marker)
-	if !found {
-		t.Fatalf("%s lacks the line %q", page, marker)
-	}
-	want := prose + marker + registryLists()
-	if *rewriteLists {
-		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if strings.ReplaceAll(string(old), "\r\n", "\n") != want {
-		t.Errorf("%s differs from the registry; run this test with -rewrite-lists", page)
-	}
+func TestBuiltinReference(t *testing.T) {
+	const introduction = "# Built-in names\n\nThese work in dsql-local. [SQL](../sql.md) says what is missing.\n"
+	manual.CheckReference(t, "../docs/reference/builtins.md", introduction+registryLists())
 }
 
 func registryLists() string {
@@ -68,7 +49,7 @@ func registryLists() string {
 		"Operators",
 	} {
 		line := ""
-		page.WriteString("\n### " + heading + "\n\n")
+		page.WriteString("\n## " + heading + "\n\n")
 		for _, name := range slices.Sorted(maps.Keys(lists[heading])) {
 			if len(line)+len(name) > 116 {
 				page.WriteString(strings.TrimSpace(line) + "\n")

@@ -20,13 +20,16 @@ func backfillCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backfill --dsn URL --table NAME --where CONDITION [flags]",
 		Short: "update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL",
-		Long: `The condition must stop matching a row once it is done, so a run can be stopped and started again. Examples:
-
-  dsql-local backfill --dsn "$DATABASE_URL" --table items --set 'w = v * 2' --where 'w IS NULL'
+		Example: `  dsql-local backfill --dsn "$DATABASE_URL" --table items --set 'w = v * 2' --where 'w IS NULL'
   dsql-local backfill --dsn "$DATABASE_URL" --table items --where 'w IS NULL' --check
-  dsql-local backfill --dsn "$DATABASE_URL" --table events --delete --where "at < '2025-01-01'" --rate 5000
+  dsql-local backfill --dsn "$DATABASE_URL" --table events --delete --where "at < '2025-01-01'" --rate 5000`,
+		Long: `Update, delete or copy a live table's rows in batches, on dsql-local, PostgreSQL or Aurora DSQL.
+The condition must stop matching a row once it is done, so a run can be stopped and started again.
 
-Exit status: 0 when no row matches at the end, 1 when some do, 2 if the run could not finish.`,
+Exit status:
+  0  no row is left to do, or a dry run has ended
+  1  rows still match, or rows of a copy share a new key or have one that is too long
+  2  it could not finish; the batches that have committed stay`,
 	}
 	backfillFlags(cmd.Flags(), &o)
 	return asClient(cmd, func(ctx context.Context, server client.Options, args []string) error {
@@ -49,19 +52,19 @@ func onceVar(f *pflag.FlagSet, value *string, name, usage string) {
 }
 
 func backfillFlags(f *pflag.FlagSet, o *backfill.Options) {
-	f.StringVar(&o.Table, "table", "", "sweep the table `NAME`, quoted or qualified as in SQL")
+	f.StringVar(&o.Table, "table", "", "sweep the table `NAME`, quoted or qualified as in SQL; it needs a primary key")
 	f.StringVar(&o.Alias, "alias", "", "call the table `NAME` in the other flags' SQL")
-	onceVar(f, &o.Where, "where", "the `CONDITION` of the rows that are still to do")
-	onceVar(f, &o.Set, "set", "update the rows with these `ASSIGNMENTS`")
+	onceVar(f, &o.Where, "where", "the `CONDITION` of the rows that are still to do; a copy needs none, nor does --marker")
+	onceVar(f, &o.Set, "set", "update the rows with these `ASSIGNMENTS`, which may not change the primary key")
 	f.StringVar(&o.Marker, "marker", "", "record the rows that --set has done in a boolean column `NAME`, which is added if need be")
 	f.BoolVar(&o.Delete, "delete", false, "delete the rows")
 	f.BoolVar(&o.Cascade, "cascade", false, "let foreign keys delete or update other rows too")
 	f.StringVar(&o.CopyTo, "copy-to", "", "copy the rows into the table `NAME`, unless it has their key")
-	onceVar(f, &o.Columns, "columns", "the `NAMES` of the columns that a copy fills")
-	onceVar(f, &o.Select, "select", "the `EXPRESSIONS` that a copy fills them with")
+	onceVar(f, &o.Columns, "columns", "the `NAMES` of the columns that a copy fills (default all, in order with --select and else by name)")
+	onceVar(f, &o.Select, "select", "the `EXPRESSIONS` that a copy fills them with; the new key must follow from the row alone")
 	f.IntVar(&o.Batch, "batch", backfill.DefaultBatch, "cover at most `N` rows in a transaction")
 	f.IntVar(&o.Rate, "rate", 0, "change at most `N` rows a second (default no limit)")
-	f.BoolVar(&o.DryRun, "dry-run", false, "print the statement and count the rows, but change nothing")
+	f.BoolVar(&o.DryRun, "dry-run", false, "print the statement and count the rows, with those that foreign keys would change, but change nothing")
 	f.BoolVar(&o.Check, "check", false, "only check that no row is still to do")
 }
 

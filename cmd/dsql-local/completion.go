@@ -48,6 +48,7 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	scripts, _, _ := root.Find([]string{"completion"})
 	scripts.Short = "print the completion script for bash, zsh, fish or powershell"
+	scripts.Example = "  source <(dsql-local completion bash)"
 	scripts.RunE = func(cmd *cobra.Command, _ []string) error { return usageError(cmd, errors.New("name a shell")) }
 	powershell, _, _ := scripts.Find([]string{"powershell"})
 	powershell.Aliases = []string{"pwsh"}

@@ -15,12 +15,15 @@ func convertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert --out DIR [flags] PATH...",
 		Short: "rewrite a PostgreSQL schema into one that DSQL takes, and rehearse the result",
-		Long: `PATH is the output of pg_dump, a SQL file or a migration folder. No file is overwritten. Examples:
+		Example: `  dsql-local convert --out dsql dump.sql
+  dsql-local convert --out db/dsql-migrations db/migrations`,
+		Long: `Rewrite a PostgreSQL schema into one that DSQL takes, and rehearse the result.
+PATH is the output of pg_dump, a SQL file or a migration folder. No file is overwritten.
 
-  dsql-local convert --out dsql dump.sql
-  dsql-local convert --out db/dsql-migrations db/migrations
-
-Exit status: 0 if all is converted, 1 if something needs a human, 2 if the conversion could not run.`,
+Exit status:
+  0  all is converted
+  1  something needs a human
+  2  it could not run`,
 		ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.Paths = args
@@ -31,7 +34,7 @@ Exit status: 0 if all is converted, 1 if something needs a human, 2 if the conve
 		},
 	}
 	f := cmd.Flags()
-	f.StringVar(&o.Out, "out", "", "write the converted files to `DIR`")
+	f.StringVar(&o.Out, "out", "", "write the converted files to `DIR`, which is created if need be, and must not lie inside a PATH")
 	f.StringVar(&o.Tool, "tool", "", "convert for the tool `NAME` (by default the files show it): "+strings.Join(migrate.ToolNames(), ", "))
 	addFormatFlag(f, &format)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return couldNotRun(usageError(cmd, err)) })

@@ -16,15 +16,17 @@ func dumpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump --dsn URL [flags]",
 		Short: "print a database as a script that --init and migrate can load",
-		Long: `It only reads. The script has roles, grants, schema, rows, the positions of sequences, and invalid indexes too. Examples:
+		Example: `  dsql-local dump --dsn "$DATABASE_URL" > production.sql
+  dsql-local dump --dsn "$DATABASE_URL" --table members --table orders > sample.sql`,
+		Long: `Print a database as a script that --init and migrate can load. It only reads. The script has
+roles, grants, the schema, rows, the positions of sequences, and invalid indexes too.
 
-  dsql-local dump --dsn "$DATABASE_URL" > production.sql
-  dsql-local dump --dsn "$DATABASE_URL" --table members --table orders > sample.sql
-
-Exit status: 0 when the script is whole, 2 when it is not. A script that is not whole does not load.`,
+Exit status:
+  0  the script is whole
+  2  it could not finish; the script then does not load`,
 	}
 	cmd.Flags().BoolVar(&o.SchemaOnly, "schema-only", false, "leave out the rows and the positions of sequences")
-	cmd.Flags().StringArrayVar(&o.Tables, "table", nil, "dump only the table `NAME`, quoted or qualified as in SQL, and what it needs; repeatable")
+	cmd.Flags().StringArrayVar(&o.Tables, "table", nil, "dump only the table `NAME`, quoted or qualified as in SQL, with the definitions that it needs and all roles; repeatable")
 	return asClient(cmd, func(ctx context.Context, server client.Options, args []string) error {
 		if len(args) > 0 { // not quoted, as it may be the DSN
 			return errors.New("dump takes flags only, and prints to standard output")

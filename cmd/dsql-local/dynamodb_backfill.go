@@ -20,14 +20,17 @@ func dynamoBackfillCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dynamodb-backfill --table NAME --index NAME --set NAME=TEMPLATE [flags]",
 		Short: "give a live table's old items the keys of a new index, on dsql-local or DynamoDB",
-		Long: `A key that an item has is left alone, so a run can be stopped and started again. Examples:
-
-  dsql-local dynamodb-backfill --endpoint http://127.0.0.1:8000 --table Work --index GSI1 \
+		Example: `  dsql-local dynamodb-backfill --endpoint http://127.0.0.1:8000 --table Work --index GSI1 \
       --where 'attribute_exists(memberId)' --set 'GSI1PK=MEMBER#{memberId}' --set 'GSI1SK={createdAt}'
   dsql-local dynamodb-backfill --region eu-west-1 --table Work --index GSI1 --check \
-      --where '#s = :s' --names '{"#s": "status"}' --values '{":s": {"S": "open"}}'
+      --where '#s = :s' --names '{"#s": "status"}' --values '{":s": {"S": "open"}}'`,
+		Long: `Give a live table's old items the keys of a new index, on dsql-local or DynamoDB.
+A key that an item has is left alone, so a run can be stopped and started again.
 
-Exit status: 0 when every item that matches is in the index, 1 when some are not, 2 if the run could not finish.`,
+Exit status:
+  0  every item that matches is in the index, or a dry run has ended
+  1  some items are not, or the index is still being built
+  2  it could not finish`,
 	}
 	dynamoBackfillFlags(cmd.Flags(), &o)
 	return withExitStatus(cmd, func(ctx context.Context, args []string) error {
@@ -46,9 +49,9 @@ Exit status: 0 when every item that matches is in the index, 1 when some are not
 
 func dynamoBackfillFlags(f *pflag.FlagSet, o *dynamofill.Options) {
 	f.StringVar(&o.Endpoint, "endpoint", "", "send requests to `URL` (default DynamoDB itself, as AWS's configuration says)")
-	f.StringVar(&o.Region, "region", "", "use the region `NAME` (default from AWS's configuration)")
+	f.StringVar(&o.Region, "region", "", "use the region `NAME` (default from AWS's configuration; a loopback endpoint needs no region or credentials)")
 	f.StringVar(&o.Table, "table", "", "sweep the table `NAME`")
-	f.StringVar(&o.Index, "index", "", "fill and check the keys of the index `NAME`")
+	f.StringVar(&o.Index, "index", "", "fill and check the keys of the index `NAME`, which may still be building")
 	onceVar(f, &o.Where, "where", "the `CONDITION` of the items that belong in the index, as a condition expression (default all)")
 	onceVar(f, &o.Names, "names", "the condition's ExpressionAttributeNames, as `JSON`")
 	onceVar(f, &o.Values, "values", "the condition's ExpressionAttributeValues, as `JSON`")
@@ -59,7 +62,7 @@ func dynamoBackfillFlags(f *pflag.FlagSet, o *dynamofill.Options) {
 	f.DurationVar(&o.RetryTimeout, "retry-timeout", client.DefaultRetryTimeout,
 		"give up after `DURATION` in which every request is throttled or fails, or of waiting for the index's build")
 	f.BoolVar(&o.DryRun, "dry-run", false, "count the items and the capacity that a run would use, but change nothing")
-	f.BoolVar(&o.Check, "check", false, "only check that every item that matches is in the index")
+	f.BoolVar(&o.Check, "check", false, "only check that every item that matches is in the index; it needs no --set")
 }
 
 func runDynamoBackfill(ctx context.Context, o dynamofill.Options) error {

@@ -26,13 +26,17 @@ func addGroup(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 // printHelp must not give way to Cobra's templates. Linking text/template's executor
 // makes the linker keep every exported method, which costs megabytes of memory.
 func printHelp(cmd *cobra.Command, _ []string) {
-	text := fmt.Sprintf("%s\n\nUsage:\n  %s\n\n%s\n", cmd.Short, cmd.UseLine(), strings.TrimSpace(cmd.Long))
+	var text string
+	if cmd.HasExample() {
+		text = "Examples:\n" + cmd.Example + "\n\n"
+	}
+	text += fmt.Sprintf("Usage:\n  %s\n\n%s\n", cmd.UseLine(), strings.TrimSpace(cmd.Long))
 	if cmd.HasAvailableSubCommands() {
 		text += "\nCommands:\n"
 	}
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() {
-			text += fmt.Sprintf("  %-12s%s\n", sub.Name(), sub.Short)
+			text += fmt.Sprintf("  %-*s  %s\n", sub.NamePadding(), sub.Name(), sub.Short)
 		}
 	}
 	var headings []string

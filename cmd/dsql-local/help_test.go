@@ -1,8 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dsql-local/dsql-local/internal/manual"
 )
 
 func TestCompletion(t *testing.T) {
@@ -35,11 +40,18 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
-func TestHelpShowsExamples(t *testing.T) {
-	for _, args := range []string{"--help", "rehearse --help", "backfill --help", "token --help", "migrate --help", "wait --help", "dump --help", "dynamodb-backfill --help"} {
-		out, err := process(t, nil, strings.Fields(args)...).Output()
-		if help := string(out); err != nil || !strings.Contains(help, "Example") || strings.Contains(help, "--stale-catalog") != (args == "--help") {
-			t.Errorf("%s printed %v:\n%s", args, err, out)
+// TestCommandReference checks that each command's help starts with an example, and
+// that the manual's reference page has those texts.
+func TestCommandReference(t *testing.T) {
+	page := "# Commands\n\nThis page holds each command's `--help`. A name in brackets is a variable that can stand in for the flag.\n"
+	root := command()
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		args := append(strings.Fields(cmd.CommandPath())[1:], "--help")
+		help, err := process(t, nil, args...).Output()
+		if err != nil || !strings.HasPrefix(string(help), "Examples:\n  ") {
+			t.Errorf("%s printed %v:\n%s", args, err, help)
 		}
+		page += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", cmd.Name(), help)
 	}
+	manual.CheckReference(t, "../../docs/reference/commands.md", page)
 }

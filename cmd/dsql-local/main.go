@@ -37,15 +37,15 @@ func command() *cobra.Command {
 		Use:     "dsql-local [flags]\n  dsql-local COMMAND [flags]",
 		Short:   "run Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine",
 		Version: version(),
-		Long: `Without a command, it serves a database until it is interrupted. Examples:
-
-  dsql-local                                     in memory, on 127.0.0.1:5432
+		Example: `  dsql-local                                     in memory, on 127.0.0.1:5432
   dsql-local --job-delay 20s                     slow enough to watch a build from psql
   dsql-local --data-dir data --init migrations   keep the data, and load the schema the first time
   dsql-local --conflict-rate 0.1 --seed 7        fail a tenth of the commits, to test retries
   dsql-local --dynamodb-listen 127.0.0.1:8000    serve DynamoDB too
 
   psql postgres://admin@127.0.0.1:5432/postgres`,
+		Long: `dsql-local runs Amazon Aurora DSQL's SQL, transactions and asynchronous indexes on this machine.
+Without a command, it serves a database until it is interrupted.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,

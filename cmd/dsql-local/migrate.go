@@ -18,20 +18,23 @@ func migrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate --dsn URL [flags] PATH",
 		Short: "apply the pending migrations of a folder, and wait for their index builds",
-		Long: `Each statement is a transaction unless its file says BEGIN. A run that was cut off resumes where it stopped. Examples:
-
-  dsql-local migrate --dsn "$DATABASE_URL" db/migrations
+		Example: `  dsql-local migrate --dsn "$DATABASE_URL" db/migrations
   dsql-local migrate --dsn "$DATABASE_URL" --dry-run db/migrations
-  dsql-local migrate --dsn "$DATABASE_URL" --from 0042 db/migrations   another tool has applied those before 0042
+  dsql-local migrate --dsn "$DATABASE_URL" --from 0042 db/migrations   another tool has applied those before 0042`,
+		Long: `Apply the pending migrations of a file or folder, and wait for their index builds. Each statement
+is a transaction unless its file says BEGIN. A run that was cut off resumes where it stopped.
 
-Exit status: 0 when all are applied, 1 when one has failed or has changed, 2 if the run could not finish.`,
+Exit status:
+  0  every migration is applied, or a dry run has ended
+  1  a statement, a build, a validation or a backfill has failed, or an applied file has changed
+  2  it could not finish`,
 		ValidArgsFunction: completeFiles,
 	}
 	f := cmd.Flags()
 	f.BoolVar(&o.DryRun, "dry-run", false, "list what is pending, but change nothing")
 	f.StringVar(&o.From, "from", "", `record the migrations before the one called `+"`NAME`"+` as applied by another tool; "end" means all`)
-	f.StringVar(&o.HistoryTable, "history-table", deploy.DefaultHistoryTable, "keep the history in the table `NAME`")
-	f.StringVar(&o.UnknownOutcome, "unknown-outcome", "", "`rerun` or skip a statement of which an earlier run could not tell whether it committed")
+	f.StringVar(&o.HistoryTable, "history-table", deploy.DefaultHistoryTable, "keep the history in the table `NAME`; a role other than admin needs one in a schema of its own")
+	f.StringVar(&o.UnknownOutcome, "unknown-outcome", "", "the `ANSWER` for a statement of which an earlier run could not tell whether it committed: rerun or skip")
 	return asClient(cmd, func(ctx context.Context, server client.Options, args []string) error {
 		if len(args) != 1 {
 			return usageError(cmd, errors.New("migrate takes one file or folder"))

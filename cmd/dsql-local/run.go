@@ -37,14 +37,16 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "run your tests against a private server, and report what would break in production",
-		Long: `COMMAND finds the server in DATABASE_URL and the PG* variables. Examples:
-
-  dsql-local run --init migrations -- npm test
+		Example: `  dsql-local run --init migrations -- npm test
   dsql-local run -- go test ./...                    the databases of dsqltest join the report
-  dsql-local run --conflict-once --strict -- pytest  try every retry, and fail on any finding
+  dsql-local run --conflict-once --strict -- pytest  try every retry, and fail on any finding`,
+		Long: `Run your tests against a private server, and report on standard error what would break in
+production. COMMAND finds the server in DATABASE_URL and the PG* variables.
 
-The report goes to standard error. Exit status: the command's if it fails; else 1 for findings
-under --strict, 2 if the command could not run, and 0 otherwise.`,
+Exit status, unless COMMAND fails, whose status is then kept:
+  0  the command has passed
+  1  there are findings under --strict
+  2  it could not run`,
 		ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {

@@ -17,13 +17,15 @@ import (
 func waitCommand() *cobra.Command {
 	var o wait.Options
 	cmd := &cobra.Command{
-		Use:   "wait --dsn URL [flags] [JOB_ID...]",
-		Short: "wait for index builds and validations, and fail if any has failed",
-		Long: `Without ids, it waits for all that are open. Example:
+		Use:     "wait --dsn URL [flags] [JOB_ID...]",
+		Short:   "wait for index builds and validations, and fail if any has failed",
+		Example: `  goose up && dsql-local wait --dsn "$DATABASE_URL" --timeout 20m && ./deploy`,
+		Long: `Wait for index builds and validations: those named, or else all that are open.
 
-  goose up && dsql-local wait --dsn "$DATABASE_URL" --timeout 20m && ./deploy
-
-Exit status: 0 when every index is valid, 1 when one is not, a validation has failed or the time is up, 2 if it could not tell.`,
+Exit status:
+  0  the jobs have ended, and no index or constraint is left invalid
+  1  an index is invalid, a validation has failed, or the time is up
+  2  it could not tell`,
 	}
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", time.Hour, "stop waiting after `DURATION`; the jobs go on")
 	cmd.Flags().StringArrayVar(&o.Ignore, "ignore", nil, "let the index or constraint `NAME` stay invalid; repeatable")

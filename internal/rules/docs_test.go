@@ -1,39 +1,31 @@
 package rules_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
+	"github.com/dsql-local/dsql-local/internal/manual"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
-var rewrite = flag.Bool("rewrite", false, "rewrite the table of rules in docs/compatibility.md")
+const introduction = `# What DSQL refuses
 
-func TestDocsListEveryRule(t *testing.T) {
-	const (
-		path  = "../../docs/compatibility.md"
-		begin = "<!-- Generated: go test ./internal/rules -run TestDocsListEveryRule -rewrite -->\n"
-		end   = "<!-- End of the generated table. -->\n"
-	)
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, rest, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), begin)
-	got, after, found := strings.Cut(rest, end)
-	switch want := ruleTable(); {
-	case !found:
-		t.Fatalf("%s lacks the lines %q and %q", path, begin, end)
-	case *rewrite:
-		if err := os.WriteFile(path, []byte(before+begin+want+end+after), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	case got != want:
-		t.Errorf("%s differs from the table of rules; run this test with -rewrite", path)
-	}
+dsql-local refuses each of these with DSQL's SQLSTATE and message. The HINT is ours, and so is the rule's id in the error's Routine
+field, which DSQL leaves empty. The marks ` + "`<x>` and `<n>`" + ` stand for the parts of a message that vary.
+[Compatibility](../compatibility.md) says how the quotas are counted, and lists the known differences.
+
+| Evidence | Meaning |
+|---|---|
+| documented | AWS's [user guide](https://docs.aws.amazon.com/aurora-dsql/latest/userguide/) or AWS's own tools state the code and message. |
+| observed by others | A public report saw them on a live cluster. The fullest are the recordings in [Dreamescaper/dsql-emulator](https://github.com/Dreamescaper/dsql-emulator) and AWS's measurements in [awslabs/agent-plugins](https://github.com/awslabs/agent-plugins). |
+| our choice | The words are ours, and sometimes the refusal is inferred too. Do not match on the message. |
+
+The date is that of the newest evidence. Where a report and the guide disagree, the report wins.
+`
+
+func TestRuleReference(t *testing.T) {
+	manual.CheckReference(t, "../../docs/reference/rules.md", introduction+ruleTable())
 }
 
 func ruleTable() string {
@@ -47,5 +39,5 @@ func ruleTable() string {
 		}
 		table.WriteString("|\n")
 	}
-	return table.String() + "\n"
+	return table.String()
 }
