@@ -102,7 +102,7 @@ func command(bin, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, program), append([]string{"-D", dir}, args...)...)
 	cmd.Dir = dir
 	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		runAsNobody(cmd)
 	}
 	return cmd
 }
