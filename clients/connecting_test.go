@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	_ "github.com/awslabs/aurora-dsql-connectors/go/pgx/dsql" // A program of the page needs it in go.mod.
 )
 
 // site is a server, and the directory in which it and its clients run.
@@ -132,12 +134,31 @@ func TestDocumentedPsql(t *testing.T) {
 	})
 }
 
-func TestDocumentedPgx(t *testing.T) {
-	s := startDocumented(t)
+// goProgram builds a program, and prepares to run it.
+func (s site) goProgram(t *testing.T, code string) *exec.Cmd {
+	t.Helper()
 	source, program := filepath.Join(s.dir, "main.go"), filepath.Join(s.dir, "main")
-	check(t, os.WriteFile(source, []byte(s.aim(t, snippet(t, "### pgx"))), 0o600))
+	check(t, os.WriteFile(source, []byte(s.aim(t, code)), 0o600))
 	output(t, exec.CommandContext(t.Context(), "go", "build", "-o", program, source))
-	wantPrinted(t, s.command(t, program), true, versionLine)
+	return s.command(t, program)
+}
+
+func TestDocumentedPgx(t *testing.T) {
+	wantPrinted(t, startDocumented(t).goProgram(t, snippet(t, "### pgx")), true, versionLine)
+}
+
+func TestDocumentedPgxConnector(t *testing.T) {
+	code := snippet(t, "### AWS's connector for pgx")
+	cmd := startDocumented(t).goProgram(t, code)
+	cmd.Env = append(cmd.Env, regexp.MustCompile(`[A-Z_]+=\S+`).FindAllString(code, -1)...)
+	wantPrinted(t, cmd, true, versionLine)
+}
+
+func TestDocumentedHostOfThePythonConnector(t *testing.T) {
+	python, s := filepath.Join(pythonBin(t), "python"), startDocumented(t)
+	cmd := s.command(t, python, "-c", s.aim(t, snippet(t, "### AWS's connector for Python")))
+	cmd.Env = append(cmd.Env, "PGPASSWORD="+strings.TrimSpace(output(t, s.command(t, binary, "token", "admin"))))
+	wantPrinted(t, cmd, true, versionLine)
 }
 
 func TestDocumentedNodeConnector(t *testing.T) {
