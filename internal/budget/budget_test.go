@@ -20,6 +20,19 @@ func wantAbout(t *testing.T, tracker *Tracker, want int) {
 	}
 }
 
+func TestATrackerIgnoresLiterals(t *testing.T) {
+	const (
+		a       = "0123456789012345678901234567890123456789012345678901234567890123456789"
+		b       = a + a + a + a + a + a + a + a
+		c       = b + b + b + b + b + b + b + b
+		literal = c + c + c + c + c + c + c + c // It is long enough to be sampled.
+	)
+	var tracker Tracker
+	if tracker.Track(literal, 0) || tracker.Bytes() != 0 {
+		t.Errorf("a literal counts as %d bytes", tracker.Bytes())
+	}
+}
+
 func TestATrackerCountsLiveBytesOnce(t *testing.T) {
 	for _, size := range []int{40, 1000, 1024, 70_000, 4 * mebibyte} {
 		var tracker Tracker

@@ -48,7 +48,7 @@ func (t *Tracker) Track(s string, overhead int) bool {
 	start := uintptr(unsafe.Pointer(unsafe.StringData(s)))
 	first := (start + sampleEvery - 1) / sampleEvery * sampleEvery
 	end := start + uintptr(len(s))
-	if first >= end {
+	if first >= end || isInProgram(start) {
 		return false
 	}
 	m := mark{weak.Make(unsafe.StringData(s)), sampleEvery + sampleEvery*overhead/len(s)}
@@ -62,6 +62,14 @@ func (t *Tracker) Track(s string, overhead int) bool {
 		}
 	}
 	return raised
+}
+
+// isInProgram reports whether an address is that of a literal or an embedded file. A weak
+// pointer to one ends the process. They lie together, and Go puts its heap far from them.
+func isInProgram(address uintptr) bool {
+	const reach = 1 << 30
+	literal := uintptr(unsafe.Pointer(unsafe.StringData("a literal")))
+	return max(address, literal)-min(address, literal) < reach
 }
 
 // MemoryOf returns the memory of a slice's elements, for [Tracker.Track] alone.
