@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func (t *transaction) runRecorded(s *statement.Context, p *statement.Program, fr
 	before, began := t.usage(), time.Now()
 	tag, err := s.Run(p, args, yield)
 	recorder.Finish(entry, activity.Outcome{
-		Plan: p.Plan, Rows: tag.Count, Usage: t.usage().Since(before), Compute: time.Since(began), Failed: err != nil,
+		Plan: cmp.Or(s.Replanned, p.Plan), Rows: tag.Count, Usage: t.usage().Since(before), Compute: time.Since(began), Failed: err != nil,
 		Defines: p.Effect == statement.ChangesCatalog && !strings.HasPrefix(p.Command, "DROP"),
 	})
 	return tag, err

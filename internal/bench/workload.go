@@ -39,6 +39,8 @@ var workloads = []workload{
 	{"dump", "A dump of 20,000 one-row INSERTs, as psql sends it", milliseconds, 1, 2, false, inserts(20_000, 1)},
 	{"group-by", "GROUP BY over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(groupBy)},
 	{"hash-join", "A hash join over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(hashJoin)},
+	{"shop-pages", "A shop with {rows} order lines: 500 visits of six small queries", milliseconds, 1, 2, false, shop(shopPages, 500)},
+	{"shop-reports", "The same shop: six reports that join up to five tables", milliseconds, 1, 2, false, shop(shopReports, 1)},
 	{"plpgsql-loop", "A PL/pgSQL loop of 1,000,000 steps", milliseconds, 1, 2, false, procedural(countingLoop)},
 	{"plpgsql-inserts", "A PL/pgSQL loop of 3,000 inserts", milliseconds, 1, 2, false, procedural(insertingLoop)},
 	{"durable", "Durable one-row commits, 8 clients, against fsync on", perSecond, 0.8, 1.2, true, updates(pointUpdate)},

@@ -32,6 +32,8 @@ type Outcome struct {
 	// alike. Unjudged ones failed on PostgreSQL alone, as it may.
 	Queries, WithRows, Failed, Unjudged int
 	Differences                         []Difference
+	// Slow is filled by CheckTimes, which counts as WithRows all that agree and are not slow.
+	Slow []Slow
 }
 
 // answer is a result as text: its column names and types, and then its rows.

@@ -41,6 +41,17 @@ func TestDefinitionsKeepPostgreSQLsMeaning(t *testing.T) {
 	}
 }
 
+// Only tables of more than 100 rows are planned from samples. The times are not judged here.
+func TestAnswersOnSampledTablesArePostgreSQLs(t *testing.T) {
+	var o Outcome
+	if err := o.CheckTimes(t.Context(), 9, 120, 30, pgtest.Server(t)); err != nil {
+		t.Fatal(err)
+	}
+	for _, d := range o.Differences {
+		t.Error(d)
+	}
+}
+
 func TestSeedDecidesEverything(t *testing.T) {
 	a, b := New(7), New(7)
 	if !slices.Equal(a.Indexed, b.Indexed) || slices.Equal(a.Indexed, New(8).Indexed) {

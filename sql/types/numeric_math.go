@@ -235,9 +235,10 @@ func roughLnOfPower(base, exponent Value) float64 {
 	return NumericFloat(product)
 }
 
+const guardBits = 128
+
 // toBigFloat converts a finite numeric, keeping that many digits and a guard.
 func toBigFloat(v Value, digits int) *big.Float {
-	const guardBits = 128
 	var c apd.BigInt
 	scale := unpackNumeric(v, &c)
 	z := new(big.Float).SetPrec(uint(max(digits, 0)*10/3 + guardBits))
@@ -270,27 +271,39 @@ func bigIntegerPower(x *big.Float, n int) *big.Float {
 	return result
 }
 
-// bigExp sums Taylor's series for a small fraction of x, and squares back up.
+// bigExp sums Taylor's series for a small fraction of x, and squares back up. The
+// series runs in fixed point, which is several times as fast as big.Float.
 func bigExp(x *big.Float) *big.Float {
 	halvings := max(x.MantExp(nil)+int(math.Sqrt(float64(x.Prec()))), 0)
-	precision := x.Prec() + uint(halvings)
-	small := new(big.Float).SetMantExp(x, -halvings)
-	sum, term := bigOne(precision), bigOne(precision)
-	for k := 1.0; term.Sign() != 0 && term.MantExp(nil) > -int(precision); k++ {
-		sum.Add(sum, term.Quo(term.Mul(term, small), big.NewFloat(k)))
+	point := x.Prec() + uint(halvings)
+	small, _ := new(big.Float).SetMantExp(x, int(point)-halvings).Int(nil)
+	sum := new(big.Int).Lsh(big.NewInt(1), point)
+	var term, product, divisor, remainder big.Int
+	term.Set(small)
+	for k := int64(2); term.Sign() != 0; k++ {
+		sum.Add(sum, &term)
+		product.Rsh(product.Mul(&term, small), point)
+		term.QuoRem(&product, divisor.SetInt64(k), &remainder)
 	}
+	// The value is sum * 2^exponent, and sum keeps its length.
+	exponent := -int(point)
 	for range halvings {
-		sum.Mul(sum, sum)
+		extra := product.Mul(sum, sum).BitLen() - int(point)
+		sum.Rsh(&product, uint(extra))
+		exponent = 2*exponent + extra
 	}
-	return sum
+	result := new(big.Float).SetPrec(point).SetInt(sum)
+	return result.SetMantExp(result, exponent)
 }
 
 // bigLn returns the logarithm of a positive numeric to that many decimals. Each
 // step of Halley's method, y += 2(x - e^y)/(x + e^y), triples the good bits.
 func bigLn(v Value, decimals int) *big.Float {
 	x := toBigFloat(v, decimals)
-	y := new(big.Float).SetPrec(x.Prec()).SetFloat64(roughLog10(v) * math.Ln10)
-	for good := uint(28); good < x.Prec(); good *= 3 {
+	rough := roughLog10(v) * math.Ln10
+	y := new(big.Float).SetPrec(x.Prec()).SetFloat64(rough)
+	_, magnitude := math.Frexp(max(math.Abs(rough), 1))
+	for good := uint(48 - magnitude); good < x.Prec()-guardBits/2; good *= 3 {
 		power := bigExp(y)
 		step := new(big.Float).Sub(x, power)
 		step.Quo(step, power.Add(x, power))

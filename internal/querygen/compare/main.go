@@ -3,6 +3,7 @@
 //
 //	go run ./internal/querygen/compare -queries 100000 -url postgres://admin@127.0.0.1:5433/postgres
 //	go run ./internal/querygen/compare -queries 0 -stories 2000 -url postgres://admin@127.0.0.1:5433/postgres
+//	go run ./internal/querygen/compare -queries 2000 -rows 1000 -url postgres://admin@127.0.0.1:5433/postgres
 //	go run ./internal/querygen/compare -seed 17 -setup
 package main
 
@@ -29,16 +30,26 @@ func main() {
 	seed := flag.Uint64("seed", 1, "the first seed")
 	queries := flag.Int("queries", 10000, "how many queries to run")
 	stories := flag.Int("stories", 0, "how many stories of definitions and later DDL to run after them")
+	rows := flag.Int("rows", 0, "also time the queries beside PostgreSQL, on skewed tables of so many rows and of four times as many")
 	setup := flag.Bool("setup", false, "print the first seed's tables, rows and indexes, and run nothing")
 	flag.Parse()
 	if *setup {
-		fmt.Println(strings.Join(querygen.New(*seed).Indexed, ";\n") + ";")
+		g := querygen.New(*seed)
+		fmt.Println(strings.Join(append(g.Indexed, g.SkewedRows(*rows)...), ";\n") + ";")
 		return
+	}
+	if *rows > 0 && *url == "" {
+		log.Fatal("-rows needs -url")
 	}
 	var o querygen.Outcome
 	var err error
 	for ; o.Queries < *queries && err == nil; *seed++ {
-		err = o.Check(context.Background(), *seed, min(queriesPerSeed, *queries-o.Queries), *url)
+		count := min(queriesPerSeed, *queries-o.Queries)
+		if *rows > 0 {
+			err = o.CheckTimes(context.Background(), *seed, count, *rows, *url)
+		} else {
+			err = o.Check(context.Background(), *seed, count, *url)
+		}
 	}
 	for left := *stories; left > 0 && err == nil; left -= storiesPerSeed {
 		err = o.CheckStories(context.Background(), *seed, min(storiesPerSeed, left), *url)
@@ -48,12 +59,15 @@ func main() {
 	for _, d := range o.Differences {
 		fmt.Println(d)
 	}
+	for _, slow := range o.Slow {
+		fmt.Println(slow)
+	}
 	fmt.Printf("%d queries: %d differ, %d agree with rows, %d fail alike, %d fail on PostgreSQL alone\n",
 		o.Queries, len(o.Differences), o.WithRows, o.Failed, o.Unjudged)
 	if err != nil {
 		log.Fatal(err)
 	}
-	if len(o.Differences) > 0 {
+	if len(o.Differences)+len(o.Slow) > 0 {
 		os.Exit(1)
 	}
 }

@@ -55,20 +55,29 @@ func (c *compiler) aggregate(n *plan.Aggregate, next step) step {
 		take = a.takeSorted(next)
 	}
 	input := c.node(n.Input, take)
+	if n.Splits != nil && c.profile == nil {
+		input = c.parallel(a, input)
+	}
 	return func(r *run) error {
-		g := a.place.in(r)
+		g := a.open(r)
 		defer a.reset(r, g)
-		g.current = slices.Grow(g.current[:0], len(a.sets))[:len(a.sets)]
-		for i, set := range a.sets {
-			if len(set.keys) == 0 {
-				g.current[i] = a.group(r, g, i, nil)
-			}
-		}
 		if err := input(r); err != nil {
 			return err
 		}
 		return a.emit(r, g, next)
 	}
+}
+
+// open returns the state of a run, with the groups that exist even without rows.
+func (a *aggregation) open(r *run) *groups {
+	g := a.place.in(r)
+	g.current = slices.Grow(g.current[:0], len(a.sets))[:len(a.sets)]
+	for i, set := range a.sets {
+		if len(set.keys) == 0 {
+			g.current[i] = a.group(r, g, i, nil)
+		}
+	}
+	return g
 }
 
 // emit takes a step for each group.
@@ -154,6 +163,20 @@ func (a *aggregation) accumulate(r *run, g *groups) {
 
 // group returns the number of a row's group in one set, and starts it if it is new.
 func (a *aggregation) group(r *run, g *groups, set int, keys []types.Value) int {
+	var number int
+	var added bool
+	if a.keys.isInteger && a.Sets == nil && !keys[0].IsNull() {
+		number, added = g.keys.insertInteger(r, keys[0].Int())
+	} else {
+		number, added = g.keys.insert(r, a.encode(r, set, keys))
+	}
+	if added {
+		a.start(r, g, set, keys)
+	}
+	return number
+}
+
+func (a *aggregation) encode(r *run, set int, keys []types.Value) []byte {
 	key := r.key[:0]
 	if len(a.sets) > 1 {
 		key = binary.AppendUvarint(key, uint64(set))
@@ -162,11 +185,7 @@ func (a *aggregation) group(r *run, g *groups, set int, keys []types.Value) int 
 		key = a.keys.types[k].AppendKey(key, keys[k], false)
 	}
 	r.key = key
-	number, added := g.keys.insert(r, key)
-	if added {
-		a.start(r, g, set, keys)
-	}
-	return number
+	return key
 }
 
 // start adds a group to a set.

@@ -23,6 +23,7 @@ type compiler struct {
 	// stored is set for an expression whose runs outlast a statement.
 	stored bool
 	ctes   map[*plan.CTE]*cte
+	hashes map[*plan.Hash]*hash
 	// stoppables counts the nodes around the one being compiled that may stop early,
 	// and paused lists the WITH queries that such a node can leave unfinished.
 	stoppables int

@@ -38,7 +38,7 @@ func (c *compiler) fullJoin(n *plan.Join, next step) step {
 	h, place := c.hash(n.Right.(*plan.Hash)), newState[[]bool](c)
 	h.keepsNulls = true
 	mark := func(r *run) error {
-		(*place.in(r))[h.place.in(r).current] = true
+		(*place.in(r))[r.counters[h.current]] = true
 		return next(r)
 	}
 	left := c.leftJoin(n, mark, next, h.probe)
@@ -71,6 +71,8 @@ type hash struct {
 	stats  *Stats
 	// keepsNulls keeps the rows that no probe can find.
 	keepsNulls bool
+	// current is the counter that has the number of the row in the frame.
+	current int
 }
 
 // hashTable chains the rows that share a key, in their order.
@@ -79,23 +81,31 @@ type hashTable struct {
 	keys keyTable
 	rows buffer
 	// first has a row for each key, and link the following row for each row.
-	// While the table is filled, link has each row's key instead.
+	// While the table is filled, link has each row's key instead. If every row has a
+	// key of its own, the two have the same number, and first is nil.
 	first, link []int32
-	// current is the row that is in the frame.
-	current int32
 }
 
 const none = -1
 
 func (c *compiler) hash(n *plan.Hash) *hash {
-	h := &hash{Hash: n, place: newState[hashTable](c), probes: c.tuple(n.Probes), stats: c.profile.of(n)}
+	h := &hash{Hash: n, place: newState[hashTable](c), probes: c.tuple(n.Probes), stats: c.profile.of(n), current: c.counter()}
+	if c.hashes == nil {
+		c.hashes = map[*plan.Hash]*hash{}
+	}
+	c.hashes[n] = h
 	keys, at := c.tuple(n.Keys), c.scratch(len(n.Carry))
 	h.fill = c.node(n.Input, func(r *run) error {
 		t, key := h.place.in(r), none
-		if values := keys.eval(r); !hasNull(values) {
+		switch values := keys.eval(r); {
+		case hasNull(values):
+			if !h.keepsNulls {
+				return nil
+			}
+		case h.probes.isInteger:
+			key, _ = t.keys.insertInteger(r, values[0].Int())
+		default:
 			key, _ = t.keys.insert(r, r.encode(keys.types, values))
-		} else if !h.keepsNulls {
-			return nil
 		}
 		r.save(n.Carry, at.in(r))
 		t.rows.push(r, at.in(r))
@@ -120,6 +130,13 @@ func (h *hash) table(r *run) (*hashTable, error) {
 		h.stats.Buckets = max(h.stats.Buckets, len(t.keys.slots))
 		h.stats.Memory = max(h.stats.Memory, t.keys.bytes+t.rows.bytes)
 	}
+	if h.probes.isInteger {
+		t.keys.compact()
+	}
+	if t.keys.len() == t.rows.len {
+		t.first = nil
+		return t, nil
+	}
 	t.first = slices.Repeat([]int32{none}, t.keys.len())
 	for row, key := range slices.Backward(t.link) {
 		if key != none {
@@ -135,18 +152,35 @@ func (h *hash) probe(next step) step {
 		if err != nil || t.keys.len() == 0 {
 			return err
 		}
-		// A probe with a NULL finds nothing, because no key has one.
-		key := t.keys.find(r.encode(h.probes.types, h.probes.peek(r)))
+		key := h.find(r, t)
 		if key == none {
 			return nil
 		}
-		for t.current = t.first[key]; t.current != none; t.current = t.link[t.current] {
-			r.tick()
-			r.load(h.Carry, t.rows.row(int(t.current)))
-			if err := next(r); err != nil {
-				return err
-			}
+		if t.first == nil {
+			return h.yield(r, t, int32(key), next)
 		}
-		return nil
+		for row := t.first[key]; row != none && err == nil; row = t.link[row] {
+			r.tick()
+			err = h.yield(r, t, row, next)
+		}
+		return err
 	}
+}
+
+// find returns the number of the probes' key. With a NULL there is none, because no key has one.
+func (h *hash) find(r *run, t *hashTable) int {
+	switch values := h.probes.peek(r); {
+	case !h.probes.isInteger:
+		return t.keys.find(r.encode(h.probes.types, values))
+	case values[0].IsNull():
+		return none
+	default:
+		return t.keys.findInteger(values[0].Int())
+	}
+}
+
+func (h *hash) yield(r *run, t *hashTable, row int32, next step) error {
+	r.counters[h.current] = int64(row)
+	r.load(h.Carry, t.rows.row(int(row)))
+	return next(r)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 
@@ -20,6 +21,9 @@ type keyTable struct {
 	count int
 	// text has each key that is no word, after its length.
 	text []byte
+	// dense replaces slots after compact. It has the number in each integer's slot, from least on.
+	dense []int32
+	least int64
 }
 
 // keySlot holds a key of one word, such as an integer or a timestamp, in itself.
@@ -45,8 +49,11 @@ func slotFor(key []byte) keySlot {
 	if len(key) != 1+wordSize || key[0] != types.KeyNotNull {
 		return keySlot{hash: uint32(maphash.Bytes(hashSeed, key)) &^ 1}
 	}
+	return slotForWord(binary.BigEndian.Uint64(key[1:]))
+}
+
+func slotForWord(word uint64) keySlot {
 	const odd = 0x9e3779b97f4a7c15
-	word := binary.BigEndian.Uint64(key[1:])
 	high, low := bits.Mul64(word^wordSeed, odd)
 	return keySlot{content: word, hash: uint32((high^low)*odd>>32) | 1}
 }
@@ -79,15 +86,56 @@ func (t *keyTable) find(key []byte) int {
 
 // insert returns the key's number, and whether it is new.
 func (t *keyTable) insert(r *run, key []byte) (number int, added bool) {
+	return t.insertSlot(r, key, slotFor(key), len(key))
+}
+
+// insertInteger and findInteger spare the encoding. A table that gets integers so must
+// get them in no other way.
+func (t *keyTable) insertInteger(r *run, n int64) (number int, added bool) {
+	return t.insertSlot(r, nil, slotForWord(uint64(n)), 1+wordSize)
+}
+
+func (t *keyTable) findInteger(n int64) int {
+	if t.dense != nil {
+		if offset := uint64(n - t.least); offset < uint64(len(t.dense)) {
+			return int(t.dense[offset]) - 1
+		}
+		return none
+	}
+	return int(t.probe(nil, slotForWord(uint64(n))).number) - 1
+}
+
+// compact speeds up findInteger, if the keys lie close together as serial ids do. The
+// table then takes no more keys until it is reset.
+func (t *keyTable) compact() {
+	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, s := range t.slots {
+		if s.number != 0 {
+			least, most = min(least, int64(s.content)), max(most, int64(s.content))
+		}
+	}
+	// The array then takes no more memory than the slots that it replaces.
+	if t.count < minKeySlots || uint64(most-least) >= uint64(4*len(t.slots)) {
+		return
+	}
+	t.dense, t.least = make([]int32, most-least+1), least
+	for _, s := range t.slots {
+		if s.number != 0 {
+			t.dense[int64(s.content)-least] = s.number
+		}
+	}
+	t.slots = nil
+}
+
+func (t *keyTable) insertSlot(r *run, key []byte, want keySlot, size int) (number int, added bool) {
 	if 2*t.count >= len(t.slots) {
 		t.grow()
 	}
-	want := slotFor(key)
 	s := t.probe(key, want)
 	if s.number != 0 {
 		return int(s.number) - 1, false
 	}
-	t.add(r, len(key)+keyOverhead)
+	t.add(r, size+keyOverhead)
 	if !want.isWord() {
 		want.content = uint64(len(t.text))
 		t.text = append(binary.LittleEndian.AppendUint32(t.text, uint32(len(key))), key...)
@@ -114,7 +162,7 @@ func (t *keyTable) grow() {
 
 func (t *keyTable) reset(r *run) {
 	t.release(r)
-	if len(t.slots) > minKeySlots {
+	if len(t.slots) > minKeySlots || t.dense != nil {
 		*t = keyTable{}
 		return
 	}

@@ -31,6 +31,8 @@ type run struct {
 	yield  func(row []types.Value) error
 	feed   Feed
 	count  int64
+	// part is set in a worker of a parallel aggregation.
+	part *part
 
 	ticks          uint32
 	held, reserved int

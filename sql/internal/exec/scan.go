@@ -79,7 +79,12 @@ func (c *compiler) scan(n *plan.Scan, next step) step {
 		}
 		if cur.scan == nil {
 			cur.scan, cur.r = s, r
-			r.txn.Use(n.Table.Schema)
+			if r.part == nil {
+				r.txn.Use(n.Table.Schema)
+			}
+		}
+		if r.part != nil && r.part.driver == n {
+			return r.view.Scan(s.space, r.part.keys, cur.visit)
 		}
 		cur.start, cur.choices = cur.start[:0], cur.choices[:0]
 		return cur.descend(0)

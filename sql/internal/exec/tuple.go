@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -12,7 +14,11 @@ type tuple struct {
 	at    span
 	// column is the frame's own slot, if the tuple is just one column.
 	column span
+	// isInteger says that it is one value, which is held as an integer.
+	isInteger bool
 }
+
+var integerTypes = []*types.Type{types.Int2, types.Int4, types.Int8, types.Date, types.Timestamp, types.TimestampTZ}
 
 func (c *compiler) tuple(exprs []plan.Expr) *tuple {
 	t := &tuple{exprs: c.exprs(exprs), at: c.scratch(len(exprs)), types: make([]*types.Type, len(exprs))}
@@ -22,6 +28,7 @@ func (c *compiler) tuple(exprs []plan.Expr) *tuple {
 			t.column = span{int(column.ID), int(column.ID) + 1}
 		}
 	}
+	t.isInteger = len(exprs) == 1 && slices.Contains(integerTypes, t.types[0])
 	return t
 }
 

@@ -136,6 +136,12 @@ type Aggregate interface {
 	Result(direct []types.Value) (types.Value, error)
 }
 
+// Mergeable is an Aggregate whose rows can be divided among several, with the same result.
+type Mergeable interface {
+	// Merge adds the rows of another of its kind, as though they came after its own.
+	Merge(later Aggregate) error
+}
+
 // MovingAggregate is an Aggregate that can follow a window's frame as rows leave it.
 type MovingAggregate interface {
 	Aggregate

@@ -115,24 +115,33 @@ func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusiv
 	return m.compare(key, op, &plan.Form{Kind: extreme, Args: values, T: values[0].Type()})
 }
 
-// fixedStart takes apart a match of text against a constant pattern, and returns how
-// all text that matches starts.
-func fixedStart(e plan.Expr) (subject plan.Expr, start string) {
+// asPatternMatch returns e if it is a LIKE or a starts_with of text, and else nil.
+func asPatternMatch(e plan.Expr) *plan.Call {
 	call, ok := e.(*plan.Call)
-	if !ok || len(call.Args) != 2 || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.ID >= catalog.FirstUserID {
+	if !ok || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.ID >= catalog.FirstUserID {
+		return nil
+	}
+	if !slices.Contains([]string{"~~", "^@", "starts_with"}, call.Func.Name) || !types.SameKeys(call.Args[0].Type(), types.Text) {
+		return nil
+	}
+	return call
+}
+
+// fixedStart takes apart a match against a constant pattern, and returns how all text
+// that matches starts.
+func fixedStart(e plan.Expr) (subject plan.Expr, start string) {
+	call := asPatternMatch(e)
+	if call == nil {
 		return nil, ""
 	}
 	pattern, ok := call.Args[1].(*plan.Const)
-	if !ok || pattern.Value.IsNull() || pattern.T != types.Text || !types.SameKeys(call.Args[0].Type(), types.Text) {
+	switch {
+	case !ok || pattern.Value.IsNull():
 		return nil, ""
+	case call.Func.Name == "~~":
+		return call.Args[0], likeStart(pattern.Value.Str())
 	}
-	switch call.Func.Name {
-	case "~~":
-		start = likeStart(pattern.Value.Str())
-	case "^@", "starts_with":
-		start = pattern.Value.Str()
-	}
-	return call.Args[0], start
+	return call.Args[0], pattern.Value.Str()
 }
 
 func likeStart(pattern string) string {

@@ -60,6 +60,8 @@ type optimizer struct {
 	// risked is what this one may cost for the worst of them.
 	dependsOnValues bool
 	risked          float64
+	// needsValues says that some index cannot be used without them, however small its table.
+	needsValues bool
 }
 
 const (
@@ -90,7 +92,8 @@ func Statement(env *fn.Env, s *plan.Statement, options Options) (err error) {
 	if len(o.sizes) > 0 {
 		s.Sizes = o.sizes
 	}
-	s.WantsValues = o.dependsOnValues && o.hasStatistics() && max(o.cost, o.risked) > float64(planningCost+effortCost*o.effort)
+	isDear := max(o.cost, o.risked) > float64(planningCost+effortCost*o.effort)
+	s.WantsValues = o.needsValues || o.dependsOnValues && isDear && o.hasStatistics()
 	return nil
 }
 

@@ -161,6 +161,32 @@ func TestSamplesFollowUpdates(t *testing.T) {
 	c.reads(20, query)
 }
 
+func TestParallelAggregatesGiveTheAnswerOfOneRun(t *testing.T) {
+	c := connect(t, "CREATE TABLE t (id int PRIMARY KEY, k int, v bigint, x numeric); CREATE TABLE kinds (k int, name text)")
+	for part := range 4 {
+		c.run("INSERT INTO t SELECT 4 * g + " + strconv.Itoa(part) + ", nullif(g % 50, 7), 9e18 - g, g / 8.0 FROM generate_series(HALF) g")
+	}
+	c.run("INSERT INTO kinds SELECT g % 40, 'kind ' || g % 3 FROM generate_series(1, 60) g")
+	c.run("BEGIN; DELETE FROM t WHERE id % 100 = 0; INSERT INTO t VALUES (-1, 1, 1, 1), (99999, 99, 1, 'NaN')")
+	for _, query := range []string{
+		"SELECT count(*), count(k), sum(k), sum(v), avg(v), min(x), max(x), bool_or(k > 60) FROM t WHERE ALONE",
+		"SELECT k, sum(x), avg(x), max(id) FROM t WHERE ALONE GROUP BY k",
+		"SELECT count(*), sum(x) FROM t WHERE k < 0 AND ALONE",
+		"SELECT name, count(*), sum(id) FROM t LEFT JOIN kinds USING (k) WHERE ALONE GROUP BY name",
+		"SELECT count(*) FROM t WHERE NOT EXISTS (SELECT FROM t next WHERE next.id = t.id + 1) AND ALONE",
+	} {
+		// A volatile function keeps a query in one run.
+		want := c.text(strings.Replace(query, "ALONE", "random() < 2", 1))
+		if got := c.text(strings.Replace(query, "ALONE", "true", 1)); got != want {
+			t.Errorf("%s\ngives %s\nwant %s", query, got, want)
+		}
+	}
+	_, err := c.conn.Exec(t.Context(), "SELECT sum(1 / (id - 20001)) FROM t")
+	if err == nil || !strings.Contains(err.Error(), "division by zero") {
+		t.Errorf("a worker's error comes as %v", err)
+	}
+}
+
 func TestSmallTablesUseAFittingIndex(t *testing.T) {
 	c := connect(t, "CREATE TABLE t (id int PRIMARY KEY, kind int, v int); CREATE INDEX ASYNC by_kind ON t (kind)")
 	for _, ids := range []string{"1, 0", "1, 3", "4, 500"} {

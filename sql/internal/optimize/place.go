@@ -38,13 +38,17 @@ func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
 			return o.placeSubqueries(input, l)
 		})
 	}
-	return mapSubqueries(n, func(sub *plan.Subquery) {
+	n = mapSubqueries(n, func(sub *plan.Subquery) {
 		runs, g := subqueryRuns(sub, l.nest(tested, nil))
 		if plan.Free(sub.Plan).IsEmpty() {
 			sub.Keys, sub.Probes = membership(sub)
 		}
 		sub.Plan = o.placeQuery(sub.Plan, runs, g)
 	})
+	if grouped, ok := n.(*plan.Aggregate); ok && l == nil {
+		grouped.Splits = o.splitsFor(grouped)
+	}
+	return n
 }
 
 // subqueryRuns returns the loop and the goal of a subquery that is evaluated in l.

@@ -26,6 +26,8 @@ const (
 	maxValueBytes = 96
 	// witnessCount is how many sampled rows are read again, to see if the table has changed.
 	witnessCount = 8
+	// splitParts divides evenly among most numbers of workers.
+	splitParts = 24
 )
 
 // Samples holds rows picked at random from the tables of one database, from which the
@@ -43,6 +45,8 @@ type sample struct {
 	widths    []float64
 	partial   []bool
 	witnesses []witness
+	// splits are keys that divide a large table into splitParts.
+	splits []string
 
 	mu      sync.Mutex
 	spreads map[string]spread
@@ -64,12 +68,19 @@ func (s *Samples) of(env *fn.Env, data storage.Reader, t *catalog.Table, size in
 	}
 	fresh := &sample{size: size, widths: make([]float64, len(t.Columns)), partial: make([]bool, len(t.Columns)), spreads: map[string]spread{}}
 	values, bytes := make([]types.Value, len(t.Columns)), 0
+	var keys []string
 	pgerr.Check(storage.Sample(data, storage.Space(t.ID), sampleRows, func(key, row string) {
 		if len(fresh.rows)%max(min(size, sampleRows)/witnessCount, 1) == 0 {
 			fresh.witnesses = append(fresh.witnesses, witness{strings.Clone(key), maphash.String(hashSeed, row)})
 		}
-		bytes += fresh.add(row, values)
+		keys, bytes = append(keys, key), bytes+fresh.add(row, values)
 	}))
+	if size >= parallelRows && len(keys) >= splitParts {
+		slices.Sort(keys)
+		for i := 1; i < splitParts; i++ {
+			fresh.splits = append(fresh.splits, strings.Clone(keys[i*len(keys)/splitParts]))
+		}
+	}
 	// The sample serves this statement even if the budget is spent.
 	if err := fn.Keep(env, fresh, bytes); err == nil {
 		s.tables.Add(t.ID, fresh)

@@ -244,16 +244,29 @@ func (o *optimizer) noteParameters(s *plan.Scan, conds []cond, chosen *access, g
 	open, _ := split(conds, func(c cond) bool { return plan.Contains(c.expr, isParam) })
 	isAlternative := func(x *index) bool {
 		isSure := x == chosen.index && x.covering && len(without(open, chosen.served)) == 0
-		return !isSure && plan.Reads(x.keys[0].expr, x.predicate).Meets(readsOf(open))
+		return !isSure && plan.Reads(x.keys[0].expr, x.predicate).Meets(readsOf(open)) || x.awaitsValues(conds, open)
 	}
 	if len(open) == 0 || o.scans == 1 && !slices.ContainsFunc(o.indexesOf(s), isAlternative) {
 		return
 	}
 	o.dependsOnValues = true
+	o.needsValues = o.needsValues || !chosen.Single && slices.ContainsFunc(o.indexesOf(s), func(x *index) bool { return x.awaitsValues(conds, open) })
 	// A scan that counts on stopping early may read all, if the values match little.
 	if g.rows > 0 && len(without(open, chosen.served)) > 0 {
 		o.risked = max(o.risked, chosen.Cost)
 	}
+}
+
+// awaitsValues reports whether an index could serve conds only once the parameters in
+// the open ones are known, because it is partial or they are patterns.
+func (x *index) awaitsValues(conds, open []cond) bool {
+	if x.predicate != nil && !plan.Implies(exprsOf(conds), x.predicate) {
+		return plan.Reads(x.predicate).Meets(readsOf(open))
+	}
+	return slices.ContainsFunc(open, func(c cond) bool {
+		call := asPatternMatch(c.expr)
+		return call != nil && slices.ContainsFunc(x.keys, func(k indexKey) bool { return plan.Same(k.expr, bare(call.Args[0])) })
+	})
 }
 
 func isParam(e plan.Expr) bool { _, ok := e.(*plan.Param); return ok }

@@ -17,6 +17,9 @@ type Aggregate struct {
 	Groupings []Grouping
 	// Sorted says that the rows of each group come together, and that there are no Sets.
 	Sorted bool
+	// Splits, unless nil, are keys in order that divide the table of the input's first
+	// Scan evenly. The parts can be aggregated in parallel, and all Calls are fn.Mergeable.
+	Splits []string
 }
 
 // AggregateCall is a call of an aggregate, or of a window function.

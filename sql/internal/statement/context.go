@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -32,6 +33,8 @@ type Context struct {
 	Locator Locator
 	// MayCommit says that a procedure which is called here can end the transaction.
 	MayCommit bool
+	// Replanned is the plan that was made for the statement's arguments, if any.
+	Replanned *activity.Plan
 
 	format types.Format
 	// state is the settings that Env reflects.
@@ -77,7 +80,7 @@ func (s *Session) Open(ctx context.Context) *Context {
 
 // Reset makes the context that of the next statement.
 func (c *Context) Reset(ctx context.Context) {
-	c.Env.View, c.reserved = nil, 0
+	c.Env.View, c.Replanned, c.reserved = nil, nil, 0
 	c.meter.Reset()
 	c.Resume(ctx)
 }

@@ -68,14 +68,15 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 // replanning returns a function that runs a bound statement by a plan for its arguments.
 func replanning(bound plan.Statement) func(*fn.Env, *table.Txn, []types.Value, RowFunc) (int64, error) {
 	return func(env *fn.Env, txn *table.Txn, args []types.Value, yield RowFunc) (int64, error) {
-		s := bound
-		if err := Of(env).optimize(&s, optimize.Options{Args: args}); err != nil {
+		c, s := Of(env), bound
+		if err := c.optimize(&s, optimize.Options{Args: args}); err != nil {
 			return 0, err
 		}
 		code, err := exec.Compile(&s)
 		if err != nil {
 			return 0, err
 		}
+		c.Replanned = describeAccess(env.Catalog, &s)
 		return code.Run(env, txn, args, yield)
 	}
 }
