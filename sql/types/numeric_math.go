@@ -224,7 +224,12 @@ func realPower(base, exponent Value) (Value, error) {
 // PostgreSQL does, which decides the scale of a result that is a power of ten.
 func roughLnOfPower(base, exponent Value) float64 {
 	scale := min(max(8-lnSize(base), 0), MaxNumericScale)
-	ln, _ := roundBigFloat(bigLn(base, scale), scale) // no logarithm is large enough to overflow
+	// A float holds enough digits, unless the base is near 1.
+	rough := new(big.Float).SetPrec(2 * guardBits).SetFloat64(roughLog10(base) * math.Ln10)
+	if scale > 10 {
+		rough = bigLn(base, scale)
+	}
+	ln, _ := roundBigFloat(rough, scale) // no logarithm is large enough to overflow
 	product, err := NumericMul(ln, exponent)
 	if err == nil {
 		product, err = NumericRound(product, scale)
@@ -235,7 +240,7 @@ func roughLnOfPower(base, exponent Value) float64 {
 	return NumericFloat(product)
 }
 
-const guardBits = 128
+const guardBits = 64
 
 // toBigFloat converts a finite numeric, keeping that many digits and a guard.
 func toBigFloat(v Value, digits int) *big.Float {
@@ -303,7 +308,7 @@ func bigLn(v Value, decimals int) *big.Float {
 	rough := roughLog10(v) * math.Ln10
 	y := new(big.Float).SetPrec(x.Prec()).SetFloat64(rough)
 	_, magnitude := math.Frexp(max(math.Abs(rough), 1))
-	for good := uint(48 - magnitude); good < x.Prec()-guardBits/2; good *= 3 {
+	for good := uint(48 - magnitude); good < x.Prec()-guardBits/4; good *= 3 {
 		power := bigExp(y)
 		step := new(big.Float).Sub(x, power)
 		step.Quo(step, power.Add(x, power))

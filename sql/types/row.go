@@ -21,14 +21,7 @@ const (
 	tagShort  = 0x10 // and above: a string of tag-tagShort bytes
 )
 
-// sizeByTag has the length of a column with its tag, or 0 if the tag does not tell.
-var sizeByTag = func() [256]uint8 {
-	sizes := [256]uint8{tagNull: 1, tagFalse: 1, tagTrue: 1, tagInt1: 2, tagInt4: 5, tagInt8: 9, tagFloat: 9, tagPair: 13}
-	for tag := tagShort; tag < len(sizes); tag++ {
-		sizes[tag] = uint8(1 + tag - tagShort)
-	}
-	return sizes
-}()
+var payloadSize = [tagString + 1]uint8{tagInt1: 1, tagInt4: 4, tagInt8: 8, tagFloat: 8, tagPair: 12, tagString: 4}
 
 var errCorruptRow = errors.New("stored row is corrupt")
 
@@ -86,33 +79,38 @@ func DecodeRow(data string, row []Value) error {
 // slot is 0. Strings alias data.
 func DecodeColumns[Slot ~int32](data string, slots []Slot, frame []Value) error {
 	for _, slot := range slots {
-		if data == "" {
+		// A branch for each common tag lets the processor guess where the next column
+		// starts. Looking the size up would make it wait for each in turn.
+		var size int
+		switch {
+		case len(data) > 4 && data[0] == tagInt4:
+			size = 1 + 4
 			if slot != 0 {
-				frame[slot] = Null
+				frame[slot] = NewInt(int64(int32(read32(data[1:]))))
 			}
-			continue
-		}
-		tag := data[0]
-		size := int(sizeByTag[tag])
-		if size == 0 || size > len(data) {
+		case len(data) > 8 && data[0] == tagInt8:
+			size = 1 + 8
+			if slot != 0 {
+				frame[slot] = NewInt(read64(data[1:]))
+			}
+		case len(data) > 12 && data[0] == tagPair:
+			size = 1 + 12
+			if slot != 0 {
+				frame[slot] = newPair(read64(data[1:]), int32(read32(data[9:])))
+			}
+		case len(data) > 0 && data[0] >= tagShort && int(data[0]-tagShort) < len(data):
+			size = 1 + int(data[0]-tagShort)
+			if slot != 0 {
+				frame[slot] = NewString(data[1:size])
+			}
+		default:
 			var ok bool
 			if size, ok = columnSize(data); !ok {
 				return errCorruptRow
 			}
-		}
-		// The commonest tags are spared a call.
-		switch {
-		case slot == 0:
-		case tag >= tagShort:
-			frame[slot] = NewString(data[1:size])
-		case tag == tagInt4:
-			frame[slot] = NewInt(int64(int32(read32(data[1:]))))
-		case tag == tagInt8:
-			frame[slot] = NewInt(read64(data[1:]))
-		case tag == tagPair:
-			frame[slot] = newPair(read64(data[1:]), int32(read32(data[9:])))
-		default:
-			frame[slot] = decodeColumn(data[:size])
+			if slot != 0 {
+				frame[slot] = decodeColumn(data[:size])
+			}
 		}
 		data = data[size:]
 	}
@@ -125,8 +123,10 @@ func columnSize(data string) (size int, ok bool) {
 		return 0, true
 	}
 	switch tag := data[0]; {
-	case sizeByTag[tag] != 0:
-		size = int(sizeByTag[tag])
+	case tag >= tagShort:
+		size = 1 + int(tag-tagShort)
+	case tag < tagString:
+		size = 1 + int(payloadSize[tag])
 	case tag == tagString && len(data) > 4:
 		size = 5 + int(read32(data[1:]))
 	default:

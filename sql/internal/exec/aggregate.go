@@ -49,6 +49,7 @@ func (c *compiler) aggregate(n *plan.Aggregate, next step) step {
 	a.at = c.scratch(len(n.Keys) + min(len(a.sets)-1, 1))
 	for i, call := range n.Calls {
 		a.calls = append(a.calls, c.aggregateCall(call, i, len(n.Calls)))
+		a.calls[i].hasOneGroup = n.Sorted || len(n.Keys) == 0 && n.Sets == nil
 	}
 	take := a.take
 	if n.Sorted {
@@ -251,6 +252,8 @@ type aggregateCall struct {
 	place  state[pendingInputs]
 	// plain marks a call of at most one column, that skips NULLs and has no clause.
 	plain bool
+	// hasOneGroup says that only one group is held at a time.
+	hasOneGroup bool
 }
 
 // pendingInputs serves all groups of a call with DISTINCT or ORDER BY. Sorting
@@ -317,6 +320,10 @@ func (a *aggregateCall) take(r *run, g *groups) {
 }
 
 func (a *aggregateCall) isNew(r *run, group int, args []types.Value) bool {
+	if a.hasOneGroup && a.inputs.isInteger && !args[0].IsNull() {
+		_, added := a.place.in(r).seen.insertInteger(r, args[0].Int())
+		return added
+	}
 	r.key = binary.AppendUvarint(r.encode(a.inputs.types[:len(args)], args), uint64(group))
 	_, added := a.place.in(r).seen.insert(r, r.key)
 	return added

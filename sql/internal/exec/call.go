@@ -116,6 +116,10 @@ func (c *compiler) quantified(e *plan.Call) expr {
 	hashable := (isAny && e.Func.Compares == fn.Equal || !isAny && e.Func.Compares == fn.NotEqual) &&
 		elem != nil && types.SameKeys(left, elem) && left.Comparable()
 	place := newState[arraySet](c)
+	var compare func(a, b types.Value) int
+	if hashable {
+		compare = left.Comparer()
+	}
 	return func(r *run) types.Value {
 		values := args.eval(r)
 		if values[1].IsNull() {
@@ -133,7 +137,13 @@ func (c *compiler) quantified(e *plan.Call) expr {
 		d := verdict{decisive: isAny}
 		for _, values[1] = range array.Values {
 			r.tick()
-			if d.add(r.apply(e, values)) {
+			var holds types.Value
+			if compare != nil && !hasNull(values) {
+				holds = types.NewBool(e.Func.Compares.Holds(compare(values[0], values[1])))
+			} else {
+				holds = r.apply(e, values)
+			}
+			if d.add(holds) {
 				break
 			}
 		}

@@ -210,31 +210,7 @@ func (c *compiler) sort(n *plan.Sort, next step) step {
 	l := &layout{carry: n.Carry}
 	by := l.ordering(n.Keys)
 	capture, place, count, offset := c.capture(l), newState[topSorter](c), c.expr(n.Count), c.expr(n.Offset)
-	offer := func(stop error) step {
-		return func(r *run) error {
-			s, row := place.in(r), capture(r)
-			// Once the presorted keys have moved past enough rows, no later one can come first.
-			if n.Presorted > 0 && int64(s.len) >= s.wanted && by[:n.Presorted].compare(row, s.row(s.len-1)) != 0 {
-				return stop
-			}
-			s.offer(r, by, row)
-			return nil
-		}
-	}
-	var input step
-	if n.Presorted > 0 {
-		input = c.stoppable(n.Input, offer)
-	} else {
-		input = c.node(n.Input, offer(nil))
-	}
-	return func(r *run) error {
-		s := place.in(r)
-		defer s.reset(r)
-		skipped := rowCount(r, offset, 0, errNegativeOffset)
-		s.bar, s.wanted = nil, max(1, skipped+min(rowCount(r, count, noLimit, errNegativeLimit), noLimit-skipped))
-		if err := input(r); err != nil {
-			return err
-		}
+	flush := func(r *run, s *topSorter) error {
 		if n.Unstable {
 			s.sortUnstably(r, by)
 		} else {
@@ -248,5 +224,30 @@ func (c *compiler) sort(n *plan.Sort, next step) step {
 			}
 		}
 		return nil
+	}
+	presorted := by[:n.Presorted]
+	input := c.node(n.Input, func(r *run) error {
+		s, row := place.in(r), capture(r)
+		// Once the presorted keys have moved on, no later row comes before those held.
+		if len(presorted) > 0 && s.len > 0 && presorted.compare(row, s.row(0)) != 0 {
+			if err := flush(r, s); err != nil {
+				return err
+			}
+			s.reset(r)
+			s.bar = nil
+			r.load(n.Carry, row) // The input still needs its columns.
+		}
+		s.offer(r, by, row)
+		return nil
+	})
+	return func(r *run) error {
+		s := place.in(r)
+		defer s.reset(r)
+		skipped := rowCount(r, offset, 0, errNegativeOffset)
+		s.bar, s.wanted = nil, max(1, skipped+min(rowCount(r, count, noLimit, errNegativeLimit), noLimit-skipped))
+		if err := input(r); err != nil {
+			return err
+		}
+		return flush(r, s)
 	}
 }

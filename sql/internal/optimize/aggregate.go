@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -86,39 +85,4 @@ func isTableRead(n plan.Node) bool {
 	}
 	_, ok := n.(*plan.Scan)
 	return ok
-}
-
-// placeWindow places a Window, whose input must meet conds. If one of the conditions
-// above it keeps only its first rows, it gets no others.
-func (o *optimizer) placeWindow(n *plan.Window, conds, above []cond, l *loop) placed {
-	input := n.Input
-	if count := lastRowNumber(n, above); count != nil && len(conds) == 0 && o.hasStatistics() {
-		if len(n.Order) > 0 {
-			input = &plan.Sort{Input: input, Keys: n.Order}
-		}
-		input = &plan.Limit{Input: input, Count: count}
-	}
-	return placed{node: o.above(n, o.place(input, conds, l, goal{}), l).node}
-}
-
-// lastRowNumber returns a bound that conds set on the row numbers of a Window which
-// computes nothing else and has one partition. It returns nil if there is none.
-func lastRowNumber(n *plan.Window, conds []cond) plan.Expr {
-	if len(n.Partition) > 0 || len(n.Calls) != 1 || n.Calls[0].Func.Name != "row_number" || plan.NodeVolatility(n) == catalog.Volatile {
-		return nil
-	}
-	for _, c := range conds {
-		left, op, bound := plan.AsComparison(c.expr)
-		column, ok := left.(*plan.Column)
-		if !ok || column.ID != n.Calls[0].Column || op != fn.Less && op != fn.LessOrEqual && op != fn.Equal {
-			continue
-		}
-		if value, ok := bound.(*plan.Const); ok && !value.Value.IsNull() {
-			return constant(types.Int8, types.NewInt(max(value.Value.Int(), 0)))
-		}
-		if isParam(bound) {
-			return &plan.Form{Kind: plan.Greatest, Args: []plan.Expr{bound, constant(types.Int8, types.NewInt(0))}, T: types.Int8}
-		}
-	}
-	return nil
 }

@@ -112,7 +112,7 @@ func (o *optimizer) placeSort(n *plan.Sort, conds []cond, l *loop, rows float64)
 func (o *optimizer) sortAbove(n *plan.Sort, input placed, conds []cond, l *loop, rows float64) placed {
 	const maxTried = 3
 	best := o.above(n, input, l)
-	if rows == 0 || n.Unstable {
+	if rows == 0 {
 		return best
 	}
 	all := input.estimate().Rows
@@ -141,7 +141,7 @@ func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
 	if n.Count != nil && !isNull(n.Count) {
 		g.rows = max(rowCount(n.Count)+rowCount(n.Offset), 1)
 	}
-	input := o.place(n.Input, nil, l, g)
+	input := o.place(o.limitWindow(n.Input, n, nil), nil, l, g)
 	repeatable := plan.Volatility(n.Count) != catalog.Volatile && plan.Volatility(n.Offset) != catalog.Volatile
 	if sort, ok := input.node.(*plan.Sort); ok && n.Ties == nil && repeatable && sort.Count == nil {
 		sort.Count, sort.Offset = n.Count, n.Offset

@@ -147,12 +147,27 @@ func (m matcher) bound(keys []indexKey) {
 		}
 	}
 	m.rest = append(m.rest, implied...)
-	m.boundEnd(&m.scan.Lower, keys, fn.Greater, fn.GreaterOrEqual)
-	m.boundEnd(&m.scan.Upper, keys, fn.Less, fn.LessOrEqual)
+	m.boundEnd(&m.scan.Lower, keys, fn.Greater, fn.GreaterOrEqual, plan.Greatest)
+	m.boundEnd(&m.scan.Upper, keys, fn.Less, fn.LessOrEqual, plan.Least)
 	m.rest = without(m.rest, implied)
 }
 
-func (m matcher) boundEnd(end *plan.Bound, keys []indexKey, strict, inclusive fn.Comparison) {
+func (m matcher) boundEnd(end *plan.Bound, keys []indexKey, strict, inclusive fn.Comparison, tightest plan.FormKind) {
+	var values []plan.Expr
+	bounding, _ := split(m.rest, func(c cond) bool {
+		op, value := m.compares(c.expr, keys[0].expr)
+		isBound := (op == strict || op == inclusive) && !c.volatile && !hasSubquery(value)
+		if isBound {
+			values = append(values, value)
+		}
+		return isBound
+	})
+	// Of several bounds the tightest limits the scan, and all are still tested.
+	if len(values) > 1 {
+		*end = plan.Bound{Values: []plan.Expr{&plan.Form{Kind: tightest, Args: values, T: values[0].Type()}}, Inclusive: true}
+		m.served = append(m.served, bounding...)
+		return
+	}
 	m.take(func(e plan.Expr) (used, exact bool) {
 		fields := []plan.Expr{e}
 		// DSQL tests a row comparison on every row, and EXPLAIN must show what that reads.

@@ -115,13 +115,13 @@ func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusiv
 	return m.compare(key, op, &plan.Form{Kind: extreme, Args: values, T: values[0].Type()})
 }
 
-// asPatternMatch returns e if it is a LIKE or a starts_with of text, and else nil.
+// asPatternMatch returns e if it is a LIKE, a ~ or a starts_with of text, and else nil.
 func asPatternMatch(e plan.Expr) *plan.Call {
 	call, ok := e.(*plan.Call)
 	if !ok || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.ID >= catalog.FirstUserID {
 		return nil
 	}
-	if !slices.Contains([]string{"~~", "^@", "starts_with"}, call.Func.Name) || !types.SameKeys(call.Args[0].Type(), types.Text) {
+	if !slices.Contains([]string{"~~", "~", "^@", "starts_with"}, call.Func.Name) || !types.SameKeys(call.Args[0].Type(), types.Text) {
 		return nil
 	}
 	return call
@@ -140,6 +140,8 @@ func fixedStart(e plan.Expr) (subject plan.Expr, start string) {
 		return nil, ""
 	case call.Func.Name == "~~":
 		return call.Args[0], likeStart(pattern.Value.Str())
+	case call.Func.Name == "~":
+		return call.Args[0], regexStart(pattern.Value.Str())
 	}
 	return call.Args[0], pattern.Value.Str()
 }
@@ -156,6 +158,23 @@ func likeStart(pattern string) string {
 		start.WriteByte(pattern[i])
 	}
 	return start.String()
+}
+
+// regexStart returns the plain characters with which an anchored regular expression starts.
+func regexStart(pattern string) string {
+	start, isAnchored := strings.CutPrefix(pattern, "^")
+	if !isAnchored || strings.Contains(start, "|") {
+		return ""
+	}
+	end := strings.IndexAny(start, `\^$.[]()*+?{}`)
+	if end < 0 {
+		return start
+	}
+	if strings.IndexByte("*?{(", start[end]) >= 0 { // The last may be optional, even with a comment after it.
+		_, size := utf8.DecodeLastRuneInString(start[:end])
+		end -= size
+	}
+	return start[:end]
 }
 
 // textAfter returns text that sorts after all that has a start, or "" if there is none.

@@ -18,6 +18,8 @@ const (
 	// A join of more than wideJoin members keeps one partial order, and at each step
 	// tries only that many members.
 	wideJoin = 32
+	// crossJoinRisk weighs the cost of a cross join, which is quadratic if an estimate is too low.
+	crossJoinRisk = 10
 )
 
 // partial is an order of some members, with the estimate of their join.
@@ -155,6 +157,9 @@ func (g *graph) extend(p *partial, m *member, l, inner *loop) *partial {
 			conds, after = m.on, conds
 		}
 		step, _ = g.estimate(m, conds, inner, goal{})
+		if !p.Single && !m.neighbors.Meets(p.joined) {
+			step.Cost *= crossJoinRisk
+		}
 	}
 	if m.tests != nil && m.tested.Within(p.joined) {
 		for i, c := range m.tests {

@@ -103,18 +103,23 @@ func (o *optimizer) isIndexed(e plan.Expr) bool {
 	})
 }
 
+// isUnique reports whether the columns at some positions hold all keys of a unique index.
+func (o *optimizer) isUnique(t *catalog.Table, positions []int) bool {
+	isLeftOut := func(k catalog.IndexKey) bool { return k.Expr != nil || !slices.Contains(positions, k.Column) }
+	return slices.ContainsFunc(o.env.Catalog.Indexes(t.ID), func(x *catalog.Index) bool {
+		return x.Valid && x.Unique && x.Predicate == nil && !slices.ContainsFunc(x.Keys, isLeftOut)
+	})
+}
+
 // spreadOf returns the spread of some columns of one Scan, and whether it is known.
 func (o *optimizer) spreadOf(columns plan.ColumnSet) (spread, bool) {
 	scan, positions := o.sourceOf(columns)
 	if scan == nil {
 		return spread{}, false
 	}
-	isLeftOut := func(k catalog.IndexKey) bool { return k.Expr != nil || !slices.Contains(positions, k.Column) }
-	for _, x := range o.env.Catalog.Indexes(scan.Table.ID) {
-		if x.Valid && x.Unique && x.Predicate == nil && !slices.ContainsFunc(x.Keys, isLeftOut) {
-			size := o.size(scan.Table)
-			return spread{distinct: size, share: 1 / size}, true
-		}
+	if o.isUnique(scan.Table, positions) {
+		size := o.size(scan.Table)
+		return spread{distinct: size, share: 1 / size}, true
 	}
 	if s := o.sampleOf(scan.Table); s != nil && s.knows(positions) {
 		return s.spreadOf(positions), true

@@ -9,24 +9,24 @@ import (
 )
 
 const (
-	// An Aggregate runs in parallel if its table has parallelRows, and it has at most one
-	// group for so many rowsPerParallelGroup, since each worker may find them all.
-	parallelRows         = 20_000
-	rowsPerParallelGroup = 8
+	// An Aggregate runs in parallel if its first table has parallelRows and its input has
+	// parallelCost. It must also have costPerGroup, since each worker may find all groups.
+	parallelRows = 1000
+	parallelCost = 20_000
+	costPerGroup = 8
 )
 
 // splitsFor returns the keys at which the table that drives a placed Aggregate can be
 // split among workers, or nil if it must run alone or would gain nothing.
 func (o *optimizer) splitsFor(n *plan.Aggregate) []string {
-	if n.Sorted || n.Sets != nil || !o.hasStatistics() {
+	if n.Sorted || n.Sets != nil || n.Input.Estimate().Cost < max(parallelCost, costPerGroup*n.Rows) {
 		return nil
 	}
 	driver := drivingScan(n.Input)
 	if driver == nil || driver.IndexCond != nil || driver.Reverse || driver.Index != nil && !driver.Index.Primary {
 		return nil
 	}
-	size := o.size(driver.Table)
-	if size < parallelRows || n.Rows*rowsPerParallelGroup > size || !hasParallelExprs(n) || plan.NodeVolatility(n) == catalog.Volatile {
+	if o.size(driver.Table) < parallelRows || !hasParallelExprs(n) || plan.NodeVolatility(n) == catalog.Volatile {
 		return nil
 	}
 	for _, call := range n.Calls {

@@ -25,7 +25,10 @@ func (o *optimizer) placeQuery(n plan.Node, l *loop, g goal) plan.Node {
 
 func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
 	o.poll()
-	tested := *n.Estimate()
+	tested, inputs := *n.Estimate(), l
+	if h, ok := n.(*plan.Hash); ok && plan.Free(h.Input).IsEmpty() {
+		inputs = nil // It is built once.
+	}
 	if j, ok := n.(*plan.Join); ok {
 		j = new(*j)
 		j.Left = o.placeSubqueries(j.Left, l)
@@ -35,7 +38,7 @@ func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
 		n = plan.MapInputs(n, func(input plan.Node) plan.Node {
 			from := input.Estimate()
 			tested.Rows, tested.Single = max(tested.Rows, from.Rows), tested.Single && from.Single
-			return o.placeSubqueries(input, l)
+			return o.placeSubqueries(input, inputs)
 		})
 	}
 	n = mapSubqueries(n, func(sub *plan.Subquery) {
@@ -85,6 +88,9 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		}
 		return placed{o.over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(0))}, l), true}
 	}
+	if slices.ContainsFunc(conds, isGate) && o.hasStatistics() {
+		return o.placeGated(n, conds, l, g)
+	}
 	switch n := n.(type) {
 	case *plan.Filter:
 		return o.place(n.Input, append(condsOf(n.Cond), conds...), l, g)
@@ -104,6 +110,19 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		return o.placeRepeated(n, conds, l, g)
 	}
 	return o.placeBlock(n, conds, l, g)
+}
+
+// isGate reports whether a condition holds for all rows or for none, and has a
+// subquery. Such a condition often guards a whole query.
+func isGate(c cond) bool { return !c.volatile && c.reads.IsEmpty() && hasSubquery(c.expr) }
+
+// placeGated tests the gates among conds once, and runs n only if they hold.
+func (o *optimizer) placeGated(n plan.Node, conds []cond, l *loop, g goal) placed {
+	gates, rest := split(conds, isGate)
+	gate := o.filter(placed{node: o.over(&plan.Values{Rows: [][]plan.Expr{nil}}, l)}, gates, l)
+	gate.estimate().Rows = 1
+	p := o.place(n, rest, l, g)
+	return placed{&plan.Join{Estimated: *p.estimate(), Left: gate.node, Right: p.node}, p.sorted}
 }
 
 // placeRepeated places a block whose rows are the same in each run of a loop. They are
@@ -154,15 +173,21 @@ func (o *optimizer) above(n plan.Node, input placed, l *loop) placed {
 	return placed{o.over(plan.MapInputs(n, func(plan.Node) plan.Node { return input.node }), l), input.sorted}
 }
 
-func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal) placed {
-	moved, stuck := substitute(conds, n.Columns, n.Exprs)
-	g.order = slices.Clone(g.order)
-	for i, key := range g.order {
+// orderBelow restates an order in the columns of a Project's input, as far as it can.
+func orderBelow(n *plan.Project, order []plan.SortKey) []plan.SortKey {
+	order = slices.Clone(order)
+	for i, key := range order {
 		through, _ := substitute([]cond{newCond(key.Expr)}, n.Columns, n.Exprs)
 		if len(through) == 1 {
-			g.order[i].Expr = through[0].expr
+			order[i].Expr = through[0].expr
 		}
 	}
+	return order
+}
+
+func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal) placed {
+	moved, stuck := substitute(conds, n.Columns, n.Exprs)
+	g.order = orderBelow(n, g.order)
 	// A join on a column that cannot be computed further down is hashed here.
 	outer, local := split(stuck, func(c cond) bool { return l.varies(c.reads) && !c.volatile })
 	if len(outer) > 0 && !l.varies(plan.Free(n)) {

@@ -23,6 +23,9 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 			return o.prune(p.Input, needed)
 		}
 	}
+	if join, ok := n.(*plan.Join); ok && o.changesNoRow(join, needed) {
+		return o.prune(join.Left, needed)
+	}
 	n = withoutUnneeded(n, needed)
 	if w, ok := n.(*plan.Window); ok && len(w.Calls) == 0 {
 		return o.prune(w.Input, needed)
@@ -63,6 +66,23 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.prune(input, below) })
 	}
 	return n
+}
+
+// changesNoRow reports whether n is a left join by a unique key to a table of which
+// nothing is needed, as views and ORMs often have.
+func (o *optimizer) changesNoRow(n *plan.Join, needed plan.ColumnSet) bool {
+	scan, ok := n.Right.(*plan.Scan)
+	if !ok || n.Kind != plan.LeftJoin || needed.Meets(plan.NodeSets(scan)) || plan.Volatility(n.On) == catalog.Volatile {
+		return false
+	}
+	keys, _, _ := equalities(condsOf(n.On), plan.NodeSets(scan))
+	var positions []int
+	for _, key := range keys {
+		if from := o.originOf(key); from.scan != nil {
+			positions = append(positions, from.position)
+		}
+	}
+	return o.isUnique(scan.Table, positions)
 }
 
 // withoutUnneeded drops the aggregates, window functions and columns of UNION ALL
