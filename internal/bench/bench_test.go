@@ -1,8 +1,11 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/testserver"
 )
 
 func TestRows(t *testing.T) {
@@ -32,5 +35,16 @@ func TestServersTakeTurnsAndMustAgree(t *testing.T) {
 	}
 	if _, err := alternate([2]turn{answering("a", "1"), answering("b", "2")}, 1); err == nil || !strings.Contains(err.Error(), "differ") {
 		t.Errorf("different results gave %v", err)
+	}
+}
+
+func TestTheShopLoadsAndAnswers(t *testing.T) {
+	s := &server{config: config{rows: 4000}, conn: testserver.Connect(t, testserver.Start(t))}
+	work, err := shop(slices.Concat(shopPages, shopReports), 1)(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, result, err := work(); err != nil || !strings.Contains(result, "region 1|") || !strings.Contains(result, "@example.com") {
+		t.Errorf("the queries gave %q, and the error %v", result, err)
 	}
 }
