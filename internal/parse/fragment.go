@@ -93,11 +93,27 @@ func Deparse(node *pg.Node) (string, error) {
 		node, prefix = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: sel}}, "SELECT "+prefix
 	}
 	messages := len(Find[proto.Message](node)) // The tree is no deeper than that.
-	text, err := withStack(messages, pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: withParentheses(node)}}})
+	text, err := withStack(messages, pg.Deparse, &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: quoteParameters(withParentheses(node))}}})
 	if err != nil {
 		return "", fmt.Errorf("deparsing: %w", err)
 	}
 	return strings.TrimPrefix(withoutParenthesesFunction(text), prefix), nil
+}
+
+// quoteParameters quotes, in place, the names that the library's printer writes bare.
+func quoteParameters(tree *pg.Node) *pg.Node {
+	Walk(tree, func(m proto.Message) bool {
+		switch n := m.(type) {
+		case *pg.NamedArgExpr:
+			n.Name = QuoteIdent(n.Name)
+		case *pg.FunctionParameter:
+			if n.Name != "" {
+				n.Name = QuoteIdent(n.Name)
+			}
+		}
+		return true
+	})
+	return tree
 }
 
 // Kind returns PostgreSQL's name for a node's type, such as "SelectStmt", or ""

@@ -63,7 +63,9 @@ func TestLaterStatementsShapeDefinitions(t *testing.T) {
 			ALTER TABLE a RENAME TO parents;
 			CREATE TABLE b (id int PRIMARY KEY);
 			DO $$ BEGIN ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES parents; EXCEPTION WHEN duplicate_object THEN null; END $$;
-			CREATE TABLE c (b smallint REFERENCES b, n int);
+			CREATE TABLE c (b smallint REFERENCES b);
+			CREATE FUNCTION twice("The n" int) RETURNS int LANGUAGE sql RETURN 2 * "The n";
+			ALTER TABLE c ADD n int DEFAULT twice("The n" => 4);
 			ALTER TYPE mood ADD VALUE 'sad';
 			ALTER TABLE parents ALTER name TYPE text, ALTER flag TYPE text USING CASE WHEN flag THEN 'yes' END;`,
 	}).mustPass(t)
@@ -73,9 +75,49 @@ func TestLaterStatementsShapeDefinitions(t *testing.T) {
 		"INSERT INTO parents (id) VALUES (2)", "ERROR 23505",
 		"INSERT INTO parents (m) VALUES ('odd')", "ERROR 23514",
 		"INSERT INTO parents (flag) VALUES (NULL)", "ERROR 23514",
+		"INSERT INTO c DEFAULT VALUES RETURNING n", "8",
 		"INSERT INTO b VALUES (3000000000)", "ERROR 23503",
 		"SELECT data_type FROM information_schema.columns WHERE table_name = 'c' ORDER BY column_name", "bigint\ninteger",
 		"SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_flag'::regclass", "t")
+}
+
+func TestGuardsAndRoles(t *testing.T) {
+	const guarded = `
+		DO $$ BEGIN IF NOT EXISTS (SELECT 1 FROM pg_type WHERE typname = 'mood') THEN CREATE TYPE mood AS ENUM ('ok'); END IF; END $$;
+		CREATE TABLE IF NOT EXISTS app.t (id int PRIMARY KEY);
+		DO $$ BEGIN ALTER TABLE app.t ADD m mood DEFAULT 'ok'; EXCEPTION WHEN duplicate_column THEN NULL; END; $$;
+		DO $$ BEGIN ALTER TABLE app.t ADD CONSTRAINT positive CHECK (id > 0); EXCEPTION WHEN duplicate_object THEN NULL; END $$;`
+	r := converted(t, files{
+		"1.sql": "CREATE SCHEMA app AUTHORIZATION owner; CREATE ROLE bob LOGIN PASSWORD 'secret';" + guarded,
+		"2.sql": guarded + "ALTER TABLE app.t ADD n serial;",
+	}).mustPass(t)
+	if strings.Contains(r.String(), "secret") {
+		t.Error(r)
+	}
+	expect(t, r.load(t), "INSERT INTO app.t VALUES (1) RETURNING m, n", "ok|1", "INSERT INTO app.t VALUES (0)", "ERROR 23514")
+}
+
+// This is how Prisma takes a label out of an enum, and replaces a unique index.
+func TestEnumAndKeyAreReplaced(t *testing.T) {
+	r := converted(t, files{
+		"1.sql": `CREATE TYPE "Role" AS ENUM ('A', 'B');
+			CREATE TABLE u (id serial PRIMARY KEY, n int, role "Role" NOT NULL DEFAULT 'A');
+			CREATE UNIQUE INDEX one ON u (role);
+			INSERT INTO u DEFAULT VALUES;`,
+		"2.sql": `BEGIN;
+			CREATE TYPE "Role_new" AS ENUM ('A', 'C');
+			ALTER TABLE u ALTER role DROP DEFAULT;
+			ALTER TABLE u ALTER role TYPE "Role_new" USING (role::text::"Role_new");
+			ALTER TYPE "Role" RENAME TO "Role_old";
+			ALTER TYPE "Role_new" RENAME TO "Role";
+			DROP TYPE "Role_old";
+			COMMIT;`,
+		"2a.sql": "ALTER TABLE u DROP CONSTRAINT u_pkey, ALTER id SET DATA TYPE bigint, ADD CONSTRAINT u_pkey PRIMARY KEY (id);",
+		"3.sql":  "DROP INDEX one; CREATE UNIQUE INDEX two ON u (role, n); ALTER TABLE u ALTER id DROP DEFAULT; DROP SEQUENCE u_id_seq;",
+	}).mustPass(t)
+	expect(t, r.load(t),
+		"SELECT role FROM u", "A", "UPDATE u SET role = 'B'", "ERROR 23514", "UPDATE u SET role = NULL", "ERROR 23514",
+		"INSERT INTO u (role) VALUES ('C')", "ERROR 23502")
 }
 
 func TestWhatNeedsAHumanIsReportedAndQuoted(t *testing.T) {
@@ -113,6 +155,9 @@ func TestMistakeStaysAndIsReported(t *testing.T) {
 	r.mustHave(t, "1.sql", text)
 	if r.Summary.Manual != 2 {
 		t.Error(r)
+	}
+	if twice := converted(t, files{"1.sql": "CREATE TABLE t (id serial); CREATE TABLE t (n int);"}); twice.Passed() {
+		t.Error(twice)
 	}
 }
 
@@ -159,7 +204,7 @@ ALTER TABLE ONLY public.people ADD CONSTRAINT under FOREIGN KEY (boss) REFERENCE
 ALTER TABLE ONLY public.teams ADD CONSTRAINT led FOREIGN KEY (lead) REFERENCES public.people(id);
 GRANT SELECT, TRUNCATE ON public.teams TO reader;
 -- PostgreSQL database dump complete
-`}).mustPass(t)
+`, "later.sql": "ALTER TABLE teams ADD name text;"}).mustPass(t)
 	expect(t, r.load(t),
 		"INSERT INTO people (team) VALUES (7) RETURNING id, pg_typeof(boss), total()", "3|bigint|1",
 		"SELECT conname FROM pg_constraint WHERE contype = 'f' AND convalidated ORDER BY 1", "in_team\nled\nunder",

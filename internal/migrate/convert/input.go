@@ -83,8 +83,8 @@ func readInput(o Options) (*input, error) {
 }
 
 func (in *input) addSource(path string, source *migrate.Source) error {
-	if len(source.Files) == 0 {
-		return fmt.Errorf("%s holds no SQL files", path)
+	if !slices.ContainsFunc(source.Files, func(f migrate.File) bool { return len(f.Statements) > 0 }) {
+		return fmt.Errorf("%s holds no statements", path)
 	}
 	if in.found != "" && in.found != source.Tool {
 		source.Tool = migrate.Plain

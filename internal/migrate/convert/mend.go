@@ -3,6 +3,7 @@ package convert
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -103,6 +104,9 @@ const maxDepth = 4 * rules.MaxColumns
 
 // mend adds to a unit the steps that do a statement's work. It reports whether there are any such.
 func (c *converter) mend(u *unit, stmt rewrite.Statement, depth int) bool {
+	if isUnprintable := depth > 0 && stmt.Node.GetNode() == nil; isUnprintable {
+		return c.take(u, rewrite.Rewrite{Fidelity: rewrite.Manual}, &pgconn.PgError{Message: "dsql-local cannot print a part of this statement"}, depth)
+	}
 	if w, isAdapted := c.rewriter.Adapt(stmt); isAdapted && depth < maxDepth {
 		return c.take(u, w, nil, depth)
 	}
@@ -123,7 +127,7 @@ func (c *converter) mend(u *unit, stmt rewrite.Statement, depth int) bool {
 		w = c.rewriteFor(u, stmt, e)
 	}
 	if w.Fidelity == rewrite.Manual && w.Statements == nil && !c.mustLeaveOut(u, e) {
-		u.steps = append(u.steps, &step{Statement: stmt}) // and the rehearsal reports it
+		u.steps = append(u.steps, &step{Statement: stmt, hasFailed: true}) // and the rehearsal reports it
 		return true
 	}
 	return c.take(u, w, e, depth)
@@ -167,7 +171,7 @@ func (c *converter) take(u *unit, w rewrite.Rewrite, cause *pgconn.PgError, dept
 
 // rewriteFor returns what takes the place of a statement that has failed.
 func (c *converter) rewriteFor(u *unit, stmt rewrite.Statement, e *pgconn.PgError) rewrite.Rewrite {
-	if u.IsGuarded && e.Code == pgerrcode.DuplicateObject {
+	if u.IsGuarded && slices.Contains([]string{pgerrcode.DuplicateObject, pgerrcode.DuplicateColumn}, e.Code) {
 		return rewrite.Rewrite{}
 	}
 	if w, isAboutRole := c.roles.rewrite(stmt, e); isAboutRole {
@@ -186,7 +190,7 @@ func (c *converter) rewriteFor(u *unit, stmt rewrite.Statement, e *pgconn.PgErro
 	if changesOwner(stmt.Node) || stmt.Node.GetCommentStmt() != nil {
 		return rewrite.Rewrite{} // and likewise
 	}
-	if stmt.Node.GetCreateFunctionStmt() != nil && c.Value("SHOW search_path") == `""` {
+	if stmt.Node.GetCreateFunctionStmt() != nil && strings.Trim(c.Value("SHOW search_path"), `"`) == "" {
 		return rewrite.UnderDefaultPath(stmt)
 	}
 	if standIn := c.rewriter.StandInTable(stmt, e); standIn.Statements != nil {
@@ -216,7 +220,7 @@ func isOverQuota(e *pgconn.PgError) bool {
 // dsql-local lacks and one whose rows are too many.
 func (c *converter) mustLeaveOut(u *unit, e *pgconn.PgError) bool {
 	switch {
-	case e.Routine == pgerr.NotImplementedRoutine || isOverQuota(e):
+	case e.Routine == pgerr.NotImplementedRoutine || isOverQuota(e) || e.Code == pgerrcode.SyntaxError:
 		return false
 	case rules.ByID(e.Routine) != nil || c.part.isDump || u.fidelity() == rewrite.Manual:
 		return true

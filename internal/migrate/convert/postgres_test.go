@@ -21,24 +21,25 @@ import (
 
 var schemas = flag.Int("schemas", 4, "how many schemas TestWritesFareAsOnPostgreSQL generates")
 
+var dumpOptions = []string{"--format=plain", "--inserts", "--quote-all-identifiers", "--use-set-session-authorization"}
+
 // Each schema is converted from its migrations and from its dump.
 func TestWritesFareAsOnPostgreSQL(t *testing.T) {
 	server := pgtest.Server(t)
-	for seed := range uint64(*schemas) {
+	for seed := range *schemas {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			url, drop, err := pgtest.NewDatabase(server)
 			must(t, err)
 			t.Cleanup(drop)
 			postgres := testserver.Connect(t, url)
-			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 			migrations := g.migrations()
 			for _, name := range slices.Sorted(maps.Keys(migrations)) {
-				if _, err := postgres.Exec(t.Context(), migrations[name]); err != nil {
-					t.Skipf("PostgreSQL does not take the schema: %v", err)
-				}
+				_, err := postgres.Exec(t.Context(), migrations[name])
+				must(t, err)
 			}
 			bare, _, _ := strings.Cut(url, "?") // pg_dump does not know its parameters
-			dump, err := exec.Command(filepath.Join(os.Getenv(pgtest.BinVariable), "pg_dump"), "--dbname", bare).CombinedOutput()
+			dump, err := exec.Command(filepath.Join(os.Getenv(pgtest.BinVariable), "pg_dump"), dumpOptions[seed%len(dumpOptions)], bare).CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v: %s", err, dump)
 			}

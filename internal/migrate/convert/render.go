@@ -51,7 +51,9 @@ func (p *part) makeRepeatable() {
 	}
 	for _, u := range p.units {
 		for _, s := range u.steps {
-			if u.Source.Gset == nil && rewrite.MakeRepeatable(s.Statement) {
+			// IF NOT EXISTS would hide a mistake. A DROP may only miss what the conversion has dropped.
+			wouldHide := s.hasFailed && s.Node.GetDropStmt() == nil
+			if u.Source.Gset == nil && !wouldHide && rewrite.MakeRepeatable(s.Statement) {
 				u.record(rewrite.Rewrite{}, nil)
 			}
 		}

@@ -98,7 +98,7 @@ func (r *Report) addPart(p *part) {
 
 func (u *unit) finding(c change) finding.Finding {
 	s := u.Source
-	f := finding.Finding{Code: Changed, Level: finding.Warning, File: s.File, Line: s.Line, Message: c.message(), Hint: c.advice(), Source: s.Text}
+	f := finding.Finding{Code: Changed, Level: finding.Warning, File: s.File, Line: s.Line, Message: c.message(), Hint: c.advice(), Source: parse.HidePasswords(s.Text)}
 	if c.Location > 0 && c.Location < len(s.Text) && u.Node.GetCreateStmt() != nil && s.Kind == "CREATE TABLE" {
 		f.Position = utf8.RuneCountInString(s.Text[:c.Location]) + 1
 	}
@@ -140,7 +140,8 @@ func (r *Report) addOpenTasks(d *document) {
 // rehearse adds the findings of a rehearsal of the output. If the tool goes on before
 // an index that it needs is built, the output is for our own runner after all.
 func (r *Report) rehearse(ctx context.Context, in *input) error {
-	o := rehearse.Options{Tool: string(in.tool)}
+	// A new database has no rows but those that the rehearsal has seen.
+	o := rehearse.Options{Tool: string(in.tool), Allow: []finding.Code{rehearse.UnboundedWrite, rehearse.Unproven}}
 	for _, root := range in.roots {
 		o.Paths = append(o.Paths, root.to)
 	}

@@ -26,6 +26,8 @@ type step struct {
 	// text is set for a piece of an INSERT or a COPY, and is then all there is to print.
 	text string
 	rows int64
+	// hasFailed marks a statement that stays although it has failed.
+	hasFailed bool
 	// dropsKeyEarly marks the DROP of a unique index whose replacement is built later.
 	dropsKeyEarly bool
 }

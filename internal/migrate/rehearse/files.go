@@ -62,6 +62,10 @@ func (m *migration) writesHistory() bool {
 
 func (r *runner) runFile(m *migration) {
 	r.file, r.dumpSettingReported, r.conn.variables = m, false, migrate.Variables{}
+	if m.Tool == migrate.DSQLLocal && !r.conn.inBlock() { // whose settings end with their file
+		r.conn.rows("RESET ALL")
+		r.searchPath = r.conn.value("SHOW search_path")
+	}
 	r.rerun = r.newRerun(m)
 	defer r.rerun.close()
 	r.steps += len(m.Statements)

@@ -74,7 +74,7 @@ func (r *runner) replace(f failure) bool {
 	r.gaps.rewritten(s, f.rewrite)
 	ranAsWritten, started := r.runStandIns(s, f.rewrite)
 	if found != nil && found.Code == Refused && historyHint(s) == "" && ranAsWritten && max(s.fidelity, f.rewrite.Fidelity) != rewrite.Manual {
-		found.Hint += showRewrite(f.rewrite)
+		found.Hint += r.showRewrite(f.rewrite)
 	}
 	if len(f.rewrite.Statements) > 0 {
 		r.checkLeftBlock(s)
@@ -106,13 +106,13 @@ func (r *runner) runStandIns(s *step, w rewrite.Rewrite) (ranAsWritten, started 
 }
 
 // showRewrite returns the end of a hint, which gives a rewrite's statements in full.
-func showRewrite(w rewrite.Rewrite) string {
+func (r *rehearsal) showRewrite(w rewrite.Rewrite) string {
 	var lines []string
 	for _, stmt := range w.Statements {
 		if stmt.Backfill {
 			lines = append(lines, "-- dsql-local: backfill")
 		}
-		if !stmt.NeedsBuild {
+		if !stmt.NeedsBuild || r.options.RunnerWaits == Statement {
 			lines = append(lines, stmt.SQL()+";")
 		}
 	}

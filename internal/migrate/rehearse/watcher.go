@@ -157,7 +157,7 @@ func (w *watcher) reportFailure(f failure) {
 	f.rewrite = rewrite.New(scratch{w.rehearsal, func() string { return f.searchPath }}, rewrite.Options{}).Mend(f.statement(), f.err)
 	found := w.failed(f)
 	if found != nil && f.is("CREATE INDEX") && f.rewrite.Fidelity != rewrite.Manual {
-		found.Hint += showRewrite(f.rewrite)
+		found.Hint += w.showRewrite(f.rewrite)
 	}
 	w.gaps.undefined(f.step)
 }

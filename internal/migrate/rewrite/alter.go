@@ -12,6 +12,9 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
+// declareLast is the way out of what a new database cannot be altered to.
+const declareLast = "Declare the table as it is in the end, or convert a pg_dump of the migrated database."
+
 // alteration collects the statements that replace one action of ALTER TABLE.
 type alteration struct {
 	*Rewriter
@@ -45,11 +48,13 @@ func (r *Rewriter) mendAlterTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		a.validate(action.Name)
 	case rule == rules.SetDataType && r.options.NewDatabase:
 		a.replaceColumn(action.Name, action.Def.GetColumnDef())
+	case (rule == rules.DropPrimaryKey || rule == rules.DropKeyColumn) && r.options.NewDatabase:
+		a.then(manual("A table's primary key cannot change. " + declareLast))
 	case rule == rules.SetNotNull:
 		a.setNotNull(action.Name)
 	case rule == rules.AddConstraint:
 		a.addConstraint(action.Def.GetConstraint())
-	case rule == rules.AddColumnConstraint:
+	case rule == rules.AddColumnConstraint, rule == rules.Serial && action.Subtype == pg.AlterTableType_AT_AddColumn:
 		a.addColumn(stmt, action)
 	case action.Subtype == pg.AlterTableType_AT_AddColumn:
 		return r.mendColumn(stmt, e)
@@ -147,9 +152,14 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")")
 		a.then(changed("", "The column gets a sequence for its default, and is no identity."))
 	case pg.ConstrType_CONSTR_GENERATED:
-		a.then(manual("Only CREATE TABLE can declare a generated column. Compute the value in the application, or in a view.",
-			backfillf("UPDATE %s SET %s = %s WHERE %[2]s IS NULL AND (%[3]s) IS NOT NULL", a.name, name, sqlOf(c.RawExpr))))
+		a.then(manual("Only CREATE TABLE can declare a generated column. Compute the value in the application, or in a view."))
+		a.then(a.fillWith(name, sqlOf(c.RawExpr)))
 	}
+}
+
+// fillWith returns the backfill of a new column from an expression. Both are SQL.
+func (a *alteration) fillWith(column, value string) Rewrite {
+	return a.sweep(a.table, backfillf("UPDATE %s SET %s = %s WHERE %[2]s IS NULL AND (%[3]s) IS NOT NULL", a.name, column, value))
 }
 
 func (a *alteration) fillByDefault(column, value string) {

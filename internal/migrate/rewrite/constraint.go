@@ -120,6 +120,9 @@ func freeName(wanted string, isTaken func(string) bool) string {
 // addPrimaryKey only stands in, as no statement of DSQL's changes a table's key.
 func (a *alteration) addPrimaryKey(c *pg.Constraint) {
 	a.then(manual(""))
+	if a.options.NewDatabase {
+		a.Note = "A primary key belongs in CREATE TABLE. " + declareLast
+	}
 	switch {
 	case c.Indexname != "":
 	case a.table.PrimaryKey == nil && !a.options.NewDatabase:

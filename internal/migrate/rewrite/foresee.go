@@ -165,6 +165,7 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 	if t == nil {
 		t = &table{} // of which only the new columns are known
 	}
+	t.keepKey(d)
 	for _, action := range d.actions() {
 		c := t.column(action.Name)
 		switch kind := action.Subtype; {
@@ -184,6 +185,23 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 			f.setDefault(c, action.Def)
 		case kind == pg.AlterTableType_AT_AlterColumnType:
 			f.alterType(d, c, action)
+		}
+	}
+}
+
+// keepKey leaves out the two actions of a statement that drops a primary key and adds
+// it again, as Prisma does around a change of its type.
+func (t *table) keepKey(d *Draft) {
+	actions := d.actions()
+	for _, add := range actions {
+		c := add.Def.GetConstraint()
+		drop := slices.IndexFunc(actions, func(a *pg.AlterTableCmd) bool {
+			return a.Subtype == pg.AlterTableType_AT_DropConstraint && a.Name == c.GetConname()
+		})
+		dropsColumn := slices.ContainsFunc(actions, func(a *pg.AlterTableCmd) bool { return a.Subtype == pg.AlterTableType_AT_DropColumn })
+		if c.GetContype() == pg.ConstrType_CONSTR_PRIMARY && drop >= 0 && !dropsColumn && t.key != nil && slices.Equal(t.columnsNamed(c.Keys), t.key) {
+			d.absorb(actions[drop])
+			d.absorb(add)
 		}
 	}
 }

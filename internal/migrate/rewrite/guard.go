@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
-// guardEnding is how a DO block ends that only lets its one statement find its work done.
-var guardEnding = []string{"exception", "when", "duplicate_object", "then", "null", ";", "end"}
-
-// UnwrapGuard takes a statement out of the DO block in which Drizzle and others
-// put it for want of IF NOT EXISTS. DSQL has no EXCEPTION.
+// UnwrapGuard takes a statement out of the DO block in which it stands only for want
+// of IF NOT EXISTS, if DSQL would refuse the block.
 func (d *Draft) UnwrapGuard() {
 	args := d.Node.GetDoStmt().GetArgs()
 	if len(args) != 1 {
@@ -19,13 +19,64 @@ func (d *Draft) UnwrapGuard() {
 	}
 	body := args[0].GetDefElem().Arg.GetString_().GetSval()
 	tokens := parse.Tokens(strings.TrimRight(body, "; \t\n"))
-	last := len(tokens) - len(guardEnding)
-	isWord := func(t parse.Token, word string) bool { return strings.EqualFold(t.Text, word) }
-	if last < 2 || !isWord(tokens[0], "begin") || !slices.EqualFunc(tokens[last:], guardEnding, isWord) {
+	condition, guarded := cutGuard(tokens)
+	if len(guarded) == 0 {
 		return
 	}
-	inner, err := parse.Tree(body[tokens[1].Offset:tokens[last].Offset])
-	if err == nil && (inner.GetCreateEnumStmt() != nil || inner.GetAlterTableStmt() != nil) {
+	inner, err := parse.Tree(body[guarded[0].Offset:guarded[len(guarded)-1].Offset])
+	unwrapped := Draft{Statement: Statement{Node: inner}}
+	name, isCreation := unwrapped.createdName()
+	if err != nil || !isCreation {
+		return
+	}
+	asksForIt := slices.ContainsFunc(condition, func(t parse.Token) bool { return t.Text == parse.QuoteLiteral(name) })
+	if condition == nil || asksForIt && rules.Check(parse.Statement{Node: inner}) != nil {
 		d.Node, d.IsGuarded, d.Changes = inner, true, append(d.Changes, exact())
 	}
+}
+
+// cutGuard returns the tokens that a block guards, up to their semicolon, and the
+// condition if that is the guard. It returns none for a block of any other form.
+func cutGuard(block []parse.Token) (condition, guarded []parse.Token) {
+	for _, handled := range []string{"duplicate_object", "duplicate_column"} {
+		if inner := between(block, "begin", "exception when "+handled+" then null ; end"); inner != nil {
+			return nil, inner
+		}
+	}
+	inner := between(block, "begin if not exists", "end if ; end")
+	then := slices.IndexFunc(inner, func(t parse.Token) bool { return isWord(t, "then") })
+	readsCatalog := func(t parse.Token) bool {
+		return strings.HasPrefix(t.Name(), "pg_") || t.Name() == "information_schema"
+	}
+	if then < 1 || inner[then-1].Text != ")" || !slices.ContainsFunc(inner[:then], readsCatalog) {
+		return nil, nil
+	}
+	return inner[:then], inner[then+1:]
+}
+
+// between returns the tokens between some first and last words, or nil if those are others.
+func between(tokens []parse.Token, firstWords, lastWords string) []parse.Token {
+	first, last := strings.Fields(firstWords), strings.Fields(lastWords)
+	end := len(tokens) - len(last)
+	if end <= len(first) || !slices.EqualFunc(tokens[:len(first)], first, isWord) || !slices.EqualFunc(tokens[end:], last, isWord) {
+		return nil
+	}
+	return tokens[len(first):end]
+}
+
+func isWord(t parse.Token, word string) bool { return strings.EqualFold(t.Text, word) }
+
+// createdName returns that of the one enum, column or constraint that a statement creates.
+func (d *Draft) createdName() (name string, isCreation bool) {
+	if enum := d.Node.GetCreateEnumStmt(); enum != nil {
+		return lastName(enum.TypeName), true
+	}
+	actions := d.actions()
+	if len(actions) != 1 {
+		return "", false
+	}
+	if actions[0].Subtype == pg.AlterTableType_AT_AddColumn {
+		return ColumnOf(actions[0]), true
+	}
+	return actions[0].Def.GetConstraint().GetConname(), actions[0].Subtype == pg.AlterTableType_AT_AddConstraint
 }

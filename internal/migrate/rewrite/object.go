@@ -32,7 +32,9 @@ func enumAsDomain(enum *pg.CreateEnumStmt) Rewrite {
 
 // loosenEnum drops the check of what was an enum, as DSQL cannot give a domain a new one.
 func loosenEnum(alter *pg.AlterEnumStmt) Rewrite {
-	return manual("", statementf("ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", joinNames(names(alter.TypeName), "."), enumCheck))
+	rewrite := manual("", statementf("ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", joinNames(names(alter.TypeName), "."), enumCheck))
+	rewrite.Summary = "Until then the domain takes any text."
+	return rewrite
 }
 
 func mendExtension(create *pg.CreateExtensionStmt) Rewrite {
@@ -77,6 +79,9 @@ func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 		typeAsDomain(&n.GrantStmt.Objtype)
 	case *pg.Node_AlterDefaultPrivilegesStmt:
 		return withoutLackingPrivileges(stmt, n.AlterDefaultPrivilegesStmt.Action)
+	case *pg.Node_CreateRoleStmt:
+		n.CreateRoleStmt.Options = withoutOption(n.CreateRoleStmt.Options, "password")
+		rewrite = changed("The role has no password.", "Map it to an IAM role with AWS IAM GRANT.", stmt)
 	case *pg.Node_RenameStmt:
 		typeAsDomain(&n.RenameStmt.RenameType)
 	case *pg.Node_AlterOwnerStmt:

@@ -26,7 +26,7 @@ func (a *alteration) replaceColumn(name string, definition *pg.ColumnDef) {
 		return
 	}
 	if _, e := a.db.Try(drop); e != nil { // the primary key, a view or another table's foreign key needs the column
-		a.then(manual("Other objects need this column, so it cannot be replaced. Declare it with its last type where it is created."))
+		a.then(manual("Other objects need this column, so it cannot be replaced. " + declareLast))
 		return
 	}
 	value := old
@@ -35,7 +35,7 @@ func (a *alteration) replaceColumn(name string, definition *pg.ColumnDef) {
 	}
 	a.then(changed("A new column of that type takes the old one's place.",
 		"It is then the table's last column, and has lost any privileges of its own. Nothing may write the table meanwhile.", add))
-	a.then(a.sweep(a.table, backfillf("UPDATE %s SET %s = %s WHERE %[2]s IS NULL AND (%[3]s) IS NOT NULL", a.name, spare, value)))
+	a.then(a.fillWith(spare, value))
 	a.add(drop, statementf("ALTER TABLE %s RENAME COLUMN %s TO %s", a.name, spare, old))
 	a.restoreColumn(position)
 	a.restoreDependents(position)
