@@ -61,9 +61,14 @@ func ReplaceElement(array Value, offset int, item Value) Value {
 	return edited(array, a, item, item.Size()-old.Values[offset].Size())
 }
 
-// SharesElements reports whether the elements of two arrays start at one address.
-func SharesElements(a, b Value) bool {
-	return !a.IsNull() && !b.IsNull() && unsafe.SliceData(a.Array().Values) == unsafe.SliceData(b.Array().Values)
+// StartsWithin reports whether the first element of one array is in the memory of
+// another's elements.
+func StartsWithin(part, whole Value) bool {
+	if part.IsNull() || whole.IsNull() {
+		return false
+	}
+	address := func(v Value) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(v.Array().Values))) }
+	return address(part)-address(whole) < uintptr(len(whole.Array().Values))*unsafe.Sizeof(whole)
 }
 
 // OverwriteElement returns an array with another element at an offset. It changes

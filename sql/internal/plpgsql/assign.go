@@ -117,7 +117,7 @@ func arrayAssignment(t *target, source *query) action {
 		old, wasOwned := f.values[slot], f.owned[slot]
 		value, from := f.evaluate(source)
 		f.assign(t, value, from)
-		f.owned[slot] = wasOwned && types.SharesElements(old, f.values[slot])
+		f.owned[slot] = wasOwned && types.StartsWithin(f.values[slot], old)
 		return nil
 	}
 }

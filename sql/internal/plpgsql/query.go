@@ -109,9 +109,6 @@ func (f *frame) prepare(q *query) *binding {
 	} else if len(b.records) > 0 && !f.hasRecordsOf(b) {
 		b = f.bind(q, b.fieldTypes)
 	}
-	if b.keepsArrays {
-		f.share(b.arrays)
-	}
 	return b
 }
 
@@ -119,6 +116,17 @@ func (f *frame) prepare(q *query) *binding {
 func (f *frame) share(slots []int) {
 	for _, slot := range slots {
 		f.owned[slot] = false
+	}
+}
+
+// shareWith is share for the arrays that a value may refer to.
+func (f *frame) shareWith(value types.Value, t *types.Type, slots []int) {
+	if t.Elem == nil || mayHoldArray(plain(t.Elem)) {
+		f.share(slots)
+		return
+	}
+	for _, slot := range slots {
+		f.owned[slot] = f.owned[slot] && !types.StartsWithin(value, f.values[slot])
 	}
 }
 
@@ -265,11 +273,15 @@ func (f *frame) evaluate(q *query) (types.Value, *types.Type) {
 	if b := q.binding; b != nil && b.direct != nil && b.catalog == c.Env.Catalog && b.planKey == c.Settings.Current().PlanKey {
 		return c.Evaluator.Eval(b.direct, &c.Env, f.values), b.rowType.Fields[0].Type
 	}
-	return f.evaluateQuery(q)
+	b := f.prepare(q)
+	value, t := f.evaluateQuery(q, b)
+	if b.keepsArrays {
+		f.shareWith(value, t, b.arrays)
+	}
+	return value, t
 }
 
-func (f *frame) evaluateQuery(q *query) (types.Value, *types.Type) {
-	b := f.prepare(q)
+func (f *frame) evaluateQuery(q *query, b *binding) (types.Value, *types.Type) {
 	columns := b.program.Result.Columns
 	if b.program.Scalar != nil {
 		return f.context.Evaluate(b.program, f.values), columns[0].Type

@@ -24,7 +24,11 @@ type execution struct {
 // static returns the execution of a query that stands in the body.
 func (f *frame) static(q *query) execution {
 	checkAllowed(q.stmt, "unsupported transaction command in PL/pgSQL")
-	return execution{q, f.prepare(q), f.values}
+	b := f.prepare(q)
+	if b.keepsArrays {
+		f.share(b.arrays)
+	}
+	return execution{q, b, f.values}
 }
 
 func checkAllowed(stmt *statement.Statement, transactionCommand string) {
@@ -43,6 +47,10 @@ var errEnoughRows = errors.New("enough rows")
 func (f *frame) run(run execution, yield statement.RowFunc) int64 {
 	f.running = run.query
 	tag, err := f.context.Run(run.program, run.args, yield)
+	if e, ok := errors.AsType[*pgerr.Error](err); ok && e.Offset > 0 { // DDL resolves its names as it runs.
+		f.running = nil
+		f.failIn(run.query, e)
+	}
 	if !errors.Is(err, errEnoughRows) {
 		pgerr.Check(err)
 	}
