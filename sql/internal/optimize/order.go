@@ -73,7 +73,7 @@ func (g *graph) searchTwice(l *loop, want goal, share float64) *partial {
 	}
 	width := wideSearch
 	if n > 10 {
-		width = wideSearch * 100 / (n * n)
+		width = wideSearch * 1000 / (n * n * n)
 	}
 	return slices.MinFunc([]*partial{best, g.search(width, l, want, share)}, func(a, b *partial) int { return cmp.Compare(a.cost(), b.cost()) })
 }

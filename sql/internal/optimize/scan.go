@@ -104,9 +104,6 @@ func (o *optimizer) chooseAccess(s *plan.Scan, conds []cond, l *loop, g goal) ac
 func (o *optimizer) bestAccess(s *plan.Scan, conds []cond, g goal) access {
 	o.effort++
 	options := o.accesses(s, conds, g.order)
-	if i := slices.IndexFunc(options, func(a access) bool { return a.Single && a.scan.IndexOnly }); i >= 0 {
-		options = options[i : i+1]
-	}
 	if i := slices.IndexFunc(options, func(a access) bool { return a.Single }); i >= 0 && o.enabled("enable_indexscan") {
 		return o.pointAccess(s, options[i], conds)
 	}
@@ -151,7 +148,7 @@ func (o *optimizer) pointAccess(s *plan.Scan, a access, conds []cond) access {
 	return a
 }
 
-// accesses returns the scans that are worth an estimate. The table's rows are among them.
+// accesses returns the scans that are worth an estimate.
 func (o *optimizer) accesses(s *plan.Scan, conds []cond, order []plan.SortKey) (options []access) {
 	if len(s.Table.PrimaryKey) == 0 {
 		options = append(options, access{scan: *s, rest: conds})
@@ -160,7 +157,11 @@ func (o *optimizer) accesses(s *plan.Scan, conds []cond, order []plan.SortKey) (
 		if x.predicate != nil && !plan.Implies(exprsOf(conds), x.predicate) {
 			continue
 		}
-		if a := o.throughIndex(s, x, conds, order); x.Primary || a.sorted || a.isBounded() {
+		a := o.throughIndex(s, x, conds, order)
+		if a.Single && a.scan.IndexOnly {
+			return []access{a} // Nothing reads less.
+		}
+		if x.Primary || a.sorted || a.isBounded() {
 			options = append(options, a)
 		}
 	}
