@@ -68,6 +68,10 @@ func (p *project) run(t *testing.T, script string) string {
 	return output(t, cmd)
 }
 
+func (p *project) url(database string) string {
+	return "postgres://admin@127.0.0.1:" + p.port + "/" + database
+}
+
 // add copies further tests from testdata into the project.
 func (p *project) add(t *testing.T, name string) {
 	t.Helper()
@@ -103,7 +107,9 @@ func TestSQLAlchemyAndAlembic(t *testing.T) {
 	p := startProject(t, pythonBin(t))
 	p.follow(t, "## pytest")
 	p.run(t, "alembic init migrations")
-	wantText(t, p.follow(t, "### SQLAlchemy and Alembic"), "1 passed")
+	p.follow(t, "### SQLAlchemy and Alembic")
+	p.add(t, "sqlalchemy")
+	wantText(t, p.run(t, "pytest test_members.py"), "1 passed")
 	wantText(t, p.run(t, "alembic check; alembic downgrade base"), "No new upgrade operations")
 }
 
@@ -126,7 +132,9 @@ func TestVitest(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(p.dir, "package.json"), []byte(readFile(t, "vitest/package.json")), 0o600))
 	p.follow(t, "## Vitest")
 	wantText(t, p.follow(t, "### postgres.js"), "Tests  1 passed")
-	wantText(t, p.follow(t, "### Drizzle"), "Tests  1 passed")
+	p.follow(t, "### Drizzle")
+	p.add(t, "drizzle")
+	wantText(t, p.run(t, "npx vitest run members"), "Tests  1 passed")
 	p.run(t, "node migrate.js") // It finds nothing left to do.
 }
 
@@ -135,7 +143,9 @@ func TestActiveRecord(t *testing.T) {
 	if exec.Command(ruby, "-e", `gem "activerecord", "~> 6.1"; gem "pg"`).Run() != nil {
 		missing(t, "ActiveRecord 6.1 is not installed: Debian 12 has it in ruby-activerecord and ruby-pg")
 	}
-	wantText(t, startProject(t, filepath.Dir(ruby)).follow(t, "## ActiveRecord"), "2 assertions, 0 failures, 0 errors")
+	p := startProject(t, filepath.Dir(ruby))
+	wantText(t, p.follow(t, "## ActiveRecord"), "2 assertions, 0 failures, 0 errors")
+	equal(t, "rows after the reset", queryText(t, p.url("test"), "SELECT count(*)::text FROM members"), []string{"0"})
 }
 
 func TestJDBC(t *testing.T) {
@@ -146,5 +156,5 @@ func TestJDBC(t *testing.T) {
 	p := startProject(t, filepath.Dir(findProgram(t, "java", "")))
 	p.env = append(p.env, "CLASSPATH="+jar)
 	p.follow(t, "## JDBC")
-	equal(t, "seats", queryText(t, "postgres://admin@127.0.0.1:"+p.port+"/test", "SELECT seat::text FROM seats"), []string{"14"})
+	equal(t, "seats", queryText(t, p.url("test"), "SELECT seat::text FROM seats"), []string{"14"})
 }
