@@ -19,7 +19,9 @@ func (d *describer) values(n *plan.Values) *item {
 	for i, e := range n.Rows[0] {
 		d.define(n.Columns[i], d.expr(e))
 	}
-	return newItem("Result")
+	it := newItem("Result")
+	it.cost = rowCost
+	return it
 }
 
 func (d *describer) generate(n *plan.Generate, input *item) *item {

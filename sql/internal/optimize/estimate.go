@@ -15,6 +15,8 @@ const (
 	buildCost    = 4
 	probeCost    = 1.5
 	disabledCost = 1e15
+	// quadraticRisk weighs the cost of a join that is quadratic if an estimate is too low.
+	quadraticRisk = 10
 	// maxRows keeps the estimate of a wide join from reaching infinity.
 	maxRows = 1e12
 	// maxHashBytes is the size from which a hash table is avoided, because the query's

@@ -111,6 +111,8 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		most      int
 	}{
 		{"SELECT count(*) FROM notes a JOIN notes b USING (tenant, x)", "6000", 12_000},
+		// No sample can test the subqueries, so the estimate for a is far too low.
+		{"SELECT count(*) FROM notes a LEFT JOIN notes b USING (tenant, x) WHERE a.x BETWEEN (SELECT 1) AND (SELECT 6000) AND a.id / 9999 = (SELECT 0)", "6000", 12_000},
 		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + ")", "6000", 40_000},
 		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + " AND p.sku = 'sku7')", "20", 800},
 		{"SELECT count(*) FROM orders JOIN (SELECT DISTINCT status, note FROM orders) b USING (status, note)", "6000", 12_000},

@@ -18,8 +18,6 @@ const (
 	// A join of more than wideJoin members keeps one partial order, and at each step
 	// tries only that many members.
 	wideJoin = 32
-	// crossJoinRisk weighs the cost of a cross join, which is quadratic if an estimate is too low.
-	crossJoinRisk = 10
 )
 
 // partial is an order of some members, with the estimate of their join.
@@ -30,11 +28,9 @@ type partial struct {
 	test   plan.Expr
 	before *partial
 
-	// want is the goal of the first member. sorted says that it has that order, and
-	// share is the part of its rows that will be read.
-	want   goal
-	sorted bool
-	share  float64
+	// want is the goal of the first member, and share the part of its rows that will be read.
+	want  goal
+	share float64
 
 	id      uint64
 	joined  plan.ColumnSet
@@ -88,7 +84,7 @@ func (g *graph) search(width int, l *loop, want goal, share float64) *partial {
 		}
 		e, sorted := g.estimate(m, g.ready(m, nil, true), l, want)
 		if sorted || len(want.order) == 0 {
-			level = append(level, &partial{Estimated: e, member: m, want: want, sorted: sorted, share: share, id: m.id})
+			level = append(level, &partial{Estimated: e, member: m, want: want, share: share, id: m.id})
 		}
 	}
 	if len(level) == 0 {
@@ -148,7 +144,7 @@ func (p *partial) candidates() []*member {
 
 // extend returns the cheapest way to add m to an order, whose rows make the inner loop.
 func (g *graph) extend(p *partial, m *member, l, inner *loop) *partial {
-	next := &partial{member: m, before: p, want: p.want, sorted: p.sorted, share: p.share, id: p.id + m.id}
+	next := &partial{member: m, before: p, want: p.want, share: p.share, id: p.id + m.id}
 	var step plan.Estimated
 	var after []cond
 	if m.node != nil {
@@ -158,7 +154,7 @@ func (g *graph) extend(p *partial, m *member, l, inner *loop) *partial {
 		}
 		step, _ = g.estimate(m, conds, inner, goal{})
 		if !p.Single && !m.neighbors.Meets(p.joined) {
-			step.Cost *= crossJoinRisk
+			step.Cost *= quadraticRisk
 		}
 	}
 	if m.tests != nil && m.tested.Within(p.joined) {

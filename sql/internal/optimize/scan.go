@@ -94,7 +94,15 @@ func (o *optimizer) chooseAccess(s *plan.Scan, conds []cond, l *loop, g goal) ac
 		return hashed
 	case !best.seeks(l) && !best.Single && (len(keys) > 0 || once.Rows < 10_000):
 		return hashed // Without an index on the join's keys, only this is safe from wrong estimates.
-	case o.hasStatistics() && g.cost(&hashed.Estimated, hashed.sorted, l) < g.cost(&best.Estimated, best.sorted, l):
+	case !o.hasStatistics() || o.size(s.Table) <= minRows && l.count() <= smallTable:
+		return best
+	}
+	each := g.cost(&best.Estimated, best.sorted, l)
+	// An index that serves only some of the keys reads many rows in vain on each run.
+	if unserved, _, _ := equalities(without(outer, best.served), plan.NodeSets(s)); len(unserved) > 0 && best.Cost > minRows*l.count() {
+		each *= quadraticRisk
+	}
+	if g.cost(&hashed.Estimated, hashed.sorted, l) < each {
 		return hashed
 	}
 	return best

@@ -42,6 +42,8 @@ type Program struct {
 	// utility names a statement that is neither a query, a write nor DDL.
 	utility    string
 	isVolatile bool
+	// replans marks a program that is run by a replanner.
+	replans bool
 	// conversions are those of its plan.Statement.
 	conversions []*plan.Cast
 

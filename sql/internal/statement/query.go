@@ -53,7 +53,7 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 	}
 	run := code.Run
 	if s.WantsValues {
-		run = replanning(bound)
+		run = (&replanner{bound: bound}).run
 	}
 	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
 		count, err := run(&c.Env, c.Txn, args, yield)
@@ -63,22 +63,6 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 		p.Scalar, err = exec.CompileScalar(e)
 	}
 	return p, err
-}
-
-// replanning returns a function that runs a bound statement by a plan for its arguments.
-func replanning(bound plan.Statement) func(*fn.Env, *table.Txn, []types.Value, RowFunc) (int64, error) {
-	return func(env *fn.Env, txn *table.Txn, args []types.Value, yield RowFunc) (int64, error) {
-		c, s := Of(env), bound
-		if err := c.optimize(&s, optimize.Options{Args: args}); err != nil {
-			return 0, err
-		}
-		code, err := exec.Compile(&s)
-		if err != nil {
-			return 0, err
-		}
-		c.Replanned = describeAccess(env.Catalog, &s)
-		return code.Run(env, txn, args, yield)
-	}
 }
 
 // mixesVolatilities reports whether a statement calls both a volatile and a stable
@@ -146,6 +130,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	case s.Locks:
 		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
 	}
+	p.replans = s.WantsValues
 	budget.Keep(c.DB.Data.Budget(), p, p.Bytes())
 	p.NeverWrites, p.Plan = !s.Writes, describeAccess(c.Env.Catalog, s)
 	for _, access := range s.Access {

@@ -15,6 +15,11 @@ func TreeBytes(text string) int {
 }
 
 // Bytes estimates the memory of a program, without the constants that were computed for it.
-func (p *Program) Bytes() int { return programBytes(p.Slots) }
+func (p *Program) Bytes() int {
+	if p.replans {
+		return 3 * programBytes(p.Slots) // It also has the bound statement, and a plan made from that.
+	}
+	return programBytes(p.Slots)
+}
 
 func programBytes(slots int) int { return bytesPerObject + bytesPerPlanSlot*slots }

@@ -1,0 +1,62 @@
+package statement
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/sql/internal/exec"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/optimize"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// maxKeptBytes bounds the arguments and the computed constants of a plan that a replanner keeps.
+const maxKeptBytes = 1 << 10
+
+// replanner runs a bound statement by a plan for its arguments. It keeps the last plan,
+// and is safe for concurrent use.
+type replanner struct {
+	bound plan.Statement
+	last  atomic.Pointer[customPlan]
+}
+
+// customPlan is a plan that holds its arguments as constants.
+type customPlan struct {
+	args   []types.Value
+	code   *exec.Program
+	access *activity.Plan
+}
+
+func (r *replanner) run(env *fn.Env, txn *table.Txn, args []types.Value, yield RowFunc) (int64, error) {
+	c, p := Of(env), r.last.Load()
+	if p == nil || !slices.EqualFunc(p.args, args, types.Identical) {
+		var err error
+		if p, err = r.plan(c, args); err != nil {
+			return 0, err
+		}
+	}
+	c.Replanned = p.access
+	return p.code.Run(env, txn, args, yield)
+}
+
+func (r *replanner) plan(c *Context, args []types.Value) (*customPlan, error) {
+	s, madeBefore := r.bound, c.Env.Meter.Made
+	if err := c.optimize(&s, optimize.Options{Args: args}); err != nil {
+		return nil, err
+	}
+	code, err := exec.Compile(&s)
+	if err != nil {
+		return nil, err
+	}
+	p, bytes := &customPlan{slices.Clone(args), code, describeAccess(c.Env.Catalog, &s)}, c.Env.Meter.Made-madeBefore
+	for _, v := range args {
+		bytes += v.Size()
+	}
+	if bytes <= maxKeptBytes {
+		r.last.Store(p)
+	}
+	return p, nil
+}
