@@ -48,7 +48,7 @@ func anchors(page string) (names []string) {
 }
 
 func TestLinks(t *testing.T) {
-	for _, page := range slices.Concat(glob(t, "*.md"), glob(t, "reference/*.md"), glob(t, "../*.md")) {
+	for _, page := range slices.Concat(glob(t, "*.md"), glob(t, "reference/*.md"), glob(t, "../*.md"), glob(t, "../storage/*.md")) {
 		prose := inlineCode.ReplaceAllString(fenced.ReplaceAllString(read(t, page), ""), "")
 		for _, m := range link.FindAllStringSubmatch(prose, -1) {
 			if strings.Contains(m[1], "://") {

@@ -1,5 +1,5 @@
 // Package disk is the storage engine that keeps everything in a directory, in
-// Pebble. docs/storage.md specifies the directory and its keys.
+// Pebble. ../FORMAT.md specifies the directory and its keys.
 //
 // Pebble cannot go on after a failed write. So every such failure goes to
 // [Options.OnFailure], whose job is to stop the server. Whatever was synced

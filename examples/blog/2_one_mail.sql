@@ -1,0 +1,1 @@
+CREATE UNIQUE INDEX ASYNC one_mail ON authors (lower(mail));
