@@ -24,7 +24,12 @@ type site struct{ dir, port, log string }
 // startSite runs the binary with the given variables and flags until the test ends.
 func startSite(t *testing.T, env []string, flags ...string) site {
 	t.Helper()
-	s := site{dir: t.TempDir()}
+	return startSiteIn(t, t.TempDir(), env, flags...)
+}
+
+func startSiteIn(t *testing.T, dir string, env []string, flags ...string) site {
+	t.Helper()
+	s := site{dir: dir}
 	s.log = filepath.Join(s.dir, "log")
 	log, err := os.Create(s.log)
 	check(t, err)

@@ -108,3 +108,21 @@ func hasExportedReceiver(method *ast.FuncDecl) bool {
 	name, ok := receiver.(*ast.Ident)
 	return ok && name.IsExported()
 }
+
+var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+
+// The other blocks of these pages are run by the module clients.
+func TestGoExamplesAreRealTests(t *testing.T) {
+	var tests string
+	for _, path := range glob(t, "../examples/accounts/*_test.go") {
+		tests += read(t, path)
+	}
+	withoutLayout := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	for _, block := range goBlock.FindAllStringSubmatch(read(t, "../README.md")+read(t, "testing.md"), -1) {
+		for part := range strings.SplitSeq(block[1], "\n\n") {
+			if !strings.Contains(withoutLayout(tests), withoutLayout(part)) {
+				t.Errorf("no test in examples/accounts has this code:\n%s", part)
+			}
+		}
+	}
+}
