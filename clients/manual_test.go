@@ -76,6 +76,7 @@ func (r *reader) read(page string) {
 var (
 	goCommand  = regexp.MustCompile(`(?m)(^|" )go `)
 	transcript = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)`)
+	hostOfURL  = regexp.MustCompile(`://(?:[^@/\s]*@)?([^/\s]*)`)
 	psqlInput  = regexp.MustCompile(`(?m)^postgres=> (.*\n)`)
 )
 
@@ -110,8 +111,14 @@ func (r *reader) succeed(script, input string) {
 func (r *reader) run(script, input string) (string, error) {
 	script = strings.ReplaceAll(r.exports+script, "127.0.0.1:5432", "127.0.0.1:"+r.site.port)
 	script = strings.ReplaceAll(script, documentedDynamoAddress, r.dynamoAddress)
+	for _, url := range hostOfURL.FindAllStringSubmatch(script, -1) {
+		if url[1] != "127.0.0.1:"+r.site.port && url[1] != r.dynamoAddress {
+			r.Fatalf("an example names %s, which is no server of this test:\n%s", url[1], script)
+		}
+	}
 	cmd := r.site.command(r.T, "bash", "-ec", script)
-	cmd.Env = append(cmd.Env, "PATH="+r.path, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=dummy", "AWS_SECRET_ACCESS_KEY=dummy")
+	cmd.Env = append(cmd.Env, "PATH="+r.path, "PGHOST=127.0.0.1", "PGPORT="+r.site.port,
+		"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=dummy", "AWS_SECRET_ACCESS_KEY=dummy")
 	cmd.Stdin = strings.NewReader(input)
 	printed, err := cmd.CombinedOutput()
 	return regexp.MustCompile(`(?m) +$`).ReplaceAllString(string(printed), ""), err
