@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // Level is how grave a finding is.
@@ -118,3 +120,6 @@ func Abridge(text string) string {
 	}
 	return strings.TrimSuffix(string(line), " ")
 }
+
+// AbridgeSQL puts the start of a statement on one line, without its passwords.
+func AbridgeSQL(statement string) string { return Abridge(parse.HidePasswords(statement)) }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // The terminal's colours, as SGR parameters.
@@ -96,9 +98,13 @@ func (t *Text) excerpt(f Finding, colour string) {
 	if f.Source == "" {
 		return
 	}
-	lines, row, column := strings.Split(f.Source, "\n"), 0, -1
-	if chars := []rune(f.Source); f.Position > 0 {
-		before := strings.Split(string(chars[:min(f.Position-1, len(chars))]), "\n")
+	source := parse.HidePasswords(f.Source)
+	lines, row, column := strings.Split(source, "\n"), 0, -1
+	chars := []rune(f.Source)
+	lead := string(chars[:min(max(f.Position-1, 0), len(chars))])
+	// A position is of no use once a password before it has been hidden.
+	if f.Position > 0 && strings.HasPrefix(source, lead) {
+		before := strings.Split(lead, "\n")
 		row, column = len(before)-1, len([]rune(before[len(before)-1]))
 	}
 	number := func(row int) string {

@@ -42,7 +42,7 @@ func (r *rehearsal) checkRestOfBlock(s *step) {
 	for _, inner := range statementsInBlock(s) {
 		if err := inner.refusal(); err != nil {
 			found := failure{step: inner, err: asClientSees(pgerr.From(err), inner)}.finding()
-			found.Detail = "The block holds " + finding.Abridge(inner.Text)
+			found.Detail = "The block holds " + finding.AbridgeSQL(inner.Text)
 			r.add(s.place, found)
 		}
 	}

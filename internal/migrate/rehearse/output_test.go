@@ -110,3 +110,24 @@ func TestGitHubShowsNoRowTakenForAName(t *testing.T) {
 		t.Errorf("got %v:\n%s", err, &b)
 	}
 }
+
+func TestNoFormatShowsAPassword(t *testing.T) {
+	const statement = "CREATE ROLE app LOGIN PASSWORD 'hunter2'"
+	for name, s := range map[string]scene{
+		"a file":         files(statement + ";\nALTER ROLE app PASSWORD 'hunter2'"),
+		"a syntax error": files(statement + " AND MORE"),
+		"a DO block":     files("DO $$ BEGIN " + statement + "; END $$"),
+		"a query":        files("SELECT 1").serving("ALTER ROLE app PASSWORD 'hunter2'"),
+		"a command":      migrator("send:" + statement),
+	} {
+		report := s.run(t)
+		var asJSON strings.Builder
+		if err := finding.WriteJSON(&asJSON, report); err != nil {
+			t.Fatal(err)
+		}
+		got := text(t, report) + asJSON.String() + annotations(t, report)
+		if strings.Contains(got, "hunter2") || !strings.Contains(got, "'***'") {
+			t.Errorf("%s: want the password hidden, got\n%s", name, got)
+		}
+	}
+}

@@ -61,7 +61,7 @@ func (r *rehearsal) queryBroke(q *query) {
 	e := q.plan.err
 	found := Finding{
 		Code: QueryBroken, Message: fmt.Sprintf(message, q.place, e.Message), Redacted: fmt.Sprintf(message, q.place, redact(q.step, q.plan.err)),
-		Detail: finding.Abridge(q.text), SQLState: e.Code, IsAllowed: slices.Contains(q.allowed, QueryBroken),
+		Detail: finding.AbridgeSQL(q.text), SQLState: e.Code, IsAllowed: slices.Contains(q.allowed, QueryBroken),
 		Hint: "The old code runs during the migration. Deploy code that does without this first, and move the statement to a later deploy.",
 	}
 	if pgerrcode.IsIntegrityConstraintViolation(e.Code) {
@@ -81,7 +81,7 @@ func (r *rehearsal) checkResultType(q *query, before plan, after *place) {
 	}
 	q.retyped = true
 	r.add(after, Finding{
-		Code: ResultTypeChanged, Detail: finding.Abridge(q.text), IsAllowed: slices.Contains(q.allowed, ResultTypeChanged),
+		Code: ResultTypeChanged, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, ResultTypeChanged),
 		Message: fmt.Sprintf("after this statement, the query at %s returns other columns, so it fails where it is prepared: "+
 			"cached plan must not change result type", q.place),
 		Hint: "Name the columns in place of *, and deploy that first. Some drivers never prepare the statement again on DSQL, and fail until they reconnect.",
@@ -148,7 +148,7 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, finished *jo
 		if i < 0 || slices.Contains(q.scanned, now.table) {
 			continue
 		}
-		found := Finding{Code: FullScan, Detail: finding.Abridge(q.text), IsAllowed: slices.Contains(q.allowed, FullScan)}
+		found := Finding{Code: FullScan, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, FullScan)}
 		switch then := before.reads[i]; {
 		case now.worseThan(then) && !r.hasIndexCalled(then.index): // else the planner has only passed it over
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)

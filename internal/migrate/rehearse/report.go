@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 type (
@@ -133,7 +134,7 @@ func (r *rehearsal) finishReport() *Report {
 	}
 	report.Findings, report.Allowed = report.Summary.Sort(r.findings)
 	for _, q := range r.app.queries {
-		report.Queries = append(report.Queries, Query{q.file, q.line, q.text, q.first.String(), q.plan.String()})
+		report.Queries = append(report.Queries, Query{q.file, q.line, parse.HidePasswords(q.text), q.first.String(), q.plan.String()})
 	}
 	return report
 }

@@ -22,19 +22,19 @@ func (r *rehearsal) logStep(s *step, rows int64) {
 	switch {
 	case s.Implied || s.logged:
 	case s.depth > 0:
-		r.note(s.place, "went on with %s", finding.Abridge(s.Text))
+		r.note(s.place, "went on with %s", finding.AbridgeSQL(s.Text))
 	case s.Backfill != nil:
-		r.log(StepEvent, s.place, "%s (%s, in batches)", finding.Abridge(s.Text), finding.Count(rows, "row"))
+		r.log(StepEvent, s.place, "%s (%s, in batches)", finding.AbridgeSQL(s.Text), finding.Count(rows, "row"))
 	case s.Kind != "SELECT" && s.writes():
-		r.log(StepEvent, s.place, "%s (%s)", finding.Abridge(s.Text), finding.Count(rows, "row"))
+		r.log(StepEvent, s.place, "%s (%s)", finding.AbridgeSQL(s.Text), finding.Count(rows, "row"))
 	default:
-		r.log(StepEvent, s.place, "%s", finding.Abridge(s.Text))
+		r.log(StepEvent, s.place, "%s", finding.AbridgeSQL(s.Text))
 	}
 }
 
 func (r *rehearsal) logFailure(s *step, outcome string) {
 	if s.depth == 0 && !s.Implied && !s.logged {
-		r.log(StepEvent, s.place, "%s (%s)", finding.Abridge(s.Text), outcome)
+		r.log(StepEvent, s.place, "%s (%s)", finding.AbridgeSQL(s.Text), outcome)
 		s.logged = true
 	}
 }

@@ -143,7 +143,7 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 		w.logFailure(f.step, "skipped: its transaction has failed")
 	case f.err.Code == pgerrcode.SerializationFailure || codeOf(f.err) == Failed && !f.changes() && isUndefined(f.err):
 		// Migrators retry conflicts, and look for their history table by reading it.
-		w.note(f.place, "%s: %s", finding.Abridge(f.Text), f.err.Message)
+		w.note(f.place, "%s: %s", finding.AbridgeSQL(f.Text), f.err.Message)
 		w.excused = &f
 	default:
 		w.erred, w.excused = true, nil
