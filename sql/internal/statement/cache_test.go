@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/budget"
 )
 
 func TestCacheIsBounded(t *testing.T) {
-	cache := NewCache()
+	cache := NewCache(budget.New(1 << 30))
 	parse := func(text string) {
 		if _, err := cache.parse(cacheKey{text: text}); err != nil {
 			t.Fatal(err)
