@@ -25,8 +25,10 @@ var soakFor = flag.Duration("soak", 0, "run TestSoak for this long, at a round a
 const (
 	soakClients = 4
 	briefRounds = 8
-	// heapSlack covers caches that are still filling after the first rounds.
-	heapSlack = 4 << 20
+	// heapSlack covers buffers and maps that are still growing after the first rounds.
+	heapSlack = 2 << 20
+	// cachedStatements is at least the size of the server's cache.
+	cachedStatements = 1024
 )
 
 // usage is what the process holds between rounds, with no client connected.
@@ -45,6 +47,17 @@ func settle(goroutines int) usage {
 	return usage{int(stats.HeapAlloc), runtime.NumGoroutine()}
 }
 
+// fillCache puts the same statements in the server's cache before each measurement.
+// The rounds alone fill it so slowly that it would look like a leak.
+func fillCache(t *testing.T, url string) {
+	conn, err := pgconn.Connect(t.Context(), url)
+	must(t, err)
+	for i := range cachedStatements {
+		must(t, conn.Exec(t.Context(), fmt.Sprint("SELECT true AS c", i)).Close())
+	}
+	must(t, conn.Close(t.Context()))
+}
+
 func TestSoak(t *testing.T) {
 	url, db := testserver.StartWith(t, sql.Options{})
 	idle := runtime.NumGoroutine()
@@ -61,6 +74,7 @@ func TestSoak(t *testing.T) {
 		// Finished jobs are kept for a time, and so would look like a leak.
 		must(t, db.AdvanceClock(time.Hour))
 		if (round+1)%max(rounds/10, 2) == 0 {
+			fillCache(t, url)
 			late = settle(idle)
 			if early.heap == 0 {
 				early = late

@@ -8,7 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/internal/testserver"
 	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/sql"
 )
 
 // login is an attempt on a server that demands a token.
@@ -43,4 +46,39 @@ func (l login) refused(c *client) {
 		own.Hint, c.rule = l.hint, &own
 	}
 	c.equal(c.meets(err).Severity, "FATAL")
+}
+
+// The scenarios use up a quota without sockets, of which a process may have too few.
+var admin = sql.Login{User: sql.AdminUser, Database: sql.DatabaseName}
+
+func connectionCount(c *client) {
+	for range rules.MaxConnections - 1 { // the client has one
+		conn, err := c.db.Connect(admin, nil)
+		if err != nil {
+			c.Fatal(err)
+		}
+		defer conn.Close()
+	}
+	_, err := pgconn.Connect(c.Context(), c.url)
+	c.equal(c.meets(err).Severity, "FATAL")
+}
+
+func connectionRate(c *client) {
+	url, db := testserver.StartWith(c.T, sql.Options{LimitConnectionRate: true})
+	// The allowance grows back, so the client may get in before one try finds it empty.
+	for range 1000 {
+		for range rules.MaxConnections {
+			conn, err := db.Connect(admin, nil)
+			if err != nil {
+				break
+			}
+			conn.Close()
+		}
+		conn, err := pgconn.Connect(c.Context(), url)
+		if err != nil {
+			c.equal(c.meets(err).Severity, "FATAL")
+			return
+		}
+		_ = conn.Close(c.Context())
+	}
 }

@@ -41,6 +41,8 @@ var scenarios = map[string]func(*client){
 	"indexes":           objectQuota(23, "CREATE INDEX ASYNC o%d ON t (v)", "DROP INDEX o0"),
 	"statistics":        objectQuota(5, "CREATE STATISTICS o%d ON id, v FROM t", "DROP STATISTICS o0"),
 	"index-columns":     objectQuota(252, "ALTER TABLE t ADD o%d int", "ALTER TABLE t DROP o0"),
+	"connection-count":  connectionCount,
+	"connection-rate":   connectionRate,
 	"no-tls":            login{action: "DbConnectAdmin", settings: "sslmode=disable"}.refused,
 	"no-sni":            login{action: "DbConnectAdmin", sni: true}.refused,
 	"token-form":        login{settings: "password=secret"}.refused,
