@@ -11,10 +11,9 @@ import (
 func TestRows(t *testing.T) {
 	figures := [2]series{{30, 10, 20, 1500}, {50}}
 	for got, want := range map[string]string{
-		workload{title: "time", unit: milliseconds, must: 1.3, aim: 3}.row(figures): "| time | 25.0 ms (10.0 to 1,500) | 50.0 ms (50.0 to 50.0) | 2.00 | 1.3 | 3 | must |",
-		workload{title: "rate", unit: perSecond, must: 1, aim: 2}.row(figures):      "| rate | 25.0 tps (10.0 to 1,500) | 50.0 tps (50.0 to 50.0) | 0.50 | 1 | 2 | **neither** |",
-		figure{"median", "MB", 40, false}.row(figures[0]):                           "| median | 25.0 MB (10.0 to 1,500) | 40 | yes |",
-		figure{"always", "MB", 40, true}.row(figures[0]):                            "| always | 25.0 MB (10.0 to 1,500) | 40 | **no** |",
+		workload{title: "time", unit: milliseconds}.row(figures): "| time | 25.0 ms (10.0 to 1,500) | 50.0 ms (50.0 to 50.0) | 2.00 |",
+		workload{title: "rate", unit: perSecond}.row(figures):    "| rate | 25.0 tps (10.0 to 1,500) | 50.0 tps (50.0 to 50.0) | 0.50 |",
+		figure{"median", "MB"}.row(figures[0]):                   "| median | 25.0 MB (10.0 to 1,500) |",
 	} {
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -6,7 +6,7 @@
 //	go run ./internal/bench -rows 10000 -rounds 1 -seconds 1
 //
 // Each workload gets new servers, which take turns and must agree on its result.
-// An error or a disagreement fails the command; a missed target does not.
+// An error or a disagreement fails the command.
 package main
 
 import (

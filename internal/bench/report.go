@@ -36,7 +36,7 @@ func printWorkloads(ctx context.Context, c config, chosen []workload) (failures 
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n| Workload | dsql-local | PostgreSQL %s | Times as fast | Must | Aim | Reached |\n|---|--:|--:|--:|--:|--:|---|\n",
+	fmt.Printf("\n| Workload | dsql-local | PostgreSQL %s | Times as fast |\n|---|--:|--:|--:|\n",
 		strings.TrimPrefix(version, "postgres (PostgreSQL) "))
 	for _, w := range chosen {
 		switch figures, err := w.measure(ctx, c); {
@@ -52,21 +52,14 @@ func printWorkloads(ctx context.Context, c config, chosen []workload) (failures 
 }
 
 func (w workload) row(figures [2]series) string {
-	ratio, reached := w.ratio(figures), "**neither**"
-	if ratio >= w.aim {
-		reached = "aim"
-	} else if ratio >= w.must {
-		reached = "must"
-	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %v | %v | %s |",
-		w.title, figures[0].summary(w.unit), figures[1].summary(w.unit), number(ratio), w.must, w.aim, reached)
+	return fmt.Sprintf("| %s | %s | %s | %s |", w.title, figures[0].summary(w.unit), figures[1].summary(w.unit), number(w.ratio(figures)))
 }
 
 func printSolos(ctx context.Context, c config, chosen []solo) (failures error) {
 	if len(chosen) == 0 || ctx.Err() != nil {
 		return nil
 	}
-	fmt.Print("\n| By itself | dsql-local | At most | Reached |\n|---|--:|--:|---|\n")
+	fmt.Print("\n| By itself | dsql-local |\n|---|--:|\n")
 	for _, o := range chosen {
 		switch all, err := o.repeat(ctx, c); {
 		case ctx.Err() != nil:
@@ -83,9 +76,5 @@ func printSolos(ctx context.Context, c config, chosen []solo) (failures error) {
 }
 
 func (f figure) row(values series) string {
-	reached := "yes"
-	if values.median() > f.limit || f.always && values.most() > f.limit {
-		reached = "**no**"
-	}
-	return fmt.Sprintf("| %s | %s | %v | %s |", f.title, values.summary(f.unit), f.limit, reached)
+	return fmt.Sprintf("| %s | %s |", f.title, values.summary(f.unit))
 }

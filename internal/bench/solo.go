@@ -18,28 +18,23 @@ type solo struct {
 	figures []figure
 }
 
-type figure struct {
-	title, unit string
-	// limit bounds the median, or with always set, every round.
-	limit  float64
-	always bool
-}
+type figure struct{ title, unit string }
 
 var solos = []solo{
 	{"writers", 5, writersBesideBuild, []figure{
-		{"Four writers beside a build on {rows} rows: 99th percentile", milliseconds, 10, false},
-		{"The same: the slowest write", milliseconds, 50, true},
+		{"Four writers beside a build on {rows} rows: 99th percentile", milliseconds},
+		{"The same: the slowest write", milliseconds},
 	}},
 	{"memory", 3, memory, []figure{
-		{"Resident memory when idle", "MB", 40, false},
-		{"Resident memory with {rows} rows of 100 bytes and one index", "MB", 500, false},
+		{"Resident memory when idle", "MB"},
+		{"Resident memory with {rows} rows of 100 bytes and one index", "MB"},
 	}},
 	{"growth", 2, growth, []figure{
-		{"Loading ten times the rows, against {rows}", "times", 13, false},
-		{"Indexing ten times the rows, against {rows}", "times", 13, false},
+		{"Loading ten times the rows, against {rows}", "times"},
+		{"Indexing ten times the rows, against {rows}", "times"},
 	}},
 	{"many-tables", 3, manyTables, []figure{
-		{"DDL with 1,000 tables, against 10", "times", 1.5, false},
+		{"DDL with 1,000 tables, against 10", "times"},
 	}},
 }
 

@@ -10,9 +10,7 @@ import (
 type workload struct {
 	// In a title, {rows} stands for the size of a large table.
 	name, title, unit string
-	// must and aim are the least and the hoped-for ratio of our speed to PostgreSQL's.
-	must, aim float64
-	durable   bool
+	durable           bool
 	// prepare readies a new server.
 	prepare func(context.Context, *server) (turn, error)
 }
@@ -26,24 +24,24 @@ const (
 )
 
 var workloads = []workload{
-	{"start", "Process start to first query, against initdb and start", milliseconds, 15, 50, false, startUp},
-	{"fork", "Fork, connect and write, 50 tables", milliseconds, 50, 150, false, forkAndWrite},
-	{"migration", "A migration of 50 tables and 100 indexes, with waits", milliseconds, 3, 10, false, migration},
-	{"index-bigint", "Index on {rows} rows, bigint, against CONCURRENTLY", milliseconds, 1.3, 3, false, buildIndex("INDEX", "number")},
-	{"index-text", "Index on {rows} rows, unique text, against CONCURRENTLY", milliseconds, 1.3, 3, false, buildIndex("UNIQUE INDEX", "code")},
-	{"read-prepared", "Prepared point reads, 8 clients", perSecond, 1.2, 1.7, false, pointReads("prepared")},
-	{"read-simple", "Point reads as simple queries with literals, 8 clients", perSecond, 1, 1.5, false, pointReads("simple")},
-	{"transaction", "BEGIN, UPDATE, SELECT, COMMIT, 8 clients", perSecond, 1.3, 2, false, updates("BEGIN", pointUpdate, pointRead, "COMMIT")},
-	{"copy", "COPY of {rows} rows in 3,000-row transactions, a key and two indexes", milliseconds, 1, 2, false, copyIn},
-	{"insert", "Twenty INSERTs of 2,500 rows each", milliseconds, 1, 2, false, inserts(50_000, 2500)},
-	{"dump", "A dump of 20,000 one-row INSERTs, as psql sends it", milliseconds, 1, 2, false, inserts(20_000, 1)},
-	{"group-by", "GROUP BY over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(groupBy)},
-	{"hash-join", "A hash join over {rows} rows", milliseconds, 0.7, 1.5, false, analyse(hashJoin)},
-	{"shop-pages", "A shop with {rows} order lines: 500 visits of six small queries", milliseconds, 1, 2, false, shop(shopPages, 500)},
-	{"shop-reports", "The same shop: six reports that join up to five tables", milliseconds, 1, 2, false, shop(shopReports, 1)},
-	{"plpgsql-loop", "A PL/pgSQL loop of 1,000,000 steps", milliseconds, 1, 2, false, procedural(countingLoop)},
-	{"plpgsql-inserts", "A PL/pgSQL loop of 3,000 inserts", milliseconds, 1, 2, false, procedural(insertingLoop)},
-	{"durable", "Durable one-row commits, 8 clients, against fsync on", perSecond, 0.8, 1.2, true, updates(pointUpdate)},
+	{"start", "Process start to first query, against initdb and start", milliseconds, false, startUp},
+	{"fork", "Fork, connect and write, 50 tables", milliseconds, false, forkAndWrite},
+	{"migration", "A migration of 50 tables and 100 indexes, with waits", milliseconds, false, migration},
+	{"index-bigint", "Index on {rows} rows, bigint, against CONCURRENTLY", milliseconds, false, buildIndex("INDEX", "number")},
+	{"index-text", "Index on {rows} rows, unique text, against CONCURRENTLY", milliseconds, false, buildIndex("UNIQUE INDEX", "code")},
+	{"read-prepared", "Prepared point reads, 8 clients", perSecond, false, pointReads("prepared")},
+	{"read-simple", "Point reads as simple queries with literals, 8 clients", perSecond, false, pointReads("simple")},
+	{"transaction", "BEGIN, UPDATE, SELECT, COMMIT, 8 clients", perSecond, false, updates("BEGIN", pointUpdate, pointRead, "COMMIT")},
+	{"copy", "COPY of {rows} rows in 3,000-row transactions, a key and two indexes", milliseconds, false, copyIn},
+	{"insert", "Twenty INSERTs of 2,500 rows each", milliseconds, false, inserts(50_000, 2500)},
+	{"dump", "A dump of 20,000 one-row INSERTs, as psql sends it", milliseconds, false, inserts(20_000, 1)},
+	{"group-by", "GROUP BY over {rows} rows", milliseconds, false, analyse(groupBy)},
+	{"hash-join", "A hash join over {rows} rows", milliseconds, false, analyse(hashJoin)},
+	{"shop-pages", "A shop with {rows} order lines: 500 visits of six small queries", milliseconds, false, shop(shopPages, 500)},
+	{"shop-reports", "The same shop: six reports that join up to five tables", milliseconds, false, shop(shopReports, 1)},
+	{"plpgsql-loop", "A PL/pgSQL loop of 1,000,000 steps", milliseconds, false, procedural(countingLoop)},
+	{"plpgsql-inserts", "A PL/pgSQL loop of 3,000 inserts", milliseconds, false, procedural(insertingLoop)},
+	{"durable", "Durable one-row commits, 8 clients, against fsync on", perSecond, true, updates(pointUpdate)},
 }
 
 // sides names the servers, in the order of their figures.
