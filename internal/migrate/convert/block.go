@@ -74,7 +74,7 @@ func fitsOneTransaction(units []*unit, toolRows int64) bool {
 	return rows <= rules.MaxRowsWritten && (definitions == 0 || definitions+writes == 1)
 }
 
-// defines reports whether one of the unit's steps may change the catalog.
+// defines reports whether one of the unit's steps may change the catalog. For a DO block, its words must tell.
 func (u *unit) defines(s *step) bool {
 	if u.Source.Kind == "DO" && s.Node.GetDoStmt() != nil {
 		text := strings.ToLower(u.Source.Text)

@@ -257,6 +257,13 @@ func TestOtherTools(t *testing.T) {
 			files{"log.sql": "--liquibase formatted sql\n--changeset a:1 runInTransaction:false\n" + twoConverted + "--rollback DROP INDEX i;\n--changeset a:2\nSELECT 1;\n"},
 			"Liquibase",
 		},
+		"sql-migrate": {
+			files{"1.sql": "-- +migrate Up\n" + two + "INSERT INTO t VALUES (1);\n-- +migrate Down\nDROP TABLE t;\n"},
+			files{"1.sql": "-- +migrate Up notransaction\n" + twoConverted +
+				"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING;\n-- +migrate Down notransaction\nDROP TABLE t;\n"},
+			"dsql-local",
+		},
+		"dbmate": {files{"1.sql": "-- migrate:up\n" + two}, files{"1.sql": "-- migrate:up transaction:false\n" + twoConverted}, "dsql-local"},
 		"golang-migrate": {
 			files{"1_a.up.sql": two, "1_a.down.sql": "DROP INDEX CONCURRENTLY i;"},
 			files{"1_a.up.sql": twoConverted, "1_a.down.sql": "DROP INDEX i;"}, "dsql-local",

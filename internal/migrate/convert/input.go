@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,7 +58,8 @@ func readInput(o Options) (*input, error) {
 	var named migrate.Tool
 	if o.Tool != "" {
 		var err error
-		if named, err = migrate.ToolNamed(o.Tool); err != nil {
+		named, err = migrate.ToolNamed(o.Tool)
+		if err != nil {
 			return nil, fmt.Errorf("--tool: %w", err)
 		}
 	}
@@ -68,7 +68,10 @@ func readInput(o Options) (*input, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(in.addRoot(path, len(o.Paths) == 1), in.addSource(path, source)); err != nil {
+		if err := in.addRoot(path, len(o.Paths) == 1); err != nil {
+			return nil, err
+		}
+		if err := in.addSource(path, source); err != nil {
 			return nil, err
 		}
 	}

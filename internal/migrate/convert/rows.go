@@ -47,9 +47,29 @@ func (c *converter) writeRows(u *unit) {
 	case e != nil && c.mustLeaveOut(u, e) && (e.Code == pgerrcode.UndefinedTable || !c.part.isDump && !u.Source.CopyIn):
 		c.take(u, rewrite.Rewrite{Fidelity: rewrite.Manual}, e, 0)
 	default:
-		u.steps = []*step{{rows: int64(len(list.rows))}}
+		u.steps = []*step{{rows: int64(len(list.rows)), conflictsOnRerun: e == nil && c.conflictsOnRerun(list)}}
 	}
 }
+
+// conflictsOnRerun tries again a plain INSERT into one of the part's own tables. In a
+// table that was there before, ON CONFLICT could hide a true conflict.
+func (c *converter) conflictsOnRerun(list rowList) bool {
+	s := list.source
+	if c.part.isDump || s.CopyIn || list.rows == nil || list.tail != "" || len(s.Objects) == 0 {
+		return false
+	}
+	table := c.newTables[s.Objects[0]]
+	if table != nil && !table.isTried {
+		// A rollback would return no ids to a sequence, on which the rows below may rely.
+		var e *pgconn.PgError
+		c.onFork(func(fork *scratch) { e = fork.send(s) })
+		table.isTried, table.conflicts = true, e != nil && e.Code == pgerrcode.UniqueViolation
+	}
+	return table != nil && table.conflicts
+}
+
+// newTable is a table that the part has created. Its first INSERT is tried for all, of which there may be many.
+type newTable struct{ isTried, conflicts bool }
 
 // writePiece halves a piece until it fits, since indexes add to its bytes. Any other
 // error is left for the rehearsal to report, so that no row is lost.

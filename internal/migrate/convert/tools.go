@@ -8,7 +8,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate"
 )
 
-// This file holds what goose, Flyway and Liquibase must be told.
+// This file holds what each migration tool must be told.
 
 const (
 	gooseOptOut     = "-- +goose NO TRANSACTION\n"
@@ -22,13 +22,15 @@ var (
 	changesetMark     = regexp.MustCompile(`(?im)^[ \t]*--[ \t]*changeset[ \t].*$`)
 	changesetWrapping = regexp.MustCompile(`(?i)[ \t]+(runInTransaction:[ \t]*true|splitStatements:[ \t]*false)`)
 	rollbackMark      = regexp.MustCompile(`(?im)^[ \t]*--[ \t]*rollback[ \t].*(\n|\z)`)
-	flywayWrapping    = regexp.MustCompile(`(?im)^[ \t]*executeInTransaction[ \t]*=.*(\n|\z)`)
+	// partMark matches the start of a part for sql-migrate, and for dbmate.
+	partMark       = regexp.MustCompile(`(?im)^(--[ \t]*(?:\+migrate[ \t]+|(migrate:))(?:up|down))(?:[ \t]+transaction:true)?[ \t]*$`)
+	flywayWrapping = regexp.MustCompile(`(?im)^[ \t]*executeInTransaction[ \t]*=.*(\n|\z)`)
 )
 
 // needsNoTransaction reports whether DSQL would refuse the part in the transaction that its tool makes.
 func (p *part) needsNoTransaction() bool {
 	var historyRows int64
-	if p.Tool == migrate.Goose {
+	if p.Tool == migrate.Goose || len(p.units) > 0 && partMark.MatchString(p.units[0].before) {
 		historyRows = 1
 	}
 	return !p.NoTransaction && !fitsOneTransaction(p.units, historyRows)
@@ -48,6 +50,8 @@ func (d *document) leaveTransactions(tool migrate.Tool) (isUnwrapped bool) {
 			d.parts[0].units[0].before = gooseOptOut + d.parts[0].units[0].before
 		case tool == migrate.Liquibase:
 			first.before = withoutWrapping(first.before, p)
+		case partMark.MatchString(first.before):
+			first.before = withPartOptOut(first.before)
 		case tool == migrate.DSQLLocal:
 			continue
 		}
@@ -58,6 +62,16 @@ func (d *document) leaveTransactions(tool migrate.Tool) (isUnwrapped bool) {
 	return isUnwrapped || tool == migrate.Goose && slices.ContainsFunc(d.parts, func(p *part) bool {
 		return !fitsOneTransaction(p.units, 0) && slices.ContainsFunc(p.units, func(u *unit) bool { return u.Source.Joined })
 	})
+}
+
+// withPartOptOut changes the last mark in a text that starts a part for sql-migrate or dbmate.
+func withPartOptOut(gap string) string {
+	marks := partMark.FindAllStringSubmatchIndex(gap, -1)
+	last, option := marks[len(marks)-1], " notransaction"
+	if isDbmates := last[4] >= 0; isDbmates {
+		option = " transaction:false"
+	}
+	return gap[:last[3]] + option + gap[last[1]:]
 }
 
 // withoutWrapping changes the last --changeset of a text, which is that of the part.

@@ -23,9 +23,11 @@ type unit struct {
 // step is a statement of the output.
 type step struct {
 	rewrite.Statement
-	// text is set for a piece of an INSERT or a COPY, and is then all there is to print.
+	// text is set for a changed INSERT or COPY, and is then all there is to print.
 	text string
 	rows int64
+	// conflictsOnRerun marks an INSERT into a table of the same file, which fails on its own rows the second time.
+	conflictsOnRerun bool
 	// hasFailed marks a statement that stays although it has failed.
 	hasFailed bool
 	// dropsKeyEarly marks the DROP of a unique index whose replacement is built later.

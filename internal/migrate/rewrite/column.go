@@ -70,9 +70,11 @@ func (r *Rewriter) columnAtFault(stmt Statement, e *pgconn.PgError) *pg.ColumnDe
 		if column.TypeName == nil {
 			continue
 		}
-		if breaks, isPlain := plainlyBreaks(column, rules.ByID(e.Routine)); breaks {
+		breaks, isPlain := plainlyBreaks(column, rules.ByID(e.Routine))
+		if breaks {
 			return column
-		} else if isPlain {
+		}
+		if isPlain {
 			continue
 		}
 		alone := proto.CloneOf(column)

@@ -119,9 +119,10 @@ func lookUp[T any](objects map[parse.Name]*T, path searchPath, name parse.Name) 
 	if name.Schema != "" {
 		return objects[name], name
 	}
-	for _, name.Schema = range path {
-		if object := objects[name]; object != nil {
-			return object, name
+	for _, schema := range path {
+		whole := parse.Name{Schema: schema, Name: name.Name}
+		if object := objects[whole]; object != nil {
+			return object, whole
 		}
 	}
 	return nil, name

@@ -27,9 +27,10 @@ func ArrangeDump(drafts []*Draft) []*Draft {
 		a.declareSerials(d)
 	}
 	// A dump from before 2018 changes its search path as it goes, so nothing may move past that.
-	if slices.ContainsFunc(drafts, func(d *Draft) bool {
+	hasOtherPath := func(d *Draft) bool {
 		return !slices.Equal(a.paths[d], path) && !slices.Equal(a.paths[d], defaultSearchPath)
-	}) {
+	}
+	if slices.ContainsFunc(drafts, hasOtherPath) {
 		return drafts
 	}
 	progress := map[*Draft]visit{}

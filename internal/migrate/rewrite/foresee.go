@@ -193,13 +193,15 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 // it again, as Prisma does around a change of its type.
 func (t *table) keepKey(d *Draft) {
 	actions := d.actions()
+	if slices.ContainsFunc(actions, func(a *pg.AlterTableCmd) bool { return a.Subtype == pg.AlterTableType_AT_DropColumn }) {
+		return
+	}
 	for _, add := range actions {
 		c := add.Def.GetConstraint()
 		drop := slices.IndexFunc(actions, func(a *pg.AlterTableCmd) bool {
 			return a.Subtype == pg.AlterTableType_AT_DropConstraint && a.Name == c.GetConname()
 		})
-		dropsColumn := slices.ContainsFunc(actions, func(a *pg.AlterTableCmd) bool { return a.Subtype == pg.AlterTableType_AT_DropColumn })
-		if c.GetContype() == pg.ConstrType_CONSTR_PRIMARY && drop >= 0 && !dropsColumn && t.key != nil && slices.Equal(t.columnsNamed(c.Keys), t.key) {
+		if c.GetContype() == pg.ConstrType_CONSTR_PRIMARY && drop >= 0 && t.key != nil && slices.Equal(t.columnsNamed(c.Keys), t.key) {
 			d.absorb(actions[drop])
 			d.absorb(add)
 		}
@@ -211,10 +213,11 @@ func (t *table) keepKey(d *Draft) {
 func (f *foresight) alterType(d *Draft, c *column, action *pg.AlterTableCmd) {
 	later := action.Def.GetColumnDef()
 	if !c.canStartAs(later) {
+		// What refers to the column now refers to its successor, so the old one moves.
 		old := *c
 		f.columns = append(f.columns, &old)
-		*c = column{name: c.name, definition: later, by: d, parents: c.parents}
 		later.Colname = c.name
+		*c = column{name: c.name, definition: later, by: d, parents: c.parents}
 		return
 	}
 	if !isSerial(c.definition) {

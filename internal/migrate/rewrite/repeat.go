@@ -13,8 +13,11 @@ func (r *Rewriter) NameIndex(taken Statement) {
 	if index == nil || index.Idxname != "" {
 		return
 	}
-	if table, exists := r.db.Relation(index.Relation).(*catalog.Table); exists {
-		indexes := r.db.Catalog().Indexes(table.ID)
+	table, exists := r.db.Relation(index.Relation).(*catalog.Table)
+	if !exists {
+		return
+	}
+	if indexes := r.db.Catalog().Indexes(table.ID); len(indexes) > 0 {
 		index.Idxname = indexes[len(indexes)-1].Name
 	}
 }
