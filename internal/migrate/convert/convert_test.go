@@ -182,12 +182,16 @@ func TestDump(t *testing.T) {
 --
 SET check_function_bodies = false;
 SELECT pg_catalog.set_config('search_path', '', false);
+CREATE OR REPLACE VIEW public.leads AS SELECT NULL::integer AS id, NULL::integer AS lead;
+ALTER TABLE ONLY public.people DROP CONSTRAINT in_team;
+DROP TABLE public.teams;
 CREATE FUNCTION public.total() RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM public.teams $$;
 CREATE TABLE public.people (id integer NOT NULL, team integer, boss integer);
 ALTER TABLE public.people OWNER TO postgres;
 CREATE SEQUENCE public.people_id_seq AS integer START WITH 1 INCREMENT BY 1 NO MINVALUE NO MAXVALUE CACHE 1;
 ALTER SEQUENCE public.people_id_seq OWNED BY public.people.id;
 CREATE TABLE public.teams (id integer NOT NULL, lead integer);
+CREATE VIEW public.leads AS SELECT NULL::integer AS id, NULL::integer AS lead;
 ALTER TABLE ONLY public.people ALTER COLUMN id SET DEFAULT nextval('public.people_id_seq'::regclass);
 COPY public.people (id, team, boss) FROM stdin;
 1	7	2
@@ -202,12 +206,14 @@ ALTER TABLE ONLY public.teams ADD CONSTRAINT teams_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.people ADD CONSTRAINT in_team FOREIGN KEY (team) REFERENCES public.teams(id);
 ALTER TABLE ONLY public.people ADD CONSTRAINT under FOREIGN KEY (boss) REFERENCES public.people(id);
 ALTER TABLE ONLY public.teams ADD CONSTRAINT led FOREIGN KEY (lead) REFERENCES public.people(id);
+CREATE OR REPLACE VIEW public.leads AS SELECT id, lead FROM public.teams GROUP BY id;
 GRANT SELECT, TRUNCATE ON public.teams TO reader;
 -- PostgreSQL database dump complete
 `, "later.sql": "ALTER TABLE teams ADD name text;"}).mustPass(t)
 	expect(t, r.load(t),
 		"INSERT INTO people (team) VALUES (7) RETURNING id, pg_typeof(boss), total()", "3|bigint|1",
 		"SELECT conname FROM pg_constraint WHERE contype = 'f' AND convalidated ORDER BY 1", "in_team\nled\nunder",
+		"SELECT * FROM leads", "7|2",
 		"SELECT has_table_privilege('reader', 'teams', 'SELECT')", "t")
 }
 

@@ -47,6 +47,9 @@ func (d *Draft) absorb(action *pg.AlterTableCmd) {
 	d.Changes, d.Absorbed = append(d.Changes, exact()), len(alter.Cmds) == 0
 }
 
+// absorbWhole leaves out a statement whose work is done elsewhere, or not needed.
+func (d *Draft) absorbWhole() { d.Changes, d.Absorbed = append(d.Changes, exact()), true }
+
 // declare adds a constraint to a CREATE TABLE.
 func (d *Draft) declare(c *pg.Constraint) {
 	create := d.Node.GetCreateStmt()

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -14,13 +15,16 @@ import (
 func ArrangeDump(drafts []*Draft) []*Draft {
 	a := &arrangement{
 		tables: map[parse.Name]*Draft{}, sequences: map[parse.Name]*dumpedSequence{}, paths: map[*Draft]searchPath{},
-		rows: map[*Draft][]*Draft{}, foreignKeys: map[*Draft][]lateAction{},
+		rows: map[*Draft][]*Draft{}, foreignKeys: map[*Draft][]lateAction{}, views: map[parse.Name]*Draft{},
 	}
+	absorbCleaning(drafts)
 	path := defaultSearchPath
 	for _, d := range drafts {
 		path = path.after(d)
 		a.paths[d] = path
-		a.read(d)
+		if !d.Absorbed {
+			a.read(d)
+		}
 	}
 	a.countSequenceUses(drafts)
 	for _, d := range drafts {
@@ -40,9 +44,26 @@ func ArrangeDump(drafts []*Draft) []*Draft {
 	return a.sort(drafts)
 }
 
+// absorbCleaning leaves out what pg_dump --clean writes to prepare its DROPs. A new
+// database has nothing to drop.
+func absorbCleaning(drafts []*Draft) {
+	end := slices.IndexFunc(drafts, func(d *Draft) bool {
+		return strings.HasPrefix(d.Source.Kind, "CREATE") && !d.Node.GetViewStmt().GetReplace()
+	})
+	hasDropBelow := false
+	for _, d := range slices.Backward(drafts[:max(end, 0)]) {
+		if hasDropBelow && (d.Source.Kind == "ALTER TABLE" || d.Source.Kind == "CREATE VIEW") {
+			d.absorbWhole()
+		}
+		hasDropBelow = hasDropBelow || d.Node.GetDropStmt() != nil
+	}
+}
+
 type arrangement struct {
 	// tables holds the CREATE TABLE of each name, by which the other maps know a table.
 	tables      map[parse.Name]*Draft
+	views       map[parse.Name]*Draft
+	functions   []*Draft
 	sequences   map[parse.Name]*dumpedSequence
 	paths       map[*Draft]searchPath
 	rows        map[*Draft][]*Draft
@@ -76,6 +97,10 @@ func (a *arrangement) read(d *Draft) {
 	switch n := d.Node.GetNode().(type) {
 	case *pg.Node_CreateStmt:
 		a.tables[a.paths[d].created(nameOf(n.CreateStmt.Relation))] = d
+	case *pg.Node_CreateFunctionStmt:
+		a.functions = append(a.functions, d)
+	case *pg.Node_ViewStmt:
+		a.readView(d, n.ViewStmt)
 	case *pg.Node_CreateSeqStmt:
 		a.sequences[a.paths[d].created(nameOf(n.CreateSeqStmt.Sequence))] = &dumpedSequence{create: d}
 	case *pg.Node_AlterSeqStmt:
@@ -92,10 +117,30 @@ func (a *arrangement) read(d *Draft) {
 	}
 }
 
+// readView puts a view in the place of its dummy. pg_dump writes one where the query
+// relies on a key, and the dummy's columns would keep their old types. A view that
+// a function needs keeps its dummy, since it may call that function.
+func (a *arrangement) readView(d *Draft, view *pg.ViewStmt) {
+	name := a.paths[d].created(nameOf(view.View))
+	dummy := a.views[name]
+	needsView := func(function *Draft) bool {
+		return slices.ContainsFunc(neededNames(function), func(needed parse.Name) bool { return needed.Name == name.Name })
+	}
+	if dummy == nil {
+		a.views[name] = d
+	} else if view.Replace && !slices.ContainsFunc(a.functions, needsView) {
+		dummy.Node, dummy.Changes = d.Node, append(dummy.Changes, exact())
+		d.absorbWhole()
+	}
+}
+
 // moveInto makes an action part of its table's definition, where it can be.
 func (a *arrangement) moveInto(table *Draft, action lateAction) {
 	c, column := action.Def.GetConstraint(), columnCalled(table, action.Name)
+	isUndeclared := func(name string) bool { return columnCalled(table, name) == nil }
 	switch kind := action.Subtype; {
+	case slices.ContainsFunc(names(slices.Concat(c.GetKeys(), c.GetIncluding(), c.GetFkAttrs())), isUndeclared):
+		return
 	case kind == pg.AlterTableType_AT_AddConstraint && c.Contype == pg.ConstrType_CONSTR_FOREIGN:
 		if !c.SkipValidation {
 			a.foreignKeys[table] = append(a.foreignKeys[table], action)
@@ -152,9 +197,8 @@ func (a *arrangement) declareSerials(table *Draft) {
 		identity.Options = identityOptions(name, sequence.create.Node.GetCreateSeqStmt().Options)
 		column.Constraints = append(withoutConstraints(column.Constraints, pg.ConstrType_CONSTR_DEFAULT), constraintNode(identity))
 		column.TypeName = bigint()
-		for _, d := range []*Draft{sequence.create, sequence.ownedBy} {
-			d.Changes, d.Absorbed = append(d.Changes, exact()), true
-		}
+		sequence.create.absorbWhole()
+		sequence.ownedBy.absorbWhole()
 	}
 }
 

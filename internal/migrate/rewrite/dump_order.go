@@ -24,8 +24,10 @@ func (a *arrangement) sort(drafts []*Draft) []*Draft {
 	kinds := []string{"CREATE TABLE", "CREATE VIEW", "CREATE SEQUENCE", "CREATE TYPE", "CREATE DOMAIN", "CREATE FUNCTION", "CREATE PROCEDURE"}
 	for _, d := range drafts {
 		if slices.Contains(kinds, d.Source.Kind) && len(d.Source.Objects) > 0 && !d.Absorbed {
-			name := d.Source.Objects[0].Name
-			s.definitions[name] = append(s.definitions[name], d)
+			// A view that is first created as a dummy is there from then on.
+			if name := d.Source.Objects[0].Name; s.definitions[name] == nil || !d.Node.GetViewStmt().GetReplace() {
+				s.definitions[name] = append(s.definitions[name], d)
+			}
 		}
 	}
 	for _, d := range drafts {
