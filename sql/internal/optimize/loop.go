@@ -53,6 +53,12 @@ type goal struct {
 	grouping bool
 }
 
+// forAllRows returns the goal of a tree whose rows are all kept before any is taken.
+func (g goal) forAllRows() goal {
+	g.rows = 0
+	return g
+}
+
 // cost returns what it costs to meet the goal in each run of a loop.
 func (g goal) cost(e *plan.Estimated, sorted bool, l *loop) float64 {
 	switch unsorted := len(g.order) > 0 && !sorted; {

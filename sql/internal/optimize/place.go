@@ -103,7 +103,7 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		return o.placeProject(n, conds, l, g)
 	case *plan.Join:
 		if join := reduceFullJoin(n, conds); join.Kind != plan.FullJoin {
-			return o.placeJoin(join, conds, l, g)
+			return o.placeJoinInLoop(join, conds, l, g)
 		}
 	}
 	if l != nil && !l.varies(plan.Free(n)) {
@@ -125,23 +125,43 @@ func (o *optimizer) placeGated(n plan.Node, conds []cond, l *loop, g goal) place
 	return placed{&plan.Join{Estimated: *p.estimate(), Left: gate.node, Right: p.node}, p.sorted}
 }
 
+// placeJoinInLoop places a join to run anew in each run of a loop, unless it is cheaper
+// to compute all its rows once.
+func (o *optimizer) placeJoinInLoop(n *plan.Join, conds []cond, l *loop, g goal) placed {
+	each := o.placeJoin(n, conds, l, g)
+	cost := g.cost(each.estimate(), each.sorted, l)
+	if l == nil || cost < dearJoin || !o.canExplore() || l.varies(plan.Free(n)) || plan.NodeVolatility(n) == catalog.Volatile {
+		return each
+	}
+	if kept := o.placeOnce(n, conds, l, g); g.cost(kept.estimate(), kept.sorted, l) < cost {
+		return kept
+	}
+	return each
+}
+
 // placeRepeated places a block whose rows are the same in each run of a loop. They are
 // computed once and kept, unless the loop clearly needs only a few of them.
 func (o *optimizer) placeRepeated(n plan.Node, conds []cond, l *loop, g goal) placed {
+	const margin = 4
+	kept := o.placeOnce(n, conds, l, g)
+	if !l.varies(readsOf(conds)) || !o.canExplore() || plan.NodeVolatility(n) == catalog.Volatile {
+		return kept
+	}
+	if each := o.placeBlock(n, conds, l, g); margin*total(each.estimate()) < total(kept.estimate()) {
+		return each
+	}
+	return kept
+}
+
+// placeOnce computes the rows of n outside a loop, which looks among them for its own.
+func (o *optimizer) placeOnce(n plan.Node, conds []cond, l *loop, g goal) placed {
 	outer, local := split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
 	builds := l.rebuilding(readsOf(local).Union(plan.Free(n)))
-	once := o.place(n, local, builds, goal{order: g.order, grouping: g.grouping})
+	once := o.place(n, local, builds, g.forAllRows())
 	if _, cheap := once.node.(*plan.Values); cheap && once.estimate().Single {
 		return o.filter(once, outer, l)
 	}
-	kept := o.hash(once, outer, l, builds)
-	if len(outer) > 0 && o.canExplore() && plan.NodeVolatility(n) != catalog.Volatile {
-		const margin = 4
-		if each := o.placeBlock(n, conds, l, g); margin*total(each.estimate()) < total(kept.estimate()) {
-			return each
-		}
-	}
-	return kept
+	return o.hash(once, outer, l, builds)
 }
 
 // hash keeps p's rows, and looks among them for those that meet conds.
@@ -193,8 +213,7 @@ func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal)
 	if len(outer) > 0 && !l.varies(plan.Free(n)) {
 		inner, rest := split(moved, func(c cond) bool { return !l.varies(c.reads) })
 		volatile, local := split(local, func(c cond) bool { return c.volatile })
-		g.rows = 0
-		p := o.filter(o.above(n, o.place(n.Input, inner, l.outer, g), l.outer), local, l.outer)
+		p := o.filter(o.above(n, o.place(n.Input, inner, l.outer, g.forAllRows()), l.outer), local, l.outer)
 		return o.hash(p, slices.Concat(rest, outer, volatile), l, l.outer)
 	}
 	return o.filter(o.above(n, o.place(n.Input, moved, l, g), l), stuck, l)

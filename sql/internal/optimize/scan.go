@@ -43,7 +43,7 @@ func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) place
 	a := o.chooseAccess(s, conds, l, g)
 	if a.hashed {
 		outer, local, builds := splitByLoop(conds, l)
-		return o.hash(o.placeScan(s, local, builds, goal{order: g.order, grouping: g.grouping}), outer, l, builds)
+		return o.hash(o.placeScan(s, local, builds, g.forAllRows()), outer, l, builds)
 	}
 	o.noteParameters(s, conds, &a, g)
 	if a.union != nil {
@@ -85,7 +85,7 @@ func (o *optimizer) chooseAccess(s *plan.Scan, conds []cond, l *loop, g goal) ac
 			return best
 		}
 	}
-	once := o.chooseAccess(s, local, builds, goal{order: g.order, grouping: g.grouping})
+	once := o.chooseAccess(s, local, builds, g.forAllRows())
 	hashed := access{hashed: true, sorted: once.sorted}
 	hashed.Estimated = o.filtered(o.hashed(&once.Estimated, plan.NodeSets(s), without(outer, rest), l, builds), rest, l)
 	hashed.Rows = best.Rows
