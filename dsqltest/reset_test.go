@@ -84,6 +84,8 @@ func TestLoneMigratorNeverLosesToItsOwnJobs(t *testing.T) {
 		for _, statement := range []string{
 			"CREATE TABLE t# (id int PRIMARY KEY, v int)", "CREATE UNIQUE INDEX ASYNC ON t# (v)", "ALTER TABLE t# ADD COLUMN w int",
 			"CREATE INDEX ASYNC ON t# (w)", "BEGIN", "INSERT INTO t# VALUES (1, 1, 1)", "SELECT count(*) FROM pg_index", "COMMIT",
+			"ALTER TABLE t# ADD CONSTRAINT positive CHECK (v > 0) NOT VALID", "ALTER TABLE ASYNC t# VALIDATE CONSTRAINT positive",
+			"DROP INDEX t#_w_idx", "CREATE TABLE u (id int PRIMARY KEY)", "CREATE INDEX ASYNC ON u (id)", "DROP TABLE u",
 		} {
 			statement = strings.ReplaceAll(statement, "#", fmt.Sprint(i))
 			want(t, statement, code(conn.Exec(t.Context(), statement)), "ok")

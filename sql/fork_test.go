@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/testserver"
+	"github.com/dsql-local/dsql-local/sql"
 )
 
 func forkURL(url, name string) string { return strings.TrimSuffix(url, "postgres") + name }
@@ -138,5 +139,21 @@ func TestPipelineSeesWhatAControlDid(t *testing.T) {
 	batch.Queue("SELECT status FROM sys.jobs").QueryRow(func(row pgx.Row) error { return row.Scan(&status) })
 	if err := c.conn.SendBatch(t.Context(), &batch).Close(); err != nil || status != "completed" {
 		t.Errorf("status %q, error %v", status, err)
+	}
+}
+
+func TestAForkHandsOverItsRecordAtAResetAndWhenDropped(t *testing.T) {
+	statements := make(chan int, 3) // The third record is that of postgres.
+	url, _ := testserver.StartWith(t, sql.Options{BeforeClose: func(db *sql.Database) {
+		statements <- len(db.Activity().Statements)
+	}})
+	source := indexClient{t, testserver.Connect(t, url)}
+	fork := source.fork(url)
+	fork.exec("SELECT 1")
+	fork.exec("CALL emulator.reset()")
+	fork.exec("SELECT 1")
+	source.exec("CALL emulator.drop_fork('fork_1')")
+	if atReset, atDrop := <-statements, <-statements; atReset != 2 || atDrop != 1 {
+		t.Errorf("the records had %d and %d statements, want 2 and 1", atReset, atDrop)
 	}
 }
