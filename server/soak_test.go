@@ -25,7 +25,7 @@ var soakFor = flag.Duration("soak", 0, "run TestSoak for this long, at a round a
 const (
 	soakClients = 4
 	briefRounds = 8
-	// heapSlack covers buffers and maps that are still growing after the first rounds.
+	// heapSlack covers the record of activity, which has a bound but is still filling.
 	heapSlack = 2 << 20
 	// cachedStatements is at least the size of the server's cache.
 	cachedStatements = 1024

@@ -66,6 +66,7 @@ func (s *Samples) of(env *fn.Env, data storage.Reader, t *catalog.Table, size in
 	if old, ok := s.tables.Get(t.ID); ok && old.isCurrent(data, t, size) {
 		return old
 	}
+	s.forgetDropped(env.Catalog)
 	fresh := &sample{size: size, widths: make([]float64, len(t.Columns)), partial: make([]bool, len(t.Columns)), spreads: map[string]spread{}}
 	values, bytes := make([]types.Value, len(t.Columns)), 0
 	var keys []string
@@ -86,6 +87,15 @@ func (s *Samples) of(env *fn.Env, data storage.Reader, t *catalog.Table, size in
 		s.tables.Add(t.ID, fresh)
 	}
 	return fresh
+}
+
+// forgetDropped frees the samples of the tables that a catalog lacks.
+func (s *Samples) forgetDropped(c *catalog.Catalog) {
+	for _, id := range s.tables.Keys() {
+		if c.Object(id) == nil {
+			s.tables.Remove(id)
+		}
+	}
 }
 
 // add keeps a copy of a row, and returns its size. The values are scratch.
