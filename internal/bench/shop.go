@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +22,7 @@ const (
 // popular picks one of so many things for an id, and the first ones far more often.
 func popular(id, things int) int {
 	share := float64(scatter(id)>>11) / (1 << 53)
-	return 1 + int(math.Pow(share, 3)*float64(things))
+	return 1 + int(share*share*share*float64(things))
 }
 
 // loadShop makes a shop with as many order lines as a large table has rows.

@@ -23,7 +23,7 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
-// Catch, when it is deferred, stores what was raised in *err. It also stops a
+// Catch stores what was raised in *err, and must be deferred. It also stops a
 // panic with an *Error, which is how package types reports a value past a limit.
 func Catch(err *error) {
 	switch p := recover().(type) {

@@ -75,7 +75,7 @@ func (p *project) applies(want string) {
 	}
 }
 
-func (p *project) fails(wants ...string) error {
+func (p *project) fails(wants ...string) (message string) {
 	p.Helper()
 	_, err := p.run(p.Context(), p.options)
 	for _, want := range wants {
@@ -83,7 +83,7 @@ func (p *project) fails(wants ...string) error {
 			p.Fatalf("got %v, want a failure with %q", err, want)
 		}
 	}
-	return err
+	return err.Error()
 }
 
 func (p *project) query(sql string) string {
@@ -121,8 +121,8 @@ func TestOnlyPendingFilesAreApplied(t *testing.T) {
 func TestChangedFileIsAnError(t *testing.T) {
 	p := newProject(t, "1.sql", members)
 	p.applies("1.sql")
-	followCure := func(err error) {
-		_, cure, _ := strings.Cut(err.Error(), "\n")
+	followCure := func(message string) {
+		_, cure, _ := strings.Cut(message, "\n")
 		p.query(cure)
 		p.applies("")
 	}

@@ -69,8 +69,8 @@ func TestCannotRun(t *testing.T) {
 		"loading the baseline":        files("SELECT 1").on("SELECT typo"),
 		"q.sql:1: only SELECT":        files("SELECT 1").serving("DROP TABLE users"),
 		"--tool: no tool is called":   files("SELECT 1").by("make"),
-		"give those with --queries":   files("SELECT 1").as("app"),
-		`there is no role "app"`:      files("SELECT 1").serving("SELECT 1").as("app"),
+		"give those with --queries":   files("SELECT 1").asApp(),
+		`there is no role "app"`:      files("SELECT 1").serving("SELECT 1").asApp(),
 		"a COMMAND decides that":      {options: rehearse.Options{Command: []string{"true"}, From: "1"}},
 		"cannot run ./absent-command": {options: rehearse.Options{Command: []string{"./absent-command"}}},
 	} {

@@ -93,12 +93,12 @@ func TestForgottenGrants(t *testing.T) {
 		t.Run(c.query, func(t *testing.T) {
 			s := files(c.migration).on(role).serving(c.query).allowing(rehearse.NotRerunnable)
 			expect(t, s.run(t), "") // admin needs no grant
-			found := s.as("app").run(t).Findings
+			found := s.asApp().run(t).Findings
 			if len(found) != 1 || found[0].Code != rehearse.QueryBroken || !strings.HasSuffix(found[0].Hint, ":\n"+c.want) {
 				t.Fatalf("got %+v, want the cure %s", found, c.want)
 			}
 			s.files = append(s.files, c.want, c.want)
-			if after := s.as("app").run(t).Queries[0].After; strings.HasPrefix(after, "fails") {
+			if after := s.asApp().run(t).Queries[0].After; strings.HasPrefix(after, "fails") {
 				t.Errorf("after the cure, the query %s", after)
 			}
 		})

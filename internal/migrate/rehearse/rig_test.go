@@ -143,7 +143,7 @@ func (s scene) with(change func(*rehearse.Options)) scene {
 	return s
 }
 
-func (s scene) as(role string) scene { return s.with(func(o *rehearse.Options) { o.Role = role }) }
+func (s scene) asApp() scene { return s.with(func(o *rehearse.Options) { o.Role = "app" }) }
 
 func (s scene) by(tool string) scene { return s.with(func(o *rehearse.Options) { o.Tool = tool }) }
 

@@ -78,8 +78,6 @@ func findRoutine(env *fn.Env, id oid) (routine, bool) {
 	return routine{f}, f != nil
 }
 
-func plainType(t *types.Type) catalog.TypeRef { return catalog.TypeOf(t, types.NoTypmod) }
-
 // traits returns the recorded traits of one of PostgreSQL's routines, and the defaults of any other.
 func (r routine) traits() pgcatalog.Traits {
 	if r.isBuiltin() && r.Schema != catalog.SysID {

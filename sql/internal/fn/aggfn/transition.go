@@ -31,35 +31,35 @@ func registerTransitions(r *fn.Registry) {
 type floatState[S any] interface {
 	*S
 	Add(args []types.Value) error
-	// slots lists the array's elements. The first is the count of rows.
-	slots() []*float64
-	// merge adds the rows of another state. Neither is empty.
-	merge(other *S)
+	// Slots lists the array's elements. The first is the count of rows.
+	Slots() []*float64
+	// Combine adds the rows of another state. Neither is empty.
+	Combine(other *S)
 }
 
-func (m *moments) slots() []*float64 { return []*float64{&m.n, &m.sum, &m.squares} }
+func (m *moments) Slots() []*float64 { return []*float64{&m.n, &m.sum, &m.squares} }
 
-func (s *regression) slots() []*float64 {
-	return append(s.x.slots(), &s.y.sum, &s.y.squares, &s.products)
+func (s *regression) Slots() []*float64 {
+	return append(s.x.Slots(), &s.y.sum, &s.y.squares, &s.products)
 }
 
 // gap returns how far the mean of m lies above that of other.
 func (m *moments) gap(other *moments) float64 { return m.sum/m.n - other.sum/other.n }
 
-func (m *moments) merge(other *moments) {
+func (m *moments) Combine(other *moments) {
 	gap, n := m.gap(other), m.n+other.n
 	*m = moments{n, m.sum + other.sum, m.squares + other.squares + m.n*other.n*gap*gap/n}
 }
 
-func (s *regression) merge(other *regression) {
+func (s *regression) Combine(other *regression) {
 	s.products = s.products + other.products + s.x.n*other.x.n*s.x.gap(&other.x)*s.y.gap(&other.y)/(s.x.n+other.x.n)
-	s.x.merge(&other.x)
-	s.y.merge(&other.y)
+	s.x.Combine(&other.x)
+	s.y.Combine(&other.y)
 }
 
 func readState[S any, P floatState[S]](v types.Value) (P, error) {
 	state := P(new(S))
-	slots, array := state.slots(), v.Array()
+	slots, array := state.Slots(), v.Array()
 	if len(array.Dims) != 1 || len(array.Values) != len(slots) || slices.ContainsFunc(array.Values, types.Value.IsNull) {
 		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "expected %d-element float8 array", len(slots))
 	}
@@ -86,7 +86,7 @@ func accumulate[S any, P floatState[S]](_ fn.Call, a []types.Value) (types.Value
 		return types.Null, err
 	}
 	err = state.Add(a[1:])
-	return writeState(state.slots()), err
+	return writeState(state.Slots()), err
 }
 
 func combine[S any, P floatState[S]](_ fn.Call, a []types.Value) (types.Value, error) {
@@ -98,10 +98,10 @@ func combine[S any, P floatState[S]](_ fn.Call, a []types.Value) (types.Value, e
 	switch {
 	case err != nil:
 		return types.Null, err
-	case *first.slots()[0] == 0:
+	case *first.Slots()[0] == 0:
 		first = second
-	case *second.slots()[0] != 0:
-		first.merge(second)
+	case *second.Slots()[0] != 0:
+		first.Combine(second)
 	}
-	return writeState(first.slots()), nil
+	return writeState(first.Slots()), nil
 }
