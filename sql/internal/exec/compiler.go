@@ -70,6 +70,8 @@ func (c *compiler) bareNode(n plan.Node, next step) step {
 		return c.join(n, next)
 	case *plan.Hash:
 		return c.hash(n).probe(next)
+	case *plan.Memoize:
+		return c.memoize(n, next)
 	case *plan.Sort:
 		return c.sort(n, next)
 	case *plan.Limit:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
@@ -178,6 +179,8 @@ func (d *describer) operator(n plan.Node, inputs []*item) *item {
 			return newItem("Materialize", inputs...)
 		}
 		return newItem("Hash", inputs...).blocking().show("Hash Cond", d.hashCondition(n))
+	case *plan.Memoize:
+		return newItem("Memoize", inputs...).show("Cache Key", strings.Join(texts(n.Keys, d.qualified), ", "))
 	case *plan.Sort:
 		if n.Presorted > 0 {
 			keys := texts(n.Keys, d.sortKey)

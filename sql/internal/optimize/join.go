@@ -169,5 +169,9 @@ func (g *graph) placeMember(m *member, conds []cond, l *loop, want goal) placed 
 		// Its rows must not change from one outer row to the next.
 		return g.hash(g.place(f, nil, l.outer, want), conds, l, l.outer)
 	}
-	return g.place(m.node, conds, l, want)
+	p := g.place(m.node, conds, l, want)
+	if l.varies(m.free) {
+		p.node = g.memoize(p.node, l)
+	}
+	return p
 }

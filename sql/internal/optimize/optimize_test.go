@@ -116,6 +116,8 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + ")", "6000", 40_000},
 		{"SELECT count(*) FROM users u WHERE EXISTS (SELECT " + orderOfUser + " AND p.sku = 'sku7')", "20", 800},
 		{"SELECT count(*) FROM users u WHERE NOT EXISTS (SELECT " + orderOfUser + " AND p.sku = 'sku7')", "5980", 7000},
+		{"SELECT sum(n) FROM orders a, LATERAL (SELECT count(note) n FROM orders b WHERE b.status = a.status) s", "35928072", 20_000},
+		{"SELECT sum((SELECT count(note) FROM orders b WHERE b.status = a.status)) FROM orders a", "35928072", 20_000},
 		{"SELECT count(*) FROM orders JOIN (SELECT DISTINCT status, note FROM orders) b USING (status, note)", "6000", 12_000},
 		{"SELECT count(*) FROM users u LEFT JOIN orders o ON o.user_id = u.id OR o.id = u.id", "12000", 30_000},
 		{"SELECT id FROM users WHERE id = 5 AND id IN (SELECT user_id FROM orders)", "5", 5},

@@ -47,6 +47,9 @@ func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
 			sub.Keys, sub.Probes = membership(sub)
 		}
 		sub.Plan = o.placeQuery(sub.Plan, runs, g)
+		if sub.Kind == plan.Scalar || sub.Kind == plan.ArrayOfRows {
+			sub.Plan = o.memoize(sub.Plan, runs)
+		}
 	})
 	if grouped, ok := n.(*plan.Aggregate); ok && l == nil {
 		grouped.Splits = o.splitsFor(grouped)

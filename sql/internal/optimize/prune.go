@@ -54,6 +54,9 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 		n.Input = o.prune(n.Input, below)
 		n.Carry = carried(n.Input, needed)
 		n.Free = plan.Free(n.Input).Union(plan.Reads(n.Keys...).Minus(plan.Sets(n.Input))).List()
+	case *plan.Memoize:
+		n.Input = o.prune(n.Input, below)
+		n.Carry = carried(n.Input, needed)
 	case *plan.Sort:
 		n.Input = o.prune(n.Input, below)
 		n.Carry = carried(n.Input, needed)

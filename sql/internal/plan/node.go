@@ -157,6 +157,15 @@ type Hash struct {
 	Carry, Free  []ColumnID
 }
 
+// Memoize yields the rows of Input, and remembers them for each value of Keys, which
+// are all the outer columns that Input reads.
+type Memoize struct {
+	Estimated
+	Input Node
+	Keys  []Expr
+	Carry []ColumnID
+}
+
 // SortKey is one key of an ordering.
 type SortKey struct {
 	Expr             Expr

@@ -28,6 +28,8 @@ func inputSlots(n Node) []*Node {
 		return []*Node{&n.Input}
 	case *Hash:
 		return []*Node{&n.Input}
+	case *Memoize:
+		return []*Node{&n.Input}
 	case *Sort:
 		return []*Node{&n.Input}
 	case *Limit:
@@ -96,6 +98,8 @@ func MapExprs(n Node, f func(Expr) Expr) Node {
 		return changed(n, func(c *Join) { m.one(&c.On) })
 	case *Hash:
 		return changed(n, func(c *Hash) { m.list(&c.Keys); m.list(&c.Probes) })
+	case *Memoize:
+		return changed(n, func(c *Memoize) { m.list(&c.Keys) })
 	case *Sort:
 		return changed(n, func(c *Sort) { m.order(&c.Keys); m.one(&c.Count); m.one(&c.Offset) })
 	case *Limit:
