@@ -25,15 +25,19 @@ func TestInitLoadsEachPathInTurn(t *testing.T) {
 	// The build fails only if the dump's rows are there.
 	writeFile(t, dir, "1_a,b.up.sql", "\nCREATE UNIQUE INDEX ASYNC one_each ON lib.book (author)")
 	down := writeFile(t, dir, "1_a,b.down.sql", "DROP INDEX one_each")
+	misnamed := writeFile(t, dir, "seed.sql", "SELECT 1")
 	for _, c := range []struct{ env, args []string }{
 		{env: []string{"DSQL_LOCAL_INIT=absent"}, args: []string{"--init", libraryDump, "--init", dir}},
 		{env: []string{"DSQL_LOCAL_INIT=" + libraryDump + string(os.PathListSeparator) + dir}},
 	} {
 		log := session(t, process(t, c.env, append(c.args, "--job-delay", "1h")...), syscall.SIGTERM)
-		for _, want := range []string{"stays invalid", "1_a,b.up.sql:2", down, "a down migration"} {
+		for _, want := range []string{"stays invalid", "1_a,b.up.sql:2", misnamed} {
 			if !strings.Contains(log, want) {
 				t.Errorf("%v: the log lacks %q:\n%s", c, want, log)
 			}
+		}
+		if strings.Contains(log, down) {
+			t.Errorf("%v: the log warns of a down file:\n%s", c, log)
 		}
 	}
 }

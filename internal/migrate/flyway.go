@@ -42,7 +42,7 @@ func (r reader) flyway(f folder) (*layout, error) {
 		}
 	}
 	for _, undo := range byPrefix["U"] {
-		l.skip(undo.name, "an undo migration")
+		l.skipDown(undo.name, "an undo migration")
 	}
 	l.pairByVersion(byPrefix["V"], byPrefix["U"])
 	l.run, err = r.inVersionOrder(l.fromBaseline(byPrefix["B"], byPrefix["V"]))

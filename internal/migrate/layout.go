@@ -29,6 +29,10 @@ func (l *layout) skip(name, reason string) {
 	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason})
 }
 
+func (l *layout) skipDown(name, reason string) {
+	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason, Down: true})
+}
+
 // suspect skips a file that looks as if it was meant to run.
 func (l *layout) suspect(name, reason string) {
 	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason, Suspect: true})
@@ -153,11 +157,11 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 		switch base := path.Base(name); {
 		case placed[name]:
 		case downMigration.MatchString(base):
-			l.skip(name, "a down migration")
+			l.skipDown(name, "a down migration")
 		case isSQL(name):
 			l.suspect(name, sqlReason)
 		case codeMigration.MatchString(base) && !strings.HasSuffix(base, "_test.go"):
-			l.skipped = append(l.skipped, Skipped{name, "a migration in code, which only its own tool can run", true, true})
+			l.skipped = append(l.skipped, Skipped{Path: name, Reason: "a migration in code, which only its own tool can run", Suspect: true, Code: true})
 		default:
 			l.skip(name, "not a .sql file")
 		}

@@ -36,7 +36,9 @@ func Load(ctx context.Context, db *sql.Database, log *slog.Logger, sources ...*S
 	l.numerics.declared = map[string]bool{}
 	for _, source := range sources {
 		for _, s := range source.Skipped {
-			l.log.Warn("skipped", "path", s.Path, "reason", s.Reason)
+			if !s.Down {
+				l.log.Warn("skipped", "path", s.Path, "reason", s.Reason)
+			}
 		}
 		for _, file := range joinChangesets(source.Files) {
 			if err := l.load(ctx, file); err != nil {

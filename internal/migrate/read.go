@@ -84,6 +84,8 @@ type Skipped struct {
 	// Suspect is set if it looks like a migration that was meant to run, and Code
 	// if that is one in a programming language.
 	Suspect, Code bool
+	// Down marks a file that undoes a migration, and that nobody expects to run.
+	Down bool
 }
 
 // Error is a fault at a place in a file. Line is 0 if it concerns the whole file.

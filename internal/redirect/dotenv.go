@@ -1,19 +1,26 @@
 package redirect
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// dotenvFiles are where Prisma, goose, dbmate, sqlx and the dotenv libraries look
-// for variables that the environment lacks.
-var dotenvFiles = []string{".env", ".env.local", ".env.development", ".env.test", ".env.production", "prisma/.env"}
+// dotenvFiles match where Prisma, goose, dbmate, sqlx, Viper and the dotenv libraries
+// look for variables that the environment lacks.
+var dotenvFiles = []string{"*.env", ".env.local", ".env.development", ".env.test", ".env.production", "prisma/.env"}
 
 // readDotenvFiles returns the variables of each such file in a folder.
 func readDotenvFiles(dir string) (files []variables) {
-	for _, name := range dotenvFiles {
-		data, err := os.ReadFile(filepath.Join(dir, name))
+	folder := os.DirFS(filepath.Clean(dir))
+	var names []string
+	for _, pattern := range dotenvFiles {
+		matches, _ := fs.Glob(folder, pattern) // Only a bad pattern is an error.
+		names = append(names, matches...)
+	}
+	for _, name := range names {
+		data, err := fs.ReadFile(folder, name)
 		if err != nil {
 			continue // the command cannot read it either
 		}

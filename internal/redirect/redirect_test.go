@@ -88,6 +88,9 @@ func TestArgumentsAndDotenvFiles(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte(file), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.WriteFile(filepath.Join(dir, "app.env"), []byte("DB_SOURCE=postgres://db.invalid/app"), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	cmd, changed := redirected(dir, []string{"A=1"}, "postgres", "--url=postgres://db.invalid/app", "--dsn=host=db.invalid", "up")
 	if want := []string{"tool", "postgres", "--url=" + url, "--dsn=" + keywords, "up"}; !slices.Equal(cmd.Args, want) {
 		t.Errorf("got %q, want %q", cmd.Args, want)
@@ -95,7 +98,7 @@ func TestArgumentsAndDotenvFiles(t *testing.T) {
 	if !slices.Contains(cmd.Env, "DIRECT_URL="+url) || slices.Contains(cmd.Env, "SECRET=x") {
 		t.Errorf("got %q, want DIRECT_URL alone from the file", cmd.Env)
 	}
-	if want := []string{"DIRECT_URL", "argument 2", "argument 3"}; !slices.Equal(changed, want) {
+	if want := []string{"DB_SOURCE", "DIRECT_URL", "argument 2", "argument 3"}; !slices.Equal(changed, want) {
 		t.Errorf("changed %q, want %q", changed, want)
 	}
 }

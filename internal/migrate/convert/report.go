@@ -156,7 +156,7 @@ func (r *Report) rehearse(ctx context.Context, in *input) error {
 		in.found, in.tool = migrate.DSQLLocal, migrate.DSQLLocal
 		return r.rehearse(ctx, in)
 	case in.tool != in.found && in.found != migrate.Plain:
-		r.Notices = append(r.Notices, fmt.Sprintf("%s has no way out of its transactions.", in.found))
+		r.Notices = append(r.Notices, fmt.Sprintf("%s cannot be told to send each statement of a file by itself.", in.found))
 	}
 	r.Tool, r.Notices = string(in.tool), slices.Concat(r.Notices, rehearsal.Notices, []string{in.usage(o.Paths)})
 	for _, f := range rehearsal.Findings {
@@ -170,7 +170,8 @@ func (in *input) usage(paths []string) string {
 	if in.tool != migrate.DSQLLocal {
 		return fmt.Sprintf("The output in %s is for %s, and was rehearsed so.", in.out, in.tool)
 	}
-	return "The output is for dsql-local migrate, and was rehearsed so. Give it " + strings.Join(paths, ", then ") + "."
+	return "The output is for dsql-local migrate, and was rehearsed so. Give it " + strings.Join(paths, ", then ") +
+		". Rehearse later migrations with --tool dsql-local."
 }
 
 func (r *Report) verdict() string {

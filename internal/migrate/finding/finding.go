@@ -121,5 +121,39 @@ func Abridge(text string) string {
 	return strings.TrimSuffix(string(line), " ")
 }
 
-// AbridgeSQL puts the start of a statement on one line, without its passwords.
-func AbridgeSQL(statement string) string { return Abridge(parse.HidePasswords(statement)) }
+// AbridgeSQL puts the start of a statement on one line.
+func AbridgeSQL(statement string) string { return Abridge(oneLine(statement)) }
+
+// fit leaves the select list out of a query that is wider than a line. An ORM's
+// would fill that, and hide the table and the conditions.
+func fit(query string, width int) string {
+	tokens := parse.Tokens(query)
+	if len(query) <= width || len(tokens) == 0 || !strings.EqualFold(tokens[0].Text, "SELECT") {
+		return query
+	}
+	depth := 0
+	for i, token := range tokens {
+		switch {
+		case token.Text == "(":
+			depth++
+		case token.Text == ")":
+			depth--
+		case depth == 0 && strings.EqualFold(token.Text, "FROM") && !strings.EqualFold(tokens[i-1].Text, "DISTINCT"):
+			return tokens[0].Text + " ... " + query[token.Offset:]
+		}
+	}
+	return query
+}
+
+// oneLine leaves out a statement's passwords, and also its comments, which on one
+// line would seem to hold all that follows them.
+func oneLine(statement string) string {
+	statement = parse.HidePasswords(statement)
+	var words []string
+	end := 0
+	for _, comment := range parse.Comments(statement) {
+		words = append(words, strings.Fields(statement[end:comment.Offset])...)
+		end = comment.Offset + len(comment.Text)
+	}
+	return strings.Join(append(words, strings.Fields(statement[end:])...), " ")
+}

@@ -34,7 +34,7 @@ func WriteGitHub(w io.Writer, findings []Finding, notices []string, verdict stri
 			f.Hint, _, _ = strings.Cut(f.Hint, ":\n")
 		}
 		for _, statement := range f.Statements {
-			message += "\n" + Abridge(statement)
+			message += "\n" + AbridgeSQL(statement)
 		}
 		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", f.Level, location, f.Code, escapeData.Replace(message+"\n"+f.Hint))
 	}

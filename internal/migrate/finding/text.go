@@ -78,7 +78,7 @@ func (t *Text) Finding(f Finding) {
 	fmt.Fprintf(t, "%s %s\n", t.Paint(colour, fmt.Sprintf("%s[%s]:", f.Level, f.Code)), t.Paint(Bold, f.Message))
 	t.excerpt(f, colour)
 	for _, statement := range f.Statements {
-		shown, _ := window(strings.Join(strings.Fields(statement), " "), 0)
+		shown, _ := window(fit(oneLine(statement), lineWidth), 0)
 		t.sourceLine("", t.Paint("", shown))
 	}
 	t.remark("note", f.Detail)

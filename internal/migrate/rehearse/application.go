@@ -18,6 +18,8 @@ type query struct {
 	// writeStatements are its INSERT, UPDATE and DELETE, and functions the names of those that it calls.
 	writeStatements []*pg.Node
 	functions       []string
+	// generated is nil unless the query is one of sqlc's.
+	generated *generatedCode
 
 	first, plan plan
 	// worksSince is the number of the first deploy that finds it working.

@@ -80,7 +80,9 @@ func (in *input) take(path string, source *migrate.Source, areMigrations bool) e
 	}
 	for _, skipped := range source.Skipped {
 		skipped.Suspect = skipped.Suspect && areMigrations
-		in.skipped = append(in.skipped, skipped)
+		if !skipped.Down {
+			in.skipped = append(in.skipped, skipped)
+		}
 	}
 	for _, file := range source.Files {
 		if len(file.Statements) == 0 {
@@ -213,7 +215,10 @@ func (in *input) readQueries(path string) error {
 		return err
 	}
 	for _, file := range source.Files {
+		end := 0
 		for _, s := range file.Statements {
+			commentsAbove := file.Text[end:s.Offset]
+			end = s.End()
 			if s.Begins() || s.Ends() {
 				continue
 			}
@@ -224,6 +229,9 @@ func (in *input) readQueries(path string) error {
 			q := newQuery(at)
 			if q.Defines() && q.tree() != nil && q.refusal() == nil {
 				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE, DELETE and CALL can be checked; DDL belongs in a migration")}
+			}
+			if sqlcHeader.MatchString(commentsAbove) {
+				q.generated = new(generatedCode)
 			}
 			in.queries = append(in.queries, q)
 		}

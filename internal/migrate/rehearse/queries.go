@@ -48,8 +48,10 @@ func (r *rehearsal) checkQueries(queries []*query, after *place, finished *job) 
 			}
 		default:
 			r.checkScans(q, before, after, finished)
-			if isRunning {
-				r.checkResultType(q, before, after)
+			if isRunning && q.generated != nil {
+				r.checkGeneratedCode(q, before, after)
+			} else if isRunning {
+				r.checkResultType(q, before.columns, q.plan.columns, after)
 			}
 		}
 	}
@@ -72,8 +74,8 @@ func (r *rehearsal) queryBroke(q *query) {
 }
 
 // checkResultType warns where a statement that is prepared would return other columns.
-func (r *rehearsal) checkResultType(q *query, before plan, after *place) {
-	isSame := slices.EqualFunc(before.columns, q.plan.columns, func(a, b pgconn.FieldDescription) bool {
+func (r *rehearsal) checkResultType(q *query, before, now []pgconn.FieldDescription, after *place) {
+	isSame := slices.EqualFunc(before, now, func(a, b pgconn.FieldDescription) bool {
 		return a.Name == b.Name && a.DataTypeOID == b.DataTypeOID && a.TypeModifier == b.TypeModifier
 	})
 	if isSame || q.retyped {

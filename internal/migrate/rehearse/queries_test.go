@@ -63,6 +63,19 @@ func TestResultTypeChanged(t *testing.T) {
 	})
 }
 
+// sqlc writes the columns in place of *, so its code does not do what its files say.
+func TestStarOfSqlc(t *testing.T) {
+	const get = "-- name: Get :one\nSELECT * FROM users WHERE id = $1;\n"
+	unwrapped := func(migration string) scene { return files(migration).by("dsql-local") }
+	runAll(t, []example{
+		{"a new column", unwrapped("ALTER TABLE users ADD w int").serving(get), "", nil},
+		{"a column for a while", unwrapped("ALTER TABLE users ADD w int;\nALTER TABLE users DROP w").serving(get), "", nil},
+		{"a dropped column", unwrapped("ALTER TABLE users DROP team").serving(get), "query-broken@1:1", says("column team in place of *")},
+		{"a new name", unwrapped("ALTER TABLE users RENAME team TO squad").serving(get), "query-broken@1:1", nil},
+		{"near miss: the next query", unwrapped("ALTER TABLE users ADD w int").serving(get + "TABLE users"), "result-type-changed@1:1", says("q.sql:3")},
+	})
+}
+
 func TestQueriesAlone(t *testing.T) {
 	const sqlc = `-- name: Get :one
 SELECT sqlc.embed(users) FROM users WHERE id = @id AND '@x' <> nick;

@@ -47,6 +47,9 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	defer r.probe.close()
 	defer r.app.disconnect()
 
+	if err := r.skipApplied(in); err != nil {
+		return nil, err
+	}
 	r.begin()
 	if len(o.Command) > 0 {
 		r.runCommand()

@@ -69,7 +69,7 @@ func writeQueries(t *finding.Text, queries []Query) {
 	}
 	fmt.Fprintln(t, t.Paint(finding.Bold, "Queries"))
 	for _, q := range queries {
-		fmt.Fprintf(t, "  %s  %s\n", t.Paint(finding.Bold, finding.Where(q.File, q.Line)), t.Paint("", finding.Abridge(q.SQL)))
+		fmt.Fprintf(t, "  %s  %s\n", t.Paint(finding.Bold, finding.Where(q.File, q.Line)), t.Paint("", finding.AbridgeSQL(q.SQL)))
 		fmt.Fprintf(t, "    before: %s\n    after:  %s\n", t.Paint("", q.Before), t.Paint("", q.After))
 	}
 	t.WriteString("\n")

@@ -54,7 +54,7 @@ func (p *Peaks) raise(to Peaks) {
 func (p *Peaks) notices() (lines []string) {
 	for _, q := range quotas {
 		if peak := q.peak(p); peak.Value > 0 {
-			lines = append(lines, "Peak: "+q.describe(peak.Value)+": "+finding.Abridge(peak.Statement))
+			lines = append(lines, "Peak: "+q.describe(peak.Value)+": "+finding.AbridgeSQL(peak.Statement))
 		}
 	}
 	return lines
