@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // Apply runs a source on an ordinary connection, and so under all of DSQL's
@@ -22,7 +22,11 @@ func Apply(ctx context.Context, conn *pgconn.PgConn, source *Source) error {
 	for _, file := range source.Files {
 		variables := Variables{}
 		err := file.run(conn, func(query []Statement) error {
-			_, err := send(ctx, conn, query, variables)
+			expanded := make([]Statement, len(query))
+			for i, s := range query {
+				expanded[i] = variables.Expand(s)
+			}
+			_, err := send(ctx, conn, expanded, variables)
 			return err
 		})
 		if err != nil {
@@ -61,47 +65,72 @@ func (s Statement) goesAlone() bool { return s.CopyIn || s.Backfill != nil || s.
 // startsJob reports whether the statement's result, if it has one, is a job's id.
 func (s Statement) startsJob() bool { return s.Async || s.Kind == "CREATE INDEX" }
 
-// Exec runs the statement, and returns the id of the job that it has started, if
-// any. Its error is an *Error at the line of the fault.
+// WaitsForJob recognises a call of sys.wait_for_job. It reads tokens, since the
+// argument may be a variable of psql.
+func (s Statement) WaitsForJob() bool {
+	if s.Kind != "CALL" {
+		return false
+	}
+	tokens := parse.Tokens(s.Text)
+	return len(tokens) > 3 && tokens[1].Name() == "sys" && tokens[3].Name() == "wait_for_job"
+}
+
+// Result is what a statement that has succeeded gives.
+type Result struct {
+	// Rows counts those that it has written or returned.
+	Rows int64
+	// JobID is that of the job that it has started, if any.
+	JobID string
+}
+
+// Exec expands the variables in the statement, sends it, and returns the id of its job, if any.
 func (s Statement) Exec(ctx context.Context, conn *pgconn.PgConn, variables Variables) (jobID string, err error) {
+	result, err := variables.Expand(s).Send(ctx, conn, variables)
+	return result.JobID, err
+}
+
+// Send runs the statement as it stands, and stores in variables what its \gset sets.
+// Its error is an *Error at the line of the fault.
+func (s Statement) Send(ctx context.Context, conn *pgconn.PgConn, variables Variables) (Result, error) {
 	return send(ctx, conn, []Statement{s}, variables)
 }
 
 const separator = ";\n"
 
-// send runs statements as one query, and returns the id of the last job started.
-func send(ctx context.Context, conn *pgconn.PgConn, query []Statement, variables Variables) (jobID string, err error) {
-	query = slices.Clone(query)
-	texts := make([]string, len(query))
-	for i := range query {
-		query[i] = variables.Expand(query[i])
-		texts[i] = query[i].Text
-	}
+// send runs statements as one query, and returns the result of the last.
+func send(ctx context.Context, conn *pgconn.PgConn, query []Statement, variables Variables) (Result, error) {
 	switch s := query[0]; {
 	case s.Backfill != nil:
-		_, err := s.Sweep(ctx, conn)
-		return "", err
+		swept, err := s.Sweep(ctx, client.Borrow(conn))
+		return Result{Rows: swept}, err
 	case s.CopyIn:
-		_, err := conn.CopyFrom(ctx, strings.NewReader(s.Data), s.Text)
-		return "", locate(err, query, 0)
+		tag, err := conn.CopyFrom(ctx, strings.NewReader(s.Data), s.Text)
+		return Result{Rows: tag.RowsAffected()}, locate(err, query, 0)
 	}
+	texts := make([]string, len(query))
+	for i, s := range query {
+		texts[i] = s.Text
+	}
+	var result Result
 	results, done, last := conn.Exec(ctx, strings.Join(texts, separator)), 0, &pgconn.Result{}
 	for ; done < len(query) && results.NextResult(); done++ {
 		s, rows := query[done], results.ResultReader()
-		if s.startsJob() || s.Gset != nil {
+		if s.startsJob() || s.Gset != nil { // Other rows are not kept, since a SELECT may have many.
 			last = rows.Read()
 		}
-		if s.startsJob() && len(last.Rows) > 0 {
-			jobID = string(last.Rows[0][0])
-		}
-		if _, err := rows.Close(); err != nil {
+		tag, err := rows.Close()
+		if err != nil {
 			break
+		}
+		result = Result{Rows: tag.RowsAffected()}
+		if s.startsJob() && len(last.Rows) > 0 {
+			result.JobID = string(last.Rows[0][0])
 		}
 	}
 	if err := results.Close(); err != nil {
-		return "", locate(err, query, min(done, len(query)-1))
+		return Result{}, locate(err, query, min(done, len(query)-1))
 	}
-	return jobID, variables.Store(query[0], last)
+	return result, variables.store(query[0], last)
 }
 
 // copyRow finds the row's number in the context of an error of COPY.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -97,12 +95,12 @@ func (f File) checkStepsStandAlone() error {
 	return nil
 }
 
-// Sweep runs a backfill step on a connection that is outside a transaction. Rows
-// that still match at the end are an error, which wraps [backfill.ErrIncomplete].
-func (s Statement) Sweep(ctx context.Context, conn *pgconn.PgConn) (backfill.Result, error) {
-	result, err := backfill.RunStep(ctx, client.Borrow(conn), *s.Backfill)
+// Sweep runs a backfill step on a connection that is outside a transaction, and returns
+// how many rows it has changed. Rows that still match at the end are an error.
+func (s Statement) Sweep(ctx context.Context, db *client.Conn) (int64, error) {
+	result, err := backfill.RunStep(ctx, db, *s.Backfill)
 	if err != nil {
-		return result, &Error{s.File, s.Line, client.Explained(err)}
+		return 0, &Error{s.File, s.Line, client.Explained(err)}
 	}
-	return result, nil
+	return result.Changed, nil
 }

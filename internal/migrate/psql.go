@@ -56,9 +56,9 @@ func checkMetaCommand(words []string) error {
 // Variables are the variables of psql that a file has set with \gset.
 type Variables map[string]string
 
-// Store keeps the row of a statement that ends in \gset. As in psql, there must
+// store keeps the row of a statement that ends in \gset. As in psql, there must
 // be just one, and a NULL unsets its variable.
-func (v Variables) Store(s Statement, result *pgconn.Result) error {
+func (v Variables) store(s Statement, result *pgconn.Result) error {
 	if s.Gset == nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -67,6 +68,11 @@ func (o Outline) Defines() bool {
 // Name is an object's name with its quotes undone. Schema is empty unless it
 // was written.
 type Name struct{ Schema, Name string }
+
+// NameOf returns the name of a relation in a tree.
+func NameOf(relation *pg.RangeVar) Name {
+	return Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
+}
 
 // String returns the name as SQL.
 func (n Name) String() string {

@@ -114,6 +114,15 @@ func (c *Conn) Query(ctx context.Context, sql string, args ...string) (rows [][]
 	return rows, err
 }
 
+// Column is Query for the first value of each row.
+func (c *Conn) Column(ctx context.Context, sql string, args ...string) (values []string, err error) {
+	rows, err := c.Query(ctx, sql, args...)
+	for _, row := range rows {
+		values = append(values, row[0])
+	}
+	return values, err
+}
+
 // ErrUnconfirmed marks a COMMIT that may or may not have happened.
 var ErrUnconfirmed = errors.New("the outcome of COMMIT is unknown")
 

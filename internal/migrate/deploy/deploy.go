@@ -116,13 +116,8 @@ func (o Options) check(source *migrate.Source) (adoptable int, err error) {
 	if !slices.Contains([]string{"", Rerun, Skip}, o.UnknownOutcome) {
 		return 0, fmt.Errorf("--unknown-outcome is %q, but must be %s or %s", o.UnknownOutcome, Rerun, Skip)
 	}
-	if len(source.Files) == 0 {
-		return 0, errors.New("the folder holds no migrations")
-	}
-	for _, s := range source.Skipped {
-		if s.Code {
-			return 0, fmt.Errorf("%s is %s; once that has applied it, move it out of the folder", s.Path, s.Reason)
-		}
+	if err := CheckFolder(source); err != nil {
+		return 0, err
 	}
 	if o.From != "" {
 		adoptable, err = migrate.Index(source.Files, o.From)
@@ -133,17 +128,32 @@ func (o Options) check(source *migrate.Source) (adoptable int, err error) {
 	if err != nil {
 		adoptable = len(source.Files)
 	}
-	paths := map[string]string{}
-	for i, f := range source.Files {
-		if other, taken := paths[f.Name]; taken {
-			return 0, fmt.Errorf("%s and %s both hold a migration called %s", other, f.Path, f.Name)
-		}
-		paths[f.Name] = f.Path
-		if unfinished := f.Unfinished(); unfinished != nil && i >= adoptable {
+	for _, f := range source.Files[adoptable:] {
+		if unfinished := f.Unfinished(); unfinished != nil {
 			return 0, unfinished
 		}
 	}
 	return adoptable, nil
+}
+
+// CheckFolder returns the reason for which [Run] would not begin on a source, if there is one.
+func CheckFolder(source *migrate.Source) error {
+	if len(source.Files) == 0 {
+		return errors.New("the folder holds no migrations")
+	}
+	for _, s := range source.Skipped {
+		if s.Code {
+			return fmt.Errorf("%s is %s; once that has applied it, move it out of the folder", s.Path, s.Reason)
+		}
+	}
+	paths := map[string]string{}
+	for _, f := range source.Files {
+		if other, taken := paths[f.Name]; taken {
+			return fmt.Errorf("%s and %s both hold a migration called %s", other, f.Path, f.Name)
+		}
+		paths[f.Name] = f.Path
+	}
+	return nil
 }
 
 func (o Options) applyAll(ctx context.Context, h *history, pending []migration) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
-	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
@@ -96,7 +95,7 @@ func (r *runner) classify(err error, u unit) error {
 func (r *runner) run(ctx context.Context, u unit) error {
 	announced := r.record.progress.Intent
 	switch {
-	case waitsForJob(u.first()) && u.first().Gset == nil:
+	case u.first().WaitsForJob() && u.first().Gset == nil:
 		// The job has been awaited, and had it been purged since, DSQL would never answer.
 		return r.count(ctx, u, r.variables())
 	case u.isRepeatable():
@@ -153,11 +152,11 @@ func (r *runner) announce(ctx context.Context, i *intent) error {
 func (r *runner) repeat(ctx context.Context, u unit) error {
 	variables := r.variables()
 	if s := u.first(); s.Backfill != nil {
-		result, err := backfill.RunStep(ctx, r.work, *s.Backfill)
+		changed, err := s.Sweep(ctx, r.work)
 		if err != nil {
-			return &migrate.Error{File: s.File, Line: s.Line, Err: client.Explained(err)}
+			return err
 		}
-		r.work.Notify(fmt.Sprintf("%s:%d: the backfill has changed %s", s.File, s.Line, client.Plural(result.Changed, "row", "rows")))
+		r.work.Notify(fmt.Sprintf("%s:%d: the backfill has changed %s", s.File, s.Line, client.Plural(changed, "row", "rows")))
 		return r.count(ctx, u, variables)
 	}
 	err := r.work.Retry(ctx, func() error {

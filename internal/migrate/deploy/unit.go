@@ -72,7 +72,7 @@ func (u unit) isRepeatable() bool {
 	if u.isBlock() {
 		return u.rollsBack() || isReadOnly(s)
 	}
-	return s.Backfill != nil || u.has("ANALYZE", "VACUUM", "SHOW", "ALTER SYSTEM") || s.Ends() || changesSession(s) || waitsForJob(s)
+	return s.Backfill != nil || u.has("ANALYZE", "VACUUM", "SHOW", "ALTER SYSTEM") || s.Ends() || changesSession(s) || s.WaitsForJob()
 }
 
 // settings returns the statements whose effect lasts as long as the connection.
@@ -108,13 +108,4 @@ func changesSession(s migrate.Statement) bool {
 		})
 	}
 	return false
-}
-
-// waitsForJob reads tokens, since the argument may be a variable of psql.
-func waitsForJob(s migrate.Statement) bool {
-	if s.Kind != "CALL" {
-		return false
-	}
-	tokens := parse.Tokens(s.Text)
-	return len(tokens) > 3 && tokens[1].Name() == "sys" && tokens[3].Name() == "wait_for_job"
 }

@@ -64,18 +64,12 @@ func (s *schema) update(newer *catalog.Catalog) (changes []change) {
 	return changes
 }
 
-// relation returns what a name means to the client, or nil. What an open
-// transaction has made is not found.
+// relation returns what a name means to the client, or nil.
 func (c *client) relation(name *pg.RangeVar) catalog.Object {
-	if name == nil {
+	if name == nil || c.r.stopped() {
 		return nil
 	}
-	rows, err := c.try("SELECT pg_catalog.to_regclass($1)::oid", nameOf(name))
-	if err != nil {
-		return nil // as in a schema that the role may not use
-	}
-	id, _ := strconv.ParseUint(rows[0][0], 10, 32) // NULL gives 0, which no object has
-	return c.catalog().Object(catalog.OID(id))
+	return c.conn.Relation(c.r.ctx, name)
 }
 
 // relation returns what a name means to a step, or nil.

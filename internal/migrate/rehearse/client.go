@@ -1,37 +1,26 @@
 package rehearse
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
-	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
-	"github.com/dsql-local/dsql-local/internal/rules"
-	"github.com/dsql-local/dsql-local/server"
+	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
-// client is a connection of the rehearsal's. It is a pipe in memory, so that no
-// other process can reach the baseline's rows.
+// client is a connection of the rehearsal's.
 type client struct {
 	r  *rehearsal
 	db *sql.Database
 	// conn is nil if the login has failed, and refusal then holds the server's reason.
-	conn    *pgconn.PgConn
-	refusal *pgconn.PgError
-	stop    func()
-
+	conn       *scratch.Conn
+	refusal    *pgconn.PgError
 	searchPath string
-	lifted     bool
-	// variables are those that the file being run has set with \gset.
-	variables migrate.Variables
 }
 
 const defaultSearchPath = `"$user", public`
@@ -40,36 +29,31 @@ const defaultSearchPath = `"$user", public`
 func (r *rehearsal) connect(db *sql.Database) *client { return r.connectAs(db, sql.AdminUser) }
 
 func (r *rehearsal) connectAs(db *sql.Database, role string) *client {
-	socket, stop := server.Pipe(db)
-	return r.login(db, role, socket, stop)
-}
-
-// connectLifted opens a connection that neither quotas nor privileges bind.
-func (r *rehearsal) connectLifted(db *sql.Database) *client {
-	socket, stop := server.Loader(db, nil)
-	c := r.login(db, sql.AdminUser, socket, stop)
-	c.lifted = true
-	return c.under(defaultSearchPath)
-}
-
-func (r *rehearsal) login(db *sql.Database, role string, socket net.Conn, stop func()) *client {
-	conn, err := migrateclient.Attach(r.ctx, socket, migrateclient.Login{User: role})
-	c := &client{r: r, db: db, conn: conn, stop: stop, searchPath: defaultSearchPath, variables: migrate.Variables{}}
-	if e := serverError(err); e != nil && role != sql.AdminUser {
-		c.refusal = e
-	} else if err != nil {
-		r.fail(fmt.Errorf("connecting to the scratch server: %w", err))
-	} else if catalog.Find[*catalog.Role](c.catalog(), 0, role).Settings != nil {
+	conn, err := scratch.Connect(r.ctx, db, role)
+	c := &client{r: r, db: db, conn: conn, searchPath: defaultSearchPath}
+	switch {
+	case serverError(err) != nil && role != sql.AdminUser:
+		c.refusal = serverError(err)
+	case err != nil:
+		r.fail(err)
+	case catalog.Find[*catalog.Role](c.catalog(), 0, role).Settings != nil:
 		c.searchPath = c.value("SHOW search_path")
 	}
 	return c
 }
 
+// connectLifted opens a connection that neither quotas nor privileges bind.
+func (r *rehearsal) connectLifted(db *sql.Database) *client {
+	conn, err := scratch.ConnectLifted(r.ctx, db)
+	r.fail(err)
+	c := &client{r: r, db: db, conn: conn}
+	return c.under(defaultSearchPath) // The role may have another of its own.
+}
+
 func (c *client) close() {
 	if c.conn != nil {
-		_ = c.conn.Close(context.WithoutCancel(c.r.ctx)) // its server is stopped either way
+		c.conn.Close()
 	}
-	c.stop()
 }
 
 func (c *client) catalog() *catalog.Catalog { return catalogOf(c.db) }
@@ -82,58 +66,28 @@ func serverError(err error) *pgconn.PgError {
 	return e
 }
 
-// outcome is what a step that has succeeded gives.
-type outcome struct {
-	rows int64
-	// job is the id of the job that it has started, if any.
-	job string
+// expand returns a step with the values of the variables that the file has set so far.
+func (c *client) expand(s *step) *step {
+	if c.r.stopped() {
+		return s
+	}
+	return s.expanded(c.conn.Variables)
 }
 
-// queryFraming is what a Query message adds to its text: a length and a zero byte.
-const queryFraming = 5
-
-// send runs a step. A fault that the user's tool would find, and not the server,
-// comes as an error without a code.
-func (c *client) send(s *step) (outcome, *pgconn.PgError) {
-	switch {
-	case c.r.stopped():
-		return outcome{}, nil
-	case s.Backfill != nil && !c.lifted && !c.inBlock():
-		swept, err := s.Sweep(c.r.ctx, c.conn)
-		return outcome{rows: swept.Changed}, toolError(err)
-	case len(s.Text)+queryFraming > rules.MaxMessageSize && !c.lifted:
-		return outcome{}, asClientSees(rules.MessageSize.Err(), s) // the server would also hang up
+// send runs a step. An error that ends the connection also stops the rehearsal.
+func (c *client) send(s *step) (migrate.Result, *pgconn.PgError) {
+	if c.r.stopped() {
+		return migrate.Result{}, nil
 	}
-	result := c.exec(s)
-	if result.Err != nil {
-		return outcome{}, c.failureOf(s, result.Err)
+	if p := s.params; len(p.Values) > 0 {
+		tag, err := c.conn.ExecParams(c.r.ctx, s.Text, p.Values, p.OIDs, p.Formats, nil).Close()
+		return migrate.Result{Rows: tag.RowsAffected()}, c.failureOf(s, err)
 	}
-	done := outcome{rows: result.CommandTag.RowsAffected()}
-	if s.Async && len(result.Rows) > 0 {
-		done.job = string(result.Rows[0][0])
+	result, e := c.conn.Send(c.r.ctx, s.Statement)
+	if e != nil && c.conn.IsClosed() {
+		c.r.fail(fmt.Errorf("%s: %w", s.place, e))
 	}
-	return done, toolError(c.variables.Store(s.Statement, result))
-}
-
-// exec keeps a result's rows only where they are needed, since a SELECT may have many.
-func (c *client) exec(s *step) *pgconn.Result {
-	ctx, result := c.r.ctx, &pgconn.Result{}
-	switch {
-	case s.CopyIn:
-		result.CommandTag, result.Err = c.conn.CopyFrom(ctx, strings.NewReader(s.Data), s.Text)
-	case len(s.params.Values) > 0:
-		result.CommandTag, result.Err = c.conn.ExecParams(ctx, s.Text, s.params.Values, s.params.OIDs, s.params.Formats, nil).Close()
-	default:
-		results := c.conn.Exec(ctx, s.Text)
-		if results.NextResult() {
-			if s.Async || s.Gset != nil {
-				result = results.ResultReader().Read()
-			}
-			result.CommandTag, _ = results.ResultReader().Close() // the error comes again below
-		}
-		result.Err = results.Close()
-	}
-	return result
+	return result, e
 }
 
 // failureOf returns the server's error. Any other, or one that ends the
@@ -144,16 +98,6 @@ func (c *client) failureOf(s *step, err error) *pgconn.PgError {
 		c.r.fail(fmt.Errorf("%s: %w", s.place, err))
 	}
 	return e
-}
-
-func toolError(err error) *pgconn.PgError {
-	if e := serverError(err); e != nil || err == nil {
-		return e
-	}
-	if located, ok := errors.AsType[*migrate.Error](err); ok {
-		err = located.Err
-	}
-	return &pgconn.PgError{Message: err.Error()}
 }
 
 var errStopped = errors.New("the rehearsal has stopped")

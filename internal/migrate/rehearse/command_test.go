@@ -20,14 +20,14 @@ func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != migratorFlag {
 		os.Exit(m.Run())
 	}
-	if err := migrate(context.Background(), os.Args[2:]); err != nil {
+	if err := runMigrator(context.Background(), os.Args[2:]); err != nil {
 		fmt.Println(err)
 		os.Exit(3)
 	}
 }
 
-// migrate takes orders of the form "verb" or "verb:SQL".
-func migrate(ctx context.Context, orders []string) error {
+// runMigrator takes orders of the form "verb" or "verb:SQL".
+func runMigrator(ctx context.Context, orders []string) error {
 	if len(orders) == 0 {
 		return nil
 	}

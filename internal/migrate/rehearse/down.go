@@ -33,7 +33,7 @@ func (r *runner) runDown(m *migration, conn *client) {
 	var inToolsBlock bool
 	var started []*step
 	for _, planned := range m.undo {
-		s := planned.expanded(conn.variables)
+		s := conn.expand(planned)
 		if !conn.inBlock() {
 			ddl, inToolsBlock = nil, s.Implied
 		}
@@ -45,8 +45,8 @@ func (r *runner) runDown(m *migration, conn *client) {
 		if s.Defines() {
 			ddl = s.place
 		}
-		if done.job != "" {
-			s.job, started = done.job, append(started, s)
+		if done.JobID != "" {
+			s.job, started = done.JobID, append(started, s)
 		}
 	}
 	for _, s := range started {

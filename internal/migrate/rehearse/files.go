@@ -39,9 +39,9 @@ const (
 
 func (r *rehearsal) runFiles(in *input) {
 	run := &runner{rehearsal: r, conn: r.connect(r.db)}
-	defer run.conn.close()
+	defer func() { run.conn.close() }()
 	run.searchPath = run.conn.searchPath
-	run.rewriter = rewrite.New(scratch{r, func() string { return run.searchPath }}, rewrite.Options{})
+	run.rewriter = rewrite.New(rewriterView{r, func() string { return run.searchPath }}, rewrite.Options{})
 	if slices.ContainsFunc(in.migrations, (*migration).writesHistory) {
 		r.monitor.rows("CREATE TABLE " + historyTable + " (applied boolean)")
 	}
@@ -49,6 +49,9 @@ func (r *rehearsal) runFiles(in *input) {
 	for _, m := range in.migrations {
 		if len(in.baseline) == 0 {
 			r.beginDeploy()
+		}
+		if r.stopped() {
+			return
 		}
 		r.tool = m.Tool
 		r.createToolsTable(m)
@@ -61,10 +64,11 @@ func (m *migration) writesHistory() bool {
 }
 
 func (r *runner) runFile(m *migration) {
-	r.file, r.dumpSettingReported, r.conn.variables = m, false, migrate.Variables{}
-	if m.Tool == migrate.DSQLLocal && !r.conn.inBlock() { // whose settings end with their file
-		r.conn.rows("RESET ALL")
-		r.searchPath = r.conn.value("SHOW search_path")
+	r.file, r.dumpSettingReported, r.conn.conn.Variables = m, false, migrate.Variables{}
+	if m.Tool == migrate.DSQLLocal && !r.conn.inBlock() { // Our runner gives each file a new connection.
+		r.conn.close()
+		r.conn = r.connect(r.db)
+		r.searchPath = r.conn.searchPath
 	}
 	r.rerun = r.newRerun(m)
 	defer r.rerun.close()
@@ -72,7 +76,7 @@ func (r *runner) runFile(m *migration) {
 	failuresBefore := r.failures
 	r.reportFaults(m)
 	for _, planned := range m.steps {
-		s := planned.expanded(r.conn.variables)
+		s := r.conn.expand(planned)
 		switch {
 		case r.stopped():
 			return
@@ -129,7 +133,7 @@ func placeOfFault(fault *migrate.Error, steps []*step) *place {
 // run sends a step, and reports whether its work got done in some way.
 func (r *runner) run(s *step) bool {
 	s.searchPath = r.searchPath
-	if s.waitsForJob() && !r.conn.inBlock() {
+	if s.WaitsForJob() && !r.conn.inBlock() {
 		r.finishJobs(r.jobs.namedBy(s))
 	}
 	r.starting(s)
@@ -137,7 +141,7 @@ func (r *runner) run(s *step) bool {
 	if failure != nil {
 		return r.recover(s, failure)
 	}
-	r.succeeded(s, done.rows)
+	r.succeeded(s, done.Rows)
 	r.checkLeftBlock(s)
 	r.noteSweep(s)
 	r.record(s, done)
@@ -148,10 +152,10 @@ func (r *runner) run(s *step) bool {
 }
 
 // record adds a step that has run to its transaction, which may have ended.
-func (r *runner) record(s *step, done outcome) {
-	s.job, r.block = done.job, append(r.block, s)
+func (r *runner) record(s *step, done migrate.Result) {
+	s.job, r.block = done.JobID, append(r.block, s)
 	if r.conn.inBlock() && s.writes() {
-		r.written += done.rows
+		r.written += done.Rows
 	}
 	if s.maySet() || !r.conn.inBlock() && slices.ContainsFunc(r.block, (*step).maySet) {
 		r.searchPath = r.conn.value("SHOW search_path")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
 	"github.com/dsql-local/dsql-local/internal/migrate/dump"
 )
 
@@ -127,6 +128,9 @@ func (in *input) readPaths(o Options) (files []migrate.File, err error) {
 		source, err := migrate.ReadMigrations(path, tool)
 		if err == nil {
 			err = in.take(path, source, true)
+		}
+		if err == nil && tool == migrate.DSQLLocal {
+			err = deploy.CheckFolder(source)
 		}
 		if err != nil {
 			return nil, err

@@ -207,21 +207,3 @@ func stopJobs(fork *sql.Database, steps []*step) {
 		fork.Jobs().Close()
 	}
 }
-
-// explainJob returns the finding for a job that has failed in the client's database.
-func (c *client) explainJob(j *job, details string) Finding {
-	table := catalog.Get[*catalog.Table](c.catalog(), j.table)
-	var found *Finding
-	if x := catalog.Get[*catalog.Index](c.catalog(), j.object); x != nil && x.Unique {
-		found = c.duplicateKeys(table, x)
-	} else if constraint := constraintByID(table, j.object); constraint != nil {
-		found = c.offendingRows(table, constraint)
-	}
-	if found != nil {
-		return *found
-	}
-	return Finding{
-		Code: Failed, Message: "the " + j.title + " fails: " + details, Redacted: "the " + j.title + " fails on a row",
-		Hint: "Mend the rows first. A failed job does not fail the deploy: it only leaves its index or constraint invalid.",
-	}
-}

@@ -28,7 +28,7 @@ func (c *session) awaitsJobs(s *step) bool {
 		c.looked = s.Text + string(bytes.Join(s.params.Values, nil))
 	}
 	return c.looked != "" && c.looked == looked ||
-		s.waitsForJob() ||
+		s.WaitsForJob() ||
 		slices.ContainsFunc(parse.Find[*pg.RangeVar](s.tree()), func(t *pg.RangeVar) bool {
 			return t.Relname == "jobs" && (t.Schemaname == "sys" || t.Schemaname == "" && strings.Contains(s.searchPath, "sys"))
 		})

@@ -58,7 +58,7 @@ func (r *rehearsal) nextTransaction() string {
 func (r *rehearsal) countRows(s *step) (rows int64, known bool) {
 	r.onFork(r.connectLifted, func(lifted *client) {
 		done, e := lifted.under(s.searchPath).send(s)
-		rows, known = done.rows, e == nil && (done.rows > 0 || !s.CopyIn && s.writes())
+		rows, known = done.Rows, e == nil && (done.Rows > 0 || !s.CopyIn && s.writes())
 	})
 	return rows, known
 }

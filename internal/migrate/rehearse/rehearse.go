@@ -84,7 +84,7 @@ type rehearsal struct {
 	tool migrate.Tool
 
 	schema schema
-	deploy deploy
+	deploy deployment
 	jobs   jobList
 	app    *application
 	gaps   gaps
@@ -94,10 +94,10 @@ type rehearsal struct {
 	volatilities map[string]catalog.Volatility
 }
 
-// deploy is the run of statements that is taken to reach production at once. With
+// deployment is the run of statements that is taken to reach production at once. With
 // a baseline, that is all of them. Without one, nothing says how far production
 // has got, and so it is each file in turn.
-type deploy struct {
+type deployment struct {
 	number int
 	// lastOID is that of the newest object from before the deploy.
 	lastOID catalog.OID
@@ -106,7 +106,7 @@ type deploy struct {
 }
 
 func (r *rehearsal) beginDeploy() {
-	r.deploy = deploy{number: r.deploy.number + 1, lastOID: r.schema.lastOID}
+	r.deploy = deployment{number: r.deploy.number + 1, lastOID: r.schema.lastOID}
 }
 
 // mayHaveRows reports whether a table or view is in production before the deploy.

@@ -99,7 +99,7 @@ func (re *rerun) runAgain(stop stop) (*step, *pgconn.PgError) {
 	conn := r.connect(stop.db).under(re.searchPath)
 	defer conn.close()
 	for _, first := range re.sent {
-		s := first.expanded(conn.variables)
+		s := conn.expand(first)
 		_, e := conn.send(s)
 		switch {
 		case e == nil:

@@ -49,6 +49,12 @@ func write(t *testing.T, path, text string) string {
 
 func (s scene) try(t *testing.T) (*rehearse.Report, error) {
 	t.Helper()
+	return rehearse.Run(t.Context(), s.prepare(t))
+}
+
+// prepare writes the scene's files, and returns the options that name them.
+func (s scene) prepare(t *testing.T) rehearse.Options {
+	t.Helper()
 	dir, o := t.TempDir(), s.options
 	for i, text := range s.files {
 		name := fmt.Sprintf("%d.sql", i+1)
@@ -68,7 +74,7 @@ func (s scene) try(t *testing.T) (*rehearse.Report, error) {
 	if s.queries != "" {
 		o.Queries = []string{write(t, filepath.Join(dir, "q.sql"), s.queries)}
 	}
-	return rehearse.Run(t.Context(), o)
+	return o
 }
 
 func (s scene) run(t *testing.T) *rehearse.Report {

@@ -12,21 +12,21 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
-// scratch is the scratch database as the rewriter sees it.
-type scratch struct {
+// rewriterView is the scratch database as the rewriter sees it.
+type rewriterView struct {
 	r          *rehearsal
 	searchPath func() string
 }
 
-func (d scratch) Relation(name *pg.RangeVar) catalog.Object {
+func (d rewriterView) Relation(name *pg.RangeVar) catalog.Object {
 	return d.r.probe.under(d.searchPath()).relation(name)
 }
 
-func (d scratch) Catalog() *catalog.Catalog { return catalogOf(d.r.db) }
+func (d rewriterView) Catalog() *catalog.Catalog { return catalogOf(d.r.db) }
 
-func (d scratch) Value(query string) string { return d.r.probe.under(d.searchPath()).value(query) }
+func (d rewriterView) Value(query string) string { return d.r.probe.under(d.searchPath()).value(query) }
 
-func (d scratch) Try(statements ...rewrite.Statement) (after *catalog.Catalog, e *pgconn.PgError) {
+func (d rewriterView) Try(statements ...rewrite.Statement) (after *catalog.Catalog, e *pgconn.PgError) {
 	d.r.onFork(d.r.connect, func(conn *client) {
 		conn.under(d.searchPath())
 		for i := 0; i < len(statements) && e == nil; i++ {
@@ -35,7 +35,7 @@ func (d scratch) Try(statements ...rewrite.Statement) (after *catalog.Catalog, e
 		after = conn.catalog()
 	})
 	if d.r.stopped() {
-		return nil, toolError(errStopped)
+		return nil, &pgconn.PgError{Message: errStopped.Error()}
 	}
 	return after, e
 }

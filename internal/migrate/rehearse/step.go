@@ -109,11 +109,7 @@ func (s *step) maySet() bool { return s.is("SET", "RESET") || s.runsCode() }
 
 // changes reports whether the statement is one of the user's that may change the database.
 func (s *step) changes() bool {
-	return !s.Implied && (s.Defines() || s.writes() || s.is("DO") || s.is("CALL") && !s.waitsForJob())
-}
-
-func (s *step) waitsForJob() bool {
-	return s.is("CALL") && parse.FunctionName(s.tree().GetCallStmt().GetFunccall()) == "wait_for_job"
+	return !s.Implied && (s.Defines() || s.writes() || s.is("DO") || s.is("CALL") && !s.WaitsForJob())
 }
 
 // mayHold reports whether the statement's text holds any of some words, in any

@@ -61,7 +61,7 @@ func (e *examiner) run(q *query, parameters []uint32) *pgconn.PgError {
 		e.trial = e.r.connectAs(fork, e.r.role())
 	}
 	s := *q.step
-	s.Backfill, s.params.Values = nil, nil
+	s.params.Values = nil
 	for _, id := range parameters {
 		s.params.Values = append(s.params.Values, []byte(sampleOf(e.conn.catalog(), catalog.OID(id))))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -154,7 +155,7 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 // reportFailure runs no stand-in, since the migrator must meet what it would in
 // production. The rewriter only helps to describe the error.
 func (w *watcher) reportFailure(f failure) {
-	f.rewrite = rewrite.New(scratch{w.rehearsal, func() string { return f.searchPath }}, rewrite.Options{}).Mend(f.statement(), f.err)
+	f.rewrite = rewrite.New(rewriterView{w.rehearsal, func() string { return f.searchPath }}, rewrite.Options{}).Mend(f.statement(), f.err)
 	found := w.failed(f)
 	if found != nil && f.is("CREATE INDEX") && f.rewrite.Fidelity != rewrite.Manual {
 		found.Hint += w.showRewrite(f.rewrite)
@@ -186,7 +187,7 @@ func (w *watcher) blame(c *session, e server.Event) *step {
 
 // asClientSees converts an error, and gives its position within the statement.
 func asClientSees(e *pgerr.Error, s *step) *pgconn.PgError {
-	seen := &pgconn.PgError{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, Where: e.Where, ConstraintName: e.Constraint, Routine: e.Routine}
+	seen := scratch.AsClientSees(e)
 	if offset := e.Offset - 1 - s.Offset; e.Offset > 0 && offset >= 0 && offset <= len(s.Text) {
 		seen.Position = int32(utf8.RuneCountInString(s.Text[:offset])) + 1
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/offenders"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -76,120 +77,35 @@ func (f fault) explainUnvalidated(ctx context.Context, db *client.Conn) (string,
 		parse.QuoteIdent(f.name), f.table, strings.Join(lines, "\n  ")), nil
 }
 
-// firstColumn returns the first value of each row.
-func firstColumn(ctx context.Context, db *client.Conn, query string, args ...string) (values []string, err error) {
-	rows, err := db.Query(ctx, query, args...)
-	for _, row := range rows {
-		values = append(values, row[0])
-	}
-	return values, err
-}
-
-// keysOf returns the key expressions of the index that meets a condition.
-func keysOf(ctx context.Context, db *client.Conn, condition, oid string) ([]string, error) {
-	return firstColumn(ctx, db, `SELECT pg_catalog.pg_get_indexdef(indexrelid, k, true)
-		FROM pg_catalog.pg_index, generate_series(1, indnkeyatts::int) AS k WHERE `+condition+` ORDER BY k`, oid)
-}
-
 // duplicates lists keys that a unique index would hold twice.
 func (f fault) duplicates(ctx context.Context, db *client.Conn) ([]string, error) {
-	keys, err := keysOf(ctx, db, "indexrelid = $1 AND indisunique", f.oid)
-	if err != nil || len(keys) == 0 {
+	key, err := offenders.OfIndex(ctx, db, f.oid)
+	if err != nil || key == nil {
 		return nil, err
 	}
-	conditions, err := firstColumn(ctx, db, `SELECT '(' || coalesce(pg_catalog.pg_get_expr(indpred, indrelid), 'true') || ')' ||
-		CASE WHEN indnullsnotdistinct THEN '' ELSE $2 END FROM pg_catalog.pg_index WHERE indexrelid = $1`,
-		f.oid, " AND ("+strings.Join(keys, ") IS NOT NULL AND (")+") IS NOT NULL")
-	if err != nil || len(conditions) == 0 {
-		return nil, err
-	}
-	key := strings.Join(keys, ", ")
-	rows, err := groupInParts(ctx, db, key, f.table, conditions[0])
+	rows, err := key.Find(ctx, db, maxSamples+1)
 	var lines []string
 	for _, row := range rows {
-		lines = append(lines, fmt.Sprintf("(%s) = %s in %s rows", key, row[0], row[1]))
+		lines = append(lines, fmt.Sprintf("(%s) = %s in %s rows", strings.Join(key.Parts, ", "), row[0], row[1]))
 	}
 	return abridge(lines), err
-}
-
-// groupInParts finds repeated keys. If grouping them all takes more than a query's
-// memory, it divides them by a hash into ever more parts.
-func groupInParts(ctx context.Context, db *client.Conn, key, table, condition string) (found [][]string, err error) {
-	const hexDigits = "0123456789abcdef"
-	const longestPrefix = 3
-	// Each part is the keys whose hash starts with a prefix.
-	for parts := []string{""}; len(parts) > 0 && len(found) <= maxSamples; {
-		prefix := parts[0]
-		parts = parts[1:]
-		inPart := "true"
-		if prefix != "" {
-			inPart = fmt.Sprintf("md5(ROW(%s)::text) LIKE '%s%%'", key, prefix)
-		}
-		rows, err := db.Query(ctx, fmt.Sprintf("SELECT ROW(%[1]s)::text, count(*) FROM %[2]s WHERE %[3]s AND %[4]s GROUP BY %[1]s HAVING count(*) > 1 ORDER BY 1 LIMIT %[5]d",
-			key, table, condition, inPart, maxSamples+1))
-		if client.ExceedsLimit(err) && len(prefix) < longestPrefix {
-			for _, digit := range hexDigits {
-				parts = append(parts, prefix+string(digit))
-			}
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, rows...)
-	}
-	return found, nil
 }
 
 // violations lists rows that break a check or a foreign key, by their primary key
 // and the constraint's columns.
 func (f fault) violations(ctx context.Context, db *client.Conn) ([]string, error) {
-	about, err := db.Query(ctx, `SELECT pg_catalog.pg_get_expr(conbin, conrelid), confrelid::regclass, confmatchtype
-		FROM pg_catalog.pg_constraint WHERE oid = $1`, f.oid)
-	if err != nil || len(about) == 0 {
-		return nil, err
-	}
-	pairs, err := db.Query(ctx, `SELECT quote_ident(own.attname), quote_ident(parent.attname)
-		FROM pg_catalog.pg_constraint c CROSS JOIN generate_series(1, cardinality(c.conkey)) AS k
-		JOIN pg_catalog.pg_attribute own ON own.attrelid = c.conrelid AND own.attnum = c.conkey[k]
-		LEFT JOIN pg_catalog.pg_attribute parent ON parent.attrelid = c.confrelid AND parent.attnum = c.confkey[k]
-		WHERE c.oid = $1 ORDER BY k`, f.oid)
+	primaryKey, err := db.Column(ctx, `SELECT pg_catalog.pg_get_indexdef(indexrelid, k, true)
+		FROM pg_catalog.pg_index, generate_series(1, indnkeyatts::int) AS k WHERE indrelid = $1 AND indisprimary ORDER BY k`, f.tableOID)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := keysOf(ctx, db, "indrelid = $1 AND indisprimary", f.tableOID)
-	if err != nil {
+	rows, err := offenders.OfConstraint(ctx, db, f.oid, primaryKey)
+	if err != nil || rows == nil {
 		return nil, err
 	}
-	var own, referenced []string
-	for _, pair := range pairs {
-		own, referenced = append(own, pair[0]), append(referenced, pair[1])
-		if !slices.Contains(shown, pair[0]) {
-			shown = append(shown, pair[0])
-		}
-	}
-	rows := fmt.Sprintf("%s WHERE NOT (%s)", f.table, about[0][0])
-	if about[0][0] == "" {
-		rows = f.table + " AS child WHERE " + Orphans(own, about[0][1], referenced, about[0][2] == "f")
-	}
-	columns := strings.Join(shown, ", ")
-	lines, err := firstColumn(ctx, db, fmt.Sprintf("SELECT $1 || ROW(%s)::text FROM %s LIMIT %d", columns, rows, maxSamples+1), "("+columns+") = ")
+	columns := strings.Join(rows.Columns, ", ")
+	lines, err := db.Column(ctx, fmt.Sprintf("SELECT $1 || ROW(%s)::text %s LIMIT %d", columns, rows.From, maxSamples+1), "("+columns+") = ")
 	return abridge(lines), err
-}
-
-// Orphans returns the condition of the rows that break a foreign key, in a
-// table that is called child. Names are SQL text.
-func Orphans(columns []string, parent string, referenced []string, matchFull bool) string {
-	var present, equal []string
-	for i, column := range columns {
-		present = append(present, "child."+column+" IS NOT NULL")
-		equal = append(equal, "parent."+referenced[i]+" = child."+column)
-	}
-	checked := strings.Join(present, " AND ")
-	if matchFull {
-		checked = "(" + strings.Join(present, " OR ") + ")"
-	}
-	return fmt.Sprintf("%s AND NOT EXISTS (SELECT 1 FROM %s parent WHERE %s)", checked, parent, strings.Join(equal, " AND "))
 }
 
 func abridge(lines []string) []string {

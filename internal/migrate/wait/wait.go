@@ -98,7 +98,7 @@ func BuildOf(ctx context.Context, db *client.Conn, indexOID string) (Job, error)
 
 // Validations returns the ids of the jobs that validate a constraint, open or not.
 func Validations(ctx context.Context, db *client.Conn) ([]string, error) {
-	return firstColumn(ctx, db, "SELECT job_id FROM sys.jobs WHERE job_type = $1", validation)
+	return db.Column(ctx, "SELECT job_id FROM sys.jobs WHERE job_type = $1", validation)
 }
 
 // Options are the arguments of the command.
