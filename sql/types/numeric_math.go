@@ -132,7 +132,10 @@ func roughLog10(v Value) float64 {
 func lnSize(v Value) int {
 	offset, _ := NumericSub(v, newPair(1, 0)) // too small a step to overflow
 	if (numericCodec{}).compare(NumericAbs(offset), newPair(1, 1)) > 0 {
-		return int(math.Log10(math.Abs(roughLog10(v) * math.Ln10)))
+		// PostgreSQL reads only two groups of digits here, which shows in the result's scale.
+		weight, _ := leadingGroup(v)
+		leading, _ := NumericTrunc(v, (1-weight)*groupDigits)
+		return int(math.Log10(math.Abs(roughLog10(leading) * math.Ln10)))
 	}
 	if digits, point := numericDigits(nil, offset); len(digits) > 0 {
 		return point - 1 // near 1, ln(v) is about v-1
