@@ -149,9 +149,12 @@ func (w *Writer) react(parent *Writer, e event) error {
 	}
 	action := e.action()
 	if action != catalog.NoAction && action != catalog.Restrict {
+		if err := w.changeChildren(parent, e, old); err != nil {
+			return w.inAction(err, e)
+		}
 		// A default may be the very key that is gone, so that action checks too.
-		if err := w.changeChildren(parent, e, old); err != nil || action != catalog.SetDefault {
-			return err
+		if action != catalog.SetDefault {
+			return nil
 		}
 	}
 	if action != catalog.Restrict {
@@ -166,21 +169,25 @@ func (w *Writer) changeChildren(parent *Writer, e event, old []types.Value) erro
 	if e.kind == parentDeleted && e.action() == catalog.Cascade {
 		return w.eachChild(e.fk, old, w.delete)
 	}
-	set := w.childSides[e.fk.ID].onUpdate
-	if e.kind == parentDeleted {
-		set = w.childSides[e.fk.ID].onDelete
-	}
 	next, err := parent.decode(e.next)
 	if err != nil {
 		return err
 	}
 	return w.eachChild(e.fk, old, func(child version) (err error) {
 		row := slices.Clone(child.row)
-		for _, a := range set {
+		for _, a := range w.assignments(e) {
 			if row[a.column], err = a.expr(w.stmt.env, next); err != nil {
 				return err
 			}
 		}
 		return w.update(child, row)
 	})
+}
+
+// assignments returns what an action sets in each child. One that deletes it has none.
+func (w *Writer) assignments(e event) []assignment {
+	if e.kind == parentDeleted {
+		return w.childSides[e.fk.ID].onDelete
+	}
+	return w.childSides[e.fk.ID].onUpdate
 }
