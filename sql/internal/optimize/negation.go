@@ -1,0 +1,51 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/types"
+)
+
+// positive brings out the equalities that a condition spells in other ways, such as
+// NOT (a <> b) and (a = b) = true. PostgreSQL does so before it judges a FULL JOIN.
+func (o *optimizer) positive(e plan.Expr) plan.Expr { return o.withSign(e, false) }
+
+// withSign returns a condition that has the value of e, or if negated that of NOT e.
+func (o *optimizer) withSign(e plan.Expr, negated bool) plan.Expr {
+	switch e := e.(type) {
+	case *plan.Form:
+		if e.Kind == plan.Not {
+			return o.withSign(e.Args[0], !negated)
+		}
+		if e.Kind == plan.And && !negated || e.Kind == plan.Or && negated {
+			parts := make([]plan.Expr, len(e.Args))
+			for i, arg := range e.Args {
+				parts[i] = o.withSign(arg, negated)
+			}
+			return plan.Conjoin(parts)
+		}
+	case *plan.Call:
+		if e.Mode != plan.Operator || e.Func.Compares != fn.Equal && e.Func.Compares != fn.NotEqual {
+			break
+		}
+		wantsEqual := (e.Func.Compares == fn.Equal) != negated
+		for i, arg := range e.Args {
+			if c, ok := arg.(*plan.Const); ok && c.T == types.Bool && !c.Value.IsNull() {
+				return o.withSign(e.Args[1-i], c.Value.Bool() != wantsEqual)
+			}
+		}
+		operators := o.env.Registry.Operators("=")
+		i := slices.IndexFunc(operators, func(f *fn.Func) bool { return slices.Equal(f.Args, e.Func.Args) })
+		if wantsEqual && i >= 0 {
+			equality := *e
+			equality.Func = operators[i]
+			return &equality
+		}
+	}
+	if negated {
+		return &plan.Form{Kind: plan.Not, Args: []plan.Expr{e}, T: types.Bool}
+	}
+	return e
+}
