@@ -34,7 +34,7 @@ const (
 type Value struct {
 	ptr  unsafe.Pointer // string data, *Array or *Record
 	num  int64          // the scalar, or the size of what ptr holds
-	aux  int32          // a second scalar, or how deep arrays and records nest
+	aux  int32          // a second scalar, a string's place in its buffer, or how deep arrays and records nest
 	kind kind
 }
 
@@ -47,8 +47,8 @@ type Array struct {
 	Elem   *Type
 	Dims   []Dim
 	Values []Value
-	// room is Values with spare capacity, until AppendElement takes it.
-	room atomic.Pointer[[]Value]
+	// room has spare places around Values, until a longer array takes it.
+	room atomic.Pointer[room]
 	// added is the part of Values that an older array lacks, if the rest is its memory.
 	added []Value
 }
@@ -132,6 +132,9 @@ func checkedContainer(v Value) Value {
 // IsNull reports whether v is NULL.
 func (v Value) IsNull() bool { return v.kind == kindNull }
 
+// IsArray reports whether v is an array, and so not NULL.
+func (v Value) IsArray() bool { return v.kind == kindArray }
+
 // IsTrue reports whether v is the boolean true, and so not NULL.
 func (v Value) IsTrue() bool { return v.kind == kindBool && v.num != 0 }
 
@@ -171,7 +174,7 @@ func (v Value) want(k kind) {
 // Identical reports whether no function could tell a from b. It is stricter
 // than SQL's equality: NULL is identical to NULL, and 1.0 is not to 1.00.
 func Identical(a, b Value) bool {
-	if a.kind != b.kind || a.num != b.num || a.aux != b.aux {
+	if a.kind != b.kind || a.num != b.num || a.aux != b.aux && a.kind != kindString {
 		return false
 	}
 	if a.ptr == b.ptr {
@@ -189,7 +192,7 @@ func Identical(a, b Value) bool {
 }
 
 // Memory returns what v points to: a string's bytes, or the items of an array or a
-// record. Of an array that was changed in place, it returns only the new item.
+// record. Of an array that was changed in place, it returns only the new items.
 func (v Value) Memory() (bytes string, items []Value) {
 	switch v.kind {
 	case kindString:

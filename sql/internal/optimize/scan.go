@@ -247,7 +247,7 @@ func (o *optimizer) price(a *access, size float64) {
 
 // noteParameters records whether the values of parameters could lead to a better plan.
 func (o *optimizer) noteParameters(s *plan.Scan, conds []cond, chosen *access, g goal) {
-	if len(o.stmt.Params) == 0 || chosen.Single && o.scans == 1 {
+	if chosen.Single && o.scans == 1 {
 		return
 	}
 	open, _ := split(conds, func(c cond) bool { return plan.Contains(c.expr, isParam) })

@@ -76,6 +76,7 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		return e
 	case *plan.Param:
 		if o.Args != nil {
+			o.stmt.FoldedParams = append(o.stmt.FoldedParams, e.Index)
 			return constant(e.T, o.Args[e.Index])
 		}
 		return e
@@ -94,6 +95,11 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		return o.foldCall(e)
 	case *plan.Cast:
 		return o.foldCast(e)
+	case *plan.Domain:
+		if !e.NotNull && len(e.Checks) == 0 {
+			return e.Arg
+		}
+		return e
 	default:
 		return e
 	}
@@ -209,10 +215,19 @@ func (o *optimizer) foldForm(f *plan.Form) plan.Expr {
 		return constant(f.T, types.NewBool(!values[0].Bool()))
 	case (f.Kind == plan.IsNull || f.Kind == plan.IsNotNull) && !f.Args[0].Type().IsComposite():
 		return constant(f.T, types.NewBool(values[0].IsNull() == (f.Kind == plan.IsNull)))
+	case f.Kind == plan.FieldOf && values[0].IsNull():
+		return constant(f.T, types.Null)
+	case f.Kind == plan.FieldOf && hasField(values[0].Record(), f):
+		return constant(f.T, values[0].Record().Values[f.Index])
 	case f.Kind == plan.MakeArray && (len(values) == 0 || f.Args[0].Type().Elem == nil):
 		return constant(f.T, types.NewList(f.T.Elem, values))
 	}
 	return f
+}
+
+// hasField reports whether a record has the field that a FieldOf expects.
+func hasField(r *types.Record, f *plan.Form) bool {
+	return f.Index < len(r.Values) && r.Type.Fields[f.Index].Type == f.T
 }
 
 // withOperand turns a SimpleCase into a Case.

@@ -43,6 +43,8 @@ type Statement struct {
 	// WantsValues says that the plan is dear enough, and depends enough on the values
 	// of its parameters, to be made anew for each set of them.
 	WantsValues bool
+	// FoldedParams are the indexes of the parameters whose values the plan holds.
+	FoldedParams []int
 }
 
 // Output is a column of a statement's result.

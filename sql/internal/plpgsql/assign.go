@@ -96,6 +96,9 @@ func (p *parser) assignment() action {
 	source.kind, source.text, source.added = assignmentKind, whole, source.added-(len(whole)-len(source.text))
 	v := t.variable
 	takesAnyValue := len(t.path) == 0 && v.Typmod == types.NoTypmod && v.Domain == 0 && !v.notNull
+	if source.isLiteral() && v.Type != types.Text {
+		return literalAssignment(t, source)
+	}
 	if len(t.path) == 0 && v.Type.Elem != nil && !holdsRows(v.Type) {
 		return arrayAssignment(t, source)
 	}
@@ -110,6 +113,16 @@ func (p *parser) assignment() action {
 	}
 }
 
+// literalAssignment reads a string as the target's type. Elsewhere in PL/pgSQL, it is
+// text that is then converted: '5' is five hours only here.
+func literalAssignment(t *target, source *query) action {
+	return func(f *frame) *jump {
+		value, _ := f.evaluate(source)
+		f.assign(t, value, types.Unknown)
+		return nil
+	}
+}
+
 // arrayAssignment lets a variable go on owning its array through a := a || item.
 func arrayAssignment(t *target, source *query) action {
 	slot := t.variable.slot
@@ -117,7 +130,7 @@ func arrayAssignment(t *target, source *query) action {
 		old, wasOwned := f.values[slot], f.owned[slot]
 		value, from := f.evaluate(source)
 		f.assign(t, value, from)
-		f.owned[slot] = wasOwned && types.StartsWithin(f.values[slot], old)
+		f.owned[slot] = wasOwned && types.ShareElements(f.values[slot], old)
 		return nil
 	}
 }
@@ -239,7 +252,7 @@ func (f *frame) replaceInArray(whole part, s selector, inner func(part) types.Va
 	upper := f.bounds(few[:0], s.upper)
 	var array types.Value
 	if s.lower != nil {
-		array = pgerr.Must(arrayfn.SetSlice(whole.value, whole.Type.Elem, f.bounds(nil, s.lower), upper, inner(part{Field: element})))
+		array = pgerr.Must(arrayfn.SetSlice(whole.value, whole.Type.Elem, f.bounds(nil, s.lower), upper, inner(part{Field: element}), whole.owned))
 	} else {
 		element.Type = whole.Type.Elem
 		item := inner(part{value: arrayfn.Element(whole.value, upper), Field: element})

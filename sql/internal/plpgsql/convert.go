@@ -56,7 +56,11 @@ func (f *frame) convertRecord(value types.Value, to *types.Type) types.Value {
 	values := make([]types.Value, len(to.Fields))
 	for i, field := range to.Fields {
 		if i < len(from.Values) {
-			values[i] = f.convert(from.Values[i], from.Type.Fields[i].Type, field)
+			t := from.Type.Fields[i].Type
+			if t == types.Unknown { // A literal inside a row is text by now.
+				t = types.Text
+			}
+			values[i] = f.convert(from.Values[i], t, field)
 		} else {
 			values[i] = f.convert(types.Null, field.Type, field)
 		}

@@ -101,6 +101,12 @@ func (p *parser) parseQuery(text string, offset int) *query {
 	return &query{kind: "SQL statement", text: text, stmt: statement.New(stmts[0]), namespace: p.namespace()}
 }
 
+// isLiteral reports whether an expression is a string without a type.
+func (q *query) isLiteral() bool {
+	list := q.stmt.Node.GetSelectStmt().GetTargetList()
+	return len(list) == 1 && list[0].GetResTarget().GetVal().GetAConst().GetSval() != nil
+}
+
 // prepare returns a binding of the query that holds for the variables as they are.
 func (f *frame) prepare(q *query) *binding {
 	b := q.binding
@@ -126,7 +132,7 @@ func (f *frame) shareWith(value types.Value, t *types.Type, slots []int) {
 		return
 	}
 	for _, slot := range slots {
-		f.owned[slot] = f.owned[slot] && !types.StartsWithin(value, f.values[slot])
+		f.owned[slot] = f.owned[slot] && !types.ShareElements(value, f.values[slot])
 	}
 }
 

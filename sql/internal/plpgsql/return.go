@@ -169,7 +169,7 @@ func (f *frame) returnQuery(run execution) {
 	columns := f.resultColumns()
 	f.running = run.query
 	checkColumns(run.program.Result.Columns, columns, queryMismatch)
-	// The type of an argument does not show its domain, so these two could be refused wrongly.
+	// The type of an argument does not always show its domain, so these two could be refused wrongly.
 	if !f.isPolymorphic && len(run.program.Params) == 0 {
 		f.checkDomains(run.program.Result.Columns, columns)
 	}

@@ -1,7 +1,6 @@
 package statement
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/dsql-local/dsql-local/internal/activity"
@@ -25,14 +24,24 @@ type replanner struct {
 
 // customPlan is a plan that holds its arguments as constants.
 type customPlan struct {
-	args   []types.Value
+	// args has them by their indexes. PL/pgSQL passes all of its variables, and few are read.
+	args   map[int]types.Value
 	code   *exec.Program
 	access *activity.Plan
 }
 
+func (p *customPlan) suits(args []types.Value) bool {
+	for i, v := range p.args {
+		if !types.Identical(v, args[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *replanner) run(env *fn.Env, txn *table.Txn, args []types.Value, yield RowFunc) (int64, error) {
 	c, p := Of(env), r.last.Load()
-	if p == nil || !slices.EqualFunc(p.args, args, types.Identical) {
+	if p == nil || !p.suits(args) {
 		var err error
 		if p, err = r.plan(c, args); err != nil {
 			return 0, err
@@ -51,11 +60,14 @@ func (r *replanner) plan(c *Context, args []types.Value) (*customPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, bytes := &customPlan{slices.Clone(args), code, describeAccess(c.Env.Catalog, &s)}, c.Env.Meter.Made-madeBefore
-	for _, v := range args {
-		bytes += v.Size()
+	p := &customPlan{map[int]types.Value{}, code, describeAccess(c.Env.Catalog, &s)}
+	bytes, mayChange := c.Env.Meter.Made-madeBefore, false
+	for _, i := range s.FoldedParams {
+		p.args[i] = args[i]
+		bytes += args[i].Size()
+		mayChange = mayChange || c.InFunction() && args[i].IsArray() // PL/pgSQL changes arrays in place.
 	}
-	if bytes <= maxKeptBytes {
+	if bytes <= maxKeptBytes && !mayChange {
 		r.last.Store(p)
 	}
 	return p, nil

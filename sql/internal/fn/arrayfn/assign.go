@@ -20,29 +20,44 @@ func SetElement(array types.Value, elem *types.Type, subscripts []types.Value, i
 	if len(a.Dims) > 0 && len(a.Dims) != len(subscripts) {
 		return types.Null, subscriptError("wrong number of array subscripts")
 	}
-	if len(a.Dims) == 1 && subscripts[0].Int() > int64(a.Dims[0].Upper()) {
-		dims := []types.Dim{between(int64(a.Dims[0].Lower), subscripts[0].Int())}
-		if _, err := types.CountElements(dims); err != nil {
-			return types.Null, err
-		}
-		return types.AppendElement(array, dims, item), nil
+	if offset, exists := offsetOf(a, subscripts); exists {
+		return setRun(array, offset, owned, item), nil
 	}
-	offset, exists := offsetOf(a, subscripts)
-	if exists && owned != nil && *owned {
-		return types.OverwriteElement(array, offset, item), nil
-	}
-	if owned != nil {
-		*owned = true
-	}
-	if exists {
-		return types.ReplaceElement(array, offset, item), nil
+	if len(a.Dims) == 1 {
+		return extend(array, subscripts[0].Int(), item)
 	}
 	subscripts = slices.Clone(subscripts)
 	return setBlock(a, elem, subscripts, subscripts, []types.Value{item})
 }
 
-// SetSlice returns what array[l1:u1][l2:u2]... := source leaves. An omitted bound is NULL.
-func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, source types.Value) (types.Value, error) {
+// setRun returns an array with other elements from an offset on. A caller that gets a
+// copy owns that.
+func setRun(array types.Value, offset int, owned *bool, items ...types.Value) types.Value {
+	if owned != nil && *owned {
+		return types.OverwriteElements(array, offset, items...)
+	}
+	if owned != nil {
+		*owned = true
+	}
+	return types.ReplaceElements(array, offset, items...)
+}
+
+// extend returns a list with items from a subscript on. They lie wholly outside it.
+func extend(list types.Value, from int64, items ...types.Value) (types.Value, error) {
+	first, last := int64(list.Array().Dims[0].Lower), int64(list.Array().Dims[0].Upper())
+	dim := between(min(first, from), max(last, from+int64(len(items))-1))
+	if _, err := types.CountElements([]types.Dim{dim}); err != nil {
+		return types.Null, err
+	}
+	if from < first {
+		return types.Prepend(list, dim, items...), nil
+	}
+	return types.Append(list, dim, items...), nil
+}
+
+// SetSlice returns what array[l1:u1][l2:u2]... := source leaves. An omitted bound is NULL,
+// and owned is as for SetElement.
+func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, source types.Value, owned *bool) (types.Value, error) {
 	a := content(array)
 	switch {
 	case source.IsNull():
@@ -52,7 +67,18 @@ func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, s
 	case len(a.Dims) == 0 && slices.ContainsFunc(slices.Concat(lower, upper), types.Value.IsNull):
 		return types.Null, subscriptError("array slice subscript must provide both boundaries")
 	}
-	return setBlock(a, elem, lower, upper, source.Array().Values)
+	items := source.Array().Values
+	if len(a.Dims) == 1 {
+		first, last := int64(a.Dims[0].Lower), int64(a.Dims[0].Upper())
+		switch from, to := boundOr(lower[0], first), boundOr(upper[0], last); {
+		case from > to || to-from >= int64(len(items)): // setBlock has the errors.
+		case first <= from && to <= last:
+			return setRun(array, int(from-first), owned, items[:to-from+1]...), nil
+		case to < first || last < from:
+			return extend(array, from, items[:to-from+1]...)
+		}
+	}
+	return setBlock(a, elem, lower, upper, items)
 }
 
 // setBlock returns a copy of a with new values between two corners. Only an empty

@@ -80,7 +80,7 @@ func appendTo(array types.Value, elem *types.Type, item types.Value) (types.Valu
 	if _, err := types.CountElements(dims); err != nil {
 		return types.Null, err
 	}
-	return types.AppendElement(array, dims, item), nil
+	return types.Append(array, dims[0], item), nil
 }
 
 func prependElement(c fn.Call, args []types.Value) (types.Value, error) {
@@ -92,7 +92,13 @@ func prependElement(c fn.Call, args []types.Value) (types.Value, error) {
 	if dims[0].Lower == math.MinInt32 {
 		return types.Null, errBoundTooHigh
 	}
-	return join(c.ResultType.Elem, dims, args[:1], a.Values)
+	if len(a.Dims) == 0 {
+		return join(c.ResultType.Elem, dims, args[:1])
+	}
+	if _, err := types.CountElements(dims); err != nil {
+		return types.Null, err
+	}
+	return types.Prepend(args[1], dims[0], args[0]), nil
 }
 
 func concatenate(_ fn.Call, args []types.Value) (types.Value, error) {
@@ -120,7 +126,13 @@ func concatenate(_ fn.Call, args []types.Value) (types.Value, error) {
 	default:
 		dims[0].Len += low[0].Len
 	}
-	return join(a.Elem, dims, a.Values, b.Values)
+	switch _, err := types.CountElements(dims); {
+	case err != nil || len(dims) > 1:
+		return join(a.Elem, dims, a.Values, b.Values)
+	case len(a.Values) < len(b.Values):
+		return types.Prepend(args[1], dims[0], a.Values...), nil
+	}
+	return types.Append(args[0], dims[0], b.Values...), nil
 }
 
 func fill(c fn.Call, args []types.Value) (types.Value, error) {

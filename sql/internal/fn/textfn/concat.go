@@ -12,7 +12,7 @@ import (
 func registerFormatting(r *fn.Registry) {
 	for _, t := range fn.Args(text, bytea) {
 		r.Operator("||", fn.Args(t, t), t, func(c fn.Call, a []types.Value) (types.Value, error) {
-			return concatenate(c, a[0].Str(), a[1].Str())
+			return concatenate(c, a[0], a[1])
 		})
 	}
 	castsToText := func(f *fn.Func) *fn.Func {
@@ -72,26 +72,42 @@ func castToText(c fn.Call, a []types.Value, i int) (string, error) {
 }
 
 func concatCasts(c fn.Call, a []types.Value) (types.Value, error) {
-	var parts [2]string
+	parts := [2]types.Value(a)
 	for i := range parts {
-		var err error
-		if parts[i], err = castToText(c, a, i); err != nil {
+		if c.ArgTypes[i] == text {
+			continue
+		}
+		s, err := castToText(c, a, i)
+		if err != nil {
 			return types.Null, err
 		}
+		parts[i] = types.NewString(s)
 	}
 	return concatenate(c, parts[0], parts[1])
 }
 
-func concatenate(c fn.Call, left, right string) (types.Value, error) {
-	if size := len(left) + len(right); size <= types.MaxValueSize {
-		if err := c.Env.Expect(size); err != nil {
-			return types.Null, err
-		}
+func concatenate(c fn.Call, left, right types.Value) (types.Value, error) {
+	size := len(left.Str()) + len(right.Str())
+	if size > types.MaxValueSize {
+		return types.Null, errTooLarge
 	}
-	return join(left, right)
+	if err := c.Env.Expect(size); err != nil {
+		return types.Null, err
+	}
+	return types.Concat(left, right), nil
 }
 
-func concat(c fn.Call, a []types.Value) (types.Value, error) { return joinOutputs(c, a, 0, "") }
+func concat(c fn.Call, a []types.Value) (types.Value, error) {
+	if len(a) == 0 || a[0].IsNull() || c.ArgTypes[0].Category != types.CategoryString {
+		return joinOutputs(c, a, 0, "")
+	}
+	// The first may be a long string that a loop adds to.
+	rest, err := joinOutputs(c, a, 1, "")
+	if err != nil {
+		return types.Null, err
+	}
+	return concatenate(c, a[0], rest)
+}
 
 func concatWithSeparator(c fn.Call, a []types.Value) (types.Value, error) {
 	if a[0].IsNull() {
