@@ -1,7 +1,7 @@
 package statement
 
-// CALL and DO run above the executor. They hold no view of the data, so the code
-// that they run can end the transaction and go on in a new one.
+// CALL and DO run above the executor. The code that they run has no view of the data
+// but its own, so it can end the transaction and go on in a new one.
 
 import (
 	"github.com/jackc/pgerrcode"
@@ -19,9 +19,14 @@ func (c *Context) compileCall(s *plan.Statement) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	outputs := len(s.Output)
+	outputs, needsView := len(s.Output), mixesVolatilities(s)
 	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (tag Tag, err error) {
 		defer pgerr.Catch(&err)
+		if needsView { // Only stable arguments read it: the procedure is volatile.
+			pgerr.Check(c.Txn.CompleteIndexes())
+			c.Env.View = c.Txn.Store.View()
+			defer func() { c.Env.View = nil }()
+		}
 		result := c.Evaluator.Eval(call, &c.Env, args)
 		switch {
 		case outputs == 1:
