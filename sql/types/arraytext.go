@@ -64,6 +64,10 @@ func appendArrayElement(dst []byte, elem *Type, v Value, f *Format) []byte {
 }
 
 func (c arrayCodec) parseText(s string, f *Format) (Value, error) {
+	return c.parseUnder(s, NoTypmod, f)
+}
+
+func (c arrayCodec) parseUnder(s string, m Typmod, f *Format) (Value, error) {
 	p := arrayParser{literal: s, rest: s}
 	dims, err := p.array()
 	if err != nil {
@@ -76,7 +80,7 @@ func (c arrayCodec) parseText(s string, f *Format) (Value, error) {
 		if text.IsNull() {
 			continue
 		}
-		if p.elements[i], err = c.elem.ParseText(text.Str(), f); err != nil {
+		if p.elements[i], err = c.elem.ParseUnder(text.Str(), m, f); err != nil {
 			return Null, err
 		}
 	}

@@ -38,9 +38,7 @@ func readIntervalBinary(b []byte) datetime.Interval {
 	return datetime.Interval{Micros: int64(be.Uint64(b)), Days: int32(be.Uint32(b[8:])), Months: int32(be.Uint32(b[12:]))}
 }
 
-// ParseInterval reads an interval under a modifier, which unlike any other
-// type's changes what the text means: INTERVAL '1' DAY is not one second.
-func ParseInterval(s string, m Typmod, f *Format) (Value, error) {
+func parseInterval(s string, m Typmod, f *Format) (Value, error) {
 	fields, digits := splitIntervalTypmod(m)
 	iv, err := datetime.ParseInterval(s, fields, f.IntervalStyle == "sql_standard")
 	if err == nil {
@@ -78,7 +76,7 @@ var intervalFieldNames = map[datetime.Fields]string{
 type intervalCodec struct{}
 
 func (intervalCodec) parseText(s string, f *Format) (Value, error) {
-	return ParseInterval(s, NoTypmod, f)
+	return parseInterval(s, NoTypmod, f)
 }
 
 func (intervalCodec) appendText(dst []byte, v Value, f *Format) []byte {

@@ -56,7 +56,7 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 
 // Parse reads a value of the field from text, and fits it to the field's modifier.
 func (field Field) Parse(text string, f *Format) (Value, error) {
-	v, err := field.Type.ParseText(text, f)
+	v, err := field.Type.ParseUnder(text, field.Typmod, f)
 	if err != nil {
 		return Null, err
 	}

@@ -97,6 +97,18 @@ type modifiable interface {
 // ParseText reads a value from PostgreSQL's text format.
 func (t *Type) ParseText(s string, f *Format) (Value, error) { return t.codec.parseText(s, f) }
 
+// ParseUnder is ParseText for a value that has a modifier. That of an interval, unlike
+// any other type's, changes what the text means: INTERVAL '1' DAY is not one second.
+func (t *Type) ParseUnder(s string, m Typmod, f *Format) (Value, error) {
+	switch {
+	case t == Interval:
+		return parseInterval(s, m, f)
+	case t.Elem == Interval:
+		return arrayCodec{t.Elem}.parseUnder(s, m, f)
+	}
+	return t.ParseText(s, f)
+}
+
 // AppendText appends v, which is not NULL, in PostgreSQL's text format.
 func (t *Type) AppendText(dst []byte, v Value, f *Format) []byte {
 	return t.codec.appendText(dst, v, f)

@@ -70,7 +70,7 @@ func (s *scope) aggregateCall(c *pg.FuncCall, call *plan.Call, setsBefore int) p
 	} else if reads.Meets(level.derived) {
 		fail(locateRead(level.derived, agg.Args...), pgerrcode.GroupingError, "aggregate function calls cannot be nested")
 	}
-	return level.addCall(&level.aggregates, agg, c.Location)
+	return level.addCall(&level.aggregates, agg, call.Domain, c.Location)
 }
 
 // aggregateLevel returns the level of an aggregate that reads some columns. Its
@@ -142,7 +142,7 @@ func uncast(e plan.Expr) plan.Expr {
 }
 
 // addCall returns the column of a call, which it adds unless calls has its like.
-func (s *scope) addCall(calls *[]*plan.AggregateCall, call *plan.AggregateCall, location int32) *plan.Column {
+func (s *scope) addCall(calls *[]*plan.AggregateCall, call *plan.AggregateCall, domain catalog.OID, location int32) *plan.Column {
 	i := slices.IndexFunc(*calls, func(o *plan.AggregateCall) bool {
 		return o.Func == call.Func && o.Distinct == call.Distinct && plan.Same(o.Filter, call.Filter) &&
 			sameExprs(o.Args, call.Args) && sameExprs(o.Direct, call.Direct) && sameOrder(o.Order, call.Order)
@@ -151,7 +151,7 @@ func (s *scope) addCall(calls *[]*plan.AggregateCall, call *plan.AggregateCall, 
 	sorting := s.clause.name == "ORDER BY" || s.clause.name == "DISTINCT ON"
 	if i < 0 || !sorting && plan.CallVolatility(call) == catalog.Volatile {
 		i, call.Column = len(*calls), s.derive(call.Func.Name, call.Site.ResultType).ID
-		s.stmt.Columns[call.Column].Domain = s.passedDomain(call.Func, slices.Concat(call.Direct, call.Args), call.Site.ResultType)
+		s.stmt.Columns[call.Column].Domain = domain
 		*calls = append(*calls, call)
 	}
 	return &plan.Column{ID: (*calls)[i].Column, T: call.Site.ResultType, Typmod: types.NoTypmod, Location: location}

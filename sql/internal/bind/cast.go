@@ -94,7 +94,7 @@ func (c conversion) apply(e plan.Expr, to *types.Type, m types.Typmod, context f
 // cast converts e to a type, or returns nil if the context does not allow it.
 func (b *binder) cast(e plan.Expr, to *types.Type, m types.Typmod, context fn.CastContext) plan.Expr {
 	if e.Type() == types.Unknown {
-		e = b.settle(e, to, m)
+		e = b.settle(e, to, literalTypmod(to, m, 0))
 	}
 	from := e.Type()
 	if from.OID == types.AnyRecord.OID && to.Category == types.CategoryComposite {
@@ -128,6 +128,23 @@ func (b *binder) convertForTypmod(from, to *types.Type, m types.Typmod) fn.Conve
 	return nil
 }
 
+// literalTypmod returns the modifier under which a literal is read. As in PostgreSQL,
+// the elements of an array are read under none but their domain's.
+func literalTypmod(t *types.Type, m types.Typmod, domain catalog.OID) types.Typmod {
+	if t.Elem != nil && domain == 0 {
+		return types.NoTypmod
+	}
+	return m
+}
+
+// settleAs is settle for any value that is about to be converted to a declared type.
+func (b *binder) settleAs(e plan.Expr, ref catalog.TypeRef) plan.Expr {
+	if e.Type() != types.Unknown || !resolve.IsDomainArray(b.env.Catalog, ref) {
+		return e
+	}
+	return b.settle(e, resolve.ValueType(b.env.Catalog, ref), ref.Typmod)
+}
+
 // settle gives a type to a literal or parameter that has none.
 func (b *binder) settle(e plan.Expr, to *types.Type, m types.Typmod) plan.Expr {
 	switch e := e.(type) {
@@ -154,14 +171,14 @@ func (b *binder) parseLiteral(text string, t *types.Type, m types.Typmod) (types
 	case textVolatility(elem) != catalog.Immutable:
 		b.stmt.Private = true
 	}
-	if t == types.Interval {
-		return types.ParseInterval(text, m, format)
-	}
-	return t.ParseText(text, format)
+	return t.ParseUnder(text, m, format)
 }
 
 // ReadsLikeParameter reports whether parseLiteral does nothing special for a type.
-func ReadsLikeParameter(t *types.Type) bool { return t != types.Interval && !isReg(cmp.Or(t.Elem, t)) }
+func ReadsLikeParameter(t *types.Type) bool {
+	elem := cmp.Or(t.Elem, t)
+	return elem != types.Interval && !isReg(elem)
+}
 
 // castRecord converts an anonymous record to a row type, field by field.
 func (b *binder) castRecord(e plan.Expr, to *types.Type, context fn.CastContext) plan.Expr {
@@ -236,14 +253,14 @@ func (s *scope) typeCast(c *pg.TypeCast) plan.Expr {
 	var e plan.Expr
 	// An integer must reach bit(n) in one step, so such an array is cast as a whole.
 	if array := c.Arg.GetAArrayExpr(); array != nil && t.Elem != nil && (t.Elem != types.Bit || len(array.Elements) == 0) {
-		e = s.array(array, t)
+		e = s.array(array, t, ref.Typmod)
 	} else {
 		e = s.expr(c.Arg)
 	}
 	if t.Category == types.CategoryPseudo && t != types.AnyRecord && t != types.Void && t != types.CString {
 		return e
 	}
-	e = s.explicitCast(e, t, ref.Typmod, c.Location)
+	e = s.explicitCast(s.settleAs(e, ref), t, ref.Typmod, c.Location)
 	if ref.Domain == 0 && s.domainOf(e) != 0 {
 		return conversion{}.apply(e, t, ref.Typmod, fn.Explicit)
 	}
@@ -258,7 +275,7 @@ func (b *binder) typeName(name *pg.TypeName) catalog.TypeRef {
 
 // assign converts a value for storing under a declared type, or returns nil.
 func (b *binder) assign(e plan.Expr, ref catalog.TypeRef) plan.Expr {
-	e = b.cast(e, resolve.ValueType(b.env.Catalog, ref), ref.Typmod, fn.Assignment)
+	e = b.cast(b.settleAs(e, ref), resolve.ValueType(b.env.Catalog, ref), ref.Typmod, fn.Assignment)
 	if e == nil {
 		return nil
 	}

@@ -18,14 +18,15 @@ import (
 // maxDimensions is PostgreSQL's limit on an array's dimensions.
 const maxDimensions = 6
 
-// array binds ARRAY[...]. target is the type to which it is cast, or nil.
-func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type) plan.Expr {
+// array binds ARRAY[...]. target is the type to which it is cast, or nil, and m
+// is that type's modifier.
+func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type, m types.Typmod) plan.Expr {
 	form := &plan.Form{Kind: plan.MakeArray, T: target}
 	nested := false
 	for _, node := range a.Elements {
 		var e plan.Expr
 		if inner := node.GetAArrayExpr(); inner != nil {
-			e = s.array(inner, target)
+			e = s.array(inner, target, m)
 		} else {
 			e = s.expr(node)
 		}
@@ -37,6 +38,9 @@ func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type) plan.Expr {
 			target = target.Elem
 		}
 		for i, e := range form.Args {
+			if e.Type() == types.Unknown {
+				e = s.settle(e, target, literalTypmod(target, m, 0))
+			}
 			form.Args[i] = s.explicitCast(e, target, types.NoTypmod, locate(a.Elements[i]))
 		}
 	case len(a.Elements) == 0:

@@ -43,7 +43,7 @@ func PinView(env *fn.Env, node *pg.Node) (query catalog.Expr, columns []catalog.
 // declaredType returns the type of a view's column.
 func declaredType(env *fn.Env, o plan.Output) catalog.TypeRef {
 	ref := catalog.TypeOf(o.Type, o.Typmod)
-	if row, ok := resolve.TypeByID(env.Catalog, o.Type.OID); ok && row.RowOf != 0 {
+	if row, ok := resolve.RefOf(env.Catalog, o.Type); ok && row.RowOf != 0 {
 		ref = row
 	}
 	ref.Domain = o.Domain

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,15 @@ func (b *binder) inDomain(e plan.Expr, id catalog.OID, explicit bool) plan.Expr 
 	return check
 }
 
+// enterDomain is inDomain for an argument. A parameter has no modifier, but its domain may.
+func (b *binder) enterDomain(arg plan.Expr, id catalog.OID) plan.Expr {
+	return b.inDomain(b.cast(arg, arg.Type(), b.domainTypmod(id), fn.Implicit), id, false)
+}
+
+func (b *binder) domainTypmod(id catalog.OID) types.Typmod {
+	return catalog.Get[*catalog.Domain](b.env.Catalog, id).Type.Typmod
+}
+
 func (b *binder) domainCheck(e plan.Expr, id catalog.OID) *plan.Domain {
 	check := &plan.Domain{Arg: e, Domain: catalog.Get[*catalog.Domain](b.env.Catalog, id)}
 	place := Place{Clause: Check, Value: resolve.ValueType(b.env.Catalog, check.Domain.Type)}
@@ -42,10 +52,10 @@ func (b *binder) domainCheck(e plan.Expr, id catalog.OID) *plan.Domain {
 	return check
 }
 
-// checkFields checks the fields of a record that was read from text or JSON
-// against their domains. It returns any other value as it is.
+// checkFields checks the fields of a record, or of an array's records, that was read
+// from text or JSON against their domains. It returns any other value as it is.
 func (b *binder) checkFields(e plan.Expr) plan.Expr {
-	for i, f := range e.Type().Fields {
+	for i, f := range cmp.Or(e.Type().Elem, e.Type()).Fields {
 		if f.Domain == 0 {
 			continue
 		}
@@ -91,10 +101,11 @@ func (b *binder) domainOf(e plan.Expr) catalog.OID {
 			return e.Domain.ID
 		}
 	case *plan.Call:
-		if f := catalog.Get[*catalog.Function](b.env.Catalog, e.Func.ID); f != nil {
-			return f.Result.Domain
+		return e.Domain
+	case *plan.Param:
+		if b.function != nil {
+			return resolve.InputTypes(b.function)[e.Index].Domain
 		}
-		return b.passedDomain(e.Func, e.Args, e.Type())
 	case *plan.Subquery:
 		if len(e.Columns) == 1 && (e.Kind == plan.Scalar || e.Kind == plan.ArrayOfRows) {
 			return b.domainOf(e.Columns[0])
@@ -106,21 +117,6 @@ func (b *binder) domainOf(e plan.Expr) catalog.OID {
 		return b.commonDomain(plan.Alternatives(e), e.T)
 	}
 	return 0
-}
-
-// passedDomain returns the domain that a polymorphic built-in function, such as lag
-// or unnest, passes on from its arguments to a result of type t, or 0.
-func (b *binder) passedDomain(f *fn.Func, args []plan.Expr, t *types.Type) catalog.OID {
-	if !f.Result.IsPolymorphic() {
-		return 0
-	}
-	var passed []plan.Expr
-	for i, arg := range args[:min(len(args), len(f.Args))] {
-		if f.Args[i].IsPolymorphic() {
-			passed = append(passed, arg)
-		}
-	}
-	return b.commonDomain(passed, t)
 }
 
 // commonDomain returns the domain that all of exprs have, if a value of type t

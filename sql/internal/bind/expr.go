@@ -58,7 +58,7 @@ func (s *scope) exprOfKind(node *pg.Node) plan.Expr {
 	case *pg.Node_MinMaxExpr:
 		return s.extreme(n.MinMaxExpr)
 	case *pg.Node_AArrayExpr:
-		return s.array(n.AArrayExpr, nil)
+		return s.array(n.AArrayExpr, nil, types.NoTypmod)
 	case *pg.Node_RowExpr:
 		return s.row(n.RowExpr)
 	case *pg.Node_AIndirection:

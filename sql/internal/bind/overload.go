@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -132,17 +133,24 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 	if c.user != nil {
 		poly = b.withDefaults(c, args)
 	}
+	b.settleDomains(&poly, c.params, args)
 	cast := make([]plan.Expr, len(args))
 	for i, arg := range args {
-		cast[i] = arg
-		if c.params[i] != types.Any {
-			cast[i] = b.implicitly(arg, poly.resolve(c.params[i]))
+		switch param := c.params[i]; {
+		case param == types.Any:
+			cast[i] = arg
+		case arg.Type() == types.Unknown:
+			cast[i] = b.untypedArgument(arg, poly.resolve(param), cmp.Or(poly.domain(param), c.paramDomain(i)))
+		default:
+			cast[i] = b.implicitly(arg, poly.resolve(param))
 		}
 	}
+	domain := poly.domain(c.f.Result)
 	if c.user != nil {
 		b.specialize(c, poly)
+		domain = c.user.Result.Domain
 	}
-	call := &plan.Call{Func: c.f, Mode: mode}
+	call := &plan.Call{Func: c.f, Mode: mode, Domain: domain}
 	b.stmt.Volatile = b.stmt.Volatile || c.f.Volatility == catalog.Volatile
 	call.Args, call.Written = b.arrange(c, cast, poly)
 	call.Site = &fn.Site{ArgTypes: typesOf(call.Args), ResultType: poly.resolve(c.f.Result)}
@@ -161,6 +169,14 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 		call.Site.ResultType = types.RowType(fields)
 	}
 	return call
+}
+
+// untypedArgument gives a literal or a parameter a type, and a domain unless that is 0.
+func (b *binder) untypedArgument(arg plan.Expr, t *types.Type, domain catalog.OID) plan.Expr {
+	if domain != 0 {
+		return b.enterDomain(b.settle(arg, t, b.domainTypmod(domain)), domain)
+	}
+	return b.implicitly(arg, t)
 }
 
 // arrange puts arguments in the signature's order, gathers the variadic ones and

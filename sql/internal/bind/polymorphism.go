@@ -6,6 +6,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -15,11 +18,18 @@ import (
 type polymorphism struct{ exact, compatible family }
 
 // family has the types that the arguments have settled. Any of them may be nil.
-type family struct{ element, array, ranges *types.Type }
+type family struct {
+	element, array, ranges *types.Type
+	// domain is the one that all typed arguments give the element, or 0.
+	domain catalog.OID
+}
 
-func isCompatibleFamily(t *types.Type) bool {
-	return t == types.AnyCompatible || t == types.AnyCompatibleArray || t == types.AnyCompatibleNonArray ||
-		t == types.AnyCompatibleRange || t == types.AnyCompatibleMultirange
+func (p *polymorphism) familyOf(t *types.Type) *family {
+	switch t {
+	case types.AnyCompatible, types.AnyCompatibleArray, types.AnyCompatibleNonArray, types.AnyCompatibleRange, types.AnyCompatibleMultirange:
+		return &p.compatible
+	}
+	return &p.exact
 }
 
 // polymorphism settles the pseudo-types among params, and reports whether the
@@ -30,10 +40,7 @@ func (b *binder) polymorphism(params, args []*types.Type) (p polymorphism, ok bo
 		if !param.IsPolymorphic() || args[i] == types.Unknown {
 			continue
 		}
-		f := &p.exact
-		if isCompatibleFamily(param) {
-			f = &p.compatible
-		}
+		f := p.familyOf(param)
 		switch element := f.take(param, args[i]); {
 		case element == nil:
 			return p, false
@@ -77,7 +84,7 @@ func (f *family) take(param, arg *types.Type) *types.Type {
 
 // suits reports whether the settled types meet what the parameters ask of them.
 // No type here is an enum, and a range cannot be cast to another subtype.
-func (p polymorphism) suits(params []*types.Type) bool {
+func (p *polymorphism) suits(params []*types.Type) bool {
 	if r := p.compatible.ranges; r != nil && r.Subtype != p.compatible.element {
 		return false
 	}
@@ -89,14 +96,11 @@ func (p polymorphism) suits(params []*types.Type) bool {
 }
 
 // resolve returns the type that a declared one stands for.
-func (p polymorphism) resolve(t *types.Type) *types.Type {
+func (p *polymorphism) resolve(t *types.Type) *types.Type {
 	if !t.IsPolymorphic() {
 		return t
 	}
-	f := p.exact
-	if isCompatibleFamily(t) {
-		f = p.compatible
-	}
+	f := p.familyOf(t)
 	if f.element == nil {
 		fail(-1, pgerrcode.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
 	}
@@ -120,3 +124,43 @@ func (f family) rangeType(declared *types.Type) *types.Type {
 	}
 	return f.ranges
 }
+
+// settleDomains gives each family the domain that its typed arguments agree on.
+func (b *binder) settleDomains(p *polymorphism, params []*types.Type, args []plan.Expr) {
+	var seen []*family
+	for i, param := range params {
+		if !param.IsPolymorphic() || args[i].Type() == types.Unknown {
+			continue
+		}
+		switch f, domain := p.familyOf(param), b.elementDomain(param, args[i]); {
+		case !slices.Contains(seen, f):
+			f.domain, seen = domain, append(seen, f)
+		case f.domain != domain:
+			f.domain = 0
+		}
+	}
+}
+
+// elementDomain returns the domain that an argument implies for its family's element.
+// A domain over an array or a range counts only where any type would do.
+func (b *binder) elementDomain(param *types.Type, arg plan.Expr) catalog.OID {
+	ref := catalog.TypeRef{Base: resolve.BaseID(arg.Type()), Domain: b.domainOf(arg)}
+	if standsForElement(param) || standsForArray(param) && resolve.IsDomainArray(b.env.Catalog, ref) {
+		return ref.Domain
+	}
+	return 0
+}
+
+// domain returns the domain that a pseudo-type, or each of its elements, stands for, or 0.
+func (p *polymorphism) domain(t *types.Type) catalog.OID {
+	if standsForElement(t) || standsForArray(t) {
+		return p.familyOf(t).domain
+	}
+	return 0
+}
+
+func standsForElement(t *types.Type) bool {
+	return t == types.AnyElement || t == types.AnyNonArray || t == types.AnyCompatible || t == types.AnyCompatibleNonArray
+}
+
+func standsForArray(t *types.Type) bool { return t == types.AnyArray || t == types.AnyCompatibleArray }

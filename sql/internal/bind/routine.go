@@ -34,7 +34,7 @@ func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 		}
 		if p.IsOutput() {
 			name := cmp.Or(p.Name, "column"+strconv.Itoa(len(f.Columns)+1))
-			f.Columns = append(f.Columns, types.Field{Name: name, Type: t, Typmod: types.NoTypmod})
+			f.Columns = append(f.Columns, types.Field{Name: name, Type: t, Typmod: types.NoTypmod, Domain: p.Type.Domain})
 		}
 	}
 	if len(f.Columns) == 1 {
@@ -85,10 +85,13 @@ func (b *binder) specialize(c *candidate, poly polymorphism) {
 	special, changed := *c.user, false
 	resolveRef := func(ref *catalog.TypeRef) {
 		if t := ref.Type(); t.IsPolymorphic() {
-			actual, ok := resolve.TypeByID(b.env.Catalog, poly.resolve(t).OID)
+			actual, ok := resolve.RefOf(b.env.Catalog, poly.resolve(t))
 			*ref, changed = actual, true
 			if !ok {
 				missing(-1, "passing a value of this type to a polymorphic function")
+			}
+			if domain := poly.domain(t); domain != 0 {
+				ref.Domain, ref.Typmod = domain, b.domainTypmod(domain)
 			}
 		}
 	}
@@ -109,12 +112,10 @@ func (b *binder) userArgument(user *catalog.Function, n int, arg plan.Expr) plan
 	if arg == nil {
 		return b.stored(p.Default, Place{Clause: Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}, nil)
 	}
-	if p.Type.Domain == 0 {
+	if p.Type.Domain == 0 || p.Type.Domain == b.domainOf(arg) {
 		return arg
 	}
-	// A parameter has no modifier, but its domain may.
-	m := catalog.Get[*catalog.Domain](b.env.Catalog, p.Type.Domain).Type.Typmod
-	return b.inDomain(b.cast(arg, arg.Type(), m, fn.Implicit), p.Type.Domain, false)
+	return b.enterDomain(arg, p.Type.Domain)
 }
 
 func (b *binder) callStatement(stmt *pg.CallStmt) *result {

@@ -82,7 +82,13 @@ func Assignment(env *fn.Env, from *types.Type, to types.Field) (e plan.Expr, err
 	defer pgerr.Catch(&err)
 	b := newBinder(env)
 	c, ok := b.conversion(from, to.Type, fn.Assignment)
-	if !ok {
+	switch {
+	case from == types.Unknown:
+		m := literalTypmod(to.Type, to.Typmod, to.Domain)
+		c.convert = func(env *fn.Env, v types.Value) (types.Value, error) {
+			return to.Type.ParseUnder(v.Str(), m, env.Format)
+		}
+	case !ok:
 		c = conversion{convert: throughText(from, to.Type)}
 	}
 	cast := c.apply(&plan.Param{T: from}, to.Type, to.Typmod, fn.Assignment)

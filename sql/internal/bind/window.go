@@ -86,7 +86,7 @@ func (s *scope) windowCall(c *pg.FuncCall, call *plan.Call, setsBefore int) plan
 	} else {
 		def = s.inherit(def)
 	}
-	column := s.addCall(&s.window(def).Calls, s.aggregateParts(c, call), c.Location)
+	column := s.addCall(&s.window(def).Calls, s.aggregateParts(c, call), call.Domain, c.Location)
 	s.windows.columns.Add(column.ID)
 	return column
 }

@@ -159,7 +159,7 @@ func (r *Reader) takeLine(line string, yield func(row []types.Value) error) erro
 		}
 		if c.isDefault || c.null && !r.notNull[i] || !c.null && r.nullQuoted[i] && c.text == r.null {
 			r.row[i] = types.Null
-		} else if r.row[i], err = r.parse(field, c.text); err != nil {
+		} else if r.row[i], err = field.Parse(c.text, r.format); err != nil {
 			return r.locate(err, ", column "+field.Name+quoted(c.text))
 		}
 	}
@@ -171,11 +171,4 @@ func (r *Reader) takeLine(line string, yield func(row []types.Value) error) erro
 	default:
 		return r.locate(err, quoted(line))
 	}
-}
-
-func (r *Reader) parse(field types.Field, text string) (types.Value, error) {
-	if field.Type == types.Interval {
-		return types.ParseInterval(text, field.Typmod, r.format)
-	}
-	return field.Parse(text, r.format)
 }

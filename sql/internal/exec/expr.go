@@ -129,24 +129,42 @@ func (c *compiler) domain(e *plan.Domain) expr {
 			}
 		}
 	}
+	if e.Elements {
+		verify = forElements(verify)
+	}
+	if e.Field > 0 {
+		verify = forField(e.Field-1, verify)
+		if e.Type().Elem != nil {
+			verify = forElements(verify)
+		}
+	}
 	return func(r *run) types.Value {
 		v := arg(r)
-		if e.Field > 0 && v.IsNull() {
-			return v
-		}
-		part := v
-		if e.Field > 0 {
-			part = v.Record().Values[e.Field-1]
-		}
-		if !e.Elements {
-			verify(r, part)
-		} else if !part.IsNull() {
-			for _, element := range part.Array().Values {
-				r.tick()
-				verify(r, element)
-			}
-		}
+		verify(r, v)
 		return v
+	}
+}
+
+// verifier raises an error if a value is not in a domain.
+type verifier = func(*run, types.Value)
+
+func forElements(verify verifier) verifier {
+	return func(r *run, array types.Value) {
+		if array.IsNull() {
+			return
+		}
+		for _, element := range array.Array().Values {
+			r.tick()
+			verify(r, element)
+		}
+	}
+}
+
+func forField(index int, verify verifier) verifier {
+	return func(r *run, record types.Value) {
+		if !record.IsNull() {
+			verify(r, record.Record().Values[index])
+		}
 	}
 }
 

@@ -63,6 +63,8 @@ type Call struct {
 	// Immutable says that with these types of arguments the call is so, although
 	// Func is not.
 	Immutable bool
+	// Domain is that of the result, or of its elements, or 0.
+	Domain catalog.OID
 	// Written counts the Args that are not omitted defaults. Keyword is the SQL
 	// spelling of a call without parentheses, such as CURRENT_USER.
 	Written int
@@ -105,7 +107,8 @@ type Domain struct {
 	Names    []string
 	Checks   []Expr
 	Explicit bool
-	// Field, unless 0, counts from 1 and picks the field of the record Arg to check.
+	// Field, unless 0, counts from 1 and picks the field to check, of the record Arg
+	// or of each record in that array.
 	// Elements says that the value to check is an array of the domain.
 	Field    int
 	Elements bool

@@ -290,6 +290,14 @@ func KnownTypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
 	return TypeByID(c, id)
 }
 
+// RefOf is the inverse of ValueType. It reports false for a type that has no oid in pg_type.
+func RefOf(c *catalog.Catalog, t *types.Type) (catalog.TypeRef, bool) {
+	if t.Elem != nil && t.Elem.Category == types.CategoryComposite && t.Elem.OID >= catalog.FirstUserID {
+		return TypeByID(c, ArrayTypeID(t.Elem.OID))
+	}
+	return TypeByID(c, t.OID)
+}
+
 // TypeByID is the inverse of TypeID.
 func TypeByID(c *catalog.Catalog, id catalog.OID) (catalog.TypeRef, bool) {
 	if t := types.ByOID(id); t != nil {
