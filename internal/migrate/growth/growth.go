@@ -188,15 +188,40 @@ func (sc scope) bounds(conditions []*pg.Node, src *source) bool {
 }
 
 func (sc scope) tiesKey(conditions []*pg.Node, src *source, key []string) bool {
-	return !slices.ContainsFunc(key, func(column string) bool { return !sc.ties(conditions, src, column) })
+	return isBatch(conditions, src, key) || !slices.ContainsFunc(key, func(column string) bool { return !sc.ties(conditions, src, column) })
+}
+
+// isBatch recognises a whole key that lies between two parameters. As under LIMIT $1,
+// the client chooses how many rows that is.
+func isBatch(conditions []*pg.Node, src *source, key []string) bool {
+	isConstant := func(n *pg.Node) bool { return len(parse.Find[*pg.ParamRef](n)) == 0 }
+	var hasLow, hasHigh bool
+	for _, c := range parse.Conjuncts(conditions) {
+		e := c.GetAExpr()
+		if e == nil || !slices.EqualFunc(members(e.Lexpr), key, src.isColumn) || isConstant(e.Rexpr) {
+			continue
+		}
+		switch e.Name[0].GetString_().GetSval() {
+		case ">", ">=":
+			hasLow = true
+		case "<", "<=":
+			hasHigh = true
+		case "BETWEEN":
+			return !slices.ContainsFunc(e.Rexpr.GetList().Items, isConstant)
+		}
+	}
+	return hasLow && hasHigh
+}
+
+// isColumn reports whether an expression is a given part of one of the source's keys.
+func (src *source) isColumn(n *pg.Node, column string) bool {
+	table, name := parse.ColumnOf(n.GetColumnRef())
+	return (table == "" || table == src.alias) && name != "" && parse.QuoteIdent(name) == column || isExpression(n, column)
 }
 
 // ties reports whether conditions that all hold leave a column few values.
 func (sc scope) ties(conditions []*pg.Node, src *source, column string) bool {
-	isColumn := func(n *pg.Node) bool {
-		table, name := parse.ColumnOf(n.GetColumnRef())
-		return (table == "" || table == src.alias) && name != "" && parse.QuoteIdent(name) == column || isExpression(n, column)
-	}
+	isColumn := func(n *pg.Node) bool { return src.isColumn(n, column) }
 	var low, high []int
 	for _, c := range parse.Conjuncts(conditions) {
 		switch e := c.GetAExpr(); {
