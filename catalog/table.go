@@ -136,6 +136,17 @@ func (t *Table) Constraint(name string) *Constraint {
 	return nil
 }
 
+// ConstraintByID returns the constraint with that ID, or nil. The table may be nil too.
+func (t *Table) ConstraintByID(id OID) *Constraint {
+	if t == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(t.Constraints, func(c Constraint) bool { return c.ID == id }); i >= 0 {
+		return &t.Constraints[i]
+	}
+	return nil
+}
+
 // Dependencies implements Object.
 func (t *Table) Dependencies() []Ref {
 	refs := columnUses(t.Columns)

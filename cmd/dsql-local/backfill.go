@@ -13,6 +13,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 func backfillCommand() *cobra.Command {
@@ -119,21 +120,21 @@ func backfillVerb(o backfill.Options) string {
 }
 
 func printSweep(w io.Writer, o backfill.Options, r backfill.Result) {
-	fmt.Fprintf(w, "%s %s in %s, with %s.\n", client.Plural(r.Changed, "row", "rows"), backfillVerb(o),
-		client.Plural(r.Batches, "batch", "batches"), client.Plural(r.Retries, "retry", "retries"))
+	fmt.Fprintf(w, "%s %s in %s, with %s.\n", plural.Count(r.Changed, "row"), backfillVerb(o),
+		plural.Choose(r.Batches, "batch", "batches"), plural.Choose(r.Retries, "retry", "retries"))
 	for _, c := range r.Cascades {
 		fmt.Fprintf(w, "Also %s.\n", c)
 	}
 	if r.Present > 0 {
-		fmt.Fprintf(w, "Skipped %s whose key %s already had.\n", client.Plural(r.Present, "row", "rows"), o.CopyTo)
+		fmt.Fprintf(w, "Skipped %s whose key %s already had.\n", plural.Count(r.Present, "row"), o.CopyTo)
 	}
 	if r.Unconfirmed > 0 {
-		fmt.Fprintf(w, "%s got no answer, so the count may be too low.\n", client.Plural(r.Unconfirmed, "commit", "commits"))
+		fmt.Fprintf(w, "%s got no answer, so the count may be too low.\n", plural.Count(r.Unconfirmed, "commit"))
 	}
 }
 
 func printDryRun(w io.Writer, o backfill.Options, r backfill.Result) {
-	fmt.Fprintf(w, "Would have %s %s, in batches of:\n\n%s\n", backfillVerb(o), client.Plural(r.Remaining.Count, "row", "rows"), r.Statement)
+	fmt.Fprintf(w, "Would have %s %s, in batches of:\n\n%s\n", backfillVerb(o), plural.Count(r.Remaining.Count, "row"), r.Statement)
 	if len(r.Cascades) > 0 {
 		fmt.Fprintln(w, "\nForeign keys would change other rows too, which needs --cascade:")
 	}

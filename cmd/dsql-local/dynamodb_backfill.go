@@ -13,6 +13,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/dynamofill"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 func dynamoBackfillCommand() *cobra.Command {
@@ -76,13 +77,13 @@ func runDynamoBackfill(ctx context.Context, o dynamofill.Options) error {
 	}
 	r, err := dynamofill.Run(ctx, o)
 	bar.clear()
-	items := client.Plural(r.Changed, "item", "items")
+	items := plural.Count(r.Changed, "item")
 	capacity := fmt.Sprintf("%.0f read and %.0f write capacity units", r.ReadUnits, r.WriteUnits)
 	if !o.DryRun && !o.Check && (err == nil || r.Changed > 0) {
-		fmt.Printf("%s updated, with %s, using %s.\n", items, client.Plural(r.Retries, "retry", "retries"), capacity)
+		fmt.Printf("%s updated, with %s, using %s.\n", items, plural.Choose(r.Retries, "retry", "retries"), capacity)
 	}
 	if r.Refused > 0 {
-		fmt.Printf("%s refused, the first with %s\n", client.Plural(r.Refused, "update was", "updates were"), r.Refusal)
+		fmt.Printf("%s refused, the first with %s\n", plural.Choose(r.Refused, "update was", "updates were"), r.Refusal)
 	}
 	switch {
 	case err != nil:

@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/deploy"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 func migrateCommand() *cobra.Command {
@@ -69,9 +70,9 @@ func runMigrate(ctx context.Context, path string, o deploy.Options) error {
 	case err != nil:
 		return err
 	case o.DryRun:
-		fmt.Printf("%s pending.\n", client.Plural(applied, "migration is", "migrations are"))
+		fmt.Printf("%s pending.\n", plural.Choose(applied, "migration is", "migrations are"))
 	default:
-		fmt.Printf("Up to date: applied %s.\n", client.Plural(applied, "migration", "migrations"))
+		fmt.Printf("Up to date: applied %s.\n", plural.Count(applied, "migration"))
 	}
 	return nil
 }

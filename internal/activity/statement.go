@@ -58,11 +58,11 @@ func (s *Statement) LogValue() slog.Value {
 // Name returns the name by which the record knows a table or an index. It is
 // qualified unless the schema is public.
 func Name(c *catalog.Catalog, o catalog.Object) string {
-	name := parse.QuoteIdent(o.Header().Name)
-	if schema := c.SchemaName(o); schema != "public" {
-		return parse.QuoteIdent(schema) + "." + name
+	name := parse.Name{Name: o.Header().Name}
+	if o.Header().Schema != catalog.PublicID {
+		name.Schema = c.SchemaName(o)
 	}
-	return name
+	return name.String()
 }
 
 // Plan is how a statement reads and writes users' tables. It is immutable.

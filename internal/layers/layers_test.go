@@ -34,6 +34,7 @@ var layers = []string{
 	"internal/migrate/offenders",
 	"internal/migrate/iam",
 	"internal/migrate/client",
+	"internal/migrate/plural",
 	"internal/service",
 	"server",
 	"server/",

@@ -92,8 +92,7 @@ func (g *numericGuard) noteDeclarations(s Statement) {
 		g.declared[rename.Newname] = true
 	}
 	for _, column := range parse.Find[*pg.ColumnDef](tree) {
-		names := column.GetTypeName().GetNames()
-		if len(names) > 0 && names[len(names)-1].GetString_().GetSval() == "numeric" && len(column.TypeName.Typmods) == 0 {
+		if parse.LastName(column.GetTypeName().GetNames()) == "numeric" && len(column.TypeName.Typmods) == 0 {
 			g.declared[column.Colname] = true
 		}
 	}
@@ -136,9 +135,7 @@ func scaleOf(text string) int {
 // of each row with its line.
 func (s Statement) GivenRows(all []string) (names []string, rows iter.Seq2[int, []string]) {
 	tree, _ := parse.Tree(s.Text) // the server has parsed it
-	for _, column := range tree.GetCopyStmt().GetAttlist() {
-		names = append(names, column.GetString_().GetSval())
-	}
+	names = append(names, parse.Strings(tree.GetCopyStmt().GetAttlist())...)
 	for _, column := range tree.GetInsertStmt().GetCols() {
 		names = append(names, column.GetResTarget().Name)
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgerrcode"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -63,23 +62,6 @@ func (o Outline) Ends() bool {
 func (o Outline) Defines() bool {
 	verb, _, _ := strings.Cut(o.Kind, " ")
 	return isOneOf(verb, "create", "alter", "drop", "grant", "revoke", "comment", "reassign", "aws")
-}
-
-// Name is an object's name with its quotes undone. Schema is empty unless it
-// was written.
-type Name struct{ Schema, Name string }
-
-// NameOf returns the name of a relation in a tree.
-func NameOf(relation *pg.RangeVar) Name {
-	return Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
-}
-
-// String returns the name as SQL.
-func (n Name) String() string {
-	if n.Schema == "" {
-		return QuoteIdent(n.Name)
-	}
-	return QuoteIdent(n.Schema) + "." + QuoteIdent(n.Name)
 }
 
 // Outlines splits a file into statements where psql would. It fails only for a

@@ -106,6 +106,6 @@ func valueOffsets(stmt *pg.Node, keepCompared bool) map[int]bool {
 }
 
 func isComparison(e *pg.A_Expr) bool {
-	operator := e.Name[len(e.Name)-1].GetString_().GetSval()
+	operator := LastName(e.Name)
 	return e.Lexpr != nil && (e.Kind != pg.A_Expr_Kind_AEXPR_OP || slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, operator))
 }

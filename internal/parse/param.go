@@ -52,7 +52,7 @@ func (c *paramChecker) visit(m proto.Message) bool {
 			c.refuse(n.Arg)
 		}
 	case *pg.FuncCall:
-		if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && n.Funcname[len(n.Funcname)-1].GetString_().GetSval() == "extract" {
+		if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && LastName(n.Funcname) == "extract" {
 			c.refuse(n.Args[0])
 		}
 	}

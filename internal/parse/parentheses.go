@@ -75,7 +75,7 @@ func isCompound(node *pg.Node) bool {
 	case *pg.Node_SubLink:
 		return n.SubLink.Testexpr != nil
 	case *pg.Node_FuncCall:
-		name := n.FuncCall.Funcname[len(n.FuncCall.Funcname)-1].GetString_().GetSval()
+		name := LastName(n.FuncCall.Funcname)
 		return n.FuncCall.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && (name == "timezone" || name == "overlaps" || name == "is_normalized")
 	}
 	return false

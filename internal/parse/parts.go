@@ -25,12 +25,37 @@ func ColumnOf(ref *pg.ColumnRef) (table, column string) {
 	return table, column
 }
 
-// FunctionName returns the name of the function that is called, without its schema.
-func FunctionName(call *pg.FuncCall) (name string) {
-	for _, part := range call.GetFuncname() {
-		name = part.GetString_().GetSval()
+// Strings returns the texts of a list of String nodes.
+func Strings(nodes []*pg.Node) []string {
+	texts := make([]string, len(nodes))
+	for i, n := range nodes {
+		texts[i] = n.GetString_().GetSval()
 	}
-	return name
+	return texts
+}
+
+// LastName returns the last part of a dotted name. That is "" for a star, or if there is none.
+func LastName(parts []*pg.Node) string {
+	if len(parts) == 0 {
+		return ""
+	}
+	return parts[len(parts)-1].GetString_().GetSval()
+}
+
+// FunctionName returns the name of the function that is called, without its schema.
+func FunctionName(call *pg.FuncCall) string { return LastName(call.GetFuncname()) }
+
+// BodyOf returns the text of a routine, which may be nil, and its language.
+func BodyOf(routine *pg.CreateFunctionStmt) (body, language string) {
+	for _, option := range routine.GetOptions() {
+		switch def := option.GetDefElem(); def.Defname {
+		case "as":
+			body = LastName(def.Arg.GetList().GetItems())
+		case "language":
+			language = def.Arg.GetString_().GetSval()
+		}
+	}
+	return body, language
 }
 
 // Conjuncts takes conditions apart at each AND.

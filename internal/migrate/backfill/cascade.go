@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -27,7 +28,7 @@ func (c Cascade) String() string {
 	if c.Deletes {
 		verb = "deleted"
 	}
-	return fmt.Sprintf("%s of %s %s by %s", client.Plural(c.Rows, "row", "rows"), c.Table, verb, c.Constraint)
+	return fmt.Sprintf("%s of %s %s by %s", plural.Count(c.Rows, "row"), c.Table, verb, c.Constraint)
 }
 
 func addCascades(sums, more []Cascade) []Cascade {

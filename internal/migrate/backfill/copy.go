@@ -63,7 +63,7 @@ func newCopying(ctx context.Context, db *client.Conn, source *table, o Options) 
 func (c *copying) holdsKeyOf(source *table, columns []string) bool {
 	tree, _ := parseFragment("--select", selectStart, c.values) // it has been checked
 	values := mapped(tree.GetInsertStmt().GetReturningList(), func(value *pg.Node) string {
-		return columnName(value.GetResTarget().GetVal().GetColumnRef())
+		return parse.LastName(value.GetResTarget().GetVal().GetColumnRef().GetFields())
 	})
 	for _, old := range source.key {
 		i := slices.Index(values, old.name)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 // Result is what a run did, also when it ends in an error.
@@ -56,12 +56,12 @@ func (r Result) Shortfall() string {
 		if rows.Count == 0 {
 			return
 		}
-		lines = append(lines, fmt.Sprintf("%s.\n  %s = %s%s", client.Plural(rows.Count, one, many), r.Key, rows.Sample(), cure))
+		lines = append(lines, fmt.Sprintf("%s.\n  %s = %s%s", plural.Choose(rows.Count, one, many), r.Key, rows.Sample(), cure))
 	}
 	cure := ""
 	if r.Unchanged > 0 {
 		cure = fmt.Sprintf("\nThe update leaves %s unchanged. Assign another value there, or leave them out of the condition.",
-			client.Plural(r.Unchanged, "row", "rows"))
+			plural.Count(r.Unchanged, "row"))
 	} else if r.Statement != "" {
 		cure = "\nSome writer does not write the new form yet. Mend it, and run the same command again."
 	}

@@ -48,7 +48,7 @@ func readSequences(ctx context.Context, db *client.Conn, t *table, filled []stri
 func (c column) defaultSequence() string {
 	tree, _ := parse.Expr(c.expression) // nil if there is none
 	call := tree.GetFuncCall()
-	if len(call.GetArgs()) != 1 || call.Funcname[len(call.Funcname)-1].GetString_().GetSval() != "nextval" {
+	if len(call.GetArgs()) != 1 || parse.FunctionName(call) != "nextval" {
 		return ""
 	}
 	return call.Args[0].GetTypeCast().GetArg().GetAConst().GetSval().GetSval()

@@ -31,7 +31,7 @@ func OptionsFor(statement string) (Options, error) {
 	}
 	table := cmp.Or(update.GetRelation(), deletion.GetRelation())
 	o := Options{
-		Table:  parse.Name{Schema: table.Schemaname, Name: table.Relname}.String(),
+		Table:  parse.NameOf(table).String(),
 		Delete: deletion != nil, Where: "true", Batch: DefaultBatch,
 	}
 	if table.Alias != nil {
@@ -101,14 +101,11 @@ func quoteForShell(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// ErrIncomplete is wrapped by the error of a step that leaves rows to do.
-var ErrIncomplete = errors.New("the backfill is incomplete")
-
 // RunStep is Run for a step of a migration, which must not pass while rows remain.
 func RunStep(ctx context.Context, db *client.Conn, o Options) (Result, error) {
 	r, err := Run(ctx, db, o)
 	if err == nil && !r.Complete() {
-		err = fmt.Errorf("%w: %s", ErrIncomplete, r.Shortfall())
+		err = fmt.Errorf("the backfill is incomplete: %s", r.Shortfall())
 	}
 	return r, err
 }

@@ -35,16 +35,8 @@ func (c column) isGeneratedFrom(columns []string) bool {
 	}
 	tree, _ := parse.Expr(c.expression) // the server has written it
 	return slices.ContainsFunc(parse.Find[*pg.ColumnRef](tree), func(ref *pg.ColumnRef) bool {
-		return slices.Contains(columns, columnName(ref))
+		return slices.Contains(columns, parse.LastName(ref.GetFields()))
 	})
-}
-
-// columnName returns the last part of a reference, which is "" for a star.
-func columnName(ref *pg.ColumnRef) string {
-	if len(ref.GetFields()) == 0 {
-		return ""
-	}
-	return ref.Fields[len(ref.Fields)-1].GetString_().GetSval()
 }
 
 func (t *table) String() string { return parse.Name{Schema: t.schema, Name: t.name}.String() }

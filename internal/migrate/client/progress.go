@@ -48,11 +48,3 @@ func (c *Conn) Busy(what string) (stop func()) {
 func (c *Conn) progressInterval() time.Duration {
 	return cmp.Or(c.options.ProgressInterval, DefaultProgressInterval)
 }
-
-// Plural returns a count with its noun.
-func Plural[N int | int64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

@@ -12,14 +12,14 @@ import (
 // conversion has changed. No server checks such a body before it runs.
 func (c *converter) warnOfBodies(p *part) {
 	for _, u := range p.units {
-		body, language := rewrite.BodyOf(u.Node.GetCreateFunctionStmt())
+		body, language := parse.BodyOf(u.Node.GetCreateFunctionStmt())
 		if language != "plpgsql" || u.fidelity() == rewrite.Manual {
 			continue
 		}
 		var names []string
 		for _, token := range parse.Tokens(body) {
-			if name := token.Name(); c.unlike[name] && !slices.Contains(names, quote(name)) {
-				names = append(names, quote(name))
+			if name := token.Name(); c.unlike[name] && !slices.Contains(names, parse.QuoteIdent(name)) {
+				names = append(names, parse.QuoteIdent(name))
 			}
 		}
 		if names != nil {

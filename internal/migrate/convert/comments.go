@@ -65,7 +65,7 @@ func (u *unit) explain(i int) []string {
 			return nil
 		}
 		if isSame {
-			columns = append(columns, quote(other.Column))
+			columns = append(columns, parse.QuoteIdent(other.Column))
 		}
 	}
 	c.Column = ""

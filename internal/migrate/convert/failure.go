@@ -102,7 +102,7 @@ func (c *converter) noteUnlike(u *unit) {
 		}
 	}
 	if enum := u.Node.GetCreateEnumStmt(); enum != nil {
-		c.unlike[enum.TypeName[len(enum.TypeName)-1].GetString_().GetSval()] = true
+		c.unlike[parse.LastName(enum.TypeName)] = true
 	}
 	delete(c.unlike, "")
 	c.lacksExtension = c.lacksExtension || u.Node.GetCreateExtensionStmt() != nil

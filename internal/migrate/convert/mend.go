@@ -14,7 +14,7 @@ import (
 
 // converter runs units on a scratch database, and mends each until that takes it.
 type converter struct {
-	*scratch
+	*database
 	rewriter *rewrite.Rewriter
 	part     *part
 	// unlike holds the bare names of what has been left out, or has got another type.
@@ -29,23 +29,23 @@ type converter struct {
 	droppedKeys map[catalog.OID][]droppedKey
 }
 
-func newConverter(s *scratch, tool migrate.Tool) *converter {
+func newConverter(s *database, tool migrate.Tool) *converter {
 	options := rewrite.Options{NewDatabase: true, NoWaiting: tool != migrate.DSQLLocal}
-	return &converter{scratch: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, roles: roles{}}
+	return &converter{database: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, roles: roles{}}
 }
 
 // convertDown converts a down part on a copy of the database, as if its migration were the last.
 func (c *converter) convertDown(down *part) {
-	c.onFork(func(fork *scratch) {
+	c.onFork(func(fork *database) {
 		other := *c
-		other.scratch, other.rewriter, other.roles = fork, c.rewriter.On(fork), maps.Clone(c.roles)
+		other.database, other.rewriter, other.roles = fork, c.rewriter.On(fork), maps.Clone(c.roles)
 		other.unlike = maps.Clone(c.unlike)
 		other.convertPart(down)
 	})
 }
 
 func (c *converter) convertPart(p *part) {
-	c.part, c.variables = p, migrate.Variables{}
+	c.part, c.conn.Variables = p, migrate.Variables{}
 	c.newTables, c.droppedKeys = map[parse.Name]*newTable{}, map[catalog.OID][]droppedKey{}
 	c.Value("RESET ALL")
 	for _, block := range p.blocks() {
@@ -73,7 +73,7 @@ func (c *converter) convertUnit(u *unit) {
 	}
 	c.noteUnlike(u)
 	if create := u.Node.GetCreateStmt(); create != nil && !create.IfNotExists {
-		c.newTables[parse.Name{Schema: create.Relation.Schemaname, Name: create.Relation.Relname}] = &newTable{}
+		c.newTables[parse.NameOf(create.Relation)] = &newTable{}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -177,7 +178,7 @@ func (in *input) usage(paths []string) string {
 func (r *Report) verdict() string {
 	s := r.Summary
 	return fmt.Sprintf("Converted %s: %d rewritten exactly, %s of behaviour, %d for a human.",
-		finding.Count(s.Statements, "statement"), s.Exact, finding.Count(s.Changed, "change"), s.Manual)
+		plural.Count(s.Statements, "statement"), s.Exact, plural.Count(s.Changed, "change"), s.Manual)
 }
 
 // WriteText prints the findings as a compiler would, and then the counts.

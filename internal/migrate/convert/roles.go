@@ -38,7 +38,7 @@ func (r roles) rewrite(stmt rewrite.Statement, e *pgconn.PgError) (rewrite.Rewri
 			create := &pg.Node{Node: &pg.Node_CreateRoleStmt{CreateRoleStmt: &pg.CreateRoleStmt{StmtType: pg.RoleStmtType_ROLESTMT_ROLE, Role: role.Rolename}}}
 			return rewrite.Rewrite{
 				Statements: []rewrite.Statement{{Node: create}, stmt}, Fidelity: rewrite.Changed,
-				Summary: "The role " + quote(role.Rolename) + " is created here, since no statement creates it.",
+				Summary: "The role " + parse.QuoteIdent(role.Rolename) + " is created here, since no statement creates it.",
 				Note:    "To connect as it, give it LOGIN and map it with AWS IAM GRANT. If the cluster has it already, remove the CREATE ROLE.",
 			}, true
 		}
@@ -57,7 +57,7 @@ func (r roles) keepOwner(role string) rewrite.Rewrite {
 	}
 	r[role] = true
 	return rewrite.Rewrite{
-		Fidelity: rewrite.Changed, Summary: "The role " + quote(role) + " is given no objects, here or below.",
+		Fidelity: rewrite.Changed, Summary: "The role " + parse.QuoteIdent(role) + " is given no objects, here or below.",
 		Note: "They belong to the role that applies the file.",
 	}
 }

@@ -62,7 +62,7 @@ func (c *converter) conflictsOnRerun(list rowList) bool {
 	if table != nil && !table.isTried {
 		// A rollback would return no ids to a sequence, on which the rows below may rely.
 		var e *pgconn.PgError
-		c.onFork(func(fork *scratch) { e = fork.send(s) })
+		c.onFork(func(fork *database) { e = fork.send(s) })
 		table.isTried, table.conflicts = true, e != nil && e.Code == pgerrcode.UniqueViolation
 	}
 	return table != nil && table.conflicts

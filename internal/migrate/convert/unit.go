@@ -72,7 +72,7 @@ func (c change) message() string {
 		text = c.cause.Message
 	}
 	if c.Column != "" {
-		return "column " + quote(c.Column) + ": " + text
+		return "column " + parse.QuoteIdent(c.Column) + ": " + text
 	}
 	return text
 }
@@ -94,5 +94,3 @@ func (c change) advice() string {
 	}
 	return advice
 }
-
-func quote(name string) string { return parse.QuoteIdent(name) }

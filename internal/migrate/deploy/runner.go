@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -156,7 +157,7 @@ func (r *runner) repeat(ctx context.Context, u unit) error {
 		if err != nil {
 			return err
 		}
-		r.work.Notify(fmt.Sprintf("%s:%d: the backfill has changed %s", s.File, s.Line, client.Plural(changed, "row", "rows")))
+		r.work.Notify(fmt.Sprintf("%s:%d: the backfill has changed %s", s.File, s.Line, plural.Count(changed, "row")))
 		return r.count(ctx, u, variables)
 	}
 	err := r.work.Retry(ctx, func() error {

@@ -103,8 +103,7 @@ func changesSession(s migrate.Statement) bool {
 	case "SELECT":
 		query := treeOf(s).GetSelectStmt()
 		return len(query.GetTargetList()) > 0 && query.WithClause == nil && !slices.ContainsFunc(query.TargetList, func(target *pg.Node) bool {
-			names := target.GetResTarget().Val.GetFuncCall().GetFuncname()
-			return len(names) == 0 || names[len(names)-1].GetString_().GetSval() != "set_config"
+			return parse.FunctionName(target.GetResTarget().Val.GetFuncCall()) != "set_config"
 		})
 	}
 	return false

@@ -3,73 +3,25 @@ package dump
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // What an object needs is read from its statements, in which every name is
 // qualified. pg_depend could not tell it for a routine whose body is text.
 
-// reference is a name in a statement. Routines have names of their own; tables,
-// views, sequences and domains share theirs.
-type reference struct {
-	name    parse.Name
-	routine bool
-}
-
-func referencesIn(statement string) (references []reference) {
-	tree, _ := parse.Tree(statement) // nil for what only a newer grammar knows, and loading will say so
-	add := func(routine bool, parts ...string) {
-		if len(parts) == 2 && parts[0] != "" && parts[0] != "pg_catalog" {
-			references = append(references, reference{parse.Name{Schema: parts[0], Name: parts[1]}, routine})
-		}
-	}
-	parse.Walk(tree, func(m proto.Message) bool {
-		switch n := m.(type) {
-		case *pg.RangeVar:
-			add(false, n.Schemaname, n.Relname)
-		case *pg.TypeName:
-			add(false, texts(n.Names)...)
-		case *pg.FuncCall:
-			add(true, texts(n.Funcname)...)
-		case *pg.TypeCast:
-			if slices.Contains(texts(n.TypeName.Names), "regclass") {
-				parts, _ := parse.QualifiedName(n.Arg.GetAConst().GetSval().GetSval()) // none unless it is a constant
-				add(false, parts...)
-			}
-		}
-		return true
-	})
-	return references
-}
-
-func texts(names []*pg.Node) (parts []string) {
-	for _, n := range names {
-		parts = append(parts, n.GetString_().GetSval())
-	}
-	return parts
+// referencesIn leaves out the names that are not those of the user's objects.
+func referencesIn(statement string) []parse.Reference {
+	tree, _ := parse.Tree(statement) // It is nil for what only a newer grammar knows, and loading will say so.
+	return slices.DeleteFunc(parse.References(tree), func(r parse.Reference) bool { return r.Name.Schema == "" || r.Name.Schema == "pg_catalog" })
 }
 
 func callsRoutine(statement string) bool {
-	return slices.ContainsFunc(referencesIn(statement), func(r reference) bool { return r.routine })
-}
-
-// bodyOf returns the body of a routine, if that is given as text.
-func bodyOf(create string) string {
-	tree, _ := parse.Tree(create)
-	for _, option := range tree.GetCreateFunctionStmt().GetOptions() {
-		if def := option.GetDefElem(); def.Defname == "as" {
-			return texts(def.Arg.GetList().Items)[0]
-		}
-	}
-	return ""
+	return slices.ContainsFunc(referencesIn(statement), func(r parse.Reference) bool { return r.IsRoutine })
 }
 
 // mentionsIn returns each word of a body as a reference without a schema. The
 // body may be in any language, and a word may be a mere column.
-func mentionsIn(body string) (mentions []reference) {
+func mentionsIn(body string) (mentions []parse.Reference) {
 	tokens := parse.Tokens(body)
 	for i, t := range tokens {
 		name := t.Name()
@@ -77,9 +29,9 @@ func mentionsIn(body string) (mentions []reference) {
 			parts, _ := parse.QualifiedName(t.Text[1 : len(t.Text)-1])
 			name = append([]string{""}, parts...)[len(parts)]
 		}
-		mentions = append(mentions, reference{name: parse.Name{Name: name}})
+		mentions = append(mentions, parse.Reference{Name: parse.Name{Name: name}})
 		if i+1 < len(tokens) && tokens[i+1].Text == "(" {
-			mentions = append(mentions, reference{parse.Name{Name: name}, true})
+			mentions = append(mentions, parse.Reference{Name: parse.Name{Name: name}, IsRoutine: true})
 		}
 	}
 	return mentions
@@ -88,7 +40,7 @@ func mentionsIn(body string) (mentions []reference) {
 // sorter puts objects after those that they need.
 type sorter struct {
 	// named holds each object under its name with and without the schema.
-	named map[reference][]*object
+	named map[parse.Reference][]*object
 	// sure and likely are what each object needs. A likely need is a word in a
 	// body, or one of several routines of a name.
 	sure, likely map[*object][]*object
@@ -99,12 +51,13 @@ type sorter struct {
 
 // inCreationOrder returns the roots and all that they need.
 func inCreationOrder(roots, all []*object) []*object {
-	s := &sorter{map[reference][]*object{}, map[*object][]*object{}, map[*object][]*object{}, map[*object]bool{}, map[*object]bool{}, nil}
+	s := &sorter{map[parse.Reference][]*object{}, map[*object][]*object{}, map[*object][]*object{}, map[*object]bool{}, map[*object]bool{}, nil}
 	for _, o := range all {
 		for _, named := range append([]*object{o}, o.parts...) {
 			routine := named.kind == "FUNCTION" || named.kind == "PROCEDURE"
 			for _, name := range []parse.Name{named.name, {Name: named.name.Name}} {
-				s.named[reference{name, routine}] = append(s.named[reference{name, routine}], o)
+				r := parse.Reference{Name: name, IsRoutine: routine}
+				s.named[r] = append(s.named[r], o)
 			}
 		}
 	}

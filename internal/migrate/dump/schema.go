@@ -263,7 +263,8 @@ func (c *catalog) readRoutines(allSchemas string) {
 		o.ref += "(" + row[5] + ")"
 		create := strings.TrimSpace(row[6])
 		c.define(o, "pg_proc", row[0], create)
-		o.body = bodyOf(create)
+		tree, _ := parse.Tree(create)
+		o.body, _ = parse.BodyOf(tree.GetCreateFunctionStmt())
 		if o.body != "" {
 			path := fmt.Sprintf("SET search_path = %s, %s", parse.QuoteIdent(o.name.Schema), allSchemas)
 			o.create = slices.Concat([]string{path}, o.create, []string{emptySearchPath})

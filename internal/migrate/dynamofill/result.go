@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
-	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 const mostSamples = 10
@@ -59,7 +59,7 @@ func (r Result) Shortfall() string {
 		lines = append(lines, fmt.Sprintf("  %d where %s: %s = %s", items.Count, cause.why, r.Key, items.Sample()), "    "+cause.cure)
 	}
 	if total > 0 {
-		lines = slices.Insert(lines, 0, client.Plural(total, "item matches and is", "items match and are")+" not in the index.")
+		lines = slices.Insert(lines, 0, plural.Choose(total, "item matches and is", "items match and are")+" not in the index.")
 	}
 	if r.Building {
 		lines = append(lines, "The index is still being built. Run the command with --check once it is ACTIVE.")

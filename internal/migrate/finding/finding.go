@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -85,7 +85,7 @@ func (s Summary) Passed(strict bool) bool { return s.Errors == 0 && (!strict || 
 
 // Verdict returns a report's last line, which starts with what was done to the statements.
 func (s Summary) Verdict(done string, allowed int) string {
-	line := fmt.Sprintf("%s %s: %s, %s", done, Count(s.Statements, "statement"), Count(s.Errors, "error"), Count(s.Warnings, "warning"))
+	line := fmt.Sprintf("%s %s: %s, %s", done, plural.Count(s.Statements, "statement"), plural.Count(s.Errors, "error"), plural.Count(s.Warnings, "warning"))
 	if allowed > 0 {
 		line += fmt.Sprintf(", %d allowed", allowed)
 	}
@@ -98,14 +98,6 @@ func WriteJSON(w io.Writer, report any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
-}
-
-// Count returns a number with its noun, such as "1 row" or "3000 rows".
-func Count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatInt(int64(n), 10) + " " + noun
 }
 
 // Abridge puts the start of a text on one line.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	migratedeploy "github.com/dsql-local/dsql-local/internal/migrate/deploy"
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 // skipApplied leaves out the files that the baseline's history has as applied by
@@ -47,7 +47,7 @@ func (r *rehearsal) skipApplied(in *input) error {
 	}
 	r.report.Notices = append(r.report.Notices, fmt.Sprintf(
 		"Left out %s that dsql-local migrate has applied to the baseline. The others run as it would run them.",
-		finding.Count(len(in.migrations)-len(pending), "migration")))
+		plural.Count(len(in.migrations)-len(pending), "migration")))
 	in.migrations = pending
 	return nil
 }

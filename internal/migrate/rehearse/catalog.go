@@ -1,12 +1,12 @@
 package rehearse
 
 import (
-	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -92,22 +92,14 @@ func (r *rehearsal) indexBeside(s *step, table *pg.RangeVar, name string) *catal
 	return catalog.Find[*catalog.Index](r.schema.catalog, t.Schema, name)
 }
 
-// sqlName returns an object's name as SQL, with its schema unless that is public.
-func sqlName(cat *catalog.Catalog, o catalog.Object) string {
-	if o.Header().Schema == catalog.PublicID {
-		return quote(o.Header().Name)
-	}
-	return parse.Name{Schema: cat.SchemaName(o), Name: o.Header().Name}.String()
-}
-
-func (r *rehearsal) name(o catalog.Object) string { return sqlName(r.schema.catalog, o) }
+func (r *rehearsal) name(o catalog.Object) string { return activity.Name(r.schema.catalog, o) }
 
 // keysOf returns an index's key columns and expressions, as SQL.
 func (c *client) keysOf(x *catalog.Index) (keys []string) {
 	table := catalog.Get[*catalog.Table](c.catalog(), x.Table)
 	for i, key := range x.Keys {
 		if key.Expr == nil {
-			keys = append(keys, quote(table.Columns[key.Column].Name))
+			keys = append(keys, parse.QuoteIdent(table.Columns[key.Column].Name))
 		} else {
 			keys = append(keys, c.value("SELECT pg_catalog.pg_get_indexdef($1::oid, $2::int, true)", oidText(x.ID), strconv.Itoa(i+1)))
 		}
@@ -120,7 +112,7 @@ func oidText(id catalog.OID) string { return strconv.FormatUint(uint64(id), 10) 
 // columnNames returns, as SQL, the names of the columns at some positions.
 func columnNames(table *catalog.Table, positions []int) (names []string) {
 	for _, position := range positions {
-		names = append(names, quote(table.Columns[position].Name))
+		names = append(names, parse.QuoteIdent(table.Columns[position].Name))
 	}
 	return names
 }
@@ -129,7 +121,7 @@ func columnNames(table *catalog.Table, positions []int) (names []string) {
 func allColumns(columns []catalog.Column) (names []string) {
 	for _, column := range columns {
 		if !column.Dropped {
-			names = append(names, quote(column.Name))
+			names = append(names, parse.QuoteIdent(column.Name))
 		}
 	}
 	return names
@@ -146,23 +138,12 @@ func identifyingColumns(table *catalog.Table) []string {
 // baseType returns, as SQL, the type of a column's values.
 func baseType(column catalog.Column) string { return column.Type.Type().Format(column.Type.Typmod) }
 
-// constraintByID returns a table's constraint, or nil. The table may be nil too.
-func constraintByID(table *catalog.Table, id catalog.OID) *catalog.Constraint {
-	if table == nil {
-		return nil
-	}
-	if i := slices.IndexFunc(table.Constraints, func(c catalog.Constraint) bool { return c.ID == id }); i >= 0 {
-		return &table.Constraints[i]
-	}
-	return nil
-}
-
 // hasRow reports whether any row of a table meets a condition.
 func (c *client) hasRow(table catalog.OID, condition string) bool {
 	t := catalog.Get[*catalog.Table](c.catalog(), table)
 	if t == nil {
 		return false
 	}
-	rows, _ := c.try("SELECT 1 FROM " + sqlName(c.catalog(), t) + " WHERE " + condition + " LIMIT 1") // an error shows no row
+	rows, _ := c.try("SELECT 1 FROM " + activity.Name(c.catalog(), t) + " WHERE " + condition + " LIMIT 1") // an error shows no row
 	return len(rows) > 0
 }

@@ -63,9 +63,9 @@ func (c *cure) advise(format string, args ...any) {
 
 // sweep adds a backfill of a table.
 func (c *cure) sweep(table *pg.RangeVar, o backfill.Options) {
-	o.Table = nameOf(table)
+	o.Table = parse.NameOf(table).String()
 	if table.Alias != nil {
-		o.Alias = quote(table.Alias.Aliasname)
+		o.Alias = parse.QuoteIdent(table.Alias.Aliasname)
 	}
 	c.commands = append(c.commands, o.Command())
 }

@@ -36,7 +36,7 @@ func (c *cure) copyRows(insert *pg.InsertStmt) {
 	for _, value := range values {
 		selected = append(selected, deparse(value))
 	}
-	o := backfill.Options{CopyTo: nameOf(insert.Relation), Columns: list(columns), Select: list(selected)}
+	o := backfill.Options{CopyTo: parse.NameOf(insert.Relation).String(), Columns: list(columns), Select: list(selected)}
 	if q.WhereClause != nil {
 		o.Where = deparse(q.WhereClause)
 	}

@@ -76,13 +76,13 @@ func (c *cure) sweepChildren(k foreignKey, parent *pg.RangeVar, where string, pa
 	if k.child.Schema != catalog.PublicID {
 		child.Schemaname = c.r.schema.catalog.SchemaName(k.child)
 	}
-	parentAlias := quote(cmp.Or(parent.Alias.GetAliasname(), parent.Relname))
+	parentAlias := parse.QuoteIdent(cmp.Or(parent.Alias.GetAliasname(), parent.Relname))
 	var equal []string
 	for i, column := range columnNames(k.child, k.Columns) {
 		referenced := path[len(path)-1].Columns[k.Parent.Columns[i]].Name
-		equal = append(equal, fmt.Sprintf("%s.%s = %s.%s", parentAlias, quote(referenced), child.Alias.Aliasname, column))
+		equal = append(equal, fmt.Sprintf("%s.%s = %s.%s", parentAlias, parse.QuoteIdent(referenced), child.Alias.Aliasname, column))
 	}
-	refers := fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS %s WHERE %s)", nameOf(parent), parentAlias, both(where, strings.Join(equal, " AND ")))
+	refers := fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS %s WHERE %s)", parse.NameOf(parent).String(), parentAlias, both(where, strings.Join(equal, " AND ")))
 	if k.Parent.OnDelete == catalog.Cascade {
 		c.deleteFrom(child, refers, append(slices.Clone(path), k.child))
 	} else {
@@ -112,7 +112,7 @@ func (c *cure) keepsOneOfEach(d *pg.DeleteStmt) bool {
 		if e.GetKind() != pg.A_Expr_Kind_AEXPR_OP && e.GetKind() != pg.A_Expr_Kind_AEXPR_NOT_DISTINCT || !areMirrored(e.Lexpr, e.Rexpr, own, other) {
 			return false
 		}
-		switch lastName(e.Name) {
+		switch parse.LastName(e.Name) {
 		case "=":
 		case "<", ">":
 			orderings++

@@ -28,7 +28,7 @@ func (c *cure) updateRows(u *pg.UpdateStmt) {
 	var sets []string
 	var values []*pg.Node
 	for _, a := range assignments {
-		sets, values = append(sets, quote(a.column.Name)+" = "+a.sql), append(values, a.value)
+		sets, values = append(sets, parse.QuoteIdent(a.column.Name)+" = "+a.sql), append(values, a.value)
 	}
 	assigned, selection := assignedColumns(u.TargetList), append(slices.Clone(u.FromClause), u.WhereClause)
 	if sources := slices.Concat(values, u.FromClause); c.reads(c.table.ID, sources...) && mentions(assigned, sources...) {
@@ -83,7 +83,7 @@ func (c *cure) assignmentsOf(u *pg.UpdateStmt) (assignments []assignment) {
 func mentions(columns []string, nodes ...*pg.Node) bool {
 	return slices.ContainsFunc(findAll[*pg.ColumnRef](nodes), func(ref *pg.ColumnRef) bool {
 		_, column := parse.ColumnOf(ref)
-		return column == "" || slices.Contains(columns, quote(column))
+		return column == "" || slices.Contains(columns, parse.QuoteIdent(column))
 	})
 }
 
@@ -91,8 +91,8 @@ func mentions(columns []string, nodes ...*pg.Node) bool {
 func (c *cure) withGenerated(assigned []string) []string {
 	changed := slices.Clone(assigned)
 	for _, column := range c.table.Columns {
-		if column.Generated != nil && slices.ContainsFunc(namesIn(column.Generated.SQL), func(name string) bool { return slices.Contains(assigned, quote(name)) }) {
-			changed = append(changed, quote(column.Name))
+		if column.Generated != nil && slices.ContainsFunc(namesIn(column.Generated.SQL), func(name string) bool { return slices.Contains(assigned, parse.QuoteIdent(name)) }) {
+			changed = append(changed, parse.QuoteIdent(column.Name))
 		}
 	}
 	return changed
@@ -150,7 +150,7 @@ func (c *cure) emptyColumn(assignments []assignment, assigned []string) string {
 		return ""
 	}
 	for _, a := range assignments {
-		if name := quote(a.column.Name); c.r.volatility(a.value) != catalog.Immutable && !c.r.monitor.hasRow(c.table.ID, name+" IS NOT NULL") {
+		if name := parse.QuoteIdent(a.column.Name); c.r.volatility(a.value) != catalog.Immutable && !c.r.monitor.hasRow(c.table.ID, name+" IS NOT NULL") {
 			return name
 		}
 	}
@@ -162,20 +162,20 @@ func fillsNulls(where *pg.Node, assigned []string) bool {
 	return slices.ContainsFunc(parse.Conjuncts([]*pg.Node{where}), func(condition *pg.Node) bool {
 		test := condition.GetNullTest()
 		_, column := parse.ColumnOf(test.GetArg().GetColumnRef())
-		return test.GetNulltesttype() == pg.NullTestType_IS_NULL && slices.Contains(assigned, quote(column))
+		return test.GetNulltesttype() == pg.NullTestType_IS_NULL && slices.Contains(assigned, parse.QuoteIdent(column))
 	})
 }
 
 // differs returns the condition that a column does not hold a value as it would
 // store it, which for a number or a time may be rounded.
 func (c *cure) differs(a assignment) string {
-	column, columnType := quote(a.column.Name), baseType(a.column)
+	column, columnType := parse.QuoteIdent(a.column.Name), baseType(a.column)
 	if columnType == "json" { // which has no equality
 		return column + "::text IS DISTINCT FROM CAST(" + a.sql + " AS json)::text"
 	}
-	from := nameOf(c.relation)
+	from := parse.NameOf(c.relation).String()
 	if c.relation.Alias != nil {
-		from += " " + quote(c.relation.Alias.Aliasname)
+		from += " " + parse.QuoteIdent(c.relation.Alias.Aliasname)
 	}
 	// With no row to read, each subquery gives a NULL of its type.
 	valueType, err := c.r.probe.under(c.s.searchPath).try("SELECT pg_typeof((SELECT " + a.sql + " FROM " + from + " LIMIT 0))::text")

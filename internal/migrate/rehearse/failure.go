@@ -110,7 +110,7 @@ func (r *rehearsal) describe(f failure) Finding {
 func (r *rehearsal) describeMistake(found *Finding, f failure) {
 	switch role := missingRole(f); {
 	case role != "":
-		found.Hint = fmt.Sprintf("Create the role first, or load it with --baseline. Later statements that name %s are skipped.", quote(role))
+		found.Hint = fmt.Sprintf("Create the role first, or load it with --baseline. Later statements that name %s are skipped.", parse.QuoteIdent(role))
 		mark(r.gaps.missing, role, f.place)
 	case r.mayNeedExtension(f):
 		found.Hint = fmt.Sprintf("If this comes from an extension, such as that at %s, do without it: DSQL has none.", r.gaps.extension)

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // grant is a privilege on an object, both as SQL.
@@ -17,7 +18,7 @@ type grant struct{ privilege, object string }
 // It returns "" if no grant helps.
 func (r *rehearsal) grantHint(q *query) string {
 	var needed []grant
-	role := quote(r.role())
+	role := parse.QuoteIdent(r.role())
 	r.onFork(r.connectLifted, func(admin *client) {
 		isPermitted := func() bool {
 			e := &examiner{r: r, conn: r.connectAs(admin.db, r.role())}

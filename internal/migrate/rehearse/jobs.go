@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -100,8 +101,8 @@ func (r *rehearsal) started(s *step, state jobs.Job) {
 	table := catalog.Get[*catalog.Table](r.schema.catalog, j.table)
 	if x := r.indexOf(j); x != nil {
 		j.title, j.onExisting = "build of "+r.name(x), r.mayHaveRows(j.table)
-	} else if c := constraintByID(table, j.object); c != nil {
-		j.title = "validation of " + quote(c.Name) + " on " + r.name(table)
+	} else if c := table.ConstraintByID(j.object); c != nil {
+		j.title = "validation of " + parse.QuoteIdent(c.Name) + " on " + r.name(table)
 	} else {
 		return
 	}
@@ -118,7 +119,7 @@ func (r *rehearsal) indexOf(j *job) *catalog.Index {
 // is gone, or a block of code has waited for them.
 func (r *rehearsal) noticeEnds(table catalog.OID) {
 	for _, j := range onlyOpen(r.jobs.byTable[table]) {
-		x, c := r.indexOf(j), constraintByID(catalog.Get[*catalog.Table](r.schema.catalog, table), j.object)
+		x, c := r.indexOf(j), catalog.Get[*catalog.Table](r.schema.catalog, table).ConstraintByID(j.object)
 		if x == nil && c == nil || x != nil && x.Valid {
 			r.ended(j, r.runToEnd(r.monitor, j))
 		}

@@ -20,12 +20,12 @@ func (r *rehearsal) checkNumerics(s *step) {
 	}
 	for _, column := range parse.Find[*pg.ColumnDef](s.tree()) {
 		declared := column.GetTypeName()
-		if column.Colname == "" || lastName(declared.GetNames()) != "numeric" || declared.Typmods != nil || declared.ArrayBounds != nil {
+		if column.Colname == "" || parse.LastName(declared.GetNames()) != "numeric" || declared.Typmods != nil || declared.ArrayBounds != nil {
 			continue
 		}
 		found := Finding{
 			Code:    SilentChange,
-			Message: fmt.Sprintf("column %s is a bare numeric, which DSQL makes numeric(18,6): 0.0000001 is stored as 0.000000", quote(column.Colname)),
+			Message: fmt.Sprintf("column %s is a bare numeric, which DSQL makes numeric(18,6): 0.0000001 is stored as 0.000000", parse.QuoteIdent(column.Colname)),
 			Hint: "Declare the precision and scale that the values need, such as numeric(38,18); a column's type cannot be changed later. " +
 				"If 12 digits and 6 places are enough, write numeric(18,6).",
 		}

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/offenders"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -38,7 +40,7 @@ func (c *client) duplicateKeys(table *catalog.Table, x *catalog.Index) *Finding 
 	}
 	found := &Finding{
 		Code:     DuplicateKeys,
-		Redacted: fmt.Sprintf("unique index %s fails to build: %s has %s", sqlName(c.catalog(), x), index.Table, finding.Count(total, "duplicate key")),
+		Redacted: fmt.Sprintf("unique index %s fails to build: %s has %s", activity.Name(c.catalog(), x), index.Table, plural.Count(total, "duplicate key")),
 		Hint: "The deploy would still succeed, and leave the index invalid. Remove the duplicates before it; this lists them all:\n" +
 			index.Query() + ";",
 	}
@@ -82,9 +84,9 @@ func (c *client) offendingRows(table *catalog.Table, constraint *catalog.Constra
 		return nil
 	}
 	n, _ := strconv.Atoi(total[0][0]) // a count
-	name, all := sqlName(c.catalog(), table), "SELECT "+list(rows.Columns)+" "+rows.From
+	name, all := activity.Name(c.catalog(), table), "SELECT "+list(rows.Columns)+" "+rows.From
 	return &Finding{
-		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", quote(constraint.Name), finding.Count(n, "row"), name),
+		Code: InvalidConstraint, Message: fmt.Sprintf("the validation of constraint %s fails on %s of %s", parse.QuoteIdent(constraint.Name), plural.Count(n, "row"), name),
 		Hint: "The deploy would still succeed, and leave the constraint NOT VALID. Mend the rows before it; this lists them all:\n" + all + ";",
 		Rows: showRows(rows.Columns, c.rows(fmt.Sprintf("%s LIMIT %d", all, samples))),
 	}
@@ -96,7 +98,7 @@ func (c *client) explainJob(j *job, details string) Finding {
 	var found *Finding
 	if x := catalog.Get[*catalog.Index](c.catalog(), j.object); x != nil && x.Unique {
 		found = c.duplicateKeys(table, x)
-	} else if constraint := constraintByID(table, j.object); constraint != nil {
+	} else if constraint := table.ConstraintByID(j.object); constraint != nil {
 		found = c.offendingRows(table, constraint)
 	}
 	if found != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -136,7 +137,7 @@ func (r *rehearsal) queryNeverWorks(q *query) {
 func (r *rehearsal) privilegeHint(q *query) string {
 	switch {
 	case ruleOf(q.plan.err) == rules.LoginDenied:
-		return "Let the role connect:\nALTER ROLE " + quote(r.role()) + " LOGIN;"
+		return "Let the role connect:\nALTER ROLE " + parse.QuoteIdent(r.role()) + " LOGIN;"
 	case q.plan.err.Code == pgerrcode.InsufficientPrivilege || isUndefined(q.plan.err) && r.options.Role != "":
 		return r.grantHint(q)
 	}

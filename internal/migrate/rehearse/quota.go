@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -22,7 +22,7 @@ func (r *rehearsal) describeQuota(found *Finding, f failure) {
 	switch {
 	case !known:
 	case rule == rules.TransactionSize:
-		found.Message += ": the statement writes " + finding.Count(rows, "row")
+		found.Message += ": the statement writes " + plural.Count(rows, "row")
 	case rows > maxRows:
 		found.Message += fmt.Sprintf(": the statement writes %d rows, and the limit is %d", rows, maxRows)
 	case isOnlyTheLastStraw && f.Implied:
@@ -35,7 +35,7 @@ func (r *rehearsal) describeQuota(found *Finding, f failure) {
 			found.Hint = "Move this statement to " + r.nextTransaction() + ", since the tool makes one transaction of it and those before it."
 		}
 	default:
-		found.Message += fmt.Sprintf(": with those that foreign keys or WITH queries add, the statement's %s pass the limit of %d", finding.Count(rows, "row"), maxRows)
+		found.Message += fmt.Sprintf(": with those that foreign keys or WITH queries add, the statement's %s pass the limit of %d", plural.Count(rows, "row"), maxRows)
 	}
 	found.Redacted = found.Message
 	if !isOnlyTheLastStraw {

@@ -64,5 +64,5 @@ func (r *rehearsal) definedDifferently(s *step, x *catalog.Index) (existing stri
 	}
 	existing = probe.value("SELECT pg_catalog.pg_get_indexdef($1::oid)", oidText(x.ID))
 	wanted := probe.value("SELECT pg_catalog.pg_get_indexdef($1::regclass)", spare.String())
-	return existing, strings.Replace(wanted, spare.Name, quote(x.Name), 1) != existing
+	return existing, strings.Replace(wanted, spare.Name, parse.QuoteIdent(x.Name), 1) != existing
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // sqlcHeader matches the comment that stands above each of sqlc's queries.
@@ -49,7 +50,7 @@ func (r *rehearsal) generatedCodeBroke(q *query, column string, after *place) {
 	q.retyped = true
 	r.add(after, Finding{
 		Code: QueryBroken, SQLState: pgerrcode.UndefinedColumn, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, QueryBroken),
-		Message: fmt.Sprintf("after this statement, the query at %s fails: sqlc has written column %s in place of *, and it is gone", q.place, quote(column)),
+		Message: fmt.Sprintf("after this statement, the query at %s fails: sqlc has written column %s in place of *, and it is gone", q.place, parse.QuoteIdent(column)),
 		Hint:    "The old code runs during the migration. Name the other columns in place of *, deploy that first, and move the statement to a later deploy.",
 	})
 }

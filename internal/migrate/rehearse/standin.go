@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -129,8 +130,8 @@ func (r *rehearsal) showRewrite(w rewrite.Rewrite) string {
 func describeRewrite(found *Finding, f failure) {
 	w := f.rewrite
 	if w.Column != "" {
-		found.Message += ", for column " + quote(w.Column)
-		found.Redacted += ", for column " + quote(w.Column)
+		found.Message += ", for column " + parse.QuoteIdent(w.Column)
+		found.Redacted += ", for column " + parse.QuoteIdent(w.Column)
 	}
 	if w.Location > 0 && w.Location < len(f.Text) && f.Text == f.text {
 		found.Position = utf8.RuneCountInString(f.Text[:w.Location]) + 1

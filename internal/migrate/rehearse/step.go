@@ -119,14 +119,6 @@ func (s *step) mayHold(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// lastName returns the last part of a dotted name, or "".
-func lastName(parts []*pg.Node) string {
-	if len(parts) == 0 {
-		return ""
-	}
-	return parts[len(parts)-1].GetString_().GetSval()
-}
-
 // writes reports whether the statement may change rows.
 func (s *step) writes() bool {
 	return s.is("INSERT", "UPDATE", "DELETE") || s.CopyIn || s.is("SELECT") && len(parse.Writes(s.tree())) > 0
@@ -138,16 +130,10 @@ func deparse(node *pg.Node) string {
 	return text
 }
 
-func quote(name string) string { return parse.Name{Name: name}.String() }
-
-func nameOf(relation *pg.RangeVar) string {
-	return parse.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}.String()
-}
-
 // quoteAll returns a tree's list of names as SQL.
 func quoteAll(names []*pg.Node) (quoted []string) {
 	for _, n := range names {
-		quoted = append(quoted, quote(n.GetString_().GetSval()))
+		quoted = append(quoted, parse.QuoteIdent(n.GetString_().GetSval()))
 	}
 	return quoted
 }

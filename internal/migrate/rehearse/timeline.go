@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 func (r *rehearsal) log(kind EventKind, at *place, format string, args ...any) {
@@ -24,9 +25,9 @@ func (r *rehearsal) logStep(s *step, rows int64) {
 	case s.depth > 0:
 		r.note(s.place, "went on with %s", finding.AbridgeSQL(s.Text))
 	case s.Backfill != nil:
-		r.log(StepEvent, s.place, "%s (%s, in batches)", finding.AbridgeSQL(s.Text), finding.Count(rows, "row"))
+		r.log(StepEvent, s.place, "%s (%s, in batches)", finding.AbridgeSQL(s.Text), plural.Count(rows, "row"))
 	case s.Kind != "SELECT" && s.writes():
-		r.log(StepEvent, s.place, "%s (%s)", finding.AbridgeSQL(s.Text), finding.Count(rows, "row"))
+		r.log(StepEvent, s.place, "%s (%s)", finding.AbridgeSQL(s.Text), plural.Count(rows, "row"))
 	default:
 		r.log(StepEvent, s.place, "%s", finding.AbridgeSQL(s.Text))
 	}

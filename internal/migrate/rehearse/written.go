@@ -11,6 +11,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -99,7 +100,7 @@ func insertedRow(cat *catalog.Catalog, table *catalog.Table, insert *pg.InsertSt
 		}
 	}
 	for position, column := range table.Columns {
-		switch i := slices.Index(named, quote(column.Name)); {
+		switch i := slices.Index(named, parse.QuoteIdent(column.Name)); {
 		case column.Dropped:
 		case i < 0:
 			row.values[position] = defaultOf(cat, column)
@@ -116,7 +117,7 @@ func updatedRow(cat *catalog.Catalog, table *catalog.Table, assignments []*pg.No
 	row := writtenRow{table: table, values: map[int]*pg.Node{}}
 	named := assignedColumns(assignments)
 	for position, column := range table.Columns {
-		switch i := slices.Index(named, quote(column.Name)); {
+		switch i := slices.Index(named, parse.QuoteIdent(column.Name)); {
 		case column.Dropped || column.Generated != nil:
 		case i < 0:
 			row.kept = append(row.kept, position)
@@ -181,14 +182,14 @@ func (c *client) checkRow(row writtenRow) *pgconn.PgError {
 			}
 		}
 		if domain := c.catalog().Object(column.Type.Domain); domain != nil {
-			_, err := c.try("SELECT CAST(" + deparse(value) + " AS " + sqlName(c.catalog(), domain) + ")")
+			_, err := c.try("SELECT CAST(" + deparse(value) + " AS " + activity.Name(c.catalog(), domain) + ")")
 			if e := serverError(err); e != nil && pgerrcode.IsIntegrityConstraintViolation(e.Code) {
 				return e
 			}
 		}
 		if slices.ContainsFunc(row.table.Constraints, func(k catalog.Constraint) bool { return k.Check != nil && slices.Contains(k.Columns, position) }) {
-			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+quote(column.Name))
-			knownNames = append(knownNames, quote(column.Name))
+			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+parse.QuoteIdent(column.Name))
+			knownNames = append(knownNames, parse.QuoteIdent(column.Name))
 		}
 	}
 	for _, constraint := range row.table.Constraints {
@@ -215,7 +216,7 @@ func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, kn
 		return false
 	}
 	check, _ := parse.Expr(constraint.Check.SQL) // the server has stored it
-	name := quote(row.table.Name)
+	name := parse.QuoteIdent(row.table.Name)
 	if broken := brokenWhen(check, names); broken != "" {
 		rows, _ := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s) AS %s WHERE %s", list(known), name, broken)) // an error proves nothing
 		if len(rows) > 0 {
@@ -229,7 +230,7 @@ func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, kn
 		return false
 	}
 	passing, err := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s) AS %s WHERE NOT (%s) LIMIT 1",
-		list(slices.Concat(known, kept)), sqlName(c.catalog(), row.table), name, broken))
+		list(slices.Concat(known, kept)), activity.Name(c.catalog(), row.table), name, broken))
 	return err == nil && len(passing) == 0
 }
 
@@ -251,7 +252,7 @@ func brokenWhen(check *pg.Node, known []string) string {
 		return ""
 	}
 	for _, ref := range parse.Find[*pg.ColumnRef](check) {
-		if _, column := parse.ColumnOf(ref); !slices.Contains(known, quote(column)) {
+		if _, column := parse.ColumnOf(ref); !slices.Contains(known, parse.QuoteIdent(column)) {
 			return ""
 		}
 	}
@@ -261,7 +262,7 @@ func brokenWhen(check *pg.Node, known []string) string {
 // assignedColumns returns, as SQL, the columns that an INSERT or an UPDATE names.
 func assignedColumns(targets []*pg.Node) (columns []string) {
 	for _, target := range targets {
-		columns = append(columns, quote(target.GetResTarget().Name))
+		columns = append(columns, parse.QuoteIdent(target.GetResTarget().Name))
 	}
 	return columns
 }

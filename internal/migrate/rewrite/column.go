@@ -155,7 +155,7 @@ func standInAsText(column *pg.ColumnDef, stmt Statement) {
 	if create := stmt.Node.GetCreateStmt(); create != nil {
 		create.TableElts = slices.DeleteFunc(create.TableElts, func(element *pg.Node) bool {
 			return slices.ContainsFunc(parse.Find[*pg.ColumnRef](element.GetConstraint()), func(ref *pg.ColumnRef) bool {
-				return slices.Contains(names(ref.Fields), column.Colname)
+				return slices.Contains(parse.Strings(ref.Fields), column.Colname)
 			})
 		})
 	}
@@ -163,7 +163,7 @@ func standInAsText(column *pg.ColumnDef, stmt Statement) {
 
 // typeOf returns the last part of the name of a column's type, as in "varchar".
 func typeOf(column *pg.ColumnDef) string {
-	return lastName(column.TypeName.GetNames())
+	return parse.LastName(column.TypeName.GetNames())
 }
 
 func typeName(parts ...string) *pg.TypeName {

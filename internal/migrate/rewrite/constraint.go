@@ -79,12 +79,12 @@ func (a *alteration) addUnique(c *pg.Constraint) {
 	}
 	name := c.Conname
 	if name == "" {
-		name = freeName(a.relation.Relname+"_"+strings.Join(names(c.Keys), "_")+"_key", a.hasRelation)
+		name = freeName(a.relation.Relname+"_"+strings.Join(parse.Strings(c.Keys), "_")+"_key", a.hasRelation)
 	}
-	build := statementf("CREATE UNIQUE INDEX ASYNC %s ON %s (%s)", parse.QuoteIdent(name), a.name, joinNames(names(c.Keys), ", "))
+	build := statementf("CREATE UNIQUE INDEX ASYNC %s ON %s (%s)", parse.QuoteIdent(name), a.name, joinNames(parse.Strings(c.Keys), ", "))
 	index := build.Node.GetIndexStmt()
 	index.IfNotExists, index.NullsNotDistinct = !a.hasRelation(name), c.NullsNotDistinct
-	for _, column := range names(c.Including) {
+	for _, column := range parse.Strings(c.Including) {
 		index.IndexIncludingParams = append(index.IndexIncludingParams, &pg.Node{Node: &pg.Node_IndexElem{IndexElem: &pg.IndexElem{
 			Name: column, Ordering: pg.SortByDir_SORTBY_DEFAULT, NullsOrdering: pg.SortByNulls_SORTBY_NULLS_DEFAULT,
 		}}})

@@ -14,7 +14,7 @@ import (
 func (r *Rewriter) useKeyForCtid(stmt Statement) Rewrite {
 	rewrite := manual("")
 	for _, node := range parse.Find[*pg.Node](stmt.Node) {
-		path := names(node.GetColumnRef().GetFields())
+		path := parse.Strings(node.GetColumnRef().GetFields())
 		if len(path) == 0 || path[len(path)-1] != "ctid" {
 			continue
 		}

@@ -96,20 +96,20 @@ func (a *arrangement) read(d *Draft) {
 	}
 	switch n := d.Node.GetNode().(type) {
 	case *pg.Node_CreateStmt:
-		a.tables[a.paths[d].created(nameOf(n.CreateStmt.Relation))] = d
+		a.tables[a.paths[d].created(parse.NameOf(n.CreateStmt.Relation))] = d
 	case *pg.Node_CreateFunctionStmt:
 		a.functions = append(a.functions, d)
 	case *pg.Node_ViewStmt:
 		a.readView(d, n.ViewStmt)
 	case *pg.Node_CreateSeqStmt:
-		a.sequences[a.paths[d].created(nameOf(n.CreateSeqStmt.Sequence))] = &dumpedSequence{create: d}
+		a.sequences[a.paths[d].created(parse.NameOf(n.CreateSeqStmt.Sequence))] = &dumpedSequence{create: d}
 	case *pg.Node_AlterSeqStmt:
-		sequence, _ := lookUp(a.sequences, a.paths[d], nameOf(n.AlterSeqStmt.Sequence))
+		sequence, _ := lookUp(a.sequences, a.paths[d], parse.NameOf(n.AlterSeqStmt.Sequence))
 		if sequence != nil && len(n.AlterSeqStmt.Options) == 1 && n.AlterSeqStmt.Options[0].GetDefElem().Defname == "owned_by" {
 			sequence.ownedBy = d
 		}
 	case *pg.Node_AlterTableStmt:
-		if table := a.table(d, nameOf(n.AlterTableStmt.Relation)); table != nil {
+		if table := a.table(d, parse.NameOf(n.AlterTableStmt.Relation)); table != nil {
 			for _, action := range d.actions() {
 				a.moveInto(table, lateAction{action, d})
 			}
@@ -121,7 +121,7 @@ func (a *arrangement) read(d *Draft) {
 // relies on a key, and the dummy's columns would keep their old types. A view that
 // a function needs keeps its dummy, since it may call that function.
 func (a *arrangement) readView(d *Draft, view *pg.ViewStmt) {
-	name := a.paths[d].created(nameOf(view.View))
+	name := a.paths[d].created(parse.NameOf(view.View))
 	dummy := a.views[name]
 	needsView := func(function *Draft) bool {
 		return slices.ContainsFunc(neededNames(function), func(needed parse.Name) bool { return needed.Name == name.Name })
@@ -139,7 +139,7 @@ func (a *arrangement) moveInto(table *Draft, action lateAction) {
 	c, column := action.Def.GetConstraint(), columnCalled(table, action.Name)
 	isUndeclared := func(name string) bool { return columnCalled(table, name) == nil }
 	switch kind := action.Subtype; {
-	case slices.ContainsFunc(names(slices.Concat(c.GetKeys(), c.GetIncluding(), c.GetFkAttrs())), isUndeclared):
+	case slices.ContainsFunc(parse.Strings(slices.Concat(c.GetKeys(), c.GetIncluding(), c.GetFkAttrs())), isUndeclared):
 		return
 	case kind == pg.AlterTableType_AT_AddConstraint && c.Contype == pg.ConstrType_CONSTR_FOREIGN:
 		if !c.SkipValidation {
@@ -231,7 +231,7 @@ func (a *arrangement) declareForeignKeys(table *Draft, progress map[*Draft]visit
 	progress[table] = open
 	for _, action := range a.foreignKeys[table] {
 		c := action.Def.GetConstraint()
-		parent := a.table(action.of, nameOf(c.Pktable))
+		parent := a.table(action.of, parse.NameOf(c.Pktable))
 		if parent == nil || !hasKeyOn(parent, c.PkAttrs) || parent.Node.GetCreateStmt().Partspec != nil {
 			continue
 		}
@@ -247,8 +247,8 @@ func (a *arrangement) declareForeignKeys(table *Draft, progress map[*Draft]visit
 func holdsRows(d *Draft) bool { return !d.Source.CopyIn || d.Source.Data != "" }
 
 func hasKeyOn(table *Draft, columns []*pg.Node) bool {
-	wanted := slices.Sorted(slices.Values(names(columns)))
+	wanted := slices.Sorted(slices.Values(parse.Strings(columns)))
 	return slices.ContainsFunc(table.constraints(), func(c *pg.Constraint) bool {
-		return isKey(c) && slices.Equal(slices.Sorted(slices.Values(names(c.Keys))), wanted)
+		return isKey(c) && slices.Equal(slices.Sorted(slices.Values(parse.Strings(c.Keys))), wanted)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -65,7 +64,7 @@ func (s *sorter) placeRows(table *Draft) {
 	delete(s.rows, table)
 	for _, c := range table.constraints() {
 		if c.Pktable != nil {
-			s.placeRows(s.table(table, nameOf(c.Pktable)))
+			s.placeRows(s.table(table, parse.NameOf(c.Pktable)))
 		}
 	}
 	for _, d := range rows {
@@ -75,28 +74,16 @@ func (s *sorter) placeRows(table *Draft) {
 
 // neededNames returns those of the objects that must exist before a statement.
 func neededNames(d *Draft) (needed []parse.Name) {
-	parse.Walk(d.Node, func(m proto.Message) bool {
-		switch n := m.(type) {
-		case *pg.RangeVar:
-			needed = append(needed, nameOf(n))
-		case *pg.TypeName:
-			needed = append(needed, dottedName(n.Names))
-		case *pg.FuncCall:
-			needed = append(needed, dottedName(n.Funcname))
-		case *pg.TypeCast:
-			if lastName(n.TypeName.Names) == "regclass" {
-				needed = append(needed, nameInString(n.Arg))
-			}
-		}
-		return true
-	})
+	for _, r := range parse.References(d.Node) {
+		needed = append(needed, r.Name)
+	}
 	return append(needed, namesInBody(d.Node.GetCreateFunctionStmt())...)
 }
 
 // namesInBody returns the words of a function's text that may name what it needs.
 // pg_dump turns the check of bodies off, and DSQL cannot. Of PL/pgSQL, it checks only the declarations.
 func namesInBody(function *pg.CreateFunctionStmt) (needed []parse.Name) {
-	body, language := BodyOf(function)
+	body, language := parse.BodyOf(function)
 	for _, token := range parse.Tokens(body) {
 		if language != "sql" && token.Name() == "begin" {
 			break
@@ -104,19 +91,6 @@ func namesInBody(function *pg.CreateFunctionStmt) (needed []parse.Name) {
 		needed = append(needed, parse.Name{Name: token.Name()})
 	}
 	return needed
-}
-
-// BodyOf returns the text of a function, which may be nil, and its language.
-func BodyOf(function *pg.CreateFunctionStmt) (body, language string) {
-	for _, option := range function.GetOptions() {
-		switch def := option.GetDefElem(); def.Defname {
-		case "as":
-			body = lastName(def.Arg.GetList().GetItems())
-		case "language":
-			language = def.Arg.GetString_().GetSval()
-		}
-	}
-	return body, language
 }
 
 // UnderDefaultPath creates a function of a dump under the search path that its

@@ -57,7 +57,7 @@ func (t *table) column(name string) *column {
 }
 
 func (t *table) columnsNamed(list []*pg.Node) (columns []*column) {
-	for _, name := range names(list) {
+	for _, name := range parse.Strings(list) {
 		columns = append(columns, t.column(name))
 	}
 	return columns
@@ -77,13 +77,13 @@ func (f *foresight) read(d *Draft) {
 	case *pg.Node_CreateStmt:
 		f.createTable(d, n.CreateStmt)
 	case *pg.Node_AlterTableStmt:
-		f.alterTable(d, f.table(nameOf(n.AlterTableStmt.Relation)))
+		f.alterTable(d, f.table(parse.NameOf(n.AlterTableStmt.Relation)))
 	case *pg.Node_CreateSeqStmt:
 		if isNarrowSequence(n.CreateSeqStmt) {
-			f.narrowSequences[f.path.created(nameOf(n.CreateSeqStmt.Sequence))] = d
+			f.narrowSequences[f.path.created(parse.NameOf(n.CreateSeqStmt.Sequence))] = d
 		}
 	case *pg.Node_CreateEnumStmt:
-		f.enums[f.path.created(dottedName(n.CreateEnumStmt.TypeName))] = d
+		f.enums[f.path.created(parse.DottedName(n.CreateEnumStmt.TypeName))] = d
 	case *pg.Node_AlterEnumStmt:
 		f.addLabel(d, n.AlterEnumStmt)
 	case *pg.Node_RenameStmt:
@@ -91,7 +91,7 @@ func (f *foresight) read(d *Draft) {
 	case *pg.Node_DropStmt:
 		if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_TABLE {
 			for _, object := range n.DropStmt.Objects {
-				_, name := lookUp(f.tables, f.path, dottedName(object.GetList().GetItems()))
+				_, name := lookUp(f.tables, f.path, parse.DottedName(object.GetList().GetItems()))
 				delete(f.tables, name)
 			}
 		}
@@ -99,7 +99,7 @@ func (f *foresight) read(d *Draft) {
 }
 
 func (f *foresight) createTable(d *Draft, create *pg.CreateStmt) {
-	name := f.path.created(nameOf(create.Relation))
+	name := f.path.created(parse.NameOf(create.Relation))
 	t := &table{create: d}
 	if f.tables[name] == nil || !create.IfNotExists {
 		f.tables[name] = t
@@ -141,7 +141,7 @@ func (f *foresight) constrain(t *table, c *pg.Constraint, columns []*column) {
 	case pg.ConstrType_CONSTR_DEFAULT:
 		f.setDefault(columns[0], c.RawExpr)
 	case pg.ConstrType_CONSTR_FOREIGN:
-		parent := f.table(nameOf(c.Pktable))
+		parent := f.table(parse.NameOf(c.Pktable))
 		referred := parent.columnsNamed(c.PkAttrs)
 		if parent != nil && referred == nil {
 			referred = parent.key
@@ -245,12 +245,12 @@ func (f *foresight) addConstraint(d *Draft, t *table, action *pg.AlterTableCmd) 
 
 // addLabel moves a new label of an enum into its CREATE TYPE.
 func (f *foresight) addLabel(d *Draft, alter *pg.AlterEnumStmt) {
-	create, _ := lookUp(f.enums, f.path, dottedName(alter.TypeName))
+	create, _ := lookUp(f.enums, f.path, parse.DottedName(alter.TypeName))
 	if create == nil || alter.OldVal != "" {
 		return
 	}
 	enum := create.Node.GetCreateEnumStmt()
-	if !slices.Contains(names(enum.Vals), alter.NewVal) {
+	if !slices.Contains(parse.Strings(enum.Vals), alter.NewVal) {
 		enum.Vals = append(enum.Vals, pg.MakeStrNode(alter.NewVal))
 	}
 	d.Absorbed = true
@@ -260,11 +260,11 @@ func (f *foresight) addLabel(d *Draft, alter *pg.AlterEnumStmt) {
 func (f *foresight) rename(rename *pg.RenameStmt) {
 	switch rename.RenameType {
 	case pg.ObjectType_OBJECT_TABLE:
-		renameIn(f.tables, f.path, nameOf(rename.Relation), rename.Newname)
+		renameIn(f.tables, f.path, parse.NameOf(rename.Relation), rename.Newname)
 	case pg.ObjectType_OBJECT_TYPE:
-		renameIn(f.enums, f.path, dottedName(rename.Object.GetList().GetItems()), rename.Newname)
+		renameIn(f.enums, f.path, parse.DottedName(rename.Object.GetList().GetItems()), rename.Newname)
 	case pg.ObjectType_OBJECT_COLUMN:
-		if c := f.table(nameOf(rename.Relation)).column(rename.Subname); c != nil {
+		if c := f.table(parse.NameOf(rename.Relation)).column(rename.Subname); c != nil {
 			c.name = rename.Newname
 		}
 	}

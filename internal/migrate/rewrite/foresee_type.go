@@ -89,29 +89,17 @@ func isBareNumeric(column *pg.ColumnDef) bool {
 
 func isNarrowSequence(create *pg.CreateSeqStmt) bool {
 	return slices.ContainsFunc(create.Options, func(option *pg.Node) bool {
-		return option.GetDefElem().Defname == "as" && lastName(option.GetDefElem().Arg.GetTypeName().GetNames()) != "int8"
+		return option.GetDefElem().Defname == "as" && parse.LastName(option.GetDefElem().Arg.GetTypeName().GetNames()) != "int8"
 	})
 }
 
 // sequenceOf returns the sequence of an expression that is only a call of nextval, or else no name.
 func sequenceOf(value *pg.Node) parse.Name {
 	call := value.GetFuncCall()
-	if lastName(call.GetFuncname()) != "nextval" || len(call.Args) != 1 {
+	if parse.FunctionName(call) != "nextval" || len(call.Args) != 1 {
 		return parse.Name{}
 	}
-	return nameInString(call.Args[0])
-}
-
-// nameInString returns the name that a constant holds, under any casts, or else no name.
-func nameInString(constant *pg.Node) (name parse.Name) {
-	for constant.GetTypeCast() != nil {
-		constant = constant.GetTypeCast().Arg
-	}
-	parts, _ := parse.QualifiedName(constant.GetAConst().GetSval().GetSval())
-	for _, part := range parts {
-		name = parse.Name{Schema: name.Name, Name: part}
-	}
-	return name
+	return parse.NameInString(call.Args[0])
 }
 
 // typeFamilies group the types between which a value that fits stays as it is.
@@ -131,10 +119,10 @@ func (c *column) canStartAs(later *pg.ColumnDef) bool {
 		return false
 	}
 	value := later.RawDefault
-	if cast := value.GetTypeCast(); cast != nil && cast.TypeName.Typmods == nil && typeFamilies[lastName(cast.TypeName.Names)] == family {
+	if cast := value.GetTypeCast(); cast != nil && cast.TypeName.Typmods == nil && typeFamilies[parse.LastName(cast.TypeName.Names)] == family {
 		value = cast.Arg
 	}
-	return value == nil || lastName(value.GetColumnRef().GetFields()) == c.name
+	return value == nil || parse.LastName(value.GetColumnRef().GetFields()) == c.name
 }
 
 // measureRows takes the values that an INSERT or a COPY gives to a table's bare

@@ -69,7 +69,7 @@ func isWord(t parse.Token, word string) bool { return strings.EqualFold(t.Text, 
 // createdName returns that of the one enum, column or constraint that a statement creates.
 func (d *Draft) createdName() (name string, isCreation bool) {
 	if enum := d.Node.GetCreateEnumStmt(); enum != nil {
-		return lastName(enum.TypeName), true
+		return parse.LastName(enum.TypeName), true
 	}
 	actions := d.actions()
 	if len(actions) != 1 {

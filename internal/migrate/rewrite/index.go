@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -65,5 +66,5 @@ const (
 )
 
 func isCCollation(name []*pg.Node) bool {
-	return slices.Contains([]string{"C", "POSIX", "ucs_basic"}, lastName(name))
+	return slices.Contains([]string{"C", "POSIX", "ucs_basic"}, parse.LastName(name))
 }

@@ -81,32 +81,7 @@ func backfillf(format string, args ...any) Statement {
 func sqlOf(node *pg.Node) string { return Statement{Node: node}.SQL() }
 
 func relationName(relation *pg.RangeVar) string {
-	return nameOf(relation).String()
-}
-
-// names returns a tree's list of identifiers.
-func names(list []*pg.Node) (names []string) {
-	for _, node := range list {
-		names = append(names, node.GetString_().GetSval())
-	}
-	return names
-}
-
-// lastName returns the last part of a dotted name, or "".
-func lastName(parts []*pg.Node) string {
-	if len(parts) == 0 {
-		return ""
-	}
-	return parts[len(parts)-1].GetString_().GetSval()
-}
-
-// dottedName returns a name that a tree holds as a list.
-func dottedName(parts []*pg.Node) parse.Name {
-	return parse.Name{Schema: lastName(parts[:max(len(parts)-1, 0)]), Name: lastName(parts)}
-}
-
-func nameOf(relation *pg.RangeVar) parse.Name {
-	return parse.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
+	return parse.NameOf(relation).String()
 }
 
 // joinNames quotes identifiers, and puts a separator between them.

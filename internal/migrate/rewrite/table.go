@@ -159,7 +159,7 @@ func makeKeysImmediate(create *pg.CreateStmt) {
 func isInKey(column *pg.ColumnDef, stmt Statement) bool {
 	return slices.ContainsFunc(parse.Find[*pg.Constraint](column), isKey) ||
 		slices.ContainsFunc(parse.Find[*pg.Constraint](stmt.Node), func(c *pg.Constraint) bool {
-			return isKey(c) && slices.Contains(names(c.Keys), column.Colname)
+			return isKey(c) && slices.Contains(parse.Strings(c.Keys), column.Colname)
 		})
 }
 

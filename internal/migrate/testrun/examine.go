@@ -9,6 +9,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -75,7 +76,7 @@ func (e *examination) checkRetries(t *activity.Transaction) {
 	text := heaviest(t).Text()
 	e.add(text, t.Unretried, finding.Finding{
 		Code: UnretriedConflict, SQLState: "40001", Statements: []string{text},
-		Message: fmt.Sprintf("a transaction failed with 40001 and was not run again, %s", finding.Count(t.Unretried, "time")),
+		Message: fmt.Sprintf("a transaction failed with 40001 and was not run again, %s", plural.Count(t.Unretried, "time")),
 		Hint:    "On DSQL any commit can fail so. Run the whole transaction again, with a backoff.",
 	})
 }
@@ -101,10 +102,10 @@ func (e *examination) checkContention() {
 		const message = "%s on a row of %s"
 		found := e.add(c.Table+strings.Join(statements, ""), c.Count, finding.Finding{
 			Code: Conflict, SQLState: "40001", Statements: statements,
-			Message: fmt.Sprintf(message, finding.Count(c.Count, "conflict"), withKey(c.Row)),
+			Message: fmt.Sprintf(message, plural.Count(c.Count, "conflict"), withKey(c.Row)),
 			Hint:    "Each conflict costs a retry. Keep these transactions short, or let them write different rows.",
 		})
-		found.WithoutValues = fmt.Sprintf(message, finding.Count(c.Count, "conflict"), c.Table)
+		found.WithoutValues = fmt.Sprintf(message, plural.Count(c.Count, "conflict"), c.Table)
 	}
 }
 
@@ -120,12 +121,12 @@ func (e *examination) checkErrors() {
 		err, text := failure.Err, failure.Statement.Text()
 		f := finding.Finding{
 			Code: finding.CodeOf(err.Code, err.Routine), SQLState: err.Code, Rule: err.Routine, Statements: []string{text},
-			Message: fmt.Sprintf("%s (%s)", err.Message, finding.Count(failure.Count, "time")), Hint: err.Hint,
+			Message: fmt.Sprintf("%s (%s)", err.Message, plural.Count(failure.Count, "time")), Hint: err.Hint,
 		}
 		redacted := ""
 		if f.Code == finding.Failed {
 			f.Hint = "If a test does not expect this error, the application may have swallowed it."
-			redacted = fmt.Sprintf("SQLSTATE %s (%s)", err.Code, finding.Count(failure.Count, "time"))
+			redacted = fmt.Sprintf("SQLSTATE %s (%s)", err.Code, plural.Count(failure.Count, "time"))
 		}
 		e.add(err.Code+err.Routine+text, failure.Count, f).WithoutValues = redacted
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -33,7 +34,7 @@ type quota struct {
 
 var quotas = []quota{
 	{rules.RowLimit, rules.MaxRowsWritten, func(p *Peaks) *Peak { return &p.Rows }, func(rows int) string {
-		return fmt.Sprintf("wrote %s of the %d allowed", finding.Count(rows, "row"), rules.MaxRowsWritten)
+		return fmt.Sprintf("wrote %s of the %d allowed", plural.Count(rows, "row"), rules.MaxRowsWritten)
 	}},
 	{rules.TransactionSize, rules.MaxTransactionSize, func(p *Peaks) *Peak { return &p.Bytes }, func(bytes int) string {
 		return fmt.Sprintf("wrote %.2f MiB of the %d allowed", float64(bytes)/(1<<20), rules.MaxTransactionSize>>20)

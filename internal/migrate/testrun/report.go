@@ -13,6 +13,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 // The findings that only a test run has.
@@ -98,7 +99,7 @@ func Merge(parts []*Part, allow []finding.Code) *Report {
 	r.Findings, r.Allowed = r.Summary.Sort(choose(candidates, allow))
 	r.Notices, r.queries = append(r.Notices, r.Peaks.notices()...), slices.Sorted(maps.Keys(queries))
 	if omitted > 0 {
-		r.Notices = append(r.Notices, fmt.Sprintf("The record was full, and left out %s.", finding.Count(omitted, "event")))
+		r.Notices = append(r.Notices, fmt.Sprintf("The record was full, and left out %s.", plural.Count(omitted, "event")))
 	}
 	return r
 }

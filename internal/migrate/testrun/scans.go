@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -34,7 +35,7 @@ func createIndex(table string, keys []string) string {
 func (e *examination) adviseIndex(s *activity.Statement, create, message string) {
 	e.add(create, s.Calls, finding.Finding{
 		Code: finding.FullScan, Statements: []string{s.Text()}, Hint: create,
-		Message: fmt.Sprintf("%s (%s)", message, finding.Count(s.Calls, "call")),
+		Message: fmt.Sprintf("%s (%s)", message, plural.Count(s.Calls, "call")),
 	})
 }
 

@@ -2,7 +2,6 @@ package schemajob
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/jobs"
@@ -23,14 +22,7 @@ func SubmitValidation(runner *jobs.Runner, txn *catalog.Txn, t *catalog.Table, c
 // constraintOf returns the job's constraint, or nil.
 func constraintOf(cat *catalog.Catalog, job jobs.Job) (*catalog.Table, *catalog.Constraint) {
 	t := catalog.Get[*catalog.Table](cat, job.Target.Table)
-	if t == nil {
-		return nil, nil
-	}
-	i := slices.IndexFunc(t.Constraints, func(c catalog.Constraint) bool { return c.ID == job.Target.Object })
-	if i < 0 {
-		return nil, nil
-	}
-	return t, &t.Constraints[i]
+	return t, t.ConstraintByID(job.Target.Object)
 }
 
 func constraintGone(txn *catalog.Txn, job jobs.Job) (jobs.Outcome, bool) {
