@@ -21,10 +21,6 @@ import (
 const historyColumns = `(name text PRIMARY KEY, checksum text, updated_at timestamptz NOT NULL DEFAULT now(),
 	runner text, revision bigint NOT NULL DEFAULT 0, progress text)`
 
-// AppliedQuery returns the name and the checksum of each migration that the default
-// history table has as applied.
-const AppliedQuery = "SELECT name, checksum FROM " + DefaultHistoryTable + " WHERE checksum IS NOT NULL"
-
 // history is the history table, on a connection that no migration's settings reach.
 type history struct {
 	db    *client.Conn

@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"errors"
 	"path/filepath"
 	"testing"
 	"time"
@@ -12,25 +13,49 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 )
 
-func TestAppliedMigrationsAreLeftOut(t *testing.T) {
-	dir, url := t.TempDir(), dsqltest.New(t).URL()
-	first := write(t, filepath.Join(dir, "1_a.up.sql"), "CREATE TABLE t (id int PRIMARY KEY);")
+// deployed applies a folder to a database, and returns the scene of that folder on it.
+func deployed(t *testing.T, db *dsqltest.DB, dir string) (scene, error) {
+	t.Helper()
 	source, err := folders.ReadMigrations(dir, folders.DSQLLocal)
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := client.Options{DSN: url, RetryTimeout: time.Minute}
-	options := deploy.Options{Server: server, HistoryTable: deploy.DefaultHistoryTable, Report: func(deploy.Event) {}}
-	if err := deploy.Run(t.Context(), source, options); err != nil {
+	server := client.Options{DSN: db.URL(), RetryTimeout: time.Minute}
+	err = deploy.Run(t.Context(), source, deploy.Options{Server: server, HistoryTable: deploy.DefaultHistoryTable, Report: func(deploy.Event) {}})
+	return scene{noBaseline: true, options: rehearse.Options{Baseline: []string{db.URL()}, Server: server, Paths: []string{dir}}}, err
+}
+
+func TestAppliedMigrationsAreLeftOut(t *testing.T) {
+	dir := t.TempDir()
+	first := write(t, filepath.Join(dir, "1_a.up.sql"), "CREATE TABLE t (id int PRIMARY KEY);")
+	live, err := deployed(t, dsqltest.New(t), dir)
+	if err != nil {
 		t.Fatal(err)
 	}
-	live := scene{noBaseline: true, options: rehearse.Options{Baseline: []string{url}, Server: server, Paths: []string{dir}}}
-	expect(t, live.run(t), "", "Left out 1 migration", "Rehearsed 0 statements")
+	expect(t, live.run(t), "", "0 of 1 migration", "Rehearsed 0 statements")
 
 	// golang-migrate, which the names suggest, would fail on two DDL statements.
 	write(t, filepath.Join(dir, "2_b.up.sql"), "ALTER TABLE t ADD v int;\nCREATE UNIQUE INDEX ASYNC ON t (v);")
-	expect(t, live.run(t), "", "Left out 1 migration", "Rehearsed 2 statements")
+	expect(t, live.run(t), "", "1 of 2 migrations", "Rehearsed 2 statements")
 
 	write(t, first, "CREATE TABLE t (id bigint PRIMARY KEY);")
-	expect(t, live.run(t), "failed@1_a.up:0", "has changed since it was applied")
+	expect(t, live.run(t), "failed@1_a.up:0", "has changed since")
+}
+
+func TestAFailedMigrationIsResumed(t *testing.T) {
+	dir, db := t.TempDir(), dsqltest.New(t)
+	write(t, filepath.Join(dir, "1.sql"), `CREATE SCHEMA s;
+SET search_path = s;
+CREATE TABLE t (id int PRIMARY KEY, v int);
+INSERT INTO t VALUES (1, 7), (2, 7);
+CREATE UNIQUE INDEX ASYNC one_v ON t (v);
+ALTER TABLE t ADD w int;`)
+	live, err := deployed(t, db, dir)
+	if !errors.As(err, new(deploy.Failure)) {
+		t.Fatalf("got %v, want a failed build", err)
+	}
+	expect(t, live.run(t), "duplicate-keys@1:5", "the unfinished index s.one_v is dropped")
+
+	db.Exec(t, "UPDATE s.t SET v = id")
+	expect(t, live.run(t), "", "Rehearsed 3 statements")
 }
