@@ -37,6 +37,6 @@ Exit status:
 	f.StringVar(&o.Out, "out", "", "write the converted files to `DIR`, which is created if need be, and must not lie inside a PATH")
 	f.StringVar(&o.Tool, "tool", "", "convert for the tool `NAME` (by default the files show it): "+strings.Join(migrate.ToolNames(), ", "))
 	addFormatFlag(f, &format)
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return couldNotRun(usageError(cmd, err)) })
+	cmd.SetFlagErrorFunc(refuseUsage)
 	return cmd
 }

@@ -25,7 +25,8 @@ func (b *backfillBar) show(p backfill.Progress) {
 	if b.bar == nil || b.checking != p.Checking {
 		b.clear()
 		name := "sweeping"
-		if b.checking = p.Checking; b.checking {
+		b.checking = p.Checking
+		if b.checking {
 			name = "checking"
 		}
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),

@@ -38,7 +38,7 @@ Exit status:
 		RunE:              c.run,
 	}
 	c.flags(cmd.Flags())
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return couldNotRun(usageError(cmd, err)) })
+	cmd.SetFlagErrorFunc(refuseUsage)
 	return cmd
 }
 
@@ -64,9 +64,7 @@ func (c *rehearsalConfig) run(cmd *cobra.Command, args []string) error {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		o.Paths, o.Command = args[:dash], args[dash:]
 	}
-	for _, code := range c.allow {
-		o.Allow = append(o.Allow, rehearse.Code(strings.TrimSpace(code)))
-	}
+	o.Allow = codesNamed(c.allow)
 	return printReport(c.format, func() (report, bool, error) {
 		r, err := rehearse.Run(cmd.Context(), o)
 		return r, err == nil && r.Summary.Passed(c.strict), err

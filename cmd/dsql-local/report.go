@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -29,18 +30,32 @@ func addFormatFlag(f *pflag.FlagSet, format *string) {
 	f.StringVar(format, "format", "text", "print as `FORMAT`: text, json or github")
 }
 
+func checkFormat(format string) error {
+	if reportWriters[format] == nil {
+		return fmt.Errorf("--format is %q, but must be text, json or github", format)
+	}
+	return nil
+}
+
+// codesNamed reads the values of --allow.
+func codesNamed(names []string) (codes []finding.Code) {
+	for _, name := range names {
+		codes = append(codes, finding.Code(strings.TrimSpace(name)))
+	}
+	return codes
+}
+
 // printReport prints what run reports, and gives the exit status for it.
 func printReport(format string, run func() (r report, passed bool, err error)) error {
-	write, ok := reportWriters[format]
-	if !ok {
-		return couldNotRun(fmt.Errorf("--format is %q, but must be text, json or github", format))
+	if err := checkFormat(format); err != nil {
+		return couldNotRun(err)
 	}
 	r, passed, err := run()
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
 	if err == nil {
-		err = write(r, os.Stdout)
+		err = reportWriters[format](r, os.Stdout)
 	}
 	if err != nil {
 		return couldNotRun(err)

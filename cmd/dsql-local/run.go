@@ -50,7 +50,7 @@ Exit status, unless COMMAND fails, whose status is then kept:
 		ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return couldNotRun(usageError(cmd, errors.New("there is no command to run")))
+				return refuseUsage(cmd, errors.New("there is no command to run"))
 			}
 			var status error
 			err := env.run(cmd.Flags(), func() (err error) {
@@ -71,34 +71,24 @@ Exit status, unless COMMAND fails, whose status is then kept:
 		f.StringVar(&c.record, "record", "", "write the distinct statements to `FILE`, for rehearse --queries")
 	})
 	cmd.Flags().SetInterspersed(false) // The flags after the command's name are its own.
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return couldNotRun(usageError(cmd, err)) })
+	cmd.SetFlagErrorFunc(refuseUsage)
 	return cmd
 }
 
-// check returns the allowed findings, or the first mistake in the flags.
-func (c *runConfig) check() (allowed []finding.Code, err error) {
+// check returns the first mistake in the flags.
+func (c *runConfig) check() error {
 	switch password := c.server.Server.Password; {
-	case reportWriters[c.format] == nil:
-		return nil, fmt.Errorf("--format is %q, but must be text, json or github", c.format)
 	case c.server.security.auth == "token":
-		return nil, errors.New("--auth token cannot go with run, whose command connects with a password and without TLS")
+		return errors.New("--auth token cannot go with run, whose command connects with a password and without TLS")
 	case url.QueryEscape(password) != password:
-		return nil, errors.New("--password goes into connection strings, so under run it may hold only letters, digits and -._~")
+		return errors.New("--password goes into connection strings, so under run it may hold only letters, digits and -._~")
 	}
-	for _, name := range c.allow {
-		code := finding.Code(strings.TrimSpace(name))
-		if err := code.Check(testrun.Codes()); err != nil {
-			return nil, blame("--allow", err)
-		}
-		allowed = append(allowed, code)
-	}
-	return allowed, nil
+	return cmp.Or(checkFormat(c.format), finding.CheckAllowed(codesNamed(c.allow), testrun.Codes()))
 }
 
 // run returns how the process should end, or why the command could not run.
 func (c *runConfig) run(ctx context.Context, command []string) (status, err error) {
-	allowed, err := c.check()
-	if err != nil {
+	if err := c.check(); err != nil {
 		return nil, err
 	}
 	folder, err := testrun.NewFolder(c.server.Database)
@@ -114,7 +104,7 @@ func (c *runConfig) run(ctx context.Context, command []string) (status, err erro
 	if err != nil {
 		return nil, err
 	}
-	report := testrun.Merge(parts, allowed)
+	report := testrun.Merge(parts, codesNamed(c.allow))
 	if err := errors.Join(reportWriters[c.format](report, os.Stderr), c.writeRecord(report)); err != nil {
 		return nil, err
 	}

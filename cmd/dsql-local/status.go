@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
 
 // statusError ends the process with a status of its own. With no cause, the
 // command has said all there is to say.
@@ -15,3 +19,6 @@ func (e statusError) Error() string { return fmt.Sprint(e.cause) }
 var errNotPassed = statusError{status: 1}
 
 func couldNotRun(cause error) error { return statusError{status: 2, cause: cause} }
+
+// refuseUsage ends a command that has been called wrongly with status 2.
+func refuseUsage(cmd *cobra.Command, err error) error { return couldNotRun(usageError(cmd, err)) }

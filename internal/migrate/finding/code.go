@@ -34,6 +34,16 @@ func (c Code) Check(all []Code) error {
 	return fmt.Errorf("there is no finding %q; the codes are %s", c, strings.Trim(fmt.Sprint(all), "[]"))
 }
 
+// CheckAllowed checks each value of --allow.
+func CheckAllowed(allowed, all []Code) error {
+	for _, c := range allowed {
+		if err := c.Check(all); err != nil {
+			return fmt.Errorf("--allow: %w", err)
+		}
+	}
+	return nil
+}
+
 // CodeOf sorts an error by the rule that raised it.
 func CodeOf(sqlState, routine string) Code {
 	if routine == pgerr.NotImplementedRoutine || sqlState == pgerrcode.InternalError && routine == "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 )
 
 // Unit is how much of a migration a tool takes at a time.
@@ -69,10 +70,5 @@ func (o Options) check() error {
 	case !slices.Contains([]Unit{"", Never, Statement, File}, o.RunnerWaits):
 		return fmt.Errorf("--runner-waits is %q, but must be never, statement or file", o.RunnerWaits)
 	}
-	for _, code := range o.Allow {
-		if err := code.Check(Codes()); err != nil {
-			return fmt.Errorf("--allow: %w", err)
-		}
-	}
-	return nil
+	return finding.CheckAllowed(o.Allow, Codes())
 }
