@@ -68,10 +68,6 @@ func newApplication(queries []*query) *application {
 	return a
 }
 
-func distinctNamesIn(text string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(namesIn(text))))
-}
-
 func (a *application) disconnect() {
 	if a.conn != nil {
 		a.conn.close()

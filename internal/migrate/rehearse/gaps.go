@@ -236,19 +236,6 @@ func (g *gaps) explainUndefined(s *step, e *pgconn.PgError) *place {
 	return nil
 }
 
-// leadingName returns the dotted name, or the string, that a text starts with.
-func leadingName(text string) string {
-	tokens := parse.Tokens(text)
-	if len(tokens) == 0 {
-		return ""
-	}
-	last := 0
-	for last+2 < len(tokens) && tokens[last+1].Text == "." {
-		last += 2
-	}
-	return text[:endOf(tokens[last])]
-}
-
 // possibleOwners returns a name and, if it is one that the server gives to a table's
 // sequence, index or constraint, each name that the table may have.
 func possibleOwners(name string) []string {
@@ -260,17 +247,4 @@ func possibleOwners(name string) []string {
 		}
 	}
 	return owners
-}
-
-// namesIn returns the identifiers of a text, and those within its strings, which
-// may hold a sequence's name or a function's body.
-func namesIn(text string) (names []string) {
-	for _, token := range parse.Tokens(text) {
-		if name := token.Name(); name != "" {
-			names = append(names, name)
-		} else if isString := len(token.Text) > 2 && strings.Contains(`'$`, token.Text[:1]); isString {
-			names = append(names, namesIn(strings.NewReplacer("'", " ", "$", " ").Replace(token.Text))...)
-		}
-	}
-	return names
 }
