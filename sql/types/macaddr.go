@@ -91,7 +91,8 @@ func (c macaddr8Codec) parseText(s string, _ *Format) (Value, error) {
 	var address []byte
 	for len(rest) >= 2 && len(address) < 8 {
 		var err error
-		if address, err = hex.AppendDecode(address, []byte(rest[:2])); err != nil {
+		address, err = hex.AppendDecode(address, []byte(rest[:2]))
+		if err != nil {
 			break
 		}
 		rest = strings.TrimPrefix(rest[2:], separator)

@@ -105,7 +105,8 @@ func DecodeColumns[Slot ~int32](data string, slots []Slot, frame []Value) error 
 			}
 		default:
 			var ok bool
-			if size, ok = columnSize(data); !ok {
+			size, ok = columnSize(data)
+			if !ok {
 				return errCorruptRow
 			}
 			if slot != 0 {

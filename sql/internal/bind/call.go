@@ -34,7 +34,7 @@ type invocation struct {
 }
 
 func (s *scope) invocation(c *pg.FuncCall) *invocation {
-	in := &invocation{name: s.dotted(resolve.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
+	in := &invocation{name: s.dotted(parse.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
 	if err := resolve.MayLookIn(s.env, in.name.Schema); err != nil {
 		pgerr.Raise(pgerr.Locate(err, c.Location))
 	}

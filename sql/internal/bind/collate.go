@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -67,7 +67,7 @@ func (s *scope) collate(c *pg.CollateClause) plan.Expr {
 func collationName(parts []*pg.Node, location int32) string {
 	name := lastName(parts)
 	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
-		fail(location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(resolve.Strings(parts), "."))
+		fail(location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(parse.Strings(parts), "."))
 	}
 	return name
 }

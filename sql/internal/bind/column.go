@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -17,7 +18,7 @@ import (
 // columnRef binds a name: a column, a whole row, or a function's parameter.
 func (s *scope) columnRef(node *pg.Node) output {
 	ref := node.GetColumnRef()
-	names := resolve.Strings(ref.Fields)
+	names := parse.Strings(ref.Fields)
 	last := names[len(names)-1]
 	if e := s.variableRef(ref, names); e != nil {
 		return output{expr: e}
@@ -87,7 +88,7 @@ func (b *binder) dotted(parts []string, location int32) resolve.Name {
 
 // qualifier returns the relation that all but the last part of ref names.
 func (s *scope) qualifier(ref *pg.ColumnRef) *relation {
-	name := s.dotted(resolve.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location)
+	name := s.dotted(parse.Strings(ref.Fields[:len(ref.Fields)-1]), ref.Location)
 	r := s.findRelation(name, ref.Location)
 	if r == nil {
 		s.noRelation(name.Name, ref.Location)
@@ -204,7 +205,7 @@ func (s *scope) valuesOf(node *pg.Node) []output {
 func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 	var relations []*relation
 	if len(ref.Fields) > 1 {
-		if e := s.variableRef(ref, resolve.Strings(ref.Fields)); e != nil {
+		if e := s.variableRef(ref, parse.Strings(ref.Fields)); e != nil {
 			return fieldsOf(e, ref.Location)
 		}
 		if param := s.starredParam(ref); param != nil {
@@ -228,7 +229,7 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 // starredParam returns the function's parameter that name.* stands for, or nil. A
 // relation of that name comes first.
 func (s *scope) starredParam(ref *pg.ColumnRef) plan.Expr {
-	names := resolve.Strings(ref.Fields[:len(ref.Fields)-1])
+	names := parse.Strings(ref.Fields[:len(ref.Fields)-1])
 	if s.findRelation(s.dotted(names, ref.Location), ref.Location) != nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -90,7 +91,7 @@ func (in *insertion) filterCopied(where *pg.Node) {
 }
 
 func copyAsInsert(env *fn.Env, stmt *pg.CopyStmt) *pg.InsertStmt {
-	names := resolve.Strings(stmt.Attlist)
+	names := parse.Strings(stmt.Attlist)
 	switch o := pgerr.Must(resolve.Relation(env, stmt.Relation)).(type) {
 	case *catalog.View:
 		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))

@@ -7,9 +7,9 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -71,7 +71,7 @@ func (s *scope) join(j *pg.JoinExpr) (plan.Node, []*relation) {
 // joinColumns gives whole the columns of a join, and node the condition of its
 // USING. It returns the number of merged columns, which come first.
 func (s *scope) joinColumns(j *pg.JoinExpr, node *plan.Join, whole, left, right *relation) int {
-	names := resolve.Strings(j.UsingClause)
+	names := parse.Strings(j.UsingClause)
 	if j.IsNatural {
 		for _, c := range left.columns {
 			if !slices.Contains(names, c.name) && slices.ContainsFunc(right.columns, func(o column) bool { return o.name == c.name }) {

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -46,7 +47,7 @@ func (s *scope) operatorName(parts []*pg.Node, location int32) string {
 	if len(parts) == 1 {
 		return parts[0].GetString_().Sval
 	}
-	name := s.dotted(resolve.Strings(parts), location)
+	name := s.dotted(parse.Strings(parts), location)
 	if name.Schema == "pg_catalog" {
 		return name.Name
 	}

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -228,7 +229,7 @@ func (p *pinner) join(s *scope, j *pg.JoinExpr, whole, left, right *relation, me
 	if alias := j.JoinUsingAlias; alias != nil {
 		pinned.Using = p.add(s, &deparse.Relation{Name: alias.Aliasname})
 	}
-	aliases := resolve.Strings(j.Alias.GetColnames())
+	aliases := parse.Strings(j.Alias.GetColnames())
 	for i, c := range whole.columns {
 		note := &deparse.Column{Relation: pinned, Name: c.name, Inputs: []*deparse.Column{c.pinned}, Same: c.pinned}
 		if i < merged {

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -265,7 +266,7 @@ func (r *relation) rename(alias *pg.Alias, kind string) {
 		fail(-1, pgerrcode.InvalidColumnReference, `%s "%s" has %d columns available but %d columns specified`,
 			kind, r.name, len(r.columns), len(alias.Colnames))
 	}
-	for i, name := range resolve.Strings(alias.Colnames) {
+	for i, name := range parse.Strings(alias.Colnames) {
 		r.columns[i].name = name
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -54,7 +54,7 @@ func (c *cte) addTracking(r *result, previous []plan.Expr) {
 }
 
 func (c *cte) trackedColumns(keyword string, names []*pg.Node, written []*plan.Column, location int32) (keys []plan.Expr) {
-	list := resolve.Strings(names)
+	list := parse.Strings(names)
 	for at, name := range list {
 		if slices.Contains(list[:at], name) {
 			fail(location, pgerrcode.DuplicateColumn, `%s column "%s" specified more than once`, keyword, name)

@@ -8,8 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -95,7 +95,7 @@ func (c *cte) bind(recursive bool) {
 
 // describe takes the CTE's columns from a result.
 func (c *cte) describe(r *result) {
-	names := resolve.Strings(c.def.Aliascolnames)
+	names := parse.Strings(c.def.Aliascolnames)
 	if len(names) > len(r.outputs) {
 		fail(c.def.Location, pgerrcode.InvalidColumnReference, `WITH query "%s" has %d columns available but %d columns specified`,
 			c.def.Ctename, len(r.outputs), len(names))

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -28,7 +29,7 @@ func Query(env *fn.Env, stmt *pg.CopyStmt) (*pg.Node, error) {
 	if err := checkSource(relation); err != nil {
 		return nil, err
 	}
-	names, err := copiedColumns(relation, resolve.Strings(stmt.Attlist))
+	names, err := copiedColumns(relation, parse.Strings(stmt.Attlist))
 	if err != nil {
 		return nil, err
 	}

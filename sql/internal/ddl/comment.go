@@ -5,6 +5,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -50,15 +51,15 @@ func commentField(o catalog.Object, s *pg.CommentStmt) (*string, error) {
 		if !isType(o) {
 			return nil, unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot set comment on relation "%s"`, o.Header().Name), o)
 		}
-		position, err := columnOf(o, last(parts))
+		position, err := columnOf(o, parse.LastName(parts))
 		if err != nil {
 			return nil, err
 		}
 		return &resolve.Columns(o)[position].Comment, nil
 	case pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_DOMCONSTRAINT:
-		k := findConstraint(o, last(parts))
+		k := findConstraint(o, parse.LastName(parts))
 		if k == nil {
-			return nil, noConstraint(o, last(parts))
+			return nil, noConstraint(o, parse.LastName(parts))
 		}
 		return &k.Comment, nil
 	}

@@ -8,9 +8,9 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -97,7 +97,7 @@ func keyIndex(t *catalog.Table, k *pg.Constraint) (x *catalog.Index, columns []i
 }
 
 func indexElements(names []*pg.Node) (elements []*pg.Node) {
-	for _, name := range resolve.Strings(names) {
+	for _, name := range parse.Strings(names) {
 		element := &pg.IndexElem{Name: name, Ordering: pg.SortByDir_SORTBY_DEFAULT, NullsOrdering: pg.SortByNulls_SORTBY_NULLS_DEFAULT}
 		elements = append(elements, &pg.Node{Node: &pg.Node_IndexElem{IndexElem: element}})
 	}
@@ -106,7 +106,7 @@ func indexElements(names []*pg.Node) (elements []*pg.Node) {
 
 // positions finds columns by name; where says, for an error, what listed them.
 func positions(t *catalog.Table, names []*pg.Node, where string) (found []int, err error) {
-	for _, name := range resolve.Strings(names) {
+	for _, name := range parse.Strings(names) {
 		i := catalog.FindColumn(t.Columns, name)
 		if i < 0 {
 			return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" %s does not exist`, name, where)

@@ -8,8 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -148,8 +148,8 @@ func distinctKeys(d *draft) (keys []*pg.Constraint, err error) {
 		}
 		i := slices.IndexFunc(keys, func(other *pg.Constraint) bool {
 			return k.NullsNotDistinct == other.NullsNotDistinct &&
-				slices.Equal(resolve.Strings(k.Keys), resolve.Strings(other.Keys)) &&
-				slices.Equal(resolve.Strings(k.Including), resolve.Strings(other.Including))
+				slices.Equal(parse.Strings(k.Keys), parse.Strings(other.Keys)) &&
+				slices.Equal(parse.Strings(k.Including), parse.Strings(other.Including))
 		})
 		if i < 0 {
 			keys = append(keys, k)

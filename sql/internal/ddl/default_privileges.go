@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 )
 
@@ -57,7 +58,7 @@ func (c *change) alterDefaultPrivileges(s *pg.AlterDefaultPrivilegesStmt) error 
 		if !c.actsAs(creator.ID) {
 			return denied("permission denied to change default privileges")
 		}
-		return c.changeDefaultsIn(resolve.Strings(opts.list("schemas")), blankObject(s.Action.Objtype, creator.ID), r)
+		return c.changeDefaultsIn(parse.Strings(opts.list("schemas")), blankObject(s.Action.Objtype, creator.ID), r)
 	})
 }
 

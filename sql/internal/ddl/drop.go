@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -41,9 +42,9 @@ func (c *change) droppedObject(s *pg.DropStmt, node *pg.Node) (catalog.Object, e
 	case pgerr.Is(err, pgerrcode.WrongObjectType):
 		return nil, pgerr.From(err).WithHint("Use DROP %s to remove %s.", strings.ToUpper(kindOf(o)), withArticle(kindOf(o)))
 	case pgerr.Is(err, pgerrcode.UndefinedTable) && word == "index":
-		return nil, pgerr.New(pgerrcode.UndefinedObject, `index "%s" does not exist`, last(parts))
+		return nil, pgerr.New(pgerrcode.UndefinedObject, `index "%s" does not exist`, parse.LastName(parts))
 	case pgerr.Is(err, pgerrcode.UndefinedTable):
-		return nil, pgerr.New(pgerrcode.UndefinedTable, `%s "%s" does not exist`, word, last(parts))
+		return nil, pgerr.New(pgerrcode.UndefinedTable, `%s "%s" does not exist`, word, parse.LastName(parts))
 	default:
 		return o, err
 	}
@@ -53,7 +54,7 @@ func (c *change) droppedObject(s *pg.DropStmt, node *pg.Node) (catalog.Object, e
 func (c *change) noTrigger(parts []*pg.Node) error {
 	relation := parts[:len(parts)-1]
 	_, err := c.dottedRelation(relation)
-	return cmp.Or[error](err, pgerr.New(pgerrcode.UndefinedObject, `trigger "%s" for relation "%s" does not exist`, last(parts), dotted(relation)))
+	return cmp.Or[error](err, pgerr.New(pgerrcode.UndefinedObject, `trigger "%s" for relation "%s" does not exist`, parse.LastName(parts), dotted(relation)))
 }
 
 func asWritten(name *pg.ObjectWithArgs) string {

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -27,9 +28,9 @@ func (c *change) addForeignKey(t *catalog.Table, k *pg.Constraint) error {
 		Deferrable: k.Deferrable, InitiallyDeferred: k.Initdeferred,
 	}}
 	if fk.Name == "" {
-		fk.Name = c.generateName(&t.Meta, resolve.Strings(k.FkAttrs), "fkey", constraints)
+		fk.Name = c.generateName(&t.Meta, parse.Strings(k.FkAttrs), "fkey", constraints)
 	}
-	for _, name := range resolve.Strings(slices.Concat(k.FkAttrs, k.PkAttrs, k.FkDelSetCols)) {
+	for _, name := range parse.Strings(slices.Concat(k.FkAttrs, k.PkAttrs, k.FkDelSetCols)) {
 		if notSystemColumn(name) != nil {
 			return pgerr.New(pgerrcode.FeatureNotSupported, "system columns cannot be used in foreign keys")
 		}

@@ -215,7 +215,7 @@ func (c *change) addTextFunction(f *catalog.Function, as []*pg.Node) error {
 	if len(as) != 1 {
 		return badFunction(`only one AS item needed for language "%s"`, cmp.Or(f.Language, "sql"))
 	}
-	f.Body.SQL = last(as)
+	f.Body.SQL = parse.LastName(as)
 	c.put(f)
 	return LocateInBody(c.checkBody(f), f, c.stmt)
 }
@@ -287,7 +287,8 @@ func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err er
 	if block := body.GetList(); block != nil {
 		stmts = block.Items[0].GetList().GetItems()
 	}
-	if f.Body, err = bind.PinBody(c.env, f, stmts); err != nil {
+	f.Body, err = bind.PinBody(c.env, f, stmts)
+	if err != nil {
 		return err
 	}
 	c.put(f)

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -112,7 +113,7 @@ func (r *request) addPrivilege(s *pg.GrantStmt, p *pg.AccessPriv) error {
 	case named&allowed == 0:
 		return invalidGrant("invalid privilege type %s for %s", strings.ToUpper(strings.TrimSuffix(p.PrivName, "orary")), word)
 	}
-	for _, name := range resolve.Strings(p.Cols) {
+	for _, name := range parse.Strings(p.Cols) {
 		r.columns = append(r.columns, columnRequest{name, named})
 	}
 	if len(p.Cols) == 0 {

@@ -5,6 +5,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -25,7 +26,7 @@ func (c *change) addIdentity(t *catalog.Table, position int, k *pg.Constraint) e
 	}
 	var name string
 	if def := opts["sequence_name"]; def != nil {
-		name = last(def.Arg.GetList().GetItems())
+		name = parse.LastName(def.Arg.GetList().GetItems())
 	}
 	s := &catalog.Sequence{}
 	if err := c.configureNew(s, opts); err != nil {

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -84,7 +85,7 @@ func (c *change) alteredRelation(rv *pg.RangeVar, kind pg.ObjectType, missingOK 
 }
 
 func (c *change) dottedRelation(parts []*pg.Node) (catalog.Object, error) {
-	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	name, err := resolve.Dotted(c.env, parse.Strings(parts))
 	if err != nil {
 		return nil, err
 	}
@@ -138,11 +139,11 @@ func (c *change) domain(name *pg.TypeName) (*catalog.Domain, error) {
 	return catalog.Get[*catalog.Domain](c.env.Catalog, ref.Domain), nil
 }
 
-func dotted(parts []*pg.Node) string { return strings.Join(resolve.Strings(parts), ".") }
+func dotted(parts []*pg.Node) string { return strings.Join(parse.Strings(parts), ".") }
 
 // searchedName reads a name whose schema, if it has one, must exist and be usable.
 func (c *change) searchedName(parts []*pg.Node) (resolve.Name, error) {
-	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	name, err := resolve.Dotted(c.env, parse.Strings(parts))
 	if err == nil && name.Schema != "" {
 		_, err = resolve.Schema(c.env, name.Schema)
 	}

@@ -33,7 +33,7 @@ func (c *change) creationSchema(name string) (*catalog.Schema, error) {
 }
 
 func (c *change) newDottedMeta(parts []*pg.Node) (catalog.Meta, error) {
-	name, err := resolve.Dotted(c.env, resolve.Strings(parts))
+	name, err := resolve.Dotted(c.env, parse.Strings(parts))
 	if err != nil {
 		return catalog.Meta{}, err
 	}
@@ -175,11 +175,11 @@ func expressionName(e *pg.Node, loosely bool) string {
 	var weak string
 	switch n := e.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return last(n.ColumnRef.Fields)
+		return parse.LastName(n.ColumnRef.Fields)
 	case *pg.Node_FuncCall:
-		return last(n.FuncCall.Funcname)
+		return parse.LastName(n.FuncCall.Funcname)
 	case *pg.Node_AIndirection:
-		return cmp.Or(last(n.AIndirection.Indirection), expressionName(n.AIndirection.Arg, loosely))
+		return cmp.Or(parse.LastName(n.AIndirection.Indirection), expressionName(n.AIndirection.Arg, loosely))
 	case *pg.Node_CollateClause:
 		return expressionName(n.CollateClause.Arg, loosely)
 	case *pg.Node_CoalesceExpr:
@@ -192,7 +192,7 @@ func expressionName(e *pg.Node, loosely bool) string {
 		}
 		return ""
 	case *pg.Node_TypeCast:
-		e, weak = n.TypeCast.Arg, last(n.TypeCast.TypeName.Names)
+		e, weak = n.TypeCast.Arg, parse.LastName(n.TypeCast.TypeName.Names)
 	case *pg.Node_CaseExpr:
 		e, weak = n.CaseExpr.Defresult, "case"
 	default:
@@ -203,8 +203,6 @@ func expressionName(e *pg.Node, loosely bool) string {
 	}
 	return weak
 }
-
-func last(parts []*pg.Node) string { return parts[len(parts)-1].GetString_().GetSval() }
 
 func columnNames(t *catalog.Table, positions []int) (names []string) {
 	for _, p := range positions {

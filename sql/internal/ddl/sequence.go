@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -188,7 +189,7 @@ func (c *change) setOwnedBy(s *catalog.Sequence, def *pg.DefElem) error {
 	}
 	parts := def.Arg.GetList().GetItems()
 	if len(parts) == 1 {
-		if s.OwnedBy = (catalog.Ref{}); last(parts) != "none" {
+		if s.OwnedBy = (catalog.Ref{}); parse.LastName(parts) != "none" {
 			return pgerr.New(pgerrcode.SyntaxError, "invalid OWNED BY option").WithHint("Specify OWNED BY table.column or OWNED BY NONE.")
 		}
 		return nil
@@ -204,7 +205,7 @@ func (c *change) setOwnedBy(s *catalog.Sequence, def *pg.DefElem) error {
 	case o.Header().Schema != s.Schema:
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 	}
-	position, err := columnOf(o, last(parts))
+	position, err := columnOf(o, parse.LastName(parts))
 	s.OwnedBy = catalog.Ref{ID: o.Header().ID, Column: position + 1}
 	return err
 }

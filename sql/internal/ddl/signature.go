@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -57,10 +58,11 @@ func (c *change) routineType(name *pg.TypeName) (catalog.TypeRef, error) {
 
 func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err error) {
 	p := catalog.Param{Name: def.Name, Mode: paramModes[def.Mode]}
-	if f.Language == catalog.PLpgSQL && last(def.ArgType.Names) == "refcursor" {
+	if f.Language == catalog.PLpgSQL && parse.LastName(def.ArgType.Names) == "refcursor" {
 		return rules.PLpgSQLCursor.Err()
 	}
-	if p.Type, err = c.routineType(def.ArgType); pgerr.Is(err, pgerrcode.UndefinedObject) {
+	p.Type, err = c.routineType(def.ArgType)
+	if pgerr.Is(err, pgerrcode.UndefinedObject) {
 		return pgerr.New(pgerrcode.UndefinedObject, "type %s does not exist", dotted(def.ArgType.Names))
 	} else if err != nil {
 		return err
@@ -78,7 +80,8 @@ func (c *change) addParam(f *catalog.Function, def *pg.FunctionParameter) (err e
 		return badFunction("only input parameters can have default values")
 	case def.Defexpr != nil:
 		place := bind.Place{Clause: bind.Default, Target: &catalog.Column{Name: p.Name, Type: p.Type}}
-		if p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, place); err != nil {
+		p.Default, _, err = bind.PinExpression(c.env, def.Defexpr, place)
+		if err != nil {
 			return err
 		}
 	}
@@ -123,7 +126,7 @@ func (c *change) setResult(f *catalog.Function, declared *pg.TypeName) error {
 		}
 		return nil
 	}
-	if f.Language == catalog.PLpgSQL && last(declared.Names) == "refcursor" {
+	if f.Language == catalog.PLpgSQL && parse.LastName(declared.Names) == "refcursor" {
 		return rules.PLpgSQLCursor.Err()
 	}
 	if err := c.refuseType(declared, isResultType); err != nil {

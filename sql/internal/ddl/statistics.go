@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -42,7 +43,7 @@ func (c *change) createStatistics(s *pg.CreateStatsStmt) error {
 	for _, node := range s.Exprs {
 		keys = append(keys, node.GetStatsElem())
 	}
-	return c.addStatistics(t, &catalog.Statistics{Meta: meta, Kinds: resolve.Strings(s.StatTypes)}, keys)
+	return c.addStatistics(t, &catalog.Statistics{Meta: meta, Kinds: parse.Strings(s.StatTypes)}, keys)
 }
 
 // addStatistics gives s its keys and, if it has none, a name.
@@ -145,7 +146,7 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 	}
 	table.Analyze(c.txn, o.Header().ID)
 	seen := map[string]bool{}
-	return each(resolve.Strings(target.VaCols), func(name string) error {
+	return each(parse.Strings(target.VaCols), func(name string) error {
 		if seen[name] {
 			return pgerr.New(pgerrcode.DuplicateColumn, `column "%s" of relation "%s" appears more than once`, name, o.Header().Name)
 		}

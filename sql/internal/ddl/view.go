@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -37,7 +38,7 @@ func (c *change) createView(s *pg.ViewStmt) error {
 	if value := checkOption[s.WithCheckOption]; value != "" {
 		s.Options = append(s.Options, pg.MakeSimpleDefElemNode("check_option", pg.MakeStrNode(value), -1))
 	}
-	if err := cmp.Or(nameViewColumns(v, resolve.Strings(s.Aliases)), c.setViewOptions(v, s.Options)); err != nil {
+	if err := cmp.Or(nameViewColumns(v, parse.Strings(s.Aliases)), c.setViewOptions(v, s.Options)); err != nil {
 		return err
 	}
 	if old := c.env.Catalog.Relation(v.Schema, v.Name); old != nil && s.Replace {

@@ -7,8 +7,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 )
 
 // keyExpr returns the expression of a key of ORDER BY, GROUP BY or DISTINCT ON.
@@ -108,7 +108,7 @@ func (w *writer) orderBy(keys []*pg.Node, print func(key *pg.Node)) {
 }
 
 func (w *writer) direction(by *pg.SortBy) {
-	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC || slices.Contains(resolve.Strings(by.UseOp), ">")
+	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC || slices.Contains(parse.Strings(by.UseOp), ">")
 	w.writeIf(descending, " DESC")
 	w.writeIf(descending && by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_LAST, " NULLS LAST")
 	w.writeIf(!descending && by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST, " NULLS FIRST")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 )
 
 // NeedsSyntax reports whether node is one of the expressions of Source.Syntax.
@@ -55,7 +54,7 @@ func (w *writer) collate(c *pg.CollateClause, operand func()) {
 }
 
 func collateClause(c *pg.CollateClause) string {
-	names := resolve.Strings(c.Collname)
+	names := parse.Strings(c.Collname)
 	return " COLLATE " + parse.QuoteIdent(names[len(names)-1])
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 )
 
 func (w *writer) with(with *pg.WithClause) {
@@ -57,7 +56,7 @@ func (w *writer) cte(c *pg.CommonTableExpr) {
 	w.write(parse.QuoteIdent(c.Ctename))
 	if len(c.Aliascolnames) > 0 {
 		w.write("(")
-		w.identifiers(resolve.Strings(c.Aliascolnames))
+		w.identifiers(parse.Strings(c.Aliascolnames))
 		w.write(")")
 	}
 	w.write(" AS ")
@@ -73,12 +72,12 @@ func (w *writer) cte(c *pg.CommonTableExpr) {
 		} else {
 			w.write(" SEARCH DEPTH FIRST BY ")
 		}
-		w.identifiers(resolve.Strings(search.SearchColList))
+		w.identifiers(parse.Strings(search.SearchColList))
 		w.write(" SET ", parse.QuoteIdent(search.SearchSeqColumn))
 	}
 	if cycle := c.CycleClause; cycle != nil {
 		w.write(" CYCLE ")
-		w.identifiers(resolve.Strings(cycle.CycleColList))
+		w.identifiers(parse.Strings(cycle.CycleColList))
 		w.write(" SET ", parse.QuoteIdent(cycle.CycleMarkColumn))
 		mark, other := w.cycleMark(cycle.CycleMarkValue), w.cycleMark(cycle.CycleMarkDefault)
 		w.writeIf(mark != "true" || other != "false", " TO ", mark, " DEFAULT ", other)

@@ -192,7 +192,8 @@ func (p *parser) arrayLoop(body *loopBody) action {
 	slice := 0
 	if p.accept("slice") {
 		var err error
-		if slice, err = strconv.Atoi(p.peek().word); err != nil {
+		slice, err = strconv.Atoi(p.peek().word)
+		if err != nil {
 			p.unexpected("syntax error")
 		}
 		p.next()

@@ -93,9 +93,12 @@ func (p *parser) condition() (condition string) {
 	first := p.peek()
 	if !p.accept("sqlstate") {
 		condition = p.name()
-	} else if condition, _ = p.stringConstant(); !isSQLState(condition) {
-		p.position--
-		p.unexpected("invalid SQLSTATE code")
+	} else {
+		condition, _ = p.stringConstant()
+		if !isSQLState(condition) {
+			p.position--
+			p.unexpected("invalid SQLSTATE code")
+		}
 	}
 	_, err := codeOf(condition)
 	pgerr.Check(pgerr.Locate(err, int32(first.Offset)))

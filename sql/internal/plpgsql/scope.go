@@ -109,7 +109,8 @@ func (p *parser) declaration() step {
 		p.collation(v)
 	}
 	notNull := p.peek()
-	if v.notNull = p.accept("not"); v.notNull {
+	v.notNull = p.accept("not")
+	if v.notNull {
 		p.expect("null")
 	}
 	var initial *query

@@ -29,15 +29,6 @@ func (n Name) String() string {
 	return n.Schema + "." + n.Name
 }
 
-// Strings returns the texts of a list of String nodes.
-func Strings(nodes []*pg.Node) []string {
-	parts := make([]string, len(nodes))
-	for i, n := range nodes {
-		parts[i] = n.GetString_().GetSval()
-	}
-	return parts
-}
-
 // Dotted reads a name from its parts, of which the first of three is the database.
 func Dotted(env *fn.Env, parts []string) (Name, error) {
 	switch len(parts) {

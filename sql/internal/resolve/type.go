@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
@@ -39,7 +40,7 @@ func KnownType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 }
 
 func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
-	parts := Strings(t.Names)
+	parts := parse.Strings(t.Names)
 	if t.PctType {
 		return columnType(env, parts)
 	}
@@ -138,7 +139,7 @@ func declaredBy(o catalog.Object) (catalog.TypeRef, bool) {
 
 func typmod(ref catalog.TypeRef, t *pg.TypeName) (types.Typmod, error) {
 	if ref.Domain != 0 || !ref.Type().Modifiable() {
-		return 0, pgerr.New(pgerrcode.SyntaxError, `type modifier is not allowed for type "%s"`, strings.Join(Strings(t.Names), "."))
+		return 0, pgerr.New(pgerrcode.SyntaxError, `type modifier is not allowed for type "%s"`, strings.Join(parse.Strings(t.Names), "."))
 	}
 	args := make([]int32, len(t.Typmods))
 	for i, node := range t.Typmods {

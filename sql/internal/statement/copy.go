@@ -105,7 +105,8 @@ func (c *Context) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*P
 			if err := w.Begin(); err != nil {
 				return err
 			}
-			if tag.Count, err = code.Run(&c.Env, c.Txn, nil, w.Row); err != nil {
+			tag.Count, err = code.Run(&c.Env, c.Txn, nil, w.Row)
+			if err != nil {
 				return err
 			}
 			return w.End()

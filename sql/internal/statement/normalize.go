@@ -51,7 +51,8 @@ func (s *normalizedQuery) generalize(text string, replaceable []bool) (general s
 		literal, quoted := l.Text()
 		t, v := types.Unknown, types.NewString(literal)
 		if !quoted {
-			if t, v, err = bind.Number(literal); err != nil {
+			t, v, err = bind.Number(literal)
+			if err != nil {
 				return "", nil, nil, err
 			}
 		}
@@ -121,7 +122,8 @@ func (c *Context) readLiterals(p *Program, declared []*types.Type, args []types.
 		case !bind.ReadsLikeParameter(t):
 			return false
 		default:
-			if args[i], err = t.ParseText(args[i].Str(), c.Env.Format); err != nil {
+			args[i], err = t.ParseText(args[i].Str(), c.Env.Format)
+			if err != nil {
 				return false
 			}
 		}

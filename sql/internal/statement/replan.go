@@ -43,7 +43,8 @@ func (r *replanner) run(env *fn.Env, txn *table.Txn, args []types.Value, yield R
 	c, p := Of(env), r.last.Load()
 	if p == nil || !p.suits(args) {
 		var err error
-		if p, err = r.plan(c, args); err != nil {
+		p, err = r.plan(c, args)
+		if err != nil {
 			return 0, err
 		}
 	}

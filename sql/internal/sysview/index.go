@@ -15,7 +15,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -119,7 +118,7 @@ func callName(e *catalog.Expr) string {
 	node, _ := parse.Expr(e.SQL) // stored text parses, and a nil node is no call
 	switch {
 	case node.GetFuncCall() != nil:
-		parts := resolve.Strings(node.GetFuncCall().Funcname)
+		parts := parse.Strings(node.GetFuncCall().Funcname)
 		return parts[len(parts)-1]
 	case node.GetCoalesceExpr() != nil:
 		return "coalesce"

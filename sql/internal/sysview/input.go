@@ -30,7 +30,8 @@ func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
 		return nil, err
 	}
 	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod}
-	if _, err = field.Parse(text, env.Format); err == nil && max(ref.Domain, ref.RowOf) != 0 {
+	_, err = field.Parse(text, env.Format)
+	if err == nil && max(ref.Domain, ref.RowOf) != 0 {
 		err = checkDomain(env, text, ref)
 	}
 	if isHardError(err) && (field.Type == types.RegType || !pgerr.Is(err, pgerrcode.SyntaxError)) {

@@ -139,7 +139,8 @@ func (p *parser) infix() (Op, int) {
 
 func (p *parser) pattern(e *Expr) {
 	const known = "ismxq"
-	if e.Text = p.take(tokenString); !p.accept("flag") {
+	e.Text = p.take(tokenString)
+	if !p.accept("flag") {
 		return
 	}
 	flags := p.take(tokenString)
@@ -175,7 +176,8 @@ func (p *parser) compile(e *Expr) {
 		source.Flags += "i"
 	}
 	var err error
-	if e.Pattern, err = regex.Compile(source); err != nil {
+	e.Pattern, err = regex.Compile(source)
+	if err != nil {
 		p.fail(pgerr.From(err))
 	}
 }
@@ -314,7 +316,8 @@ func (p *parser) descendants() *Expr {
 	e := &Expr{Op: Descendants, MaxLevel: LastLevel}
 	if p.accept("{") {
 		e.MinLevel = p.level()
-		if e.MaxLevel = e.MinLevel; p.accept("to") {
+		e.MaxLevel = e.MinLevel
+		if p.accept("to") {
 			e.MaxLevel = p.level()
 		}
 		p.expect("}")
