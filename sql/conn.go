@@ -186,7 +186,7 @@ func (c *Conn) runForClient(s *statement.Context, p *statement.Program, from sou
 	send := func(row []types.Value) error { return c.client.Row(row, s.Env.Format) }
 	if p.Effect != statement.ChangesRows || !p.Result.HasRows {
 		if describe {
-			c.client.Describe(Description{Result: p.Result})
+			c.client.Describe(Description{Result: p.PlannedResult()})
 		}
 		return c.txn.run(s, p, from, args, send)
 	}
@@ -196,7 +196,7 @@ func (c *Conn) runForClient(s *statement.Context, p *statement.Program, from sou
 		return tag, err
 	}
 	if describe {
-		c.client.Describe(Description{Result: p.Result})
+		c.client.Describe(Description{Result: p.PlannedResult()})
 	}
 	return tag, held.Replay(send)
 }

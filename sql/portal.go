@@ -45,7 +45,7 @@ func (p *Portal) source() source { return source{p.prepared.text, p.prepared} }
 
 // Description returns the shape of the portal's result.
 func (p *Portal) Description() Description {
-	return Description{p.prepared.program.Result, p.formats}
+	return Description{p.prepared.program.PlannedResult(), p.formats}
 }
 
 // Bind creates a portal under a name; the empty name may be reused. It keeps

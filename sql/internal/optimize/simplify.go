@@ -47,8 +47,26 @@ func (o *optimizer) simplifyProject(n *plan.Project) plan.Node {
 	p.Input = o.simplify(n.Input)
 	for i, id := range p.Columns {
 		o.noteAlias(id, p.Exprs[i])
+		o.noteTypmod(id, n.Exprs[i], p.Exprs[i])
 	}
 	return p
+}
+
+// noteTypmod records the modifier of a column's expression, if folding has given it one.
+func (o *optimizer) noteTypmod(id plan.ColumnID, bound, folded plan.Expr) {
+	m := plan.TypmodOf(folded)
+	if c, ok := folded.(*plan.Column); ok {
+		if gained, ok := o.stmt.FoldedTypmods[c.ID]; ok {
+			m = gained
+		}
+	}
+	if m == types.NoTypmod || plan.TypmodOf(bound) != types.NoTypmod {
+		return
+	}
+	if o.stmt.FoldedTypmods == nil {
+		o.stmt.FoldedTypmods = map[plan.ColumnID]types.Typmod{}
+	}
+	o.stmt.FoldedTypmods[id] = m
 }
 
 func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
@@ -163,7 +181,7 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 	arg, ok := c.Arg.(*plan.Const)
 	switch {
 	case ok && (arg.Value.IsNull() || c.Convert == nil):
-		return constant(c.T, arg.Value)
+		return &plan.Const{Value: arg.Value, T: c.T, FoldedCast: c}
 	case isConversion(c):
 		o.stmt.Conversions = append(o.stmt.Conversions, c)
 		return c
@@ -173,7 +191,7 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 	v, err := c.Convert(o.env, arg.Value)
 	pgerr.Check(err)
 	pgerr.Check(o.env.Computed(v))
-	return constant(c.T, v)
+	return &plan.Const{Value: v, T: c.T, FoldedCast: c}
 }
 
 // isConversion reports whether c would fold if its parameter were a constant.

@@ -29,6 +29,8 @@ type Const struct {
 	T     *types.Type
 	// Location is where an Unknown literal stands, for errors in reading it.
 	Location int32
+	// FoldedCast is the cast that has computed it, or nil.
+	FoldedCast *Cast
 }
 
 // Param is $Index+1.

@@ -45,6 +45,9 @@ type Statement struct {
 	WantsValues bool
 	// FoldedParams are the indexes of the parameters whose values the plan holds.
 	FoldedParams []int
+	// FoldedTypmods has the modifiers that columns have gained, as a CASE does that
+	// folds to one operand.
+	FoldedTypmods map[ColumnID]types.Typmod
 }
 
 // Output is a column of a statement's result.

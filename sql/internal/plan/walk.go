@@ -158,6 +158,10 @@ func TypmodOf(e Expr) types.Typmod {
 	switch e := e.(type) {
 	case *Column:
 		return e.Typmod
+	case *Const:
+		if e.FoldedCast != nil {
+			return e.FoldedCast.Typmod
+		}
 	case *Cast:
 		return e.Typmod
 	case *Domain:

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -233,11 +232,7 @@ func (p *parser) call() action {
 
 // outputTarget returns the variable that a CALL gives for its nth output parameter.
 func (b *binding) outputTarget(n int) *target {
-	arg := b.program.OutputArgs[n]
-	if check, ok := arg.(*plan.Domain); ok && b.named[arg] == nil {
-		arg = check.Arg
-	}
-	t := b.named[arg]
+	t := b.named[b.program.OutputArgs[n]]
 	if t == nil {
 		fail(pgerrcode.SyntaxError, `procedure parameter "%s" is an output parameter but corresponding argument is not writable`, b.rowType.Fields[n].Name)
 	}

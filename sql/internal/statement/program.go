@@ -39,6 +39,8 @@ type Program struct {
 	Scalar *exec.Scalar
 
 	run runFunc
+	// plannedColumns is nil unless planning has changed a modifier among Result's.
+	plannedColumns []types.Field
 	// utility names a statement that is neither a query, a write nor DDL.
 	utility    string
 	isVolatile bool
@@ -83,6 +85,16 @@ type Result struct {
 	Columns []types.Field
 	// Origins is empty, or has an entry for each column.
 	Origins []Origin
+}
+
+// PlannedResult is Result with the modifiers that planning has found. As in PostgreSQL, it
+// describes a portal or a simple query, and Result a prepared statement.
+func (p *Program) PlannedResult() Result {
+	result := p.Result
+	if p.plannedColumns != nil {
+		result.Columns = p.plannedColumns
+	}
+	return result
 }
 
 // Origin is the table and column number that a result's column comes from, or

@@ -130,7 +130,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	case s.Locks:
 		p.Effect, p.Command = LocksRows, "SELECT FOR UPDATE"
 	}
-	p.replans = s.WantsValues
+	p.replans, p.plannedColumns = s.WantsValues, plannedColumns(s)
 	budget.Keep(c.DB.Data.Budget(), p, p.Bytes())
 	p.NeverWrites, p.Plan = !s.Writes, describeAccess(c.Env.Catalog, s)
 	for _, access := range s.Access {
@@ -158,6 +158,19 @@ func describe(s *plan.Statement) Result {
 		d.Columns[i], d.Origins[i] = out.Field, Origin{Table: out.Origin.ID, Column: out.Origin.Column}
 	}
 	return d
+}
+
+func plannedColumns(s *plan.Statement) []types.Field {
+	if len(s.FoldedTypmods) == 0 || s.Command != "SELECT" {
+		return nil
+	}
+	columns := describe(s).Columns
+	for i := range columns {
+		if m, ok := s.FoldedTypmods[s.Output[i].Column]; ok {
+			columns[i].Typmod = m
+		}
+	}
+	return columns
 }
 
 // CompileStored is the table.Compiler. Package table lies below the binder and
