@@ -118,6 +118,10 @@ func TestDjango(t *testing.T) {
 	wantText(t, p.follow(t, "## Django"), "Ran 1 test")
 	p.add(t, "django")
 	wantText(t, p.run(t, "python -m django test --settings settings --parallel 2"), "Ran 5 tests")
+	wantText(t, p.run(t, `export DJANGO_SETTINGS_MODULE=settings
+		echo '    replaces = models.ForeignKey("self", models.SET_NULL, null=True)' >>shop/models.py
+		python -m django makemigrations shop
+		python -m django migrate`), "Applying shop.0002_order_replaces... OK")
 }
 
 func TestVitest(t *testing.T) {
