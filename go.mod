@@ -23,11 +23,11 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	github.com/tidwall/btree v1.8.2
-	golang.org/x/sync v0.25.0
-	golang.org/x/term v0.49.0
+	golang.org/x/sync v0.22.0
+	golang.org/x/term v0.44.0
 	golang.org/x/text v0.41.0
-	golang.org/x/time v0.16.0
-	google.golang.org/protobuf v1.36.12
+	golang.org/x/time v0.3.0
+	google.golang.org/protobuf v1.36.6
 	pgregory.net/rapid v1.3.0
 )
 
@@ -83,5 +83,5 @@ require (
 	github.com/rogpeppe/go-internal v1.9.0 // indirect
 	github.com/stretchr/testify v1.12.1 // indirect
 	golang.org/x/exp v0.0.0-20230626212559-97b1e661b5df // indirect
-	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/sys v0.46.0 // indirect
 )
