@@ -10,9 +10,8 @@ import (
 	"testing"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
-	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/jobs"
-	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -97,13 +96,12 @@ func Migrations(fsys fs.FS, dir string) Step {
 		if err != nil {
 			return err
 		}
-		socket, stop := server.Pipe(db.engine)
-		defer stop()
-		conn, err := client.Attach(ctx, socket, client.Login{})
+		conn, err := scratch.Connect(ctx, db.engine, sql.AdminUser)
 		if err != nil {
 			return err
 		}
-		return errors.Join(migrate.Apply(ctx, conn, source), conn.Close(ctx))
+		defer conn.Close()
+		return migrate.Apply(ctx, conn.PgConn, source)
 	}}
 }
 

@@ -109,7 +109,8 @@ func (l *loader) load(ctx context.Context, file File) error {
 	if err != nil {
 		return err
 	}
-	return l.finishOpenJobs(ctx, conn)
+	_, err = l.db.Jobs().FinishAll(ctx) // No statement returns the ids of the jobs of DROP.
+	return err
 }
 
 func (l *loader) notice(_ *pgconn.PgConn, n *pgconn.Notice) {
@@ -154,19 +155,4 @@ func (l *loader) finish(ctx context.Context, started startedJob) error {
 		return nil // it was rolled back
 	}
 	return err
-}
-
-// finishOpenJobs finishes the jobs whose ids no statement returns: those of DROP.
-func (l *loader) finishOpenJobs(ctx context.Context, conn *pgconn.PgConn) error {
-	const open = "RESET SESSION AUTHORIZATION; SELECT job_id FROM sys.jobs WHERE status IN ('submitted', 'processing')"
-	results, err := conn.Exec(ctx, open).ReadAll()
-	if err != nil {
-		return fmt.Errorf("listing open jobs: %w", err)
-	}
-	for _, row := range results[1].Rows {
-		if _, err := l.db.Jobs().RunTo(ctx, jobs.ID(row[0]), jobs.PhaseDone); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -32,25 +34,41 @@ func (c *Conn) Retry(ctx context.Context, attempt func() error) error {
 	})
 }
 
-// repeat counts the time from the first failure, so that an attempt that is
-// slower than the timeout still gets another.
 func (c *Conn) repeat(ctx context.Context, mayPass func(error) bool, attempt func() error) error {
+	return Retrier{Timeout: c.options.RetryTimeout, FirstPause: 5 * time.Millisecond, MayPass: mayPass, OnRetry: func() { c.Retries++ }}.Run(ctx, attempt)
+}
+
+// Retrier repeats an attempt after ever longer pauses.
+type Retrier struct {
+	// Timeout counts from the first failure, so that an attempt that is slower than
+	// that still gets another.
+	Timeout, FirstPause time.Duration
+	// MayPass reports whether a failed attempt could succeed later.
+	MayPass func(error) bool
+	OnRetry func()
+	// Successes, if set, counts those of others at the same work. Each starts the timeout again.
+	Successes *atomic.Int64
+}
+
+// Run makes attempts until one succeeds, one fails for good, or the time is up.
+func (r Retrier) Run(ctx context.Context, attempt func() error) error {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 5*time.Millisecond, 2, 2*time.Second
+	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = r.FirstPause, 2, 2*time.Second
 	var deadline time.Time
+	successes, seen := cmp.Or(r.Successes, new(atomic.Int64)), int64(0)
 	for {
 		err := attempt()
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
-		case err == nil || !mayPass(err):
+		case err == nil || !r.MayPass(err):
 			return err
-		case deadline.IsZero():
-			deadline = time.Now().Add(c.options.RetryTimeout)
+		case deadline.IsZero() || seen != successes.Load():
+			seen, deadline = successes.Load(), time.Now().Add(r.Timeout)
 		case time.Now().After(deadline):
-			return fmt.Errorf("still failing after --retry-timeout of %v: %w", c.options.RetryTimeout, err)
+			return fmt.Errorf("still failing after --retry-timeout of %v: %w", r.Timeout, err)
 		}
-		c.Retries++
+		r.OnRetry()
 		if err := Sleep(ctx, pauses.NextBackOff()); err != nil {
 			return err
 		}

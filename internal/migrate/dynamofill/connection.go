@@ -19,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/smithy-go"
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/time/rate"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -101,30 +100,18 @@ func isLocal(endpoint string) (bool, error) {
 // retry repeats a request that may pass later. It gives up only when no segment has
 // got a request through for the timeout, as under throttling one may wait long for its turn.
 func (c *connection) retry(ctx context.Context, request func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 25*time.Millisecond, 2, 2*time.Second
-	var deadline time.Time
-	successes := int64(-1)
-	for {
-		err := request()
-		switch {
-		case err == nil:
-			c.successes.Add(1)
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !c.mayPass(err):
-			return explained(err)
-		case successes != c.successes.Load():
-			successes, deadline = c.successes.Load(), time.Now().Add(c.retryTimeout)
-		case time.Now().After(deadline):
-			return fmt.Errorf("still failing after --retry-timeout of %v: %w", c.retryTimeout, explained(err))
-		}
-		c.retries.Add(1)
-		if err := client.Sleep(ctx, pauses.NextBackOff()); err != nil {
-			return err
-		}
+	var last error
+	retrier := client.Retrier{
+		Timeout: c.retryTimeout, FirstPause: 25 * time.Millisecond, Successes: &c.successes, OnRetry: func() { c.retries.Add(1) },
+		MayPass: func(error) bool { return c.mayPass(last) }, // The SDK judges its own error, of which explained keeps only a part.
 	}
+	return retrier.Run(ctx, func() error {
+		last = request()
+		if last == nil {
+			c.successes.Add(1)
+		}
+		return explained(last)
+	})
 }
 
 func (c *connection) mayPass(err error) bool {
