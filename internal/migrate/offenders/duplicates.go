@@ -22,14 +22,15 @@ type Duplicates struct {
 }
 
 // canonicalForms has the types whose equal values may differ in text, as 1.0 and 1.00, or 0 and -0, do.
-var canonicalForms = map[string]string{"numeric": "trim_scale(%s)", "float4": "abs(%s)", "float8": "abs(%s)", "bpchar": "%s::text"}
+// It names them by their output functions, which a domain shares with its base type.
+var canonicalForms = map[string]string{"numeric_out": "trim_scale(%s)", "float4out": "abs(%s)", "float8out": "abs(%s)", "bpcharout": "%s::text"}
 
 // OfIndex reads an index's key from the catalog. It returns nil unless the index is unique.
 func OfIndex(ctx context.Context, db *client.Conn, oid string) (*Duplicates, error) {
-	parts, err := db.Query(ctx, `SELECT pg_catalog.pg_get_indexdef(indexrelid, attnum, true), base.typname,
-			indrelid::regclass, pg_catalog.pg_get_expr(indpred, indrelid), indnullsnotdistinct
+	parts, err := db.Query(ctx, `SELECT pg_catalog.pg_get_indexdef(indexrelid, attnum, true), typoutput::text,
+			indrelid::regclass, pg_catalog.pg_get_expr(indpred, indrelid, true), indnullsnotdistinct
 		FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute ON attrelid = indexrelid AND attnum BETWEEN 1 AND indnkeyatts
-		JOIN pg_catalog.pg_type t ON t.oid = atttypid JOIN pg_catalog.pg_type base ON base.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
+		JOIN pg_catalog.pg_type t ON t.oid = atttypid
 		WHERE indexrelid = $1 AND indisunique ORDER BY attnum`, oid)
 	if err != nil || len(parts) == 0 {
 		return nil, err
@@ -41,9 +42,9 @@ func OfIndex(ctx context.Context, db *client.Conn, oid string) (*Duplicates, err
 		conditions = append(conditions, "("+predicate+")")
 	}
 	for _, part := range parts {
-		text, typeName := part[0], part[1]
+		text, output := part[0], part[1]
 		d.Parts = append(d.Parts, text)
-		d.canonical = append(d.canonical, fmt.Sprintf(cmp.Or(canonicalForms[typeName], "%s"), text))
+		d.canonical = append(d.canonical, fmt.Sprintf(cmp.Or(canonicalForms[output], "%s"), text))
 		if !nullsAreEqual {
 			conditions = append(conditions, text+" IS NOT NULL")
 		}

@@ -19,7 +19,7 @@ type Violations struct {
 // OfConstraint reads a constraint from the catalog, and returns nil if it is gone. The
 // columns to show are those that identify a row, and then the constraint's own.
 func OfConstraint(ctx context.Context, db *client.Conn, oid string, identifying []string) (*Violations, error) {
-	about, err := db.Query(ctx, `SELECT conrelid::regclass, pg_catalog.pg_get_expr(conbin, conrelid), confrelid::regclass, confmatchtype
+	about, err := db.Query(ctx, `SELECT conrelid::regclass, pg_catalog.pg_get_expr(conbin, conrelid, true), confrelid::regclass, confmatchtype
 		FROM pg_catalog.pg_constraint WHERE oid = $1`, oid)
 	if err != nil || len(about) == 0 {
 		return nil, err
