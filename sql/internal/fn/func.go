@@ -49,6 +49,8 @@ type Func struct {
 	// Compares marks an operator that agrees with its left type's Compare, so
 	// that indexes and hash tables can stand in for it.
 	Compares Comparison
+	// Mixed is set for a comparison of two types that must be brought to a common one.
+	Mixed *Mixed
 	// Procedure marks what only CALL may run. Its Columns are its result's.
 	Procedure bool
 	// DirectArgs counts the arguments of an OrderedSet aggregate that stand
@@ -64,6 +66,18 @@ type Func struct {
 	NewAggregate func(c Call) Aggregate
 	// Window computes a window function for the partition's current row.
 	Window func(c Call, p Partition) (types.Value, error)
+}
+
+// Mixed lets hash tables and indexes serve a comparison of a narrow type with a wide one.
+type Mixed struct {
+	Comparison
+	// Narrow is the position of the narrow operand.
+	Narrow int
+	// Widen gives what a narrow value compares as. Unlike a cast, it never fails.
+	Widen Convert
+	// Least and Greatest bound the narrow values: none before the one is as great as a
+	// given wide value, and none after the other is as small.
+	Least, Greatest Convert
 }
 
 // Comparison is one of the six comparison operators, or none.

@@ -51,30 +51,6 @@ func (m matcher) compares(e, key plan.Expr) (fn.Comparison, plan.Expr) {
 	return fn.NoComparison, nil
 }
 
-// widened restates a comparison between two of date, timestamp and timestamptz
-// in the wider type, if the other side is a value, so that its keys serve.
-func (m matcher) widened(e plan.Expr) plan.Expr {
-	call, ok := e.(*plan.Call)
-	if !ok || call.Mode != plan.Operator || len(call.Args) != 2 || call.Type() != types.Bool {
-		return e
-	}
-	for i, arg := range call.Args {
-		wide := call.Args[1-i].Type()
-		cast := m.env.Registry.Cast(arg.Type(), wide)
-		if cast == nil || cast.Context != fn.Implicit || wide.Category != types.CategoryDateTime || !m.isKnown(arg) {
-			continue
-		}
-		for _, f := range m.env.Registry.Operators(call.Func.Name) {
-			if slices.Equal(f.Args, fn.Args(wide, wide)) {
-				same := &plan.Call{Func: f, Site: call.Site, Mode: plan.Operator, Args: slices.Clone(call.Args)}
-				same.Args[i] = &plan.Cast{Arg: arg, T: wide, Typmod: types.NoTypmod, Convert: cast.Convert, Volatility: cast.Volatility}
-				return same
-			}
-		}
-	}
-	return e
-}
-
 // fix adds a Match for the next key, if some condition gives one.
 func (m matcher) fix(key plan.Expr) bool {
 	for _, find := range []func(e, key plan.Expr) (match *plan.Match, exact bool){m.equal, m.oneOf} {

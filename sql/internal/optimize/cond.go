@@ -137,6 +137,9 @@ func substitute(conds []cond, columns []plan.ColumnID, exprs []plan.Expr) (moved
 func equalities(conds []cond, inner plan.ColumnSet) (keys, probes []plan.Expr, rest []cond) {
 	for _, c := range conds {
 		key, op, probe := plan.AsComparison(c.expr)
+		if narrow, how, wide, f := asMixed(c.expr); how == fn.Equal {
+			key, op, probe = converted(narrow, wide.Type(), f.Mixed.Widen, f), how, wide
+		}
 		if op == fn.Equal && plan.Reads(probe).Meets(inner) {
 			key, probe = probe, key
 		}

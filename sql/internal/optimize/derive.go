@@ -80,6 +80,7 @@ func (m matcher) impliedBounds(e, key plan.Expr) (bounds []plan.Expr) {
 			bounds = append(bounds, m.compare(subject, "<", constant(types.Text, types.NewString(end))))
 		}
 	}
+	bounds = append(bounds, m.narrowedBounds(e, key)...)
 	if branches := branchesOf(e); branches != nil {
 		bounds = append(bounds,
 			m.outermost(branches, key, fn.Greater, fn.GreaterOrEqual, ">=", plan.Least),

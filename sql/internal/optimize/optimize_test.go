@@ -149,6 +149,28 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 	}
 }
 
+// The answers are those of PostgreSQL's sequential scan. Its index scan loses the wall
+// times that a change of the clocks skips.
+func TestKeysServeAComparisonWithAWiderType(t *testing.T) {
+	c := connect(t, `CREATE TABLE walls (ts timestamp PRIMARY KEY); CREATE TABLE days (d date PRIMARY KEY);
+		INSERT INTO walls SELECT generate_series(timestamp '2024-03-01', '2024-04-01', '30 min');
+		INSERT INTO days SELECT date '2024-01-01' + generate_series(0, 999); SET timezone = 'America/New_York'`)
+	for _, q := range []struct {
+		sql, want string
+		most      int
+	}{
+		{"SELECT ts::time FROM walls WHERE ts = timestamptz '2024-03-10 07:30+00' ORDER BY 1", "02:30:00\n03:30:00", 4},
+		{"SELECT count(*) FROM walls WHERE ts > timestamptz '2024-03-31 23:00'", "2", 4},
+		{"SELECT count(*) FROM days WHERE d < timestamp '2024-01-03 12:00'", "3", 4},
+		{"SELECT count(*) FROM days JOIN (SELECT ts + interval '1 day' FROM walls OFFSET 0) s(next) ON d = next", "32", 3000},
+	} {
+		if got := c.text(q.sql); got != q.want {
+			t.Errorf("%s\ngives %q, want %q", q.sql, got, q.want)
+		}
+		c.reads(q.most, q.sql)
+	}
+}
+
 func TestPlansFollowTheValuesOfParameters(t *testing.T) {
 	c := connect(t, shop+"; CREATE INDEX ASYNC open_notes ON orders (note) WHERE status = 'new'")
 	const byPrefix = "SELECT count(created) FROM users WHERE email LIKE $1"

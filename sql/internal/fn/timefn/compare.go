@@ -2,6 +2,7 @@ package timefn
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -28,12 +29,49 @@ func addComparisons(r *fn.Registry, left, right *types.Type) {
 		common = types.TimestampTZ
 	}
 	for comparison := fn.Equal; comparison <= fn.GreaterOrEqual; comparison++ {
-		r.Operator(comparison.String(), fn.Args(left, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+		f := r.Operator(comparison.String(), fn.Args(left, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
 			zone := zoneOf(common, c.Format)
 			order := cmp.Compare(momentOf(left, args[0], zone), momentOf(right, args[1], zone))
 			return types.NewBool(comparison.Holds(order)), nil
-		}).Volatility = volatilityOf(common)
+		})
+		f.Volatility, f.Mixed = volatilityOf(common), mixed(comparison, f.Args, common)
 	}
+}
+
+func mixed(comparison fn.Comparison, operands []*types.Type, wide *types.Type) *fn.Mixed {
+	position := 1 - slices.Index(operands, wide)
+	narrow := operands[position]
+	bound := func(extreme func([]datetime.Timestamp) datetime.Timestamp, unbounded datetime.Timestamp) fn.Convert {
+		return func(env *fn.Env, v types.Value) (types.Value, error) {
+			local := timestamp.get(v)
+			if local.Finite() {
+				local = extreme(wallTimes(local, zoneOf(wide, env.Format)))
+			}
+			if local.Finite() && !local.Valid() {
+				local = unbounded
+			}
+			if narrow == types.Timestamp {
+				return timestamp.put(local), nil
+			}
+			return env.Registry.Cast(types.Timestamp, narrow).Convert(env, timestamp.put(local))
+		}
+	}
+	return &fn.Mixed{
+		Comparison: comparison, Narrow: position,
+		Widen: func(env *fn.Env, v types.Value) (types.Value, error) {
+			return timestamp.put(momentOf(narrow, v, zoneOf(wide, env.Format))), nil
+		},
+		Least: bound(slices.Min, datetime.NegativeInfinity), Greatest: bound(slices.Max, datetime.Infinity),
+	}
+}
+
+// wallTimes returns an instant's time under the offsets that a zone has within a day of it.
+// A change of the clocks puts wall times out of order, so a bound must allow for each.
+func wallTimes(ts datetime.Timestamp, zone *time.Location) (times []datetime.Timestamp) {
+	for _, away := range []datetime.Timestamp{-datetime.Day, 0, datetime.Day} {
+		times = append(times, (ts+away).Wall(zone)-away)
+	}
+	return times
 }
 
 func momentOf(t *types.Type, v types.Value, zone *time.Location) datetime.Timestamp {
