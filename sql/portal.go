@@ -70,7 +70,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	c.session.Received = c.session.Now()
 	s := c.session.Open(ctx)
 	defer s.Close()
-	values, err := decodeArguments(&s.Env, stmt.params, args)
+	values, err := stmt.decodeArguments(&s.Env, args)
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,8 @@ func (p *Portal) isPlainSelect() bool {
 	return p.program.Effect == statement.Reads && p.program.Command == "SELECT"
 }
 
-func decodeArguments(env *fn.Env, params []*types.Type, args Arguments) ([]types.Value, error) {
-	values := make([]types.Value, len(params))
+func (p *Prepared) decodeArguments(env *fn.Env, args Arguments) ([]types.Value, error) {
+	values := make([]types.Value, len(p.params))
 	for i, data := range args.Values {
 		var err error
 		switch format := args.Formats.Of(i); {
@@ -105,11 +105,11 @@ func decodeArguments(env *fn.Env, params []*types.Type, args Arguments) ([]types
 			err = unsupportedFormat(format)
 		case data == nil:
 		case format == binaryFormat:
-			values[i], err = params[i].ParseBinary(data)
+			values[i], err = p.params[i].ParseBinary(data)
 		default:
 			text := string(data)
 			if err = parse.CheckEncoding(text); err == nil {
-				values[i], err = params[i].ParseText(text, env.Format)
+				values[i], err = p.params[i].ParseUnder(text, p.typmod(i), env.Format)
 			}
 		}
 		if err == nil && len(data) > fn.SmallValue {

@@ -22,6 +22,7 @@ type Prepared struct {
 	name, text string
 	stmt       *statement.Statement
 	params     []*types.Type
+	typmods    map[int]types.Typmod
 	program    *statement.Program
 	bytes      int
 	// entry is its statement in the database's record, once it has run.
@@ -43,6 +44,14 @@ func (p *Prepared) ParameterOIDs() []uint32 {
 		oids[i] = uint32(t.OID)
 	}
 	return oids
+}
+
+// typmod returns the modifier under which a parameter's text is read.
+func (p *Prepared) typmod(index int) types.Typmod {
+	if m, ok := p.typmods[index]; ok {
+		return m
+	}
+	return types.NoTypmod
 }
 
 // Prepare prepares one statement under a name; the empty name may be reused. The
@@ -78,7 +87,7 @@ func (c *Conn) Prepare(ctx context.Context, name, text string, oids []uint32) er
 	if c.named.statements[name] != nil {
 		return pgerr.New(pgerrcode.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.Params, program: p, time: c.session.Received}
+	prepared := &Prepared{name: name, text: text, stmt: stmts[0], params: p.Params, typmods: p.ParamTypmods, program: p, time: c.session.Received}
 	if err := c.named.charge(name, &prepared.bytes, prepared.size); err != nil {
 		return err
 	}

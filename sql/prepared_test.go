@@ -43,3 +43,24 @@ func TestVoidParameterIsNoArgument(t *testing.T) {
 		t.Errorf("got %q (%v), want A", result.Rows, result.Err)
 	}
 }
+
+func TestAParameterIsReadUnderItsDomainsFields(t *testing.T) {
+	conn := testserver.Connect(t, testserver.Start(t))
+	if _, err := conn.Exec(t.Context(), "CREATE DOMAIN hours AS interval hour"); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		query string
+		oid   uint32
+		want  string
+	}{
+		{"SELECT $1::hours", 0, "05:00:00"},
+		{"SELECT $1::hours", pgtype.IntervalOID, "00:00:00"},
+		{"SELECT $1::interval hour", 0, "00:00:00"},
+	} {
+		result := conn.PgConn().ExecParams(t.Context(), c.query, [][]byte{[]byte("5")}, []uint32{c.oid}, nil, nil).Read()
+		if result.Err != nil || string(result.Rows[0][0]) != c.want {
+			t.Errorf("%s with a parameter of type %d gives %s (%v), want %s", c.query, c.oid, result.Rows, result.Err, c.want)
+		}
+	}
+}

@@ -137,12 +137,24 @@ func literalTypmod(t *types.Type, m types.Typmod, domain catalog.OID) types.Typm
 	return m
 }
 
-// settleAs is settle for any value that is about to be converted to a declared type.
+// settleAs is settle for any value that is about to be converted to a declared type. It
+// has work only if that is a domain, under whose modifier even a parameter is read.
 func (b *binder) settleAs(e plan.Expr, ref catalog.TypeRef) plan.Expr {
-	if e.Type() != types.Unknown || !resolve.IsDomainArray(b.env.Catalog, ref) {
+	if e.Type() != types.Unknown || ref.Domain == 0 {
 		return e
 	}
-	return b.settle(e, resolve.ValueType(b.env.Catalog, ref), ref.Typmod)
+	return b.settleInDomain(e, resolve.ValueType(b.env.Catalog, ref), ref.Domain)
+}
+
+func (b *binder) settleInDomain(e plan.Expr, t *types.Type, domain catalog.OID) plan.Expr {
+	m := b.domainTypmod(domain)
+	if p, ok := e.(*plan.Param); ok && m != types.NoTypmod {
+		if b.stmt.ParamTypmods == nil {
+			b.stmt.ParamTypmods = map[int]types.Typmod{}
+		}
+		b.stmt.ParamTypmods[p.Index] = m
+	}
+	return b.settle(e, t, m)
 }
 
 // settle gives a type to a literal or parameter that has none.

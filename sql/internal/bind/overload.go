@@ -174,7 +174,7 @@ func (b *binder) apply(c *candidate, args []plan.Expr, mode plan.CallMode) *plan
 // untypedArgument gives a literal or a parameter a type, and a domain unless that is 0.
 func (b *binder) untypedArgument(arg plan.Expr, t *types.Type, domain catalog.OID) plan.Expr {
 	if domain != 0 {
-		return b.enterDomain(b.settle(arg, t, b.domainTypmod(domain)), domain)
+		return b.enterDomain(b.settleInDomain(arg, t, domain), domain)
 	}
 	return b.implicitly(arg, t)
 }

@@ -15,6 +15,8 @@ type Statement struct {
 	ReturnsRows bool
 	Output      []Output
 	Params      []*types.Type
+	// ParamTypmods has the modifier of each parameter that was inferred to be of a domain with one.
+	ParamTypmods map[int]types.Typmod
 	// Columns describes each ColumnID, and so has the frame's length.
 	Columns []ColumnInfo
 	// Expressions counts those that were bound, with the ones in views.

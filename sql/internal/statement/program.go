@@ -25,6 +25,8 @@ type Program struct {
 	NeverWrites bool
 	Params      []*types.Type
 	Result      Result
+	// ParamTypmods has the modifiers under which the texts of some parameters are read.
+	ParamTypmods map[int]types.Typmod
 	// Schemas are those whose change would fail the transaction.
 	Schemas []catalog.OID
 	// Tables are the users' objects that it reads or writes.
@@ -130,7 +132,7 @@ func (t Parameters) bind(env *fn.Env, node *pg.Node) (*plan.Statement, error) {
 
 // takes reports whether compiling with t would give the program's parameters.
 func (p *Program) takes(t Parameters) bool {
-	return slices.Equal(p.Params, t.Declared) || p.asked.Fixed == t.Fixed && slices.Equal(p.asked.Declared, t.Declared)
+	return slices.Equal(p.Params, t.Declared) && p.ParamTypmods == nil || p.asked.Fixed == t.Fixed && slices.Equal(p.asked.Declared, t.Declared)
 }
 
 // IsValidFor reports whether the program is still right, and still good, in a context.

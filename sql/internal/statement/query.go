@@ -24,7 +24,7 @@ func (c *Context) compileQuery(node *pg.Node, params Parameters) (*Program, erro
 	}
 	p, err := c.compileBound(s)
 	if err != nil {
-		return nil, &PlanningError{err, &Program{Params: s.Params, Result: describe(s)}}
+		return nil, &PlanningError{err, &Program{Params: s.Params, ParamTypmods: s.ParamTypmods, Result: describe(s)}}
 	}
 	return p, nil
 }
@@ -120,7 +120,7 @@ func (c *Context) optimize(s *plan.Statement, options optimize.Options) error {
 // planned returns the program that carries out a plan by calling run.
 func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 	p := &Program{
-		Command: s.Command, Params: s.Params, Result: describe(s), run: c.authorized(s, run),
+		Command: s.Command, Params: s.Params, ParamTypmods: s.ParamTypmods, Result: describe(s), run: c.authorized(s, run),
 		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.Private,
 		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, isVolatile: s.Volatile,
 	}
