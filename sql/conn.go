@@ -76,6 +76,9 @@ func (db *Database) connect(login Login, client Client, session *statement.Sessi
 		db: db, log: db.Log(), session: session, named: named, limits: limits, status: idle,
 		opened: db.shared.Clock.Now(), cachedVersions: map[catalog.OID]uint64{},
 	}
+	if db.options.TestDatabases && db.forks.root == db && !session.Trusted {
+		session.ManagesTestDatabases, session.Registry = true, withAdvisoryLocks(db.shared.Registry())
+	}
 	session.DB, session.Conn = &db.shared, host{client, txn, named}
 	session.Login = fn.Identity{Database: login.Database, SessionUser: user.ID, ProcessID: login.ProcessID, SessionID: login.SessionID}
 	db.Jobs().Wake()
@@ -89,9 +92,10 @@ type host struct {
 	*namedObjects
 }
 
-// Close rolls back the connection's transaction.
+// Close rolls back the connection's transaction, and releases its locks.
 func (c *Conn) Close() {
 	c.txn.rollback()
+	c.txn.db.locks.unlockAll(c.session)
 	if c.txn.recorder != nil {
 		c.txn.db.admission.open.Add(-1)
 		c.txn.recorder = nil

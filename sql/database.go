@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -53,7 +54,8 @@ type Options struct {
 	JobKinds map[jobs.Type]jobs.Kind
 	// NoEmulatorSchema keeps the test controls from clients.
 	NoEmulatorSchema bool
-	// TestDatabases makes CREATE DATABASE and DROP DATABASE act on forks.
+	// TestDatabases makes CREATE DATABASE and DROP DATABASE act on forks, and lets
+	// clients of the database postgres do a test runner's bookkeeping.
 	TestDatabases bool
 	// StaleCatalog makes a connection fail once with OC001 after another has changed
 	// the schema of a table that it has used, as DSQL's catalog cache can.
@@ -88,6 +90,9 @@ type Database struct {
 	log       *slog.Logger
 	forks     *namedForks
 	admission admission
+	locks     advisoryLocks
+	// isTemplate is pg_database.datistemplate.
+	isTemplate atomic.Bool
 	// id is the oid of a fork that has a name.
 	id catalog.OID
 	// origin is nil unless the database is a fork.

@@ -104,16 +104,26 @@ func (h host) DropFork(name string) error {
 		return pgerr.New(pgerrcode.ObjectInUse, "cannot drop the currently open database").
 			WithHint("Drop it from a connection to %s.", DatabaseName)
 	}
-	f := h.db.forks
-	f.mu.Lock()
-	fork := f.byName[name]
-	delete(f.byName, name)
-	f.mu.Unlock()
-	if fork == nil {
-		return errNoDatabase(name)
+	fork, err := h.db.forks.remove(name)
+	if err != nil {
+		return err
 	}
 	fork.Close()
 	return nil
+}
+
+func (f *namedForks) remove(name string) (*Database, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fork := f.byName[name]
+	switch {
+	case fork == nil:
+		return nil, errNoDatabase(name)
+	case fork.isTemplate.Load():
+		return nil, pgerr.New(pgerrcode.WrongObjectType, "cannot drop a template database")
+	}
+	delete(f.byName, name)
+	return fork, nil
 }
 
 func (f *namedForks) dropAll() {

@@ -38,9 +38,7 @@ func (s *scope) invocation(c *pg.FuncCall) *invocation {
 	if err := resolve.MayLookIn(s.env, in.name.Schema); err != nil {
 		pgerr.Raise(pgerr.Locate(err, c.Location))
 	}
-	if err := rules.CheckFunction(in.name.Name); err != nil && !s.hasUserFunction(in.name) {
-		pgerr.Raise(pgerr.Locate(err, c.Location))
-	}
+	s.checkRefusedFunction(in)
 	if len(c.Args) > maxArguments {
 		fail(c.Location, pgerrcode.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
 	}
@@ -60,6 +58,17 @@ func (s *scope) invocation(c *pg.FuncCall) *invocation {
 		in.args = append(in.args, e)
 	}
 	return in
+}
+
+// checkRefusedFunction fails if DSQL refuses the function that a call names.
+func (b *binder) checkRefusedFunction(in *invocation) {
+	switch err := rules.CheckFunction(in.name.Name); {
+	case err == nil:
+	case rules.AdvisoryLock.Raised(err) && len(b.env.Registry.Funcs(in.name.Name)) > 0:
+		b.stmt.Private = true // Only a test runner's session has these, so no other may get the plan.
+	case !b.hasUserFunction(in.name):
+		pgerr.Raise(pgerr.Locate(err, in.location))
+	}
 }
 
 func (b *binder) hasUserFunction(name resolve.Name) bool {

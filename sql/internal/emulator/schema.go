@@ -67,12 +67,12 @@ func field(name string, t *types.Type) types.Field {
 	return types.Field{Name: name, Type: t, Typmod: types.NoTypmod}
 }
 
-// callerOf lets in the administrator's statements, and not a stored expression
-// that a job evaluates.
+// callerOf lets in the statements of admin, or of a test database's owner, and not a stored
+// expression that a job evaluates.
 func callerOf(env *fn.Env) (caller, error) {
 	s := statement.Of(env)
 	conn, isClient := s.Conn.(Connection)
-	if env.User != catalog.AdminID || !isClient {
+	if !env.Catalog.HasRole(env.User, catalog.AdminID) || !isClient {
 		return caller{}, pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for schema %s", catalog.EmulatorName).
 			WithHint("Only admin may use it.")
 	}

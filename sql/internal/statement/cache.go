@@ -117,6 +117,9 @@ func (k *Cache) remember(stmt *Statement, p *Program, bytes int) {
 
 // Compile implements Compiler.
 func (k *Cache) Compile(c *Context, stmt *Statement, params Parameters) (*Program, error) {
+	if stmt.refusal != nil && c.ManagesTestDatabases && stmt.Node.GetAlterRoleStmt() != nil {
+		return compileRunnerRole(stmt.Statement)
+	}
 	if stmt.refusal != nil && !c.allowsSyncIndex(stmt) && !c.allowsDatabaseStatement(stmt) {
 		return nil, stmt.refusal
 	}

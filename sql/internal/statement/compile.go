@@ -68,6 +68,9 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 	if stmt.Node == nil {
 		return utility("", func(*Context) error { return nil }), nil
 	}
+	if mark := c.templateMark(stmt.Node.GetUpdateStmt()); mark != nil {
+		return c.compileTemplateMark(stmt.Node.GetUpdateStmt(), mark.Boolval, params)
+	}
 	switch n := stmt.Node.Node.(type) {
 	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CallStmt:
 		return c.compileQuery(stmt.Node, params)

@@ -71,7 +71,7 @@ func (s *Session) Open(ctx context.Context) *Context {
 	s.spare = nil
 	if c == nil {
 		c = &Context{Session: s}
-		c.top, c.Env = c, fn.Env{Format: &c.format, Registry: s.DB.Registry(), Session: c, Trusted: s.Trusted}
+		c.top, c.Env = c, fn.Env{Format: &c.format, Registry: cmp.Or(s.Registry, s.DB.Registry()), Session: c, Trusted: s.Trusted}
 		c.Env.Meter, c.meter.Budget, c.meter.Unlimited = &c.meter, s.DB.Data.Budget(), s.Unlimited
 	}
 	c.Reset(ctx)

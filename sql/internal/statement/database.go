@@ -20,22 +20,28 @@ func (s *Session) allowsDatabaseStatement(stmt *Statement) bool {
 // databaseUtility returns a program that acts at once, and that only admin may run.
 func databaseUtility(tag string, run func(*Context) error) *Program {
 	return utility(tag, func(c *Context) error {
-		switch {
-		case c.inBlock() || c.InFunction():
-			return pgerr.New(pgerrcode.ActiveSQLTransaction, "%s cannot run inside a transaction block", tag)
-		case c.Settings.ReadOnly:
-			return readOnlyError(tag)
-		case c.Env.User != catalog.AdminID:
-			return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied to %s", strings.ToLower(tag))
+		if err := c.mayChangeDatabases(tag); err != nil {
+			return err
 		}
 		return run(c)
 	})
 }
 
+func (c *Context) mayChangeDatabases(command string) error {
+	switch {
+	case c.inBlock() || c.InFunction():
+		return pgerr.New(pgerrcode.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
+	case c.Settings.ReadOnly:
+		return readOnlyError(command)
+	case c.Env.User != catalog.AdminID:
+		return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied to %s", strings.ToLower(command))
+	}
+	return nil
+}
+
 // databaseOptions lists, in lower case, the values of each option of CREATE DATABASE
 // that describe a DSQL cluster.
 var databaseOptions = map[string][]string{
-	"owner":           {"admin"},
 	"encoding":        {"utf8", "utf-8", "unicode"},
 	"locale":          {"c", "posix"},
 	"lc_collate":      {"c", "posix"},
@@ -46,7 +52,7 @@ var databaseOptions = map[string][]string{
 }
 
 func compileCreateDatabase(stmt *pg.CreatedbStmt) (*Program, error) {
-	template := ""
+	var template, owner string
 	for _, node := range stmt.Options {
 		option := node.GetDefElem()
 		value := option.Arg.GetString_().GetSval()
@@ -54,13 +60,15 @@ func compileCreateDatabase(stmt *pg.CreatedbStmt) (*Program, error) {
 		switch {
 		case option.Defname == "template":
 			template = value
+		case option.Defname == "owner" && (value != "" || option.Arg == nil):
+			owner = value
 		case !isKnown:
 			return nil, pgerr.NotImplemented("the option %s of CREATE DATABASE", option.Defname)
 		case option.Arg != nil && !slices.Contains(allowed, strings.ToLower(value)):
 			return nil, pgerr.NotImplemented("a test database whose %s is not %s", option.Defname, allowed[0])
 		}
 	}
-	return databaseUtility("CREATE DATABASE", func(c *Context) error { return c.Conn.CreateDatabase(stmt.Dbname, template) }), nil
+	return databaseUtility("CREATE DATABASE", func(c *Context) error { return c.Conn.CreateDatabase(stmt.Dbname, template, owner) }), nil
 }
 
 // compileDropDatabase treats each DROP as if it had FORCE, which is its only option.

@@ -63,8 +63,9 @@ type Connection interface {
 	DeallocateAll()
 	PreparedStatements() []sysview.Prepared
 
-	// CreateDatabase, DropFork and Databases serve test databases. The template may be empty.
-	CreateDatabase(name, template string) error
+	// The remaining methods serve test databases. The template and the owner may be empty.
+	CreateDatabase(name, template, owner string) error
+	MarkTemplates(names []string, isTemplate bool)
 	DropFork(name string) error
 	Databases() []sysview.Database
 }
@@ -79,6 +80,10 @@ type Session struct {
 	Conn Connection
 	// Trusted lifts the checks of privileges, and Unlimited the bounds on one statement's memory.
 	Trusted, Unlimited bool
+	// ManagesTestDatabases marks a client of the database postgres, on a server with test databases.
+	ManagesTestDatabases bool
+	// Registry, if it is set, takes the place of the database's.
+	Registry *fn.Registry
 
 	// Txn is nil before a transaction's first statement, and in a failed block.
 	Txn *table.Txn

@@ -57,11 +57,20 @@ type pgDatabase struct {
 
 func databaseName(env *fn.Env) name { return name(env.Session.Identity().Database) }
 
+// ownerIn returns the owner's oid. Each database has roles of its own, and admin stands
+// in for one that the catalog lacks.
+func (db Database) ownerIn(cat *catalog.Catalog) oid {
+	if role := catalog.Find[*catalog.Role](cat, 0, db.Owner); role != nil {
+		return role.ID
+	}
+	return catalog.AdminID
+}
+
 func databaseRows(env *fn.Env) (rows []pgDatabase, _ error) {
 	for _, db := range sessionOf(env).Databases() {
 		rows = append(rows, pgDatabase{
-			OID: db.ID, Datname: name(db.Name), Datdba: catalog.AdminID, Encoding: utf8Encoding, Datlocprovider: "c",
-			Datallowconn: true, Datconnlimit: -1, Dattablespace: tablespaceID, Datcollate: "C", Datctype: "C",
+			OID: db.ID, Datname: name(db.Name), Datdba: db.ownerIn(env.Catalog), Encoding: utf8Encoding, Datlocprovider: "c",
+			Datistemplate: db.IsTemplate, Datallowconn: true, Datconnlimit: -1, Dattablespace: tablespaceID, Datcollate: "C", Datctype: "C",
 		})
 	}
 	return rows, nil

@@ -192,10 +192,12 @@ func findSchemaArg(c fn.Call, v types.Value, byName bool) (catalog.Object, error
 }
 
 func findDatabaseArg(c fn.Call, v types.Value, byName bool) (catalog.Object, error) {
-	if db, err := findDatabase(c.Env, v, byName); db == nil {
+	db, err := findDatabase(c.Env, v, byName)
+	if db == nil {
 		return nil, err
 	}
-	return &catalog.Meta{Owner: catalog.AdminID, Grants: databaseGrants(catalog.AdminID)}, nil
+	owner := db.ownerIn(c.Env.Catalog)
+	return &catalog.Meta{Owner: owner, Grants: databaseGrants(owner)}, nil
 }
 
 // findListed finds a row of a catalog that starts with an oid and a name, and to

@@ -90,6 +90,9 @@ type Session interface {
 type Database struct {
 	ID   catalog.OID
 	Name string
+	// Owner is empty for admin.
+	Owner      string
+	IsTemplate bool
 }
 
 // Setting is a configuration parameter.
