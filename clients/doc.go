@@ -5,9 +5,10 @@
 // pages and run.
 //
 // The tests look for psql 15 and 16, pgbench and node in the directory that
-// DSQL_LOCAL_TEST_POSTGRES_BIN names and along PATH. Python and its packages are
-// in DSQL_LOCAL_TEST_PYTHON_BIN; Ruby, Java and their drivers are Debian 12's. A
-// test whose program is missing is skipped, or fails if CI is set. To run them all:
+// DSQL_LOCAL_TEST_POSTGRES_BIN names and along PATH, and for sqlc along PATH.
+// Python and its packages are in DSQL_LOCAL_TEST_PYTHON_BIN; Ruby, Java and their
+// drivers are Debian 12's. A test whose program is missing is skipped, or fails if
+// CI is set. To run them all:
 //
 //	clients/run
 //

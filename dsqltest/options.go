@@ -76,7 +76,8 @@ func StaleCatalog() Option {
 }
 
 // TestDatabases lets CREATE DATABASE and DROP DATABASE, which DSQL refuses, make and
-// drop forks.
+// drop forks. Clients of the database postgres may then also do the bookkeeping of a
+// test runner such as pgtestdb.
 func TestDatabases() Option {
 	return Option{func(c *config) { c.Database.TestDatabases = true }}
 }
