@@ -34,7 +34,7 @@ func TestPgtestdb(t *testing.T) {
 	printed := p.run(t, "go test -c -o shop.test; seq 3 | xargs -P 3 -I {} ./shop.test")
 	equal(t, "passes", strings.Count(printed, "PASS"), 3)
 	equal(t, "databases left", queryText(t, p.url("postgres"),
-		"SELECT concat_ws(' ', datdba::regrole, datistemplate) FROM pg_database ORDER BY oid"), []string{"admin f", "pgtdbuser t"})
+		"SELECT concat_ws(' ', datdba::regrole, datistemplate) FROM pg_database ORDER BY oid"), []string{"admin f", "pgtdbuser t", "admin t"})
 }
 
 func TestSqlc(t *testing.T) {

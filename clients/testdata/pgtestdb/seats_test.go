@@ -29,3 +29,11 @@ func TestEachTestHasADatabase(t *testing.T) {
 		})
 	}
 }
+
+func TestAdminCanCreateRoles(t *testing.T) {
+	asAdmin := server
+	asAdmin.TestRole = &pgtestdb.Role{Username: "admin"}
+	if _, err := pgtestdb.New(t, asAdmin, migrator{}).Exec("CREATE ROLE app"); err != nil {
+		t.Error(err)
+	}
+}
