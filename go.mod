@@ -85,3 +85,7 @@ require (
 	golang.org/x/exp v0.0.0-20230626212559-97b1e661b5df // indirect
 	golang.org/x/sys v0.46.0 // indirect
 )
+
+// Importers of dsqltest may keep an older protobuf. With one before v1.36.12 the linker
+// keeps every exported method, which would cost the command megabytes of memory.
+replace google.golang.org/protobuf => google.golang.org/protobuf v1.36.12
