@@ -15,6 +15,7 @@ type directConn struct {
 	*net.TCPConn
 	raw         syscall.RawConn
 	read, write transfer
+	poller      *poller
 }
 
 // transfer is a read or a write under way. A connection has one of each at a time.
@@ -23,7 +24,7 @@ type transfer struct {
 	buf   []byte
 	n     int
 	errno syscall.Errno
-	// try is the method attempt, bound once.
+	// try makes one attempt. It is a method, bound once.
 	try func(fd uintptr) bool
 }
 
@@ -37,8 +38,12 @@ func direct(conn net.Conn) net.Conn {
 		return conn
 	}
 	c := &directConn{TCPConn: tcp, raw: raw, read: transfer{call: syscall.SYS_READ}, write: transfer{call: syscall.SYS_WRITE}}
-	c.read.try, c.write.try = c.read.attempt, c.write.attempt
+	c.read.try, c.write.try, c.poller = c.attemptRead, c.write.attempt, new(poller)
 	return c
+}
+
+func (c *directConn) attemptRead(fd uintptr) bool {
+	return c.read.attempt(fd) || c.poller.poll(func() bool { return c.read.attempt(fd) })
 }
 
 // attempt makes the call, and reports whether the socket was ready for it.
