@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/storage/disk"
@@ -27,6 +28,7 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 			paths = nil
 		}
 		limitHeap(options.Memory.Limit() - engine.BufferBytes())
+		spareProcessorForSync()
 		complete = engine.Complete
 		db, err = sql.OpenOn(engine, options)
 	}
@@ -42,6 +44,14 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 		return nil, err
 	}
 	return db, nil
+}
+
+// spareProcessorForSync gives Go's scheduler one more processor. While clients commit, one
+// thread is always in a sync, which ends before the scheduler would take its processor away.
+func spareProcessorForSync() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 }
 
 // exitOnDiskFailure closes nothing first: that would wait for the disk, and the
