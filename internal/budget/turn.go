@@ -15,7 +15,7 @@ const (
 
 // MaxTurn returns the most working memory that one build gets. All builds together
 // get twice that, which fits in the eighth that large work leaves free.
-func (b *Budget) MaxTurn() int { return min(b.limit/16, 512<<20) }
+func (b *Budget) MaxTurn() int { return b.limit / 16 }
 
 // TakeTurn waits until a build may have so many bytes to work in, up to
 // [Budget.MaxTurn]. Builds are served in the order of their calls.
