@@ -68,8 +68,8 @@ var shopPages = []string{
 	"SELECT email FROM customers WHERE email LIKE 'customer{n}%' ORDER BY email LIMIT 10",
 	"SELECT id, status FROM orders WHERE customer_id = {n} ORDER BY placed DESC, id LIMIT 10",
 	`SELECT n, brand, price * quantity FROM lines JOIN products p ON p.id = product_id WHERE order_id = {n} ORDER BY n`,
-	`SELECT c.id, min(r.name), count(o.id) FROM customers c JOIN regions r ON r.id = region_id LEFT JOIN orders o ON customer_id = c.id
-		WHERE c.id > {n} GROUP BY c.id ORDER BY c.id LIMIT 20`,
+	`SELECT c.id, r.name, (SELECT count(*) FROM orders WHERE customer_id = c.id) FROM customers c JOIN regions r ON r.id = region_id
+		WHERE c.id > {n} ORDER BY c.id LIMIT 20`,
 	`SELECT EXISTS (SELECT FROM orders o JOIN lines l ON l.order_id = o.id WHERE customer_id = {n} AND product_id = 7)`,
 }
 
