@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"hash/maphash"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +42,8 @@ type Samples struct {
 type sample struct {
 	rows []string
 	size int
+	// few is the part of rows that is enough for a statement which reads no other table.
+	few []string
 	// widths has each column's mean bytes. The partial columns have lost values.
 	widths    []float64
 	partial   []bool
@@ -76,6 +79,7 @@ func (s *Samples) of(env *fn.Env, data storage.Reader, t *catalog.Table, size in
 		}
 		keys, bytes = append(keys, key), bytes+fresh.add(row, values)
 	}))
+	fresh.few = thinned(fresh.rows, size)
 	if size >= parallelRows && len(keys) >= splitParts {
 		slices.Sort(keys)
 		for i := 1; i < splitParts; i++ {
@@ -87,6 +91,20 @@ func (s *Samples) of(env *fn.Env, data storage.Reader, t *catalog.Table, size in
 		s.tables.Add(t.ID, fresh)
 	}
 	return fresh
+}
+
+// thinned returns about as many of a sample's rows as the square root of its table's size.
+// A condition that none of them meets keeps so few rows that an index on it is the best
+// choice, even under an ORDER BY with a LIMIT. A small table keeps its exact counts.
+func thinned(rows []string, size int) (few []string) {
+	if size <= sampleRows {
+		return rows
+	}
+	step := max(len(rows)/max(int(math.Sqrt(float64(size))), sampleRows/8), 1)
+	for i := 0; i < len(rows); i += step {
+		few = append(few, rows[i])
+	}
+	return few
 }
 
 // forgetDropped frees the samples of the tables that a catalog lacks.

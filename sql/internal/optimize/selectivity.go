@@ -199,10 +199,14 @@ func (o *optimizer) testSample(c cond) *matches {
 	for _, id := range ids {
 		columns[o.origins[id].position] = id
 	}
-	o.effort += len(s.rows) / 100
-	m := &matches{scan: scan, sampled: float64(len(s.rows))}
+	rows := s.rows
+	if o.scans == 1 {
+		rows = s.few
+	}
+	o.effort += len(rows) / 100
+	m := &matches{scan: scan, sampled: float64(len(rows))}
 	// The query may never test the row that fails here, so an error only spoils the estimate.
-	if err := exec.Matches(o.env, c.expr, columns, s.rows, func(i int) { m.rows[i/64] |= 1 << (i % 64) }); err != nil {
+	if err := exec.Matches(o.env, c.expr, columns, rows, func(i int) { m.rows[i/64] |= 1 << (i % 64) }); err != nil {
 		return nil
 	}
 	m.apart = max(m.count(), 0.5) / m.sampled
