@@ -69,6 +69,33 @@ func TestResetBesideWritersAndBuilds(t *testing.T) {
 	want(t, "jobs", len(db.Jobs(t)), 0)
 }
 
+func TestFinishJobsBesideResets(t *testing.T) {
+	source := seats.Fork(t)
+	source.PauseJobs(t)
+	source.Submit(t, soldOnce)
+	db := source.Fork(t)
+	var clients sync.WaitGroup
+	for _, call := range []string{"CALL emulator.reset()", "CALL emulator.finish_jobs()"} {
+		conn := connect(t, db.URL())
+		clients.Go(func() {
+			for range 200 {
+				want(t, call, code(conn.Exec(t.Context(), call)), "ok")
+			}
+		})
+	}
+	clients.Wait()
+}
+
+func TestAConnectionAgesAfterTheClockIsReset(t *testing.T) {
+	db := seats.Fork(t)
+	db.AdvanceClock(t, 48*time.Hour)
+	conn := connect(t, db.URL())
+	db.Reset(t)
+	want(t, "after the reset", code(conn.Exec(t.Context(), "SELECT 1")), "ok")
+	db.AdvanceClock(t, 61*time.Minute)
+	want(t, "an hour later, it is closed", conn.Ping(t.Context()) != nil, true)
+}
+
 func TestFinishJobsReportsAFailedBuild(t *testing.T) {
 	wantFailure(t, func(t testing.TB) {
 		db := seats.Fork(t, dsqltest.JobDelay(time.Hour))

@@ -57,10 +57,21 @@ func (r *Runner) endAll(ctx context.Context, end func(context.Context, ID) (Job,
 	txn := r.db.Begin()
 	open, err := listOpen(txn.Store)
 	txn.Rollback()
-	for i := 0; i < len(open) && err == nil; i++ {
-		open[i], err = end(ctx, open[i].ID)
+	if err != nil {
+		return nil, err
 	}
-	return open, err
+	var ended []Job
+	for _, job := range open {
+		job, err := end(ctx, job.ID)
+		if errors.Is(err, ErrUnknown) {
+			continue // a reset has taken it away
+		}
+		if err != nil {
+			return nil, err
+		}
+		ended = append(ended, job)
+	}
+	return ended, nil
 }
 
 // RunTo runs a job up to the start of a phase, whatever the mode and the delay.
@@ -101,7 +112,11 @@ func (r *Runner) order(ctx context.Context, id ID, until Phase, give func(*task)
 	if t == nil {
 		return job, err
 	}
-	return t.reach(ctx, until)
+	job, err = t.reach(ctx, until)
+	if errors.Is(err, ErrStopped) && r.ctx.Err() == nil {
+		return job, ErrUnknown // a reset has taken it away
+	}
+	return job, err
 }
 
 // Review ends the jobs whose objects are gone; call it after committing a DROP.

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -148,7 +149,8 @@ func (r *Runner) Submit(txn *catalog.Txn, typ Type, target Target) (ID, error) {
 		r.log(slog.LevelInfo, job)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if _, _, err := r.find(job.ID); err != nil && r.ctx.Err() == nil {
+		_, _, err := r.find(job.ID)
+		if err != nil && r.ctx.Err() == nil && !errors.Is(err, ErrUnknown) { // A reset may have come first.
 			r.config.Logger.Error("job could not start", "job", job.ID, "error", err)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/emulator"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/storage"
 )
@@ -17,6 +18,8 @@ type origin struct {
 	clock     *jobs.Clock
 	mode      jobs.Mode
 	resetting sync.Mutex
+	// restoring keeps a transaction from beginning while only a part has been restored.
+	restoring sync.RWMutex
 }
 
 // Reset takes a fork back to where it began, at a cost that does not depend on its
@@ -30,6 +33,12 @@ func (db *Database) Reset() error {
 	db.origin.resetting.Lock()
 	defer db.origin.resetting.Unlock()
 	db.beforeRecordEnds()
+	if db.DynamoDB != nil {
+		resume := db.DynamoDB.Restart()
+		defer resume()
+	}
+	db.origin.restoring.Lock()
+	defer db.origin.restoring.Unlock()
 	err := db.Jobs().Reset(db.origin.mode, func() error {
 		db.shared.Clock.Set(db.origin.clock)
 		db.shared.System.Reset()
@@ -44,6 +53,16 @@ func (db *Database) Reset() error {
 
 func (h host) Reset() error { return h.db.Reset() }
 
+// takeSnapshot begins a transaction that is wholly before a reset, or wholly after it.
+func (t *transaction) takeSnapshot() *table.Txn {
+	if origin := t.db.origin; origin != nil {
+		origin.restoring.RLock()
+		defer origin.restoring.RUnlock()
+	}
+	t.noticeReset()
+	return table.Begin(t.session.DB.Data, t.session.DB.Tables)
+}
+
 // noticeReset drops what the connection remembers from before the last reset. Each
 // reset starts a new log, by which a connection can tell.
 func (t *transaction) noticeReset() {
@@ -52,6 +71,9 @@ func (t *transaction) noticeReset() {
 		return
 	}
 	t.log = log
+	if now := t.db.Now(); now.Before(t.opened) {
+		t.opened = now // The clock has gone back, and the connection must still age.
+	}
 	t.session.ForgetSequences()
 	t.refreshCatalog()
 	for _, p := range t.named.statements {

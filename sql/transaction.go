@@ -11,7 +11,6 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
-	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -88,9 +87,9 @@ func (t *transaction) begin() {
 	if s.Txn != nil || t.status == failed {
 		return
 	}
-	t.noticeReset()
 	s.DB.Jobs.ClientBegins()
-	s.Txn, s.Began, t.began = table.Begin(s.DB.Data, s.DB.Tables), s.Received, s.DB.Clock.Now()
+	s.Txn = t.takeSnapshot()
+	s.Began, t.began = s.Received, s.DB.Clock.Now()
 	if !t.limits.quotas {
 		s.Txn.LiftQuotas()
 	}

@@ -33,6 +33,14 @@ func (d *Database) HoldLag() { d.tables.Lag.Hold() }
 // ReleaseLag lets the global indexes catch up, and ends any hold.
 func (d *Database) ReleaseLag() { d.tables.Lag.Release() }
 
+// Restart is for a reset of the data. It waits for the operations that are running,
+// forgets what they have left in memory, and holds later ones back until resume.
+func (d *Database) Restart() (resume func()) {
+	d.gate.Lock()
+	d.tables.Forget()
+	return d.gate.Unlock
+}
+
 // close waits for the operations that are running, and refuses later ones.
 func (d *Database) close() {
 	d.gate.Lock()

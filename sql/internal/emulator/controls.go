@@ -19,7 +19,7 @@ import (
 // Controls are the controls of one database. They are safe for concurrent use.
 type Controls struct {
 	// DynamoDB is set before any client connects.
-	DynamoDB Lag
+	DynamoDB Endpoint
 
 	log     atomic.Pointer[activity.Log]
 	db      *statement.Database
@@ -39,10 +39,12 @@ type Options struct {
 	ConflictOnce bool
 }
 
-// Lag is what the controls ask of a DynamoDB endpoint.
-type Lag interface {
+// Endpoint is what the controls ask of a DynamoDB endpoint.
+type Endpoint interface {
 	HoldLag()
 	ReleaseLag()
+	// Restart forgets all that is not stored, and holds requests back until resume.
+	Restart() (resume func())
 }
 
 // NewControls returns the controls of a database.
@@ -55,11 +57,8 @@ func NewControls(db *statement.Database, options Options) *Controls {
 // Log returns the record of what the database's clients have done.
 func (c *Controls) Log() *activity.Log { return c.log.Load() }
 
-// Restart cancels the faults and the hold that a test has asked for, and begins a new log.
+// Restart cancels the faults that a test has asked for, and begins a new log.
 func (c *Controls) Restart() {
-	if c.DynamoDB != nil {
-		c.DynamoDB.ReleaseLag()
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.faults = faults{}

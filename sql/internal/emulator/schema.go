@@ -41,8 +41,8 @@ func Register(r *fn.Registry) {
 	addControl(r, "run_job", caller.runJob, field("job_id", types.Text), field("phase", types.Text))
 	addControl(r, "finish_jobs", caller.finishJobs)
 	addControl(r, "fail_job", caller.failJob, field("job_id", types.Text), field("details", types.Text))
-	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withLag(Lag.HoldLag) })
-	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withLag(Lag.ReleaseLag) })
+	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withDynamoDB(Endpoint.HoldLag) })
+	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withDynamoDB(Endpoint.ReleaseLag) })
 	addControl(r, "fail_commits", caller.failCommits, field("n", types.Int4), field("conflict", types.Text))
 	addControl(r, "interrupt_commits", caller.interruptCommits, field("n", types.Int4), field("applied", types.Bool))
 	addControl(r, "fail_connections", caller.failConnections, field("n", types.Int4))
@@ -130,9 +130,9 @@ func (c caller) finishJobs([]types.Value) error {
 
 func (c caller) reset([]types.Value) error { return c.conn.Reset() }
 
-func (c caller) withLag(f func(Lag)) {
-	if lag := c.conn.Controls().DynamoDB; lag != nil {
-		f(lag)
+func (c caller) withDynamoDB(f func(Endpoint)) {
+	if endpoint := c.conn.Controls().DynamoDB; endpoint != nil {
+		f(endpoint)
 	}
 }
 

@@ -40,6 +40,15 @@ func Open(data *catalog.Database, runner *jobs.Runner, options Options) *DB {
 	return &DB{Lag: Lag{db: data, clock: runner.Clock()}, data: data, runner: runner, options: options}
 }
 
+// Forget drops what is known of the tables beyond their stored state: the lag, the
+// capacity that has been used, and when items expire. Nothing may run meanwhile.
+func (db *DB) Forget() {
+	db.Lag.Release()
+	db.decoded.Clear()
+	db.buckets.Clear()
+	db.expiry = expirySchedule{}
+}
+
 // Txn is one try at a transaction.
 type Txn struct {
 	db  *DB
