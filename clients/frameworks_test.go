@@ -104,20 +104,25 @@ func TestPytest(t *testing.T) {
 }
 
 func TestSQLAlchemyAndAlembic(t *testing.T) {
-	p := startProject(t, pythonBin(t))
+	p := startProject(t, pythonBin(t), filepath.Dir(binary))
 	p.follow(t, "## pytest")
 	p.run(t, "alembic init migrations")
 	p.follow(t, "### SQLAlchemy and Alembic")
 	p.add(t, "sqlalchemy")
 	wantText(t, p.run(t, "pytest test_members.py"), "1 passed")
-	wantText(t, p.run(t, "alembic check; alembic downgrade base"), "No new upgrade operations")
+	wantText(t, p.run(t, `sed -i.old 's/import BigInteger,/& ForeignKey,/' models.py
+		echo '    sponsor: Mapped[int | None] = mapped_column(ForeignKey("members.id", name="sponsored"))' >>models.py
+		alembic revision --autogenerate -m sponsors
+		alembic upgrade head
+		alembic check
+		alembic downgrade base`), "No new upgrade operations")
 }
 
 func TestDjango(t *testing.T) {
 	p := startProject(t, pythonBin(t))
 	wantText(t, p.follow(t, "## Django"), "Ran 1 test")
 	p.add(t, "django")
-	wantText(t, p.run(t, "python -m django test --settings settings --parallel 2"), "Ran 5 tests")
+	wantText(t, p.run(t, "python -m django test --settings settings --parallel 2"), "Ran 8 tests")
 	wantText(t, p.run(t, `export DJANGO_SETTINGS_MODULE=settings
 		echo '    replaces = models.ForeignKey("self", models.SET_NULL, null=True)' >>shop/models.py
 		python -m django makemigrations shop
@@ -140,6 +145,10 @@ func TestVitest(t *testing.T) {
 	p.add(t, "drizzle")
 	wantText(t, p.run(t, "npx vitest run members"), "Tests  1 passed")
 	p.run(t, "node migrate.js") // It finds nothing left to do.
+
+	p.run(t, "npx drizzle-kit generate --dialect postgresql --schema next-schema.js; node migrate.js")
+	equal(t, "added constraints", queryText(t, p.url("postgres"),
+		"SELECT contype::text FROM pg_constraint WHERE conrelid = 'members'::regclass AND convalidated ORDER BY 1"), []string{"c", "f", "p", "u"})
 }
 
 func TestActiveRecord(t *testing.T) {
@@ -150,6 +159,8 @@ func TestActiveRecord(t *testing.T) {
 	p := startProject(t, filepath.Dir(ruby))
 	wantText(t, p.follow(t, "## ActiveRecord"), "2 assertions, 0 failures, 0 errors")
 	equal(t, "rows after the reset", queryText(t, p.url("test"), "SELECT count(*)::text FROM members"), []string{"0"})
+	p.add(t, "activerecord")
+	wantText(t, p.run(t, "ruby schema_test.rb"), "4 assertions, 0 failures, 0 errors")
 }
 
 func TestJDBC(t *testing.T) {
