@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/storage"
 )
 
@@ -38,9 +39,26 @@ func save(txn *storage.Txn, changed map[OID]Object) error {
 		if err != nil {
 			return fmt.Errorf("encoding descriptor %d: %w", id, err)
 		}
+		if err := charge(txn, key, o, len(value)); err != nil {
+			return err
+		}
 		txn.Put(storage.DescriptorSpace, key, value, storage.NoIntent)
 	}
 	return nil
+}
+
+// charge counts an object by the size of its descriptor. Like a row, a new one is refused
+// when the budget is full. Any other change goes through, as it may be part of a DROP.
+func charge(txn *storage.Txn, key string, o Object, bytes int) error {
+	if o == nil {
+		return nil
+	}
+	budget.Keep(txn.Budget(), o.Header(), bytes)
+	_, exists, err := txn.Get(storage.DescriptorSpace, key)
+	if exists || err != nil {
+		return err
+	}
+	return txn.Budget().CheckGrowth()
 }
 
 func encode(o Object) (string, error) {

@@ -46,6 +46,10 @@ func TestWorkPastTheBudgetIsRefusedAndGivesItBack(t *testing.T) {
 		"substring": "SELECT rtrim(g || repeat(' ', 5000000)) FROM generate_series(1, 10) g ORDER BY 1",
 		"array":     "SELECT ARRAY(SELECT generate_series(1, 2000000))",
 		"sort":      "SELECT g FROM generate_series(1, 2000000) g ORDER BY -g",
+		"aggregate": "SELECT length(string_agg(repeat('a', 1000), '')) FROM generate_series(1, 12000)",
+		"pieces":    "SELECT cardinality(string_to_array(repeat('a,', 600000), ','))",
+		"lexemes":   "SELECT length(to_tsvector('simple', string_agg('w' || g, ' '))) FROM generate_series(1, 90000) g",
+		"literal":   "SELECT '" + strings.Repeat("a", 4_000_000) + "'",
 		"write set": insert(0, 50_000),
 		"message":   "SELECT '" + strings.Repeat("a", 10_000_000) + "'",
 		"tree":      "SELECT 1 IN (1" + strings.Repeat(",1", 100_000) + ")",
@@ -53,6 +57,22 @@ func TestWorkPastTheBudgetIsRefusedAndGivesItBack(t *testing.T) {
 		want(t, what, try(t, db, sql), pgerrcode.OutOfMemory)
 		want(t, "after the "+what, try(t, db, "SELECT length(repeat('a', 24000000))"), "ok")
 	}
+}
+
+func TestDefinitionsCount(t *testing.T) {
+	db := small(t)
+	create := func(n int) string {
+		return try(t, db, fmt.Sprintf("CREATE FUNCTION f%d() RETURNS text LANGUAGE sql AS $$SELECT '%s'$$", n, strings.Repeat("a", 15_000)))
+	}
+	last := "ok"
+	for n := 0; n < 1500 && last == "ok"; n++ {
+		last = create(n)
+	}
+	want(t, "the last function", last, pgerrcode.OutOfMemory)
+	for n := range 100 {
+		want(t, "a DROP", try(t, db, fmt.Sprint("DROP FUNCTION f", n)), "ok")
+	}
+	want(t, "a function in their place", create(0), "ok")
 }
 
 func TestOthersGoOnBesideOpenTransactions(t *testing.T) {

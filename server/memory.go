@@ -14,8 +14,10 @@ const (
 	largeMessage = 16 << 10
 	// messageCopies counts the bytes as read, as decoded and as a statement's values.
 	messageCopies = 3
-	// parserBytesPerToken is what the parser takes at its peak, in C and in Go.
+	// At its peak the parser takes so much for each token, and so many copies of the text,
+	// in C and in Go.
 	parserBytesPerToken = 600
+	parserCopies        = 8
 )
 
 // refusedMessage stands for a message that was skipped for want of memory.
@@ -54,7 +56,7 @@ func (c *conn) reserveForParser() error {
 	if len(c.query) < largeMessage {
 		return nil
 	}
-	return c.memory.Add(parserBytesPerToken * parse.CountTokens(c.query))
+	return c.memory.Add(parserCopies*len(c.query) + parserBytesPerToken*parse.CountTokens(c.query))
 }
 
 // forgetMessage lets go of a large message, to which the decoder still points.

@@ -181,6 +181,30 @@ func TestMemoryOfManyTransactionsAndSorts(t *testing.T) {
 	})
 }
 
+func TestMemoryOfHugeValuesAtOnce(t *testing.T) {
+	needHeavy(t)
+	for _, statement := range []string{
+		"SELECT length(string_agg(repeat('a', 1000), '')) FROM generate_series(1, 60000)",
+		"SELECT cardinality(string_to_array(repeat('a,', 4000000), ','))",
+		"SELECT jsonb_array_length(('[' || repeat('1,', 3000000) || '1]')::jsonb)",
+		"SELECT length(encode(repeat('a', 30000000)::bytea, 'hex'))",
+		"SELECT length(regexp_replace(repeat('a', 2000000), 'a', repeat('b', 20), 'g'))",
+		"SELECT length('" + strings.Repeat("a", 9_000_000) + "')",
+	} {
+		server, _ := startLoaded(t, 10, "-d 1048576", nil)
+		var clients sync.WaitGroup
+		for range 40 {
+			client := testserver.Connect(t, server.url)
+			clients.Go(func() {
+				_, err := tryQuery(t, client, "%s", statement)
+				isRefused(t, err)
+			})
+		}
+		clients.Wait()
+		server.survives(t)
+	}
+}
+
 func TestMemoryOfStoredRows(t *testing.T) {
 	needHeavy(t)
 	for _, limit := range []string{"-v 4194304", "-d 786432"} {

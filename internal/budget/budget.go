@@ -33,6 +33,8 @@ type Budget struct {
 	// building is the part of reserved that builds hold, and turns hands it out.
 	building atomic.Int64
 	turns    *semaphore.Weighted
+	// headroom sums that of all accounts.
+	headroom atomic.Int64
 }
 
 // New returns a budget of so many bytes.
@@ -104,6 +106,7 @@ const accountStep = 32 << 10
 type Account struct {
 	Budget         *Budget
 	held, reserved int
+	headroom       int
 }
 
 // Held returns how many bytes the work holds.
@@ -126,5 +129,31 @@ func (a *Account) Add(bytes int) error {
 	return nil
 }
 
+// NeedHeadroom says that the work may briefly take so many bytes that nobody counts. That
+// is only a guess, so it is refused only beside other such work, and refuses nothing else.
+func (a *Account) NeedHeadroom(bytes int) error {
+	if bytes <= a.headroom {
+		return nil
+	}
+	b := a.Budget
+	total := int(b.headroom.Add(int64(bytes - a.headroom)))
+	a.headroom = bytes
+	if total > bytes && total > b.largeCeiling() {
+		a.releaseHeadroom()
+		return b.shortage(total)
+	}
+	return nil
+}
+
+func (a *Account) releaseHeadroom() {
+	if a.headroom > 0 {
+		a.Budget.headroom.Add(int64(-a.headroom))
+		a.headroom = 0
+	}
+}
+
 // Release gives back all that the work holds.
-func (a *Account) Release() { _ = a.Add(-a.held) }
+func (a *Account) Release() {
+	_ = a.Add(-a.held)
+	a.releaseHeadroom()
+}

@@ -6,6 +6,7 @@ package parse
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -48,8 +49,18 @@ func parseBounded(text string) ([]Statement, error) {
 	return parseScript(text)
 }
 
+// hugeTexts lets the library parse one huge text at a time. It makes several copies outside
+// Go's heap, and so cannot use the memory that Go has freed.
+var hugeTexts sync.Mutex
+
+const hugeText = 1 << 20
+
 // parseScript has the library parse a text.
 func parseScript(text string) ([]Statement, error) {
+	if len(text) >= hugeText {
+		hugeTexts.Lock()
+		defer hugeTexts.Unlock()
+	}
 	if err := CheckEncoding(text); err != nil {
 		return nil, err
 	}

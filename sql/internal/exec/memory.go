@@ -99,7 +99,7 @@ func (a *allowance) newAggregate(r *run, f *fn.Func, site *fn.Site) fn.Aggregate
 
 // Reserve implements fn.Session.
 func (a *allowance) Reserve(bytes int) error {
-	a.add(a.r, bytes)
+	a.addReal(a.r, bytes, fn.Growing*bytes)
 	return nil
 }
 

@@ -16,6 +16,13 @@ const (
 	maxComputed = 768 << 20
 	// SmallValue is the size up to which a value is not worth metering.
 	SmallValue = 128
+	// Growing is how many times its length a buffer takes while it grows, with its spare
+	// room and the copies that it has outgrown.
+	Growing = 3
+	// A function may take scratchFactor times its argument's size before its result is
+	// counted, as when text becomes JSON. That matters from hugeValue on.
+	scratchFactor = 32
+	hugeValue     = 2 << 20
 )
 
 var errOutOfMemory = pgerr.New(pgerrcode.OutOfMemory, "out of memory").
@@ -89,6 +96,11 @@ func (m *Meter) add(v types.Value) error {
 	m.Made += v.Size()
 	_ = m.Add(-m.expected) // Giving back never fails.
 	m.expected = 0
+	if v.Size() >= hugeValue {
+		if err := m.NeedHeadroom(scratchFactor * v.Size()); err != nil {
+			return err
+		}
+	}
 	isNew := m.track(v)
 	if !isNew {
 		return nil

@@ -56,7 +56,8 @@ func (x *indexer) addLexeme(lexeme string) error {
 		_, err := newVector(x.entries)
 		return err
 	}
-	return nil
+	const entryBytes = 128 // with its place in the map
+	return x.call.Env.Expect(fn.Growing * entryBytes * len(x.entries))
 }
 
 func newVector(entries []textsearch.Entry) (types.Value, error) {

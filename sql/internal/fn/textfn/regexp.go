@@ -289,17 +289,18 @@ func replaceMatches(c fn.Call, a []types.Value, flags string, start, n int) (typ
 		return types.Null, err
 	}
 	var b builder
+	var shortage error
 	s, done, seen := a[0].Str(), 0, 0
 	err = eachMatch(c, re, s, start, func(m regex.Match) bool {
 		if seen++; seen >= n {
 			from, to, _ := m.Group(0)
 			b.add(s[done:from])
 			expand(&b, a[2].Str(), s, m)
-			done = to
+			done, shortage = to, c.Env.Expect(fn.Growing*b.buf.Len())
 		}
-		return seen != n && !b.full
+		return seen != n && !b.full && shortage == nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, shortage); err != nil {
 		return types.Null, err
 	}
 	b.add(s[done:])

@@ -46,7 +46,7 @@ func asArray(split splitter) fn.Eval {
 				return errTooLarge
 			}
 			pieces = append(pieces, v)
-			return nil
+			return c.Env.Expect(fn.Growing * size)
 		})
 		return types.NewList(text, pieces), err
 	}
