@@ -266,7 +266,7 @@ func (t *transaction) beginBlock(options []*pg.Node) error {
 // Admit implements statement.Connection.
 func (t *transaction) Admit(p *statement.Program, inFunction bool) error {
 	if inFunction && t.recorder != nil {
-		t.recorder.NoteInnerPlan(p.Plan)
+		t.recorder.NoteInner(activity.Call{Text: p.InnerText, Plan: p.Plan})
 	}
 	t.queried = t.queried || p.Command != "" // SET, SHOW and BEGIN have none.
 	if err := t.checkStale(p); err != nil {

@@ -48,8 +48,37 @@ type Transaction struct {
 	// The peaks, to hold against DSQL's quotas.
 	MaxRows, MaxBytes int
 	MaxAge            time.Duration
+	// Loops are those of the first commit that had any, less those that a later one has belied.
+	Loops []Loop
 
 	hasTriedCommit bool
+}
+
+// Loop is a query that found several rows in a table, and a later statement whose calls
+// changed as many rows of that table. Both are places among a transaction's statements.
+type Loop struct{ Query, Write int }
+
+// noteLoops takes the rows of each statement in one commit. It needs the log's lock.
+func (t *Transaction) noteLoops(rows []int64) {
+	if len(rows) != len(t.Statements) {
+		return
+	}
+	if t.Loops != nil {
+		// Copies of the record share the list.
+		t.Loops = slices.DeleteFunc(slices.Clone(t.Loops), func(loop Loop) bool { return rows[loop.Query] != rows[loop.Write] })
+		return
+	}
+	for i, query := range t.Statements {
+		if rows[i] < 2 || query.Plan == nil || query.Writes != nil {
+			continue
+		}
+		for j := i + 1; j < len(rows); j++ {
+			isWritten := func(read Read) bool { return slices.Contains(t.Statements[j].Writes, read.Table) }
+			if rows[j] == rows[i] && slices.ContainsFunc(query.Plan.Reads, isWritten) {
+				t.Loops = append(t.Loops, Loop{i, j})
+			}
+		}
+	}
 }
 
 // Writing returns those of its statements that write a table, or else all of them.

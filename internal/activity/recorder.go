@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxDistinct bounds the statements by which a transaction is known.
+	// maxDistinct bounds the statements by which a transaction is known, and the inner ones of a statement.
 	maxDistinct = 32
 	// maxSetup bounds the statements that may be taken for part of one migration.
 	maxSetup = 100
@@ -44,6 +44,8 @@ type Recorder struct {
 // attempt is one run of a transaction.
 type attempt struct {
 	statements []*Statement
+	// rows has, for each of them, how many it has returned or changed.
+	rows []int64
 	// hash identifies those statements, and kind is their entry once it is known.
 	hash uint64
 	kind *Transaction
@@ -82,6 +84,7 @@ func (r *Recorder) Start(call Call, known *Statement) *Statement {
 func (a *attempt) add(call recordedCall) {
 	if len(a.statements) < maxDistinct && !slices.Contains(a.statements, call.statement) {
 		const prime = 1099511628211
+		a.rows = append(a.rows, 0)
 		a.statements, a.hash = append(a.statements, call.statement), (a.hash+uint64(call.statement.number)+1)*prime
 	}
 	if a.opening.statement == nil {
@@ -92,12 +95,20 @@ func (a *attempt) add(call recordedCall) {
 	}
 }
 
-// NoteInnerPlan notes the plan of a statement in a function that the running one calls.
-func (r *Recorder) NoteInnerPlan(p *Plan) {
-	if r.running != nil && p != nil {
-		r.log.mu.Lock()
-		defer r.log.mu.Unlock()
-		r.running.notePlan(p)
+// NoteInner notes a statement in a function that the running one calls.
+func (r *Recorder) NoteInner(call Call) {
+	s, l := r.running, r.log
+	if s == nil || call.Plan == nil || call.Plan.Reads == nil && call.Plan.Writes == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s.notePlan(call.Plan)
+	isKnown := slices.ContainsFunc(s.Inner, func(inner *Statement) bool { return inner.Example == call.Text })
+	if !isKnown && len(s.Inner) < maxDistinct && len(call.Text) <= min(maxExample, maxStatementBytes-l.statementBytes) {
+		inner := r.newStatement(call)
+		inner.Plan = call.Plan
+		s.Inner = append(slices.Clip(s.Inner), inner) // Copies of the record share the list.
 	}
 }
 
@@ -120,6 +131,9 @@ func (r *Recorder) Finish(s *Statement, o Outcome) {
 	}
 	if o.Failed {
 		r.culprit = s
+	}
+	if i := slices.Index(r.current.statements, s); i >= 0 {
+		r.current.rows[i] += o.Rows
 	}
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
@@ -170,6 +184,7 @@ func (r *Recorder) End(e Ending) {
 		t.Calls, t.MaxRows, t.MaxBytes, t.MaxAge = t.Calls+1, max(t.MaxRows, e.Rows), max(t.MaxBytes, e.Bytes), max(t.MaxAge, e.Age)
 		if e.Committed {
 			t.Commits++
+			t.noteLoops(r.current.rows)
 		}
 	}
 	for i := 0; i < len(e.Indexes) && e.Committed; i++ {
@@ -179,7 +194,7 @@ func (r *Recorder) End(e Ending) {
 		l.record.IndexBytes[e.Indexes[i].Index] += e.Indexes[i].Bytes
 	}
 	l.mu.Unlock()
-	r.ended, r.current = r.current, attempt{statements: r.ended.statements[:0]}
+	r.ended, r.current = r.current, attempt{statements: r.ended.statements[:0], rows: r.ended.rows[:0]}
 	if e.CommitFailed {
 		r.culprit = cmp.Or(r.ended.write.statement, r.ended.opening.statement)
 	}

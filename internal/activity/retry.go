@@ -1,7 +1,9 @@
 package activity
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -61,31 +63,60 @@ func (r *Recorder) noteRetry(call recordedCall) {
 const maxCompared = 64
 
 // stableValues returns a call's values, less those that a retry may well generate
-// anew, such as UUIDs and times.
+// anew, such as UUIDs, tokens and times. A UUID in its condition names a row, and so stays.
 func (c Call) stableValues() (values []string) {
-	for _, literal := range parse.AppendLiterals(nil, types.Clip(c.Text, maxExample)) {
-		values = append(values, literal.Token)
+	text := types.Clip(c.Text, maxExample)
+	condition, isCompared := conditionOf(text)
+	add := func(value string, isInCondition bool) {
+		if len(values) < maxCompared && (isInCondition && uuidForm.MatchString(value) || !looksGenerated(value)) {
+			values = append(values, strings.Clone(types.Clip(value, maxCompared)))
+		}
+	}
+	for _, literal := range parse.AppendLiterals(nil, text) {
+		value, _ := literal.Text()
+		add(value, literal.Offset > condition)
 	}
 	format := types.DefaultFormat()
 	for i, arg := range c.Args[:min(len(c.Args), maxCompared)] {
 		if !arg.IsNull() {
-			values = append(values, c.Params[i].Text(arg, &format))
+			add(c.Params[i].Text(arg, &format), isCompared[strconv.Itoa(i+1)])
 		}
 	}
-	values = slices.Clone(values[:min(len(values), maxCompared)])
-	for i, value := range values {
-		values[i] = strings.Clone(types.Clip(value, maxCompared))
-	}
-	return slices.DeleteFunc(values, looksGenerated)
+	return values
 }
 
+// conditionOf returns where the last WHERE of a statement stands, or else its end, and
+// the numbers of the parameters after that.
+func conditionOf(text string) (offset int, parameters map[string]bool) {
+	offset = len(text)
+	tokens := parse.Tokens(text)
+	for i, t := range tokens {
+		switch {
+		case strings.EqualFold(t.Text, "where"):
+			offset, parameters = t.Offset, map[string]bool{}
+		case parameters != nil && i > 0 && tokens[i-1].Text == "$":
+			parameters[t.Text] = true
+		}
+	}
+	return offset, parameters
+}
+
+var (
+	uuidForm = regexp.MustCompile(`^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$`)
+	// tokenForm matches base64 and its kin, and a password's hash. Random characters change
+	// between capitals, small letters and digits more often than a name's do.
+	tokenForm = regexp.MustCompile(`^[\w+/=$.,-]{16,}$`)
+	classRun  = regexp.MustCompile(`[A-Z]+|[a-z]+|\d+`)
+)
+
 func looksGenerated(value string) bool {
-	const manyDigits = 8
+	const manyDigits, charactersPerRun = 8, 3
+	value = types.Clip(value, maxCompared)
 	digits := 0
 	for _, b := range []byte(value) {
 		if '0' <= b && b <= '9' {
 			digits++
 		}
 	}
-	return digits >= manyDigits
+	return digits >= manyDigits || tokenForm.MatchString(value) && len(classRun.FindAllString(value, -1))*charactersPerRun >= len(value)
 }

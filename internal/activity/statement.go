@@ -33,6 +33,10 @@ type Statement struct {
 	// its calls has read, and the tables written, by the functions that it calls too.
 	Plan            *Plan
 	Indexes, Writes []string
+	// Inner are the statements that its functions have run on tables. They have only a text and a
+	// plan, and never change. A reader may set the Caller of its own copy of one.
+	Inner  []*Statement
+	Caller *Statement
 	// IsSetup marks one that ran once, on empty tables, between a client's DDL statements.
 	IsSetup bool
 
@@ -75,11 +79,13 @@ type Plan struct {
 type Read struct {
 	// Index is empty for a table without a primary key.
 	Table, Index string
-	// IsFull says that no condition and no LIMIT bounds it. Keys are then those of an index that
-	// might, if the statement suggests any.
+	// IsFull says that it may pass over any number of rows. Keys are then those of an index that
+	// might bound it, if the statement suggests any.
 	IsFull    bool
 	Keys      []string
 	IsPartial bool
+	// IsBoundedByRow says that only a comparison of rows bounds it, which is a filter on DSQL.
+	IsBoundedByRow bool
 }
 
 // FullScans counts the reads that are full.
@@ -122,8 +128,9 @@ type Call struct {
 // statement returns the entry for a call, or nil if there is no room for it.
 func (r *Recorder) statement(call Call) *Statement {
 	example := types.Clip(call.Text, maxExample)
-	r.literals = parse.AppendLiterals(r.literals[:0], example)
-	r.key = parse.AppendWithout(r.key[:0], example, r.literals)
+	bare := withoutComments(example)
+	r.literals = parse.AppendLiterals(r.literals[:0], bare)
+	r.key = parse.AppendWithout(r.key[:0], bare, r.literals)
 	if len(example) < len(call.Text) {
 		r.key = r.key[:min(len(r.key), 256)] // Long statements are mostly inserts of many rows.
 	}
@@ -138,16 +145,38 @@ func (r *Recorder) statement(call Call) *Statement {
 		return nil
 	}
 	return entry(l, &l.statements, &l.record.Statements, maxStatements, string(r.key), func() *Statement {
-		s := &Statement{
-			Example: strings.Clone(example), IsCut: len(example) < len(call.Text), ParamTypes: call.Params,
-			SearchPath: r.searchPath(), number: len(l.record.Statements),
-		}
-		// Only a literal tells the planner that a partial index will do.
-		keepsLiterals := call.Plan != nil && slices.ContainsFunc(call.Plan.Reads, func(read Read) bool { return read.IsPartial })
-		s.text = sync.OnceValue(func() string { return parse.Generalize(s.Example, keepsLiterals) })
-		l.statementBytes += len(example)
+		s := r.newStatement(call)
+		s.number = len(l.record.Statements)
 		return s
 	})
+}
+
+// withoutComments also trims a statement. A tracer writes another comment into each call.
+func withoutComments(text string) string {
+	if strings.Contains(text, "/*") || strings.Contains(text, "--") {
+		var bare strings.Builder
+		done := 0
+		for _, comment := range parse.Comments(text) {
+			if comment.Offset >= done {
+				bare.WriteString(text[done:comment.Offset])
+				done = comment.Offset + len(comment.Text)
+			}
+		}
+		text = bare.String() + text[done:]
+	}
+	return strings.Trim(text, "; \t\r\n")
+}
+
+// newStatement needs the log's lock.
+func (r *Recorder) newStatement(call Call) *Statement {
+	example := strings.Clone(types.Clip(call.Text, maxExample))
+	r.log.statementBytes += len(example)
+	// Only a literal tells the planner that a partial index will do.
+	keepsLiterals := call.Plan != nil && slices.ContainsFunc(call.Plan.Reads, func(read Read) bool { return read.IsPartial })
+	return &Statement{
+		Example: example, IsCut: len(example) < len(call.Text), ParamTypes: call.Params, SearchPath: r.searchPath(),
+		text: sync.OnceValue(func() string { return parse.Generalize(example, keepsLiterals) }),
+	}
 }
 
 // notePlan needs the log's lock.

@@ -18,24 +18,32 @@ import (
 type Schema interface {
 	// Relation returns the table or view with a name, or nil if there is none that may be large.
 	Relation(name *pg.RangeVar) catalog.Object
-	// UniqueKeys returns, as SQL, the keys of each valid unique index on all of a table's rows.
-	UniqueKeys(*catalog.Table) [][]string
+	// Indexes returns those of a table.
+	Indexes(*catalog.Table) []*catalog.Index
 }
 
 const maxRows = rules.MaxRowsWritten
 
 // OfWrites returns a table with whose rows those that a statement writes grow, or "".
 func OfWrites(stmt *pg.Node, schema Schema) string {
-	outer := scope{schema: schema, ctes: map[string]string{}}
-	for _, cte := range parse.Find[*pg.CommonTableExpr](stmt) {
-		outer = outer.with(cte)
-	}
+	outer := scopeOf(stmt, schema)
 	for _, write := range parse.Writes(stmt) {
 		if table := outer.growsWith(write); table != "" {
 			return table
 		}
 	}
 	return ""
+}
+
+// OfQuery returns a table with whose rows those of a query grow, or "".
+func OfQuery(query *pg.Node, schema Schema) string { return scopeOf(query, schema).growsWith(query) }
+
+func scopeOf(stmt *pg.Node, schema Schema) scope {
+	outer := scope{schema: schema, ctes: map[string]string{}}
+	for _, cte := range parse.Find[*pg.CommonTableExpr](stmt) {
+		outer = outer.with(cte)
+	}
+	return outer
 }
 
 // source is an item of FROM, or the table that is written.
@@ -45,7 +53,11 @@ type source struct {
 	// It is "" once they are known to be bounded.
 	growsWith string
 	columns   []string
-	keys      [][]string
+	keys      []key
+	// conditions hold for each of its rows that takes part in the result.
+	conditions []*pg.Node
+	// isOuter is set inside a subquery, where a bare name may be another table's column.
+	isOuter bool
 }
 
 // scope is what the names in one level of a statement mean.
@@ -78,11 +90,12 @@ func (sc scope) growsWith(stmt *pg.Node) string {
 }
 
 func (sc scope) target(table *pg.RangeVar, from []*pg.Node, where *pg.Node) string {
+	sc.sources = nil
 	return sc.narrow(append([]*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: table}}}, from...), where)[0].growsWith
 }
 
 func (sc scope) query(q *pg.SelectStmt) string {
-	if limit, ok := integer(q.LimitCount); ok && limit <= maxRows || q.LimitCount.GetParamRef() != nil || GivesOneRow(q) {
+	if isSmallLimit(q.LimitCount) || GivesOneRow(q) {
 		return ""
 	}
 	if q.Larg != nil {
@@ -91,12 +104,35 @@ func (sc scope) query(q *pg.SelectStmt) string {
 		}
 		return cmp.Or(sc.query(q.Larg), sc.query(q.Rarg))
 	}
-	for _, source := range sc.narrow(q.FromClause, q.WhereClause) {
+	sc.sources = nil
+	sources := sc.narrow(q.FromClause, q.WhereClause)
+	if q.GroupClause != nil && !slices.ContainsFunc(q.GroupClause, sc.makesManyGroups) {
+		return ""
+	}
+	for _, source := range sources {
 		if source.growsWith != "" {
 			return source.growsWith
 		}
 	}
 	return ""
+}
+
+// isSmallLimit counts a parameter or a variable as small, since the client chooses it.
+func isSmallLimit(count *pg.Node) bool {
+	limit, isConstant := integer(count)
+	return isConstant && limit <= maxRows || isChosen(count) && parse.Find[*pg.SubLink](count) == nil
+}
+
+func isChosen(e *pg.Node) bool {
+	return e != nil && (parse.Find[*pg.ParamRef](e) != nil || parse.Find[*pg.ColumnRef](e) != nil)
+}
+
+func (sc *scope) makesManyGroups(group *pg.Node) bool {
+	_, name := parse.ColumnOf(group.GetColumnRef())
+	column := parse.QuoteIdent(name)
+	return !slices.ContainsFunc(sc.sources, func(src *source) bool {
+		return slices.Contains(src.columns, name) && src.isKeyPart(group, column) && (src.growsWith == "" || sc.ties(src.conditions, src, column))
+	})
 }
 
 var aggregates = []string{"count", "sum", "min", "max", "avg", "bool_and", "bool_or", "string_agg", "array_agg", "json_agg", "jsonb_agg"}
@@ -116,38 +152,75 @@ func GivesOneRow(q *pg.SelectStmt) bool {
 }
 
 func integer(n *pg.Node) (int, bool) {
+	if cast := n.GetTypeCast(); cast != nil {
+		n = cast.Arg
+	}
 	value := n.GetAConst().GetIval()
 	return int(value.GetIval()), value != nil
 }
 
-// narrow returns the sources of a FROM list. One whose unique key the conditions
-// tie to bounded values is bounded, and may then bound another.
-func (sc scope) narrow(from []*pg.Node, where *pg.Node) []*source {
-	sc.sources = nil
-	conditions := []*pg.Node{where}
+// narrow adds the sources of a FROM list, and returns them. One whose unique key the
+// conditions tie to bounded values is bounded, and may then bound another.
+func (sc *scope) narrow(from []*pg.Node, where *pg.Node) (added []*source) {
 	for _, item := range from {
-		conditions = append(conditions, sc.addSources(item)...)
+		added = append(added, sc.sourcesOf(item)...)
 	}
+	restrict(added, []*pg.Node{where})
+	sc.sources = slices.Concat(sc.sources, added)
 	for progress := true; progress; {
 		progress = false
-		for _, src := range sc.sources {
-			if src.growsWith != "" && sc.bounds(conditions, src) {
+		for _, src := range added {
+			if src.growsWith != "" && sc.bounds(src.conditions, src) {
 				src.growsWith, progress = "", true
 			}
 		}
 	}
-	return sc.sources
+	return added
 }
 
-// addSources takes an item of FROM, and returns its join conditions.
-func (sc *scope) addSources(item *pg.Node) []*pg.Node {
+func restrict(sources []*source, conditions []*pg.Node) {
+	for _, src := range sources {
+		src.conditions = append(src.conditions, conditions...)
+	}
+}
+
+// sourcesOf returns those of an item of FROM.
+func (sc scope) sourcesOf(item *pg.Node) []*source {
 	switch n := item.Node.(type) {
 	case *pg.Node_JoinExpr:
-		return slices.Concat(sc.addSources(n.JoinExpr.Larg), sc.addSources(n.JoinExpr.Rarg), []*pg.Node{n.JoinExpr.Quals})
+		return sc.join(n.JoinExpr)
 	case *pg.Node_RangeSubselect:
-		sc.sources = append(sc.sources, &source{alias: n.RangeSubselect.Alias.GetAliasname(), growsWith: sc.growsWith(n.RangeSubselect.Subquery)})
+		return []*source{{alias: n.RangeSubselect.Alias.GetAliasname(), growsWith: sc.growsWith(n.RangeSubselect.Subquery)}}
 	case *pg.Node_RangeVar:
-		sc.sources = append(sc.sources, sc.table(n.RangeVar))
+		return []*source{sc.table(n.RangeVar)}
+	}
+	return nil
+}
+
+// join gives a join's conditions to each side but one whose rows an outer join keeps.
+func (sc scope) join(j *pg.JoinExpr) []*source {
+	left, right := sc.sourcesOf(j.Larg), sc.sourcesOf(j.Rarg)
+	conditions := []*pg.Node{j.Quals}
+	for _, name := range parse.Strings(j.UsingClause) {
+		if a, b := columnAmong(left, name), columnAmong(right, name); a != nil && b != nil {
+			conditions = append(conditions, pg.MakeAExprNode(pg.A_Expr_Kind_AEXPR_OP, []*pg.Node{pg.MakeStrNode("=")}, a, b, -1))
+		}
+	}
+	if j.Jointype == pg.JoinType_JOIN_INNER || j.Jointype == pg.JoinType_JOIN_RIGHT {
+		restrict(left, conditions)
+	}
+	if j.Jointype == pg.JoinType_JOIN_INNER || j.Jointype == pg.JoinType_JOIN_LEFT {
+		restrict(right, conditions)
+	}
+	return append(left, right...)
+}
+
+// columnAmong returns a reference to the first column of a name, or nil.
+func columnAmong(sources []*source, name string) *pg.Node {
+	for _, src := range sources {
+		if src.columns == nil || slices.Contains(src.columns, name) {
+			return pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(src.alias), pg.MakeStrNode(name)}, -1)
+		}
 	}
 	return nil
 }
@@ -161,9 +234,9 @@ func (sc scope) table(name *pg.RangeVar) *source {
 	var columns []catalog.Column
 	switch relation := sc.schema.Relation(name).(type) {
 	case *catalog.View:
-		columns = relation.Columns
+		columns, src.keys = relation.Columns, sc.keysOfView(relation)
 	case *catalog.Table:
-		columns, src.keys = relation.Columns, sc.schema.UniqueKeys(relation)
+		columns, src.keys = relation.Columns, keysOfTable(relation, sc.schema.Indexes(relation))
 	default:
 		return src
 	}
@@ -172,135 +245,4 @@ func (sc scope) table(name *pg.RangeVar) *source {
 		src.columns = append(src.columns, column.Name)
 	}
 	return src
-}
-
-// bounds reports whether conditions that all hold leave a source few rows. Each
-// arm of an OR may do so by a key of its own.
-func (sc scope) bounds(conditions []*pg.Node, src *source) bool {
-	return slices.ContainsFunc(src.keys, func(key []string) bool { return sc.tiesKey(conditions, src, key) }) ||
-		slices.ContainsFunc(parse.Conjuncts(conditions), func(c *pg.Node) bool {
-			if constant := c.GetAConst().GetBoolval(); constant != nil {
-				return !constant.Boolval
-			}
-			return c.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR &&
-				!slices.ContainsFunc(c.GetBoolExpr().Args, func(arm *pg.Node) bool { return !sc.bounds([]*pg.Node{arm}, src) })
-		})
-}
-
-func (sc scope) tiesKey(conditions []*pg.Node, src *source, key []string) bool {
-	return isBatch(conditions, src, key) || !slices.ContainsFunc(key, func(column string) bool { return !sc.ties(conditions, src, column) })
-}
-
-// isBatch recognises a whole key that lies between two parameters. As under LIMIT $1,
-// the client chooses how many rows that is.
-func isBatch(conditions []*pg.Node, src *source, key []string) bool {
-	isConstant := func(n *pg.Node) bool { return len(parse.Find[*pg.ParamRef](n)) == 0 }
-	var hasLow, hasHigh bool
-	for _, c := range parse.Conjuncts(conditions) {
-		e := c.GetAExpr()
-		if e == nil || !slices.EqualFunc(members(e.Lexpr), key, src.isColumn) || isConstant(e.Rexpr) {
-			continue
-		}
-		switch e.Name[0].GetString_().GetSval() {
-		case ">", ">=":
-			hasLow = true
-		case "<", "<=":
-			hasHigh = true
-		case "BETWEEN":
-			return !slices.ContainsFunc(e.Rexpr.GetList().Items, isConstant)
-		}
-	}
-	return hasLow && hasHigh
-}
-
-// isColumn reports whether an expression is a given part of one of the source's keys.
-func (src *source) isColumn(n *pg.Node, column string) bool {
-	table, name := parse.ColumnOf(n.GetColumnRef())
-	return (table == "" || table == src.alias) && name != "" && parse.QuoteIdent(name) == column || isExpression(n, column)
-}
-
-// ties reports whether conditions that all hold leave a column few values.
-func (sc scope) ties(conditions []*pg.Node, src *source, column string) bool {
-	isColumn := func(n *pg.Node) bool { return src.isColumn(n, column) }
-	var low, high []int
-	for _, c := range parse.Conjuncts(conditions) {
-		switch e := c.GetAExpr(); {
-		case c.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR:
-			if !slices.ContainsFunc(c.GetBoolExpr().Args, func(arm *pg.Node) bool { return !sc.ties([]*pg.Node{arm}, src, column) }) {
-				return true
-			}
-		case c.GetSubLink().GetSubLinkType() == pg.SubLinkType_ANY_SUBLINK:
-			link := c.GetSubLink()
-			if isEquality(link.OperName) && slices.ContainsFunc(members(link.Testexpr), isColumn) && sc.growsWith(link.Subselect) == "" {
-				return true
-			}
-		case e == nil:
-		case isEquality(e.Name) && slices.Contains([]pg.A_Expr_Kind{pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_IN, pg.A_Expr_Kind_AEXPR_OP_ANY}, e.Kind):
-			if slices.ContainsFunc(members(e.Lexpr), isColumn) && sc.isBounded(e.Rexpr) ||
-				e.Kind == pg.A_Expr_Kind_AEXPR_OP && isColumn(e.Rexpr) && sc.isBounded(e.Lexpr) {
-				return true
-			}
-		case isColumn(e.Lexpr):
-			low, high = addBounds(e, low, high)
-		}
-	}
-	return low != nil && high != nil && slices.Min(high)-slices.Max(low) < maxRows
-}
-
-func isExpression(n *pg.Node, text string) bool {
-	if n.GetFuncCall() == nil {
-		return false
-	}
-	printed, _ := parse.Deparse(n)
-	return printed == text
-}
-
-// addBounds adds the integers between which a comparison keeps its left side.
-func addBounds(e *pg.A_Expr, low, high []int) (_, _ []int) {
-	if e.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN {
-		from, hasFrom := integer(e.Rexpr.GetList().Items[0])
-		if to, hasTo := integer(e.Rexpr.GetList().Items[1]); hasFrom && hasTo {
-			return append(low, from), append(high, to)
-		}
-	}
-	if bound, ok := integer(e.Rexpr); ok {
-		switch e.Name[0].GetString_().GetSval() {
-		case ">=":
-			low = append(low, bound)
-		case ">":
-			low = append(low, bound+1)
-		case "<=":
-			high = append(high, bound)
-		case "<":
-			high = append(high, bound-1)
-		}
-	}
-	return low, high
-}
-
-// isEquality counts the IN of a subquery, which names no operator.
-func isEquality(operator []*pg.Node) bool {
-	return operator == nil || operator[0].GetString_().GetSval() == "="
-}
-
-func members(n *pg.Node) []*pg.Node {
-	if row := n.GetRowExpr(); row != nil {
-		return row.Args
-	}
-	return []*pg.Node{n}
-}
-
-// isBounded reports whether an expression has few values: whether it reads no
-// column of a source that grows.
-func (sc scope) isBounded(e *pg.Node) bool {
-	if link := e.GetSubLink(); link != nil {
-		return link.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || sc.growsWith(link.Subselect) == ""
-	}
-	return !slices.ContainsFunc(parse.Find[*pg.ColumnRef](e), func(ref *pg.ColumnRef) bool {
-		table, column := parse.ColumnOf(ref)
-		return slices.ContainsFunc(sc.sources, func(src *source) bool {
-			return src.growsWith != "" &&
-				(table == src.alias || table == "" && (src.columns == nil || slices.Contains(src.columns, column)))
-		})
-	})
 }

@@ -10,11 +10,19 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// keyedTable is a schema in which every name stands for a table with these unique keys.
-type keyedTable [][]string
+// keyedTable is a schema in which every name stands for a table with the unique keys (id) and (a, b).
+type keyedTable struct{}
 
-func (keyedTable) Relation(*pg.RangeVar) catalog.Object   { return new(catalog.Table) }
-func (k keyedTable) UniqueKeys(*catalog.Table) [][]string { return k }
+func (keyedTable) Relation(*pg.RangeVar) catalog.Object {
+	return &catalog.Table{Columns: []catalog.Column{{Name: "id"}, {Name: "a"}, {Name: "b"}, {Name: "v"}}}
+}
+
+func (keyedTable) Indexes(*catalog.Table) []*catalog.Index {
+	return []*catalog.Index{
+		{Unique: true, Valid: true, Keys: []catalog.IndexKey{{Column: 0}}},
+		{Unique: true, Valid: true, Keys: []catalog.IndexKey{{Column: 1}, {Column: 2}}},
+	}
+}
 
 func TestAKeyBetweenParametersIsABatch(t *testing.T) {
 	for condition, want := range map[string]string{
@@ -33,7 +41,7 @@ func TestAKeyBetweenParametersIsABatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := growth.OfWrites(tree, keyedTable{{"id"}, {"a", "b"}}); got != want {
+		if got := growth.OfWrites(tree, keyedTable{}); got != want {
 			t.Errorf("%s: grows with %q, want %q", condition, got, want)
 		}
 	}

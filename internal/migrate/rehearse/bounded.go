@@ -54,11 +54,6 @@ func (p productionSchema) Relation(name *pg.RangeVar) catalog.Object {
 	return relation
 }
 
-func (p productionSchema) UniqueKeys(table *catalog.Table) (keys [][]string) {
-	for _, x := range p.r.schema.catalog.Indexes(table.ID) {
-		if x.Unique && x.Valid && x.Predicate == nil {
-			keys = append(keys, p.r.monitor.keysOf(x))
-		}
-	}
-	return keys
+func (p productionSchema) Indexes(table *catalog.Table) []*catalog.Index {
+	return p.r.schema.catalog.Indexes(table.ID)
 }

@@ -3,6 +3,7 @@ package testrun
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,13 +29,20 @@ func Examine(db *sql.Database) *Part {
 	e.Omitted = e.record.Omitted
 	for _, s := range e.record.Statements {
 		e.Calls += s.Calls
-		if s.Plan != nil && !s.IsSetup && !s.IsCut {
-			e.checkStatement(s)
+		if s.IsSetup {
+			continue
+		}
+		e.checkStatement(s)
+		for _, inner := range s.Inner {
+			called := *inner
+			called.Caller, called.Calls = s, s.Calls
+			e.checkStatement(&called)
 		}
 	}
 	for _, t := range e.record.Transactions {
 		e.checkQuotas(t)
 		e.checkRetries(t)
+		e.checkLoops(t)
 	}
 	e.checkContention()
 	e.checkErrors()
@@ -47,15 +55,33 @@ func (e *examination) add(subject string, weight int, f finding.Finding) *Candid
 	return &e.Candidates[len(e.Candidates)-1]
 }
 
-// historyWords are parts of the names that migration tools give their own tables.
-var historyWords = []string{"migration", "schema_version", "db_version", "alembic_version", "schema_history", "databasechangelog"}
+// historyName matches the names that migration tools give their own tables.
+var historyName = regexp.MustCompile(`(?i)(^|[^a-z]|ef|pg)(migrations?_?(lock|history|log|info|versions?)?|` +
+	`schema_(version|history|revision)s?|db_version|alembic_version|databasechangelog(lock)?)"?$`)
 
 // isHistory recognises a table that stays small, and that only a deploy writes.
-func isHistory(table string) bool {
-	return slices.ContainsFunc(historyWords, func(word string) bool { return strings.Contains(strings.ToLower(table), word) })
+func isHistory(table string) bool { return historyName.MatchString(table) }
+
+// parameterList matches parameters in a row, and the rows of a VALUES.
+var parameterList = regexp.MustCompile(`\$\d+([\s(),]+\$\d+)*`)
+
+// subjectOf is the same for statements that differ only in the length of a list.
+func subjectOf(s *activity.Statement) string {
+	return parameterList.ReplaceAllLiteralString(s.Text(), "$")
+}
+
+// textsOf returns a statement's text, and that of the client's call if it is in a function.
+func textsOf(s *activity.Statement) []string {
+	if s.Caller == nil {
+		return []string{s.Text()}
+	}
+	return []string{s.Text(), "run by: " + s.Caller.Text()}
 }
 
 func (e *examination) checkStatement(s *activity.Statement) {
+	if s.Plan == nil || s.IsCut {
+		return
+	}
 	tables := slices.Clone(s.Plan.Writes)
 	for _, read := range s.Plan.Reads {
 		tables = append(tables, read.Table)
@@ -64,7 +90,9 @@ func (e *examination) checkStatement(s *activity.Statement) {
 	if err != nil || tree.GetCopyStmt() != nil || tree.GetExplainStmt() != nil || len(slices.DeleteFunc(tables, isHistory)) == 0 {
 		return
 	}
-	e.Queries = append(e.Queries, s.Text())
+	if s.Caller == nil {
+		e.Queries = append(e.Queries, s.Text())
+	}
 	e.checkGrowth(s, tree)
 	e.checkScans(s)
 }
@@ -74,19 +102,25 @@ func (e *examination) checkRetries(t *activity.Transaction) {
 		return
 	}
 	text := heaviest(t).Text()
-	e.add(text, t.Unretried, finding.Finding{
+	e.add(subjectOf(heaviest(t)), t.Unretried, finding.Finding{
 		Code: UnretriedConflict, SQLState: "40001", Statements: []string{text},
 		Message: fmt.Sprintf("a transaction failed with 40001 and was not run again, %s", plural.Count(t.Unretried, "time")),
 		Hint:    "On DSQL any commit can fail so. Run the whole transaction again, with a backoff.",
 	})
 }
 
-// hotShare is the part of all writing transactions that must write a row for it to be hot.
-const hotShare = 10
+// A row is hot if one in hotShare of all writing transactions wrote it. Fixtures may
+// outnumber those, so it is also hot after manyWrites by a statement that writes hardly any other.
+const hotShare, manyWrites = 10, 20
+
+func (e *examination) isHot(row *activity.HotRow) bool {
+	isOnlyTarget := row.Writes >= manyWrites && (row.Statement.Calls-row.Writes)*hotShare <= row.Statement.Calls
+	return (row.Writes*hotShare >= e.record.Writers || isOnlyTarget) && !isHistory(row.Table)
+}
 
 func (e *examination) checkContention() {
 	for _, row := range e.record.HotRows {
-		if row.Writes*hotShare < e.record.Writers || isHistory(row.Table) {
+		if !e.isHot(row) {
 			continue
 		}
 		const message = "%d of %d writing transactions wrote one row of %s"
@@ -128,7 +162,7 @@ func (e *examination) checkErrors() {
 			f.Hint = "If a test does not expect this error, the application may have swallowed it."
 			redacted = fmt.Sprintf("SQLSTATE %s (%s)", err.Code, plural.Count(failure.Count, "time"))
 		}
-		e.add(err.Code+err.Routine+text, failure.Count, f).WithoutValues = redacted
+		e.add(err.Code+err.Routine+subjectOf(failure.Statement), failure.Count, f).WithoutValues = redacted
 	}
 }
 

@@ -90,7 +90,7 @@ func Merge(parts []*Part, allow []finding.Code) *Report {
 		r.Summary.Statements, omitted = r.Summary.Statements+p.Calls, omitted+p.Omitted
 	}
 	candidates = append(candidates, unusedIndexes(indexes)...)
-	if r.Summary.Statements == 0 {
+	if r.Summary.Statements == 0 && candidates == nil {
 		candidates = append(candidates, Candidate{Finding: finding.Finding{
 			Code: finding.Failed, Message: "no statement reached the server",
 			Hint: "The tests must take their database from DATABASE_URL or the PG* variables, or from dsqltest.",

@@ -40,6 +40,12 @@ func TestFindings(t *testing.T) {
 		failOne  = "CALL emulator.fail_commits(1, 'OC000')"
 		children = "CREATE TABLE members (id int PRIMARY KEY, team int REFERENCES teams "
 		indexed  = "CREATE INDEX ASYNC ON members (team)"
+		pairs    = "CREATE TABLE pairs (a int, b int, PRIMARY KEY (a, b))"
+
+		oneLiveEmail = "CREATE UNIQUE INDEX ASYNC ON users (lower(email)) WHERE seen IS NULL"
+		uuid1, uuid2 = "'6f9619ff-8b86-d011-b42d-00cf4fc964ff'", "'7f9619ff-8b86-d011-b42d-00cf4fc964ff'"
+		keyedByUUID  = "CREATE TABLE keyed (id uuid PRIMARY KEY, token uuid)"
+		twoKeyed     = "INSERT INTO keyed VALUES (" + uuid1 + "), (" + uuid2 + ")"
 	)
 	// A case without a code is a near miss, and has no finding.
 	for _, c := range []struct {
@@ -54,6 +60,22 @@ func TestFindings(t *testing.T) {
 		{"full-scan", "ON posts (at);", []string{"SELECT * FROM posts ORDER BY at DESC LIMIT 10"}},
 		{"", "", []string{"SELECT count(*) FROM users", "SELECT * FROM users WHERE active", "SELECT * FROM users WHERE doc = '{}'"}},
 		{"", "", []string{"CREATE INDEX ASYNC ON users (email)", "SELECT * FROM users WHERE email = 'a'"}},
+		{"full-scan", "ON users ((doc->>'kind'));", []string{"SELECT * FROM users WHERE doc->>'kind' = 'a'"}},
+		{"full-scan", "ON users ((id::text));", []string{"SELECT * FROM users WHERE id::text = '1'"}},
+		{"full-scan", "ON users (email);", []string{"SELECT * FROM users WHERE email LIKE 'a%'"}},
+		{"", "", []string{"SELECT * FROM users WHERE email LIKE '%a'"}},
+		{"full-scan", "ON posts (author, id);", []string{"SELECT * FROM posts WHERE author = 1 AND id > 5 ORDER BY id LIMIT 10"}},
+		{"", "", []string{"CREATE INDEX ASYNC ON posts (author)", "SELECT * FROM posts WHERE author = 1 AND id > 5 ORDER BY id LIMIT 10"}},
+		{"full-scan", "ON users (name);", []string{oneLiveEmail, "SELECT * FROM users WHERE seen IS NULL AND name = 'a'"}},
+		{"full-scan", "first column", []string{pairs, "SELECT * FROM pairs WHERE (a, b) > (1, 2) ORDER BY a, b LIMIT 10"}},
+		{"", "", []string{pairs, "SELECT * FROM pairs WHERE a >= 1 AND (a, b) > (1, 2) ORDER BY a, b LIMIT 10"}},
+		{"full-scan", "ON posts (title);", []string{
+			"CREATE FUNCTION f(t text) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN SELECT id INTO n FROM posts WHERE title = f.t AND id <> n; RETURN n; END $$",
+			"SELECT f('a')",
+		}},
+		{"full-scan", "ON posts (title);", []string{
+			"CREATE FUNCTION f(t text, int) RETURNS int BEGIN ATOMIC SELECT id FROM posts WHERE title = t AND id <> $2; END", "SELECT f('a', 1)",
+		}},
 		{"full-scan", "ON members (team);", []string{children + ")", "DELETE FROM teams WHERE id = 1"}},
 
 		{"unbounded-write", "those of users", []string{"UPDATE users SET active = false"}},
@@ -62,6 +84,22 @@ func TestFindings(t *testing.T) {
 		{"", "", []string{children + "ON DELETE CASCADE UNIQUE)", "DELETE FROM teams WHERE id = 1"}},
 		{"", "", []string{"DELETE FROM users WHERE id IN (SELECT id FROM users LIMIT 100)"}},
 		{"", "", []string{"UPDATE posts SET title = ''", "ALTER TABLE posts ADD COLUMN body text"}},
+		{"", "", []string{oneLiveEmail, "UPDATE users u SET name = '' WHERE lower(u.email) = 'a' AND u.seen IS NULL"}},
+		{"", "", []string{"CREATE VIEW live (n) AS SELECT id FROM users WHERE active", "DELETE FROM live WHERE n = 1"}},
+		{"", "", []string{"DELETE FROM users WHERE EXISTS (SELECT FROM posts WHERE posts.id = 1 AND author = users.id)"}},
+		{"unbounded-write", "those of users", []string{"DELETE FROM users WHERE EXISTS (SELECT FROM posts WHERE id = 1)"}},
+		{"", "", []string{"INSERT INTO teams SELECT p.id FROM users u JOIN posts p USING (id) WHERE u.id = 1"}},
+		{"unbounded-write", "those of users", []string{"INSERT INTO teams SELECT u.id FROM users u LEFT JOIN posts p ON p.id = u.id AND u.id = 1"}},
+		{"", "", []string{pairs, "INSERT INTO posts SELECT a, count(*) FROM pairs WHERE a = 1 GROUP BY a"}},
+		{"", "", []string{"DELETE FROM users WHERE id IN (SELECT id FROM users LIMIT 100::bigint)"}},
+		{"unbounded-write", "those of pairs", []string{pairs, "DELETE FROM pairs WHERE a IN (1, 2)", "DELETE FROM pairs WHERE a IN (1, 2, 3)"}},
+		{"unbounded-write", "those of pairs", []string{pairs, "CREATE PROCEDURE p(n int) LANGUAGE sql AS 'DELETE FROM pairs WHERE a = n'", "CALL p(1)"}},
+		{"", "", []string{"DO $$ DECLARE n int = 9; BEGIN DELETE FROM users WHERE id IN (SELECT id FROM users LIMIT n); DELETE FROM posts WHERE id = n; END $$"}},
+		{"unbounded-write", "those of immigration", []string{"CREATE TABLE immigration (id int)", "DELETE FROM immigration"}},
+		{"", "", []string{"CREATE TABLE schema_migrations (id int)", "DELETE FROM schema_migrations"}},
+		{"unbounded-write", "each row of users", []string{"BEGIN; SELECT id FROM users; DELETE FROM users WHERE id = 1; DELETE FROM users WHERE id = 2; COMMIT"}},
+		{"", "", []string{"BEGIN; SELECT id FROM users LIMIT 9; DELETE FROM users WHERE id IN (1, 2); COMMIT"}},
+		{"", "", []string{"BEGIN; SELECT id FROM users; DELETE FROM users WHERE id = 1; COMMIT"}},
 
 		{"hot-row", "users, (id)=(1)", []string{"UPDATE users SET name = 'n{i}' WHERE id = 1"}},
 		{"", "", []string{"INSERT INTO teams VALUES ({i})"}},
@@ -78,6 +116,11 @@ func TestFindings(t *testing.T) {
 			failOne, "BEGIN; SELECT * FROM users WHERE id = 1; UPDATE users SET name = 'a' WHERE id = 1; COMMIT",
 			"BEGIN; SELECT * FROM users WHERE id = 1; UPDATE users SET name = 'b' WHERE id = 1; COMMIT",
 		}},
+		{"", "", []string{failOne, "INSERT INTO posts VALUES (1, 7, 'V1StGXR_Z5jdHi-myTaQx')", " INSERT INTO posts VALUES (1, 7, 'kQzPb7LwoRa_XeNcuYtHd') /* again */;"}},
+		{"unretried-conflict", "1 time", []string{keyedByUUID, twoKeyed, failOne, "DELETE FROM keyed WHERE id = " + uuid1, "DELETE FROM keyed WHERE id = " + uuid2}},
+		{"", "", []string{
+			keyedByUUID, twoKeyed, failOne, "UPDATE keyed SET token = " + uuid1 + " WHERE id = " + uuid1, "UPDATE keyed SET token = " + uuid2 + " WHERE id = " + uuid1,
+		}},
 
 		{"unused-index", "index by_title", []string{"CREATE INDEX ASYNC by_title ON posts (title)", "INSERT INTO posts VALUES (1)"}},
 		{"", "", []string{
@@ -89,6 +132,16 @@ func TestFindings(t *testing.T) {
 			continue
 		}
 		t.Errorf("%q: want %s with %q, got %+v", c.statements, c.code, c.says, found)
+	}
+}
+
+func TestFixturesDoNotHideAHotRow(t *testing.T) {
+	statements := slices.Repeat([]string{"UPDATE users SET name = 'n{i}' WHERE id = 1"}, 2)
+	for n := range 20 {
+		statements = append(statements, fmt.Sprintf("INSERT INTO teams VALUES (%d + {i})", 100*n))
+	}
+	if found := report(t, statements...).Findings; len(found) != 1 || found[0].Code != testrun.HotRow {
+		t.Errorf("got %+v", found)
 	}
 }
 

@@ -21,8 +21,8 @@ import (
 func (e *examination) checkGrowth(s *activity.Statement, tree *pg.Node) {
 	names := schema{e.catalog, s.SearchPath}
 	if table := growth.OfWrites(tree, names); table != "" {
-		e.add(s.Text(), s.RowsWritten, finding.Finding{
-			Code: finding.UnboundedWrite, Statements: []string{s.Text()},
+		e.add(subjectOf(s), s.RowsWritten, finding.Finding{
+			Code: finding.UnboundedWrite, Statements: textsOf(s),
 			Message: fmt.Sprintf("the rows that this writes grow with those of %s, and above %d it fails", table, rules.MaxRowsWritten),
 			Hint:    "Write in batches, each in a transaction of its own: WHERE id IN (SELECT id ... LIMIT 1000).",
 		})
@@ -32,15 +32,37 @@ func (e *examination) checkGrowth(s *activity.Statement, tree *pg.Node) {
 		if !isTable || write.GetInsertStmt() != nil {
 			continue
 		}
-		c := &cascade{examination: e, statement: s, update: write.GetUpdateStmt()}
-		c.follow(table)
+		var changed []int
+		for _, item := range write.GetUpdateStmt().GetTargetList() {
+			changed = append(changed, catalog.FindColumn(table.Columns, item.GetResTarget().Name))
+		}
+		c := &cascade{examination: e, statement: s}
+		c.follow(table, changed)
 		if len(c.growing) > 0 {
 			// The weight puts these first, as nothing in the statement's text shows them.
-			e.add("cascade "+s.Text(), rules.MaxRowsWritten*len(c.growing), finding.Finding{
-				Code: finding.UnboundedWrite, Statements: []string{s.Text()},
+			e.add("cascade "+subjectOf(s), rules.MaxRowsWritten*len(c.growing), finding.Finding{
+				Code: finding.UnboundedWrite, Statements: textsOf(s),
 				Message: fmt.Sprintf("foreign keys cascade this to any number of rows of %s, and above %d it fails",
 					strings.Join(c.growing, ", "), rules.MaxRowsWritten),
 				Hint: "Change the children first, in batches, and give their foreign keys no action.",
+			})
+		}
+	}
+}
+
+// checkLoops warns of a transaction that has written each row that one of its queries found.
+func (e *examination) checkLoops(t *activity.Transaction) {
+	for _, loop := range t.Loops {
+		query, write := t.Statements[loop.Query], t.Statements[loop.Write]
+		tree, err := parse.Tree(query.Example)
+		if err != nil || query.IsSetup || !slices.ContainsFunc(write.Writes, func(table string) bool { return !isHistory(table) }) {
+			continue
+		}
+		if table := growth.OfQuery(tree, schema{e.catalog, query.SearchPath}); table != "" {
+			e.add(subjectOf(write), write.RowsWritten, finding.Finding{
+				Code: finding.UnboundedWrite, Statements: []string{query.Text(), write.Text()},
+				Message: fmt.Sprintf("one transaction writes each row of %s that it has found, and above %d it fails", table, rules.MaxRowsWritten),
+				Hint:    "Give the query a LIMIT, and repeat the transaction until it finds nothing.",
 			})
 		}
 	}
@@ -50,36 +72,27 @@ func (e *examination) checkGrowth(s *activity.Statement, tree *pg.Node) {
 type cascade struct {
 	*examination
 	statement *activity.Statement
-	update    *pg.UpdateStmt
 	// growing names the tables that can have many rows for one of their parent's.
 	growing []string
-	seen    []*catalog.Table
+	seen    []catalog.OID
 }
 
-func (c *cascade) follow(parent *catalog.Table) {
-	if slices.Contains(c.seen, parent) {
-		return
-	}
-	c.seen = append(c.seen, parent)
+// follow takes the columns of a table that change, or nil if its rows are deleted.
+func (c *cascade) follow(parent *catalog.Table, changed []int) {
+	isChanged := func(column int) bool { return changed == nil || slices.Contains(changed, column) }
 	for child := range catalog.All[*catalog.Table](c.catalog) {
 		for _, k := range child.Constraints {
-			if k.Parent != nil && k.Parent.Table == parent.ID && c.touches(parent, k.Parent.Columns) {
-				c.followKey(child, k)
+			if k.Parent != nil && k.Parent.Table == parent.ID && slices.ContainsFunc(k.Parent.Columns, isChanged) && !slices.Contains(c.seen, k.ID) {
+				c.seen = append(c.seen, k.ID)
+				c.followKey(child, k, changed != nil)
 			}
 		}
 	}
 }
 
-// touches reports whether the write removes or changes the values of some columns.
-func (c *cascade) touches(table *catalog.Table, columns []int) bool {
-	return c.update == nil || slices.ContainsFunc(c.update.TargetList, func(item *pg.Node) bool {
-		return slices.Contains(columns, catalog.FindColumn(table.Columns, item.GetResTarget().Name))
-	})
-}
-
-func (c *cascade) followKey(child *catalog.Table, k catalog.Constraint) {
+func (c *cascade) followKey(child *catalog.Table, k catalog.Constraint, isUpdate bool) {
 	name, indexes, action := activity.Name(c.catalog, child), c.catalog.Indexes(child.ID), k.Parent.OnDelete
-	if c.update != nil {
+	if isUpdate {
 		action = k.Parent.OnUpdate
 	}
 	if !slices.ContainsFunc(indexes, func(x *catalog.Index) bool { return serves(x, k) }) {
@@ -87,7 +100,7 @@ func (c *cascade) followKey(child *catalog.Table, k catalog.Constraint) {
 		for i, column := range k.Columns {
 			keys[i] = parse.QuoteIdent(child.Columns[column].Name)
 		}
-		c.adviseIndex(c.statement, createIndex(name, keys), fmt.Sprintf("foreign key %s makes this scan all of %s", parse.QuoteIdent(k.Name), name))
+		c.advise(c.statement, createIndex(name, keys), fmt.Sprintf("foreign key %s makes this scan all of %s", parse.QuoteIdent(k.Name), name))
 	}
 	if action == catalog.NoAction || action == catalog.Restrict {
 		return
@@ -96,8 +109,10 @@ func (c *cascade) followKey(child *catalog.Table, k catalog.Constraint) {
 	if !isOneToOne && !slices.Contains(c.growing, name) {
 		c.growing = append(c.growing, name)
 	}
-	if action == catalog.Cascade && c.update == nil {
-		c.follow(child)
+	if action == catalog.Cascade && !isUpdate {
+		c.follow(child, nil)
+	} else {
+		c.follow(child, k.Columns)
 	}
 }
 
@@ -128,19 +143,4 @@ func (s schema) Relation(name *pg.RangeVar) catalog.Object {
 	return nil
 }
 
-func (s schema) UniqueKeys(table *catalog.Table) (all [][]string) {
-	for _, x := range s.catalog.Indexes(table.ID) {
-		var keys []string
-		for _, key := range x.Keys {
-			if key.Expr != nil {
-				keys = append(keys, strings.ReplaceAll(key.Expr.SQL, "pg_catalog.", ""))
-			} else {
-				keys = append(keys, parse.QuoteIdent(table.Columns[key.Column].Name))
-			}
-		}
-		if x.Unique && x.Valid && x.Predicate == nil {
-			all = append(all, keys)
-		}
-	}
-	return all
-}
+func (s schema) Indexes(table *catalog.Table) []*catalog.Index { return s.catalog.Indexes(table.ID) }

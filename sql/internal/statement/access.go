@@ -2,6 +2,7 @@ package statement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
@@ -46,12 +47,38 @@ func describeAccess(cat *catalog.Catalog, s *plan.Statement) *activity.Plan {
 		if x := scan.Index; x != nil {
 			read.Index, read.IsPartial = activity.Name(cat, x), x.Predicate != nil
 		}
-		if read.IsFull && !read.IsPartial {
-			read.Keys = v.keysFor(scan)
+		switch {
+		case read.IsFull && !read.IsPartial:
+			read.Keys, _ = v.keysFor(scan)
+		case scan.Filter != nil && scan.Prefix == nil && (scan.Lower.Values == nil || scan.Upper.Values == nil):
+			// A partial index or an open range leaves any number of rows for an equality to filter.
+			if keys, fixed := v.keysFor(scan); fixed > 0 && !v.leadsAnIndex(scan.Table, keys[:fixed]) {
+				read.IsFull, read.Keys = true, keys
+			}
 		}
+		read.IsBoundedByRow = v.isBoundedByRow(scan)
 		p.Reads = append(p.Reads, read)
 	}
 	return p
+}
+
+// leadsAnIndex reports whether an index starts with one of some columns. The planner may pass it over for a test's few rows.
+func (v *survey) leadsAnIndex(table *catalog.Table, columns []string) bool {
+	return slices.ContainsFunc(v.catalog.Indexes(table.ID), func(x *catalog.Index) bool {
+		return x.Keys[0].Expr != nil && slices.ContainsFunc(columns, func(key string) bool { return strings.HasSuffix(key, ")") }) ||
+			x.Keys[0].Expr == nil && slices.Contains(columns, parse.QuoteIdent(table.Columns[x.Keys[0].Column].Name))
+	})
+}
+
+// isBoundedByRow reports whether a comparison of rows is all that bounds a scan, and nothing
+// else compares the row's first column.
+func (v *survey) isBoundedByRow(scan *plan.Scan) bool {
+	row, isForm := scan.IndexCond.(*plan.Form)
+	if !isForm || row.Kind != plan.RowCompare {
+		return false
+	}
+	first := plan.Reads(row.Args[0])
+	return !slices.ContainsFunc(v.comparisons, func(c comparison) bool { return plan.Reads(c.left).Meets(first) && plan.Reads(c.right).IsEmpty() })
 }
 
 func (v *survey) cte(cte *plan.CTE) {
@@ -118,6 +145,8 @@ func (v *survey) condition(cond plan.Expr) {
 			v.compare(left, right, op == fn.Equal)
 		} else if left, array := plan.AsMembership(part); left != nil {
 			v.compare(left, array, true)
+		} else if like, isCall := part.(*plan.Call); isCall && like.Mode == plan.Operator && like.Func.Name == "~~" {
+			v.compare(like.Args[0], like.Args[1], false)
 		}
 	}
 }
@@ -128,8 +157,8 @@ func (v *survey) compare(a, b plan.Expr, isEquality bool) {
 
 // keysFor suggests the keys of an index for a scan: the columns that the statement
 // sets equal to values, and then one that it bounds or sorts by. Failing those, it
-// suggests a column by which the table is joined.
-func (v *survey) keysFor(scan *plan.Scan) []string {
+// suggests a column by which the table is joined. The first so many keys are fixed by equalities.
+func (v *survey) keysFor(scan *plan.Scan) (keys []string, fixed int) {
 	own := plan.SetOf(scan.Columns...)
 	var equal, ordered, joined []string
 	for _, c := range v.comparisons {
@@ -149,14 +178,15 @@ func (v *survey) keysFor(scan *plan.Scan) []string {
 			ordered = append(ordered, key)
 		}
 	}
-	if keys := append(equal, ordered[:min(len(ordered), 1)]...); len(keys) > 0 {
-		return keys
+	keys = append(equal, ordered[:min(len(ordered), 1)]...)
+	if len(keys) == 0 {
+		keys = joined[:min(len(joined), 1)]
 	}
-	return joined[:min(len(joined), 1)]
+	return keys, len(equal)
 }
 
 // keyText spells an expression as the key of an index, if it is a column of the scan or
-// a built-in function of one. A Boolean divides too few rows to be worth an index.
+// a built-in function, a cast or a JSON field of one. A Boolean divides too few rows to be worth an index.
 func keyText(scan *plan.Scan, e plan.Expr) string {
 	switch e := e.(type) {
 	case *plan.Column:
@@ -167,10 +197,18 @@ func keyText(scan *plan.Scan, e plan.Expr) string {
 		if e.Convert == nil {
 			return keyText(scan, e.Arg)
 		}
+		if arg := keyText(scan, e.Arg); arg != "" && e.Context == fn.Explicit && e.Volatility == catalog.Immutable {
+			return "(" + arg + "::" + e.T.Format(e.Typmod) + ")"
+		}
 	case *plan.Call:
 		isSimple := e.Mode == plan.Function && len(e.Args) == 1 && e.Func.Schema == catalog.PgCatalogID && e.Func.Volatility == catalog.Immutable
 		if isSimple && keyText(scan, e.Args[0]) != "" {
 			return e.Func.Name + "(" + keyText(scan, e.Args[0]) + ")"
+		}
+		if e.Mode == plan.Operator && strings.HasPrefix(e.Func.Name, "->") && keyText(scan, e.Args[0]) != "" {
+			if field, isConstant := e.Args[1].(*plan.Const); isConstant && field.T == types.Text && !field.Value.IsNull() {
+				return "(" + keyText(scan, e.Args[0]) + e.Func.Name + parse.QuoteLiteral(field.Value.Str()) + ")"
+			}
 		}
 	}
 	return ""

@@ -73,7 +73,11 @@ func (c *Context) compile(stmt parse.Statement, params Parameters) (*Program, er
 	}
 	switch n := stmt.Node.Node.(type) {
 	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CallStmt:
-		return c.compileQuery(stmt.Node, params)
+		p, err := c.compileQuery(stmt.Node, params)
+		if err == nil && c.InFunction() {
+			p.InnerText = stmt.Text
+		}
+		return p, err
 	case *pg.Node_DoStmt:
 		return compileDo(stmt), nil
 	case *pg.Node_ExplainStmt:

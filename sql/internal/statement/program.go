@@ -35,6 +35,8 @@ type Program struct {
 	Slots int
 	// Plan is how it reads and writes tables. It is nil unless it is a query, a write or a COPY.
 	Plan *activity.Plan
+	// InnerText is its text, if it is part of a function.
+	InnerText string
 	// OutputArgs are a CALL's arguments for the procedure's output parameters.
 	OutputArgs []plan.Expr
 	// Scalar is set, inside a function, for a query that only computes one value.

@@ -76,6 +76,7 @@ func (b *sqlBody) compile(c *Context) error {
 		if err != nil {
 			return err
 		}
+		programs[i].InnerText = s.Text
 		b.slots = max(b.slots, programs[i].Slots)
 	}
 	b.programs, b.record, b.isVoid, b.format = programs, body.Record, body.IsVoid && !b.passesVoidOn(programs), c.literalFormat()
