@@ -21,6 +21,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate/testrun"
 	"github.com/dsql-local/dsql-local/internal/redirect"
 	"github.com/dsql-local/dsql-local/internal/service"
+	"github.com/dsql-local/dsql-local/server"
 	"github.com/dsql-local/dsql-local/sql"
 )
 
@@ -77,10 +78,7 @@ Exit status, unless COMMAND fails, whose status is then kept:
 
 // check returns the first mistake in the flags.
 func (c *runConfig) check() error {
-	switch password := c.server.Server.Password; {
-	case c.server.security.auth == "token":
-		return errors.New("--auth token cannot go with run, whose command connects with a password and without TLS")
-	case url.QueryEscape(password) != password:
+	if password := c.server.Server.Password; url.QueryEscape(password) != password {
 		return errors.New("--password goes into connection strings, so under run it may hold only letters, digits and -._~")
 	}
 	return cmp.Or(checkFormat(c.format), finding.CheckAllowed(codesNamed(c.allow), testrun.Codes()))
@@ -120,7 +118,7 @@ func (c *runConfig) run(ctx context.Context, command []string) (status, err erro
 // watch runs the command against a server, whose databases leave their parts in the folder.
 func (c *runConfig) watch(ctx context.Context, command []string, folder testrun.Folder) (ended *os.ProcessState, err error) {
 	// DynamoDB's clients would have to sign with the password, and nothing tells them of it.
-	if c.server.Server.Password == "" && c.server.dynamoListen == "" {
+	if c.server.Server.Password == "" && c.server.dynamoListen == "" && c.server.security.auth != "token" {
 		c.server.Server.Password = rand.Text()
 	}
 	var once sync.Once
@@ -137,11 +135,7 @@ func (c *runConfig) watch(ctx context.Context, command []string, folder testrun.
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	host, port, _ := net.SplitHostPort(s.Server.Addr().String()) // A TCP address has both.
-	if net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	target := redirect.Server{Host: host, Port: port, User: sql.AdminUser, Password: cmp.Or(c.server.Server.Password, "none"), Database: sql.DatabaseName}
+	target := c.target(s.Server.Addr())
 	if changed := target.Command(cmd); changed != nil {
 		fmt.Fprintln(os.Stderr, "dsql-local: pointed at the private server:", strings.Join(changed, ", "))
 	}
@@ -155,6 +149,23 @@ func (c *runConfig) watch(ctx context.Context, command []string, folder testrun.
 		return nil, fmt.Errorf("cannot run %s: %w", command[0], err)
 	}
 	return cmd.ProcessState, unrecorded
+}
+
+// target says how the command logs in to the server at an address.
+func (c *runConfig) target(address net.Addr) redirect.Server {
+	options := c.server.Server
+	host, port, _ := net.SplitHostPort(address.String()) // A TCP address has both.
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if options.RequireSNI && net.ParseIP(host).IsLoopback() {
+		host = "localhost" // Clients send no server name for an address.
+	}
+	target := redirect.Server{Host: host, Port: port, User: sql.AdminUser, Password: cmp.Or(options.Password, "none"), Database: sql.DatabaseName}
+	if options.RequireToken {
+		target.Password, target.RequiresTLS = server.UnsignedToken(sql.AdminUser), true
+	}
+	return target
 }
 
 func (c *runConfig) writeRecord(report *testrun.Report) error {

@@ -48,6 +48,7 @@ func TestRun(t *testing.T) {
 		{"pass", "--record " + record, "refused full-scan", 0},
 		{"pass", "--strict --conflict-once --allow refused", "unretried-conflict full-scan", 1},
 		{"pass", "--strict --allow refused,full-scan", "", 0},
+		{"pass", "--auth token --require-sni", "refused full-scan", 0},
 		{"fail", "--allow refused,full-scan", "", 1},
 	} {
 		args := append(strings.Fields("run --format json "+c.flags), "--init", schema, "--",

@@ -15,7 +15,7 @@ type keywordSyntax struct {
 	// pair matches a pair. Its first group is the key.
 	pair      *regexp.Regexp
 	separator string
-	// format takes the host, port, user, password and database.
+	// format takes the host, port, user, password, database and SSL mode.
 	format string
 }
 
@@ -30,17 +30,17 @@ var (
 	// libpq's is "host=h dbname=d".
 	libpq = keywordSyntax{
 		regexp.MustCompile(`^\s*(` + optionName + `)(?:` + libpqPair + `\s*)+$`), regexp.MustCompile(libpqPair), " ",
-		"host=%s port=%s user=%s password=%s dbname=%s sslmode=disable",
+		"host=%s port=%s user=%s password=%s dbname=%s sslmode=%s",
 	}
 	// PHP's and Perl's are "pgsql:host=h;dbname=d" and "dbi:Pg:host=h;dbname=d".
 	prefixed = keywordSyntax{
 		regexp.MustCompile(`(?i)^\s*(pgsql:|dbi:pg:)(?:` + semicolonPair + `\s*;?\s*)*$`), regexp.MustCompile(semicolonPair), ";",
-		"host=%s;port=%s;user=%s;password=%s;dbname=%s;sslmode=disable",
+		"host=%s;port=%s;user=%s;password=%s;dbname=%s;sslmode=%s",
 	}
 	// Npgsql's is "Host=h;Database=d".
 	npgsql = keywordSyntax{
 		regexp.MustCompile(`^\s*(` + optionName + `)(?:` + semicolonPair + `\s*;\s*)+(?:` + semicolonPair + `)?$`), regexp.MustCompile(semicolonPair), ";",
-		"Host=%s;Port=%s;Username=%s;Password=%s;Database=%s;SSL Mode=Disable",
+		"Host=%s;Port=%s;Username=%s;Password=%s;Database=%s;SSL Mode=%s",
 	}
 )
 
@@ -53,7 +53,7 @@ func (s Server) redirectKeywords(text string) string {
 			continue
 		}
 		prefix, rest := text[match[2]:match[3]], text[match[3]:]
-		pairs := []string{fmt.Sprintf(syntax.format, s.Host, s.Port, s.User, s.Password, s.Database)}
+		pairs := []string{fmt.Sprintf(syntax.format, s.Host, s.Port, s.User, s.Password, s.Database, s.sslMode())}
 		var keys []string
 		for _, pair := range syntax.pair.FindAllStringSubmatch(rest, -1) {
 			keys = append(keys, strings.ToLower(pair[1]))

@@ -12,12 +12,20 @@ import (
 	"strings"
 )
 
-// Server is where the command must connect. It takes connections without TLS.
-// No field may need quoting in a connection string.
+// Server is where the command must connect.
+// No field may need quoting in a connection string of keywords.
 type Server struct {
 	Host, Port     string
 	User, Password string
 	Database       string
+	RequiresTLS    bool
+}
+
+func (s Server) sslMode() string {
+	if s.RequiresTLS {
+		return "require"
+	}
+	return "disable"
 }
 
 // Command rewrites the environment and the arguments of a command that has not
@@ -71,7 +79,7 @@ func (s Server) libpqVariables() variables {
 	return variables{
 		"DATABASE_URL": s.redirectURL("postgres://"),
 		"PGHOST":       s.Host, "PGPORT": s.Port, "PGUSER": s.User, "PGPASSWORD": s.Password,
-		"PGDATABASE": s.Database, "PGSSLMODE": "disable",
+		"PGDATABASE": s.Database, "PGSSLMODE": s.sslMode(),
 	}
 }
 

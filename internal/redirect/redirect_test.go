@@ -46,7 +46,7 @@ func TestConnectionStrings(t *testing.T) {
 		"dbname=app":                                  keywords,
 		"service=production":                          keywords,
 		"pgsql:host=db.invalid;dbname=app":            "pgsql:host=127.0.0.1;port=7;user=admin;password=pw;dbname=postgres;sslmode=disable",
-		"Host=db.invalid; User Id=u; Search Path=app": "Host=127.0.0.1;Port=7;Username=admin;Password=pw;Database=postgres;SSL Mode=Disable;Search Path=app",
+		"Host=db.invalid; User Id=u; Search Path=app": "Host=127.0.0.1;Port=7;Username=admin;Password=pw;Database=postgres;SSL Mode=disable;Search Path=app",
 		"abc.dsql.us-east-1.on.aws":                   "",
 	} {
 		cmd, changed := redirected(t.TempDir(), []string{"ANY=" + value})

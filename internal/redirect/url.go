@@ -2,6 +2,7 @@ package redirect
 
 import (
 	"net"
+	neturl "net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,14 +37,15 @@ func (s Server) redirectURL(url string) string {
 		name, _, _ := strings.Cut(parameter, "=")
 		return !isSessionParameter(name)
 	})
-	login := s.User + ":" + s.Password + "@"
+	password := neturl.QueryEscape(s.Password)
+	login := s.User + ":" + password + "@"
 	switch lower := strings.ToLower(scheme); {
 	case strings.HasPrefix(lower, "jdbc:"):
 		// The plain driver sends the password, where AWS's would make a token.
 		scheme, login = "jdbc:postgresql:", ""
-		parameters = append(parameters, "user="+s.User, "password="+s.Password, "sslmode=disable")
+		parameters = append(parameters, "user="+s.User, "password="+password, "sslmode="+s.sslMode())
 	case !strings.Contains(lower, "+") && lower != "ecto:": // those drivers know no sslmode
-		parameters = append(parameters, "sslmode=disable")
+		parameters = append(parameters, "sslmode="+s.sslMode())
 	}
 	url = scheme + "//" + login + net.JoinHostPort(s.Host, s.Port) + "/" + s.Database
 	if len(parameters) == 0 {
