@@ -53,16 +53,17 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 }
 
 func (in *input) convert(ctx context.Context) error {
-	var ups [][]*rewrite.Draft
+	var ups, downs [][]*rewrite.Draft
 	for _, m := range in.migrations {
 		m.prepare()
 		ups = append(ups, m.drafts())
 		if m.down != nil {
 			m.down.prepare()
-			rewrite.Foresee([][]*rewrite.Draft{m.down.drafts()})
+			rewrite.Foresee([][]*rewrite.Draft{m.down.drafts()}, nil)
+			downs = append(downs, m.down.drafts())
 		}
 	}
-	rewrite.Foresee(ups)
+	rewrite.Foresee(ups, downs)
 
 	db, err := sql.Open(sql.Options{})
 	if err != nil {

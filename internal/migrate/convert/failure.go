@@ -25,6 +25,9 @@ func (c *converter) rewriteFor(u *unit, stmt rewrite.Statement, e *pgconn.PgErro
 	if isOverQuota(e) && !stmt.Backfill && (stmt.Node.GetUpdateStmt() != nil || stmt.Node.GetDeleteStmt() != nil) {
 		return c.asBackfill(stmt)
 	}
+	if cast := c.rewriter.CastBack(stmt, e, c.widened); cast.Statements != nil {
+		return cast
+	}
 	w := c.rewriter.Mend(stmt, e)
 	if w.Fidelity != rewrite.Manual || w.Statements != nil || stmt.Node == nil || !c.mustLeaveOut(u, e) {
 		return w
@@ -85,6 +88,20 @@ var followOnCodes = []string{
 	pgerrcode.InvalidColumnReference, pgerrcode.InvalidFunctionDefinition, pgerrcode.DependentObjectsStillExist,
 }
 
+// definedInBlock returns the names that a DO block may define, by the words before them.
+func definedInBlock(u *unit) (names []string) {
+	leads := []string{"table", "column", "add", "constraint", "index", "type", "view", "function", "sequence", "exists", "to"}
+	isLed := false
+	for _, token := range parse.Tokens(rewrite.BlockBody(u.Node)) {
+		_, isKeyword := parse.Keywords()[strings.ToLower(token.Text)]
+		if isLed && !isKeyword {
+			names = append(names, token.Name())
+		}
+		isLed = slices.Contains(leads, strings.ToLower(token.Text)) || token.Text == "."
+	}
+	return names
+}
+
 // noteUnlike takes the names that a unit leaves undefined, or gives another type.
 func (c *converter) noteUnlike(u *unit) {
 	for _, w := range u.Changes {
@@ -98,6 +115,9 @@ func (c *converter) noteUnlike(u *unit) {
 		default:
 			for _, object := range u.Source.Objects {
 				c.unlike[object.Name] = true
+			}
+			for _, name := range definedInBlock(u) {
+				c.unlike[name] = true
 			}
 		}
 	}

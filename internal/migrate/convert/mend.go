@@ -20,6 +20,8 @@ type converter struct {
 	// unlike holds the bare names of what has been left out, or has got another type.
 	// A later statement that names one may fail through no fault of its author's.
 	unlike map[string]bool
+	// widened holds those of them that are columns which have become bigint.
+	widened map[string]bool
 	// lacksExtension is set once an extension has been left out.
 	lacksExtension bool
 	roles          roles
@@ -31,7 +33,7 @@ type converter struct {
 
 func newConverter(s *database, tool migrate.Tool) *converter {
 	options := rewrite.Options{NewDatabase: true, NoWaiting: tool != migrate.DSQLLocal}
-	return &converter{database: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, roles: roles{}}
+	return &converter{database: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, widened: map[string]bool{}, roles: roles{}}
 }
 
 // convertDown converts a down part on a copy of the database, as if its migration were the last.
@@ -63,6 +65,9 @@ func (c *converter) convertPart(p *part) {
 func (c *converter) convertUnit(u *unit) {
 	for _, w := range u.Changes {
 		u.record(w, nil)
+	}
+	for _, column := range u.Widened {
+		c.widened[column] = true
 	}
 	switch {
 	case u.Absorbed:

@@ -143,13 +143,16 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 	name := parse.QuoteIdent(column)
 	switch c.Contype {
 	case pg.ConstrType_CONSTR_DEFAULT:
-		if !c.RawExpr.GetAConst().GetIsnull() {
-			a.fillByDefault(name, sqlOf(c.RawExpr))
+		if !uncast(c.RawExpr).GetAConst().GetIsnull() {
+			a.fillByDefault(name, sqlOf(c.RawExpr), mayBeNull(c.RawExpr))
 		}
 	case pg.ConstrType_CONSTR_IDENTITY:
 		sequence := a.besideTable(a.relation.Relname + "_" + column + "_seq")
-		a.add(statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name))
-		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")")
+		create := statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name)
+		options := withoutOption(withoutOption(slices.Clone(c.Options), "cache"), "sequence_name")
+		create.Node.GetCreateSeqStmt().Options = append(options, create.Node.GetCreateSeqStmt().Options...)
+		a.add(create)
+		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")", false)
 		a.then(changed("", "The column gets a sequence for its default, and is no identity."))
 	case pg.ConstrType_CONSTR_GENERATED:
 		a.then(manual("Only CREATE TABLE can declare a generated column. Compute the value in the application, or in a view."))
@@ -162,9 +165,21 @@ func (a *alteration) fillWith(column, value string) Rewrite {
 	return a.sweep(a.table, backfillf("UPDATE %s SET %s = %s WHERE %[2]s IS NULL AND (%[3]s) IS NOT NULL", a.name, column, value))
 }
 
-func (a *alteration) fillByDefault(column, value string) {
+// mayBeNull reports whether a default is more than a constant, the time or a new id.
+func mayBeNull(value *pg.Node) bool {
+	neverNull := []string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp", "gen_random_uuid", "uuid_generate_v4", "nextval"}
+	value = uncast(value)
+	return value.GetAConst() == nil && value.GetSqlvalueFunction() == nil &&
+		!slices.ContainsFunc(parse.Find[*pg.FuncCall](value), func(call *pg.FuncCall) bool { return slices.Contains(neverNull, parse.FunctionName(call)) })
+}
+
+func (a *alteration) fillByDefault(column, value string, mayBeNull bool) {
 	a.then(changed("The column is added bare, and then gets its default and a backfill.", "Until that ends, old rows have NULL.",
 		statementf("ALTER TABLE %s ALTER %s SET DEFAULT %s", a.name, column, value)))
+	if mayBeNull { // A backfill would never be done with such rows.
+		a.then(a.fillWith(column, value))
+		return
+	}
 	a.then(a.sweep(a.table, backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column)))
 }
 

@@ -18,6 +18,8 @@ type Draft struct {
 	Changes []Rewrite
 	// Absorbed is set once other statements do all its work.
 	Absorbed bool
+	// Widened names its integer columns that have become bigint.
+	Widened []string
 	// IsGuarded is set if the statement is to do nothing where its object exists.
 	IsGuarded bool
 }
@@ -38,6 +40,15 @@ func (d *Draft) WritesRows() bool { return d.Source.CopyIn || d.Source.Kind == "
 func (d *Draft) note(column *pg.ColumnDef, change Rewrite) {
 	change.Column, change.Location = column.Colname, max(int(column.Location), 0)
 	d.Changes = append(d.Changes, change)
+}
+
+// widen makes a bigint of one of the statement's columns, and records the change.
+func (d *Draft) widen(column *pg.ColumnDef, change Rewrite) {
+	d.note(column, change)
+	if !isBigint(column) {
+		d.Widened = append(d.Widened, column.Colname)
+	}
+	column.TypeName = bigint()
 }
 
 // absorb takes an action out of an ALTER TABLE, since an earlier statement now does its work.

@@ -27,6 +27,7 @@ func ArrangeDump(drafts []*Draft) []*Draft {
 		}
 	}
 	a.countSequenceUses(drafts)
+	a.absorbPatternIndexes(drafts)
 	for _, d := range drafts {
 		a.declareSerials(d)
 	}
@@ -161,6 +162,41 @@ func (a *arrangement) moveInto(table *Draft, action lateAction) {
 	action.of.absorb(action.AlterTableCmd)
 }
 
+// absorbPatternIndexes leaves out each index that serves LIKE beside a plain one, as
+// Django's do. Text sorts by its bytes on DSQL, so the plain one does that too.
+func (a *arrangement) absorbPatternIndexes(drafts []*Draft) {
+	type indexed struct {
+		table  *Draft
+		column string
+	}
+	hasPlain, patterns := map[indexed]bool{}, map[*Draft]indexed{}
+	for _, d := range drafts {
+		for _, c := range d.constraints() {
+			if isKey(c) && len(c.Keys) == 1 {
+				hasPlain[indexed{d, parse.LastName(c.Keys)}] = true
+			}
+		}
+		index := d.Node.GetIndexStmt()
+		if len(index.GetIndexParams()) != 1 || index.AccessMethod != "btree" || index.WhereClause != nil {
+			continue
+		}
+		key := index.IndexParams[0].GetIndexElem()
+		switch on := (indexed{a.table(d, parse.NameOf(index.Relation)), key.Name}); {
+		case key.Name == "":
+		case key.Opclass == nil:
+			hasPlain[on] = true
+		case strings.HasSuffix(parse.LastName(key.Opclass), "_pattern_ops") && !index.Unique && index.IndexIncludingParams == nil:
+			patterns[d] = on
+		}
+	}
+	for d, on := range patterns {
+		if hasPlain[on] {
+			d.Absorbed = true
+			d.Changes = append(d.Changes, changed("The index is left out.", "The column's other index serves LIKE too."))
+		}
+	}
+}
+
 func columnCalled(table *Draft, name string) *pg.ColumnDef {
 	columns := table.columns()
 	if i := slices.IndexFunc(columns, func(c *pg.ColumnDef) bool { return c.Colname == name }); i >= 0 {
@@ -192,11 +228,10 @@ func (a *arrangement) declareSerials(table *Draft) {
 		if sequence == nil || sequence.ownedBy == nil || sequence.uses > 1 || !isInteger || constraintOf(column, pg.ConstrType_CONSTR_NOTNULL) == nil {
 			continue
 		}
-		table.note(column, serialChange(column))
+		table.widen(column, serialChange(column))
 		identity := newIdentity()
 		identity.Options = identityOptions(name, sequence.create.Node.GetCreateSeqStmt().Options)
 		column.Constraints = append(withoutConstraints(column.Constraints, pg.ConstrType_CONSTR_DEFAULT), constraintNode(identity))
-		column.TypeName = bigint()
 		sequence.create.absorbWhole()
 		sequence.ownedBy.absorbWhole()
 	}

@@ -88,6 +88,12 @@ func namesInBody(function *pg.CreateFunctionStmt) (needed []parse.Name) {
 		if language != "sql" && token.Name() == "begin" {
 			break
 		}
+		if quoted, isString := strings.CutPrefix(token.Text, "'"); isString { // as in nextval('ids')
+			parts, _ := parse.QualifiedName(strings.TrimSuffix(quoted, "'"))
+			for _, part := range parts {
+				needed = append(needed, parse.Name{Name: part})
+			}
+		}
 		needed = append(needed, parse.Name{Name: token.Name()})
 	}
 	return needed

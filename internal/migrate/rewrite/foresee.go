@@ -10,8 +10,9 @@ import (
 
 // Foresee makes the definitions of a new database fit the statements that follow
 // them. DSQL cannot alter a column's type, a primary key or a domain's check, so
-// each is declared from the start as it will be needed. The files are in their order.
-func Foresee(files [][]*Draft) {
+// each is declared from the start as it will be needed. The files are in their order. The
+// downs are those that undo them, and only follow the changes to routines.
+func Foresee(files, downs [][]*Draft) {
 	f := &foresight{tables: map[parse.Name]*table{}, enums: map[parse.Name]*Draft{}, narrowSequences: map[parse.Name]*Draft{}}
 	for _, file := range files {
 		f.path = defaultSearchPath
@@ -24,6 +25,10 @@ func Foresee(files [][]*Draft) {
 	for _, c := range f.columns {
 		c.settleType()
 	}
+	for _, o := range f.enumOrders {
+		o.keep()
+	}
+	f.widenParameters(slices.Concat(slices.Concat(files, downs)...))
 }
 
 // foresight is what the statements so far have declared, under its present names.
@@ -34,7 +39,8 @@ type foresight struct {
 	// narrowSequences are those of a type less than bigint.
 	narrowSequences map[parse.Name]*Draft
 	// columns holds all that there have ever been.
-	columns []*column
+	columns    []*column
+	enumOrders []enumOrder
 }
 
 type table struct {
@@ -86,6 +92,8 @@ func (f *foresight) read(d *Draft) {
 		f.enums[f.path.created(parse.DottedName(n.CreateEnumStmt.TypeName))] = d
 	case *pg.Node_AlterEnumStmt:
 		f.addLabel(d, n.AlterEnumStmt)
+	case *pg.Node_DoStmt:
+		d.scaleNumericsInBlock()
 	case *pg.Node_RenameStmt:
 		f.rename(n.RenameStmt)
 	case *pg.Node_DropStmt:
@@ -95,6 +103,9 @@ func (f *foresight) read(d *Draft) {
 				delete(f.tables, name)
 			}
 		}
+	}
+	if len(f.enums) > 0 && d.Node != nil {
+		f.enumOrders = append(f.enumOrders, f.enumsOf(d))
 	}
 }
 
@@ -123,7 +134,7 @@ func (f *foresight) createTable(d *Draft, create *pg.CreateStmt) {
 }
 
 func (f *foresight) addColumn(d *Draft, t *table, definition *pg.ColumnDef) *column {
-	c := &column{name: definition.Colname, definition: definition, by: d}
+	c := &column{name: definition.Colname, definition: definition, by: d, enum: f.enum(definition.TypeName)}
 	t.columns, f.columns = append(t.columns, c), append(f.columns, c)
 	return c
 }
@@ -217,7 +228,7 @@ func (f *foresight) alterType(d *Draft, c *column, action *pg.AlterTableCmd) {
 		old := *c
 		f.columns = append(f.columns, &old)
 		later.Colname = c.name
-		*c = column{name: c.name, definition: later, by: d, parents: c.parents}
+		*c = column{name: c.name, definition: later, by: d, parents: c.parents, enum: f.enum(later.TypeName)}
 		return
 	}
 	if !isSerial(c.definition) {
@@ -250,8 +261,15 @@ func (f *foresight) addLabel(d *Draft, alter *pg.AlterEnumStmt) {
 		return
 	}
 	enum := create.Node.GetCreateEnumStmt()
-	if !slices.Contains(parse.Strings(enum.Vals), alter.NewVal) {
-		enum.Vals = append(enum.Vals, pg.MakeStrNode(alter.NewVal))
+	labels := parse.Strings(enum.Vals)
+	place := slices.Index(labels, alter.NewValNeighbor)
+	if alter.NewValNeighbor == "" || place < 0 {
+		place = len(labels)
+	} else if alter.NewValIsAfter {
+		place++
+	}
+	if !slices.Contains(labels, alter.NewVal) {
+		enum.Vals = slices.Insert(enum.Vals, place, pg.MakeStrNode(alter.NewVal))
 	}
 	d.Absorbed = true
 	d.Changes = append(d.Changes, changed("The label "+parse.QuoteLiteral(alter.NewVal)+" is in the domain from the start.", "DSQL cannot alter a domain's check."))

@@ -16,6 +16,8 @@ type column struct {
 	name       string
 	definition *pg.ColumnDef
 	by         *Draft
+	// enum is its type, if that is one.
+	enum *pg.CreateEnumStmt
 	// isCounter is set if an identity or a sequence of a narrow type feeds it.
 	isCounter bool
 	// parents are the columns that its foreign keys refer to.
@@ -34,20 +36,17 @@ func (c *column) settleType() {
 	d, definition := c.by, c.definition
 	switch {
 	case isSerial(definition) && d.Node.GetCreateStmt() != nil:
-		d.note(definition, serialChange(definition))
+		d.widen(definition, serialChange(definition))
 		makeIdentity(definition)
 		c.isCounter = true
 	case isNarrowInteger(definition) && c.isCounter:
-		d.note(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
-		definition.TypeName = bigint()
+		d.widen(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
 	case isNarrowInteger(definition) && c.refersToCounter(map[*column]bool{}):
-		d.note(definition, changed("The column becomes a bigint, like the one that it refers to.", widerNote))
-		definition.TypeName = bigint()
+		d.widen(definition, changed("The column becomes a bigint, like the one that it refers to.", widerNote))
 	case isBareNumeric(definition):
 		places := min(max(c.places, generousPlaces), maxPrecision-generousDigits)
 		precision := min(max(c.digits, generousDigits)+places, maxPrecision)
-		change := changed(fmt.Sprintf("The bare numeric becomes numeric(%d,%d), since DSQL would make it numeric(18,6).", precision, places),
-			fmt.Sprintf("Values are then rounded to %d places, and printed with all of them.", places))
+		change := numericChange(precision, places)
 		if c.places > places || c.digits > precision-places {
 			change = manual("Some of the column's values have more digits than the 1,000 that DSQL keeps. Store them as text.")
 		}
@@ -56,10 +55,35 @@ func (c *column) settleType() {
 	}
 }
 
+func numericChange(precision, places int) Rewrite {
+	return changed(fmt.Sprintf("The bare numeric becomes numeric(%d,%d), since DSQL would make it numeric(18,6).", precision, places),
+		fmt.Sprintf("Values are then rounded to %d places, and printed with all of them.", places))
+}
+
+// scaleNumericsInBlock gives a scale to each bare numeric column that a DO block declares.
+func (d *Draft) scaleNumericsInBlock() {
+	const precision = generousDigits + generousPlaces
+	body := BlockBody(d.Node)
+	var scaled strings.Builder
+	tokens, done, isInTable := parse.Tokens(body), 0, false
+	for i := 1; i+1 < len(tokens); i++ {
+		t := tokens[i]
+		isInTable = isWord(t, "table") && !isWord(tokens[i-1], "returns") || isInTable && t.Text != ";"
+		followsName := tokens[i-1].Name() != "" && !slices.Contains([]string{"as", "column", "add", "drop"}, tokens[i-1].Name())
+		if isInTable && (isWord(t, "numeric") || isWord(t, "decimal")) && followsName && tokens[i+1].Text != "(" {
+			fmt.Fprintf(&scaled, "%s(%d,%d)", body[done:t.Offset+len(t.Text)], precision, generousPlaces)
+			done = t.Offset + len(t.Text)
+		}
+	}
+	if done > 0 {
+		d.Node, d.Changes = blockOf(scaled.String()+body[done:]).Node, append(d.Changes, numericChange(precision, generousPlaces))
+	}
+}
+
 // serialChange describes the identity that a serial column, or a dump's form of one, is about to become.
 func serialChange(column *pg.ColumnDef) Rewrite {
 	change := changed(serialSummary, "")
-	if !slices.Contains([]string{"bigserial", "serial8", "int8"}, typeOf(column)) {
+	if !isBigint(column) {
 		change.Note = widerNote
 	}
 	change.then(changed("", "CACHE 1 keeps the ids in order; CACHE 65536 is faster under many writers."))
@@ -79,8 +103,15 @@ func (c *column) isConvertedCounter() bool {
 	return isSerial(c.definition) || c.isCounter && (hasChanged || isNarrowInteger(c.definition))
 }
 
-func isNarrowInteger(column *pg.ColumnDef) bool {
-	return (typeOf(column) == "int2" || typeOf(column) == "int4") && column.TypeName.ArrayBounds == nil
+func isBigint(column *pg.ColumnDef) bool {
+	return slices.Contains([]string{"bigserial", "serial8", "int8"}, typeOf(column))
+}
+
+func isNarrowInteger(column *pg.ColumnDef) bool { return isNarrowType(column.TypeName) }
+
+func isNarrowType(t *pg.TypeName) bool {
+	name := parse.LastName(t.GetNames())
+	return (name == "int2" || name == "int4") && t.ArrayBounds == nil
 }
 
 func isBareNumeric(column *pg.ColumnDef) bool {

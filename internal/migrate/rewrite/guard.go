@@ -13,11 +13,7 @@ import (
 // UnwrapGuard takes a statement out of the DO block in which it stands only for want
 // of IF NOT EXISTS, if DSQL would refuse the block.
 func (d *Draft) UnwrapGuard() {
-	args := d.Node.GetDoStmt().GetArgs()
-	if len(args) != 1 {
-		return
-	}
-	body := args[0].GetDefElem().Arg.GetString_().GetSval()
+	body := BlockBody(d.Node)
 	tokens := parse.Tokens(strings.TrimRight(body, "; \t\n"))
 	condition, guarded := cutGuard(tokens)
 	if len(guarded) == 0 {

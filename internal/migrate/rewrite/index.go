@@ -36,7 +36,7 @@ func mendIndex(index *pg.IndexStmt, rule *rules.Rule) Rewrite {
 			key.NullsOrdering = reversedNulls[key.NullsOrdering]
 		}
 		if key.Opclass != nil {
-			rewrite.then(changed("The index loses its operator class.", ""))
+			rewrite.then(changed("The index loses its operator class.", "Drop it if the same keys have another index, which serves LIKE too."))
 		}
 		ordersOtherwise = ordersOtherwise || key.Collation != nil && !isCCollation(key.Collation)
 		key.Ordering, key.Opclass, key.Opclassopts, key.Collation = pg.SortByDir_SORTBY_DEFAULT, nil, nil, nil

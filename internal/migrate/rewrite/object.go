@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -129,10 +130,29 @@ func typeAsDomain(kind *pg.ObjectType) {
 	}
 }
 
+// withCycleBound writes out where a sequence of a narrow type starts over.
+func withCycleBound(options []*pg.Node) []*pg.Node {
+	values := map[string]*pg.Node{}
+	for _, option := range options {
+		values[option.GetDefElem().Defname] = option.GetDefElem().Arg
+	}
+	name, bound := "maxvalue", map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32}[parse.LastName(values["as"].GetTypeName().GetNames())]
+	if bound == 0 || !values["cycle"].GetBoolean().GetBoolval() {
+		return options
+	}
+	if values["increment"].GetInteger().GetIval() < 0 {
+		name, bound = "minvalue", -bound-1
+	}
+	if values[name] != nil {
+		return options
+	}
+	return append(withoutOption(options, name), pg.MakeSimpleDefElemNode(name, pg.MakeIntNode(bound), -1))
+}
+
 func mendSequenceOptions(options *[]*pg.Node, rule *rules.Rule) Rewrite {
 	switch rule {
 	case rules.SequenceType:
-		*options = withoutOption(*options, "as")
+		*options = withoutOption(withCycleBound(*options), "as")
 		return changed("The sequence becomes a bigint.", "The values may then pass the range of the type that was given.")
 	case rules.SequenceCache, rules.CacheSize:
 		*options = withCacheOne(*options)

@@ -78,6 +78,21 @@ func backfillf(format string, args ...any) Statement {
 	return stmt
 }
 
+// setExpr replaces an expression in place. Each argument is SQL.
+func setExpr(node *pg.Node, format string, args ...any) {
+	if e, err := parse.Expr(fmt.Sprintf(format, args...)); err == nil {
+		node.Node = e.Node
+	}
+}
+
+// uncast returns an expression without the casts around it.
+func uncast(e *pg.Node) *pg.Node {
+	for e.GetTypeCast() != nil {
+		e = e.GetTypeCast().Arg
+	}
+	return e
+}
+
 func sqlOf(node *pg.Node) string { return Statement{Node: node}.SQL() }
 
 func relationName(relation *pg.RangeVar) string {

@@ -1,0 +1,188 @@
+package rewrite
+
+// A bigint does not pass for an integer, so what reads a widened column must follow it.
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// parameterKey is a parameter in all the definitions of a routine. An input goes by its
+// number, as in "$1", and an output by its name.
+type parameterKey struct{ signature, name string }
+
+// widenParameters makes a bigint of each integer parameter that stands for a widened
+// column, in every statement that names its routine.
+func (f *foresight) widenParameters(drafts []*Draft) {
+	takesInteger := map[string]bool{}
+	for _, d := range drafts {
+		if routine := d.Node.GetCreateFunctionStmt(); slices.ContainsFunc(inputTypes(routine), isNarrowType) {
+			takesInteger[parse.LastName(routine.Funcname)] = true
+		}
+	}
+	wide := map[parameterKey]bool{}
+	for _, d := range drafts {
+		if routine := d.Node.GetCreateFunctionStmt(); routine != nil {
+			f.findWideParameters(d, routine, takesInteger, wide)
+		}
+	}
+	if len(wide) == 0 {
+		return
+	}
+	for _, d := range drafts {
+		if routine := d.Node.GetCreateFunctionStmt(); routine != nil && widenEach(routine, wide) {
+			d.Changes = append(d.Changes, changed("The parameters that stand for bigint columns become bigint too.", ""))
+		}
+		for _, named := range parse.Find[*pg.ObjectWithArgs](d.Node) {
+			if widenEach(routineNamedBy(named), wide) {
+				d.Changes = append(d.Changes, exact())
+			}
+		}
+	}
+}
+
+// routineNamedBy returns a definition with the name and the parameters that DROP, GRANT and their like give.
+func routineNamedBy(named *pg.ObjectWithArgs) *pg.CreateFunctionStmt {
+	return &pg.CreateFunctionStmt{Funcname: named.Objname, Parameters: named.Objfuncargs}
+}
+
+func isInput(p *pg.FunctionParameter) bool {
+	return p.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE
+}
+
+func inputTypes(routine *pg.CreateFunctionStmt) (inputs []*pg.TypeName) {
+	for _, node := range routine.GetParameters() {
+		if p := node.GetFunctionParameter(); isInput(p) {
+			inputs = append(inputs, p.ArgType)
+		}
+	}
+	return inputs
+}
+
+// narrowParameters returns a routine's integer parameters.
+func narrowParameters(routine *pg.CreateFunctionStmt) map[parameterKey]*pg.FunctionParameter {
+	signature := parse.LastName(routine.Funcname)
+	for _, t := range inputTypes(routine) {
+		signature += fmt.Sprint(" ", parse.LastName(t.Names), len(t.ArrayBounds))
+	}
+	parameters, inputs := map[parameterKey]*pg.FunctionParameter{}, 0
+	for _, node := range routine.Parameters {
+		p := node.GetFunctionParameter()
+		key := parameterKey{signature, p.Name}
+		if isInput(p) {
+			inputs++
+			key.name = "$" + strconv.Itoa(inputs)
+		}
+		if isNarrowType(p.ArgType) {
+			parameters[key] = p
+		}
+	}
+	return parameters
+}
+
+func widenEach(routine *pg.CreateFunctionStmt, wide map[parameterKey]bool) (isChanged bool) {
+	for key, p := range narrowParameters(routine) {
+		if wide[key] {
+			p.ArgType, isChanged = bigint(), true
+		}
+	}
+	return isChanged
+}
+
+// findWideParameters adds the inputs that the body sets equal to a widened column, and the
+// outputs that are named after one. An input that may be passed on as an integer stays.
+func (f *foresight) findWideParameters(d *Draft, routine *pg.CreateFunctionStmt, takesInteger map[string]bool, wide map[parameterKey]bool) {
+	body, _ := parse.BodyOf(routine)
+	if routine.SqlBody != nil {
+		body = d.Source.Text
+	}
+	words := bareWords(body)
+	var columns []string
+	for name, t := range f.tables {
+		if slices.Contains(words, name.Name) {
+			columns = append(columns, t.widenedColumns()...)
+		}
+	}
+	passesOn := slices.ContainsFunc(words, func(word string) bool { return takesInteger[word] && word != parse.LastName(routine.Funcname) })
+	for key, p := range narrowParameters(routine) {
+		isEquated := func(column string) bool { return equates(words, column, key.name) || equates(words, column, p.Name) }
+		if isInput(p) && !passesOn && slices.ContainsFunc(columns, isEquated) || !isInput(p) && slices.Contains(columns, p.Name) {
+			wide[key] = true
+		}
+	}
+}
+
+// bareWords returns a body's tokens, with names unquoted and unqualified, and each $1 whole.
+func bareWords(body string) (words []string) {
+	for _, token := range parse.Tokens(body) {
+		word, last := token.Name(), len(words)-1
+		if word == "" {
+			word = token.Text
+		}
+		switch {
+		case last >= 0 && words[last] == "$":
+			words[last] += word
+		case last >= 1 && words[last] == ".":
+			words = append(words[:last-1], word)
+		default:
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func equates(words []string, a, b string) bool {
+	for i := 2; i < len(words); i++ {
+		if words[i-1] == "=" && (words[i-2] == a && words[i] == b || words[i-2] == b && words[i] == a) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *table) widenedColumns() (names []string) {
+	for _, c := range t.columns {
+		if slices.Contains(c.by.Widened, c.definition.Colname) {
+			names = append(names, c.name)
+		}
+	}
+	return names
+}
+
+// CastBack mends a statement in which a function or an operator does not take a bigint, by
+// a cast of the widened columns among its arguments. Otherwise the result has no statements.
+func (r *Rewriter) CastBack(failed Statement, e *pgconn.PgError, widened map[string]bool) Rewrite {
+	if failed.Node == nil || len(widened) == 0 || e.Code != pgerrcode.UndefinedFunction || !strings.Contains(e.Message, "bigint") {
+		return manual("")
+	}
+	stmt := Statement{Node: proto.CloneOf(failed.Node), Async: failed.Async, Backfill: failed.Backfill}
+	var arguments []*pg.Node
+	for _, call := range parse.Find[*pg.FuncCall](stmt.Node) {
+		if strings.Contains(e.Message, parse.FunctionName(call)+"(") {
+			arguments = append(arguments, call.Args...)
+		}
+	}
+	for _, operation := range parse.Find[*pg.A_Expr](stmt.Node) {
+		if strings.Contains(e.Message, " "+parse.LastName(operation.Name)+" ") {
+			arguments = append(arguments, operation.Lexpr, operation.Rexpr)
+		}
+	}
+	for _, argument := range arguments {
+		if widened[parse.LastName(argument.GetColumnRef().GetFields())] {
+			setExpr(argument, "%s::integer", sqlOf(argument))
+		}
+	}
+	if _, again := r.db.Try(stmt); again != nil && again.Message == e.Message {
+		return manual("")
+	}
+	return changed("A column that has become a bigint is cast back to an integer.", "That fails for a value above 2,147,483,647.", stmt)
+}
