@@ -183,7 +183,8 @@ func (p *parser) literal(r rune) *node {
 }
 
 func (p *parser) group() *node {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting || len(p.closed) >= maxGroups {
 		return p.fail(tooComplex)
 	}
 	n, outer, index := p.opening(), p.inLookaround, len(p.closed)

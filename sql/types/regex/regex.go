@@ -20,6 +20,8 @@ import (
 const (
 	maxPatternBytes = 128 << 10
 	maxNesting      = 300
+	// A search keeps the place of every group for each way that the match may go on.
+	maxGroups = 500
 	// Up to cacheEntries patterns of at most maxCachedBytes stay compiled.
 	cacheEntries   = 64
 	maxCachedBytes = 1 << 10

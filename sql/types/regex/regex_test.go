@@ -14,7 +14,7 @@ import (
 func never() error { return nil }
 
 func TestOversizedPatternsAreRefused(t *testing.T) {
-	for _, pattern := range []string{strings.Repeat("(", 100000), strings.Repeat("a", maxPatternBytes+1)} {
+	for _, pattern := range []string{strings.Repeat("(", 100000), strings.Repeat("a", maxPatternBytes+1), strings.Repeat("(a?)", maxGroups+1)} {
 		if _, err := Compile(Source{Pattern: pattern}); err == nil || !strings.Contains(err.Error(), tooComplex) {
 			t.Errorf("%.10s: got %v", pattern, err)
 		}
