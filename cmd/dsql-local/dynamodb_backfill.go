@@ -96,6 +96,8 @@ func runDynamoBackfill(ctx context.Context, o dynamofill.Options) error {
 	case !r.Complete():
 		fmt.Println("Incomplete:", r.Shortfall())
 		return errNotPassed
+	case r.Matching == 0:
+		fmt.Println("Complete, but only because no item matches. Check the table's name and --where.")
 	default:
 		fmt.Println("Complete: every item that matches is in the index.")
 	}

@@ -12,7 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 )
@@ -65,6 +67,8 @@ func (o Options) validate() error {
 		return errors.New("give only one of --dry-run and --check")
 	case o.Where == "" && o.Names+o.Values != "":
 		return errors.New("--names and --values need --where")
+	case slices.ContainsFunc(o.Set, func(s string) bool { return !utf8.ValidString(s) }):
+		return errors.New("--set is not valid UTF-8") // The SDK would write other characters.
 	case o.Segments < 1 || o.Segments > maxSegments:
 		return fmt.Errorf("--segments is %d, but must be from 1 to %d", o.Segments, maxSegments)
 	case o.Batch < 1 || o.Batch > math.MaxInt32:

@@ -149,6 +149,8 @@ func TestBadOptionsChangeNothing(t *testing.T) {
 		"unbalanced":               func(o *Options) { o.Where = "a = b) OR (a = c" },
 		"reserved keyword":         func(o *Options) { o.Where = "attribute_exists(status)" },
 		"--values must be JSON":    func(o *Options) { o.Values = `{":s": "open"}` },
+		"exactly one type":         func(o *Options) { o.Values = `{":s": {"S": "1", "N": "1"}}` },
+		"not valid UTF-8":          func(o *Options) { o.Set = []string{"GSI1PK=caf\xe9", "GSI1SK=a"} },
 		`its indexes are ["GSI1"]`: func(o *Options) { o.Index = "GSI2" },
 		"ResourceNotFound":         func(o *Options) { o.Table = "None" },
 		"--endpoint must be a URL": func(o *Options) { o.Endpoint = strings.TrimPrefix(o.Endpoint, "http://") },

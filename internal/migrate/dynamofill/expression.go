@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -137,7 +138,11 @@ func convertAll(values map[string]jsonValue) (item, error) {
 }
 
 func (v jsonValue) convert() (types.AttributeValue, error) {
+	given := []bool{v.S != nil, v.N != nil, v.B != nil, v.BOOL != nil, v.NULL != nil, v.SS != nil, v.NS != nil, v.BS != nil, v.L != nil, v.M != nil}
+	first := slices.Index(given, true)
 	switch {
+	case first < 0 || slices.Contains(given[first+1:], true):
+		return nil, errors.New("a value must have exactly one type")
 	case v.S != nil:
 		return &types.AttributeValueMemberS{Value: *v.S}, nil
 	case v.N != nil:
@@ -157,8 +162,6 @@ func (v jsonValue) convert() (types.AttributeValue, error) {
 	case v.M != nil:
 		members, err := convertAll(v.M)
 		return &types.AttributeValueMemberM{Value: members}, err
-	case v.L == nil:
-		return nil, errors.New("a value has no type")
 	}
 	elements := make([]types.AttributeValue, len(v.L))
 	for i, element := range v.L {

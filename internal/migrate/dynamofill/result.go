@@ -28,6 +28,8 @@ type Result struct {
 
 	// Key names the attributes of the table's key.
 	Key string
+	// Matching counts the items that the coverage check found to match.
+	Matching int64
 	// Remaining has the items that match and are not in the index, by the cause.
 	Remaining map[Cause]backfill.Rows
 	// Building says that the index cannot be read yet.

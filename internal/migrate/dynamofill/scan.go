@@ -14,6 +14,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
+	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 )
 
 type visitor func(context.Context, item) error
@@ -125,10 +126,11 @@ func (s *sweep) advance(items int) {
 		s.options.Progress(s.progress)
 	} else if time.Since(s.lastNotice) >= client.DefaultProgressInterval {
 		s.lastNotice = time.Now()
+		read := plural.Count(s.progress.Read, "item")
 		if s.progress.Checking {
-			s.options.Notify(fmt.Sprintf("checked %d items", s.progress.Read))
+			s.options.Notify("checked " + read)
 		} else {
-			s.options.Notify(fmt.Sprintf("read %d items and updated %d, with %d retries", s.progress.Read, s.result.Changed, s.db.retries.Load()))
+			s.options.Notify(fmt.Sprintf("read %s and updated %d, with %s", read, s.result.Changed, plural.Choose(s.db.retries.Load(), "retry", "retries")))
 		}
 	}
 }

@@ -144,6 +144,7 @@ func (s *sweep) missingKeys(it item) (item, *Cause) {
 func (s *sweep) check(_ context.Context, it item) error {
 	missing, cause := s.missingKeys(it)
 	s.record(func(r *Result) {
+		r.Matching++
 		if len(missing) > 0 {
 			cause = &Cause{"a key is missing", "Some writer does not write the new keys yet. Mend it, and run the same command again."}
 			if s.options.Check {
