@@ -120,3 +120,23 @@ func TestItemsExpireByTheDatabasesClock(t *testing.T) {
 	r.pass(2 * time.Hour)
 	remain("ancient spared text")
 }
+
+func TestASweepSparesAnItemThatHasJustBeenWritten(t *testing.T) {
+	r := serve(t, dynamo.Options{})
+	r.create(onDemand, defs("p"), keys("p"))
+	r.do("UpdateTimeToLive", "%s", on("TimeToLiveSpecification: {AttributeName: 'ttl', Enabled: true}"))
+	clock := r.runner.Clock()
+	r.pass(time.Minute)
+	start := clock.Now()
+	moveTo := func(elapsed time.Duration) { r.pass(start.Add(elapsed).Sub(clock.Now())) }
+	put := func(name string) {
+		r.put(fmt.Sprintf("p: {S: '%s'}, ttl: {N: '%d'}", name, start.Add(-time.Hour).Unix()))
+	}
+	put("first")
+	moveTo(800 * time.Millisecond)
+	put("second")
+	moveTo(1100 * time.Millisecond) // when the first is due
+	r.has(r.do("GetItem", "%s", on("Key: {p: {S: 'second'}}")), "Item.p", "{S: 'second'}")
+	moveTo(time.Minute)
+	r.has(r.do("Scan", "%s", on()), "Count", "0")
+}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -35,6 +36,28 @@ type expirySchedule struct {
 	// earliest is the first expiry that has been noted since the last sweep began.
 	earliest  int64
 	restUntil int64
+	// spared has the end of the grace of each item that would otherwise expire sooner.
+	spared map[itemID]int64
+}
+
+type itemID struct {
+	space storage.Space
+	key   string
+}
+
+func (s *expirySchedule) spare(id itemID, until int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.spared == nil {
+		s.spared = map[itemID]int64{}
+	}
+	s.spared[id] = until
+}
+
+func (s *expirySchedule) sparedUntil(id itemID) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.spared[id]
 }
 
 func (s *expirySchedule) note(at int64) {
@@ -44,9 +67,10 @@ func (s *expirySchedule) note(at int64) {
 	s.due.Store(min(s.due.Load(), max(at, s.restUntil)))
 }
 
-func (s *expirySchedule) beginSweep() {
+func (s *expirySchedule) beginSweep(now int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	maps.DeleteFunc(s.spared, func(_ itemID, until int64) bool { return until <= now })
 	s.earliest = never
 }
 
@@ -78,6 +102,21 @@ func (tx *Txn) sweepAt(at int64) {
 	}
 }
 
+// scheduleExpiry is for an item that is being written.
+func (tx *Txn) scheduleExpiry(t *Table, key string, item attr.Item) {
+	now := tx.Now()
+	at := t.expiry(item, now)
+	if graceEnds := now.Add(expiryGrace).UnixMilli(); at < graceEnds {
+		tx.db.expiry.spare(itemID{t.Items, key}, graceEnds)
+	}
+	tx.sweepAt(at)
+}
+
+// deletionTime returns when a sweep may delete an item.
+func (tx *Txn) deletionTime(t *Table, key string, item attr.Item, period sweepPeriod) int64 {
+	return max(t.expiry(item, period.from), tx.db.expiry.sparedUntil(itemID{t.Items, key}))
+}
+
 // SetTTL names the attribute by which a table's items expire, or "" for none. The
 // caller saves the descriptor.
 func (tx *Txn) SetTTL(t *Table, attribute string) {
@@ -107,7 +146,7 @@ func (db *DB) Expire() error {
 	if due := schedule.due.Load(); due != 0 {
 		period.from = time.UnixMilli(due)
 	}
-	schedule.beginSweep()
+	schedule.beginSweep(start.UnixMilli())
 	err := db.sweep(period)
 	if err != nil {
 		schedule.note(start.Add(expiryGrace).UnixMilli())
@@ -149,7 +188,7 @@ func (tx *Txn) findExpired(name string, period sweepPeriod) (keys []string, err 
 	}
 	next := int64(never)
 	err = tx.Scan(t, nil, storage.Range{}, func(key string, item attr.Item) error {
-		if at := t.expiry(item, period.from); at <= period.to.UnixMilli() {
+		if at := tx.deletionTime(t, key, item, period); at <= period.to.UnixMilli() {
 			keys = append(keys, key)
 		} else {
 			next = min(next, at)
@@ -169,7 +208,7 @@ func (tx *Txn) deleteExpired(name string, keys []string, period sweepPeriod) err
 	tx.expiring = true
 	for _, key := range keys {
 		item, err := tx.Get(t, key)
-		if err == nil && t.expiry(item, period.from) <= period.to.UnixMilli() {
+		if err == nil && tx.deletionTime(t, key, item, period) <= period.to.UnixMilli() {
 			_, err = tx.Write(t, Change{Key: key, Old: item})
 		}
 		if err != nil {

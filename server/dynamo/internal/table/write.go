@@ -82,7 +82,7 @@ func (tx *Txn) Write(t *Table, c Change) (capacity.Use, error) {
 	tx.grow(t, spaceKey(t.Items), newSize-oldSize)
 	tx.writeItem(t, c)
 	if t.TTLAttribute != "" {
-		tx.sweepAt(t.expiry(c.New, tx.Now()))
+		tx.scheduleExpiry(t, c.Key, c.New)
 	}
 	for _, change := range changes {
 		tx.writeEntry(t, change)
