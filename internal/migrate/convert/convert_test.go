@@ -167,6 +167,19 @@ func TestDumpLosesTheTwinsOfItsIndexes(t *testing.T) {
 	expect(t, r.load(t), "SELECT indexname FROM pg_indexes WHERE tablename = 't' ORDER BY 1", "b\nc_like\nt_a_key")
 }
 
+func TestLongColumnsKeepTheirLengths(t *testing.T) {
+	r := converted(t, files{"1.sql": `CREATE TABLE t (id uuid, k varchar(2000), short varchar(2) UNIQUE, url varchar(2048), body varchar(70000), UNIQUE (id, k));
+		CREATE UNIQUE INDEX ON t (url);
+		ALTER TABLE t ADD link varchar(3000), ADD UNIQUE (link);`,
+	}).mustPass(t)
+	expect(t, r.load(t),
+		"INSERT INTO t (short) VALUES ('abc')", "ERROR 22001",
+		"INSERT INTO t (body) VALUES (repeat('a', 70000))", "INSERT 0 1",
+		"INSERT INTO t (body) VALUES (repeat('a', 70001))", "ERROR 23514",
+		"INSERT INTO t (url) VALUES ('a'), ('a')", "ERROR 23505",
+		"INSERT INTO t (link) VALUES ('a'), ('a')", "ERROR 23505")
+}
+
 func TestGuardsAndRoles(t *testing.T) {
 	const guarded = `
 		DO $$ BEGIN IF NOT EXISTS (SELECT 1 FROM pg_type WHERE typname = 'mood') THEN CREATE TYPE mood AS ENUM ('ok'); END IF; END $$;

@@ -52,8 +52,12 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 		}
 		column.CollClause = nil
 	case rules.DeclaredSize:
+		if varcharLength(column) > 0 {
+			rewrite.then(makeCheckedText(column, ""))
+			break
+		}
 		column.TypeName = typeName("text")
-		rewrite = changed("The column becomes text.", "The column's length is then not checked.", stmt)
+		rewrite = changed("The column becomes text.", "Its length is then not checked, and trailing spaces count.", stmt)
 	default:
 		standInAsText(column, stmt)
 		rewrite = manual("", stmt)

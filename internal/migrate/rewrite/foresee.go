@@ -25,6 +25,9 @@ func Foresee(files, downs [][]*Draft) {
 	for _, c := range f.columns {
 		c.settleType()
 	}
+	for _, key := range f.keys {
+		fitKey(key)
+	}
 	for _, o := range f.enumOrders {
 		o.keep()
 	}
@@ -39,7 +42,9 @@ type foresight struct {
 	// narrowSequences are those of a type less than bigint.
 	narrowSequences map[parse.Name]*Draft
 	// columns holds all that there have ever been.
-	columns    []*column
+	columns []*column
+	// keys holds the columns of every index and unique constraint.
+	keys       [][]*column
 	enumOrders []enumOrder
 }
 
@@ -92,6 +97,12 @@ func (f *foresight) read(d *Draft) {
 		f.enums[f.path.created(parse.DottedName(n.CreateEnumStmt.TypeName))] = d
 	case *pg.Node_AlterEnumStmt:
 		f.addLabel(d, n.AlterEnumStmt)
+	case *pg.Node_IndexStmt:
+		var key []*column
+		for _, part := range n.IndexStmt.IndexParams {
+			key = append(key, f.table(parse.NameOf(n.IndexStmt.Relation)).column(part.GetIndexElem().Name))
+		}
+		f.keys = append(f.keys, key)
 	case *pg.Node_DoStmt:
 		d.scaleNumericsInBlock()
 	case *pg.Node_RenameStmt:
@@ -143,6 +154,9 @@ func (f *foresight) addColumn(d *Draft, t *table, definition *pg.ColumnDef) *col
 func (f *foresight) constrain(t *table, c *pg.Constraint, columns []*column) {
 	if slices.Contains(columns, nil) {
 		return
+	}
+	if isKey(c) {
+		f.keys = append(f.keys, columns)
 	}
 	switch c.Contype {
 	case pg.ConstrType_CONSTR_PRIMARY:

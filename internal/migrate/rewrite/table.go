@@ -56,7 +56,7 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		makeKeysImmediate(create)
 		return changed(immediateKey, "The key is then checked at each row.", stmt)
 	case rules.DeclaredKeySize:
-		return unboundKeyColumns(stmt)
+		return unboundKeyColumn(stmt)
 	}
 	return r.mendColumn(stmt, e)
 }
@@ -161,19 +161,6 @@ func isInKey(column *pg.ColumnDef, stmt Statement) bool {
 		slices.ContainsFunc(parse.Find[*pg.Constraint](stmt.Node), func(c *pg.Constraint) bool {
 			return isKey(c) && slices.Contains(parse.Strings(c.Keys), column.Colname)
 		})
-}
-
-// unboundKeyColumns makes text of the varchar columns in keys, as only a declared
-// length counts against the limit.
-func unboundKeyColumns(stmt Statement) Rewrite {
-	rewrite := manual("")
-	for _, column := range parse.Find[*pg.ColumnDef](stmt.Node) {
-		if typeOf(column) == "varchar" && isInKey(column, stmt) {
-			column.TypeName = typeName("text")
-			rewrite = changed("", "The keys' varchar columns become text. A key above about 1,981 bytes is then refused when it is written.", stmt)
-		}
-	}
-	return rewrite
 }
 
 func (r *Rewriter) mendSelectInto(query *pg.Node) Rewrite {
