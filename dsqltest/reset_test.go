@@ -158,3 +158,32 @@ func TestTestDatabases(t *testing.T) {
 	want(t, "connecting to it", strings.Contains(fmt.Sprint(err), "3D000"), true)
 	want(t, "the name again", try(t, db, "CREATE DATABASE copy TEMPLATE template0"), "ok")
 }
+
+func TestLongNamesAreCutAtLoginAsInSQL(t *testing.T) {
+	db := dsqltest.New(t, dsqltest.TestDatabases())
+	name := strings.Repeat("long", 20)
+	want(t, "role", try(t, db, "CREATE ROLE "+name+" WITH LOGIN"), "ok")
+	want(t, "database", try(t, db, "CREATE DATABASE "+name+" TEMPLATE postgres"), "ok")
+	var names string
+	conn := connect(t, strings.Replace(db.URLFor(name), "/postgres?", "/"+name+"?", 1))
+	want(t, "error", conn.QueryRow(t.Context(), "SELECT current_user || ' ' || current_database()").Scan(&names), nil)
+	want(t, "names", names, name[:63]+" "+name[:63])
+}
+
+func TestDroppingADatabaseEndsItsWritersCleanly(t *testing.T) {
+	db := seats.Fork(t, dsqltest.TestDatabases())
+	for range 20 {
+		want(t, "create", try(t, db, "CREATE DATABASE busy TEMPLATE postgres"), "ok")
+		conn := connect(t, strings.Replace(db.URL(), "/postgres?", "/busy?", 1))
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			last := "ok"
+			for last == "ok" {
+				last = code(conn.Exec(t.Context(), "UPDATE seats SET seat = seat + 1"))
+			}
+			want(t, "the error is an internal one", last == "XX000", false)
+		})
+		want(t, "drop", try(t, db, "DROP DATABASE busy"), "ok")
+		writer.Wait()
+	}
+}

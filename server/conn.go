@@ -18,6 +18,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -111,6 +112,9 @@ func (c *conn) serveMessage() error {
 	}
 	err = c.handle(c.in.begin(), msg)
 	c.in.end()
+	if errors.Is(err, storage.ErrClosed) {
+		return errShutdown // The database has been dropped.
+	}
 	if err != nil {
 		e := pgerr.From(err)
 		if e.Severity == "FATAL" {

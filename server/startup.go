@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -159,7 +160,7 @@ func (c *conn) startupParameters(packet []byte) (map[string]string, error) {
 
 func (c *conn) connect(params map[string]string, sessionID string) error {
 	login := sql.Login{
-		User: params["user"], Database: cmp.Or(params["database"], params["user"]),
+		User: parse.TruncateName(params["user"]), Database: parse.TruncateName(cmp.Or(params["database"], params["user"])),
 		Settings: startupSettings(params), ProcessID: c.id, SessionID: sessionID, Token: c.server.options.RequireToken,
 	}
 	db := c.server.db.Named(login.Database)
