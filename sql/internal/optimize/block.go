@@ -230,6 +230,10 @@ func (o *optimizer) placeFullJoin(n *plan.Join, l *loop) placed {
 	if len(right.Keys) == 0 && !mergeable && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
 		pgerr.Check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))
 	}
+	if c, ok := n.On.(*plan.Const); ok && !c.Value.IsTrue() {
+		// A NULL probe finds no row, so no pair is tried.
+		right.Keys, right.Probes = []plan.Expr{c}, []plan.Expr{constant(c.T, types.Null)}
+	}
 	join := o.over(&plan.Join{Kind: plan.FullJoin, Left: left.node, Right: o.over(right, l), On: conjoin(rest)}, l)
 	join.Estimate().Rows += right.Rows
 	return placed{node: join}

@@ -46,10 +46,12 @@ type graph struct {
 	members []*member
 	conds   []cond
 	sets    plan.ColumnSet
+	// around is the loop in which the whole join runs.
+	around *loop
 }
 
 func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) placed {
-	g := &graph{optimizer: o, conds: slices.Clone(conds)}
+	g := &graph{optimizer: o, conds: slices.Clone(conds), around: l}
 	g.flatten(n)
 	var volatile []cond
 	volatile, g.conds = split(g.conds, func(c cond) bool { return c.volatile })
@@ -165,9 +167,9 @@ func (g *graph) placeMember(m *member, conds []cond, l *loop, want goal) placed 
 	if scan, ok := m.node.(*plan.Scan); ok {
 		return g.placeScan(scan, conds, l, want)
 	}
-	if f, ok := m.node.(*plan.Filter); ok && plan.Volatility(f.Cond) == catalog.Volatile && l != nil && !l.varies(m.requires) {
-		// Its rows must not change from one outer row to the next.
-		return g.hash(g.place(f, nil, l.outer, want), conds, l, l.outer)
+	if l != nil && l != g.around && !l.varies(m.free) && g.callsVolatile(m.node) {
+		// Its rows must not change from one row of the members before it to the next.
+		return g.placeOnce(m.node, conds, l, want)
 	}
 	p := g.place(m.node, conds, l, want)
 	if l.varies(m.free) {

@@ -145,6 +145,14 @@ func hasSubquery(e plan.Expr) bool {
 	return plan.Contains(e, func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok })
 }
 
+// callsVolatile reports whether an expression of a tree is volatile. Locking rows is not.
+func (o *optimizer) callsVolatile(n plan.Node) bool {
+	return o.stmt.Volatile && plan.HasNode(n, func(n plan.Node) (found bool) {
+		plan.EachExpr(n, func(e plan.Expr) { found = found || plan.Volatility(e) == catalog.Volatile })
+		return found
+	})
+}
+
 // split returns the items for which f holds, and the others.
 func split[T any](list []T, f func(T) bool) (yes, no []T) {
 	for _, item := range list {

@@ -109,10 +109,19 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 			return o.placeJoinInLoop(join, conds, l, g)
 		}
 	}
-	if l != nil && !l.varies(plan.Free(n)) {
+	if l != nil && !l.varies(plan.Free(n)) && !o.mustRunAgain(n) {
 		return o.placeRepeated(n, conds, l, g)
 	}
 	return o.placeBlock(n, conds, l, g)
+}
+
+// mustRunAgain reports whether a tree must give new rows in each run of a correlated
+// subquery. As in PostgreSQL a volatile one must, unless it is a function in FROM.
+func (o *optimizer) mustRunAgain(n plan.Node) bool {
+	if g, ok := n.(*plan.Generate); ok && g.Alias != "" {
+		return false
+	}
+	return o.callsVolatile(n)
 }
 
 // isGate reports whether a condition holds for all rows or for none, and has a
@@ -161,7 +170,7 @@ func (o *optimizer) placeOnce(n plan.Node, conds []cond, l *loop, g goal) placed
 	outer, local := split(conds, func(c cond) bool { return c.volatile || l.varies(c.reads) })
 	builds := l.rebuilding(readsOf(local).Union(plan.Free(n)))
 	once := o.place(n, local, builds, g.forAllRows())
-	if _, cheap := once.node.(*plan.Values); cheap && once.estimate().Single {
+	if _, cheap := once.node.(*plan.Values); cheap && once.estimate().Single && !o.callsVolatile(n) {
 		return o.filter(once, outer, l)
 	}
 	return o.hash(once, outer, l, builds)
@@ -213,7 +222,7 @@ func (o *optimizer) placeProject(n *plan.Project, conds []cond, l *loop, g goal)
 	g.order = orderBelow(n, g.order)
 	// A join on a column that cannot be computed further down is hashed here.
 	outer, local := split(stuck, func(c cond) bool { return l.varies(c.reads) && !c.volatile })
-	if len(outer) > 0 && !l.varies(plan.Free(n)) {
+	if len(outer) > 0 && !l.varies(plan.Free(n)) && !o.mustRunAgain(n) {
 		inner, rest := split(moved, func(c cond) bool { return !l.varies(c.reads) })
 		volatile, local := split(local, func(c cond) bool { return c.volatile })
 		p := o.filter(o.above(n, o.place(n.Input, inner, l.outer, g.forAllRows()), l.outer), local, l.outer)

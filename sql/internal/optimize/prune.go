@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -16,6 +18,8 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 			if needed.Has(id) || plan.Volatility(p.Exprs[i]) == catalog.Volatile {
 				pgerr.Check(o.foldErrors[id])
 				kept.Columns, kept.Exprs = append(kept.Columns, id), append(kept.Exprs, p.Exprs[i])
+			} else if outer := o.correlation(p, p.Exprs[i]); outer != nil {
+				kept.Columns, kept.Exprs = append(kept.Columns, id), append(kept.Exprs, outer)
 			}
 		}
 		n = kept
@@ -69,6 +73,19 @@ func (o *optimizer) prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.prune(input, below) })
 	}
 	return n
+}
+
+// correlation returns what must stay of an unneeded expression of p, or nil. A volatile
+// query that reads an outer column runs again for each outer row, and must go on doing so.
+func (o *optimizer) correlation(p *plan.Project, e plan.Expr) plan.Expr {
+	if !o.stmt.Volatile {
+		return nil
+	}
+	outer := plan.Reads(e).Minus(plan.Sets(p.Input))
+	if outer.IsEmpty() || !o.callsVolatile(p) {
+		return nil
+	}
+	return o.column(slices.Max(outer.List()))
 }
 
 // changesNoRow reports whether n is a left join by a unique key to a table of which

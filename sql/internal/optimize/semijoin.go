@@ -24,14 +24,14 @@ func (g *graph) addSubqueries() {
 			g.conds = append(g.conds, c)
 			continue
 		}
-		source, links := semiJoin(c.expr, own)
+		source, links := g.semiJoin(c.expr, own)
 		switch {
 		case source != nil && !g.hasStatistics() && g.drivesIndex(c):
 			g.add(source)
 		case g.hasStatistics() && (source != nil || isOnlyTested(c, tables, own)):
 			m := g.add(source)
 			m.tests, m.tested = []cond{c}, c.reads.Intersect(own)
-			if sub, ok := c.expr.(*plan.Subquery); ok && sub.Kind == plan.AnyRow && source != nil {
+			if sub, ok := c.expr.(*plan.Subquery); ok && sub.Kind == plan.AnyRow && source != nil && !g.callsVolatile(sub.Plan) {
 				m.tests = append(m.tests, newCond(asExists(sub)))
 			}
 		default:
@@ -72,10 +72,13 @@ func asExists(in *plan.Subquery) plan.Expr {
 
 // semiJoin returns a tree and some equalities with the outer columns, such that joining
 // the tree by them is the same as testing e. It returns nil if there are none.
-func semiJoin(e plan.Expr, outer plan.ColumnSet) (source plan.Node, links []cond) {
+func (o *optimizer) semiJoin(e plan.Expr, outer plan.ColumnSet) (source plan.Node, links []cond) {
 	sub, ok := e.(*plan.Subquery)
 	if !ok || sub.Kind != plan.Exists && sub.Kind != plan.AnyRow {
 		return nil, nil
+	}
+	if plan.Free(sub.Plan).Meets(outer) && o.callsVolatile(sub.Plan) {
+		return nil, nil // It must run for each outer row.
 	}
 	source, conds := sub.Plan, condsOf(sub.Test)
 	for f, ok := source.(*plan.Filter); ok; f, ok = source.(*plan.Filter) {

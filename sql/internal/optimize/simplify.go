@@ -21,6 +21,8 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 		return n
 	case *plan.Project:
 		return o.simplifyProject(n)
+	case *plan.Filter, *plan.Join:
+		return plan.MapInputs(plan.MapExprs(n, o.foldCondition), o.simplify)
 	case *plan.Aggregate:
 		// A HAVING without keys or aggregates has one group whatever the input is.
 		if len(n.Keys)+len(n.Calls) == 0 {
@@ -29,7 +31,39 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 			return &bare
 		}
 	}
-	return plan.MapInputs(plan.MapExprs(n, o.fold), o.simplify)
+	return o.withoutFixedKeys(plan.MapInputs(plan.MapExprs(n, o.fold), o.simplify))
+}
+
+// withoutFixedKeys drops a Sort, and turns a Distinct into a Limit, if all its rows have
+// the same keys. Its reader can then stop at the first row.
+func (o *optimizer) withoutFixedKeys(n plan.Node) plan.Node {
+	if o.stmt.Volatile {
+		return n // The keys may be what makes a volatile subquery run for each outer row.
+	}
+	switch n := n.(type) {
+	case *plan.Sort:
+		if areFixed(sortExprs(n.Keys), n.Input) {
+			return n.Input
+		}
+	case *plan.Distinct:
+		if areFixed(n.Keys, n.Input) {
+			return &plan.Limit{Input: n.Input, Count: constant(types.Int8, types.NewInt(1))}
+		}
+	}
+	return n
+}
+
+// areFixed reports whether keys are the same for all rows of an input.
+func areFixed(keys []plan.Expr, input plan.Node) bool {
+	reads := plan.Reads(keys...)
+	if p, ok := input.(*plan.Project); ok {
+		for i, id := range p.Columns {
+			if reads.Has(id) {
+				reads = reads.Minus(plan.SetOf(id)).Union(plan.Reads(p.Exprs[i]))
+			}
+		}
+	}
+	return !reads.Meets(plan.NodeSets(input)) && !reads.Meets(plan.Sets(input))
 }
 
 // simplifyProject holds back the error of a column until prune finds that it is read.
@@ -123,6 +157,18 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 	}
 }
 
+// foldCondition is fold for an expression whose NULL is as good as false.
+func (o *optimizer) foldCondition(e plan.Expr) plan.Expr {
+	if f, ok := e.(*plan.Form); ok && (f.Kind == plan.And || f.Kind == plan.Or) {
+		return foldLogic(f, o.foldCondition)
+	}
+	e = o.fold(e)
+	if isNull(e) {
+		return constant(types.Bool, types.NewBool(false))
+	}
+	return e
+}
+
 // forExistence strips from a query the last steps, which cannot change whether it has a row.
 func forExistence(n plan.Node) plan.Node {
 	switch n := n.(type) {
@@ -204,7 +250,7 @@ func isConversion(c *plan.Cast) bool {
 func (o *optimizer) foldForm(f *plan.Form) plan.Expr {
 	switch f.Kind {
 	case plan.And, plan.Or:
-		return o.foldLogic(f)
+		return foldLogic(f, o.fold)
 	case plan.Case:
 		return o.foldCase(f)
 	case plan.SimpleCase:
@@ -264,11 +310,11 @@ func withOperand(f *plan.Form, operand plan.Expr) *plan.Form {
 	return &plan.Form{Kind: plan.Case, Args: args, T: f.T}
 }
 
-func (o *optimizer) foldLogic(f *plan.Form) plan.Expr {
+func foldLogic(f *plan.Form, fold func(plan.Expr) plan.Expr) plan.Expr {
 	decisive := f.Kind == plan.Or
 	var args []plan.Expr
 	for _, arg := range f.Args {
-		arg = o.fold(arg)
+		arg = fold(arg)
 		if c, ok := arg.(*plan.Const); !ok || c.Value.IsNull() {
 			args = append(args, arg)
 		} else if c.Value.Bool() == decisive {
