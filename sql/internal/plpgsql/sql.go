@@ -89,12 +89,15 @@ func (f *frame) runInto(run execution, to into, onlyOne bool) {
 	if to.strict {
 		wanted = 2
 	}
+	isDynamic := run.named == nil
+	// A write, and whatever EXECUTE runs, goes on to its last row.
+	stopsEarly := run.program.Effect <= statement.LocksRows && !isDynamic
 	f.run(run, func(row []types.Value) error {
 		count++
 		if count == 1 {
 			first = slices.Clone(row)
 		}
-		if count == wanted && run.program.Effect <= statement.LocksRows {
+		if count == wanted && stopsEarly {
 			return errEnoughRows
 		}
 		return nil
@@ -104,7 +107,7 @@ func (f *frame) runInto(run execution, to into, onlyOne bool) {
 		pgerr.Raise(f.withParams(pgerr.New(pgerrcode.NoDataFound, "query returned no rows"), run))
 	case count > 1 && (to.strict || onlyOne):
 		err := pgerr.New(pgerrcode.TooManyRows, "query returned more than one row")
-		if run.named != nil { // EXECUTE gives no hint.
+		if !isDynamic {
 			err.Hint = "Make sure the query returns a single row, or use LIMIT 1."
 		}
 		pgerr.Raise(f.withParams(err, run))
