@@ -194,20 +194,27 @@ func (p *parser) copiedType(names []string, isRowType bool) types.Field {
 		return types.Field{Type: v.Type, Typmod: v.Typmod, Domain: v.Domain}
 	}
 	if isRowType {
-		relation := resolve.FindRelation(p.env, pgerr.Must(resolve.Dotted(p.env, names)))
+		relation := p.findRelation(names)
 		if relation == nil {
 			fail(pgerrcode.UndefinedTable, `relation "%s" does not exist`, dotted(names))
 		}
 		return plain(resolve.RowType(relation))
 	}
 	if last := len(names) - 1; last > 0 {
-		columns := resolve.Columns(resolve.FindRelation(p.env, pgerr.Must(resolve.Dotted(p.env, names[:last]))))
+		columns := resolve.Columns(p.findRelation(names[:last]))
 		if i := catalog.FindColumn(columns, names[last]); i >= 0 {
 			return p.fieldOf(columns[i].Type)
 		}
 	}
 	failAt(p.tokens[p.position-2], pgerrcode.SyntaxError, `syntax error at or near "%%"`)
 	return types.Field{}
+}
+
+// findRelation returns the relation with that name, or nil.
+func (p *parser) findRelation(names []string) catalog.Object {
+	name := pgerr.Must(resolve.Dotted(p.env, names))
+	pgerr.Check(resolve.MayLookIn(p.env, name.Schema))
+	return resolve.FindRelation(p.env, name)
 }
 
 func dotted(names []string) string { return strings.Join(names, ".") }
