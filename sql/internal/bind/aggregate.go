@@ -102,7 +102,7 @@ func (s *scope) orderAggregate(c *pg.FuncCall, agg *plan.AggregateCall) {
 	case f.OrderedSet:
 		direct := len(c.Args)
 		if f.Variadic && direct != len(c.AggOrder) || !f.Variadic && direct != f.DirectArgs {
-			fail(c.Location, pgerrcode.UndefinedFunction, "function %s does not exist", (&invocation{name: resolve.Name{Name: f.Name}, args: agg.Args}).signature())
+			fail(c.Location, pgerrcode.UndefinedFunction, "function %s does not exist", s.signature(&invocation{name: resolve.Name{Name: f.Name}, args: agg.Args}))
 		}
 		for i := 0; f.Variadic && i < direct; i++ {
 			pair := []plan.Expr{agg.Args[direct+i], agg.Args[i]}

@@ -113,7 +113,7 @@ func (s *scope) resolveCall(c *pg.FuncCall, in *invocation, setsBefore int) plan
 func (s *scope) callValue(c *pg.FuncCall, in *invocation, call *plan.Call, setsBefore int) plan.Expr {
 	switch f := call.Func; {
 	case f.Procedure:
-		pgerr.Raise(procedureCalled(in, f))
+		pgerr.Raise(s.procedureCalled(in, f))
 	case c.Over != nil:
 		return s.windowCall(c, call, setsBefore)
 	case f.Window != nil:
@@ -144,7 +144,7 @@ func (s *scope) describeArgument(call *plan.Call) plan.Expr {
 }
 
 // procedureCalled is the error for a procedure in an expression.
-func procedureCalled(in *invocation, f *fn.Func) error {
+func (b *binder) procedureCalled(in *invocation, f *fn.Func) error {
 	written := make([]string, len(in.args))
 	for i, arg := range in.args {
 		written[i] = "..."
@@ -152,7 +152,7 @@ func procedureCalled(in *invocation, f *fn.Func) error {
 			written[i] = parse.QuoteLiteral(c.Value.Str())
 		}
 	}
-	err := pgerr.New(pgerrcode.WrongObjectType, "%s is a procedure", in.signature())
+	err := pgerr.New(pgerrcode.WrongObjectType, "%s is a procedure", b.signature(in))
 	if f.Schema == catalog.SysID {
 		err = rules.WaitSelected.Err()
 	}
@@ -300,6 +300,7 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 }
 
 func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candidate {
+	candidates = keep(candidates, func(c *candidate) bool { return !b.domainsClash(c.params, in.args) })
 	candidates = b.byDomains(b.choose(candidates, typesOf(in.args)), in.args)
 	if len(candidates) == 1 {
 		return candidates[0]
@@ -309,26 +310,25 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 		kind = "procedure"
 	}
 	if ambiguous := b.failIfMissingFunction(in); ambiguous || len(candidates) > 1 {
-		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, b.signature(in)).
 			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
 	}
 	if b.env.Registry.IsEmulator(in.name.Schema) {
-		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, b.signature(in)).
 			WithHint("%s", controlsHint(b.env.Registry, in.name.Name)).At(in.location))
 	}
 	if in.name.Schema != "" {
 		_, err := resolve.Schema(b.env, in.name.Schema)
 		pgerr.Check(pgerr.Locate(err, in.location))
 	}
-	pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, in.signature()).
+	pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, b.signature(in)).
 		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind).At(in.location))
 	return nil
 }
 
-func (in *invocation) signature() string {
-	args := make([]string, len(in.args))
-	for i, arg := range in.args {
-		args[i] = arg.Type().SQLName
+func (b *binder) signature(in *invocation) string {
+	args := b.declaredTypeNames(in.args)
+	for i := range args {
 		if named := i - len(in.args) + len(in.names); named >= 0 {
 			args[i] = in.names[named] + " => " + args[i]
 		}

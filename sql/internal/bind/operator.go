@@ -78,14 +78,17 @@ func (b *binder) operator(name string, left, right plan.Expr, location int32) *p
 	if left == nil {
 		args = args[1:]
 	}
-	return b.apply(b.findOperator(name, typesOf(args), location), args, plan.Operator)
+	return b.apply(b.findOperator(name, args, location), args, plan.Operator)
 }
 
-func (b *binder) findOperator(name string, args []*types.Type, location int32) *candidate {
-	found := b.operatorsAmong(b.env.Registry.Operators(name), args)
+func (b *binder) findOperator(name string, args []plan.Expr, location int32) *candidate {
+	found := b.operatorsAmong(b.env.Registry.Operators(name), typesOf(args))
 	if len(found) != 1 {
-		ambiguous := b.failIfMissingOperator(name, args, location)
-		pgerr.Raise(noOperator(name, args, ambiguous || len(found) > 1).At(location))
+		ambiguous := b.failIfMissingOperator(name, typesOf(args), location)
+		pgerr.Raise(noOperator(name, b.declaredTypeNames(args), ambiguous || len(found) > 1).At(location))
+	}
+	if b.domainsClash(found[0].params, args) {
+		pgerr.Raise(noOperator(name, b.declaredTypeNames(args), false).At(location))
 	}
 	return found[0]
 }
@@ -113,11 +116,11 @@ func (b *binder) operatorsAmong(operators []*fn.Func, args []*types.Type) []*can
 	return b.choose(candidates, args)
 }
 
-func noOperator(name string, args []*types.Type, ambiguous bool) *pgerr.Error {
-	written := name + " " + args[len(args)-1].SQLName
+func noOperator(name string, args []string, ambiguous bool) *pgerr.Error {
+	written := name + " " + args[len(args)-1]
 	hint := "No operator matches the given name and argument type. You might need to add an explicit type cast."
 	if len(args) == 2 {
-		written = args[0].SQLName + " " + written
+		written = args[0] + " " + written
 		hint = "No operator matches the given name and argument types. You might need to add explicit type casts."
 	}
 	if ambiguous {

@@ -141,6 +141,33 @@ func (b *binder) settleDomains(p *polymorphism, params []*types.Type, args []pla
 	}
 }
 
+// domainsClash reports whether arguments that must have exactly one type have different
+// domains. Definitions that are already stored are not judged again.
+func (b *binder) domainsClash(params []*types.Type, args []plan.Expr) bool {
+	var p polymorphism
+	var domains []catalog.OID
+	for i, param := range params {
+		// A client's parameter may have got its type from the other argument.
+		_, isParam := args[i].(*plan.Param)
+		isOpen := args[i].Type() == types.Unknown || isParam && b.function == nil && b.variables == nil
+		if param.IsPolymorphic() && p.familyOf(param) == &p.exact && !isOpen {
+			domains = append(domains, b.elementDomain(param, args[i]))
+		}
+	}
+	return len(slices.Compact(domains)) > 1 && b.depth == 0
+}
+
+// declaredTypeNames names the types of args for a message, by their domains if they have any.
+func (b *binder) declaredTypeNames(args []plan.Expr) []string {
+	names := typeNames(typesOf(args))
+	for i, arg := range args {
+		if domain := b.domainOf(arg); domain != 0 {
+			names[i] = resolve.TypeName(b.env, catalog.TypeRef{Base: resolve.BaseID(arg.Type()), Domain: domain})
+		}
+	}
+	return names
+}
+
 // elementDomain returns the domain that an argument implies for its family's element.
 // A domain over an array or a range counts only where any type would do.
 func (b *binder) elementDomain(param *types.Type, arg plan.Expr) catalog.OID {

@@ -127,7 +127,7 @@ func (b *binder) callStatement(stmt *pg.CallStmt) *result {
 	call := b.invoke(in, chosen, stmt.Funccall)
 	f := call.Func
 	if !f.Procedure {
-		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, "%s is not a procedure", in.signature()).
+		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, "%s is not a procedure", b.signature(in)).
 			WithHint("To call a function, use SELECT.").At(in.location))
 	}
 	b.stmt.Call = call
