@@ -12,7 +12,16 @@ import (
 )
 
 func (w *writer) constant(e *plan.Const) {
-	if e.T.Category == types.CategoryComposite && !e.Value.IsNull() && w.Env.Catalog != w.source.Catalog && w.storing {
+	mayBeAltered := !e.Value.IsNull() && w.Env.Catalog != w.source.Catalog && w.storing
+	if mayBeAltered && e.T.Elem != nil && e.T.Elem.Category == types.CategoryComposite && isList(e.Value.Array()) {
+		list := &plan.Form{Kind: plan.MakeArray, T: e.T}
+		for _, value := range e.Value.Array().Values {
+			list.Args = append(list.Args, &plan.Const{Value: value, T: e.T.Elem})
+		}
+		w.form(list)
+		return
+	}
+	if mayBeAltered && e.T.Category == types.CategoryComposite {
 		// Its table may have other columns now. A list of values can follow them.
 		row := &plan.Form{Kind: plan.MakeRow, T: e.T}
 		for i, value := range e.Value.Record().Values {
@@ -28,6 +37,9 @@ func (w *writer) constant(e *plan.Const) {
 		w.label(e.T)
 	}
 }
+
+// isList reports whether ARRAY[...] can spell an array, with its elements side by side.
+func isList(a *types.Array) bool { return len(a.Dims) == 1 && a.Dims[0].Lower == 1 }
 
 // literal writes a constant's value, and reports whether that text has the
 // constant's type without a cast.
