@@ -12,8 +12,6 @@ func CheckFunction(name string) error {
 		"lo_get", "lo_put", "lo_from_bytea", "loread", "lowrite",
 		"lo_lseek", "lo_lseek64", "lo_tell", "lo_tell64", "lo_truncate", "lo_truncate64":
 		return otherFunction.Err(name)
-	case "point", "line", "lseg", "box", "path", "polygon", "circle":
-		return Datatype.Err(name)
 	}
 	return nil
 }
