@@ -103,7 +103,9 @@ var portable = map[string]func(database){
 	"fragments": testFragments, "refusals": testRefusals, "coverage": testCoverage, "rate": testRate,
 	"copy": testCopy, "key change": testKeyChange, "copy refusals": testCopyRefusals,
 	"unsettled": testUnsettled, "generated key": testGeneratedKey, "collisions": testCollisions, "long keys": testLongKeys,
-	"sequences": testSequences, "cascades": testCascades, "late cascade": testLateCascade, "tree": testTree,
+	"first matches":      testFirstMatches,
+	"set null on itself": testSetNullOnItself,
+	"sequences":          testSequences, "cascades": testCascades, "late cascade": testLateCascade, "tree": testTree,
 	"notes": testNotes, "marker": testMarker, "stop": testStop, "lost connection": testLostConnection, "write after the read": testWriteAfterTheRead,
 }
 

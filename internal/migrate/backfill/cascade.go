@@ -126,7 +126,7 @@ func (s *sweep) countCascades(ctx context.Context, p page) (cascades []Cascade, 
 			if !acts || depth == maxCascadeDepth {
 				continue
 			}
-			reached, count := s.sql.referring(k, rows), int64(0)
+			reached, count := s.sql.referring(k, next, rows), int64(0)
 			q.sql = "SELECT count(*) " + reached
 			_, err := q.each(ctx, s.db, func(row [][]byte) { count = int64(binary.BigEndian.Uint64(row[0])) })
 			if err == nil && count > 0 {
@@ -144,10 +144,12 @@ func (s *sweep) countCascades(ctx context.Context, p page) (cascades []Cascade, 
 }
 
 // referring returns the FROM and WHERE of the rows that refer to others by a key.
-// Those that the sweep is to delete anyway are left out.
-func (s *statements) referring(k foreignKey, parents string) string {
+// Those that the sweep is to delete anyway are left out, unless the key's effect
+// on them may take them out of the condition.
+func (s *statements) referring(k foreignKey, effect change, parents string) string {
 	from, other := k.table.String(), "true"
-	if k.table.oid == s.table.oid && s.change.deletes {
+	readsKey := slices.ContainsFunc(parse.Tokens(s.where), func(t parse.Token) bool { return slices.Contains(k.columns, t.Name()) })
+	if k.table.oid == s.table.oid && s.change.deletes && (effect.deletes || !readsKey) {
 		from, other = s.from, s.where+" IS NOT TRUE"
 	}
 	return fmt.Sprintf("FROM %s WHERE %s IN (SELECT %s %s) AND %s",

@@ -154,3 +154,23 @@ func testMarker(d database) {
 	o.Marker = "w"
 	d.fails(o, "already has a column w, of type integer")
 }
+
+func testFirstMatches(d database) {
+	d.numbers(30)
+	d.exec("CREATE VIEW lowest AS SELECT id FROM t ORDER BY id LIMIT 3")
+	d.run(backfill.Options{Delete: true, Where: "id IN (SELECT id FROM t ORDER BY id LIMIT 3)", Batch: 2}, 3, 3)
+	d.run(backfill.Options{Delete: true, Where: "id IN (SELECT id FROM lowest)", Batch: 2}, 3, 3)
+	// Rows 10 and 11 come to match after the first batch, between 9 and 12, which are due.
+	where := "w IS NULL AND (id IN (7, 9, 12, 30) OR id IN (10, 11) AND EXISTS (SELECT FROM t o WHERE o.w = 1))"
+	d.run(backfill.Options{Set: "w = 1", Where: where, Batch: 2}, 4, 2)
+	d.exec("UPDATE t SET w = NULL", "INSERT INTO t (id) VALUES (-3), (-2), (-1), (0)", "DELETE FROM t WHERE id = 8")
+	d.run(backfill.Options{Set: "w = 1", Where: where, Batch: 5}, 4, 2)
+	d.want("SELECT string_agg(id::text, ' ' ORDER BY id) FROM t WHERE w = 1", "7 9 12 30")
+}
+
+func testSetNullOnItself(d database) {
+	d.exec("CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES t ON DELETE SET NULL)", "INSERT INTO t VALUES (1, NULL), (2, 1), (3, 2)")
+	// Deleting row 2 would take row 3 out of the condition, and leave it changed.
+	d.fails(backfill.Options{Delete: true, Where: "parent IS NOT NULL", Batch: 1}, "1 row of public.t updated")
+	d.run(backfill.Options{Delete: true, Where: "id > 1", Batch: 1}, 2, 0)
+}

@@ -3,6 +3,7 @@ package backfill
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"strconv"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -28,6 +29,8 @@ type sweep struct {
 	// comparing is set once an update has left rows that match. From then on each
 	// batch reads its rows first, to tell whether it has changed those.
 	comparing bool
+	// firstMatches, if set, holds the only rows that may be written.
+	firstMatches *firstMatches
 	// doubt is set from a COMMIT without an answer until its page is done.
 	doubt  *doubt
 	result Result
@@ -37,6 +40,8 @@ type sweep struct {
 type page struct {
 	rows int
 	last key
+	// isCut is set if the page ends early, at a row that matches and may not be written.
+	isCut bool
 	// Each matching row is in one of these. Only a copy has any that are not due.
 	due, tooLong keySet
 	copied       []copiedRow
@@ -78,6 +83,7 @@ func (s *sweep) run(ctx context.Context) error {
 			return err
 		}
 	}
+	s.firstMatches = nil
 	return s.check(ctx)
 }
 
@@ -105,6 +111,13 @@ func (s *sweep) prepare(ctx context.Context) (err error) {
 		if _, err := s.db.Prepare(ctx, "", q.sql, q.types); err != nil {
 			return err
 		}
+	}
+	mayMatchMore, err := s.readsOwnWrites(ctx)
+	if err != nil {
+		return err
+	}
+	if mayMatchMore {
+		s.firstMatches = &firstMatches{seed: maphash.MakeSeed()}
 	}
 	return s.estimate(ctx)
 }
@@ -154,7 +167,7 @@ func (s *sweep) walk(ctx context.Context, checking bool, most int, visit func(pa
 		}
 		read += int64(p.rows)
 		s.report(Progress{Checking: checking, Read: read, Total: max(s.total, 0)})
-		if p.rows < s.size.rows {
+		if p.rows < s.size.rows && !p.isCut {
 			return nil
 		}
 		after = p.last
@@ -186,14 +199,19 @@ func isTrue(value []byte) bool { return len(value) == 1 && value[0] != 0 }
 
 func (s *sweep) read(ctx context.Context, after, end key) (p page, err error) {
 	_, err = s.sql.page(after, end, s.size.rows).each(ctx, s.db, func(row [][]byte) {
+		if p.isCut {
+			return
+		}
 		p.rows++
 		p.last = clone(row[:len(end)])
 		switch more := row[len(end):]; {
 		case !isTrue(more[0]):
 		case s.sql.copy != nil:
 			s.sql.copy.place(&p, more[1:])
-		default:
+		case s.firstMatches.admits(p.last):
 			p.due.add(p.last)
+		default:
+			p.isCut = p.due.count > 0 // a write covers all from the first due row to the last
 		}
 	})
 	return p, err

@@ -16,11 +16,11 @@ import (
 )
 
 // survey is the pass before the first write, where one is needed. It refuses
-// cascades, and moves a copy's sequences before the application can draw a key
-// that is yet to be copied.
+// cascades, gathers the first matches, and moves a copy's sequences before the
+// application can draw a key that is yet to be copied.
 func (s *sweep) survey(ctx context.Context) error {
 	guarded := len(s.sql.foreignKeys) > 0 && !s.options.Cascade
-	if !guarded && len(s.sql.sequences()) == 0 {
+	if !guarded && s.firstMatches == nil && len(s.sql.sequences()) == 0 {
 		return nil
 	}
 	var cascades []Cascade
@@ -31,7 +31,8 @@ func (s *sweep) survey(ctx context.Context) error {
 		}
 		return err
 	})
-	if err == nil && len(cascades) > 0 {
+	s.firstMatches.close()
+	if err == nil && guarded && len(cascades) > 0 {
 		return refuseCascades(cascades)
 	}
 	return err
