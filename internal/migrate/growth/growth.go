@@ -151,14 +151,6 @@ func GivesOneRow(q *pg.SelectStmt) bool {
 	})
 }
 
-func integer(n *pg.Node) (int, bool) {
-	if cast := n.GetTypeCast(); cast != nil {
-		n = cast.Arg
-	}
-	value := n.GetAConst().GetIval()
-	return int(value.GetIval()), value != nil
-}
-
 // narrow adds the sources of a FROM list, and returns them. One whose unique key the
 // conditions tie to bounded values is bounded, and may then bound another.
 func (sc *scope) narrow(from []*pg.Node, where *pg.Node) (added []*source) {
@@ -170,7 +162,7 @@ func (sc *scope) narrow(from []*pg.Node, where *pg.Node) (added []*source) {
 	for progress := true; progress; {
 		progress = false
 		for _, src := range added {
-			if src.growsWith != "" && sc.bounds(src.conditions, src) {
+			if src.growsWith != "" && sc.rowsLeft(src.conditions, src) <= maxRows {
 				src.growsWith, progress = "", true
 			}
 		}

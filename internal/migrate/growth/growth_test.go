@@ -25,18 +25,54 @@ func (keyedTable) Indexes(*catalog.Table) []*catalog.Index {
 }
 
 func TestAKeyBetweenParametersIsABatch(t *testing.T) {
-	for condition, want := range map[string]string{
+	checkDeletes(t, map[string]string{
 		"t.id >= $1 AND t.id <= $2 AND v IS NULL":  "",
 		"id BETWEEN $1 AND $1 + 1000":              "",
 		"(a, b) > ($1, $2) AND (a, b) <= ($3, $4)": "",
-		"id >= $1":                       "t",
-		"id > 0 AND id <= $1":            "t",
-		"id BETWEEN 0 AND $1":            "t",
-		"id NOT BETWEEN $1 AND $2":       "t",
-		"id >= $1 OR id <= $2":           "t",
-		"a = $1 AND b BETWEEN $2 AND $3": "t",
-		"v BETWEEN $1 AND $2":            "t",
-	} {
+		"id >= $1":                                    "t",
+		"id > 0 AND id <= $1":                         "t",
+		"id BETWEEN 0 AND $1":                         "t",
+		"id NOT BETWEEN $1 AND $2":                    "t",
+		"id >= $1 OR id <= $2":                        "t",
+		"a = $1 AND b BETWEEN $2 AND $3":              "",
+		"a = 7 AND $1 <= b AND b < $2":                "",
+		"b BETWEEN $1 AND $2":                         "t",
+		"a BETWEEN $1 AND $2":                         "t",
+		"a BETWEEN $1 AND $2 AND b BETWEEN $3 AND $4": "t",
+		"v BETWEEN $1 AND $2":                         "t",
+	})
+}
+
+func TestRangesAreCounted(t *testing.T) {
+	checkDeletes(t, map[string]string{
+		"1 <= id AND 3000 >= id":                            "",
+		"0 < id AND id < 3001":                              "",
+		"0 <= id AND id < 3001":                             "t",
+		"id BETWEEN 5000000000 AND 5000000100":              "",
+		"id BETWEEN 1 AND 1000 OR id BETWEEN 5001 AND 7000": "",
+		"id BETWEEN 1 AND 2000 OR id BETWEEN 5001 AND 7000": "t",
+		"a BETWEEN 1 AND 3 AND b BETWEEN 1 AND 1000":        "",
+		"a BETWEEN 1 AND 100 AND b BETWEEN 1 AND 1000":      "t",
+		"(1, 2) = (a, b)":                                   "",
+	})
+}
+
+func TestSubqueriesAndJoinsBoundOnlyWhatTheyFilter(t *testing.T) {
+	checkDeletes(t, map[string]string{
+		"id = (SELECT max(id) FROM t) - 1":                                   "",
+		"id = (SELECT max(id) FROM t o WHERE o.v = t.v)":                     "t",
+		"id IN (SELECT id FROM t LIMIT 5)":                                   "",
+		"id IN (SELECT id FROM t o WHERE o.v = t.v LIMIT 5)":                 "t",
+		"id IN (SELECT c.v FROM c JOIN d ON c.id = 1 AND d.id = c.v)":        "",
+		"id IN (SELECT c.v FROM c LEFT JOIN d ON d.id = c.v WHERE c.id = 1)": "",
+		"id IN (SELECT c.v FROM c LEFT JOIN d ON c.id = 1 AND d.id = c.v)":   "t",
+	})
+}
+
+// checkDeletes takes conditions, each with the table that its DELETE grows with.
+func checkDeletes(t *testing.T, examples map[string]string) {
+	t.Helper()
+	for condition, want := range examples {
 		tree, err := parse.Tree("DELETE FROM t WHERE " + condition)
 		if err != nil {
 			t.Fatal(err)

@@ -4,29 +4,67 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// statementsInBlock returns the SQL statements of a DO block, whatever conditions surround them.
-func statementsInBlock(s *step) (steps []*step) {
+// code is the body of a DO block or of a routine.
+type code struct {
+	title, body string
+}
+
+// blockOf returns the code of a DO, or an empty one for any other statement.
+func blockOf(s *step) code {
+	block := code{title: "the block"}
 	if !s.is("DO") {
-		return nil
+		return block
 	}
-	verbs := []string{"create", "alter", "drop", "insert", "update", "delete"}
 	for _, arg := range s.tree().GetDoStmt().GetArgs() {
-		outlines, _ := parse.Outlines(arg.GetDefElem().Arg.GetString_().GetSval()) // those before a fault will do
-		for _, o := range outlines {
-			tokens := parse.Tokens(o.Text)
-			if i := slices.IndexFunc(tokens, func(t parse.Token) bool { return slices.Contains(verbs, strings.ToLower(t.Text)) }); i >= 0 {
-				inner := derive(s.place, o.Text[tokens[i].Offset:])
-				inner.searchPath, steps = s.searchPath, append(steps, inner)
-			}
+		if arg.GetDefElem().Defname == "as" {
+			block.body = arg.GetDefElem().Arg.GetString_().GetSval()
+		}
+	}
+	return block
+}
+
+func statementsInBlock(s *step) []*step { return blockOf(s).statements(s) }
+
+// statements returns the code's SQL statements, whatever conditions surround them,
+// at the place of the step that runs it.
+func (c code) statements(by *step) (steps []*step) {
+	verbs := []string{"create", "alter", "drop", "insert", "update", "delete"}
+	outlines, _ := parse.Outlines(c.body) // those before a fault will do
+	for _, o := range outlines {
+		tokens := parse.Tokens(o.Text)
+		if i := slices.IndexFunc(tokens, func(t parse.Token) bool { return slices.Contains(verbs, strings.ToLower(t.Text)) }); i >= 0 {
+			inner := derive(by.place, o.Text[tokens[i].Offset:])
+			inner.searchPath, steps = by.searchPath, append(steps, inner)
 		}
 	}
 	return steps
+}
+
+// codeRunBy returns a statement's block, and the routines that it calls, directly or in turn.
+func (r *rehearsal) codeRunBy(s *step) (found []code) {
+	if !s.runsCode() {
+		return nil
+	}
+	found = []code{blockOf(s)}
+	seen := map[*catalog.Function]bool{}
+	for texts := []string{s.Text, found[0].body}; len(texts) > 0; texts = texts[1:] {
+		for _, name := range namesCalledIn(texts[0]) {
+			for _, f := range functionsCalled(r.schema.catalog, name) {
+				if !seen[f] {
+					seen[f], texts = true, append(texts, f.Body.SQL)
+					found = append(found, code{title: r.name(f), body: f.Body.SQL})
+				}
+			}
+		}
+	}
+	return found
 }
 
 // refusal returns what DSQL's rules say to a statement's text alone, or nil.
@@ -46,18 +84,4 @@ func (r *rehearsal) checkRestOfBlock(s *step) {
 			r.add(s.place, found)
 		}
 	}
-}
-
-// checkBlockBounded is checkBounded for the writes of a DO block. One that commits is
-// taken to make batches of its own.
-func (r *rehearsal) checkBlockBounded(s *step) *Finding {
-	if slices.Contains(namesIn(s.Text), "commit") {
-		return nil
-	}
-	for _, inner := range statementsInBlock(s) {
-		if table := r.growsWith(inner); table != "" {
-			return unboundedWrite(table, "Take the write out of the block, to get a cure for it. Or write at most 3,000 rows in each turn of a loop that ends in COMMIT.")
-		}
-	}
-	return nil
 }

@@ -189,6 +189,26 @@ func TestNotRerunnable(t *testing.T) {
 	})
 }
 
+func TestUnboundedWriteOutOfSight(t *testing.T) {
+	const routines = `
+CREATE FUNCTION forget() RETURNS void LANGUAGE sql AS 'UPDATE users SET age = NULL';
+CREATE PROCEDURE tidy() LANGUAGE plpgsql AS $$ BEGIN PERFORM forget(); END $$;
+CREATE FUNCTION forget_one(id int) RETURNS void LANGUAGE sql AS 'UPDATE users SET age = NULL WHERE id = $1';
+CREATE PROCEDURE forget_some(low int, high int) LANGUAGE sql AS 'UPDATE users SET age = NULL WHERE id BETWEEN low AND high';`
+	const posts = "CREATE TABLE posts (id int PRIMARY KEY, author int REFERENCES users ON DELETE CASCADE);"
+	const deleteOne = "DELETE FROM users WHERE id = 1"
+	runAll(t, []example{
+		{"in a function", files("SELECT forget()").on(routines), "unbounded-write@1:1", says("out of forget,")},
+		{"in one that another calls", files("DO $$ BEGIN CALL tidy(); END $$").on(routines), "unbounded-write@1:1", nil},
+		{"near miss: by key", files("SELECT forget_one(1)").on(routines), "", nil},
+		{"near miss: between parameters", files("CALL forget_some(1, 9)").on(routines), "", nil},
+		{"by a foreign key", files(deleteOne).on(posts), "unbounded-write@1:1", says("those of posts", "--table posts")},
+		{"near miss: one to one", files(deleteOne).on("CREATE TABLE bios (id int PRIMARY KEY REFERENCES users ON DELETE CASCADE);"), "", nil},
+		{"near miss: a new table", files(posts, deleteOne), "", nil},
+		{"near miss: an update", files("UPDATE users SET age = 1 WHERE id = 1").on(posts), "", nil},
+	})
+}
+
 func TestUnboundedWrite(t *testing.T) {
 	const more = "CREATE TABLE pairs (a int, b int, v int, PRIMARY KEY (a, b));"
 	for statement, unbounded := range map[string]bool{

@@ -36,3 +36,14 @@ func namesIn(text string) (names []string) {
 func distinctNamesIn(text string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(namesIn(text))))
 }
+
+// namesCalledIn returns the identifiers of a text that a bracket follows.
+func namesCalledIn(text string) (names []string) {
+	tokens := parse.Tokens(text)
+	for i := 1; i < len(tokens); i++ {
+		if name := tokens[i-1].Name(); name != "" && tokens[i].Text == "(" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -29,21 +29,16 @@ func (e *examination) checkGrowth(s *activity.Statement, tree *pg.Node) {
 	}
 	for _, write := range parse.Writes(tree) {
 		table, isTable := names.Relation(parse.WrittenTable(write)).(*catalog.Table)
-		if !isTable || write.GetInsertStmt() != nil {
+		if !isTable {
 			continue
 		}
-		var changed []int
-		for _, item := range write.GetUpdateStmt().GetTargetList() {
-			changed = append(changed, catalog.FindColumn(table.Columns, item.GetResTarget().Name))
-		}
-		c := &cascade{examination: e, statement: s}
-		c.follow(table, changed)
-		if len(c.growing) > 0 {
+		growing := e.followKeys(s, growth.Referrers(e.catalog, table, write))
+		if len(growing) > 0 {
 			// The weight puts these first, as nothing in the statement's text shows them.
-			e.add("cascade "+subjectOf(s), rules.MaxRowsWritten*len(c.growing), finding.Finding{
+			e.add("cascade "+subjectOf(s), rules.MaxRowsWritten*len(growing), finding.Finding{
 				Code: finding.UnboundedWrite, Statements: textsOf(s),
 				Message: fmt.Sprintf("foreign keys cascade this to any number of rows of %s, and above %d it fails",
-					strings.Join(c.growing, ", "), rules.MaxRowsWritten),
+					strings.Join(growing, ", "), rules.MaxRowsWritten),
 				Hint: "Change the children first, in batches, and give their foreign keys no action.",
 			})
 		}
@@ -68,52 +63,23 @@ func (e *examination) checkLoops(t *activity.Transaction) {
 	}
 }
 
-// cascade follows a DELETE, or an UPDATE, through the foreign keys that refer to its table.
-type cascade struct {
-	*examination
-	statement *activity.Statement
-	// growing names the tables that can have many rows for one of their parent's.
-	growing []string
-	seen    []catalog.OID
-}
-
-// follow takes the columns of a table that change, or nil if its rows are deleted.
-func (c *cascade) follow(parent *catalog.Table, changed []int) {
-	isChanged := func(column int) bool { return changed == nil || slices.Contains(changed, column) }
-	for child := range catalog.All[*catalog.Table](c.catalog) {
-		for _, k := range child.Constraints {
-			if k.Parent != nil && k.Parent.Table == parent.ID && slices.ContainsFunc(k.Parent.Columns, isChanged) && !slices.Contains(c.seen, k.ID) {
-				c.seen = append(c.seen, k.ID)
-				c.followKey(child, k, changed != nil)
+// followKeys advises an index for each foreign key that lacks one, and returns the
+// tables that can have many rows to change for one of their parent's.
+func (e *examination) followKeys(s *activity.Statement, referrers []growth.Referrer) (growing []string) {
+	for _, r := range referrers {
+		name := activity.Name(e.catalog, r.Child)
+		if !slices.ContainsFunc(e.catalog.Indexes(r.Child.ID), func(x *catalog.Index) bool { return serves(x, r.Key) }) {
+			keys := make([]string, len(r.Key.Columns))
+			for i, column := range r.Key.Columns {
+				keys[i] = parse.QuoteIdent(r.Child.Columns[column].Name)
 			}
+			e.advise(s, createIndex(name, keys), fmt.Sprintf("foreign key %s makes this scan all of %s", parse.QuoteIdent(r.Key.Name), name))
+		}
+		if r.Grows && !slices.Contains(growing, name) {
+			growing = append(growing, name)
 		}
 	}
-}
-
-func (c *cascade) followKey(child *catalog.Table, k catalog.Constraint, isUpdate bool) {
-	name, indexes, action := activity.Name(c.catalog, child), c.catalog.Indexes(child.ID), k.Parent.OnDelete
-	if isUpdate {
-		action = k.Parent.OnUpdate
-	}
-	if !slices.ContainsFunc(indexes, func(x *catalog.Index) bool { return serves(x, k) }) {
-		keys := make([]string, len(k.Columns))
-		for i, column := range k.Columns {
-			keys[i] = parse.QuoteIdent(child.Columns[column].Name)
-		}
-		c.advise(c.statement, createIndex(name, keys), fmt.Sprintf("foreign key %s makes this scan all of %s", parse.QuoteIdent(k.Name), name))
-	}
-	if action == catalog.NoAction || action == catalog.Restrict {
-		return
-	}
-	isOneToOne := slices.ContainsFunc(indexes, func(x *catalog.Index) bool { return x.Unique && len(x.Keys) == len(k.Columns) && serves(x, k) })
-	if !isOneToOne && !slices.Contains(c.growing, name) {
-		c.growing = append(c.growing, name)
-	}
-	if action == catalog.Cascade && !isUpdate {
-		c.follow(child, nil)
-	} else {
-		c.follow(child, k.Columns)
-	}
+	return growing
 }
 
 // serves reports whether an index finds the rows that refer to a parent through a constraint.
