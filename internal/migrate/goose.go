@@ -51,30 +51,40 @@ func (s *script) followGoose() {
 		return
 	}
 	cuts := s.gooseCuts()
-	cutIn := func(start, end int) (offset int, found bool) {
-		i, _ := slices.BinarySearch(cuts, start)
-		if i < len(cuts) && cuts[i] < end {
-			return cuts[i], true
-		}
-		return 0, false
-	}
 	for _, c := range s.comments {
-		if cut, found := cutIn(c.Offset, c.Offset+len(c.Text)); found {
+		if cut, found := cuts.between(c.Offset, c.Offset+len(c.Text)); found {
 			s.toolFails(s.lines.at(cut), "goose cuts the comment at this line, which ends in a semicolon; start each line of it with --")
 		}
 	}
+	s.followCuts(cuts, "+goose")
+}
+
+// cutList holds, in order, the offsets at which a tool ends a query.
+type cutList []int
+
+func (cuts cutList) between(start, end int) (offset int, found bool) {
+	i, _ := slices.BinarySearch(cuts, start)
+	if i < len(cuts) && cuts[i] < end {
+		return cuts[i], true
+	}
+	return 0, false
+}
+
+// followCuts joins the statements that no cut divides, and faults those that one
+// goes through. mark is the word that starts the tool's annotations.
+func (s *script) followCuts(cuts cutList, mark string) {
 	for _, part := range []*File{s.up, s.up.Down} {
 		if part == nil {
 			continue
 		}
 		s.part = part
 		for i, stmt := range part.Statements {
-			if cut, found := cutIn(stmt.Offset, stmt.End()); found && !stmt.CopyIn {
-				s.toolFails(stmt.Line, "goose cuts this statement at line %d, which ends in a semicolon; "+
-					`put the lines "-- +goose StatementBegin" and "-- +goose StatementEnd" around it`, s.lines.at(cut))
+			if cut, found := cuts.between(stmt.Offset, stmt.End()); found && !stmt.CopyIn {
+				s.toolFails(stmt.Line, "%s cuts this statement at line %d, which ends in a semicolon; "+
+					`put the lines "-- %s StatementBegin" and "-- %s StatementEnd" around it`, s.tool, s.lines.at(cut), mark, mark)
 			}
 			if i > 0 {
-				_, apart := cutIn(part.Statements[i-1].End(), stmt.Offset)
+				_, apart := cuts.between(part.Statements[i-1].End(), stmt.Offset)
 				part.Statements[i].Joined = !apart
 			}
 		}
@@ -82,7 +92,7 @@ func (s *script) followGoose() {
 }
 
 // gooseCuts returns the offset of each line end at which goose ends a query.
-func (s *script) gooseCuts() (cuts []int) {
+func (s *script) gooseCuts() (cuts cutList) {
 	var query gooseQuery
 	inBlock, parts, number, end := false, "", 0, 0
 	for line := range strings.Lines(s.text) {

@@ -35,7 +35,8 @@ var (
 
 var markups = []*markup{
 	{tool: Goose, sign: regexp.MustCompile(`(?i)^--\s*\+goose\b`), mark: annotation, obey: (*script).obeyAnnotation},
-	{tool: Plain, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
+	{tool: SQLMigrate, sign: regexp.MustCompile(`(?i)^--\s*\+migrate\b`), mark: annotation, obey: (*script).obeyAnnotation},
+	{tool: Dbmate, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
 	{tool: Plain, sign: ternMark, mark: ternMark, obey: (*script).obeyTern},
 	{tool: Plain, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},

@@ -106,6 +106,9 @@ func (s *script) finish() error {
 	if s.exact && s.tool == Goose {
 		s.followGoose()
 	}
+	if s.exact && s.tool == SQLMigrate {
+		s.followSQLMigrate()
+	}
 	return s.endMigration(len(s.text))
 }
 
@@ -119,7 +122,7 @@ func (s *script) endMigration(end int) error {
 	up.Tool, up.Text = s.tool, s.text
 	if down := up.Down; down != nil {
 		down.Tool, down.Text = s.tool, cmp.Or(down.Text, s.text)
-		down.NoTransaction = down.NoTransaction || up.NoTransaction && s.tool != Plain
+		down.NoTransaction = down.NoTransaction || up.NoTransaction && s.tool != Plain && !habits[s.tool].optsOutByPart
 	}
 	if s.changeset.skipReason != "" {
 		s.skipped = append(s.skipped, Skipped{Path: up.Path + changesetSeparator + s.changeset.id, Reason: s.changeset.skipReason})

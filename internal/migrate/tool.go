@@ -18,10 +18,12 @@ const (
 	Drizzle       Tool = "Drizzle"
 	Liquibase     Tool = "Liquibase"
 	Sqlx          Tool = "sqlx"
+	Dbmate        Tool = "dbmate"
+	SQLMigrate    Tool = "sql-migrate"
 	DSQLLocal     Tool = "dsql-local"
 )
 
-var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx}
+var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx, Dbmate, SQLMigrate}
 
 // habit is how a tool sends a migration, unless that opts out.
 type habit struct {
@@ -31,6 +33,8 @@ type habit struct {
 	oneQuery bool
 	// historyApart keeps the history row out of the migration's transaction.
 	historyApart bool
+	// optsOutByPart is set where an up part's opting out does not cover its down part.
+	optsOutByPart bool
 }
 
 var habits = map[Tool]habit{
@@ -41,6 +45,8 @@ var habits = map[Tool]habit{
 	Drizzle:       {wraps: true, wrapsAll: true},
 	Liquibase:     {wraps: true, historyApart: true},
 	Sqlx:          {wraps: true, oneQuery: true},
+	Dbmate:        {wraps: true, oneQuery: true, optsOutByPart: true},
+	SQLMigrate:    {wraps: true, optsOutByPart: true},
 }
 
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.

@@ -58,6 +58,16 @@ var advice = map[migrate.Tool]toolAdvice{
 		caveat: "On DSQL, sqlx's Migrator needs set_locking(false).",
 		unwrap: `Give each DDL statement a file of its own, whose first line is "-- no-transaction".`,
 	},
+	migrate.Dbmate: {
+		table: "schema_migrations", columns: "version varchar PRIMARY KEY",
+		habit:  "sends each file as one query, in a transaction with its history row unless the file says transaction:false",
+		unwrap: `Give each DDL statement a file of its own, which starts with "-- migrate:up transaction:false".`,
+	},
+	migrate.SQLMigrate: {
+		table: "gorp_migrations", columns: "id text PRIMARY KEY, applied_at timestamptz",
+		habit:  "runs each file as one transaction with its history row, unless the file says notransaction",
+		unwrap: `Start the file with "-- +migrate Up notransaction".`,
+	},
 }
 
 const override = "Override that with --tool or --transaction."
@@ -103,8 +113,8 @@ func (r *rehearsal) createToolsTable(m *migration) {
 func (r *rehearsal) unwrapHint(f failure) string {
 	a, isKnown := advice[r.tool]
 	switch {
-	case r.tool == migrate.Goose && f.Joined:
-		hint := "goose sends these statements as one query. End a line after each, and keep them out of StatementBegin and StatementEnd."
+	case (r.tool == migrate.Goose || r.tool == migrate.SQLMigrate) && f.Joined:
+		hint := string(r.tool) + " sends these statements as one query. End a line after each, and keep them out of StatementBegin and StatementEnd."
 		if r.options.Transaction == Statement || f.fileOptsOut {
 			return hint
 		}

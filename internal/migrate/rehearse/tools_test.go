@@ -81,3 +81,23 @@ func TestGset(t *testing.T) {
 		{"no row the second time", files(strings.Replace(wait, "ASYNC", "ASYNC IF NOT EXISTS", 1) + tableA), "not-rerunnable@1:1", says("needs one row")},
 	})
 }
+
+func TestToolsThatOnlyTheirCommentsShow(t *testing.T) {
+	const (
+		one      = "CREATE TABLE IF NOT EXISTS a (id int PRIMARY KEY);"
+		other    = "CREATE TABLE IF NOT EXISTS b (id int PRIMARY KEY);"
+		function = "CREATE FUNCTION f() RETURNS int LANGUAGE sql AS $$\nSELECT 1;\n$$;\n"
+		dbmate   = "-- migrate:up transaction:false\n"
+		up       = "-- +migrate Up notransaction\n"
+	)
+	runAll(t, []example{
+		{"dbmate's history row", files("-- migrate:up\n" + one), "transaction-rule@1:2", says("taken to be dbmate", "transaction:false")},
+		{"dbmate's one query", files(dbmate + one + "\n" + other), "transaction-rule@1:3", nil},
+		{"dbmate's down part", files(dbmate + one + "\n-- migrate:down\nDROP TABLE a;"), "down-fails@1:4", nil},
+		{"near miss: dbmate's way out", files(dbmate+one, dbmate+other), "", nil},
+		{"sql-migrate's history row", files("-- +migrate Up\n" + one), "transaction-rule@1:2", says("taken to be sql-migrate", "notransaction")},
+		{"sql-migrate's one line", files(up + one + other), "transaction-rule@1:2", says("End a line after each")},
+		{"sql-migrate's cut", files(up + function), "failed@1:2", says("-- +migrate StatementBegin")},
+		{"near miss: sql-migrate's way out", files(up + one + "\n" + other + "\n-- +migrate StatementBegin\n" + function + "-- +migrate StatementEnd"), "", nil},
+	})
+}
