@@ -48,6 +48,13 @@ func newQuery(at *place) *query {
 	return q
 }
 
+// changesSetting reports whether the query sets a setting that its own text names.
+func (q *query) changesSetting() bool {
+	return q.is("SET", "RESET") || q.Begins() || slices.ContainsFunc(parse.Find[*pg.FuncCall](q.tree()), func(call *pg.FuncCall) bool {
+		return parse.FunctionName(call) == "set_config" && len(call.Args) > 0 && call.Args[0].GetAConst() != nil
+	})
+}
+
 // application is the user's queries, with the names that each depends on.
 type application struct {
 	queries []*query

@@ -218,12 +218,14 @@ func (in *input) readQueries(path string) error {
 	if err != nil {
 		return err
 	}
+	before := len(in.queries)
 	for _, file := range source.Files {
 		end := 0
 		for _, s := range file.Statements {
 			commentsAbove := file.Text[end:s.Offset]
 			end = s.End()
-			if s.Begins() || s.Ends() {
+			namesIsolation := strings.Contains(strings.ToLower(s.Text), "isolation")
+			if s.Begins() && !namesIsolation || s.Ends() {
 				continue
 			}
 			at, err := in.placeOf(s)
@@ -239,6 +241,9 @@ func (in *input) readQueries(path string) error {
 			}
 			in.queries = append(in.queries, q)
 		}
+	}
+	if len(in.queries) == before {
+		return fmt.Errorf("%s holds no query to check", path)
 	}
 	return nil
 }

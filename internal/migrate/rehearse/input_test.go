@@ -67,6 +67,7 @@ func TestCannotRun(t *testing.T) {
 		"1.sql:2: unterminated":       files("SELECT 1;\nSELECT 'a"),
 		`\i is a command of psql`:     files(`\i other.sql`),
 		"loading the baseline":        files("SELECT 1").on("SELECT typo"),
+		"q.sql holds no query":        files("SELECT 1").serving("-- none\nBEGIN; COMMIT;"),
 		"q.sql:1: only SELECT":        files("SELECT 1").serving("DROP TABLE users"),
 		"--tool: no tool is called":   files("SELECT 1").by("make"),
 		"give those with --queries":   files("SELECT 1").asApp(),

@@ -12,7 +12,7 @@ type plan struct {
 	columns    []pgconn.FieldDescription
 	parameters []uint32
 	err        *pgconn.PgError
-	// hasRun is set once the query has succeeded with our samples for its parameters.
+	// hasRun is set once the query has succeeded with our samples for its parameters, or failed only on a key.
 	hasRun bool
 }
 

@@ -117,3 +117,26 @@ func TestForgottenGrants(t *testing.T) {
 		})
 	}
 }
+
+func TestQueriesThatAPlanDoesNotJudge(t *testing.T) {
+	const (
+		notes = `CREATE TABLE notes (id int PRIMARY KEY, state text NOT NULL DEFAULT 'new');
+INSERT INTO notes VALUES (1);
+CREATE VIEW memos (number, stage) AS SELECT id, state FROM notes;
+CREATE VIEW stages AS SELECT stage, number FROM memos;
+CREATE FUNCTION add_note(int) RETURNS void LANGUAGE sql AS 'INSERT INTO notes VALUES ($1)';`
+		noDefault = "ALTER TABLE notes ALTER state DROP DEFAULT"
+		check     = "ALTER TABLE notes ADD CHECK (state <> 'old') NOT VALID"
+	)
+	runAll(t, []example{
+		{"an insert into a view", files(noDefault).on(notes).serving("INSERT INTO memos VALUES ($1)"), "query-broken@1:1", nil},
+		{"an update of a view's view", files(check).on(notes).serving("UPDATE stages SET stage = 'old' WHERE number = $1"), "query-broken@1:1", nil},
+		{"near miss: the view's own order", files(noDefault, check).on(notes).serving("INSERT INTO stages VALUES ('new', $1)"), "", nil},
+		{"near miss: the view's own default", files(noDefault).on(notes + "ALTER VIEW memos ALTER stage SET DEFAULT 'new';").
+			serving("INSERT INTO memos VALUES ($1)"), "", nil},
+		{"a function whose sample is a duplicate", files(noDefault).on(notes).serving("SELECT add_note($1)"), "query-broken@1:1", nil},
+		{"a refused setting", files().serving("SET statement_timeout = 5;\nSELECT set_config('lock_timeout', $1, true);"), "query-broken@q:1 query-broken@q:2", nil},
+		{"a refused isolation level", files().serving("BEGIN ISOLATION LEVEL SERIALIZABLE"), "query-broken@q:1", nil},
+		{"near miss: other settings", files().serving("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL timezone = 'UTC'; RESET ALL; SELECT set_config($1, $2, true);"), "", nil},
+	})
+}

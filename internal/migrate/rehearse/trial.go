@@ -40,13 +40,14 @@ func (e *examiner) examine(q *query) plan {
 		p.err = err
 	}
 	p.err = cmp.Or(p.err, e.checkWrittenRows(q))
-	p.hasRun = p.hasRun || err == nil
+	// A row meets the keys only once it has passed NOT NULL.
+	p.hasRun = p.hasRun || err == nil || err.Code == pgerrcode.UniqueViolation || err.Code == pgerrcode.ForeignKeyViolation
 	return p
 }
 
 // hasEffects reports whether running a query can show more than its plan does.
 func (e *examiner) hasEffects(q *query) bool {
-	return q.writeStatements != nil || q.is("CALL") || slices.ContainsFunc(q.functions, func(name string) bool {
+	return q.writeStatements != nil || q.is("CALL") || q.changesSetting() || slices.ContainsFunc(q.functions, func(name string) bool {
 		return slices.Contains([]string{"nextval", "setval"}, name) || len(functionsCalled(e.conn.catalog(), name)) > 0
 	})
 }

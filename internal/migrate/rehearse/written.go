@@ -33,8 +33,8 @@ type writtenRow struct {
 // checkWrittenRows returns the error that a query's writes meet with any parameters, or nil.
 func (e *examiner) checkWrittenRows(q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
-		table, isTable := e.conn.relation(parse.WrittenTable(write)).(*catalog.Table)
-		if !isTable {
+		table, write := e.r.monitor.throughViews(e.conn.relation(parse.WrittenTable(write)), write)
+		if table == nil {
 			continue
 		}
 		for _, row := range writtenRows(e.conn.catalog(), table, write) {
