@@ -142,6 +142,11 @@ func (l *loader) exec(ctx context.Context, conn *pgconn.PgConn, s Statement, var
 }
 
 func (l *loader) finish(ctx context.Context, started startedJob) error {
+	if started.by.failsBuild {
+		if err := l.failLate(ctx, started.id); err != nil {
+			return err
+		}
+	}
 	job, err := l.db.Jobs().RunTo(ctx, started.id, jobs.PhaseDone)
 	if job.Status == jobs.StatusFailed {
 		l.failed = append(l.failed, FailedJob{started.by, string(job.ID), job.Details})
@@ -155,4 +160,13 @@ func (l *loader) finish(ctx context.Context, started startedJob) error {
 		return nil // it was rolled back
 	}
 	return err
+}
+
+// failLate fails a build at its last phase, unless its rows have failed it before.
+func (l *loader) failLate(ctx context.Context, id jobs.ID) error {
+	job, err := l.db.Jobs().RunTo(ctx, id, jobs.PhaseActivate)
+	if err != nil || job.Status.Ended() {
+		return err
+	}
+	return l.db.Jobs().Fail(ctx, id, "the index was invalid when it was dumped")
 }

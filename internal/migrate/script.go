@@ -201,28 +201,3 @@ func (s *script) add(stmt Statement) *Error {
 	s.part.Statements, s.gap = append(s.part.Statements, stmt), stmt.End()
 	return nil
 }
-
-// dumpHeaders are the comments that start a dump. It ends with the same comment
-// and the word "complete".
-var dumpHeaders = []string{"-- PostgreSQL database dump", DumpHeader}
-
-// DumpHeader is the first line of what the dump command writes.
-const DumpHeader = "-- dsql-local dump"
-
-// checkDump refuses a dump that lacks its end. A tool's migration may well have
-// been edited out of a dump, and is whole as it stands.
-func (s *script) checkDump() error {
-	missing := ""
-	for _, c := range s.comments {
-		switch text := strings.TrimSpace(c.Text); {
-		case slices.Contains(dumpHeaders, text) && missing == "":
-			s.up.Dump, missing = true, text+" complete"
-		case text == missing:
-			missing = ""
-		}
-	}
-	if missing == "" || !s.tool.readsPsql() || s.markup != nil {
-		return nil
-	}
-	return s.fault(0, "the dump is cut short: it lacks the closing line %q; dump it again, or if you have shortened it on purpose, add that line", missing)
-}

@@ -60,6 +60,8 @@ type Statement struct {
 	Gset *string
 	// Implied marks a statement that [Plan] has added for the tool.
 	Implied bool
+	// failsBuild marks a CREATE INDEX whose index is to be loaded as invalid.
+	failsBuild bool
 }
 
 // Skipped is a file or folder that is not run.

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -201,7 +202,8 @@ func (r *runner) explain(ctx context.Context, u unit, job wait.Job, cure string)
 	if err != nil {
 		return err
 	}
-	return failure(u.first().File, u.first().Line, "%s\n%s", reason, cure)
+	at := cmp.Or(u.definition(), new(u.first()))
+	return failure(at.File, at.Line, "%s\n%s", reason, cure)
 }
 
 // dropInvalid drops a failed index, and with it the intent to make it.

@@ -2,13 +2,21 @@ package deploy
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 )
 
-// HistoryQuery returns each migration's name, checksum and progress from the default
+// IsHistory reports whether a table with these columns is a history table.
+func IsHistory(columns []string) bool {
+	return slices.Equal(columns, []string{"name", "checksum", "updated_at", "runner", "revision", "progress"})
+}
+
+// HistoryQuery returns the query for each migration's name, checksum and progress in a
 // history table. The checksum is empty until the migration is applied.
-const HistoryQuery = "SELECT name, coalesce(checksum, ''), coalesce(progress, '{}') FROM " + DefaultHistoryTable + " WHERE name <> ''"
+func HistoryQuery(table string) string {
+	return "SELECT name, coalesce(checksum, ''), coalesce(progress, '{}') FROM " + table + " WHERE name <> ''"
+}
 
 // Remainder is what a run would still do of a migration that an earlier one has begun.
 type Remainder struct {
@@ -16,6 +24,8 @@ type Remainder struct {
 	Statements []migrate.Statement
 	// Index names the one that was being built, on Table. If it is invalid, the run drops it first.
 	Index, Table string
+	// Begun is set if the earlier run has committed or announced a statement that the file still has.
+	Begun bool
 }
 
 // RemainderOf takes the progress that [HistoryQuery] has returned for a file. It
@@ -32,6 +42,7 @@ func RemainderOf(f migrate.File, recorded string) (rest Remainder, fits bool) {
 	for _, u := range units[p.Done:] {
 		rest.Statements = append(rest.Statements, u.statements...)
 	}
+	rest.Begun = p.Done > 0 || p.Intent != nil && len(units) > 0 && p.Intent.Unit == units[0].checksum
 	if p.Intent != nil && p.Intent.CreatesIndex && len(p.Intent.Names) > 0 {
 		rest.Index, rest.Table = p.Intent.Index, p.Intent.Names[0]
 	}

@@ -53,7 +53,7 @@ func (c *catalog) readRelations() {
 		}
 		create := "CREATE VIEW " + o.ref + strings.TrimSuffix(row[5], ";")
 		if o.kind == "TABLE" {
-			create = createTable(o.ref, elements)
+			create = createTable(o, elements)
 		}
 		c.define(o, "pg_class", oid, create)
 	}
@@ -61,8 +61,9 @@ func (c *catalog) readRelations() {
 	c.readStatistics()
 }
 
-func createTable(name string, elements []string) string {
-	if name == deploy.DefaultHistoryTable {
+func createTable(table *object, elements []string) string {
+	name := table.ref
+	if deploy.IsHistory(table.columns) {
 		name = "IF NOT EXISTS " + name // migrate makes it before it runs this script
 	}
 	return fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", name, strings.Join(elements, ",\n    "))

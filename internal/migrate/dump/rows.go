@@ -30,7 +30,7 @@ const (
 // thus past every value in the rows.
 func writeData(ctx context.Context, out script, view *snapshot, s *schema) error {
 	for _, t := range s.tablesWithRows() {
-		w := &tableWriter{out: out, table: t, isHistory: t.ref == deploy.DefaultHistoryTable}
+		w := &tableWriter{out: out, table: t, isHistory: deploy.IsHistory(t.columns)}
 		if err := w.write(ctx, view); err != nil {
 			return fmt.Errorf("reading the rows of %s: %w", t.name, err)
 		}

@@ -1,8 +1,10 @@
 package dump
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -113,6 +115,9 @@ func (s *schema) writeAfterRows(out script) {
 		}
 	}
 	out.section(s.access())
+	if slices.ContainsFunc(s.objects, func(o *object) bool { return o.lateAt(stageInvalidIndexes) != nil }) {
+		fmt.Fprintf(out, "\n%s\n", migrate.InvalidIndexesHeading)
+	}
 	for _, o := range s.objects {
 		if indexes := o.lateAt(stageInvalidIndexes); len(indexes) > 0 {
 			out.section(s.roles.actAs([]string{o.owner, s.ownerOfSchema(o.name.Schema)}, indexes))

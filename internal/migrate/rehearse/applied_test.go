@@ -16,12 +16,17 @@ import (
 // deployed applies a folder to a database, and returns the scene of that folder on it.
 func deployed(t *testing.T, db *dsqltest.DB, dir string) (scene, error) {
 	t.Helper()
+	return deployedWith(t, db, dir, deploy.DefaultHistoryTable)
+}
+
+func deployedWith(t *testing.T, db *dsqltest.DB, dir, historyTable string) (scene, error) {
+	t.Helper()
 	source, err := folders.ReadMigrations(dir, folders.DSQLLocal)
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := client.Options{DSN: db.URL(), RetryTimeout: time.Minute}
-	err = deploy.Run(t.Context(), source, deploy.Options{Server: server, HistoryTable: deploy.DefaultHistoryTable, Report: func(deploy.Event) {}})
+	err = deploy.Run(t.Context(), source, deploy.Options{Server: server, HistoryTable: historyTable, Report: func(deploy.Event) {}})
 	return scene{noBaseline: true, options: rehearse.Options{Baseline: []string{db.URL()}, Server: server, Paths: []string{dir}}}, err
 }
 
@@ -58,4 +63,37 @@ ALTER TABLE t ADD w int;`)
 
 	db.Exec(t, "UPDATE s.t SET v = id")
 	expect(t, live.run(t), "", "Rehearsed 3 statements")
+}
+
+func TestAnyHistoryTableIsFound(t *testing.T) {
+	db, ours, theirs, unknown := dsqltest.New(t), t.TempDir(), t.TempDir(), t.TempDir()
+	write(t, filepath.Join(ours, "1.sql"), "CREATE TABLE a (id int PRIMARY KEY);")
+	write(t, filepath.Join(theirs, "1.sql"), "CREATE TABLE b (id int PRIMARY KEY);")
+	write(t, filepath.Join(unknown, "1.sql"), "CREATE TABLE c (id int PRIMARY KEY);")
+	live, err := deployedWith(t, db, ours, `"Our history"`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := live.with(func(o *rehearse.Options) { o.Paths = []string{unknown} })
+	expect(t, other.run(t), "", "Rehearsed 1 statement")
+
+	if _, err := deployed(t, db, theirs); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, live.run(t), "", `in public."Our history"`, "0 of 1 migration")
+}
+
+func TestAnInvalidIndexStaysSoWhenItsRowsAreMended(t *testing.T) {
+	db := dsqltest.New(t)
+	failing := t.TempDir()
+	write(t, filepath.Join(failing, "old.sql"), "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 7), (2, 7); CREATE UNIQUE INDEX ASYNC one_v ON t (v);")
+	live, err := deployed(t, db, failing)
+	if !errors.As(err, new(deploy.Failure)) {
+		t.Fatalf("got %v, want a failed build", err)
+	}
+	db.Exec(t, "UPDATE t SET v = id")
+	live.options.Paths, live.files = nil, []string{"CREATE UNIQUE INDEX ASYNC IF NOT EXISTS one_v ON t (v)"}
+	live = live.serving("INSERT INTO t VALUES ($1, $2) ON CONFLICT (v) DO NOTHING")
+	expect(t, live.run(t), "index-name-reused@1:1 query-broken@q:1", "but is invalid")
+	expect(t, live.by("dsql-local").allowing(rehearse.FullScan).run(t), "", "to be built again")
 }

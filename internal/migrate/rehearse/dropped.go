@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/jobs"
 )
 
@@ -21,7 +24,7 @@ type droppedIndex struct {
 // valid, whichever of the two statements comes first.
 func (r *rehearsal) checkReplacements(s *step, changes []change) {
 	for _, c := range changes {
-		if old, isIndex := c.before.(*catalog.Index); isIndex && c.after == nil && r.keepsColumnsOf(old) {
+		if old, isIndex := c.before.(*catalog.Index); isIndex && c.after == nil && r.schema.catalog.Object(old.Table) != nil {
 			r.checkDropped(droppedIndex{old, r.name(old), s})
 		}
 		if x, isIndex := c.after.(*catalog.Index); isIndex && c.before == nil && x.Unique && s.fidelity != rewrite.Manual {
@@ -30,11 +33,10 @@ func (r *rehearsal) checkReplacements(s *step, changes []change) {
 	}
 }
 
-// keepsColumnsOf tells an index that is dropped by name from one that goes with its
-// table or a column, and so has nothing left to serve.
+// keepsColumnsOf tells an index that is dropped by name from one that goes with a column.
 func (r *rehearsal) keepsColumnsOf(x *catalog.Index) bool {
 	table := catalog.Get[*catalog.Table](r.schema.catalog, x.Table)
-	return table != nil && !slices.ContainsFunc(keyColumns(x), func(position int) bool { return table.Columns[position].Dropped })
+	return !slices.ContainsFunc(keyColumns(x), func(position int) bool { return table.Columns[position].Dropped })
 }
 
 func (r *rehearsal) checkDropped(old droppedIndex) {
@@ -44,7 +46,7 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 	var unfinished *catalog.Index
 	for _, x := range r.schema.catalog.Indexes(old.Table) {
 		switch {
-		case !resembles(x, old.Index):
+		case !r.mayReplace(x, old.Index):
 		case x.Valid && r.takesOver(x, old.Index):
 			return
 		case !x.Valid && r.isNewer(x, old) && (unfinished == nil || x.Unique):
@@ -78,7 +80,7 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 func (r *rehearsal) checkCreated(s *step, x *catalog.Index) {
 	var remaining []droppedIndex
 	for _, old := range r.unguarded[x.Table] {
-		if !resembles(x, old.Index) && x.Name != old.Name {
+		if !r.mayReplace(x, old.Index) && (x.Name != old.Name || !r.keepsColumnsOf(old.Index)) {
 			remaining = append(remaining, old)
 			continue
 		}
@@ -112,11 +114,54 @@ func (r *rehearsal) isNewer(x *catalog.Index, old droppedIndex) bool {
 	return oldBuild.by.order < build.by.order && (old.Valid || !wereDeployedTogether)
 }
 
-// resembles reports whether one index may replace another: one has all the columns
-// of the other, or both end in the same. A first column in common, such as a
-// tenant's, says little.
-func resembles(a, b *catalog.Index) bool {
-	x, y := keyColumns(a), keyColumns(b)
+// mayReplace reports whether an index resembles a dropped one. A unique key may
+// also have moved to new columns, which were filled from the old.
+func (r *rehearsal) mayReplace(x, old *catalog.Index) bool {
+	columns := keyColumns(x)
+	if r.keepsColumnsOf(old) && resembles(columns, keyColumns(old)) {
+		return true
+	}
+	var origins []int
+	for _, position := range columns {
+		if from := r.filledFrom[tableColumn{x.Table, position}]; from != nil {
+			origins = append(origins, from...)
+		} else {
+			origins = append(origins, position)
+		}
+	}
+	return x.Unique && old.Unique && !slices.Equal(origins, columns) && resembles(origins, keyColumns(old))
+}
+
+// tableColumn is a table's oid and a column's position.
+type tableColumn struct {
+	table    catalog.OID
+	position int
+}
+
+// noteFilledColumns records the columns that an UPDATE sets from others of their table.
+func (r *rehearsal) noteFilledColumns(s *step) {
+	if !s.is("UPDATE") {
+		return
+	}
+	update := s.tree().GetUpdateStmt()
+	table := r.table(s, update.GetRelation())
+	if table == nil {
+		return
+	}
+	for _, assignment := range update.TargetList {
+		filled := tableColumn{table.ID, catalog.FindColumn(table.Columns, assignment.GetResTarget().Name)}
+		for _, ref := range parse.Find[*pg.ColumnRef](assignedValue(assignment)) {
+			_, name := parse.ColumnOf(ref)
+			if from := catalog.FindColumn(table.Columns, name); from >= 0 && from != filled.position {
+				r.filledFrom[filled] = append(r.filledFrom[filled], from)
+			}
+		}
+	}
+}
+
+// resembles compares two keys: one has all the columns of the other, or both end in
+// the same. A first column in common, such as a tenant's, says little.
+func resembles(x, y []int) bool {
 	return isSubset(x, y) || isSubset(y, x) || x[len(x)-1] == y[len(y)-1]
 }
 

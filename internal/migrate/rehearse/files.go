@@ -91,6 +91,7 @@ func (r *runner) runFile(m *migration) {
 		}
 		r.checkNumerics(s)
 		r.run(s)
+		r.rebuildSkipped()
 	}
 	if r.conn.inBlock() { // the tool's transaction goes on in the next file
 		return
@@ -166,6 +167,7 @@ func (r *runner) record(s *step, done migrate.Result) {
 	block := r.block
 	r.block, r.written = nil, 0
 	if s.is("ROLLBACK", "ABORT") {
+		r.skipped = nil
 		return
 	}
 	r.rerun.sent = append(r.rerun.sent, block...)

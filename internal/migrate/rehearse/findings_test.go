@@ -175,6 +175,21 @@ func TestIndexWarnings(t *testing.T) {
 	})
 }
 
+func TestAUniqueKeyMovesToANewColumn(t *testing.T) {
+	const build, drop = "CREATE UNIQUE INDEX ASYNC ON users (handle)", "DROP INDEX one_nick"
+	moving := func(value string, rest ...string) scene {
+		fill := "-- dsql-local: backfill\nUPDATE users SET handle = " + value + " WHERE handle IS NULL"
+		return files(append([]string{"ALTER TABLE users ADD handle text", fill}, rest...)...).allowing(rehearse.UniquenessGap)
+	}
+	runAll(t, []example{
+		{"dropped early", moving("lower(nick)", build, drop), "index-dropped-early@4:1", says("error[index-dropped-early]")},
+		{"dropped first", moving("nick", drop, build).waiting(rehearse.File), "index-dropped-early@3:1", nil},
+		{"dropped with its column", moving("nick", build, "ALTER TABLE users DROP nick"), "index-dropped-early@4:1", nil},
+		{"near miss: in time", moving("nick", build, "ALTER TABLE users DROP nick").waiting(rehearse.File), "", nil},
+		{"near miss: filled from another", moving("age::text", build, drop), "", nil},
+	})
+}
+
 func TestNotRerunnable(t *testing.T) {
 	const safe, unsafe = "CREATE TABLE IF NOT EXISTS a (id int PRIMARY KEY);\n", "CREATE TABLE b (id int);\n"
 	runAll(t, []example{

@@ -51,6 +51,7 @@ func readInput(ctx context.Context, o Options) (*input, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--baseline: %w", o.baselineError(err))
 		}
+		source.KeepInvalidIndexes()
 		in.baseline = append(in.baseline, source)
 	}
 	if err := in.readMigrations(o); err != nil {

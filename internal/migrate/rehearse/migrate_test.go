@@ -27,6 +27,8 @@ const (
 func TestARehearsalHasTheVerdictOfMigrate(t *testing.T) {
 	const (
 		unique    = "CREATE UNIQUE INDEX ASYNC one_mail ON users (lower(mail))"
+		again     = "CREATE UNIQUE INDEX ASYNC IF NOT EXISTS one_mail ON users (lower(mail));\n"
+		upsert    = "INSERT INTO users (id) VALUES (9) ON CONFLICT (lower(mail)) DO NOTHING;"
 		positive  = "ALTER TABLE users ADD CONSTRAINT positive CHECK (age > 0) NOT VALID;\n"
 		validate  = "ALTER TABLE ASYNC users VALIDATE CONSTRAINT positive"
 		manyTeams = "INSERT INTO teams SELECT i FROM generate_series(10, %d + 9) i;"
@@ -47,6 +49,9 @@ func TestARehearsalHasTheVerdictOfMigrate(t *testing.T) {
 		{"duplicates", files("SELECT 1;\n" + unique + ";"), "1.sql:2"},
 		{"duplicates that are removed first", files("DELETE FROM users WHERE id = 2;\n" + unique + ";"), passes},
 		{"duplicates that are removed too late", files(unique + ";\nDELETE FROM users WHERE id = 2;"), "1.sql:1"},
+		{"an invalid index that is built again", files(again).on(unique), "1.sql:1"},
+		{"the same in a transaction", files("BEGIN;\n" + again + "COMMIT;").on(unique), "1.sql:2"},
+		{"the same on mended rows", files("DELETE FROM users WHERE id = 2;\n" + again + upsert).on(unique), passes},
 		{"a build in a block of code", files("DO $$ BEGIN " + unique + "; END $$;"), "1.sql:1"},
 		{"an index that is needed at once", files("CREATE UNIQUE INDEX ASYNC ON teams (code);\nINSERT INTO teams VALUES (3, 'red') ON CONFLICT (code) DO NOTHING;"), passes},
 		{"a wait of the file's own", files("CREATE INDEX ASYNC i ON users (mail) \\gset\nCALL sys.wait_for_job(:'job_id');"), passes},

@@ -37,11 +37,12 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	r := &rehearsal{
 		ctx: ctx, options: o, db: db, reported: map[findingKey]bool{}, volatilities: map[string]catalog.Volatility{},
 		jobs: newJobList(), gaps: newGaps(), app: newApplication(in.queries), unguarded: map[catalog.OID][]droppedIndex{},
+		filledFrom: map[tableColumn][]int{},
 	}
+	db.Jobs().SetMode(jobs.OnDemand)
 	if err := r.load(in); err != nil {
 		return nil, err
 	}
-	db.Jobs().SetMode(jobs.OnDemand)
 	r.monitor, r.probe = r.connectLifted(db), r.connect(db)
 	defer r.monitor.close()
 	defer r.probe.close()
@@ -90,6 +91,10 @@ type rehearsal struct {
 	gaps   gaps
 	// unguarded holds, by table, the dropped unique indexes that nothing has replaced.
 	unguarded map[catalog.OID][]droppedIndex
+	// skipped is the invalid index that dsql-local migrate is about to build again.
+	skipped *skippedIndex
+	// filledFrom holds, for each column that an UPDATE has set, the columns that its values came from.
+	filledFrom map[tableColumn][]int
 	// volatilities holds those of the built-in functions that have been looked up.
 	volatilities map[string]catalog.Volatility
 }
@@ -168,6 +173,7 @@ func (r *rehearsal) starting(s *step) {
 	if !s.Implied && !s.Defines() && !s.is("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SET") {
 		r.tryJobsEarly()
 	}
+	r.noteFilledColumns(s)
 	s.unbounded = r.checkBounded(s) // now, as its cure depends on the rows before it
 }
 

@@ -7,9 +7,16 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
+
+// skippedIndex is an index whose name a CREATE INDEX IF NOT EXISTS has found in use.
+type skippedIndex struct {
+	index *catalog.Index
+	by    *step
+}
 
 // checkNameReused runs before the catalog is read again, so an index that has
 // the statement's name is one that it skipped.
@@ -22,15 +29,21 @@ func (r *rehearsal) checkNameReused(s *step) {
 	if x == nil {
 		return
 	}
+	build := r.jobs.byObject[x.ID]
+	isBuilding := build != nil && build.open()
+	if r.tool == migrate.DSQLLocal && !x.Valid && !isBuilding {
+		r.skipped = &skippedIndex{x, s}
+		return
+	}
 	found := Finding{Code: IndexNameReused, Message: "IF NOT EXISTS skips this statement: index " + r.name(x)}
 	existing, differs := r.definedDifferently(s, x)
-	switch build := r.jobs.byObject[x.ID]; {
+	switch {
 	case differs:
 		found.Message += " exists, but is defined differently"
 		found.Detail, found.Hint = existing, "Give the new index a name of its own, and drop the old one once the new one is valid."
 	case x.Valid:
 		return
-	case build != nil && build.open():
+	case isBuilding:
 		found.Message += " exists, but is not valid yet"
 		found.Hint = fmt.Sprintf("Remove this statement. It returns no job to wait for, and %s has started the build.", build.by.place)
 	default:
