@@ -147,6 +147,9 @@ func locate(err error, query []Statement, running int) error {
 	if !ok {
 		return &Error{s.File, s.Line, err}
 	}
+	for _, sent := range query {
+		e.Message = parse.HideQuotedPassword(e.Message, sent.Text)
+	}
 	line := s.Line
 	if m := copyRow.FindStringSubmatch(e.Where); m != nil && s.CopyIn {
 		row, _ := strconv.Atoi(m[1]) // digits that our server has counted

@@ -9,6 +9,8 @@ func TestHidePasswords(t *testing.T) {
 		"CREATE ROLE r PASSWORD $x$a;b$x$ LOGIN":                      "CREATE ROLE r PASSWORD '***' LOGIN",
 		"CREATE ROLE r PASSWORD U&'a'\n'b'":                           "CREATE ROLE r PASSWORD U&'***'\n'***'",
 		"CREATE ROLE r PASSWORD 'never ends":                          "CREATE ROLE r PASSWORD '***'",
+		"CREATE ROLE r PASSWORD secret LOGIN":                         "CREATE ROLE r PASSWORD '***' LOGIN",
+		"ALTER USER r PASSWORD NULL; SELECT password FROM u":          "ALTER USER r PASSWORD NULL; SELECT password FROM u",
 		"CREATE ROLE r PASSWORD 'password'":                           "CREATE ROLE r PASSWORD '***'",
 		"DO $$BEGIN CREATE ROLE r PASSWORD 'a'; END$$":                "DO '***'",
 		`CREATE USER MAPPING FOR u SERVER s OPTIONS ("password" 'a')`: `CREATE USER MAPPING FOR u SERVER s OPTIONS ("password" '***')`,

@@ -2,9 +2,12 @@ package rehearse_test
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dsql-local/dsql-local/dsqltest"
 	folders "github.com/dsql-local/dsql-local/internal/migrate"
@@ -96,4 +99,17 @@ func TestAnInvalidIndexStaysSoWhenItsRowsAreMended(t *testing.T) {
 	live = live.serving("INSERT INTO t VALUES ($1, $2) ON CONFLICT (v) DO NOTHING")
 	expect(t, live.run(t), "index-name-reused@1:1 query-broken@q:1", "but is invalid")
 	expect(t, live.by("dsql-local").allowing(rehearse.FullScan).run(t), "", "to be built again")
+}
+
+func TestABaselineInTheOtherFormOfConnectionString(t *testing.T) {
+	db := dsqltest.New(t)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY)")
+	config, err := pgconn.ParseConfig(db.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := files("ALTER TABLE t ADD v int").bare()
+	s.options.Server.RetryTimeout = time.Minute
+	s.options.Baseline = []string{fmt.Sprintf("host=%s port=%d user=admin dbname=%s password='%s'", config.Host, config.Port, config.Database, config.Password)}
+	expect(t, s.run(t), "")
 }

@@ -36,6 +36,7 @@ func codeOf(e *pgconn.PgError) Code { return finding.CodeOf(e.Code, e.Routine) }
 // finding returns what the server's error alone says.
 func (f failure) finding() Finding {
 	e := f.err
+	e.Message = parse.HideQuotedPassword(e.Message, f.Text)
 	found := Finding{Code: codeOf(e), Message: e.Message, Hint: e.Hint, SQLState: e.Code, Detail: e.Detail, Redacted: redact(f.step, e)}
 	if rule := ruleOf(e); rule != nil {
 		found.Rule = rule.ID

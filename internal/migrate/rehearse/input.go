@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,9 +66,12 @@ func readInput(ctx context.Context, o Options) (*input, error) {
 	return in, nil
 }
 
-// readBaseline never shows a URL, which may hold a password.
+// connectionString matches a URL, and libpq's other form.
+var connectionString = regexp.MustCompile(`://|(^|\s)(host|password)\s*=`)
+
+// readBaseline never shows a connection string, which may hold a password.
 func (o Options) readBaseline(ctx context.Context, path string) (*migrate.Source, error) {
-	if !strings.Contains(path, "://") {
+	if !connectionString.MatchString(path) {
 		return migrate.ReadPath(path)
 	}
 	o.Server.DSN = path

@@ -114,11 +114,14 @@ func TestGitHubShowsNoRowTakenForAName(t *testing.T) {
 func TestNoFormatShowsAPassword(t *testing.T) {
 	const statement = "CREATE ROLE app LOGIN PASSWORD 'hunter2'"
 	for name, s := range map[string]scene{
-		"a file":         files(statement + ";\nALTER ROLE app PASSWORD 'hunter2'"),
-		"a syntax error": files(statement + " AND MORE"),
-		"a DO block":     files("DO $$ BEGIN " + statement + "; END $$"),
-		"a query":        files("SELECT 1").serving("ALTER ROLE app PASSWORD 'hunter2'"),
-		"a command":      migrator("send:" + statement),
+		"a file":                      files(statement + ";\nALTER ROLE app PASSWORD 'hunter2'"),
+		"a syntax error":              files(statement + " AND MORE"),
+		"at the password":             files(statement + " 'hunter2'"),
+		"without quotes":              files("CREATE ROLE app PASSWORD hunter2;\nCREATE ROLE app PASSWORD \"hunter2\""),
+		"in a command's syntax error": migrator("send:CREATE ROLE app PASSWORD hunter2"),
+		"a DO block":                  files("DO $$ BEGIN " + statement + "; END $$"),
+		"a query":                     files("SELECT 1").serving("ALTER ROLE app PASSWORD 'hunter2'"),
+		"a command":                   migrator("send:" + statement),
 	} {
 		report := s.run(t)
 		var asJSON strings.Builder
