@@ -14,11 +14,11 @@ type edit struct {
 	text       string
 }
 
-// normalize writes two forms as the server will print them once it has read them
+// normalize writes three forms as the server will print them once it has read them
 // back. Without this, a dump would differ from that of its copy.
 func normalize(statement string) string {
 	tokens := parse.Tokens(statement)
-	edits := slices.Concat(flattenOperators(tokens), castElements(statement, tokens))
+	edits := slices.Concat(flattenOperators(tokens), castElements(statement, tokens), spaceValues(statement, tokens))
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var text strings.Builder
 	copied := 0
@@ -27,6 +27,17 @@ func normalize(statement string) string {
 		copied = e.end
 	}
 	return text.String() + statement[copied:]
+}
+
+// spaceValues turns FROM (VALUES, which comes of VALUES as a branch of UNION, into FROM ( VALUES.
+func spaceValues(statement string, tokens []parse.Token) (edits []edit) {
+	const start = "FROM ("
+	for _, t := range tokens {
+		if strings.HasPrefix(statement[t.Offset:], start+"VALUES ") {
+			edits = append(edits, edit{t.Offset, t.Offset + len(start), start + " "})
+		}
+	}
+	return edits
 }
 
 // castElements turns (ARRAY['a'::x, 'b'::x])::text[], which comes of IN on a

@@ -80,3 +80,7 @@ ALTER DOMAIN z_small OWNER TO "Shop Owner";
 CREATE ROLE typist;
 ALTER FUNCTION a_rows OWNER TO typist;
 ALTER VIEW a_seen OWNER TO typist;
+
+CREATE VIEW with_values AS SELECT 1 AS n UNION VALUES (2);
+CREATE FUNCTION first_given(a anyelement, b anyelement DEFAULT NULL) RETURNS anyelement LANGUAGE sql AS 'SELECT coalesce(a, b)';
+CREATE FUNCTION length_of(items anyarray DEFAULT ARRAY[1, 2]) RETURNS int LANGUAGE sql AS 'SELECT cardinality(items)';
