@@ -44,3 +44,8 @@ func (s *script) checkDump() error {
 	}
 	return s.fault(0, "the dump is cut short: it lacks the closing line %q; dump it again, or if you have shortened it on purpose, add that line", missing)
 }
+
+// hasDumpPreamble recognises the output of pg_dump whose comments have been stripped.
+func (f File) hasDumpPreamble() bool {
+	return slices.ContainsFunc(f.Statements, func(s Statement) bool { return s.Text == "SELECT pg_catalog.set_config('search_path', '', false)" })
+}

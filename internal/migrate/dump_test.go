@@ -130,11 +130,12 @@ func TestRoundedNumericStopsTheLoad(t *testing.T) {
 		return "-- PostgreSQL database dump\n" + rows + ";\n-- PostgreSQL database dump complete"
 	}
 	for rows, want := range map[string]string{
-		"COPY r FROM stdin;\n1\ta\t0.5\t1\n2\ta\\tb\t0.00000004\t1\n\\.":                "2.sql:3: a bare numeric is numeric(18,6) on DSQL, so r.rate rounds a value of 8 places; declare",
-		"COPY r (note, rate) FROM stdin CSV;\n\"a,\nb\",1\nc,4e-8\n\\.":                 "2.sql:4: a bare numeric",
-		inDump("INSERT INTO public.r VALUES (1, '', 1), (2, '', -0.00000004)"):          "2.sql:2: a bare numeric",
-		inDump("INSERT INTO r (rate, id) VALUES ('1.0000001', 1)"):                      "2.sql:2: a bare numeric",
-		"COPY r FROM stdin;\n1\t0.00000004\t0.50000000\t0.00000004\n2\t\tNaN\t\\N\n\\.": "<nil>",
+		"COPY r FROM stdin;\n1\ta\t0.5\t1\n2\ta\\tb\t0.00000004\t1\n\\.":                                           "2.sql:3: a bare numeric is numeric(18,6) on DSQL, so r.rate rounds a value of 8 places; declare",
+		"COPY r (note, rate) FROM stdin CSV;\n\"a,\nb\",1\nc,4e-8\n\\.":                                            "2.sql:4: a bare numeric",
+		inDump("INSERT INTO public.r VALUES (1, '', 1), (2, '', -0.00000004)"):                                     "2.sql:2: a bare numeric",
+		"SELECT pg_catalog.set_config('search_path', '', false);\nINSERT INTO public.r (rate) VALUES (0.00000004)": "2.sql:2: a bare numeric",
+		inDump("INSERT INTO r (rate, id) VALUES ('1.0000001', 1)"):                                                 "2.sql:2: a bare numeric",
+		"COPY r FROM stdin;\n1\t0.00000004\t0.50000000\t0.00000004\n2\t\tNaN\t\\N\n\\.":                            "<nil>",
 	} {
 		if got := fmt.Sprint(load(t, table, rows).err); !strings.HasPrefix(got, want) {
 			t.Errorf("%q:\ngot  %s\nwant %s", rows, got, want)

@@ -95,12 +95,13 @@ func (l *loader) load(ctx context.Context, file File) error {
 	defer func() { _ = conn.Close(ctx) }()
 	variables := Variables{}
 	l.numerics.columns = nil
+	isDump := file.Dump || file.hasDumpPreamble()
 	err = file.run(conn, func(query []Statement) error {
 		for _, s := range query {
 			if err := l.exec(ctx, conn, s, variables); err != nil {
 				return l.numerics.explainOverflow(err)
 			}
-			if err := l.checkNumerics(ctx, conn, s, file.Dump); err != nil {
+			if err := l.checkNumerics(ctx, conn, s, isDump); err != nil {
 				return err
 			}
 		}
