@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -32,18 +34,28 @@ func (c *converter) tablesLosingKey(stmt rewrite.Statement) (tables []catalog.OI
 	alter := stmt.Node.GetAlterTableStmt()
 	for _, node := range alter.GetCmds() {
 		action := node.GetAlterTableCmd()
-		if action.Subtype != pg.AlterTableType_AT_DropConstraint {
+		if action.Subtype != pg.AlterTableType_AT_DropConstraint && action.Subtype != pg.AlterTableType_AT_DropColumn {
 			continue
 		}
 		table, exists := c.Relation(alter.Relation).(*catalog.Table)
-		if !exists {
-			continue
-		}
-		if constraint := table.Constraint(action.Name); constraint != nil && constraint.Kind == catalog.Unique {
+		if exists && c.dropsKey(table, action) {
 			tables = append(tables, table.ID)
 		}
 	}
 	return tables
+}
+
+// dropsKey takes the DROP of a constraint or of a column.
+func (c *converter) dropsKey(table *catalog.Table, drop *pg.AlterTableCmd) bool {
+	if drop.Subtype == pg.AlterTableType_AT_DropConstraint {
+		constraint := table.Constraint(drop.Name)
+		return constraint != nil && constraint.Kind == catalog.Unique
+	}
+	position := catalog.FindColumn(table.Columns, drop.Name)
+	column := catalog.Ref{ID: table.ID, Column: position + 1}
+	return position >= 0 && slices.ContainsFunc(c.Catalog().Indexes(table.ID), func(x *catalog.Index) bool {
+		return x.Unique && !x.Primary && slices.Contains(x.Dependencies(), column)
+	})
 }
 
 // followKeys takes a step that has run, and the tables of which it has dropped a unique index.
