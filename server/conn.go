@@ -18,8 +18,8 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
-	"github.com/dsql-local/dsql-local/storage"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/storage"
 )
 
 // conn is one client's connection. It is also the sql.Client that receives that
