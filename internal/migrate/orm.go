@@ -8,16 +8,17 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 )
 
-// This file holds the layouts of Prisma and Drizzle.
+// This file holds the layouts of Prisma, Drizzle and Diesel.
 
-const subfolderMigration = "migration.sql"
+const subfolderMigration, dieselMigration = "migration.sql", "up.sql"
 
 // breakpoint is where Drizzle cuts a file, with or without a semicolon.
 var breakpoint = regexp.MustCompile(`--> statement-breakpoint`)
 
-// subfolders takes a folder for each migration, as Prisma and Drizzle 1 make
+// subfolders takes a folder for each migration, as Prisma, Drizzle 1 and Diesel make
 // them, in their order: that of the bytes.
 func (r reader) subfolders(f folder) (*layout, error) {
 	l := newLayout(Prisma)
@@ -27,6 +28,9 @@ func (r reader) subfolders(f folder) (*layout, error) {
 			return nil, err
 		}
 		name := find(sub.files, subfolderMigration)
+		if name == "" && versionPrefix.MatchString(path.Base(dir)) {
+			name = find(sub.files, dieselMigration)
+		}
 		if name == "" {
 			continue
 		}
@@ -34,6 +38,8 @@ func (r reader) subfolders(f folder) (*layout, error) {
 		l.down[name] = find(sub.files, "down.sql")
 		if r.subfolderTool(dir) == Drizzle {
 			l.tool = Drizzle
+		} else if strings.EqualFold(path.Base(name), dieselMigration) {
+			l.tool = Plain
 		}
 		sub.files = slices.DeleteFunc(sub.files, func(name string) bool { return path.Base(name) == drizzleSnapshot })
 		f.files, f.dirs = append(f.files, sub.files...), append(f.dirs, sub.dirs...)
@@ -41,7 +47,11 @@ func (r reader) subfolders(f folder) (*layout, error) {
 	if len(l.run) == 0 {
 		return nil, nil
 	}
-	l.skipOthers(f, fmt.Sprintf("not the migration.sql of a subfolder, as %s requires", l.tool))
+	if l.tool == Plain {
+		l.skipOthers(f, "not the up.sql of a subfolder, as Diesel requires")
+	} else {
+		l.skipOthers(f, fmt.Sprintf("not the migration.sql of a subfolder, as %s requires", l.tool))
+	}
 	return l, nil
 }
 

@@ -149,7 +149,8 @@ func (r reader) readDown(name string, layout Tool) *File {
 
 // nameOf returns a file's name, or that of its folder if all files share theirs.
 func (r reader) nameOf(name string) string {
-	if dir := filepath.Base(filepath.Dir(r.shown(name))); strings.EqualFold(path.Base(name), subfolderMigration) && dir != "." {
+	dir, base := filepath.Base(filepath.Dir(r.shown(name))), strings.ToLower(path.Base(name))
+	if base == subfolderMigration && dir != "." || base == dieselMigration && versionPrefix.MatchString(dir) {
 		return dir
 	}
 	return path.Base(name)
