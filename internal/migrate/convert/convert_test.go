@@ -106,12 +106,14 @@ func TestWhatReadsAWidenedColumnFollowsIt(t *testing.T) {
 			CREATE FUNCTION repeated(int, times int) RETURNS text LANGUAGE sql AS 'SELECT repeat(name, times) FROM u WHERE u.id = $1';
 			COMMENT ON FUNCTION repeated(integer, integer) IS 'a name';
 			CREATE FUNCTION everyone() RETURNS TABLE (id int, name text) LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT * FROM u; END';
-			CREATE VIEW days AS SELECT date '2020-01-01' + id FROM u;`,
+			CREATE FUNCTION renamed() RETURNS TABLE (id int, n int) LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT 7, u.id FROM u; END';
+			CREATE VIEW days AS SELECT date '2020-01-01' + id AS day, id::bool FROM u;`,
 		"1_a.down.sql": "DROP FUNCTION repeated(int, int);",
 	}).mustPass(t)
 	expect(t, r.load(t),
 		"INSERT INTO u (name) VALUES ('a') RETURNING id", "1", "INSERT INTO u (name) VALUES ('b')", "ERROR 23514",
-		"SELECT repeated(id, 2) FROM u", "aa", "SELECT * FROM everyone()", "1|a", "SELECT * FROM days", "2020-01-02")
+		"SELECT repeated(id, 2) FROM u", "aa", "SELECT * FROM everyone()", "1|a",
+		"SELECT * FROM renamed()", "7|1", "SELECT * FROM days", "2020-01-02|t")
 	r.mustHave(t, "1_a.down.sql", "DROP FUNCTION repeated(bigint, int);")
 }
 
@@ -230,7 +232,8 @@ func TestWhatNeedsAHumanIsReportedAndQuoted(t *testing.T) {
 		"DO $$ BEGIN PERFORM 1; EXCEPTION WHEN others THEN RAISE NOTICE '+goose Down'; END $$;",
 		"CREATE VIEW tags AS SELECT unnest(tags) FROM posts;",
 	}
-	r := converted(t, files{"1.sql": strings.Join(statements, "\n") + "\nDROP INDEX by_doc;\nDROP TRIGGER touch ON posts;\n"})
+	r := converted(t, files{"1.sql": strings.Join(statements, "\n") + "\nDROP INDEX by_doc;\nALTER TABLE posts DISABLE TRIGGER touch;\n" +
+		"ALTER TRIGGER touch ON posts RENAME TO t;\nDROP TRIGGER t ON posts;\n"})
 	var lines []int
 	for _, f := range r.Findings {
 		if f.Code == convert.Manual && f.Hint != "" {

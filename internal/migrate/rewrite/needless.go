@@ -8,13 +8,14 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
-// tuningActions only tell PostgreSQL how to store a table, or turn off what DSQL never has on.
+// tuningActions only tell PostgreSQL how to store a table, or switch what DSQL never has.
 var tuningActions = []pg.AlterTableType{
 	pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetCompression, pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_ResetOptions,
 	pg.AlterTableType_AT_SetRelOptions, pg.AlterTableType_AT_ResetRelOptions, pg.AlterTableType_AT_ClusterOn, pg.AlterTableType_AT_DropCluster,
 	pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged, pg.AlterTableType_AT_SetTableSpace, pg.AlterTableType_AT_SetAccessMethod,
 	pg.AlterTableType_AT_ReplicaIdentity, pg.AlterTableType_AT_DropOids,
 	pg.AlterTableType_AT_DisableRowSecurity, pg.AlterTableType_AT_NoForceRowSecurity,
+	pg.AlterTableType_AT_DisableTrig, pg.AlterTableType_AT_EnableTrig, pg.AlterTableType_AT_DisableTrigUser, pg.AlterTableType_AT_EnableTrigUser,
 }
 
 // idleSettings do not bear on what a script builds.
@@ -25,7 +26,7 @@ var idleSettings = []string{
 }
 
 // absentKinds are objects that DSQL cannot have. Where one is created, that is
-// reported, and so nothing need be said where it is dropped or described.
+// reported, and so nothing need be said where it is dropped, renamed or described.
 var absentKinds = []pg.ObjectType{
 	pg.ObjectType_OBJECT_EXTENSION, pg.ObjectType_OBJECT_TRIGGER, pg.ObjectType_OBJECT_EVENT_TRIGGER, pg.ObjectType_OBJECT_RULE,
 	pg.ObjectType_OBJECT_POLICY, pg.ObjectType_OBJECT_MATVIEW, pg.ObjectType_OBJECT_AGGREGATE, pg.ObjectType_OBJECT_COLLATION,
@@ -48,6 +49,8 @@ func leaveOut(node *pg.Node, rule *rules.Rule) (Rewrite, bool) {
 		return changed("LOCK is left out.", "Nothing then keeps other connections from the table."), true
 	case *pg.Node_DropStmt:
 		return exact(), slices.Contains(absentKinds, n.DropStmt.RemoveType)
+	case *pg.Node_RenameStmt:
+		return exact(), slices.Contains(absentKinds, n.RenameStmt.RenameType)
 	case *pg.Node_CommentStmt:
 		return exact(), slices.Contains(absentKinds, n.CommentStmt.Objtype)
 	case *pg.Node_AlterOwnerStmt:

@@ -99,7 +99,7 @@ func widenEach(routine *pg.CreateFunctionStmt, wide map[parameterKey]bool) (isCh
 }
 
 // findWideParameters adds the inputs that the body sets equal to a widened column, and the
-// outputs that are named after one. An input that may be passed on as an integer stays.
+// outputs that return one. An input that may be passed on as an integer stays.
 func (f *foresight) findWideParameters(d *Draft, routine *pg.CreateFunctionStmt, takesInteger map[string]bool, wide map[parameterKey]bool) {
 	body, _ := parse.BodyOf(routine)
 	if routine.SqlBody != nil {
@@ -113,12 +113,35 @@ func (f *foresight) findWideParameters(d *Draft, routine *pg.CreateFunctionStmt,
 		}
 	}
 	passesOn := slices.ContainsFunc(words, func(word string) bool { return takesInteger[word] && word != parse.LastName(routine.Funcname) })
+	returned := returnedColumns(routine, body)
 	for key, p := range narrowParameters(routine) {
 		isEquated := func(column string) bool { return equates(words, column, key.name) || equates(words, column, p.Name) }
-		if isInput(p) && !passesOn && slices.ContainsFunc(columns, isEquated) || !isInput(p) && slices.Contains(columns, p.Name) {
+		if isInput(p) && !passesOn && slices.ContainsFunc(columns, isEquated) || !isInput(p) && slices.Contains(columns, returned[p]) {
 			wide[key] = true
 		}
 	}
+}
+
+// returnedColumns gives each output the column that the first RETURN QUERY has in its place, or ""
+// for any other expression. Where that cannot be told, it takes the output's own name for the column's.
+func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[*pg.FunctionParameter]string {
+	reader := &blockReader{body: body, tokens: parse.Tokens(body)}
+	for len(reader.tokens) > 0 && !reader.skip("query") {
+		reader.until("return")
+	}
+	query, _ := parse.Tree(reader.until(";")) // There may be none.
+	targets := query.GetSelectStmt().GetTargetList()
+	outputs := slices.DeleteFunc(parse.Find[*pg.FunctionParameter](routine), func(p *pg.FunctionParameter) bool {
+		return isInput(p) && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_INOUT
+	})
+	columns := map[*pg.FunctionParameter]string{}
+	for i, p := range outputs {
+		columns[p] = p.Name
+		if len(targets) == len(outputs) {
+			columns[p] = parse.LastName(targets[i].GetResTarget().Val.GetColumnRef().GetFields())
+		}
+	}
+	return columns
 }
 
 // bareWords returns a body's tokens, with names unquoted and unqualified, and each $1 whole.
@@ -158,10 +181,10 @@ func (t *table) widenedColumns() (names []string) {
 	return names
 }
 
-// CastBack mends a statement in which a function or an operator does not take a bigint, by
+// CastBack mends a statement in which a function, an operator or a cast does not take a bigint, by
 // a cast of the widened columns among its arguments. Otherwise the result has no statements.
 func (r *Rewriter) CastBack(failed Statement, e *pgconn.PgError, widened map[string]bool) Rewrite {
-	if failed.Node == nil || len(widened) == 0 || e.Code != pgerrcode.UndefinedFunction || !strings.Contains(e.Message, "bigint") {
+	if failed.Node == nil || len(widened) == 0 || e.Code != pgerrcode.UndefinedFunction && e.Code != pgerrcode.CannotCoerce || !strings.Contains(e.Message, "bigint") {
 		return manual("")
 	}
 	stmt := Statement{Node: proto.CloneOf(failed.Node), Async: failed.Async, Backfill: failed.Backfill}
@@ -174,6 +197,11 @@ func (r *Rewriter) CastBack(failed Statement, e *pgconn.PgError, widened map[str
 	for _, operation := range parse.Find[*pg.A_Expr](stmt.Node) {
 		if strings.Contains(e.Message, " "+parse.LastName(operation.Name)+" ") {
 			arguments = append(arguments, operation.Lexpr, operation.Rexpr)
+		}
+	}
+	for _, cast := range parse.Find[*pg.TypeCast](stmt.Node) {
+		if e.Code == pgerrcode.CannotCoerce && parse.LastName(cast.TypeName.Names) == "bool" {
+			arguments = append(arguments, cast.Arg)
 		}
 	}
 	for _, argument := range arguments {
