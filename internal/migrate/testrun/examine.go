@@ -87,7 +87,7 @@ func (e *examination) checkStatement(s *activity.Statement) {
 		tables = append(tables, read.Table)
 	}
 	tree, err := parse.Tree(s.Example)
-	if err != nil || tree.GetCopyStmt() != nil || tree.GetExplainStmt() != nil || len(slices.DeleteFunc(tables, isHistory)) == 0 {
+	if err != nil || tree.GetCopyStmt() != nil || tree.GetExplainStmt() != nil || len(slices.DeleteFunc(tables, isHistory)) == 0 && s.Inner == nil {
 		return
 	}
 	if s.Caller == nil {

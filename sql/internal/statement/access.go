@@ -21,7 +21,9 @@ type survey struct {
 	// wants only the first rows.
 	comparisons []comparison
 	leading     []plan.Expr
-	seen        map[*plan.CTE]bool
+	// alternatives are the expressions that the arms of an OR compare.
+	alternatives []plan.Expr
+	seen         map[*plan.CTE]bool
 	// limited are the nodes that a LIMIT stops after a few rows.
 	limited []plan.Node
 }
@@ -41,7 +43,9 @@ func describeAccess(cat *catalog.Catalog, s *plan.Statement) *activity.Plan {
 	p := &activity.Plan{Writes: v.writes}
 	for _, scan := range v.scans {
 		read := activity.Read{Table: activity.Name(cat, scan.Table), IsFull: scan.IndexCond == nil}
-		if scan.Filter == nil && slices.Contains(v.limited, plan.Node(scan)) {
+		form, _ := scan.Filter.(*plan.Form)
+		skipsOnlyNulls := form != nil && form.Kind == plan.IsNotNull && plan.Among(v.leading, form.Args[0])
+		if (scan.Filter == nil || skipsOnlyNulls) && slices.Contains(v.limited, plan.Node(scan)) {
 			read.IsFull = false
 		}
 		if x := scan.Index; x != nil {
@@ -106,6 +110,10 @@ func (v *survey) node(n plan.Node) {
 		if n.Count != nil {
 			v.leading = append(v.leading, n.Keys[0].Expr)
 		}
+	case *plan.Aggregate:
+		if len(n.Keys) == 0 && len(n.Calls) == 1 && slices.Contains([]string{"min", "max"}, n.Calls[0].Func.Name) {
+			v.leading = append(v.leading, n.Calls[0].Args...)
+		}
 	case *plan.Limit:
 		input := n.Input
 		for project, ok := input.(*plan.Project); ok; project, ok = input.(*plan.Project) {
@@ -147,6 +155,12 @@ func (v *survey) condition(cond plan.Expr) {
 			v.compare(left, array, true)
 		} else if like, isCall := part.(*plan.Call); isCall && like.Mode == plan.Operator && like.Func.Name == "~~" {
 			v.compare(like.Args[0], like.Args[1], false)
+		} else if or, isForm := part.(*plan.Form); isForm && or.Kind == plan.Or {
+			for _, arm := range or.Args {
+				if left, op, _ := plan.AsComparison(arm); left != nil && op == fn.Equal {
+					v.alternatives = append(v.alternatives, left)
+				}
+			}
 		}
 	}
 }
@@ -157,7 +171,8 @@ func (v *survey) compare(a, b plan.Expr, isEquality bool) {
 
 // keysFor suggests the keys of an index for a scan: the columns that the statement
 // sets equal to values, and then one that it bounds or sorts by. Failing those, it
-// suggests a column by which the table is joined. The first so many keys are fixed by equalities.
+// suggests a column by which the table is joined, or that an OR lacks an index for.
+// The first so many keys are fixed by equalities.
 func (v *survey) keysFor(scan *plan.Scan) (keys []string, fixed int) {
 	own := plan.SetOf(scan.Columns...)
 	var equal, ordered, joined []string
@@ -176,6 +191,11 @@ func (v *survey) keysFor(scan *plan.Scan) (keys []string, fixed int) {
 	for _, e := range v.leading {
 		if key := keyText(scan, e); key != "" && !slices.Contains(equal, key) {
 			ordered = append(ordered, key)
+		}
+	}
+	for _, e := range v.alternatives {
+		if key := keyText(scan, e); key != "" && !v.leadsAnIndex(scan.Table, []string{key}) {
+			joined = append(joined, key)
 		}
 	}
 	keys = append(equal, ordered[:min(len(ordered), 1)]...)
