@@ -4,16 +4,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// warnOfBodies reports each routine in PL/pgSQL that names something which the
-// conversion has changed. No server checks such a body before it runs.
+// warnOfBodies reports each routine in PL/pgSQL that DSQL would refuse to run, or that
+// names something which the conversion has changed. No server checks
+// such a body before it runs.
 func (c *converter) warnOfBodies(p *part) {
 	for _, u := range p.units {
 		body, language := parse.BodyOf(u.Node.GetCreateFunctionStmt())
 		if language != "plpgsql" || u.fidelity() == rewrite.Manual {
+			continue
+		}
+		if e := refusalInBody(body); e != nil && !strings.Contains(u.before, manualMark) && !returnsTrigger(u) {
+			u.record(rewrite.Rewrite{Fidelity: rewrite.Manual, Summary: "Until then a call fails when it gets there."}, e)
 			continue
 		}
 		var names []string
@@ -29,4 +36,37 @@ func (c *converter) warnOfBodies(p *part) {
 			}, nil)
 		}
 	}
+}
+
+// returnsTrigger recognises a function that nothing can call on DSQL.
+func returnsTrigger(u *unit) bool {
+	return parse.LastName(u.Node.GetCreateFunctionStmt().GetReturnType().GetNames()) == "trigger"
+}
+
+// refusalInBody returns what DSQL's rules say to the first plain statement of a body that they refuse.
+func refusalInBody(body string) *pgconn.PgError {
+	start := -1
+	tokens := parse.Tokens(body)
+	for i := 1; i < len(tokens); i++ {
+		mayStart := slices.Contains([]string{";", "begin", "then", "else", "loop"}, strings.ToLower(tokens[i-1].Text))
+		if start < 0 && mayStart && slices.Contains(plainCommands, strings.ToLower(tokens[i].Text)) {
+			start = tokens[i].Offset
+		}
+		if start < 0 || tokens[i].Text != ";" {
+			continue
+		}
+		text := body[start:tokens[i].Offset]
+		start = -1
+		if stmts, err := parse.Script(text); err == nil && len(stmts) == 1 {
+			if e := refusal(rewrite.Statement{Node: stmts[0].Node, Async: stmts[0].Async}, text); e != nil {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// plainCommands start the statements that mean the same in PL/pgSQL as outside it.
+var plainCommands = []string{
+	"create", "alter", "drop", "truncate", "lock", "refresh", "notify", "listen", "set", "vacuum", "update", "delete", "merge",
 }

@@ -87,14 +87,26 @@ func TestEnumsCompareInTheOrderOfTheirLabels(t *testing.T) {
 		CREATE TABLE t (id int PRIMARY KEY, u urgency, lowest urgency CHECK (lowest <= u), k int);
 		CREATE UNIQUE INDEX one ON t (k) WHERE u >= 'medium';
 		CREATE VIEW urgent AS SELECT id FROM t WHERE 'low'::urgency < u AND u NOT BETWEEN 'low' AND 'medium';
-		CREATE VIEW sorted AS SELECT id FROM t ORDER BY u;`,
+		CREATE TABLE other (u int, n int); CREATE VIEW both_tables AS SELECT FROM t, other o WHERE o.u > n; CREATE DOMAIN hot AS urgency CHECK (VALUE > 'low');
+		CREATE VIEW sorted AS SELECT id FROM t ORDER BY u;
+		CREATE FUNCTION worst() RETURNS text LANGUAGE sql AS 'SELECT max(u)::text FROM t';`,
 	}).mustPass(t)
 	expect(t, r.load(t),
 		"INSERT INTO t VALUES (1, 'high', 'low', 1), (2, 'low', 'low', 1), (3, 'medium', NULL, 2)", "INSERT 0 3",
 		"INSERT INTO t VALUES (4, 'low', 'high')", "ERROR 23514",
 		"INSERT INTO t VALUES (4, 'high', NULL, 2)", "ERROR 23505",
-		"SELECT * FROM urgent", "1")
-	if last := r.Findings[len(r.Findings)-1]; last.Line != 6 || last.Code != convert.Changed {
+		"SELECT * FROM urgent", "1", "SELECT 'high'::hot", "high")
+	if last := r.Findings[len(r.Findings)-2:]; last[0].Line != 7 || last[1].Line != 8 || r.Summary.Changed != 4 {
+		t.Error(r)
+	}
+}
+
+func TestBodyThatCannotRunIsForAHuman(t *testing.T) {
+	r := converted(t, files{"1.sql": `CREATE TABLE t (id int PRIMARY KEY);
+		CREATE FUNCTION fine() RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN UPDATE t SET id = 1 RETURNING id INTO n; RETURN n; END $$;
+		CREATE PROCEDURE empty() LANGUAGE plpgsql AS $$ BEGIN IF true THEN TRUNCATE t; END IF; END $$;`,
+	})
+	if len(r.Findings) != 1 || r.Findings[0].Line != 3 || r.Passed() {
 		t.Error(r)
 	}
 }

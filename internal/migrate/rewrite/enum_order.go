@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,27 +15,53 @@ import (
 // as a domain would sort as text.
 type enumOrder struct {
 	*Draft
-	// columns and types give the enum of each bare name that the statement can mean.
-	columns, types map[string]*pg.CreateEnumStmt
+	// columns gives the enum of each column that the statement can mean, under its bare name and under
+	// its table's alias. types does so for the bare names of types. For other types they have nil.
+	columns map[parse.Name]*pg.CreateEnumStmt
+	types   map[string]*pg.CreateEnumStmt
 }
 
 // enumsOf returns those that a statement can name, at its place in the script.
 func (f *foresight) enumsOf(d *Draft) enumOrder {
-	o := enumOrder{d, map[string]*pg.CreateEnumStmt{}, map[string]*pg.CreateEnumStmt{}}
+	o := enumOrder{d, map[parse.Name]*pg.CreateEnumStmt{}, map[string]*pg.CreateEnumStmt{}}
 	for _, cast := range parse.Find[*pg.TypeCast](d.Node) {
 		o.types[parse.LastName(cast.TypeName.Names)] = f.enum(cast.TypeName)
 	}
+	if domain := d.Node.GetCreateDomainStmt(); domain != nil {
+		o.columns[parse.Name{Name: "value"}] = f.enum(domain.TypeName)
+	}
 	for _, relation := range parse.Find[*pg.RangeVar](d.Node) {
-		if t := f.table(parse.NameOf(relation)); t != nil {
-			for _, c := range t.columns {
-				if c.enum != nil {
-					o.columns[c.name] = c.enum
-				}
-			}
+		t := f.table(parse.NameOf(relation))
+		if t == nil {
+			continue
+		}
+		for _, c := range t.columns {
+			bare := parse.Name{Name: c.name}
+			o.columns[bare] = cmp.Or(o.columns[bare], c.enum)
+			o.columns[parse.Name{Schema: cmp.Or(relation.Alias.GetAliasname(), relation.Relname), Name: c.name}] = c.enum
 		}
 	}
 	return o
 }
+
+// warnOfEnumOrder reports a routine whose text names an enum, or a column of one, and may order values.
+func (f *foresight) warnOfEnumOrder(d *Draft) {
+	body, _ := parse.BodyOf(d.Node.GetCreateFunctionStmt())
+	words := bareWords(body)
+	orders := func(word string) bool {
+		return slices.Contains([]string{"<", ">", "between", "order", "min", "max", "least", "greatest"}, word)
+	}
+	if !slices.ContainsFunc(words, orders) {
+		return
+	}
+	isUnsorted := func(enum *pg.CreateEnumStmt) bool { return !slices.IsSorted(parse.Strings(enum.GetVals())) }
+	hasEnum := slices.ContainsFunc(parse.Find[*pg.TypeName](d.Node), func(t *pg.TypeName) bool { return isUnsorted(f.enum(t)) })
+	if hasEnum || slices.ContainsFunc(f.columns, func(c *column) bool { return c.enum != nil && slices.Contains(words, c.name) && isUnsorted(c.enum) }) {
+		d.Changes = append(d.Changes, changed("The body may order the values of an enum, which now sort as text.", numberThem))
+	}
+}
+
+const numberThem = "For the order of the labels, number them with CASE."
 
 // enum returns the one that a type's name means, or nil.
 func (f *foresight) enum(name *pg.TypeName) *pg.CreateEnumStmt {
@@ -47,7 +74,11 @@ func (f *foresight) enum(name *pg.TypeName) *pg.CreateEnumStmt {
 
 // labelsOf returns the labels of an expression's enum, or nil if it has none or they sort as text does.
 func (o enumOrder) labelsOf(e *pg.Node) []string {
-	enum := o.columns[parse.LastName(e.GetColumnRef().GetFields())]
+	table, column := parse.ColumnOf(e.GetColumnRef())
+	enum, isKnown := o.columns[parse.Name{Schema: table, Name: column}]
+	if !isKnown {
+		enum = o.columns[parse.Name{Name: column}]
+	}
 	if cast := e.GetTypeCast(); cast != nil {
 		enum = o.types[parse.LastName(cast.TypeName.Names)]
 	}
@@ -70,9 +101,12 @@ func (o enumOrder) keep() {
 		ordered = append(append(ordered, node.GetSortBy().GetNode()), node.GetMinMaxExpr().GetArgs()...)
 	}
 	if slices.ContainsFunc(ordered, func(e *pg.Node) bool { return o.labelsOf(e) != nil }) {
-		o.Changes = append(o.Changes, changed("The statement orders the values of an enum, which now sort as text.",
-			"For the order of the labels, number them with CASE."))
+		o.warn()
 	}
+}
+
+func (o enumOrder) warn() {
+	o.Changes = append(o.Changes, changed("The statement orders the values of an enum, which now sort as text.", numberThem))
 }
 
 // orderings tell from the places of a label and of the operands whether a comparison holds.
@@ -107,6 +141,10 @@ func (o enumOrder) keepComparison(node *pg.Node, e *pg.A_Expr) {
 		places[i] = slices.Index(labels, constant.GetSval().GetSval())
 		if constant != nil && places[i] < 0 {
 			return // so the column is another table's of the same name
+		}
+		if constant == nil && o.labelsOf(operand) == nil {
+			o.warn()
+			return
 		}
 	}
 	var admitted []string

@@ -31,6 +31,9 @@ func Foresee(files, downs [][]*Draft) {
 	for _, o := range f.enumOrders {
 		o.keep()
 	}
+	for _, d := range slices.Concat(files...) {
+		f.warnOfEnumOrder(d)
+	}
 	f.widenParameters(slices.Concat(slices.Concat(files, downs)...))
 }
 
