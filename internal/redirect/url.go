@@ -11,18 +11,25 @@ import (
 // scheme matches how drivers start a URL of PostgreSQL's, as in postgres://,
 // postgresql+psycopg:// and jdbc:aws-dsql:postgresql://. JDBC may leave out the host.
 const scheme = `(?:jdbc:(?:[\w-]+:)*(?:postgresql|pgsql):(?://)?|` +
-	`(?:postgres(?:ql)?|pgx\d?|pgsql|psql|pg|postgis|dsql|ecto|cockroach(?:db)?)(?:\+\w+)?://)`
+	`(?:[a-z\d]*(?:postgres|dsql|psycopg|asyncpg)[\w-]*|pgx\d?|pgsql|psql|pg|postgis|ecto|cockroach(?:db)?)(?:\+\w+)*://)`
+
+const (
+	anyScheme = `[a-z][\w+-]*://`
+	// urlStart also matches a URL of any other scheme, up to a host that is a cluster's.
+	urlStart = `(?:` + scheme + `|` + anyScheme + `[^\s/"']*\.dsql[\w.-]*\.on\.aws)`
+)
 
 var (
-	leadingScheme = regexp.MustCompile(`(?i)^` + scheme)
+	leadingScheme = regexp.MustCompile(`(?i)^(?:` + scheme + `|` + anyScheme + `)`)
+	wholeURL      = regexp.MustCompile(`(?i)^` + urlStart)
 	// embeddedURL ends where a shell's word or a string of JSON does.
-	embeddedURL = regexp.MustCompile(`(?i)\b` + scheme + `[^\s"'\\]*`)
+	embeddedURL = regexp.MustCompile(`(?i)\b` + urlStart + `[^\s"'\\]*`)
 )
 
 // redirectURLs rewrites each URL in a text. One that is the whole text may hold
 // any character, as passwords do.
 func (s Server) redirectURLs(text string) string {
-	if whole := strings.TrimSpace(text); leadingScheme.MatchString(whole) {
+	if whole := strings.TrimSpace(text); wholeURL.MatchString(whole) {
 		return s.redirectURL(whole)
 	}
 	return embeddedURL.ReplaceAllStringFunc(text, s.redirectURL)
