@@ -174,3 +174,14 @@ func testSetNullOnItself(d database) {
 	d.fails(backfill.Options{Delete: true, Where: "parent IS NOT NULL", Batch: 1}, "1 row of public.t updated")
 	d.run(backfill.Options{Delete: true, Where: "id > 1", Batch: 1}, 2, 0)
 }
+
+func TestAPrintedCommandKeepsItsStrings(t *testing.T) {
+	d := local(t)
+	command := backfill.Options{Table: "t", Set: "s = $$a\n\tb'\\\u00a0$$ || 'c'"}.Command()
+	_, quoted, _ := strings.Cut(command, "--set 's = ")
+	value := strings.ReplaceAll(strings.TrimSuffix(quoted, "'"), `'\''`, "'")
+	if strings.ContainsAny(command, "\n\t\u00a0") {
+		t.Errorf("got %q", command)
+	}
+	d.want("SELECT "+value, "a\n\tb'\\\u00a0c")
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -82,7 +83,7 @@ func (o Options) Command() string {
 		{"copy-to", o.CopyTo}, {"columns", o.Columns}, {"select", o.Select}, {"where", o.Where},
 	} {
 		if flag[1] != "" {
-			command += " --" + flag[0] + " " + quoteForShell(flag[1])
+			command += " --" + flag[0] + " " + quoteForShell(escapeStrings(flag[1]))
 		}
 	}
 	if o.Delete {
@@ -92,6 +93,38 @@ func (o Options) Command() string {
 		command += " --cascade"
 	}
 	return command
+}
+
+// escapeStrings writes the line ends, tabs and other unprintable characters of SQL's
+// strings as escapes. A report or a terminal would otherwise change them.
+func escapeStrings(text string) string {
+	var escaped strings.Builder
+	copied := 0
+	for _, t := range parse.Tokens(text) {
+		if !strings.ContainsFunc(t.Text, isUnprintable) {
+			continue
+		}
+		constant, _ := parse.Expr(t.Text)
+		if value := constant.GetAConst().GetSval(); value != nil {
+			escaped.WriteString(text[copied:t.Offset] + escapeString(value.Sval))
+			copied = t.Offset + len(t.Text)
+		}
+	}
+	return escaped.String() + text[copied:]
+}
+
+func isUnprintable(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) && r != ' ' }
+
+func escapeString(value string) string {
+	var escaped strings.Builder
+	for _, r := range value {
+		if isUnprintable(r) || r == '\'' || r == '\\' {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return "E'" + escaped.String() + "'"
 }
 
 func quoteForShell(word string) string {
