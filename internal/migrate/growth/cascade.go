@@ -1,6 +1,7 @@
 package growth
 
 import (
+	"iter"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -17,52 +18,64 @@ type Referrer struct {
 }
 
 // Referrers follows a DELETE or an UPDATE of a table through the foreign keys that refer to it.
-func Referrers(cat *catalog.Catalog, table *catalog.Table, write *pg.Node) []Referrer {
-	if write.GetInsertStmt() != nil {
-		return nil
-	}
-	var changed []int
-	for _, item := range write.GetUpdateStmt().GetTargetList() {
-		changed = append(changed, catalog.FindColumn(table.Columns, item.GetResTarget().Name))
-	}
-	c := &cascade{catalog: cat}
-	c.follow(table, changed)
-	return c.found
-}
-
-type cascade struct {
-	catalog *catalog.Catalog
-	found   []Referrer
-}
-
-// follow takes the columns of a table that change, or nil if its rows are deleted.
-func (c *cascade) follow(parent *catalog.Table, changed []int) {
-	isChanged := func(column int) bool { return changed == nil || slices.Contains(changed, column) }
-	for child := range catalog.All[*catalog.Table](c.catalog) {
-		for _, k := range child.Constraints {
-			if k.Parent != nil && k.Parent.Table == parent.ID && slices.ContainsFunc(k.Parent.Columns, isChanged) {
-				c.followKey(Referrer{Child: child, Key: k}, changed != nil)
+// It yields each key once, the nearest first.
+func Referrers(cat *catalog.Catalog, table *catalog.Table, write *pg.Node) iter.Seq[Referrer] {
+	return func(yield func(Referrer) bool) {
+		if write.GetInsertStmt() != nil {
+			return
+		}
+		first := change{table: table}
+		for _, item := range write.GetUpdateStmt().GetTargetList() {
+			first.columns = append(first.columns, catalog.FindColumn(table.Columns, item.GetResTarget().Name))
+		}
+		seen := map[catalog.OID]bool{}
+		for changes := []change{first}; len(changes) > 0; changes = changes[1:] {
+			for _, r := range changes[0].referrers(cat) {
+				if seen[r.Key.ID] {
+					continue
+				}
+				seen[r.Key.ID] = true
+				if effect, acts := r.effectOf(changes[0]); acts {
+					r.Grows, changes = !r.isOneToOne(cat), append(changes, effect)
+				}
+				if !yield(r) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func (c *cascade) followKey(r Referrer, isUpdate bool) {
-	if slices.ContainsFunc(c.found, func(other Referrer) bool { return other.Key.ID == r.Key.ID }) {
-		return
+// change is an update of some columns of a table or, with none, a delete of its rows.
+type change struct {
+	table   *catalog.Table
+	columns []int
+}
+
+// referrers returns the keys that refer to what changes.
+func (c change) referrers(cat *catalog.Catalog) (found []Referrer) {
+	isChanged := func(column int) bool { return c.columns == nil || slices.Contains(c.columns, column) }
+	// A table's key to itself does not make it one of its dependents.
+	for _, child := range slices.AppendSeq([]*catalog.Table{c.table}, catalog.Dependents[*catalog.Table](cat, c.table.ID)) {
+		for _, k := range child.Constraints {
+			if k.Parent != nil && k.Parent.Table == c.table.ID && slices.ContainsFunc(k.Parent.Columns, isChanged) {
+				found = append(found, Referrer{Child: child, Key: k})
+			}
+		}
 	}
-	action := r.Key.Parent.OnDelete
-	if isUpdate {
-		action = r.Key.Parent.OnUpdate
+	return found
+}
+
+// effectOf returns what the key does to its own table after a change of its parent.
+func (r Referrer) effectOf(c change) (effect change, acts bool) {
+	action := r.Key.Parent.OnUpdate
+	if c.columns == nil {
+		action = r.Key.Parent.OnDelete
 	}
-	acts := action != catalog.NoAction && action != catalog.Restrict
-	r.Grows = acts && !r.isOneToOne(c.catalog)
-	c.found = append(c.found, r)
-	if action == catalog.Cascade && !isUpdate {
-		c.follow(r.Child, nil)
-	} else if acts {
-		c.follow(r.Child, r.Key.Columns)
+	if c.columns == nil && action == catalog.Cascade {
+		return change{table: r.Child}, true
 	}
+	return change{r.Child, r.Key.Columns}, action != catalog.NoAction && action != catalog.Restrict
 }
 
 // isOneToOne reports whether the key's columns hold a unique key of its table.

@@ -47,7 +47,7 @@ func (r *rehearsal) cascadesTo(s *step) string {
 		if table == nil {
 			continue
 		}
-		for _, referrer := range growth.Referrers(r.schema.catalog, table, write) {
+		for referrer := range growth.Referrers(r.schema.catalog, table, write) {
 			if referrer.Grows && r.mayHaveRows(referrer.Child.ID) {
 				return r.name(referrer.Child)
 			}

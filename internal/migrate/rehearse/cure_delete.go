@@ -68,7 +68,8 @@ func (c *cure) sweepChildren(k foreignKey, parent *pg.RangeVar, where string, pa
 	if k.Parent.SetColumns != nil {
 		nulled = k.Parent.SetColumns
 	}
-	if slices.Contains(path, k.child) || k.child.PrimaryKey == nil || k.Parent.OnDelete == catalog.SetDefault || len(c.commands) >= maxChildSweeps {
+	isFull := len(c.commands)+len(path) > maxChildSweeps // each table of the path is yet to get its command
+	if isFull || slices.Contains(path, k.child) || k.child.PrimaryKey == nil || k.Parent.OnDelete == catalog.SetDefault {
 		c.advise("What ON DELETE does to %s counts too. If one row has 3,000 or more there, sweep those first.", c.r.name(k.child))
 		return
 	}

@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -40,5 +41,16 @@ func TestRewritesInHintsPass(t *testing.T) {
 			}
 			expect(t, cured.run(t), "")
 		})
+	}
+}
+
+func TestALongChainOfKeysGetsAShortCure(t *testing.T) {
+	chain := "CREATE TABLE t0 (id int PRIMARY KEY);"
+	for i := range 30 {
+		chain += fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY, up int REFERENCES t%d ON DELETE CASCADE);", i+1, i)
+	}
+	hint := files("DELETE FROM t0").on(chain).run(t).Findings[0].Hint
+	if strings.Count(hint, "dsql-local backfill") != 13 || !strings.Contains(hint, "does to t13 counts too") {
+		t.Errorf("got %s", hint)
 	}
 }

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -65,8 +66,8 @@ func (e *examination) checkLoops(t *activity.Transaction) {
 
 // followKeys advises an index for each foreign key that lacks one, and returns the
 // tables that can have many rows to change for one of their parent's.
-func (e *examination) followKeys(s *activity.Statement, referrers []growth.Referrer) (growing []string) {
-	for _, r := range referrers {
+func (e *examination) followKeys(s *activity.Statement, referrers iter.Seq[growth.Referrer]) (growing []string) {
+	for r := range referrers {
 		name := activity.Name(e.catalog, r.Child)
 		if !slices.ContainsFunc(e.catalog.Indexes(r.Child.ID), func(x *catalog.Index) bool { return serves(x, r.Key) }) {
 			keys := make([]string, len(r.Key.Columns))
