@@ -33,7 +33,13 @@ func (s *scope) lockRows(stmt *pg.SelectStmt, r *result) {
 		}
 	}
 	// NOWAIT and SKIP LOCKED hold as they are: no row is ever waited for or held.
-	s.stmt.Locks, r.node = true, node
+	s.stmt.Locks = true
+	// As in PostgreSQL, the rows that an OFFSET skips are locked too.
+	if limit, ok := r.node.(*plan.Limit); ok && stmt.LimitOffset != nil {
+		node.Input, limit.Input = limit.Input, node
+		return
+	}
+	r.node = node
 }
 
 func lockStrength(c *pg.LockingClause) string {

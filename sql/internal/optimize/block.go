@@ -44,6 +44,13 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 		own := plan.NodeSets(n)
 		passing, conds = split(conds, func(c cond) bool { return !c.volatile && !c.reads.Meets(own) })
 		p = o.above(n, o.place(n.Input, passing, l, g), l)
+	case *plan.Lock:
+		// As in PostgreSQL, a plain condition on a locking subquery spares the rows that it drops.
+		if _, isLimited := n.Input.(*plan.Limit); !isLimited && len(conds) > 0 {
+			own := plan.Sets(n)
+			passing, conds = split(conds, func(c cond) bool { return !c.volatile && c.reads.Within(own) && !hasSubquery(c.expr) })
+		}
+		p = o.above(n, o.place(n.Input, passing, l, goal{rows: g.rows}), l)
 	case *plan.SetOp:
 		p, conds = o.placeSetOp(n, conds, l)
 	case *plan.Join:
