@@ -172,7 +172,9 @@ func (in *insertion) fromValues(lists []*pg.Node) {
 }
 
 func (in *insertion) fromQuery(query *pg.SelectStmt) {
-	r := in.newScope(in.scope).selectStatement(query)
+	inner := in.newScope(in.scope)
+	r := inner.selectStatement(query)
+	inner.computeVolatile(r) // The query runs before the defaults, which may share a sequence with it.
 	in.fitWidth(len(r.outputs), query.TargetList)
 	row := make([]plan.Expr, len(r.outputs))
 	for n, o := range r.outputs {

@@ -169,13 +169,19 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 		}
 		return columns[plan.Index(p.Exprs, e)]
 	})
+	distinctOn := o.distinct != nil && stmt.DistinctClause[0].Node != nil
 	for i, out := range r.outputs {
-		if at := plan.Index(p.Exprs, out.expr); at >= 0 {
+		switch at := plan.Index(p.Exprs, out.expr); {
+		case at < 0:
+		case o.distinct != nil && !distinctOn && slices.Index(o.distinct, o.distinct[i]) < i && plan.Volatility(out.expr) == catalog.Volatile:
+			// Two calls that look alike are two keys of a plain DISTINCT.
+			r.outputs[i].expr = s.project(p, out.name, out.expr)
+			o.distinct[i] = r.outputs[i].expr
+		default:
 			r.outputs[i].expr, s.stmt.Columns[columns[at].ID].Name = columns[at], out.name
 		}
 	}
 	r.node = orInput(p)
-	distinctOn := o.distinct != nil && stmt.DistinctClause[0].Node != nil
 	if o.distinct != nil && !distinctOn {
 		r.node = &plan.Distinct{Input: r.node, Keys: o.distinct}
 	}
@@ -190,7 +196,7 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 		return
 	}
 	if stmt.LimitOffset != nil {
-		s.computeVolatile(r)
+		s.computeVolatile(r) // They run for the skipped rows too, as in PostgreSQL.
 	}
 	limit := &plan.Limit{Input: r.node, Offset: s.rowCount("OFFSET", stmt.LimitOffset), Count: s.rowCount("LIMIT", stmt.LimitCount)}
 	if stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
@@ -204,8 +210,7 @@ func (s *scope) sortAndLimit(stmt *pg.SelectStmt, r *result, o *ordering) {
 	r.node = limit
 }
 
-// computeVolatile makes r's node compute the volatile outputs, so that they run
-// for the rows that an OFFSET skips too, as in PostgreSQL.
+// computeVolatile makes r's node compute the volatile outputs, and not its reader.
 func (s *scope) computeVolatile(r *result) {
 	p := &plan.Project{Input: r.node}
 	for i, o := range r.outputs {
