@@ -232,7 +232,7 @@ func (o *optimizer) placeFullJoin(n *plan.Join, l *loop) placed {
 	left := o.place(n.Left, nil, l, goal{})
 	right := &plan.Hash{Input: o.place(n.Right, nil, l, goal{}).node}
 	var rest []cond
-	right.Keys, right.Probes, rest = equalities(condsOf(o.positive(n.On)), plan.Sets(n.Right))
+	right.Keys, right.Probes, rest = equalities(condsOf(n.On), plan.Sets(n.Right))
 	mergeable := slices.ContainsFunc(rest, func(c cond) bool { return equatesSides(c, plan.Sets(n.Left), plan.Sets(n.Right)) })
 	if len(right.Keys) == 0 && !mergeable && slices.ContainsFunc(rest, func(c cond) bool { _, ok := c.expr.(*plan.Const); return !ok }) {
 		pgerr.Check(pgerr.New(pgerrcode.FeatureNotSupported, "FULL JOIN is only supported with merge-joinable or hash-joinable join conditions"))

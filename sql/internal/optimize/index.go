@@ -80,8 +80,12 @@ func (o *optimizer) stored(s *plan.Scan, text *catalog.Expr, clause bind.Clause)
 		return nil
 	}
 	e := pgerr.Must(bind.Stored(o.env, text, bind.Place{Clause: clause, Table: s.Table}))
+	fold := o.fold
+	if clause == bind.IndexPredicate {
+		fold = o.foldCondition
+	}
 	// A constant that cannot be folded is the index's trouble, not this query's.
-	_ = pgerr.Try(func() { e = o.fold(e) })
+	_ = pgerr.Try(func() { e = fold(e) })
 	return plan.Replace(e, func(e plan.Expr) plan.Expr {
 		if c, ok := e.(*plan.Column); ok {
 			return scanColumn(s, int(c.ID)-1)

@@ -9,7 +9,7 @@ import (
 )
 
 // positive brings out the equalities that a condition spells in other ways, such as
-// NOT (a <> b) and (a = b) = true. PostgreSQL does so before it judges a FULL JOIN.
+// NOT (a <> b) and (a = b) = true. They can then drive a join or an index.
 func (o *optimizer) positive(e plan.Expr) plan.Expr { return o.withSign(e, false) }
 
 // withSign returns a condition that has the value of e, or if negated that of NOT e.
@@ -35,6 +35,9 @@ func (o *optimizer) withSign(e plan.Expr, negated bool) plan.Expr {
 			if c, ok := arg.(*plan.Const); ok && c.T == types.Bool && !c.Value.IsNull() {
 				return o.withSign(e.Args[1-i], c.Value.Bool() != wantsEqual)
 			}
+		}
+		if !negated {
+			break
 		}
 		operators := o.env.Registry.Operators("=")
 		i := slices.IndexFunc(operators, func(f *fn.Func) bool { return slices.Equal(f.Args, e.Func.Args) })

@@ -162,7 +162,7 @@ func (o *optimizer) foldCondition(e plan.Expr) plan.Expr {
 	if f, ok := e.(*plan.Form); ok && (f.Kind == plan.And || f.Kind == plan.Or) {
 		return foldLogic(f, o.foldCondition)
 	}
-	e = o.fold(e)
+	e = o.positive(o.fold(e))
 	if isNull(e) {
 		return constant(types.Bool, types.NewBool(false))
 	}

@@ -24,11 +24,11 @@ func registerGeneral(r *fn.Registry) {
 	addFold := func(name string, t *types.Type, combine func(a, b types.Value) types.Value) {
 		add(r, name, fn.Args(t), t, fold{combine: combine})
 	}
-	both := func(a, b types.Value) types.Value { return types.NewBool(a.Bool() && b.Bool()) }
 	addFold("any_value", types.AnyElement, func(a, _ types.Value) types.Value { return a })
-	addFold("bool_and", types.Bool, both)
-	addFold("every", types.Bool, both)
-	addFold("bool_or", types.Bool, func(a, b types.Value) types.Value { return types.NewBool(a.Bool() || b.Bool()) })
+	// These are the least and the greatest of booleans, which a moving frame can follow.
+	r.Add(fn.Func{Name: "bool_and", Args: fn.Args(types.Bool), Result: types.Bool, NewAggregate: newExtreme(types.Bool, -1)})
+	r.Add(fn.Func{Name: "every", Args: fn.Args(types.Bool), Result: types.Bool, NewAggregate: newExtreme(types.Bool, -1)})
+	r.Add(fn.Func{Name: "bool_or", Args: fn.Args(types.Bool), Result: types.Bool, NewAggregate: newExtreme(types.Bool, 1)})
 	for _, t := range integers {
 		addFold("bit_and", t, func(a, b types.Value) types.Value { return types.NewInt(a.Int() & b.Int()) })
 		addFold("bit_or", t, func(a, b types.Value) types.Value { return types.NewInt(a.Int() | b.Int()) })
