@@ -172,12 +172,33 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 	}
 }
 
+// downOfPair matches a name that is a down file's only beside its up file, as
+// db-migrate's are: add_drop_down.sql may well be a migration. rollbackName is yoyo's.
+var (
+	downOfPair   = regexp.MustCompile(`(?i)^(.*[-_])down(\.sql)$`)
+	rollbackName = regexp.MustCompile(`(?i)^(.*)\.rollback(\.sql)$`)
+)
+
+// undoneBy returns the file of the folder whose down file a name is, by one of those two patterns, or "".
+func (f folder) undoneBy(name string) string {
+	if m := downOfPair.FindStringSubmatch(path.Base(name)); m != nil {
+		return find(f.files, m[1]+"up"+m[2])
+	}
+	if m := rollbackName.FindStringSubmatch(path.Base(name)); m != nil {
+		return find(f.files, m[1]+m[2])
+	}
+	return ""
+}
+
 func plain(f folder) *layout {
 	l := newLayout(Plain)
 	for _, name := range f.files {
 		m := downMigration.FindStringSubmatch(path.Base(name))
-		switch {
+		switch up := f.undoneBy(name); {
 		case !isSQL(name):
+		case up != "":
+			l.down[up] = name
+			l.skipDown(name, "a down migration")
 		case m == nil:
 			l.run = append(l.run, name)
 		case m[3] != "":

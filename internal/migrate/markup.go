@@ -25,7 +25,10 @@ type markup struct {
 var (
 	// annotation matches the marks of goose, sql-migrate and dbmate.
 	annotation = regexp.MustCompile(`(?i)^--\s*(?:\+goose\b|\+migrate\b|migrate:(up|down)\b)(.*)`)
-	ternMark   = regexp.MustCompile(`(?i)^---- create above / drop below ----`)
+	// dividerMark matches the line above the down part for tern, and for MyBatis and dbdeploy.
+	dividerMark = regexp.MustCompile(`(?i)^(?:---- create above / drop below ----|--\s*//\s*@undo\b)`)
+	// sectionMark matches the marks of rambler and of Play's evolutions.
+	sectionMark = regexp.MustCompile(`(?i)^(?:#\s*)?--[\s-]*(?:rambler\s+|!)(up|down)s?$`)
 	// headingMark matches the marks of node-pg-migrate.
 	headingMark = regexp.MustCompile(`(?i)^--[\s-]*(up|down)\s+migration[\s:-]*$`)
 	// Below a clear Up heading, any words may follow those of Down, as they may for that tool.
@@ -38,7 +41,8 @@ var markups = []*markup{
 	{tool: SQLMigrate, sign: regexp.MustCompile(`(?i)^--\s*\+migrate\b`), mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Dbmate, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
-	{tool: Plain, sign: ternMark, mark: ternMark, obey: (*script).obeyTern},
+	{tool: Plain, sign: dividerMark, mark: dividerMark, obey: (*script).obeyDivider, plainOnly: true},
+	{tool: Plain, sign: sectionMark, mark: sectionMark, obey: (*script).obeyAnnotation, plainOnly: true},
 	{tool: Plain, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
 	{tool: Plain, sign: headingMark, mark: headingMark, obey: (*script).obeyHeading, plainOnly: true},
 }
@@ -57,7 +61,7 @@ func markupOf(comments []parse.Token, layout Tool) *markup {
 }
 
 func (s *script) obeyAnnotation(match []string, line int) error {
-	switch command := strings.ToLower(strings.Join(strings.Fields(match[1]+" "+match[2]), " ")); command {
+	switch command := strings.ToLower(strings.Join(strings.Fields(strings.Join(match[1:], " ")), " ")); command {
 	case "up", "up transaction:true":
 		return s.startUp()
 	case "up notransaction", "up transaction:false":
@@ -91,7 +95,7 @@ func (s *script) obeyAnnotation(match []string, line int) error {
 	return nil
 }
 
-func (s *script) obeyTern([]string, int) error {
+func (s *script) obeyDivider([]string, int) error {
 	s.marked, s.hasUp = true, true
 	return s.startDown()
 }
