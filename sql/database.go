@@ -154,8 +154,8 @@ func start(data *catalog.Database, options Options, source *Database) (db *Datab
 	}
 	db.forks = &namedForks{root: db}
 	db.ctx, db.stop = context.WithCancel(context.Background())
-	kinds := schemajob.Host{Tables: shared.Tables, NewEnv: func(ctx context.Context, txn *table.Txn) *fn.Env {
-		return &shared.JobContext(ctx, txn).Env
+	kinds := schemajob.Host{Tables: shared.Tables, NewEnv: func(ctx context.Context, txn *table.Txn, owner catalog.OID) *fn.Env {
+		return &shared.JobContext(ctx, txn, owner).Env
 	}}.Kinds()
 	maps.Copy(kinds, options.JobKinds)
 	shared.Jobs, err = jobs.NewRunner(data, jobs.Config{

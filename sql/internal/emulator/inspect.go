@@ -31,7 +31,7 @@ type JobState struct {
 func (c *Controls) JobStates(ctx context.Context) ([]JobState, error) {
 	txn := table.Begin(c.db.Data, c.db.Tables)
 	defer txn.Rollback()
-	return jobStates(c.db.JobContext(ctx, txn))
+	return jobStates(c.db.InspectionContext(ctx, txn))
 }
 
 // Duplicates yields each key that a unique index holds more than once. The
@@ -49,7 +49,7 @@ func (c *Controls) CheckIndex(ctx context.Context, index string, yield func(prob
 func (c *Controls) inspect(ctx context.Context, index string, f func(*statement.Context, catalog.OID) error) error {
 	txn := table.Begin(c.db.Data, c.db.Tables)
 	defer txn.Rollback()
-	s := c.db.JobContext(ctx, txn)
+	s := c.db.InspectionContext(ctx, txn)
 	id, err := s.Env.Format.Names.Lookup(types.RegClass.OID, index)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ type Env struct {
 	SearchPath []catalog.OID
 	// User is the current role.
 	User catalog.OID
-	// Trusted lifts every check of privileges, for jobs and for loading fixtures.
+	// Trusted lifts every check of privileges, for inspecting indexes and for loading fixtures.
 	Trusted bool
 	// Stored is set while stored text is bound. Its author had to have USAGE on
 	// the schemas that it names, and its user need not. Uses lists what it named when

@@ -44,7 +44,7 @@ func (h Host) validateConstraint(ctx context.Context, w *jobs.Work) error {
 		return nil
 	}
 	w.Expect(txn.Store.Len(storage.Space(t.ID)))
-	return txn.Validate(h.NewEnv(ctx, txn), t.ID, c.ID, w.Advance)
+	return txn.Validate(h.NewEnv(ctx, txn, t.Owner), t.ID, c.ID, w.Advance)
 }
 
 func activateConstraint(txn *catalog.Txn, job jobs.Job) error {

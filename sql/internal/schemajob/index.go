@@ -55,6 +55,7 @@ func (h Host) backfill(ctx context.Context, w *jobs.Work) error {
 	if x == nil {
 		return errIndexGone
 	}
+	owner := catalog.Get[*catalog.Table](txn.Catalog(), x.Table).Owner
 	// A function in a key runs in a transaction, and each goroutine needs its own.
 	var own []*table.Txn
 	defer func() {
@@ -64,7 +65,7 @@ func (h Host) backfill(ctx context.Context, w *jobs.Work) error {
 	}()
 	spec := build.Index{Rows: storage.Space(x.Table), Entries: storage.Space(x.ID), NewEncoder: func() (build.Encoder, error) {
 		own = append(own, table.Begin(w.DB, h.Tables))
-		return txn.Encoder(h.NewEnv(ctx, own[len(own)-1]), x)
+		return txn.Encoder(h.NewEnv(ctx, own[len(own)-1], owner), x)
 	}}
 	if err := build.Backfill(ctx, txn.Store, spec, w); err != nil {
 		return err

@@ -54,7 +54,7 @@ func compile(_ *fn.Env, _ *catalog.Table, e *catalog.Expr, _ catalog.TypeRef) (t
 	return expressions[e.SQL], nil
 }
 
-func newEnv(ctx context.Context, txn *table.Txn) *fn.Env {
+func newEnv(ctx context.Context, txn *table.Txn, _ catalog.OID) *fn.Env {
 	format := types.DefaultFormat()
 	return &fn.Env{Context: ctx, Format: &format, Catalog: txn.Catalog()}
 }
@@ -143,7 +143,7 @@ type client struct {
 
 func (r *rig) begin() client { return client{table.Begin(r.db, r.tables), r} }
 
-func (c client) env() *fn.Env  { return newEnv(context.Background(), c.Txn) }
+func (c client) env() *fn.Env  { return newEnv(context.Background(), c.Txn, catalog.AdminID) }
 func (c client) commit() error { return c.Commit(c.env()) }
 
 func values(ints ...int) []types.Value {

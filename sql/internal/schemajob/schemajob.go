@@ -34,8 +34,8 @@ const (
 type Host struct {
 	Tables *table.Cache
 	// NewEnv returns an Env, with a Session, in which one goroutine can evaluate
-	// stored expressions in txn, with default settings and all privileges.
-	NewEnv func(ctx context.Context, txn *table.Txn) *fn.Env
+	// stored expressions in txn, with default settings and as their table's owner.
+	NewEnv func(ctx context.Context, txn *table.Txn, owner catalog.OID) *fn.Env
 }
 
 // Kinds returns the kinds of job, for a [jobs.Runner].

@@ -56,9 +56,9 @@ func New(user *catalog.Role, values map[string]string) (*Settings, error) {
 	return &Settings{login: login, committed: login, pending: login, current: login}, err
 }
 
-// ForJob returns the settings of a job, which reads as the administrator.
-func ForJob() *Settings {
-	s := initialState(catalog.AdminID, "admin")
+// ForJob returns the settings of a job, which only reads, as that role.
+func ForJob(role catalog.OID, name string) *Settings {
+	s := initialState(role, name)
 	return &Settings{ReadOnly: true, login: s, committed: s, pending: s, current: s}
 }
 

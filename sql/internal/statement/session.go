@@ -110,13 +110,25 @@ type sequenceUse struct {
 	isDefined bool
 }
 
-// JobContext returns a context in which a job evaluates stored expressions.
-func (db *Database) JobContext(ctx context.Context, txn *table.Txn) *Context {
-	s := &Session{
-		DB: db, Login: fn.Identity{Database: "postgres", SessionUser: catalog.AdminID}, Settings: settings.ForJob(),
-		Compiler: db.Plans, Trusted: true, Txn: txn, Began: db.Now(), Received: db.Now(),
-	}
+// JobContext returns a context in which a job evaluates the stored expressions of a
+// table. As in PostgreSQL, their functions run as its owner.
+func (db *Database) JobContext(ctx context.Context, txn *table.Txn, owner catalog.OID) *Context {
+	return db.backgroundSession(txn, owner).Open(ctx)
+}
+
+// InspectionContext returns a context with all privileges, for the controls of tests.
+func (db *Database) InspectionContext(ctx context.Context, txn *table.Txn) *Context {
+	s := db.backgroundSession(txn, catalog.AdminID)
+	s.Compiler, s.Trusted = Loader{}, true // Its programs skip checks, so no client may get them.
 	return s.Open(ctx)
+}
+
+func (db *Database) backgroundSession(txn *table.Txn, role catalog.OID) *Session {
+	name := txn.Catalog().Object(role).Header().Name
+	return &Session{
+		DB: db, Login: fn.Identity{Database: "postgres", SessionUser: role}, Settings: settings.ForJob(role, name),
+		Compiler: db.Plans, Txn: txn, Began: db.Now(), Received: db.Now(),
+	}
 }
 
 func (s *Session) inBlock() bool { return s.Conn != nil && s.Conn.InBlock() }
