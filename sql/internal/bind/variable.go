@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -92,5 +93,9 @@ func Assignment(env *fn.Env, from *types.Type, to types.Field) (e plan.Expr, err
 		c = conversion{convert: throughText(from, to.Type)}
 	}
 	cast := c.apply(&plan.Param{T: from}, to.Type, to.Typmod, fn.Assignment)
-	return b.inDomain(b.checkFields(cast), to.Domain, false), nil
+	e = b.inDomain(b.checkFields(cast), to.Domain, false)
+	for _, a := range b.access { // These are the functions in domains' checks.
+		pgerr.Check(resolve.Require(env, a.Object, a.Privileges))
+	}
+	return e, nil
 }

@@ -31,10 +31,14 @@ func (c *change) declaredType(name *pg.TypeName) (catalog.TypeRef, error) {
 	if err != nil {
 		return ref, err
 	}
+	return ref, c.mayUseType(ref)
+}
+
+func (c *change) mayUseType(ref catalog.TypeRef) error {
 	if d := c.env.Catalog.Object(ref.Domain); d != nil && !c.env.Holds(d, 0, catalog.Usage) {
-		return ref, denied("permission denied for type %s", resolve.ShortName(c.env, d))
+		return denied("permission denied for type %s", resolve.ShortName(c.env, d))
 	}
-	return ref, nil
+	return nil
 }
 
 // columnType resolves the type of a table's column.

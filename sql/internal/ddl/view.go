@@ -26,6 +26,11 @@ func (c *change) createView(s *pg.ViewStmt) error {
 	if err != nil {
 		return err
 	}
+	for _, column := range columns {
+		if err := c.mayUseType(column.Type); err != nil {
+			return err
+		}
+	}
 	if len(query.SQL) > rules.MaxViewSize {
 		return rules.ViewSize.Err()
 	}

@@ -3,11 +3,11 @@ package sysview
 import (
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -29,10 +29,10 @@ func tryInput(env *fn.Env, text, typeName string) (*pgerr.Error, error) {
 	if err != nil {
 		return nil, err
 	}
-	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod}
+	field := types.Field{Type: resolve.ValueType(env.Catalog, ref), Typmod: ref.Typmod, Domain: ref.Domain}
 	_, err = field.Parse(text, env.Format)
 	if err == nil && max(ref.Domain, ref.RowOf) != 0 {
-		err = checkDomain(env, text, ref)
+		err = checkDomain(env, text, field)
 	}
 	if isHardError(err) && (field.Type == types.RegType || !pgerr.Is(err, pgerrcode.SyntaxError)) {
 		return nil, err
@@ -49,14 +49,18 @@ func isHardError(err error) bool {
 	return pgerr.Is(err, pgerrcode.FeatureNotSupported) || pgerr.Is(err, pgerrcode.InsufficientPrivilege) || pgerr.Is(err, pgerrcode.SyntaxError)
 }
 
-// checkDomain tries text as the default of a column of the domain, or of a row type
-// that may hold one.
-func checkDomain(env *fn.Env, text string, domain catalog.TypeRef) error {
-	bound, err := bind.Stored(env, &catalog.Expr{SQL: parse.QuoteLiteral(text)}, bind.Place{Clause: bind.Default, Target: &catalog.Column{Type: domain}})
+// checkDomain assigns text to a domain, or to a row type that may hold one.
+func checkDomain(env *fn.Env, text string, to types.Field) error {
+	bound, err := bind.Assignment(env, types.Unknown, to)
 	if err != nil {
 		return err
 	}
-	eval, err := exec.CompileExpr(bound)
+	eval, err := exec.CompileExpr(plan.Replace(bound, func(e plan.Expr) plan.Expr {
+		if _, ok := e.(*plan.Param); ok {
+			return &plan.Const{Value: types.NewString(text), T: types.Unknown}
+		}
+		return nil
+	}))
 	if err == nil {
 		_, err = eval(env, nil)
 	}

@@ -42,10 +42,14 @@ func notNulls(env *fn.Env) (all []notNull) {
 	return all
 }
 
-// mayWrite reports whether the current role owns t or may do more than read it.
+// mayWrite reports whether the current role owns t or may do more than read it, or some column of it.
 func mayWrite(env *fn.Env, t *catalog.Table) bool {
-	held, _ := env.Catalog.Allowed(env.User, t, 0)
-	return owns(env, t) || held&^catalog.Select != 0
+	for column := range len(t.Columns) + 1 {
+		if env.Catalog.Holds(env.User, t, column, ^catalog.Select) {
+			return true
+		}
+	}
+	return owns(env, t)
 }
 
 type tableConstraint struct {
