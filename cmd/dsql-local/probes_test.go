@@ -208,7 +208,7 @@ func TestCancelStopsEveryLoop(t *testing.T) {
 		{"sleep", cancelled, "SELECT pg_sleep(1e9)"},
 		{"function", cancelled, "SELECT fib(100)"},
 		{"LIKE", cancelled, "SELECT repeat('a', 10000000) LIKE '%' || repeat('a_', 1000000) || 'b%'"},
-		{"pattern", cancelled, "SELECT repeat('a', 10000000) ~ (repeat('(a|b)?', 5000) || 'c')"},
+		{"pattern", cancelled, "SELECT repeat('a', 10000000) ~ (repeat('(?:a|b)?', 5000) || 'c')"},
 		{"containment", cancelled, "SELECT ('[' || repeat('1,', 300000) || '2]')::jsonb @> ('[' || repeat('2,', 300000) || '2]')::jsonb"},
 		{"jsonpath", cancelled, "SELECT jsonb_path_exists((repeat('[', 1000) || repeat(']', 1000))::jsonb, '$.**.**.**.**.**.a')"},
 	})
