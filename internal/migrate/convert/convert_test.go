@@ -194,6 +194,17 @@ func TestLongColumnsKeepTheirLengths(t *testing.T) {
 		"INSERT INTO t (link) VALUES ('a'), ('a')", "ERROR 23505")
 }
 
+func TestWritesUnderADeferredKeyStayTogether(t *testing.T) {
+	r := converted(t, files{"1.sql": `BEGIN;
+		CREATE TABLE t (id int PRIMARY KEY, other int REFERENCES t DEFERRABLE INITIALLY DEFERRED);
+		INSERT INTO t VALUES (1, 2);
+		INSERT INTO t VALUES (2, 1);
+		COMMIT;`,
+		"2.sql": "UPDATE t SET other = 3 WHERE id = 1; INSERT INTO t VALUES (3)",
+	}).mustPass(t)
+	expect(t, r.load(t), "SELECT * FROM t ORDER BY 1", "1|3\n2|1\n3|")
+}
+
 func TestGuardsAndRoles(t *testing.T) {
 	const guarded = `
 		DO $$ BEGIN IF NOT EXISTS (SELECT 1 FROM pg_type WHERE typname = 'mood') THEN CREATE TYPE mood AS ENUM ('ok'); END IF; END $$;

@@ -25,6 +25,8 @@ type converter struct {
 	// lacksExtension is set once an extension has been left out.
 	lacksExtension bool
 	roles          roles
+	// runsStatementsAlone is set if the output is for a tool that never makes a transaction of a file.
+	runsStatementsAlone bool
 	// newTables holds those that this part has created, by their names as written.
 	newTables map[parse.Name]*newTable
 	// droppedKeys holds, by table, the steps of this part that have dropped a unique index.
@@ -33,7 +35,10 @@ type converter struct {
 
 func newConverter(s *database, tool migrate.Tool) *converter {
 	options := rewrite.Options{NewDatabase: true, NoWaiting: tool != migrate.DSQLLocal}
-	return &converter{database: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, widened: map[string]bool{}, roles: roles{}}
+	return &converter{
+		database: s, rewriter: rewrite.New(s, options), unlike: map[string]bool{}, widened: map[string]bool{}, roles: roles{},
+		runsStatementsAlone: tool == migrate.DSQLLocal,
+	}
 }
 
 // convertDown converts a down part on a copy of the database, as if its migration were the last.
@@ -60,6 +65,9 @@ func (c *converter) convertPart(p *part) {
 		}
 		block.dissolveIfRefused()
 	}
+	if c.runsStatementsAlone {
+		p.joinDeferredWrites()
+	}
 }
 
 func (c *converter) convertUnit(u *unit) {
@@ -71,6 +79,8 @@ func (c *converter) convertUnit(u *unit) {
 	}
 	switch {
 	case u.Absorbed:
+	case u.hasRun:
+		u.steps = []*step{{Statement: u.Statement}}
 	case u.WritesRows():
 		c.writeRows(u)
 	default:
@@ -105,6 +115,7 @@ func (c *converter) mend(u *unit, stmt rewrite.Statement, depth int) bool {
 		}
 		return true
 	}
+	c.runTogether(u, e)
 	w := rewrite.Rewrite{Fidelity: rewrite.Manual}
 	if depth < maxDepth {
 		w = c.rewriteFor(u, stmt, e)

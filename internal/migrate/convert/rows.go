@@ -36,6 +36,7 @@ func (c *converter) writeRows(u *unit) {
 	isTooLarge := len(list.rows) > rules.MaxRowsWritten || len(list.rows) > 1 && len(u.typed) > 2*bytesPerPiece
 	if !isTooLarge {
 		e = c.send(u.Source)
+		c.runTogether(u, e)
 		isTooLarge = e != nil && isOverQuota(e) && len(list.rows) > 1
 	}
 	switch {

@@ -18,6 +18,10 @@ type unit struct {
 
 	steps   []*step
 	changes []change
+	// group holds the writes that pass only together, if this is the first of them. hasRun is set
+	// for each of those, and isTriedTogether even if they have failed.
+	group                   []*unit
+	hasRun, isTriedTogether bool
 }
 
 // step is a statement of the output.
