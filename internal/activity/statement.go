@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"strings"
@@ -73,6 +74,8 @@ func Name(c *catalog.Catalog, o catalog.Object) string {
 type Plan struct {
 	Reads  []Read
 	Writes []string
+	// Routines has the bare names of the users' functions that it calls.
+	Routines []string
 }
 
 // Read is one scan of a table.
@@ -171,11 +174,12 @@ func withoutComments(text string) string {
 func (r *Recorder) newStatement(call Call) *Statement {
 	example := strings.Clone(types.Clip(call.Text, maxExample))
 	r.log.statementBytes += len(example)
+	plan := cmp.Or(call.Plan, new(Plan))
 	// Only a literal tells the planner that a partial index will do.
-	keepsLiterals := call.Plan != nil && slices.ContainsFunc(call.Plan.Reads, func(read Read) bool { return read.IsPartial })
+	keepsLiterals := slices.ContainsFunc(plan.Reads, func(read Read) bool { return read.IsPartial })
 	return &Statement{
 		Example: example, IsCut: len(example) < len(call.Text), ParamTypes: call.Params, SearchPath: r.searchPath(),
-		text: sync.OnceValue(func() string { return parse.Generalize(example, keepsLiterals) }),
+		text: sync.OnceValue(func() string { return parse.Generalize(example, keepsLiterals, plan.Routines...) }),
 	}
 }
 

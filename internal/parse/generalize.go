@@ -19,14 +19,15 @@ func AppendWithout(dst []byte, text string, literals []Literal) []byte {
 }
 
 // Generalize returns a statement with parameters in place of its values, where it
-// can still be prepared so. With keepCompared, the values that it compares stay. Of
-// a write or a query that does not parse, it replaces all strings.
-func Generalize(text string, keepCompared bool) string {
+// can still be prepared so. With keepCompared, the values that it compares stay. The
+// arguments of a function are replaced if it is among the routines. Of a write or a query
+// that does not parse, it replaces all strings.
+func Generalize(text string, keepCompared bool, routines ...string) string {
 	text = strings.TrimRight(strings.TrimSpace(HidePasswords(text)), "; \t\r\n")
 	tokens, parameters := Tokens(text), 0
 	isValue := func(t Token) bool { return strings.HasSuffix(t.Text, "'") }
 	if stmt, err := Tree(text); err == nil {
-		offsets := valueOffsets(stmt, keepCompared)
+		offsets := valueOffsets(stmt, keepCompared, routines)
 		isValue = func(t Token) bool { return offsets[t.Offset] }
 		for _, ref := range Find[*pg.ParamRef](stmt) {
 			parameters = max(parameters, int(ref.Number))
@@ -58,7 +59,7 @@ func valueLength(text string, t Token) int {
 
 // valueOffsets returns where the constants stand whose type a parameter would get too:
 // those that are stored, cast or set against something that is no constant.
-func valueOffsets(stmt *pg.Node, keepCompared bool) map[int]bool {
+func valueOffsets(stmt *pg.Node, keepCompared bool, routines []string) map[int]bool {
 	offsets := map[int]bool{}
 	add := func(nodes ...*pg.Node) {
 		for _, node := range nodes {
@@ -83,6 +84,12 @@ func valueOffsets(stmt *pg.Node, keepCompared bool) map[int]bool {
 		case *pg.UpdateStmt:
 			for _, item := range n.TargetList {
 				add(item.GetResTarget().Val)
+			}
+		case *pg.FuncCall:
+			if slices.Contains(routines, FunctionName(n)) {
+				for _, arg := range n.Args {
+					add(arg, arg.GetNamedArgExpr().GetArg())
+				}
 			}
 		case *pg.TypeCast:
 			// A cast without a location is a typed literal, such as date '2025-01-01'.

@@ -149,19 +149,24 @@ func TestFixturesDoNotHideAHotRow(t *testing.T) {
 }
 
 func TestRecordedQueriesHaveParametersAndCanBePrepared(t *testing.T) {
+	const find = "CREATE FUNCTION find(s text, n int) RETURNS int LANGUAGE sql AS 'SELECT id FROM users WHERE id = n'"
 	r := report(t,
+		find, "SELECT find('secret', n => 2)", "INSERT INTO users (id) VALUES (3), (4)",
 		"UPDATE users SET name = 'secret{i}', seen = '2027-01-01'::timestamptz WHERE id = -{i} AND email LIKE 'secret%'",
 		"SELECT id % 2, count(*) FROM users WHERE id IN (1e1, 2.5) AND seen > now() - interval '1 day' GROUP BY id % 2 ORDER BY 1 LIMIT 5 -- why",
 	)
 	want := "INSERT INTO users (id) VALUES ($1), ($2);\n" +
+		"SELECT find($1, n => $2);\n" +
 		"SELECT id % 2, count(*) FROM users WHERE id IN ($1, $2) AND seen > now() - interval '1 day' GROUP BY id % 2 ORDER BY 1 LIMIT 5 -- why\n;\n" +
 		"UPDATE users SET name = $1, seen = $2::timestamptz WHERE id = $3 AND email LIKE $4;\n"
 	if got := r.Queries(); got != want {
 		t.Fatalf("got\n%s\nwant\n%s", got, want)
 	}
 	conn := testserver.Connect(t, testserver.Start(t))
-	if _, err := conn.Exec(t.Context(), schema[0]); err != nil {
-		t.Fatal(err)
+	for _, text := range []string{schema[0], find} {
+		if _, err := conn.Exec(t.Context(), text); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for query := range strings.SplitSeq(want, ";\n") {
 		if _, err := conn.PgConn().Prepare(t.Context(), "", query, nil); err != nil {

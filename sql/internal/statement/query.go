@@ -139,7 +139,7 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 			continue
 		}
 		if _, isFunction := access.Object.(*catalog.Function); isFunction {
-			p.NeverWrites = false
+			p.NeverWrites, p.Plan.Routines = false, append(p.Plan.Routines, meta.Name)
 		}
 		p.Tables = append(p.Tables, meta)
 		if !slices.Contains(p.Schemas, meta.Schema) {
