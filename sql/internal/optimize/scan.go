@@ -79,8 +79,9 @@ func (o *optimizer) chooseAccess(s *plan.Scan, conds []cond, l *loop, g goal) ac
 		keys, rest = nil, outer
 	}
 	if len(keys) == 0 {
-		// Keeping the rows then saves only the tests that do not change.
-		saves := !best.seeks(l) && !l.varies(readsOf(best.served)) && len(without(best.rest, outer)) > 0
+		// Keeping the rows then saves only the tests that do not change, and decoding them in a long loop.
+		isWorthIt := len(without(best.rest, outer)) > 0 || l.count() > minRows
+		saves := isWorthIt && !best.seeks(l) && !l.varies(readsOf(best.served))
 		if !saves || !o.hasStatistics() || !o.enabled("enable_material") {
 			return best
 		}
