@@ -70,6 +70,8 @@ type Session interface {
 	RunFunction(f *catalog.Function, c Call, args []types.Value, yield func(row []types.Value) error) error
 	// CallFunction returns the value of a user's procedure, or function that returns no set.
 	CallFunction(f *catalog.Function, c Call, args []types.Value) (types.Value, error)
+	// ActAs makes a role the current one, as SECURITY DEFINER does, until leave is called.
+	ActAs(role catalog.OID) (leave func(), err error)
 	// Reserve counts bytes against the statement's memory quota, and fails past
 	// it. A negative count gives memory back.
 	Reserve(bytes int) error

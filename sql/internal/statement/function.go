@@ -90,16 +90,30 @@ func (c *Context) RunFunction(f *catalog.Function, call fn.Call, args []types.Va
 	}
 	// The rows are held until the caller's settings are back in force.
 	held := HeldRows{Context: c}
-	leave, err := c.Settings.Enter(f)
+	leave, err := c.enter(f)
 	if err == nil {
 		err = c.call(key, nil, args, held.Add)
 	}
 	leave()
-	c.Refresh()
 	if err != nil {
 		return err
 	}
 	return held.Replay(yield)
+}
+
+// enter puts a function's role and settings in force. Leave must be called even after an error.
+func (c *Context) enter(f *catalog.Function) (leave func(), err error) {
+	restore, err := c.Settings.Enter(f)
+	c.Refresh()
+	return func() {
+		restore()
+		c.Refresh()
+	}, err
+}
+
+// ActAs implements fn.Session.
+func (c *Context) ActAs(role catalog.OID) (leave func(), err error) {
+	return c.enter(&catalog.Function{Meta: catalog.Meta{Owner: role}, SecurityDefiner: true})
 }
 
 // call runs a function in a context of its own. Its body is looked up if it is nil.

@@ -173,6 +173,14 @@ func (w *Writer) changeChildren(parent *Writer, e event, old []types.Value) erro
 	if err != nil {
 		return err
 	}
+	// As in PostgreSQL, the child's defaults and checks run as its owner.
+	if env := w.stmt.env; env.User != w.desc.Owner {
+		leave, err := env.Session.ActAs(w.desc.Owner)
+		defer leave()
+		if err != nil {
+			return err
+		}
+	}
 	return w.eachChild(e.fk, old, func(child version) (err error) {
 		row := slices.Clone(child.row)
 		for _, a := range w.assignments(e) {
