@@ -40,8 +40,8 @@ type Function struct {
 	SecurityDefiner bool `json:",omitempty"`
 	// Settings are its SET clauses, each as name=value.
 	Settings []string `json:",omitempty"`
-	// Parallel is safe or restricted, or empty for unsafe. Like Cost and Rows, which
-	// are 0 unless they were given, it is only shown.
+	// Parallel is safe or restricted, or empty for unsafe. It is only shown, as is Rows.
+	// Cost orders conditions. Both numbers are 0 unless they were given.
 	Parallel   string  `json:",omitempty"`
 	Cost, Rows float32 `json:",omitempty"`
 	Window     bool    `json:",omitempty"`

@@ -51,6 +51,8 @@ type Func struct {
 	Compares Comparison
 	// Mixed is set for a comparison of two types that must be brought to a common one.
 	Mixed *Mixed
+	// Cost, unless 0, says as how many operators a call counts when conditions are ordered.
+	Cost float64
 	// Procedure marks what only CALL may run. Its Columns are its result's.
 	Procedure bool
 	// DirectArgs counts the arguments of an OrderedSet aggregate that stand

@@ -74,20 +74,27 @@ func conjoin(conds []cond) plan.Expr {
 	return plan.Conjoin(exprs)
 }
 
-// evalCost counts the calls that evaluating e takes.
+// evalCost counts the calls that evaluating e takes for each row, as PostgreSQL does.
 func evalCost(e plan.Expr) (calls float64) {
 	plan.Contains(e, func(e plan.Expr) bool {
 		switch e := e.(type) {
 		case *plan.Subquery:
-			calls += 1000
+			// One that gives a value and reads no outer column runs only once.
+			if e.Test != nil || !plan.Free(e.Plan).IsEmpty() {
+				calls += 1000
+			}
 		case *plan.Call:
 			if e.Mode == plan.AnyOf || e.Mode == plan.AllOf {
 				calls += min(arrayLength(e.Args[1])/2, 4)
 			} else {
-				calls++
+				calls += cmp.Or(e.Func.Cost, 1)
 			}
 		case *plan.Cast:
 			if e.Convert != nil {
+				calls++
+			}
+			// A cast to or from text calls an output and an input function.
+			if e.Convert != nil && (e.T.Category == types.CategoryString) != (e.Arg.Type().Category == types.CategoryString) {
 				calls++
 			}
 		}

@@ -35,6 +35,45 @@ func (o *optimizer) compare(left plan.Expr, op string, right plan.Expr) plan.Exp
 	return nil
 }
 
+// useFixedValues puts into the conditions the constants and parameters that members
+// select, as in WITH args AS (SELECT $1 AS kind). Such a condition then restricts its
+// table at once, before the dearer ones that it may guard.
+func (g *graph) useFixedValues() {
+	for _, m := range g.members {
+		if m.optional {
+			continue
+		}
+		if columns, values := fixedValues(m.node); len(columns) > 0 {
+			moved, stuck := substitute(g.conds, columns, values)
+			g.conds = append(moved, stuck...)
+		}
+	}
+}
+
+// fixedValues returns those columns of a tree that are constants or parameters.
+func fixedValues(n plan.Node) (columns []plan.ColumnID, values []plan.Expr) {
+	var own []plan.ColumnID
+	var exprs []plan.Expr
+	switch n := n.(type) {
+	case *plan.Values:
+		if len(n.Rows) == 1 {
+			own, exprs = n.Columns, n.Rows[0]
+		}
+	case *plan.Project:
+		columns, values = fixedValues(n.Input)
+		own, exprs = n.Columns, n.Exprs
+	}
+	for i, e := range exprs {
+		if c, ok := e.(*plan.Column); ok && slices.Contains(columns, c.ID) {
+			e = values[slices.Index(columns, c.ID)]
+		}
+		if _, isConst := e.(*plan.Const); isConst || isParam(e) {
+			columns, values = append(columns, own[i]), append(values, e)
+		}
+	}
+	return columns, values
+}
+
 // addRestrictions takes an OR that reads several members. For each member that all
 // branches restrict, it adds the OR of those restrictions.
 func (g *graph) addRestrictions() {

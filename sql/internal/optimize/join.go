@@ -55,6 +55,7 @@ func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) pla
 	g.flatten(n)
 	var volatile []cond
 	volatile, g.conds = split(g.conds, func(c cond) bool { return c.volatile })
+	g.useFixedValues()
 	g.addRestrictions()
 	g.addClasses()
 	g.addSubqueries()

@@ -92,7 +92,8 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		return placed{o.over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(0))}, l), true}
 	}
 	if slices.ContainsFunc(conds, isGate) && o.hasStatistics() {
-		return o.placeGated(n, conds, l, g)
+		gates, rest := split(conds, isGate)
+		return o.placeGated(gates, o.place(n, rest, l, g), l)
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
@@ -128,12 +129,10 @@ func (o *optimizer) mustRunAgain(n plan.Node) bool {
 // subquery. Such a condition often guards a whole query.
 func isGate(c cond) bool { return !c.volatile && c.reads.IsEmpty() && hasSubquery(c.expr) }
 
-// placeGated tests the gates among conds once, and runs n only if they hold.
-func (o *optimizer) placeGated(n plan.Node, conds []cond, l *loop, g goal) placed {
-	gates, rest := split(conds, isGate)
+// placeGated tests gates once, and runs p only if they hold.
+func (o *optimizer) placeGated(gates []cond, p placed, l *loop) placed {
 	gate := o.filter(placed{node: o.over(&plan.Values{Rows: [][]plan.Expr{nil}}, l)}, gates, l)
 	gate.estimate().Rows = 1
-	p := o.place(n, rest, l, g)
 	return placed{&plan.Join{Estimated: *p.estimate(), Left: gate.node, Right: p.node}, p.sorted}
 }
 

@@ -40,6 +40,9 @@ func (a *access) seeks(l *loop) bool {
 }
 
 func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) placed {
+	if guards := guardsOf(s, conds); len(guards) > 0 {
+		return o.placeGated(guards, o.placeScan(s, without(conds, guards), l, g), l)
+	}
 	a := o.chooseAccess(s, conds, l, g)
 	if a.hashed {
 		outer, local, builds := splitByLoop(conds, l)
@@ -50,6 +53,22 @@ func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) place
 		return o.placeUnion(s, a, l)
 	}
 	return placed{a.node(), a.sorted}
+}
+
+// guardsOf returns the conditions that read nothing of a table, if another compares it
+// with a value that could fail to compute. That value may become a key to look up, and
+// the guards must come before it, as in kind = 'int' AND t.id = value::int.
+func guardsOf(s *plan.Scan, conds []cond) []cond {
+	if len(conds) < 2 {
+		return nil
+	}
+	own := plan.NodeSets(s)
+	guards, rest := split(conds, func(c cond) bool { return !c.volatile && !c.reads.Meets(own) })
+	mayFail := func(value plan.Expr) bool { return !isPlainValue(value) && !plan.Reads(value).Meets(own) }
+	if len(guards) == 0 || !slices.ContainsFunc(rest, func(c cond) bool { return slices.ContainsFunc(plan.Children(c.expr), mayFail) }) {
+		return nil
+	}
+	return guards
 }
 
 func (a *access) node() *plan.Scan {

@@ -53,7 +53,7 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 	}
 	run := code.Run
 	if s.WantsValues {
-		run = (&replanner{bound: bound}).run
+		run = (&replanner{bound: bound, generic: code}).run
 	}
 	p := c.planned(s, func(c *Context, args []types.Value, yield RowFunc) (Tag, error) {
 		count, err := run(&c.Env, c.Txn, args, yield)

@@ -3,6 +3,7 @@ package statement
 import (
 	"sync/atomic"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -18,8 +19,9 @@ const maxKeptBytes = 1 << 10
 // replanner runs a bound statement by a plan for its arguments. It keeps the last plan,
 // and is safe for concurrent use.
 type replanner struct {
-	bound plan.Statement
-	last  atomic.Pointer[customPlan]
+	bound   plan.Statement
+	generic *exec.Program
+	last    atomic.Pointer[customPlan]
 }
 
 // customPlan is a plan that holds its arguments as constants.
@@ -44,6 +46,10 @@ func (r *replanner) run(env *fn.Env, txn *table.Txn, args []types.Value, yield R
 	if p == nil || !p.suits(args) {
 		var err error
 		p, err = r.plan(c, args)
+		// PostgreSQL never folds a SQL function's arguments, so only a row may raise their errors.
+		if err != nil && c.function != nil && c.function.Language != catalog.PLpgSQL {
+			return r.generic.Run(env, txn, args, yield)
+		}
 		if err != nil {
 			return 0, err
 		}
