@@ -38,7 +38,7 @@ func (r reader) goose(f folder) (*layout, error) {
 func (r reader) hasGooseMarkup(file versioned) bool {
 	data, _ := fs.ReadFile(r.fsys, file.name) // errors come when it is read to be run
 	text, _ := cleanText(file.name, data)
-	m := markupOf(parse.Comments(text), Goose)
+	m := markupOf(text, parse.Comments(text), Goose)
 	return m != nil && m.tool == Goose
 }
 

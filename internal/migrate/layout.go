@@ -137,7 +137,8 @@ func (r reader) layoutOfFile(name string) *layout {
 }
 
 var (
-	codeMigration = regexp.MustCompile(`(?i)^v?\d.*\.(go|java|kt|[cm]?js|ts|py|rb)$`)
+	codeMigration     = regexp.MustCompile(`(?i)^v?\d.*\.(go|java|kt|[cm]?js|ts|py|rb)$`)
+	otherSQLMigration = regexp.MustCompile(`(?i)^v?\d.*\.(psql|pgsql|ddl|sql\.txt)$`)
 	// downMigration matches the names of golang-migrate, sqlx and Postgrator, and
 	// captures the up file's name around the word that differs.
 	downMigration = regexp.MustCompile(`(?i)^(|.*\.)down(\.\w*sql)$|^(\d+\.)undo(\..*)$`)
@@ -161,6 +162,8 @@ func (l *layout) skipOthers(f folder, sqlReason string) {
 			l.suspect(name, sqlReason)
 		case codeMigration.MatchString(base) && !strings.HasSuffix(base, "_test.go"):
 			l.skipped = append(l.skipped, Skipped{Path: name, Reason: "a migration in code, which only its own tool can run", Suspect: true, Code: true})
+		case otherSQLMigration.MatchString(base):
+			l.suspect(name, "not a .sql file")
 		default:
 			l.skip(name, "not a .sql file")
 		}

@@ -20,13 +20,17 @@ type markup struct {
 	// plainOnly is set where the sign could be an ordinary comment in the files
 	// of another tool.
 	plainOnly bool
+	// leads is set where the sign counts only above the first statement.
+	leads bool
 }
 
 var (
 	// annotation matches the marks of goose, sql-migrate and dbmate.
 	annotation = regexp.MustCompile(`(?i)^--\s*(?:\+goose\b|\+migrate\b|migrate:(up|down)\b)(.*)`)
-	// dividerMark matches the line above the down part for tern, and for MyBatis and dbdeploy.
-	dividerMark = regexp.MustCompile(`(?i)^(?:---- create above / drop below ----|--\s*//\s*@undo\b)`)
+	// ternMark matches the line above tern's down part, and the one by which a part opts out of its transaction.
+	ternMark = regexp.MustCompile(`(?i)^---- (?:create above / drop below|tern: (disable-tx)) ----`)
+	// dividerMark matches the line above the down part for MyBatis and dbdeploy.
+	dividerMark = regexp.MustCompile(`(?i)^--\s*//\s*@undo\b`)
 	// sectionMark matches the marks of rambler and of Play's evolutions.
 	sectionMark = regexp.MustCompile(`(?i)^(?:#\s*)?--[\s-]*(?:rambler\s+|!)(up|down)s?$`)
 	// headingMark matches the marks of node-pg-migrate.
@@ -34,6 +38,9 @@ var (
 	// Below a clear Up heading, any words may follow those of Down, as they may for that tool.
 	upHeading    = regexp.MustCompile(`(?i)^--[\s-]*up\s+migration[\s:-]*$`)
 	looseHeading = regexp.MustCompile(`(?i)^--[\s-]*(up|down)\s+migration\b`)
+	// bareHeading matches the marks of many small runners: the one word, however it is framed.
+	bareHeading   = regexp.MustCompile(`(?i)^--[\s=#*@+-]*(up|down)[\s=#*:-]*$`)
+	bareUpHeading = regexp.MustCompile(`(?i)^--[\s=#*@+-]*up[\s=#*:-]*$`)
 )
 
 var markups = []*markup{
@@ -41,19 +48,22 @@ var markups = []*markup{
 	{tool: SQLMigrate, sign: regexp.MustCompile(`(?i)^--\s*\+migrate\b`), mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Dbmate, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
+	{tool: Tern, sign: ternMark, mark: ternMark, obey: (*script).obeyTern, plainOnly: true},
 	{tool: Plain, sign: dividerMark, mark: dividerMark, obey: (*script).obeyDivider, plainOnly: true},
 	{tool: Plain, sign: sectionMark, mark: sectionMark, obey: (*script).obeyAnnotation, plainOnly: true},
-	{tool: Plain, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
+	{tool: NodePgMigrate, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
 	{tool: Plain, sign: headingMark, mark: headingMark, obey: (*script).obeyHeading, plainOnly: true},
+	{tool: Plain, sign: bareUpHeading, mark: bareHeading, obey: (*script).obeyAnnotation, plainOnly: true, leads: true},
 }
 
-// markupOf returns the markup of a file with these comments, or nil.
-func markupOf(comments []parse.Token, layout Tool) *markup {
+// markupOf returns the markup of a text with these comments, or nil.
+func markupOf(text string, comments []parse.Token, layout Tool) *markup {
 	for _, m := range markups {
 		if m.plainOnly && layout != Plain {
 			continue
 		}
-		if slices.ContainsFunc(comments, func(c parse.Token) bool { return m.sign.MatchString(c.Text) }) {
+		i := slices.IndexFunc(comments, func(c parse.Token) bool { return m.sign.MatchString(c.Text) })
+		if i >= 0 && (!m.leads || len(parse.Tokens(text[:comments[i].Offset])) == 0) {
 			return m
 		}
 	}
@@ -93,6 +103,14 @@ func (s *script) obeyAnnotation(match []string, line int) error {
 		return s.fault(line, "unknown annotation %q", command)
 	}
 	return nil
+}
+
+func (s *script) obeyTern(match []string, line int) error {
+	if optsOut := match[1] != ""; optsOut {
+		s.part.NoTransaction = true
+		return nil
+	}
+	return s.obeyDivider(match, line)
 }
 
 func (s *script) obeyDivider([]string, int) error {

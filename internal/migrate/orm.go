@@ -39,21 +39,31 @@ func (r reader) subfolders(f folder) (*layout, error) {
 		if r.subfolderTool(dir) == Drizzle {
 			l.tool = Drizzle
 		} else if strings.EqualFold(path.Base(name), dieselMigration) {
-			l.tool = Plain
+			l.tool = Diesel
 		}
-		sub.files = slices.DeleteFunc(sub.files, func(name string) bool { return path.Base(name) == drizzleSnapshot })
+		sub.files = slices.DeleteFunc(sub.files, func(name string) bool { return path.Base(name) == drizzleSnapshot || path.Base(name) == dieselSettings })
 		f.files, f.dirs = append(f.files, sub.files...), append(f.dirs, sub.dirs...)
 	}
 	if len(l.run) == 0 {
 		return nil, nil
 	}
-	if l.tool == Plain {
+	if l.tool == Diesel {
 		l.skipOthers(f, "not the up.sql of a subfolder, as Diesel requires")
 	} else {
 		l.skipOthers(f, fmt.Sprintf("not the migration.sql of a subfolder, as %s requires", l.tool))
 	}
 	return l, nil
 }
+
+var dieselOptOut = regexp.MustCompile(`(?m)^[\s\x{FEFF}]*run_in_transaction\s*=\s*false\b`)
+
+// dieselOptsOut reports whether the settings beside a file ask for no transaction.
+func (r reader) dieselOptsOut(name string) bool {
+	settings, err := fs.ReadFile(r.fsys, path.Join(path.Dir(name), dieselSettings))
+	return err == nil && dieselOptOut.Match(settings)
+}
+
+const dieselSettings = "metadata.toml"
 
 const drizzleSnapshot = "snapshot.json"
 

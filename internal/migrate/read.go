@@ -88,6 +88,11 @@ func (r reader) read(name string) (*Source, error) {
 		}
 		source.Files, source.Skipped = append(source.Files, s.files...), append(source.Skipped, s.skipped...)
 	}
+	for i, f := range source.Files {
+		if f.Tool == Plain && source.Tool.needsNoMarks() {
+			source.Files[i].Tool = source.Tool
+		}
+	}
 	return source, nil
 }
 
@@ -128,6 +133,7 @@ func (r reader) readScript(name string, layout Tool) (*script, error) {
 	s.tool = cmp.Or(r.tool, s.tool)
 	s.exact = r.exact
 	s.up.NoTransaction = layout == Flyway && r.flywayTurnsOff(name, "executeInTransaction") ||
+		layout == Diesel && r.dieselOptsOut(name) ||
 		s.tool == Sqlx && strings.HasPrefix(text, sqlxOptOut)
 	if (s.tool == Goose || s.tool == GolangMigrate) && bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		s.toolFails(1, "%s cannot read a file that starts with a byte order mark; save it as UTF-8 without one", s.tool)

@@ -40,7 +40,7 @@ type script struct {
 // newScript finds the markup of a file in a folder of the given layout.
 func newScript(file File, text string, layout Tool) *script {
 	s := &script{text: text, lines: lineCounter{text: text}, comments: parse.Comments(text), tool: layout, up: &file, part: &file}
-	s.markup = markupOf(s.comments, layout)
+	s.markup = markupOf(text, s.comments, layout)
 	if s.markup != nil && layout == Plain {
 		s.tool = s.markup.tool
 	}

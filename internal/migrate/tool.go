@@ -20,10 +20,13 @@ const (
 	Sqlx          Tool = "sqlx"
 	Dbmate        Tool = "dbmate"
 	SQLMigrate    Tool = "sql-migrate"
+	Tern          Tool = "tern"
+	NodePgMigrate Tool = "node-pg-migrate"
+	Diesel        Tool = "Diesel"
 	DSQLLocal     Tool = "dsql-local"
 )
 
-var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx, Dbmate, SQLMigrate}
+var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx, Dbmate, SQLMigrate, Tern, NodePgMigrate, Diesel}
 
 // habit is how a tool sends a migration, unless that opts out.
 type habit struct {
@@ -47,10 +50,16 @@ var habits = map[Tool]habit{
 	Sqlx:          {wraps: true, oneQuery: true},
 	Dbmate:        {wraps: true, oneQuery: true, optsOutByPart: true},
 	SQLMigrate:    {wraps: true, optsOutByPart: true},
+	Tern:          {wraps: true, optsOutByPart: true},
+	NodePgMigrate: {wraps: true, wrapsAll: true},
+	Diesel:        {wraps: true, oneQuery: true},
 }
 
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.
 func (t Tool) readsPsql() bool { return t == Plain || t == DSQLLocal }
+
+// needsNoMarks reports whether the tool is known by the marks in some files, and runs the others alike.
+func (t Tool) needsNoMarks() bool { return t == Tern || t == NodePgMigrate }
 
 // flagValue is the tool's name as a user types it.
 func (t Tool) flagValue() string { return strings.ToLower(strings.Fields(string(t))[0]) }

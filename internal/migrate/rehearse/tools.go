@@ -68,6 +68,20 @@ var advice = map[migrate.Tool]toolAdvice{
 		habit:  "runs each file as one transaction with its history row, unless the file says notransaction",
 		unwrap: `Start the file with "-- +migrate Up notransaction".`,
 	},
+	migrate.Tern: {
+		habit:  "runs each file as one transaction with its version row, unless the file says disable-tx",
+		caveat: "tern takes an advisory lock, which DSQL refuses.",
+		unwrap: `Start the file with "---- tern: disable-tx ----". Or do without tern, whose advisory lock DSQL refuses. ` + useOurs,
+	},
+	migrate.NodePgMigrate: {
+		habit:  "runs all pending files as one transaction with their history rows",
+		caveat: "On DSQL, node-pg-migrate needs --no-lock, and cannot create its history table, since that has a serial column.",
+		unwrap: "node-pg-migrate has no way out of its transaction for a SQL file. " + useOurs,
+	},
+	migrate.Diesel: {
+		habit:  "sends each file as one query, in a transaction with its history row unless its metadata.toml says run_in_transaction = false",
+		unwrap: `Give each DDL statement a migration of its own, with "run_in_transaction = false" in a metadata.toml beside its up.sql.`,
+	},
 }
 
 const override = "Override that with --tool or --transaction."

@@ -50,6 +50,7 @@ func TestFileSkipped(t *testing.T) {
 	const up = "-- +goose NO TRANSACTION\n-- +goose Up\n" + tableA
 	runAll(t, []example{
 		{"misnamed, and in code", folder("1_a.sql", up, "2_b.go", "package m", "index.sql", up), "file-skipped@2_b.go:0 file-skipped@index:0", nil},
+		{"another extension", folder("1_a.sql", tableA, "2_b.psql", tableB), "file-skipped@2_b.psql:0", nil},
 		{"near miss: applied before", folder("1_a.go", "package m", "2_b.sql", up, "10_c.go", "package m").with(func(o *rehearse.Options) { o.From = "2" }),
 			"file-skipped@10_c.go:0", nil},
 		{"near miss", folder("1_a.up.sql", tableA, "1_a.down.sql", "DROP TABLE a", "README.md", "Hello"), "", nil},
@@ -99,5 +100,32 @@ func TestToolsThatOnlyTheirCommentsShow(t *testing.T) {
 		{"sql-migrate's one line", files(up + one + other), "transaction-rule@1:2", says("End a line after each")},
 		{"sql-migrate's cut", files(up + function), "failed@1:2", says("-- +migrate StatementBegin")},
 		{"near miss: sql-migrate's way out", files(up + one + "\n" + other + "\n-- +migrate StatementBegin\n" + function + "-- +migrate StatementEnd"), "", nil},
+	})
+}
+
+func TestTernNodePgMigrateAndDiesel(t *testing.T) {
+	const (
+		below    = "---- create above / drop below ----\nDROP TABLE a;"
+		optOut   = "---- tern: disable-tx ----\n"
+		settings = "run_in_transaction = false\n"
+	)
+	runAll(t, []example{
+		{"tern's version row", files(tableA + below), "transaction-rule@1:1", says("taken to be tern", "disable-tx")},
+		{"tern's file without marks", files(tableB, optOut+tableA), "transaction-rule@1:1", nil},
+		{"tern's down part", files(optOut + tableA + below), "down-fails@1:4", nil},
+		{"near miss: tern's way out", files(optOut + tableA + tableB + below + "\n" + optOut), "", nil},
+		{"node-pg-migrate", files("-- Up Migration\n" + tableA + "-- Down Migration\nDROP TABLE a;"), "transaction-rule@1:2", says("no way out")},
+		{"Diesel's history row", folder("1_a/up.sql", tableA), "transaction-rule@up:1", says("metadata.toml")},
+		{"Diesel's one query", folder("1_a/up.sql", tableA+tableB, "1_a/metadata.toml", settings), "transaction-rule@up:2", nil},
+		{"near miss: Diesel's way out", folder("1_a/up.sql", tableA, "1_a/down.sql", "DROP TABLE a", "1_a/metadata.toml", settings), "", nil},
+	})
+}
+
+func TestBareHeadings(t *testing.T) {
+	const read = "SELECT id FROM a"
+	runAll(t, []example{
+		{"the down part stays out", files("-- Up\n" + tableA + "-- Down\nDROP TABLE a;").serving(read), "", nil},
+		{"framed", files("-- A title\n-- === UP ===\n" + tableA + "-- === DOWN ===\nDROP TABLE b;").serving(read), "down-fails@1:5", nil},
+		{"near miss: ordinary comments", files("CREATE TABLE a (id int,\n-- up\nups int,\n-- down\ndowns int)").serving("SELECT downs FROM a"), "", nil},
 	})
 }
