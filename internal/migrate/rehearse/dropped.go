@@ -56,6 +56,7 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 	if unfinished == nil {
 		if old.Unique {
 			r.unguarded[old.Table] = append(r.unguarded[old.Table], old)
+			r.checkGoesWithIncluded(old)
 		}
 		return
 	}
@@ -74,6 +75,19 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 		found.Level, found.Message = finding.Error, "unique "+found.Message+", nor unique: duplicates can get in"
 	}
 	r.add(old.by.place, found)
+}
+
+// checkGoesWithIncluded reports a unique index that is lost with a column which it only carried along.
+func (r *rehearsal) checkGoesWithIncluded(old droppedIndex) {
+	table := catalog.Get[*catalog.Table](r.schema.catalog, old.Table)
+	if !r.keepsColumnsOf(old.Index) || !slices.ContainsFunc(old.Include, func(position int) bool { return table.Columns[position].Dropped }) {
+		return
+	}
+	r.add(old.by.place, Finding{
+		Code: IndexDroppedEarly, Level: finding.Error,
+		Message: fmt.Sprintf("unique index %s is dropped with a column of its INCLUDE list, and nothing replaces it: duplicates can get in", old.name),
+		Hint:    "Create a unique index without that column first. Drop the column in a later deploy, which starts once the new index is valid.",
+	})
 }
 
 // checkCreated takes a new unique index, which comes too late if it replaces one that is gone.
@@ -100,7 +114,26 @@ func (r *rehearsal) takesOver(x, old *catalog.Index) bool {
 	if old.Unique && !x.Unique {
 		return false
 	}
-	return r.jobs.byObject[x.ID] != nil || old.Unique && x.Predicate == nil && isSubset(keyColumns(x), keyColumns(old))
+	return r.jobs.byObject[x.ID] != nil || old.Unique && implies(x, old)
+}
+
+// implies reports whether any two rows that one unique index refuses are refused by x too.
+// That holds if each of x's keys is one of the old index's, or follows from its plain columns.
+func implies(x, old *catalog.Index) bool {
+	var plain []int
+	var expressions []string
+	for _, key := range old.Keys {
+		if key.Expr == nil {
+			plain = append(plain, key.Column)
+		} else {
+			expressions = append(expressions, key.Expr.SQL)
+		}
+	}
+	isOther := func(key catalog.IndexKey) bool {
+		return !isSubset(columnsOfKey(x.Table, key), plain) && (key.Expr == nil || !slices.Contains(expressions, key.Expr.SQL))
+	}
+	coversRows := x.Predicate == nil || predicateOf(x) == predicateOf(old)
+	return coversRows && (x.NullsNotDistinct || !old.NullsNotDistinct) && !slices.ContainsFunc(x.Keys, isOther)
 }
 
 // isNewer reports whether the migration has begun an index after the one that it
@@ -121,10 +154,16 @@ func (r *rehearsal) mayReplace(x, old *catalog.Index) bool {
 	if r.keepsColumnsOf(old) && resembles(columns, keyColumns(old)) {
 		return true
 	}
+	if x.Unique && old.Unique && isSubset(columns, keyColumns(old)) {
+		return true // it is what is left of a key that has lost a column
+	}
 	var origins []int
+	table := catalog.Get[*catalog.Table](r.schema.catalog, x.Table)
 	for _, position := range columns {
 		if from := r.filledFrom[tableColumn{x.Table, position}]; from != nil {
 			origins = append(origins, from...)
+		} else if generated := table.Columns[position].Generated; generated != nil {
+			origins = append(origins, columnsOfKey(x.Table, catalog.IndexKey{Expr: generated})...)
 		} else {
 			origins = append(origins, position)
 		}
@@ -168,14 +207,18 @@ func resembles(x, y []int) bool {
 // keyColumns returns the positions of the columns that an index's keys read.
 func keyColumns(x *catalog.Index) (positions []int) {
 	for _, key := range x.Keys {
-		if key.Expr == nil {
-			positions = append(positions, key.Column)
-			continue
-		}
-		for _, use := range key.Expr.Uses {
-			if use.ID == x.Table && use.Column > 0 {
-				positions = append(positions, use.Column-1)
-			}
+		positions = append(positions, columnsOfKey(x.Table, key)...)
+	}
+	return positions
+}
+
+func columnsOfKey(table catalog.OID, key catalog.IndexKey) (positions []int) {
+	if key.Expr == nil {
+		return []int{key.Column}
+	}
+	for _, use := range key.Expr.Uses {
+		if use.ID == table && use.Column > 0 {
+			positions = append(positions, use.Column-1)
 		}
 	}
 	return positions
