@@ -98,8 +98,10 @@ func (sc scope) equates(condition *pg.Node, src *source, column string) bool {
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP:
 		return hasColumn(e.Lexpr) && sc.isBounded(e.Rexpr) || hasColumn(e.Rexpr) && sc.isBounded(e.Lexpr)
-	case pg.A_Expr_Kind_AEXPR_IN, pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
+	case pg.A_Expr_Kind_AEXPR_IN, pg.A_Expr_Kind_AEXPR_OP_ANY:
 		return hasColumn(e.Lexpr) && sc.isBounded(e.Rexpr)
+	case pg.A_Expr_Kind_AEXPR_NOT_DISTINCT: // a unique key may be NULL in any number of rows
+		return hasColumn(e.Lexpr) && sc.isBounded(e.Rexpr) && !e.Rexpr.GetAConst().GetIsnull()
 	}
 	return false
 }
@@ -225,6 +227,9 @@ func (sc scope) givesFewValues(link *pg.SubLink) bool {
 		if sc.grows(ref) && !slices.ContainsFunc(own, func(src *source) bool { return src.mayHave(ref) }) {
 			return false
 		}
+	}
+	if q := link.Subselect.GetSelectStmt(); len(q.TargetList) == 1 && parse.FunctionName(q.TargetList[0].GetResTarget().Val.GetFuncCall()) == "array_agg" {
+		return sc.rowsRead(q) == ""
 	}
 	return link.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || sc.growsWith(link.Subselect) == ""
 }

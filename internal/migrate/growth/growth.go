@@ -43,6 +43,11 @@ func scopeOf(stmt *pg.Node, schema Schema) scope {
 	for _, cte := range parse.Find[*pg.CommonTableExpr](stmt) {
 		outer = outer.with(cte)
 	}
+	for _, q := range parse.Find[*pg.SelectStmt](stmt) {
+		if GivesOneRow(q) {
+			outer.summarized = cmp.Or(outer.summarized, outer.rowsRead(q))
+		}
+	}
 	return outer
 }
 
@@ -65,6 +70,8 @@ type scope struct {
 	schema  Schema
 	ctes    map[string]string
 	sources []*source
+	// summarized names a table of which the statement aggregates any number of rows.
+	summarized string
 }
 
 func (sc scope) with(cte *pg.CommonTableExpr) scope {
@@ -95,9 +102,47 @@ func (sc scope) target(table *pg.RangeVar, from []*pg.Node, where *pg.Node) stri
 }
 
 func (sc scope) query(q *pg.SelectStmt) string {
-	if isSmallLimit(q.LimitCount) || GivesOneRow(q) {
+	if isSmallLimit(q.LimitCount) && q.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES {
 		return ""
 	}
+	for _, target := range q.TargetList {
+		if table := sc.expansion(target); table != "" {
+			return table
+		}
+	}
+	if GivesOneRow(q) {
+		return ""
+	}
+	return sc.rowsRead(q)
+}
+
+var setFunctions = []string{
+	"generate_series", "generate_subscripts", "unnest", "string_to_table", "regexp_split_to_table",
+	"json_array_elements", "jsonb_array_elements", "json_array_elements_text", "jsonb_array_elements_text",
+}
+
+// expansion returns a table with whose rows those of a set-returning function grow,
+// as they do up to a count or over an array of its values. Otherwise it returns "".
+func (sc scope) expansion(e *pg.Node) string {
+	for _, call := range parse.Find[*pg.FuncCall](e) {
+		if !slices.Contains(setFunctions, parse.FunctionName(call)) {
+			continue
+		}
+		links := parse.Find[*pg.SubLink](call)
+		for _, link := range links {
+			if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+				return sc.growsWith(link.Subselect)
+			}
+		}
+		if links != nil || parse.Find[*pg.ColumnRef](call) != nil || slices.ContainsFunc(parse.Find[*pg.FuncCall](call), IsAggregate) {
+			return sc.summarized
+		}
+	}
+	return ""
+}
+
+// rowsRead is query for the rows before any aggregate or LIMIT.
+func (sc scope) rowsRead(q *pg.SelectStmt) string {
 	if q.Larg != nil {
 		if q.Op == pg.SetOperation_SETOP_EXCEPT {
 			return sc.query(q.Larg)
@@ -185,6 +230,10 @@ func (sc scope) sourcesOf(item *pg.Node) []*source {
 		return []*source{{alias: n.RangeSubselect.Alias.GetAliasname(), growsWith: sc.growsWith(n.RangeSubselect.Subquery)}}
 	case *pg.Node_RangeVar:
 		return []*source{sc.table(n.RangeVar)}
+	case *pg.Node_RangeFunction:
+		if table := sc.expansion(item); table != "" {
+			return []*source{{alias: n.RangeFunction.Alias.GetAliasname(), growsWith: table}}
+		}
 	}
 	return nil
 }

@@ -82,3 +82,18 @@ func checkDeletes(t *testing.T, examples map[string]string) {
 		}
 	}
 }
+
+func TestSetsMadeFromATableGrowWithIt(t *testing.T) {
+	checkDeletes(t, map[string]string{
+		"id IN (SELECT i FROM generate_series(1, (SELECT count(*) FROM o)) i)":          "t",
+		"id IN (SELECT generate_series(1, max(id)) FROM o)":                             "t",
+		"id IN (SELECT i FROM (SELECT count(*) c FROM o) n, generate_series(1, n.c) i)": "t",
+		"id IN (SELECT unnest(ARRAY(SELECT id FROM o)))":                                "t",
+		"id = ANY ((SELECT array_agg(id) FROM o)::int[])":                               "t",
+		"id IN (SELECT id FROM t ORDER BY v FETCH FIRST 1 ROW WITH TIES)":               "t",
+		"id IS NOT DISTINCT FROM NULL":                                                  "t",
+		"id IN (SELECT (SELECT max(id) FROM o) - i FROM generate_series(1, 10) i)":      "",
+		"id IN (SELECT unnest($1::int[]))":                                              "",
+		"id = ANY ((SELECT array_agg(v) FROM o WHERE o.id BETWEEN 1 AND 9)::int[])":     "",
+	})
+}

@@ -57,20 +57,91 @@ func (r *rehearsal) cascadesTo(s *step) string {
 }
 
 // checkCodeBounded is checkBounded for the writes of a DO block, and of the routines
-// that a statement calls. Code that commits is taken to make batches of its own.
+// that a statement calls. A loop that commits is taken to make batches of its own.
 func (r *rehearsal) checkCodeBounded(s *step) *Finding {
+	const inBatches = "write at most 3,000 rows in each turn of a loop that ends in COMMIT."
+	if table := r.writesForEachRow(s); table != "" {
+		return unboundedWrite(table, "It calls a routine that writes, once for each row. In a DO block, "+inBatches)
+	}
 	for _, code := range r.codeRunBy(s) {
-		if slices.Contains(namesIn(code.body), "commit") {
-			return nil
-		}
-		for _, inner := range code.statements(s) {
-			if table := r.growsWith(inner); table != "" {
-				return unboundedWrite(table, fmt.Sprintf("Take the write out of %s, to get a cure for it. "+
-					"Or write at most 3,000 rows in each turn of a loop that ends in COMMIT.", code.title))
+		statements := readBody(code.body).statements
+		for _, statement := range statements {
+			if statement.isBatch() {
+				continue
 			}
+			inner := s.inner(statement.text)
+			if table := cmp.Or(r.growsWith(inner), r.writesForEachRow(inner)); table != "" {
+				return unboundedWrite(table, fmt.Sprintf("Take the write out of %s, to get a cure for it. Or %s", code.title, inBatches))
+			}
+			if table := r.repeatsWith(inner, statement.loops, code); table != "" {
+				return unboundedWrite(table, fmt.Sprintf("All turns of the loop in %s are one transaction. Instead, %s", code.title, inBatches))
+			}
+		}
+		if slices.ContainsFunc(statements, bodyStatement.isBatch) {
+			return nil // the routines that it calls may be its batches
 		}
 	}
 	return nil
+}
+
+// callsWriter reports whether a statement calls a routine that writes, and none that commits.
+func (r *rehearsal) callsWriter(s *step) (writes bool) {
+	for _, code := range r.codeRunBy(s) {
+		if slices.Contains(namesIn(code.body), "commit") {
+			return false
+		}
+		writes = writes || slices.ContainsFunc(readBody(code.body).statements, func(inner bodyStatement) bool { return s.inner(inner.text).writes() })
+	}
+	return writes
+}
+
+// writesForEachRow returns the existing table for whose rows a query calls a routine that writes, or "".
+func (r *rehearsal) writesForEachRow(s *step) string {
+	if !s.is("SELECT") || !r.callsWriter(s) {
+		return ""
+	}
+	return growth.OfQuery(s.tree(), productionSchema{r, s})
+}
+
+// repeatsWith returns the existing table with which the turns of the loops around a write grow, or "".
+func (r *rehearsal) repeatsWith(s *step, loops []*loop, in code) string {
+	if len(loops) == 0 || !s.writes() && !r.callsWriter(s) {
+		return ""
+	}
+	for _, l := range loops {
+		table := ""
+		switch {
+		case l.commits:
+		case l.isOpen:
+			table = r.tableThatEndsLoop(s, in)
+		default:
+			table = growth.OfQuery(s.inner(l.query).tree(), productionSchema{r, s})
+		}
+		if table != "" {
+			return table
+		}
+	}
+	return ""
+}
+
+// tableThatEndsLoop returns an existing table on which the end of a loop around a write may depend:
+// one that the code queries, or the write's own if the code asks whether it has found rows.
+func (r *rehearsal) tableThatEndsLoop(write *step, in code) string {
+	var readers []*pg.Node
+	for _, statement := range readBody(in.body).statements {
+		if inner := write.inner(statement.text); inner.is("SELECT") {
+			readers = append(readers, inner.tree())
+		}
+	}
+	if names := namesIn(in.body); slices.Contains(names, "found") || slices.Contains(names, "row_count") {
+		readers = append(readers, write.tree())
+	}
+	for _, name := range findAll[*pg.RangeVar](readers) {
+		if relation := (productionSchema{r, write}).Relation(name); relation != nil {
+			return r.name(relation)
+		}
+	}
+	return ""
 }
 
 // productionSchema is the growth.Schema of a step, without the tables that this deploy has made.

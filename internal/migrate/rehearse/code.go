@@ -1,9 +1,6 @@
 package rehearse
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -30,21 +27,19 @@ func blockOf(s *step) code {
 	return block
 }
 
-func statementsInBlock(s *step) []*step { return blockOf(s).statements(s) }
-
-// statements returns the code's SQL statements, whatever conditions surround them,
-// at the place of the step that runs it.
-func (c code) statements(by *step) (steps []*step) {
-	verbs := []string{"create", "alter", "drop", "insert", "update", "delete"}
-	outlines, _ := parse.Outlines(c.body) // those before a fault will do
-	for _, o := range outlines {
-		tokens := parse.Tokens(o.Text)
-		if i := slices.IndexFunc(tokens, func(t parse.Token) bool { return slices.Contains(verbs, strings.ToLower(t.Text)) }); i >= 0 {
-			inner := derive(by.place, o.Text[tokens[i].Offset:])
-			inner.searchPath, steps = by.searchPath, append(steps, inner)
-		}
+// statementsInBlock returns the SQL statements of a DO, whatever conditions surround them.
+func statementsInBlock(s *step) (steps []*step) {
+	for _, inner := range readBody(blockOf(s).body).statements {
+		steps = append(steps, s.inner(inner.text))
 	}
 	return steps
+}
+
+// inner returns a statement of the code that a step runs, at the place of that step.
+func (s *step) inner(text string) *step {
+	inner := derive(s.place, text)
+	inner.searchPath = s.searchPath
+	return inner
 }
 
 // codeRunBy returns a statement's block, and the routines that it calls, directly or in turn.
