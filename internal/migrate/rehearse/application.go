@@ -60,13 +60,15 @@ type application struct {
 	queries []*query
 	// byName holds the queries that mention a name, and callers the functions whose bodies do.
 	byName  map[string][]*query
-	callers map[string][]string
+	callers map[string][]catalog.OID
+	// hasWorked holds the statements of routines that have been found without a fault.
+	hasWorked map[routineStatement]bool
 	// conn is logged in as the application's role. It is nil until it is needed.
 	conn *client
 }
 
 func newApplication(queries []*query) *application {
-	a := &application{queries: queries, byName: map[string][]*query{}, callers: map[string][]string{}}
+	a := &application{queries: queries, byName: map[string][]*query{}, callers: map[string][]catalog.OID{}, hasWorked: map[routineStatement]bool{}}
 	for _, q := range queries {
 		for _, name := range distinctNamesIn(q.Text) {
 			a.byName[name] = append(a.byName[name], q)
@@ -95,7 +97,7 @@ func (a *application) touchedBy(changes []change, cat *catalog.Catalog) []*query
 		case *catalog.Function:
 			// The catalog knows nothing of what a body that is a string uses.
 			for _, name := range distinctNamesIn(object.Body.SQL) {
-				a.callers[name] = append(a.callers[name], object.Name)
+				a.callers[name] = append(a.callers[name], object.ID)
 			}
 		}
 		reached.addObject(c.after)
@@ -148,7 +150,7 @@ func (r reach) addName(name string) {
 	if !r.names[name] {
 		r.names[name] = true
 		for _, function := range r.app.callers[name] {
-			r.addName(function)
+			r.addObject(r.catalog.Object(function))
 		}
 	}
 }

@@ -11,6 +11,7 @@ type plan struct {
 	reads      []read
 	columns    []pgconn.FieldDescription
 	parameters []uint32
+	filled     []filledColumn
 	err        *pgconn.PgError
 	// hasRun is set once the query has succeeded with our samples for its parameters, or failed only on a key.
 	hasRun bool

@@ -18,16 +18,21 @@ import (
 // role returns the one that the application connects as.
 func (r *rehearsal) role() string { return cmp.Or(r.options.Role, sql.AdminUser) }
 
+// appConn returns a connection that is logged in as that role.
+func (r *rehearsal) appConn() *client {
+	if r.app.conn == nil {
+		r.app.conn = r.connectAs(r.db, r.role())
+	}
+	return r.app.conn
+}
+
 // checkQueries examines queries again after a statement, or after the end of the
 // job that the statement has started. With no statement, it is the first time.
 func (r *rehearsal) checkQueries(queries []*query, after *place, finished *job) {
 	if len(queries) == 0 {
 		return
 	}
-	if r.app.conn == nil {
-		r.app.conn = r.connectAs(r.db, r.role())
-	}
-	e := &examiner{r: r, conn: r.app.conn}
+	e := &examiner{r: r, conn: r.appConn()}
 	defer e.close()
 	for _, q := range queries {
 		before := q.plan
@@ -49,6 +54,9 @@ func (r *rehearsal) checkQueries(queries []*query, after *place, finished *job) 
 			}
 		default:
 			r.checkScans(q, before, after, finished)
+			if isRunning {
+				r.checkShiftedValues(q, before, after)
+			}
 			if isRunning && q.generated != nil {
 				r.checkGeneratedCode(q, before, after)
 			} else if isRunning {

@@ -140,3 +140,19 @@ CREATE FUNCTION add_note(int) RETURNS void LANGUAGE sql AS 'INSERT INTO notes VA
 		{"near miss: other settings", files().serving("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL timezone = 'UTC'; RESET ALL; SELECT set_config($1, $2, true);"), "", nil},
 	})
 }
+
+func TestWhatFollowsFromAWritesValues(t *testing.T) {
+	const boxes = "CREATE TABLE boxes (id int PRIMARY KEY, label text, note text, side int, area int GENERATED ALWAYS AS (side * side) STORED)"
+	app := func(migration, query string) scene {
+		return files(migration).on(boxes).serving(query).waiting(rehearse.Statement)
+	}
+	const small, byNumber = "ALTER TABLE boxes ADD CHECK (area < 10) NOT VALID", "CREATE INDEX ASYNC ON boxes ((label::int))"
+	runAll(t, []example{
+		{"a generated column", app(small, "UPDATE boxes SET side = 4 WHERE id = $1"), "query-broken@1:1", nil},
+		{"an index's key", app(byNumber, "INSERT INTO boxes (id, label) VALUES ($1, 'none')"), "query-broken@1:1", nil},
+		{"values that shift", app("ALTER TABLE boxes DROP label", "INSERT INTO boxes VALUES ($1, $2)"), "query-broken@1:1", says("value for label in note")},
+		{"near miss: a generated column", app(small, "UPDATE boxes SET side = $2 WHERE id = $1"), "", nil},
+		{"near miss: an index's key", app(byNumber, "INSERT INTO boxes (id, label) VALUES ($1, '7')"), "", nil},
+		{"near miss: a new name", app("ALTER TABLE boxes RENAME label TO title", "INSERT INTO boxes VALUES ($1, $2)"), "", nil},
+	})
+}

@@ -95,6 +95,8 @@ type rehearsal struct {
 	skipped *skippedIndex
 	// filledFrom holds, for each column that an UPDATE has set, the columns that its values came from.
 	filledFrom map[tableColumn][]int
+	// laggedAtFirst holds the sequences that are behind their columns in the baseline.
+	laggedAtFirst map[tableColumn]*catalog.Sequence
 	// volatilities holds those of the built-in functions that have been looked up.
 	volatilities map[string]catalog.Volatility
 }
@@ -156,6 +158,7 @@ func (r *rehearsal) noteSkipped(s migrate.Skipped) {
 
 func (r *rehearsal) begin() {
 	r.checkQueries(r.app.touchedBy(r.schema.update(catalogOf(r.db)), r.schema.catalog), nil, nil)
+	r.laggedAtFirst = r.laggingSequences()
 	r.beginDeploy()
 }
 
@@ -165,6 +168,7 @@ func (r *rehearsal) end() {
 	r.deploy.over = true
 	r.checkUniquenessGaps()
 	r.checkQueriesWork()
+	r.checkSequences()
 	r.finishOpenJobs()
 }
 

@@ -32,6 +32,9 @@ func (e *examiner) close() {
 func (e *examiner) examine(q *query) plan {
 	p := e.conn.planOf(q)
 	p.hasRun = q.plan.hasRun
+	if p.err == nil {
+		p.filled, p.err = e.conn.filledByPosition(q), e.checkRoutines(q)
+	}
 	if p.err != nil || !e.hasEffects(q) {
 		return p
 	}
@@ -39,7 +42,7 @@ func (e *examiner) examine(q *query) plan {
 	if err != nil && holdsForAnyValues(err, p.hasRun) {
 		p.err = err
 	}
-	p.err = cmp.Or(p.err, e.checkWrittenRows(q))
+	p.err = cmp.Or(p.err, e.checkWrittenRows(e.conn, q), e.checkDraws(q))
 	// A row meets the keys only once it has passed NOT NULL.
 	p.hasRun = p.hasRun || err == nil || err.Code == pgerrcode.UniqueViolation || err.Code == pgerrcode.ForeignKeyViolation
 	return p
@@ -76,7 +79,7 @@ func (e *examiner) run(q *query, parameters []uint32) *pgconn.PgError {
 // baseline's rows, such as a duplicate key or a check on a parameter. No sample is NULL.
 func holdsForAnyValues(e *pgconn.PgError, hasRunBefore bool) bool {
 	switch {
-	case e.Code == pgerrcode.InsufficientPrivilege, codeOf(e) == Refused:
+	case e.Code == pgerrcode.InsufficientPrivilege, e.Code == pgerrcode.SequenceGeneratorLimitExceeded, codeOf(e) == Refused:
 		return true
 	case e.Code == pgerrcode.NotNullViolation:
 		return hasRunBefore

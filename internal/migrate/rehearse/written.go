@@ -1,17 +1,13 @@
 package rehearse
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -31,14 +27,15 @@ type writtenRow struct {
 }
 
 // checkWrittenRows returns the error that a query's writes meet with any parameters, or nil.
-func (e *examiner) checkWrittenRows(q *query) *pgconn.PgError {
+func (e *examiner) checkWrittenRows(conn *client, q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
-		table, write := e.r.monitor.throughViews(e.conn.relation(parse.WrittenTable(write)), write)
+		table, write := e.r.monitor.throughViews(conn.relation(parse.WrittenTable(write)), write)
 		if table == nil {
 			continue
 		}
-		for _, row := range writtenRows(e.conn.catalog(), table, write) {
+		for _, row := range writtenRows(conn.catalog(), table, write) {
 			maps.DeleteFunc(row.values, func(_ int, value *pg.Node) bool { return !e.r.isConstant(value) })
+			row.addGenerated()
 			if err := e.r.monitor.checkRow(row); err != nil {
 				return err
 			}
@@ -130,6 +127,39 @@ func updatedRow(cat *catalog.Catalog, table *catalog.Table, assignments []*pg.No
 	return row
 }
 
+// addGenerated adds the generated columns that follow from the known ones.
+func (row writtenRow) addGenerated() {
+	for position, column := range row.table.Columns {
+		if column.Generated == nil || column.Dropped {
+			continue
+		}
+		if value := row.evaluable(column.Generated); value != nil {
+			row.values[position] = value
+		}
+	}
+}
+
+// evaluable returns an expression with the row's values in place of its columns, or nil if one is not known.
+func (row writtenRow) evaluable(expr *catalog.Expr) *pg.Node {
+	tree, _ := parse.Expr(expr.SQL) // the server has stored it
+	for _, node := range parse.Find[*pg.Node](tree) {
+		if node.GetColumnRef() == nil {
+			continue
+		}
+		_, name := parse.ColumnOf(node.GetColumnRef())
+		position := catalog.FindColumn(row.table.Columns, name)
+		if row.values[position] == nil {
+			return nil
+		}
+		value, err := parse.Expr("CAST(" + deparse(row.values[position]) + " AS " + baseType(row.table.Columns[position]) + ")")
+		if err != nil {
+			return nil
+		}
+		node.Node = value.Node
+	}
+	return tree
+}
+
 // isConstant reports whether an expression has one value, whatever the parameters and the rows.
 func (r *rehearsal) isConstant(value *pg.Node) bool {
 	return value != nil && !slices.ContainsFunc(parse.Find[*pg.Node](value), func(node *pg.Node) bool {
@@ -168,95 +198,6 @@ func defaultOf(cat *catalog.Catalog, column catalog.Column) *pg.Node {
 	}
 	value, _ := parse.Expr(expr.SQL) // the server has stored it
 	return value
-}
-
-// checkRow returns the error of the first constraint that a row is sure to break, or nil.
-func (c *client) checkRow(row writtenRow) *pgconn.PgError {
-	var known, knownNames []string
-	for _, position := range slices.Sorted(maps.Keys(row.values)) {
-		column, value := row.table.Columns[position], row.values[position]
-		if column.NotNull && isNull(value) {
-			return &pgconn.PgError{
-				Code:    pgerrcode.NotNullViolation,
-				Message: fmt.Sprintf(`null value in column "%s" of relation "%s" violates not-null constraint`, column.Name, row.table.Name),
-			}
-		}
-		if domain := c.catalog().Object(column.Type.Domain); domain != nil {
-			_, err := c.try("SELECT CAST(" + deparse(value) + " AS " + activity.Name(c.catalog(), domain) + ")")
-			if e := serverError(err); e != nil && pgerrcode.IsIntegrityConstraintViolation(e.Code) {
-				return e
-			}
-		}
-		if slices.ContainsFunc(row.table.Constraints, func(k catalog.Constraint) bool { return k.Check != nil && slices.Contains(k.Columns, position) }) {
-			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+parse.QuoteIdent(column.Name))
-			knownNames = append(knownNames, parse.QuoteIdent(column.Name))
-		}
-	}
-	for _, constraint := range row.table.Constraints {
-		if constraint.Check != nil && c.isSureToBreak(row, constraint, known, knownNames) {
-			return &pgconn.PgError{
-				Code:    pgerrcode.CheckViolation,
-				Message: fmt.Sprintf(`new row for relation "%s" violates check constraint "%s"`, row.table.Name, constraint.Name),
-			}
-		}
-	}
-	return nil
-}
-
-func isNull(value *pg.Node) bool {
-	for value.GetTypeCast() != nil {
-		value = value.GetTypeCast().Arg
-	}
-	return value.GetAConst().GetIsnull()
-}
-
-// isSureToBreak evaluates a check on the known columns, which are given as a select list and by name.
-func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, known, names []string) bool {
-	if len(known) == 0 && !constraint.NotValid {
-		return false
-	}
-	check, _ := parse.Expr(constraint.Check.SQL) // the server has stored it
-	name := parse.QuoteIdent(row.table.Name)
-	if broken := brokenWhen(check, names); broken != "" {
-		rows, _ := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s) AS %s WHERE %s", list(known), name, broken)) // an error proves nothing
-		if len(rows) > 0 {
-			return true
-		}
-	}
-	// A check that is NOT VALID also refuses the update of an old row that breaks it.
-	kept := columnNames(row.table, row.kept)
-	broken := brokenWhen(check, slices.Concat(names, kept))
-	if !constraint.NotValid || kept == nil || broken == "" || !c.hasRow(row.table.ID, "true") {
-		return false
-	}
-	passing, err := c.try(fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s) AS %s WHERE NOT (%s) LIMIT 1",
-		list(slices.Concat(known, kept)), activity.Name(c.catalog(), row.table), name, broken))
-	return err == nil && len(passing) == 0
-}
-
-// brokenWhen returns a condition on some columns under which a check is false
-// whatever the others hold, or "" if there is none.
-func brokenWhen(check *pg.Node, known []string) string {
-	if e := check.GetBoolExpr(); e != nil && e.Boolop != pg.BoolExprType_NOT_EXPR {
-		var parts []string
-		for _, arg := range e.Args {
-			parts = append(parts, brokenWhen(arg, known))
-		}
-		decided := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
-		switch {
-		case e.Boolop == pg.BoolExprType_AND_EXPR && len(decided) > 0:
-			return "(" + strings.Join(decided, " OR ") + ")"
-		case len(decided) == len(parts):
-			return "(" + strings.Join(parts, " AND ") + ")"
-		}
-		return ""
-	}
-	for _, ref := range parse.Find[*pg.ColumnRef](check) {
-		if _, column := parse.ColumnOf(ref); !slices.Contains(known, parse.QuoteIdent(column)) {
-			return ""
-		}
-	}
-	return "(" + deparse(check) + ") IS FALSE"
 }
 
 // assignedColumns returns, as SQL, the columns that an INSERT or an UPDATE names.
