@@ -210,13 +210,13 @@ func (r *run) loadResult(s plan.Source, v types.Value) {
 	case v.IsNull():
 		r.setNull(s.Columns)
 	default:
-		pgerr.Check(MatchRecord(v.Record().Type, t))
+		pgerr.Check(MatchRecord(r.env, v.Record().Type, t))
 		r.load(s.Columns, v.Record().Values)
 	}
 }
 
 // MatchRecord checks a record against the column definition list that it fills.
-func MatchRecord(have, want *types.Type) error {
+func MatchRecord(env *fn.Env, have, want *types.Type) error {
 	if have == want {
 		return nil
 	}
@@ -233,6 +233,10 @@ func MatchRecord(have, want *types.Type) error {
 	for i, f := range have.Fields {
 		if t := want.Fields[i].Type; f.Type.OID != t.OID && !(f.Type == types.Varchar && t == types.Text) {
 			return mismatch("Returned type %s at ordinal position %d, but query expects %s.", f.Type, i+1, t)
+		}
+		if domain := want.Fields[i].Domain; domain != 0 && f.Domain != domain {
+			name, _ := env.Format.Names.Name(types.RegType.OID, domain)
+			return mismatch("Returned type %s at ordinal position %d, but query expects %s.", f.Type, i+1, name)
 		}
 	}
 	return nil

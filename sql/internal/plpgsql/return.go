@@ -72,6 +72,7 @@ func (f *frame) setResult(value types.Value, from *types.Type, mismatch string) 
 	if want.IsComposite() && !value.IsNull() {
 		if have := value.Record().Type; want != types.AnyRecord && !sameFields(have, want) {
 			checkColumns(have.Fields, want.Fields, mismatch)
+			f.checkDomains(have.Fields, want.Fields, mismatch)
 		}
 	}
 	f.values[f.result.slot] = f.convert(value, from, f.result.Field)
@@ -152,14 +153,17 @@ func (p *parser) returnNext() action {
 const queryMismatch = "structure of query does not match function result type"
 
 // checkDomains refuses a domain in place of its base type, and the other way round.
-func (f *frame) checkDomains(have, want []types.Field) {
+func (f *frame) checkDomains(have, want []types.Field, mismatch string) {
+	if f.isPolymorphic {
+		return // The type of such an argument does not always show its domain.
+	}
 	name := func(column types.Field) string {
 		name, _ := resolve.Names(&f.context.Env).Name(types.RegType.OID, cmp.Or(column.Domain, column.Type.OID))
 		return name
 	}
 	for i := range want {
 		if have[i].Domain != want[i].Domain {
-			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, queryMismatch).
+			pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, "%s", mismatch).
 				WithDetail("Returned type %s does not match expected type %s in column %d.", name(have[i]), name(want[i]), i+1))
 		}
 	}
@@ -169,9 +173,8 @@ func (f *frame) returnQuery(run execution) {
 	columns := f.resultColumns()
 	f.running = run.query
 	checkColumns(run.program.Result.Columns, columns, queryMismatch)
-	// The type of an argument does not always show its domain, so these two could be refused wrongly.
-	if !f.isPolymorphic && len(run.program.Params) == 0 {
-		f.checkDomains(run.program.Result.Columns, columns)
+	if len(run.program.Params) == 0 { // Those of USING do not show their domains.
+		f.checkDomains(run.program.Result.Columns, columns, queryMismatch)
 	}
 	isOneRecord := len(f.outputs) <= 1 && f.result.Type.IsComposite()
 	f.rowCount = 0

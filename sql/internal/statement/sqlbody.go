@@ -119,7 +119,7 @@ func (b *sqlBody) Run(c *Context, args []types.Value, yield RowFunc) error {
 // runLast runs the statement that gives the function's result.
 func (b *sqlBody) runLast(c *Context, p *Program, args []types.Value, yield RowFunc) error {
 	if b.record != nil {
-		yield = expandRecord(b.record, yield)
+		yield = c.expandRecord(b.record, yield)
 	}
 	if p.Scalar != nil {
 		return c.yieldScalar(p, args, yield)
@@ -170,12 +170,12 @@ func firstRow(yield RowFunc, stop bool) RowFunc {
 }
 
 // expandRecord passes on the fields of each row's one value.
-func expandRecord(want *types.Type, yield RowFunc) RowFunc {
+func (c *Context) expandRecord(want *types.Type, yield RowFunc) RowFunc {
 	return func(row []types.Value) error {
 		if row[0].IsNull() {
 			return yield(make([]types.Value, len(want.Fields)))
 		}
-		if err := exec.MatchRecord(row[0].Record().Type, want); err != nil {
+		if err := exec.MatchRecord(&c.Env, row[0].Record().Type, want); err != nil {
 			return err
 		}
 		return yield(row[0].Record().Values)
