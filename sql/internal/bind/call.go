@@ -12,6 +12,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -67,6 +68,19 @@ func (b *binder) checkRefusedFunction(in *invocation) {
 	case rules.AdvisoryLock.Raised(err) && len(b.env.Registry.Funcs(in.name.Name)) > 0:
 		b.stmt.Private = true // Only a test runner's session has these, so no other may get the plan.
 	case !b.hasUserFunction(in.name):
+		pgerr.Raise(pgerr.Locate(err, in.location))
+	}
+}
+
+// checkHiddenFunction fails if a call that fits a user's function would go to a refused
+// one of that name on DSQL, whose schema comes first in the search path.
+func (b *binder) checkHiddenFunction(in *invocation) {
+	err := rules.CheckFunction(in.name.Name)
+	if err == nil {
+		return
+	}
+	builtins := postgresSignatures(pgcatalog.Functions().ByName[in.name.Name])
+	if found := b.choose(b.candidatesAmong(in, builtins), typesOf(in.args)); len(found) == 1 && found[0].user == nil {
 		pgerr.Raise(pgerr.Locate(err, in.location))
 	}
 }
@@ -289,7 +303,7 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 	}
 	arg := in.args[0]
 	ref, isType := resolve.FindType(b.env, in.name)
-	if !isType || ref.RowOf != 0 || ref.Type().Category == types.CategoryPseudo || arg.Type().IsComposite() ||
+	if !isType || ref.RowOf != 0 || ref.Type() == nil || ref.Type().Category == types.CategoryPseudo || arg.Type().IsComposite() ||
 		slices.ContainsFunc(candidates, func(c *candidate) bool { return c.params[0] == arg.Type() || c.user != nil && b.env.Stored }) {
 		return nil
 	}
@@ -303,6 +317,9 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 	candidates = keep(candidates, func(c *candidate) bool { return !b.domainsClash(c.params, in.args) })
 	candidates = b.byDomains(b.choose(candidates, typesOf(in.args)), in.args)
 	if len(candidates) == 1 {
+		if candidates[0].user != nil {
+			b.checkHiddenFunction(in)
+		}
 		return candidates[0]
 	}
 	kind := "function"

@@ -59,14 +59,11 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 			return catalog.TypeRef{}, err
 		}
 	}
-	if t := pgcatalog.TypeByName(name.Name); t != nil && (name.Schema == "" || name.Schema == "pg_catalog") {
-		return catalog.TypeOf(t.Type, types.NoTypmod), nil
-	}
 	if err := rules.CheckType(name.Name); err != nil {
 		return catalog.TypeRef{}, err
 	}
 	element := Name{name.Schema, strings.TrimPrefix(name.Name, "_")}
-	if ref, ok := FindType(env, element); ok && (ref.Domain != 0 || ref.Type().ArrayOf() != nil) {
+	if ref, ok := FindType(env, element); ok && (ref.Domain != 0 || ref.Type() != nil && ref.Type().ArrayOf() != nil) {
 		return arrayOf(ref)
 	}
 	for _, relation := range []Name{name, element} {
@@ -95,7 +92,8 @@ func columnType(env *fn.Env, parts []string) (catalog.TypeRef, error) {
 	return catalog.TypeRef{}, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, name.Name)
 }
 
-// FindType returns the built-in type, domain or row type with that name.
+// FindType returns the built-in type, domain or row type with that name. A built-in type
+// that we lack, such as money, hides a user's as it does on DSQL.
 func FindType(env *fn.Env, name Name) (catalog.TypeRef, bool) {
 	for schema := range Schemas(env, name.Schema) {
 		if ref, ok := typeIn(env, schema, name.Name); ok {
@@ -108,6 +106,9 @@ func FindType(env *fn.Env, name Name) (catalog.TypeRef, bool) {
 func typeIn(env *fn.Env, schema catalog.OID, name string) (catalog.TypeRef, bool) {
 	if t := types.ByName(name); t != nil && schema == catalog.PgCatalogID {
 		return catalog.TypeOf(t, types.NoTypmod), true
+	}
+	if t := pgcatalog.TypeByName(name); t != nil && schema == catalog.PgCatalogID {
+		return catalog.TypeOf(t.Type, types.NoTypmod), true
 	}
 	if t, ok := standardDomains[name]; ok && schema == catalog.InformationSchemaID {
 		return catalog.TypeOf(t, types.NoTypmod), true
@@ -330,11 +331,16 @@ func TypeName(env *fn.Env, ref catalog.TypeRef) string {
 		return BaseType(ref).Format(ref.Typmod)
 	}
 	o := env.Catalog.Object(id)
-	switch {
-	case o == nil:
+	if o == nil {
 		return strconv.Itoa(int(id))
-	case ref.RowOf != 0 && ref.Type().Elem != nil, IsDomainArray(env.Catalog, ref):
-		return ShortName(env, o) + "[]"
 	}
-	return ShortName(env, o)
+	// A table's name can be visible where another type hides its row type.
+	name := parse.QuoteIdent(o.Header().Name)
+	if found, _ := FindType(env, Name{Name: o.Header().Name}); max(found.Domain, found.RowOf) != id {
+		name = QualifiedName(env.Catalog, o)
+	}
+	if ref.RowOf != 0 && ref.Type().Elem != nil || IsDomainArray(env.Catalog, ref) {
+		return name + "[]"
+	}
+	return name
 }
