@@ -47,27 +47,47 @@ func compareVersions(a, b versioned) int {
 }
 
 // versionPrefix matches the version that a name starts with.
-var versionPrefix = regexp.MustCompile(`^[Vv]?0*(\d+(?:[._]\d+)*)`)
+var versionPrefix = regexp.MustCompile(`^[Vv]?\d+(?:[._-]\d+)*`)
+
+// SameVersion reports whether two migrations' names start with the same version. The changesets of a file have none.
+func SameVersion(a, b string) bool {
+	first, second := versioned{a, versionPrefix.FindString(a)}, versioned{b, versionPrefix.FindString(b)}
+	return first.version != "" && second.version != "" && !strings.Contains(a+b, changesetSeparator) && compareVersions(first, second) == 0
+}
 
 // Index finds the migration that the user has named by its path, by its name
 // with or without extensions, or by its version.
 func Index(files []File, name string) (int, error) {
-	i := slices.IndexFunc(files, func(f File) bool { return f.isCalled(name) })
-	if i < 0 {
-		return 0, fmt.Errorf("no migration is called %q; give a file's name or version, such as %s", name, files[len(files)-1].Name)
+	if i := slices.IndexFunc(files, func(f File) bool { return f.isCalled(name) }); i >= 0 {
+		return i, nil
 	}
-	return i, nil
+	// A title may start with digits too, so the start of a version will do if no file has just that.
+	for _, matches := range []func(version, start string) bool{SameVersion, versionStartsWith} {
+		isMeant := func(f File) bool {
+			return versionPrefix.FindString(name) == name && matches(versionPrefix.FindString(f.Name), name)
+		}
+		i := slices.IndexFunc(files, isMeant)
+		if i < 0 {
+			continue
+		}
+		if other := slices.IndexFunc(files, func(f File) bool { return isMeant(f) && f.Path != files[i].Path }); other >= 0 {
+			return 0, fmt.Errorf("%q fits both %s and %s; give a file's name", name, files[i].Name, files[other].Name)
+		}
+		return i, nil
+	}
+	return 0, fmt.Errorf("no migration is called %q; give a file's name or version, such as %s", name, files[len(files)-1].Name)
+}
+
+func versionStartsWith(version, start string) bool {
+	all, first := digitRun.FindAllString(version, -1), digitRun.FindAllString(start, -1)
+	return len(first) > 0 && len(first) <= len(all) && slices.CompareFunc(all[:len(first)], first, compareParts) == 0
 }
 
 func (f File) isCalled(name string) bool {
 	file, changeset, _ := strings.Cut(f.Name, changesetSeparator)
 	bare := strings.TrimSuffix(file, ".sql")
 	names := []string{f.Path, filepath.Dir(f.Path), f.Name, file, changeset, bare, strings.TrimSuffix(bare, ".up")}
-	if slices.Contains(names, filepath.Clean(name)) {
-		return true
-	}
-	given, version := versionPrefix.FindStringSubmatch(name), versionPrefix.FindStringSubmatch(file)
-	return given != nil && version != nil && given[0] == name && given[1] == version[1]
+	return slices.Contains(names, filepath.Clean(name))
 }
 
 // inVersionOrder returns the files' names. Like the tools, it refuses two files
