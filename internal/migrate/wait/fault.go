@@ -23,6 +23,13 @@ type fault struct {
 
 func (f fault) isObjectOf(j Job) bool { return j.kind == f.kind && j.Object == f.oid }
 
+// isCalled takes a name with or without its schema, as sys.jobs shows it or as SQL spells it.
+func (f fault) isCalled(name string) bool {
+	parts, _ := parse.QualifiedName(name) // it may be the other form
+	spellings := []string{name, strings.Join(parts, ".")}
+	return slices.Contains(spellings, f.name) || slices.Contains(spellings, f.schema+"."+f.name)
+}
+
 func listFaults(ctx context.Context, db *client.Conn) (faults []fault, err error) {
 	rows, err := db.Query(ctx, `SELECT f.kind, f.oid, n.nspname, f.name, t.relname, t.oid FROM (
 			SELECT $1::text AS kind, c.oid, c.relname AS name, i.indrelid AS relid

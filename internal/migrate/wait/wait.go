@@ -195,7 +195,7 @@ func (o Options) judgeFault(ctx context.Context, db *client.Conn, f fault, jobs 
 			last = j
 		}
 	}
-	if slices.Contains(o.Ignore, f.name) || slices.Contains(o.Ignore, f.schema+"."+f.name) {
+	if slices.ContainsFunc(o.Ignore, f.isCalled) {
 		return "", nil
 	}
 	if last.ID != "" || f.kind == indexBuild {

@@ -119,3 +119,12 @@ func TestDuplicatesOfALargeTable(t *testing.T) {
 		t.Errorf("got %.300q, %v", problems, err)
 	}
 }
+
+func TestIgnoreTakesAQuotedName(t *testing.T) {
+	d := open(t)
+	d.exec(`CREATE UNIQUE INDEX ASYNC "One mail" ON t (mail)`)
+	for _, name := range []string{"One mail", `"One mail"`, `PUBLIC."One mail"`} {
+		d.expect(wait.Options{Ignore: []string{name}})
+	}
+	d.expect(wait.Options{Ignore: []string{`"one mail"`}}, "the build of public.One mail has failed...")
+}
