@@ -88,7 +88,7 @@ func Run(ctx context.Context, source *migrate.Source, o Options) error {
 		return err
 	}
 	defer h.db.Close()
-	pending, err := h.pending(ctx, source.Files, adoptable)
+	pending, err := o.survey(ctx, h, source.Files, adoptable)
 	if err != nil || len(pending) == 0 {
 		return err
 	}
@@ -103,12 +103,33 @@ func Run(ctx context.Context, source *migrate.Source, o Options) error {
 	}
 	return h.underLease(ctx, o.Server, cmp.Or(o.Lease, defaultLease), func(ctx context.Context) error {
 		// Another runner may have been at work meanwhile.
-		pending, err := h.pending(ctx, source.Files, adoptable)
+		records, err := h.read(ctx)
+		if err != nil {
+			return err
+		}
+		pending, err := h.pending(records, source.Files, adoptable)
 		if err != nil {
 			return err
 		}
 		return o.applyAll(ctx, h, pending)
 	})
+}
+
+// survey is a run's first look at the history. It returns what is pending.
+func (o Options) survey(ctx context.Context, h *history, files []migrate.File, adoptable int) ([]migration, error) {
+	records, err := h.read(ctx)
+	if err == nil && len(records) == 0 && o.From == "" {
+		err = h.checkNoOtherTool(ctx, files[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range withoutFile(records, files) {
+		if r.checksum == "" {
+			h.db.Notify(r.name + " has been begun but not finished, and is not among these files")
+		}
+	}
+	return h.pending(records, files, adoptable)
 }
 
 // check returns how many of the first migrations --from declares to be applied.

@@ -121,15 +121,12 @@ func TestOnlyPendingFilesAreApplied(t *testing.T) {
 func TestChangedFileIsAnError(t *testing.T) {
 	p := newProject(t, "1.sql", members)
 	p.applies("1.sql")
-	followCure := func(message string) {
-		_, cure, _ := strings.Cut(message, "\n")
-		p.query(cure)
-		p.applies("")
-	}
 	p.write("1.sql", members+"DROP TABLE m")
-	followCure(p.fails("1.sql has changed since it was applied"))
+	p.followCure("1.sql has changed since it was applied")
+	p.applies("")
 	check(t, os.Rename(filepath.Join(p.dir, "1.sql"), filepath.Join(p.dir, "1_it's.sql")))
-	followCure(p.fails("the same text was applied as 1.sql"))
+	p.followCure("the same text was applied as 1.sql")
+	p.applies("")
 }
 
 func TestRepeatableMigrationRunsWhenItChanges(t *testing.T) {

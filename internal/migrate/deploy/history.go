@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -109,32 +108,44 @@ type migration struct {
 	file migrate.File
 }
 
-// pending compares the files with the history. Rows without a file are left
-// alone, as old migrations may have been squashed.
-func (h *history) pending(ctx context.Context, files []migrate.File, adoptable int) (pending []migration, err error) {
+// read returns the migrations' rows, of which there are none before the table is made.
+func (h *history) read(ctx context.Context) (map[string]record, error) {
 	exists, err := h.exists(ctx)
-	var records map[string]record
-	if exists {
-		records, err = h.records(ctx, "SELECT "+recordColumns+" FROM "+h.table+" WHERE name <> ''")
-	}
-	if err != nil {
+	if !exists {
 		return nil, err
 	}
-	formerNames := namesWithoutFile(records, files)
+	return h.records(ctx, "SELECT "+recordColumns+" FROM "+h.table+" WHERE name <> ''")
+}
+
+// checkNoOtherTool is for the first run, which would apply again all that another tool has applied.
+func (h *history) checkNoOtherTool(ctx context.Context, first migrate.File) error {
+	tables, err := h.db.Column(ctx, `SELECT oid::regclass FROM pg_catalog.pg_class WHERE oid IS DISTINCT FROM pg_catalog.to_regclass($1)
+		AND relname IN ('goose_db_version', 'schema_migrations', 'flyway_schema_history', '_prisma_migrations', '__drizzle_migrations',
+			'_sqlx_migrations', 'databasechangelog', 'gorp_migrations', 'pgmigrations', '__diesel_schema_migrations')`, h.table)
+	if err != nil || len(tables) == 0 {
+		return err
+	}
+	return Failure{fmt.Errorf("the table %s shows that another tool has migrated this database. "+
+		"Give --from the first migration that is still to do: %s for all, or %s for none", tables[0], first.Name, fromEnd)}
+}
+
+// pending compares the files with the history's rows. Those without a file are left
+// alone, as old migrations may have been squashed.
+func (h *history) pending(records map[string]record, files []migrate.File, adoptable int) (pending []migration, err error) {
+	renamed := renames(h.table, records, files)
 	takenOver := slices.ContainsFunc(files, func(f migrate.File) bool { return records[f.Name].checksum != "" && records[f.Name].runner != "" })
 	for i, f := range files {
 		r := records[f.Name]
 		m := migration{Event{Name: f.Name, Adopted: i < adoptable && r.checksum == "", Resumed: r.progress.begun()}, f}
-		switch former := formerNames[f.Checksum]; {
+		switch {
 		case r.checksum == f.Checksum:
 			continue
 		case r.checksum != "" && !f.Repeatable:
 			return nil, failure(f.Path, 0, "%s has changed since it was applied; undo the change, and put it in a new migration. "+
 				"If the database needs no change, record that with:\nUPDATE %s SET checksum = '%s' WHERE name = %s;",
 				f.Name, h.table, f.Checksum, parse.QuoteLiteral(f.Name))
-		case r.name == "" && former != "" && len(f.Statements) > 0:
-			return nil, failure(f.Path, 0, "the same text was applied as %s. If the file has been renamed, record that with:\nUPDATE %s SET name = %s WHERE name = %s;",
-				former, h.table, parse.QuoteLiteral(f.Name), parse.QuoteLiteral(former))
+		case renamed[f.Name] != nil:
+			return nil, renamed[f.Name]
 		case m.Adopted && takenOver:
 			return nil, failure(f.Path, 0, "--from would record it as applied, but this database has been adopted already; leave out --from to apply it")
 		case !f.Repeatable && !m.Adopted && !r.progress.fits(unitsOf(f)):
@@ -143,19 +154,6 @@ func (h *history) pending(ctx context.Context, files []migrate.File, adoptable i
 		pending = append(pending, m)
 	}
 	return pending, nil
-}
-
-// namesWithoutFile returns, by checksum, the applied migrations that the folder lacks.
-func namesWithoutFile(records map[string]record, files []migrate.File) map[string]string {
-	records = maps.Clone(records)
-	for _, f := range files {
-		delete(records, f.Name)
-	}
-	names := map[string]string{}
-	for name, r := range records {
-		names[r.checksum] = name
-	}
-	return names
 }
 
 // fits reports whether the units that are done are still the first of a file.

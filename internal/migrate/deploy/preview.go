@@ -18,6 +18,20 @@ func HistoryQuery(table string) string {
 	return "SELECT name, coalesce(checksum, ''), coalesce(progress, '{}') FROM " + table + " WHERE name <> ''"
 }
 
+// Row is a migration's row, as [HistoryQuery] returns it.
+type Row struct{ Checksum, Progress string }
+
+// Renames returns, by name, the error with which a run stops at each file that a history knows by another name.
+func Renames(table string, rows map[string]*Row, files []migrate.File) map[string]error {
+	records := map[string]record{}
+	for name, row := range rows {
+		r := record{name: name, checksum: row.Checksum}
+		_ = json.Unmarshal([]byte(row.Progress), &r.progress) // a damaged row shows no rename
+		records[name] = r
+	}
+	return renames(table, records, files)
+}
+
 // Remainder is what a run would still do of a migration that an earlier one has begun.
 type Remainder struct {
 	// Statements start with the settings of the part that is done.

@@ -13,13 +13,10 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// historyRecord is a migration's row in the history of dsql-local migrate.
-type historyRecord struct{ checksum, progress string }
-
 // history is a history table of dsql-local migrate, with its rows by name.
 type history struct {
 	table   string
-	records map[string]*historyRecord
+	records map[string]*migratedeploy.Row
 }
 
 // historiesOf returns the baseline's history tables that name any of some migrations.
@@ -29,10 +26,10 @@ func (r *rehearsal) historiesOf(migrations []*migration) (found []history) {
 		if !migratedeploy.IsHistory(allColumns(table.Columns)) {
 			continue
 		}
-		h := history{parse.Name{Schema: cat.SchemaName(table), Name: table.Name}.String(), map[string]*historyRecord{}}
+		h := history{parse.Name{Schema: cat.SchemaName(table), Name: table.Name}.String(), map[string]*migratedeploy.Row{}}
 		rows, _ := r.monitor.try(migratedeploy.HistoryQuery(h.table)) // With other types, it is not ours.
 		for _, row := range rows {
-			h.records[row[0]] = &historyRecord{row[1], row[2]}
+			h.records[row[0]] = &migratedeploy.Row{Checksum: row[1], Progress: row[2]}
 		}
 		if slices.ContainsFunc(migrations, func(m *migration) bool { return h.records[m.Name] != nil }) {
 			found = append(found, h)
@@ -49,8 +46,8 @@ func (h history) evidence(migrations []*migration) (weight int) {
 	}
 	for _, m := range migrations {
 		if record := h.records[m.Name]; record != nil {
-			rest, _ := migratedeploy.RemainderOf(m.File, record.progress)
-			if record.checksum == m.Checksum || rest.Begun {
+			rest, _ := migratedeploy.RemainderOf(m.File, record.Progress)
+			if record.Checksum == m.Checksum || rest.Begun {
 				weight += 2
 			}
 		}
@@ -87,13 +84,23 @@ func (r *rehearsal) skipApplied(in *input) error {
 }
 
 func (r *rehearsal) pending(migrations []*migration, h history) []*migration {
+	var files []migrate.File
+	for _, m := range migrations {
+		files = append(files, m.File)
+	}
+	renamed := migratedeploy.Renames(h.table, h.records, files)
 	var pending []*migration
 	for _, m := range migrations {
-		record := cmp.Or(h.records[m.Name], &historyRecord{progress: "{}"})
-		rest, fits := migratedeploy.RemainderOf(m.File, record.progress)
+		record := cmp.Or(h.records[m.Name], &migratedeploy.Row{Progress: "{}"})
+		rest, fits := migratedeploy.RemainderOf(m.File, record.Progress)
 		switch {
-		case record.checksum == m.Checksum:
-		case record.checksum == "" && fits:
+		case record.Checksum == m.Checksum:
+		case renamed[m.Name] != nil:
+			r.add(&place{file: m.Path}, Finding{
+				Code: Failed, Message: "the history knows the file by another name, so dsql-local migrate stops at it",
+				Hint: strings.TrimPrefix(renamed[m.Name].Error(), m.Path+": "),
+			})
+		case record.Checksum == "" && fits:
 			r.resume(m, rest)
 			pending = append(pending, m)
 		case m.Repeatable:

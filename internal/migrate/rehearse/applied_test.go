@@ -3,6 +3,7 @@ package rehearse_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -48,6 +49,17 @@ func TestAppliedMigrationsAreLeftOut(t *testing.T) {
 
 	write(t, first, "CREATE TABLE t (id bigint PRIMARY KEY);")
 	expect(t, live.run(t), "failed@1_a.up:0", "has changed since")
+}
+
+func TestARenamedMigrationIsNotRehearsedAsNew(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "1.sql"), tableA)
+	second := write(t, filepath.Join(dir, "2.sql"), tableB)
+	live, err := deployed(t, dsqltest.New(t), dir)
+	if err := errors.Join(err, os.Rename(second, filepath.Join(dir, "3.sql"))); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, live.run(t), "failed@3:0", "SET name = '3.sql'")
 }
 
 func TestAFailedMigrationIsResumed(t *testing.T) {

@@ -1,0 +1,56 @@
+package deploy
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// withoutFile returns the migrations that have been applied or begun, and that the folder lacks.
+func withoutFile(records map[string]record, files []migrate.File) (orphans []record) {
+	records = maps.Clone(records)
+	for _, f := range files {
+		delete(records, f.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(records)) {
+		if r := records[name]; r.checksum != "" || r.progress.begun() {
+			orphans = append(orphans, r)
+		}
+	}
+	return orphans
+}
+
+// renames returns an error for each file, by its name, that the history seems to
+// know by another. Applying it would repeat what has been done.
+func renames(table string, records map[string]record, files []migrate.File) map[string]error {
+	orphans := withoutFile(records, files)
+	// Another folder that shares the history may well have the same versions.
+	isOurHistory := slices.ContainsFunc(files, func(f migrate.File) bool { return records[f.Name].checksum == f.Checksum })
+	found := map[string]error{}
+	for _, f := range files {
+		if len(orphans) == 0 || records[f.Name].name != "" || len(f.Statements) == 0 {
+			continue
+		}
+		units := unitsOf(f)
+		if i := slices.IndexFunc(orphans, func(r record) bool { return r.checksum == f.Checksum || r.progress.startsAs(units) }); i >= 0 {
+			found[f.Name] = errRenamed(table, f, orphans[i], "the same text was applied as %s.")
+			continue
+		}
+		if i := slices.IndexFunc(orphans, func(r record) bool { return isOurHistory && migrate.SameVersion(r.name, f.Name) }); i >= 0 {
+			found[f.Name] = errRenamed(table, f, orphans[i], "its version was applied as %s. Give a new migration a new version.")
+		}
+	}
+	return found
+}
+
+// startsAs reports whether what has been done or announced of a migration is the start of some units.
+func (p progress) startsAs(units []unit) bool {
+	return p.Done > 0 && p.fits(units) || p.Intent != nil && p.Intent.Unit == units[0].checksum
+}
+
+func errRenamed(table string, f migrate.File, former record, lead string) error {
+	return failure(f.Path, 0, lead+" If the file has been renamed, record that with:\nUPDATE %s SET name = %s WHERE name = %s;",
+		former.name, table, parse.QuoteLiteral(f.Name), parse.QuoteLiteral(former.name))
+}
