@@ -193,6 +193,9 @@ func (f folder) undoneBy(name string) string {
 	return ""
 }
 
+var postgratorName = regexp.MustCompile(`^\d+\.do\.`)
+
+// plain also lays out Postgrator's files, whose order is the same.
 func plain(f folder) *layout {
 	l := newLayout(Plain)
 	for _, name := range f.files {
@@ -212,5 +215,8 @@ func plain(f folder) *layout {
 		}
 	}
 	l.skipOthers(f, "")
+	if len(l.run) > 0 && !slices.ContainsFunc(l.run, func(name string) bool { return !postgratorName.MatchString(path.Base(name)) }) {
+		l.tool = Postgrator
+	}
 	return l
 }

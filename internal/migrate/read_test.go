@@ -51,7 +51,7 @@ func TestLayouts(t *testing.T) {
 				"20260102_b/down.sql is a down migration"},
 		{named("2_b/migration.sql", "2_b/snapshot.json", "1_a/migration.sql", "1_a/snapshot.json"), "Drizzle: 1_a/migration.sql 2_b/migration.sql"},
 		{named("001.do.a.sql", "001.undo.a.sql", "002.do.sql", "002.undo.sql"),
-			"plain SQL: 001.do.a.sql 002.do.sql; 001.undo.a.sql is a down migration; 002.undo.sql is a down migration"},
+			"Postgrator: 001.do.a.sql 002.do.sql; 001.undo.a.sql is a down migration; 002.undo.sql is a down migration"},
 		{named("1-a-up.sql", "1-a-down.sql", "2_drop_down.sql", "3.b.sql", "3.b.rollback.sql"),
 			"plain SQL: 1-a-up.sql 2_drop_down.sql 3.b.sql; 1-a-down.sql is a down migration; 3.b.rollback.sql is a down migration"},
 		{named("1_a.up.pgsql", "1_a.down.pgsql"), "golang-migrate: 1_a.up.pgsql; 1_a.down.pgsql is a down migration"},

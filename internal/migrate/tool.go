@@ -23,10 +23,11 @@ const (
 	Tern          Tool = "tern"
 	NodePgMigrate Tool = "node-pg-migrate"
 	Diesel        Tool = "Diesel"
+	Postgrator    Tool = "Postgrator"
 	DSQLLocal     Tool = "dsql-local"
 )
 
-var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx, Dbmate, SQLMigrate, Tern, NodePgMigrate, Diesel}
+var tools = []Tool{Plain, DSQLLocal, Goose, GolangMigrate, Drizzle, Prisma, Flyway, Liquibase, Sqlx, Dbmate, SQLMigrate, Tern, NodePgMigrate, Diesel, Postgrator}
 
 // habit is how a tool sends a migration, unless that opts out.
 type habit struct {
@@ -53,6 +54,7 @@ var habits = map[Tool]habit{
 	Tern:          {wraps: true, optsOutByPart: true},
 	NodePgMigrate: {wraps: true, wrapsAll: true},
 	Diesel:        {wraps: true, oneQuery: true},
+	Postgrator:    {oneQuery: true, historyApart: true},
 }
 
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.

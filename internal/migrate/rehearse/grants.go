@@ -140,3 +140,18 @@ func objectsUsedBy(cat *catalog.Catalog, text string) (objects []catalog.Object)
 	}
 	return objects
 }
+
+// checkLoginKept reports a statement that takes the last IAM identity from the application's role.
+// The scratch server lets the role in all the same.
+func (r *rehearsal) checkLoginKept(s *step, changes []change) {
+	for _, c := range changes {
+		before, wasRole := c.before.(*catalog.Role)
+		after, isRole := c.after.(*catalog.Role)
+		if wasRole && isRole && after.Name == r.options.Role && len(before.IAM) > 0 && len(after.IAM) == 0 {
+			r.add(s.place, Finding{
+				Code: QueryBroken, Message: "after this statement, no IAM identity can connect as " + parse.QuoteIdent(after.Name),
+				Hint: "Map the new identity with AWS IAM GRANT first, and revoke the old one once the application no longer uses it.",
+			})
+		}
+	}
+}

@@ -156,3 +156,29 @@ func TestWhatFollowsFromAWritesValues(t *testing.T) {
 		{"near miss: a new name", app("ALTER TABLE boxes RENAME label TO title", "INSERT INTO boxes VALUES ($1, $2)"), "", nil},
 	})
 }
+
+func TestAViewsCheckOption(t *testing.T) {
+	app := func(query string) scene {
+		return files("ALTER VIEW adults SET (check_option = local)").serving(query).
+			on("CREATE VIEW adults AS SELECT id, age AS years FROM users WHERE age >= 18 AND id > 0")
+	}
+	runAll(t, []example{
+		{"a constant", app("UPDATE adults SET years = 3 WHERE id = $1"), "query-broken@1:1", says("check option")},
+		{"an omitted column", app("INSERT INTO adults (id) VALUES ($1)"), "query-broken@1:1", nil},
+		{"near miss", app("INSERT INTO adults VALUES ($1, 18), ($2, $3)"), "", nil},
+	})
+}
+
+func TestTheRoleLosesItsLastIdentity(t *testing.T) {
+	const (
+		grantOld, grantNew = "AWS IAM GRANT app TO 'arn:aws:iam::123456789012:role/old'", "AWS IAM GRANT app TO 'arn:aws:iam::123456789012:role/new'"
+		revokeOld          = "AWS IAM REVOKE app FROM 'arn:aws:iam::123456789012:role/old'"
+	)
+	app := func(steps ...string) scene {
+		return files(steps...).on("CREATE ROLE app LOGIN;" + grantOld).serving("SELECT 1").asApp()
+	}
+	runAll(t, []example{
+		{"revoked first", app(revokeOld, grantNew), "query-broken@1:1", nil},
+		{"near miss: granted first", app(grantNew, revokeOld), "", nil},
+	})
+}

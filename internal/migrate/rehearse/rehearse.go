@@ -196,5 +196,6 @@ func (r *rehearsal) settle(s *step) {
 	changes := r.schema.update(catalogOf(r.db))
 	r.followJobs(s, changes)
 	r.checkReplacements(s, changes)
+	r.checkLoginKept(s, changes)
 	r.checkQueries(r.app.touchedBy(changes, r.schema.catalog), s.place, nil)
 }

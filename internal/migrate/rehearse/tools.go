@@ -78,6 +78,10 @@ var advice = map[migrate.Tool]toolAdvice{
 		caveat: "On DSQL, node-pg-migrate needs --no-lock, and cannot create its history table, since that has a serial column.",
 		unwrap: "node-pg-migrate has no way out of its transaction for a SQL file. " + useOurs,
 	},
+	migrate.Postgrator: {
+		habit:  "sends each file as one query, and so as one transaction",
+		unwrap: "Postgrator sends a file as one query. Put BEGIN; before and COMMIT; after each DDL statement, or give each a file of its own.",
+	},
 	migrate.Diesel: {
 		habit:  "sends each file as one query, in a transaction with its history row unless its metadata.toml says run_in_transaction = false",
 		unwrap: `Give each DDL statement a migration of its own, with "run_in_transaction = false" in a metadata.toml beside its up.sql.`,
@@ -133,7 +137,7 @@ func (r *rehearsal) unwrapHint(f failure) string {
 			return hint
 		}
 		return hint + " " + a.unwrap
-	case r.options.Transaction == File && (!isKnown || r.tool == migrate.GolangMigrate || r.tool == migrate.Prisma):
+	case r.options.Transaction == File && (!isKnown || slices.Contains([]migrate.Tool{migrate.GolangMigrate, migrate.Prisma, migrate.Postgrator}, r.tool)):
 		return "Use a runner that sends each statement and the history row as transactions of their own; then leave out --transaction file."
 	case !isKnown:
 		return "Send each statement as a query of its own."

@@ -32,6 +32,7 @@ func TestFilesRunAsTheirToolRunsThem(t *testing.T) {
 		{"golang-migrate's own table", folder("1_a.up.sql", "ALTER TABLE schema_migrations ADD data_version int"), "", nil},
 		{"golang-migrate, by our runner", golangMigrate.by("dsql-local"), "", nil},
 		{"Prisma", folder("1_a/migration.sql", tableA+tableB), "transaction-rule@migration:2", says("BEGIN;")},
+		{"Postgrator", folder("1.do.a.sql", tableA, "1.undo.a.sql", "DROP TABLE a", "2.do.sql", tableA+tableB), "transaction-rule@2.do:2", says("taken to be Postgrator")},
 		{"Prisma, cured", folder("1_a/migration.sql", "BEGIN;"+tableA+"COMMIT;BEGIN;"+tableB+"COMMIT;"), "", nil},
 		{"Drizzle", drizzle(tableA, tableB), "transaction-rule@migration:1", says("no way out")},
 		{"Drizzle's files share a quota", drizzle("DELETE FROM events WHERE id < 2000", "DELETE FROM events"), "quota@migration:1", says("a later deploy")},

@@ -3,6 +3,8 @@ package rehearse
 import (
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
@@ -41,4 +43,27 @@ func (c *client) throughViews(relation catalog.Object, write *pg.Node) (*catalog
 		_, target.Name = parse.ColumnOf(selected.GetResTarget().Val.GetColumnRef())
 	}
 	return c.throughViews(c.relation(query.FromClause[0].GetRangeVar()), write)
+}
+
+// checkViewKeeps returns the error of a view with CHECK OPTION that is sure not to show a row of its table, or nil.
+func (c *client) checkViewKeeps(relation catalog.Object, row writtenRow) *pgconn.PgError {
+	view, isView := relation.(*catalog.View)
+	if !isView || view.CheckOption == "" {
+		return nil
+	}
+	tree, _ := parse.Tree(view.Query.SQL) // the server has stored it
+	query := tree.GetSelectStmt()
+	if _, readsTable := c.relation(query.FromClause[0].GetRangeVar()).(*catalog.Table); !readsTable || query.WhereClause == nil {
+		return nil
+	}
+	for _, condition := range parse.Conjuncts([]*pg.Node{query.WhereClause}) {
+		known := row.evaluable(deparse(condition))
+		if !c.r.isConstant(known) {
+			continue
+		}
+		if rows, _ := c.try("SELECT WHERE (" + deparse(known) + ") IS NOT TRUE"); len(rows) > 0 { // an error proves nothing
+			return &pgconn.PgError{Code: pgerrcode.WithCheckOptionViolation, Message: `new row violates check option for view "` + view.Name + `"`}
+		}
+	}
+	return nil
 }

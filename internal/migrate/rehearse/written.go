@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -29,14 +30,15 @@ type writtenRow struct {
 // checkWrittenRows returns the error that a query's writes meet with any parameters, or nil.
 func (e *examiner) checkWrittenRows(conn *client, q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
-		table, write := e.r.monitor.throughViews(conn.relation(parse.WrittenTable(write)), write)
+		relation := conn.relation(parse.WrittenTable(write))
+		table, write := e.r.monitor.throughViews(relation, write)
 		if table == nil {
 			continue
 		}
 		for _, row := range writtenRows(conn.catalog(), table, write) {
 			maps.DeleteFunc(row.values, func(_ int, value *pg.Node) bool { return !e.r.isConstant(value) })
 			row.addGenerated()
-			if err := e.r.monitor.checkRow(row); err != nil {
+			if err := cmp.Or(e.r.monitor.checkRow(row), e.r.monitor.checkViewKeeps(relation, row)); err != nil {
 				return err
 			}
 		}
@@ -133,15 +135,15 @@ func (row writtenRow) addGenerated() {
 		if column.Generated == nil || column.Dropped {
 			continue
 		}
-		if value := row.evaluable(column.Generated); value != nil {
+		if value := row.evaluable(column.Generated.SQL); value != nil {
 			row.values[position] = value
 		}
 	}
 }
 
 // evaluable returns an expression with the row's values in place of its columns, or nil if one is not known.
-func (row writtenRow) evaluable(expr *catalog.Expr) *pg.Node {
-	tree, _ := parse.Expr(expr.SQL) // the server has stored it
+func (row writtenRow) evaluable(expr string) *pg.Node {
+	tree, _ := parse.Expr(expr) // the server has stored it
 	for _, node := range parse.Find[*pg.Node](tree) {
 		if node.GetColumnRef() == nil {
 			continue
