@@ -11,8 +11,8 @@ import (
 // It is read by its tokens, so that a body with a fault still gives the rest.
 type body struct {
 	statements []bodyStatement
-	// variables holds the names that it declares, and its labels.
-	variables []string
+	// variables holds the names that it declares, each with its type as written, and its labels.
+	variables map[string]string
 }
 
 // bodyStatement is an SQL statement of a body, or one of its expressions as a SELECT.
@@ -46,7 +46,7 @@ type bodyReader struct {
 }
 
 func readBody(text string) body {
-	r := bodyReader{text: text}
+	r := bodyReader{text: text, body: body{variables: map[string]string{}}}
 	for tokens := parse.Tokens(text); len(tokens) > 0; {
 		end := indexOfWord(tokens, ";")
 		for rest := tokens[:end]; len(rest) > 0; {
@@ -62,13 +62,13 @@ func (r *bodyReader) read(tokens []parse.Token) (rest []parse.Token) {
 	switch word := strings.ToLower(tokens[0].Text); {
 	case word == "<" && len(tokens) > 2:
 		const labelLength = 5 // < < name > >
-		r.variables = append(r.variables, tokens[2].Name())
+		r.variables[tokens[2].Name()] = ""
 		return after(tokens, labelLength-1)
 	case word == "declare", word == "begin", word == "else":
 		r.declares = word == "declare"
 		return tokens[1:]
 	case r.declares:
-		r.variables = append(r.variables, tokens[0].Name())
+		r.variables[tokens[0].Name()] = r.textOf(after(tokens[:indexOfWord(tokens, ":", "=", "default", "not")], 0))
 		r.addExpression(after(tokens, indexOfWord(tokens, "=", "default")))
 	case slices.Contains([]string{"if", "elsif", "elseif", "case", "when"}, word):
 		then := 1 + indexOfWord(tokens[1:], "then")
@@ -95,8 +95,8 @@ func (r *bodyReader) openLoop(keyword string, header []parse.Token) {
 	case keyword == "while":
 		r.addExpression(header)
 	case keyword != "for" || len(turns) == 0:
-	case strings.Contains(r.textOf(turns), ".."):
-		r.variables = append(r.variables, header[0].Name())
+	case isRange(turns):
+		r.variables[header[0].Name()] = "int"
 		bounds := slices.DeleteFunc(slices.Clone(turns), func(t parse.Token) bool { return isWord(t, "reverse", "by") })
 		l.isOpen = slices.ContainsFunc(bounds, func(t parse.Token) bool { return t.Name() != "" })
 		if l.isOpen {
@@ -107,6 +107,16 @@ func (r *bodyReader) openLoop(keyword string, header []parse.Token) {
 		r.add(l.query)
 	}
 	r.loops, r.hasBranched = append(r.loops, l), true
+}
+
+// isRange recognises the two dots between the bounds of a FOR.
+func isRange(tokens []parse.Token) bool {
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Text == "." && tokens[i].Text == "." {
+			return true
+		}
+	}
+	return false
 }
 
 // sqlVerbs start the statements that mean the same in PL/pgSQL as outside it.

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func (c routineCheck) checkCalls(conn *client, tree *pg.Node, mayBeSkipped bool)
 		}
 	}
 	for _, call := range parse.Find[*pg.FuncCall](tree) {
-		f := onlyFunctionFor(conn.catalog(), call)
+		f := conn.onlyFunctionFor(call)
 		if f == nil || c.seen[f.ID] {
 			continue
 		}
@@ -60,16 +61,24 @@ func (c routineCheck) checkCalls(conn *client, tree *pg.Node, mayBeSkipped bool)
 }
 
 // onlyFunctionFor returns the user's routine that a call names, or nil if the name fits several.
-func onlyFunctionFor(cat *catalog.Catalog, call *pg.FuncCall) *catalog.Function {
-	name := parse.DottedName(call.Funcname)
+func (c *client) onlyFunctionFor(call *pg.FuncCall) *catalog.Function {
+	cat, name := c.catalog(), parse.DottedName(call.Funcname)
+	isInReach := func(f *catalog.Function) bool {
+		if name.Schema != "" {
+			return cat.SchemaName(f) == name.Schema
+		}
+		return c.value("SELECT $1::name = ANY (pg_catalog.current_schemas(false))", cat.SchemaName(f)) == "t"
+	}
 	fitting := slices.DeleteFunc(functionsCalled(cat, name.Name), func(f *catalog.Function) bool {
-		return len(f.Params) < len(call.Args) || name.Schema != "" && cat.Object(f.Schema).Header().Name != name.Schema
+		return len(f.Params) < len(call.Args) || !isInReach(f)
 	})
 	if len(fitting) != 1 {
 		return nil
 	}
 	return fitting[0]
 }
+
+var catalogNames = []string{"to_regclass", "information_schema", "pg_class", "pg_attribute", "pg_tables"}
 
 func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped bool) *pgconn.PgError {
 	callersPath := conn.searchPath
@@ -84,13 +93,16 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 		}
 	}
 	code := readBody(f.Body.SQL)
-	variables := append(code.variables, f.Name, "found")
+	variables := map[string]string{f.Name: "", "found": "boolean"}
 	for _, p := range f.Params {
-		variables = append(variables, p.Name)
+		variables[p.Name] = baseType(catalog.Column{Type: p.Type})
 	}
+	maps.Copy(variables, code.variables)
+	// A routine that is written for the schemas before and after a change asks which it has.
+	asksCatalog := slices.ContainsFunc(namesIn(f.Body.SQL), func(name string) bool { return slices.Contains(catalogNames, name) })
 	for _, s := range code.statements {
 		inner := newQuery(&place{text: withParameters(s.text, variables)})
-		if !inner.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") {
+		if !inner.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") || asksCatalog && s.mayBeSkipped {
 			continue
 		}
 		skippable := mayBeSkipped || s.mayBeSkipped
@@ -105,7 +117,7 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 }
 
 // checkStatement trusts an error if the statement has been without one before, since it is
-// planned without the types of its variables. Privileges and constraints do not depend on those.
+// planned without the types of its records. Privileges and constraints do not depend on those.
 func (c routineCheck) checkStatement(conn *client, inner *query, key routineStatement, mayBeSkipped bool) *pgconn.PgError {
 	err := conn.planOf(inner).err
 	if err == nil {
@@ -128,18 +140,37 @@ func isAboutSchema(e *pgconn.PgError) bool {
 }
 
 // withParameters gives each use of a variable a parameter of its own. It returns "" for what is no statement.
-func withParameters(text string, variables []string) string {
+func withParameters(text string, variables map[string]string) string {
 	tree, err := parse.Tree(text)
 	if err != nil {
 		return ""
 	}
 	var count int32
 	for _, node := range parse.Find[*pg.Node](tree) {
-		name := parse.Strings(node.GetColumnRef().GetFields())
-		if node.GetParamRef() != nil || len(name) > 0 && name[0] != "" && slices.Contains(variables, name[0]) {
-			count++
-			node.Node = pg.MakeParamRefNode(count, -1).Node
+		declared, isVariable := variableType(node.GetColumnRef(), variables)
+		if !isVariable && node.GetParamRef() == nil {
+			continue
+		}
+		count++
+		parameter := pg.MakeParamRefNode(count, -1)
+		node.Node = parameter.Node
+		if declared != nil {
+			node.Node = &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: parameter, TypeName: declared}}
 		}
 	}
 	return deparse(tree)
+}
+
+// variableType reports whether a reference is to a variable. Its type is nil for
+// a field of a record, and where the declaration does not spell it.
+func variableType(ref *pg.ColumnRef, variables map[string]string) (declared *pg.TypeName, isVariable bool) {
+	name := parse.Strings(ref.GetFields())
+	if len(name) == 0 || name[0] == "" {
+		return nil, false
+	}
+	written, isVariable := variables[name[0]]
+	if len(name) == 1 && written != "" {
+		declared, _ = parse.TypeName(written) // %TYPE does not parse
+	}
+	return declared, isVariable
 }
