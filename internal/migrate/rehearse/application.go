@@ -20,6 +20,8 @@ type query struct {
 	functions       []string
 	// generated is nil unless the query is one of sqlc's.
 	generated *generatedCode
+	// filesPath is the search path that a statement above it in its file has set, or "" for the role's.
+	filesPath string
 
 	first, plan plan
 	// worksSince is the number of the first deploy that finds it working.
@@ -53,6 +55,28 @@ func (q *query) changesSetting() bool {
 	return q.is("SET", "RESET") || q.Begins() || slices.ContainsFunc(parse.Find[*pg.FuncCall](q.tree()), func(call *pg.FuncCall) bool {
 		return parse.FunctionName(call) == "set_config" && len(call.Args) > 0 && call.Args[0].GetAConst() != nil
 	})
+}
+
+// pathBelow returns the filesPath of the query that follows this one.
+func (q *query) pathBelow() string {
+	set := q.tree().GetVariableSetStmt()
+	if set.GetKind() != pg.VariableSetKind_VAR_RESET_ALL && set.GetName() != "search_path" || set.GetIsLocal() {
+		return q.filesPath
+	}
+	var schemas []string
+	for _, arg := range set.Args {
+		schemas = append(schemas, parse.QuoteIdent(arg.GetAConst().GetSval().GetSval()))
+	}
+	return list(schemas)
+}
+
+// usePathOf makes the client resolve names as a query does, until restore is called.
+func (c *client) usePathOf(q *query) (restore func()) {
+	own := c.searchPath
+	if q.filesPath != "" && c.refusal == nil {
+		c.under(q.filesPath)
+	}
+	return func() { c.under(own) }
 }
 
 // application is the user's queries, with the names that each depends on.

@@ -225,7 +225,7 @@ func (in *input) readQueries(path string) error {
 	}
 	before := len(in.queries)
 	for _, file := range source.Files {
-		end := 0
+		end, searchPath := 0, ""
 		for _, s := range file.Statements {
 			commentsAbove := file.Text[end:s.Offset]
 			end = s.End()
@@ -238,6 +238,8 @@ func (in *input) readQueries(path string) error {
 				return err
 			}
 			q := newQuery(at)
+			q.filesPath = searchPath
+			searchPath = q.pathBelow()
 			if q.Defines() && q.tree() != nil && q.refusal() == nil {
 				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE, DELETE and CALL can be checked; DDL belongs in a migration")}
 			}

@@ -182,3 +182,15 @@ func TestTheRoleLosesItsLastIdentity(t *testing.T) {
 		{"near miss: granted first", app(grantNew, revokeOld), "", nil},
 	})
 }
+
+func TestQueriesFollowTheSearchPathOfTheirFile(t *testing.T) {
+	const queries = "SET search_path TO 'My app', public;\nINSERT INTO teams (id, size) VALUES ($1, $2);\nRESET search_path;\nSELECT code FROM teams"
+	app := func(migration string) scene {
+		return files(migration).serving(queries).on(`CREATE SCHEMA "My app"; CREATE TABLE "My app".teams (id int PRIMARY KEY, size int, code text)`)
+	}
+	runAll(t, []example{
+		{"below SET", app(`ALTER TABLE "My app".teams DROP size`), "query-broken@1:1", says("q.sql:2 fails")},
+		{"below RESET", app("ALTER TABLE teams DROP code"), "query-broken@1:1", says("q.sql:4 fails")},
+		{"near miss", app(`ALTER TABLE "My app".teams DROP code`), "", nil},
+	})
+}

@@ -88,6 +88,8 @@ func (r *rehearsal) checkSequences() {
 
 // numberedColumns returns the columns that a query's inserts leave to a sequence.
 func (r *rehearsal) numberedColumns(q *query) (columns []tableColumn) {
+	restorePath := r.appConn().usePathOf(q)
+	defer restorePath()
 	for _, write := range q.writeStatements {
 		table, write := r.monitor.throughViews(r.appConn().relation(parse.WrittenTable(write)), write)
 		if table == nil {

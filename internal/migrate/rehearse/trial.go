@@ -30,6 +30,8 @@ func (e *examiner) close() {
 
 // examine plans a query and, if it has effects, runs it.
 func (e *examiner) examine(q *query) plan {
+	restorePath := e.conn.usePathOf(q)
+	defer restorePath()
 	p := e.conn.planOf(q)
 	p.hasRun = q.plan.hasRun
 	if p.err == nil {
@@ -69,7 +71,7 @@ func (e *examiner) run(q *query, parameters []uint32) *pgconn.PgError {
 	for _, id := range parameters {
 		s.params.Values = append(s.params.Values, []byte(sampleOf(e.conn.catalog(), catalog.OID(id))))
 	}
-	e.trial.rows("BEGIN")
+	e.trial.under(e.conn.searchPath).rows("BEGIN")
 	defer e.trial.rows("ROLLBACK")
 	_, err := e.trial.send(&s)
 	return err
