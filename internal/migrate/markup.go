@@ -48,10 +48,12 @@ var markups = []*markup{
 	{tool: SQLMigrate, sign: regexp.MustCompile(`(?i)^--\s*\+migrate\b`), mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Dbmate, sign: annotation, mark: annotation, obey: (*script).obeyAnnotation},
 	{tool: Liquibase, sign: liquibaseHeader, mark: liquibaseMark, obey: (*script).obeyLiquibase},
-	{tool: Tern, sign: ternMark, mark: ternMark, obey: (*script).obeyTern, plainOnly: true},
+	// Neither tern nor node-pg-migrate can run on DSQL as it comes, so their down parts do not show the runner.
+	{tool: Tern, sign: regexp.MustCompile(`(?i)^---- tern: disable-tx ----`), mark: ternMark, obey: (*script).obeyTern, plainOnly: true},
+	{tool: Plain, sign: ternMark, mark: ternMark, obey: (*script).obeyTern, plainOnly: true},
 	{tool: Plain, sign: dividerMark, mark: dividerMark, obey: (*script).obeyDivider, plainOnly: true},
 	{tool: Plain, sign: sectionMark, mark: sectionMark, obey: (*script).obeyAnnotation, plainOnly: true},
-	{tool: NodePgMigrate, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
+	{tool: Plain, sign: upHeading, mark: looseHeading, obey: (*script).obeyHeading, plainOnly: true},
 	{tool: Plain, sign: headingMark, mark: headingMark, obey: (*script).obeyHeading, plainOnly: true},
 	{tool: Plain, sign: bareUpHeading, mark: bareHeading, obey: (*script).obeyAnnotation, plainOnly: true, leads: true},
 }

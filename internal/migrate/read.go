@@ -89,7 +89,8 @@ func (r reader) read(name string) (*Source, error) {
 		source.Files, source.Skipped = append(source.Files, s.files...), append(source.Skipped, s.skipped...)
 	}
 	for i, f := range source.Files {
-		if f.Tool == Plain && source.Tool.needsNoMarks() {
+		// One file's mark shows tern, which runs the others alike.
+		if f.Tool == Plain && source.Tool == Tern {
 			source.Files[i].Tool = source.Tool
 		}
 	}

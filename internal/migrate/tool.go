@@ -60,9 +60,6 @@ var habits = map[Tool]habit{
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.
 func (t Tool) readsPsql() bool { return t == Plain || t == DSQLLocal }
 
-// needsNoMarks reports whether the tool is known by the marks in some files, and runs the others alike.
-func (t Tool) needsNoMarks() bool { return t == Tern || t == NodePgMigrate }
-
 // flagValue is the tool's name as a user types it.
 func (t Tool) flagValue() string { return strings.ToLower(strings.Fields(string(t))[0]) }
 

@@ -111,11 +111,12 @@ func TestTernNodePgMigrateAndDiesel(t *testing.T) {
 		settings = "run_in_transaction = false\n"
 	)
 	runAll(t, []example{
-		{"tern's version row", files(tableA + below), "transaction-rule@1:1", says("taken to be tern", "disable-tx")},
+		{"tern's version row", files(tableA + below).by("tern"), "transaction-rule@1:1", says("taken to be tern", "disable-tx")},
+		{"near miss: a down part alone shows no tool", files(tableA + below), "", says("plain SQL")},
 		{"tern's file without marks", files(tableB, optOut+tableA), "transaction-rule@1:1", nil},
 		{"tern's down part", files(optOut + tableA + below), "down-fails@1:4", nil},
 		{"near miss: tern's way out", files(optOut + tableA + tableB + below + "\n" + optOut), "", nil},
-		{"node-pg-migrate", files("-- Up Migration\n" + tableA + "-- Down Migration\nDROP TABLE a;"), "transaction-rule@1:2", says("no way out")},
+		{"node-pg-migrate", files("-- Up Migration\n" + tableA + "-- Down Migration\nDROP TABLE a;").by("node-pg-migrate"), "transaction-rule@1:2", says("no way out")},
 		{"Diesel's history row", folder("1_a/up.sql", tableA), "transaction-rule@up:1", says("metadata.toml")},
 		{"Diesel's one query", folder("1_a/up.sql", tableA+tableB, "1_a/metadata.toml", settings), "transaction-rule@up:2", nil},
 		{"near miss: Diesel's way out", folder("1_a/up.sql", tableA, "1_a/down.sql", "DROP TABLE a", "1_a/metadata.toml", settings), "", nil},
