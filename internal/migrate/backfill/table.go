@@ -83,7 +83,7 @@ func readTable(ctx context.Context, db *client.Conn, name string) (*table, error
 	t.estimate, _ = strconv.ParseInt(rows[0][4], 10, 64) // 0 is unknown
 	rows, err = db.Texts(ctx, `SELECT attnum, attname, pg_catalog.format_type(atttypid, atttypmod), attgenerated, attidentity,
 			pg_catalog.pg_get_expr(adbin, adrelid)
-		FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
+		FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = $1 AND adnum = attnum
 		WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, t.oid)
 	for _, row := range rows {
 		t.columns = append(t.columns, column{

@@ -55,7 +55,7 @@ func (c *compiler) bareNode(n plan.Node, next step) step {
 	case *plan.Scan:
 		return c.scan(n, next)
 	case *plan.SystemScan:
-		return systemScan(n, next)
+		return c.systemScan(n, nil, next)
 	case *plan.Values:
 		return c.valuesNode(n, next)
 	case *plan.Feed:
@@ -63,6 +63,9 @@ func (c *compiler) bareNode(n plan.Node, next step) step {
 	case *plan.Generate:
 		return c.generate(n, next)
 	case *plan.Filter:
+		if scan, isSystem := n.Input.(*plan.SystemScan); isSystem && c.profile == nil {
+			return c.systemScan(scan, soughtKey(scan, n.Cond), c.where(n, n.Cond, next))
+		}
 		return c.node(n.Input, c.where(n, n.Cond, next))
 	case *plan.Project:
 		return c.project(n, next)

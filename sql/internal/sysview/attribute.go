@@ -18,8 +18,8 @@ import (
 )
 
 func registerAttributes(r *fn.Registry) {
-	addCatalog(r, 1249, "pg_attribute", derived(attributeRows))
-	addCatalog(r, pgAttrdefID, "pg_attrdef", derived(attrdefRows))
+	addKeyedCatalog(r, 1249, "pg_attribute", "attrelid", derived, attributeRows, itself)
+	addKeyedCatalog(r, pgAttrdefID, "pg_attrdef", "adrelid", derived, attrdefRows, itself)
 }
 
 // attributes returns the columns of any relation, dropped ones too.
@@ -78,8 +78,8 @@ type pgAttribute struct {
 	Attmissingval                        []string
 }
 
-func attributeRows(env *fn.Env) (rows []pgAttribute, _ error) {
-	for _, o := range relations(env) {
+func attributeRows(env *fn.Env, objects []catalog.Object) (rows []pgAttribute, _ error) {
+	for _, o := range relationsAmong(objects) {
 		for i, c := range attributes(env.Catalog, o) {
 			rows = append(rows, attributeRow(env.Catalog, o, i+1, c))
 		}
@@ -119,8 +119,8 @@ type pgAttrdef struct {
 	Adbin        nodeTree
 }
 
-func attrdefRows(env *fn.Env) (rows []pgAttrdef, _ error) {
-	for o := range catalog.All[catalog.Object](env.Catalog) {
+func attrdefRows(_ *fn.Env, objects []catalog.Object) (rows []pgAttrdef, _ error) {
+	for _, o := range objects {
 		for number, c := range liveColumns(o) {
 			if e := columnExpression(c); e.Exprs != nil {
 				id := o.Header().ID

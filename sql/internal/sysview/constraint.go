@@ -2,6 +2,7 @@ package sysview
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
@@ -11,7 +12,7 @@ import (
 )
 
 func registerConstraints(r *fn.Registry) {
-	addCatalog(r, pgConstraintID, "pg_constraint", derived(constraintRows))
+	addKeyedCatalog(r, pgConstraintID, "pg_constraint", "confrelid", derived, constraintRows, dependentsOf)
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid), types.Text, getConstraintDef)
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid, types.Bool), types.Text, getConstraintDef)
 }
@@ -24,8 +25,12 @@ type constraint struct {
 }
 
 func constraints(cat *catalog.Catalog) iter.Seq[constraint] {
+	return constraintsOf(catalog.All[catalog.Object](cat))
+}
+
+func constraintsOf(objects iter.Seq[catalog.Object]) iter.Seq[constraint] {
 	return func(yield func(constraint) bool) {
-		for o := range catalog.All[catalog.Object](cat) {
+		for o := range objects {
 			var c constraint
 			var list []catalog.Constraint
 			switch o := o.(type) {
@@ -88,8 +93,8 @@ type pgConstraint struct {
 	Conbin                                               nodeTree
 }
 
-func constraintRows(env *fn.Env) (rows []pgConstraint, _ error) {
-	for c := range constraints(env.Catalog) {
+func constraintRows(_ *fn.Env, objects []catalog.Object) (rows []pgConstraint, _ error) {
+	for c := range constraintsOf(slices.Values(objects)) {
 		row := pgConstraint{
 			OID: c.ID, Conname: name(c.Name), Connamespace: c.holder().Header().Schema, Contype: char(c.Kind),
 			Convalidated: !c.NotValid, Conindid: c.Index, Confupdtype: " ", Confdeltype: " ", Confmatchtype: " ",

@@ -30,7 +30,7 @@ const (
 )
 
 func registerIndexes(r *fn.Registry) {
-	addCatalog(r, 2610, "pg_index", derived(indexRows))
+	addKeyedCatalog(r, 2610, "pg_index", "indrelid", derived, indexRows, dependentsOf)
 	addView(r, catalog.PgCatalogID, "pg_indexes", derived(indexesRows))
 	addCatalog(r, 2601, "pg_am", fixed(pgAm{tableMethodID, "btree_table", tableHandlerID, "t"}, pgAm{indexMethodID, indexMethod, indexHandlerID, "i"}))
 
@@ -149,9 +149,13 @@ type pgIndex struct {
 	Indisimmediate bool
 }
 
-func indexRows(env *fn.Env) (rows []pgIndex, _ error) {
+func indexRows(env *fn.Env, objects []catalog.Object) (rows []pgIndex, _ error) {
 	const nullsFirst = 2
-	for x := range catalog.All[*catalog.Index](env.Catalog) {
+	for _, o := range objects {
+		x, isIndex := o.(*catalog.Index)
+		if !isIndex {
+			continue
+		}
 		keys := indexKeys(env.Catalog, x)
 		rows = append(rows, pgIndex{
 			Indexrelid: x.ID, Indrelid: x.Table, Indnatts: int16(len(keys)), Indnkeyatts: int16(len(x.Keys)),

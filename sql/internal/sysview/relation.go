@@ -13,7 +13,7 @@ import (
 )
 
 func registerRelations(r *fn.Registry) {
-	addCatalog(r, pgClassID, "pg_class", live(classRows))
+	addKeyedCatalog(r, pgClassID, "pg_class", "oid", live, classRows, itself)
 	addCatalog(r, pgNamespaceID, "pg_namespace", derived(namespaceRows))
 	addCatalog(r, pgRewriteID, "pg_rewrite", derived(rewriteRows))
 	addView(r, catalog.PgCatalogID, "pg_tables", derived(tableRows))
@@ -59,19 +59,17 @@ func kindOf(o catalog.Object) char {
 }
 
 // relations returns the relations of the given kinds, or all. The user's come last.
-func relations(env *fn.Env, kinds ...char) (all []catalog.Object) {
-	add := func(o catalog.Object) {
+func relations(env *fn.Env, kinds ...char) []catalog.Object {
+	return relationsAmong(allObjects(env), kinds...)
+}
+
+func relationsAmong(objects []catalog.Object, kinds ...char) (found []catalog.Object) {
+	for _, o := range objects {
 		if kind := kindOf(o); kind != "" && (kinds == nil || slices.Contains(kinds, kind)) {
-			all = append(all, o)
+			found = append(found, o)
 		}
 	}
-	for t := range env.Registry.AllTables() {
-		add(t)
-	}
-	for o := range catalog.All[catalog.Object](env.Catalog) {
-		add(o)
-	}
-	return all
+	return found
 }
 
 // findRelation looks up a name as a regclass does.
@@ -113,10 +111,10 @@ type pgClass struct {
 	Relpartbound                                        nodeTree
 }
 
-func classRows(env *fn.Env) ([]pgClass, error) {
+func classRows(env *fn.Env, objects []catalog.Object) ([]pgClass, error) {
 	data := sessionOf(env).Snapshot()
 	var rows []pgClass
-	for _, o := range relations(env) {
+	for _, o := range relationsAmong(objects) {
 		row := classRow(env.Catalog, o)
 		count, analyzed, err := table.AnalyzedRows(data, o.Header().ID)
 		if err != nil {
