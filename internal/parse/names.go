@@ -134,3 +134,17 @@ func TruncateName(name string) string {
 	}
 	return name[:end]
 }
+
+// GeneratedName shortens the longer of first and second until the whole is a name.
+func GeneratedName(first, second, suffix string) string {
+	room := MaxNameLength - len(suffix) - 1
+	if second == "" {
+		return clip(first, room) + "_" + suffix
+	}
+	room--
+	secondRoom := min(len(second), max(room/2, room-len(first)))
+	return clip(first, room-secondRoom) + "_" + clip(second, secondRoom) + "_" + suffix
+}
+
+// clip cuts s to at most size bytes, between characters.
+func clip(s string, size int) string { return strings.ToValidUTF8(s[:min(len(s), size)], "") }

@@ -80,7 +80,7 @@ func (u *unit) defines(s *step) bool {
 		text := strings.ToLower(u.Source.Text)
 		return strings.Contains(text, "create") || strings.Contains(text, "alter") || strings.Contains(text, "drop")
 	}
-	return u.Source.Defines() || u.Source.Kind == "DO" || s.Node.GetCreateStmt() != nil
+	return u.Source.Defines() || u.Source.Kind == "DO" || s.Node.GetCreateStmt() != nil || s.Node.GetDropStmt() != nil
 }
 
 func kindOf(s *step) string {

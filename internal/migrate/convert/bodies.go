@@ -38,6 +38,26 @@ func (c *converter) warnOfBodies(p *part) {
 	}
 }
 
+// typeColumns are the names by which the catalogs tell a type, or how a column is declared.
+var typeColumns = []string{
+	"data_type", "udt_name", "character_maximum_length", "numeric_scale", "column_default", "is_identity", "atttypid", "typtype", "pg_enum",
+}
+
+// warnOfCatalogTest reports a DO block that asks the catalogs about something that has another type now.
+func (c *converter) warnOfCatalogTest(u *unit) {
+	tokens := parse.Tokens(rewrite.BlockBody(u.Node))
+	asksForType := func(t parse.Token) bool { return slices.Contains(typeColumns, t.Name()) }
+	namesUnlike := func(t parse.Token) bool {
+		return strings.HasPrefix(t.Text, "'") && c.unlike[strings.Trim(t.Text, `'"`)]
+	}
+	if slices.ContainsFunc(tokens, asksForType) && slices.ContainsFunc(tokens, namesUnlike) {
+		u.record(rewrite.Rewrite{
+			Fidelity: rewrite.Changed, Summary: "The block asks the catalogs about what has another type now.",
+			Note: "It may get another answer, so check that it still does its work.",
+		}, nil)
+	}
+}
+
 // returnsTrigger recognises a function that nothing can call on DSQL.
 func returnsTrigger(u *unit) bool {
 	return parse.LastName(u.Node.GetCreateFunctionStmt().GetReturnType().GetNames()) == "trigger"

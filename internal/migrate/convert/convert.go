@@ -56,7 +56,7 @@ func (in *input) convert(ctx context.Context) error {
 	var ups, downs [][]*rewrite.Draft
 	for _, m := range in.migrations {
 		m.prepare()
-		ups = append(ups, m.drafts())
+		ups = append(ups, m.lastingDrafts())
 		if m.down != nil {
 			m.down.prepare()
 			rewrite.Foresee([][]*rewrite.Draft{m.down.drafts()}, nil)

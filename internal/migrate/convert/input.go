@@ -188,6 +188,16 @@ func (p *part) drafts() (drafts []*rewrite.Draft) {
 	return drafts
 }
 
+// lastingDrafts leaves out those of a transaction that is rolled back.
+func (p *part) lastingDrafts() (drafts []*rewrite.Draft) {
+	for _, b := range slices.DeleteFunc(p.blocks(), block.rollsBack) {
+		for _, u := range b {
+			drafts = append(drafts, u.Draft)
+		}
+	}
+	return drafts
+}
+
 // prepare makes the changes that concern this part alone, and need no database.
 func (p *part) prepare() {
 	for _, u := range p.units {

@@ -55,18 +55,36 @@ func (c *converter) convertPart(p *part) {
 	c.part, c.conn.Variables = p, migrate.Variables{}
 	c.newTables, c.droppedKeys = map[parse.Name]*newTable{}, map[catalog.OID][]droppedKey{}
 	c.Value("RESET ALL")
-	for _, block := range p.blocks() {
+	var drops []rewrite.Statement
+	blocks := p.blocks()
+	for i, block := range blocks {
 		for _, u := range block {
 			if block.rollsBack() {
 				u.steps = []*step{{Statement: u.Statement}}
 			} else {
 				c.convertUnit(u)
+				drops = append(drops, rewrite.DropAtCommit(u.Node)...)
 			}
 		}
 		block.dissolveIfRefused()
+		// Without BEGIN, the transaction was the one that the tool made of the file.
+		if block[0].Source.Begins() || i == len(blocks)-1 {
+			c.runAfter(block[len(block)-1], drops)
+			drops = nil
+		}
 	}
 	if c.runsStatementsAlone {
 		p.joinDeferredWrites()
+	}
+}
+
+// runAfter adds statements that DSQL takes to the end of a unit.
+func (c *converter) runAfter(u *unit, statements []rewrite.Statement) {
+	for _, stmt := range statements {
+		if e := c.run(stmt); e == nil {
+			u.steps = append(u.steps, &step{Statement: stmt})
+			u.record(rewrite.Rewrite{}, nil)
+		}
 	}
 }
 
@@ -77,14 +95,18 @@ func (c *converter) convertUnit(u *unit) {
 	for _, column := range u.Widened {
 		c.widened[column] = true
 	}
+	c.warnOfCatalogTest(u)
 	switch {
-	case u.Absorbed:
+	case u.Absorbed || c.rewriter.IsDone(u.Draft):
 	case u.hasRun:
 		u.steps = []*step{{Statement: u.Statement}}
-	case u.WritesRows():
+	case u.WritesRows() && (u.Node == nil || !u.isChanged()):
 		c.writeRows(u)
 	default:
 		c.mend(u, u.Statement, 0)
+	}
+	for _, stmt := range u.Following {
+		c.mend(u, stmt, 1)
 	}
 	c.noteUnlike(u)
 	if create := u.Node.GetCreateStmt(); create != nil && !create.IfNotExists {

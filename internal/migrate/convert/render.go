@@ -125,6 +125,8 @@ func (u *unit) render(tool migrate.Tool) string {
 		switch {
 		case s.text != "":
 			statements = append(statements, asOneQuery(s.text, strings.TrimSuffix(s.text, ";"), tool))
+		case u.Source.CopyIn && s.Node == nil:
+			statements = append(statements, u.Source.Text+";\n"+u.Source.Data+`\.`)
 		case s.Backfill:
 			statements = append(statements, "-- dsql-local: backfill", asOneQuery(text+terminator, text, tool))
 		default:

@@ -39,12 +39,18 @@ func (c *converter) writeRows(u *unit) {
 		c.runTogether(u, e)
 		isTooLarge = e != nil && isOverQuota(e) && len(list.rows) > 1
 	}
+	var cast rewrite.Rewrite
+	if e != nil {
+		cast = c.rewriter.CastBack(u.Statement, e, c.widened)
+	}
 	switch {
 	case isTooLarge:
 		u.record(rewrite.Rewrite{}, nil)
 		for _, piece := range pieces(list.rows) {
 			c.writePiece(u, list, piece)
 		}
+	case cast.Statements != nil:
+		c.take(u, cast, e, 0)
 	case e != nil && c.mustLeaveOut(u, e) && (e.Code == pgerrcode.UndefinedTable || !c.part.isDump && !u.Source.CopyIn):
 		c.take(u, rewrite.Rewrite{Fidelity: rewrite.Manual}, e, 0)
 	default:

@@ -61,6 +61,9 @@ func (r *Rewriter) mendAlterTable(stmt Statement, e *pgconn.PgError) Rewrite {
 	case action.Subtype == pg.AlterTableType_AT_AddIdentity && (rule == rules.IdentityCache || rule == rules.CacheSize):
 		setCacheOne(action)
 		a.then(Rewrite{Statements: []Statement{stmt}, Note: cacheNote})
+	case action.Subtype == pg.AlterTableType_AT_SetIdentity && rule == rules.CacheSize:
+		action.Def = pg.MakeListNode(withCacheOne(action.Def.GetList().GetItems()))
+		a.then(Rewrite{Statements: []Statement{stmt}, Note: cacheNote})
 	default:
 		a.then(manual(""))
 	}
@@ -82,22 +85,51 @@ func ColumnOf(action *pg.AlterTableCmd) string {
 	return ""
 }
 
-// part makes a statement of each action. Constraints are added last, as
-// PostgreSQL adds them, since they may name a column that comes after them.
+// part makes a statement of each action.
 func part(node *pg.Node) Rewrite {
 	alter := node.GetAlterTableStmt()
-	actions := alter.Cmds
-	var others, constraints []Statement
-	for _, action := range actions {
-		alter.Cmds = []*pg.Node{action}
-		stmt := Statement{Node: proto.CloneOf(node)}
-		if kind := action.GetAlterTableCmd().Subtype; kind == pg.AlterTableType_AT_AddConstraint || kind == pg.AlterTableType_AT_ValidateConstraint {
-			constraints = append(constraints, stmt)
-		} else {
-			others = append(others, stmt)
+	rewrite := Rewrite{Parted: true}
+	var retyped []string
+	for _, action := range inRunningOrder(alter) {
+		if action.Subtype == pg.AlterTableType_AT_AlterColumnType {
+			isRetyped := func(ref *pg.ColumnRef) bool { return slices.Contains(retyped, parse.LastName(ref.Fields)) }
+			if slices.ContainsFunc(parse.Find[*pg.ColumnRef](action), isRetyped) {
+				return manual("USING reads a column whose type the same statement changes. Change one type in each statement.")
+			}
+			retyped = append(retyped, action.Name)
+		}
+		alter.Cmds = []*pg.Node{{Node: &pg.Node_AlterTableCmd{AlterTableCmd: action}}}
+		rewrite.Statements = append(rewrite.Statements, Statement{Node: proto.CloneOf(node)})
+	}
+	return rewrite
+}
+
+// inRunningOrder returns a statement's actions as PostgreSQL runs them: what drops, what
+// changes a type, what adds a column, the rest, and then what adds a constraint.
+func inRunningOrder(alter *pg.AlterTableStmt) []*pg.AlterTableCmd {
+	var drops, types, columns, others, constraints []*pg.AlterTableCmd
+	for _, node := range alter.GetCmds() {
+		switch action := node.GetAlterTableCmd(); action.Subtype {
+		case pg.AlterTableType_AT_DropColumn, pg.AlterTableType_AT_DropConstraint, pg.AlterTableType_AT_DropNotNull,
+			pg.AlterTableType_AT_DropIdentity, pg.AlterTableType_AT_DropExpression:
+			drops = append(drops, action)
+		case pg.AlterTableType_AT_AlterColumnType:
+			types = append(types, action)
+		case pg.AlterTableType_AT_AddColumn:
+			columns = append(columns, action)
+		case pg.AlterTableType_AT_AddConstraint, pg.AlterTableType_AT_ValidateConstraint:
+			constraints = append(constraints, action)
+		case pg.AlterTableType_AT_ColumnDefault:
+			if action.Def == nil {
+				drops = append(drops, action)
+			} else {
+				others = append(others, action)
+			}
+		default:
+			others = append(others, action)
 		}
 	}
-	return Rewrite{Statements: append(others, constraints...), Parted: true}
+	return slices.Concat(drops, types, columns, others, constraints)
 }
 
 func (a *alteration) add(statements ...Statement) { a.Statements = append(a.Statements, statements...) }
@@ -147,7 +179,7 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 			a.fillByDefault(name, sqlOf(c.RawExpr), mayBeNull(c.RawExpr))
 		}
 	case pg.ConstrType_CONSTR_IDENTITY:
-		sequence := a.besideTable(a.relation.Relname + "_" + column + "_seq")
+		sequence := parse.Name{Schema: a.relation.Schemaname, Name: a.newRelationName(column, "seq")}.String()
 		create := statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name)
 		options := withoutOption(withoutOption(slices.Clone(c.Options), "cache"), "sequence_name")
 		create.Node.GetCreateSeqStmt().Options = append(options, create.Node.GetCreateSeqStmt().Options...)
@@ -181,9 +213,4 @@ func (a *alteration) fillByDefault(column, value string, mayBeNull bool) {
 		return
 	}
 	a.then(a.sweep(a.table, backfillf("UPDATE %s SET %s = DEFAULT WHERE %[2]s IS NULL", a.name, column)))
-}
-
-// besideTable returns, as SQL, a name in the schema that the table was given.
-func (a *alteration) besideTable(name string) string {
-	return parse.Name{Schema: a.relation.Schemaname, Name: parse.TruncateName(name)}.String()
 }

@@ -79,7 +79,7 @@ func (a *alteration) addUnique(c *pg.Constraint) {
 	}
 	name := c.Conname
 	if name == "" {
-		name = freeName(a.relation.Relname+"_"+strings.Join(parse.Strings(c.Keys), "_")+"_key", a.hasRelation)
+		name = a.newRelationName(strings.Join(parse.Strings(slices.Concat(c.Keys, c.Including)), "_"), "key")
 	}
 	build := statementf("CREATE UNIQUE INDEX ASYNC %s ON %s (%s)", parse.QuoteIdent(name), a.name, joinNames(parse.Strings(c.Keys), ", "))
 	index := build.Node.GetIndexStmt()
@@ -107,7 +107,16 @@ func (a *alteration) hasRelation(name string) bool {
 	return a.db.Relation(&pg.RangeVar{Schemaname: a.relation.Schemaname, Relname: name}) != nil
 }
 
-// freeName numbers a name, as PostgreSQL does, until it is not taken.
+// newRelationName returns the name that PostgreSQL would give to an index or a sequence of the table's.
+func (a *alteration) newRelationName(columns, suffix string) string {
+	name := parse.GeneratedName(a.relation.Relname, columns, suffix)
+	for n := 1; a.hasRelation(name); n++ {
+		name = parse.GeneratedName(a.relation.Relname, columns, fmt.Sprint(suffix, n))
+	}
+	return name
+}
+
+// freeName numbers a name until it is not taken.
 func freeName(wanted string, isTaken func(string) bool) string {
 	name := parse.TruncateName(wanted)
 	for n := 1; isTaken(name); n++ {

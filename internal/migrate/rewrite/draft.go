@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -12,12 +13,14 @@ import (
 // Draft is a statement of a script, which is changed in place for the sake of others.
 type Draft struct {
 	Source migrate.Statement
-	// Statement has no tree if the text has none, or only writes rows.
+	// Statement has no tree if the text has none. One that only lists rows mostly has none either.
 	Statement
 	// Changes say what has been done to it. They hold no statements.
 	Changes []Rewrite
 	// Absorbed is set once other statements do all its work.
 	Absorbed bool
+	// Following are statements that must run right after it.
+	Following []Statement
 	// Widened names its integer columns that have become bigint.
 	Widened []string
 	// IsGuarded is set if the statement is to do nothing where its object exists.
@@ -27,10 +30,15 @@ type Draft struct {
 // NewDraft returns the draft of a statement as it was typed.
 func NewDraft(source migrate.Statement) *Draft {
 	d := &Draft{Source: source, Statement: Statement{Async: source.Async}}
-	if !d.WritesRows() {
+	if !d.WritesRows() || !source.CopyIn && mayReadRows(source.Text) {
 		d.Node, _ = parse.Tree(source.Text) // the server reports syntax errors
 	}
 	return d
+}
+
+func mayReadRows(insert string) bool {
+	insert = strings.ToLower(insert)
+	return strings.Contains(insert, "select") || strings.Contains(insert, "update")
 }
 
 // WritesRows reports whether the statement is an INSERT or a COPY, of which a dump may hold millions.
@@ -89,13 +97,8 @@ func (d *Draft) constraints() (constraints []*pg.Constraint) {
 	return constraints
 }
 
-// actions returns those of an ALTER TABLE.
-func (d *Draft) actions() (actions []*pg.AlterTableCmd) {
-	for _, node := range d.Node.GetAlterTableStmt().GetCmds() {
-		actions = append(actions, node.GetAlterTableCmd())
-	}
-	return actions
-}
+// actions returns those of an ALTER TABLE, in the order in which they run.
+func (d *Draft) actions() []*pg.AlterTableCmd { return inRunningOrder(d.Node.GetAlterTableStmt()) }
 
 // searchPath follows the schemas in which a script's bare names are found.
 type searchPath []string

@@ -21,6 +21,9 @@ type enumOrder struct {
 	types   map[string]*pg.CreateEnumStmt
 }
 
+// enumColumns gives the enum of each column of a view that has one.
+type enumColumns map[string]*pg.CreateEnumStmt
+
 // enumsOf returns those that a statement can name, at its place in the script.
 func (f *foresight) enumsOf(d *Draft) enumOrder {
 	o := enumOrder{d, map[parse.Name]*pg.CreateEnumStmt{}, map[string]*pg.CreateEnumStmt{}}
@@ -31,35 +34,81 @@ func (f *foresight) enumsOf(d *Draft) enumOrder {
 		o.columns[parse.Name{Name: "value"}] = f.enum(domain.TypeName)
 	}
 	for _, relation := range parse.Find[*pg.RangeVar](d.Node) {
-		t := f.table(parse.NameOf(relation))
-		if t == nil {
-			continue
+		for name, enum := range f.enumColumnsOf(parse.NameOf(relation)) {
+			bare := parse.Name{Name: name}
+			o.columns[bare] = cmp.Or(o.columns[bare], enum)
+			o.columns[parse.Name{Schema: cmp.Or(relation.Alias.GetAliasname(), relation.Relname), Name: name}] = enum
 		}
-		for _, c := range t.columns {
-			bare := parse.Name{Name: c.name}
-			o.columns[bare] = cmp.Or(o.columns[bare], c.enum)
-			o.columns[parse.Name{Schema: cmp.Or(relation.Alias.GetAliasname(), relation.Relname), Name: c.name}] = c.enum
+	}
+	// An outer query may use an alias that an inner one gives.
+	targets := parse.Find[*pg.ResTarget](d.Node)
+	for range targets {
+		known := len(o.columns)
+		for _, target := range targets {
+			alias := parse.Name{Name: target.Name}
+			if _, isKnown := o.columns[alias]; !isKnown && target.Name != "" && o.enumOf(target.Val) != nil {
+				o.columns[alias] = o.enumOf(target.Val)
+			}
+		}
+		if len(o.columns) == known {
+			break
 		}
 	}
 	return o
 }
 
-// warnOfEnumOrder reports a routine whose text names an enum, or a column of one, and may order values.
-func (f *foresight) warnOfEnumOrder(d *Draft) {
+func (f *foresight) enumColumnsOf(relation parse.Name) enumColumns {
+	columns := enumColumns{}
+	if t := f.table(relation); t != nil {
+		for _, c := range t.columns {
+			columns[c.name] = c.enum
+		}
+	} else if view, _ := lookUp(f.views, f.path, relation); view != nil {
+		return *view
+	}
+	return columns
+}
+
+// shownBy returns the columns of the view that the statement creates.
+func (o enumOrder) shownBy(view *pg.ViewStmt) *enumColumns {
+	columns, query := enumColumns{}, view.Query.GetSelectStmt()
+	for query.Larg != nil {
+		query = query.Larg
+	}
+	for i, node := range query.TargetList {
+		target := node.GetResTarget()
+		name := cmp.Or(target.Name, parse.LastName(uncast(target.Val).GetColumnRef().GetFields()))
+		if i < len(view.Aliases) {
+			name = view.Aliases[i].GetString_().GetSval()
+		}
+		columns[name] = o.enumOf(target.Val)
+		if !isStar(node) {
+			continue
+		}
+		for column, enum := range o.columns {
+			columns[column.Name] = cmp.Or(columns[column.Name], enum)
+		}
+	}
+	return &columns
+}
+
+// warnOfEnumOrder reports a routine or a DO block whose text names an enum, or a column of one, and may order values.
+func (f *foresight) warnOfEnumOrder(d *Draft, unsortedColumns map[string]bool) {
 	body, _ := parse.BodyOf(d.Node.GetCreateFunctionStmt())
-	words := bareWords(body)
+	words := bareWords(cmp.Or(body, BlockBody(d.Node)))
 	orders := func(word string) bool {
 		return slices.Contains([]string{"<", ">", "between", "order", "min", "max", "least", "greatest"}, word)
 	}
 	if !slices.ContainsFunc(words, orders) {
 		return
 	}
-	isUnsorted := func(enum *pg.CreateEnumStmt) bool { return !slices.IsSorted(parse.Strings(enum.GetVals())) }
 	hasEnum := slices.ContainsFunc(parse.Find[*pg.TypeName](d.Node), func(t *pg.TypeName) bool { return isUnsorted(f.enum(t)) })
-	if hasEnum || slices.ContainsFunc(f.columns, func(c *column) bool { return c.enum != nil && slices.Contains(words, c.name) && isUnsorted(c.enum) }) {
+	if hasEnum || slices.ContainsFunc(words, func(word string) bool { return unsortedColumns[word] }) {
 		d.Changes = append(d.Changes, changed("The body may order the values of an enum, which now sort as text.", numberThem))
 	}
 }
+
+func isUnsorted(enum *pg.CreateEnumStmt) bool { return !slices.IsSorted(parse.Strings(enum.GetVals())) }
 
 const numberThem = "For the order of the labels, number them with CASE."
 
@@ -72,16 +121,43 @@ func (f *foresight) enum(name *pg.TypeName) *pg.CreateEnumStmt {
 	return create.Node.GetCreateEnumStmt()
 }
 
+// enumOf returns the type of an expression if that is an enum, or else nil.
+func (o enumOrder) enumOf(e *pg.Node) (enum *pg.CreateEnumStmt) {
+	var results []*pg.Node
+	switch n := e.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		table, column := parse.ColumnOf(n.ColumnRef)
+		if qualified, isKnown := o.columns[parse.Name{Schema: table, Name: column}]; isKnown {
+			return qualified
+		}
+		return o.columns[parse.Name{Name: column}]
+	case *pg.Node_TypeCast:
+		return o.types[parse.LastName(n.TypeCast.TypeName.Names)]
+	case *pg.Node_CoalesceExpr:
+		results = n.CoalesceExpr.Args
+	case *pg.Node_CaseExpr:
+		results = append(results, n.CaseExpr.Defresult)
+		for _, arm := range n.CaseExpr.Args {
+			results = append(results, arm.GetCaseWhen().Result)
+		}
+	case *pg.Node_AExpr:
+		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
+			results = append(results, n.AExpr.Lexpr)
+		}
+	case *pg.Node_SubLink:
+		if targets := n.SubLink.Subselect.GetSelectStmt().GetTargetList(); n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK && len(targets) == 1 {
+			results = append(results, targets[0].GetResTarget().Val)
+		}
+	}
+	for _, result := range results {
+		enum = cmp.Or(enum, o.enumOf(result))
+	}
+	return enum
+}
+
 // labelsOf returns the labels of an expression's enum, or nil if it has none or they sort as text does.
 func (o enumOrder) labelsOf(e *pg.Node) []string {
-	table, column := parse.ColumnOf(e.GetColumnRef())
-	enum, isKnown := o.columns[parse.Name{Schema: table, Name: column}]
-	if !isKnown {
-		enum = o.columns[parse.Name{Name: column}]
-	}
-	if cast := e.GetTypeCast(); cast != nil {
-		enum = o.types[parse.LastName(cast.TypeName.Names)]
-	}
+	enum := o.enumOf(e)
 	if labels := parse.Strings(enum.GetVals()); !slices.IsSorted(labels) {
 		return labels
 	}
@@ -91,6 +167,13 @@ func (o enumOrder) labelsOf(e *pg.Node) []string {
 // keep rewrites the comparisons, and reports the other uses of the order.
 func (o enumOrder) keep() {
 	var ordered []*pg.Node
+	for _, query := range parse.Find[*pg.SelectStmt](o.Node) {
+		for _, key := range query.SortClause {
+			if place := int(key.GetSortBy().Node.GetAConst().GetIval().GetIval()); 0 < place && place <= len(query.TargetList) {
+				ordered = append(ordered, query.TargetList[place-1].GetResTarget().Val)
+			}
+		}
+	}
 	for _, node := range parse.Find[*pg.Node](o.Node) {
 		if e := node.GetAExpr(); e != nil {
 			o.keepComparison(node, e)

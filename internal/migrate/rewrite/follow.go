@@ -11,8 +11,11 @@ import (
 )
 
 // Follow returns what must run after a statement that DSQL has taken, because of
-// an earlier rewrite: DROP NOT NULL must drop the check that stands for it.
+// an earlier rewrite: DROP NOT NULL must drop the check that stands for it, and LIKE must copy that.
 func (r *Rewriter) Follow(taken Statement) (statements []Statement) {
+	if create := taken.Node.GetCreateStmt(); create != nil {
+		return r.copyNotNull(create)
+	}
 	alter := taken.Node.GetAlterTableStmt()
 	for _, node := range alter.GetCmds() {
 		action := node.GetAlterTableCmd()
@@ -26,6 +29,22 @@ func (r *Rewriter) Follow(taken Statement) (statements []Statement) {
 		if check := r.notNullCheck(table, catalog.FindColumn(table.Columns, action.Name)); check != "" {
 			a := alteration{name: relationName(alter.Relation)}
 			statements = append(statements, a.dropping(check))
+		}
+	}
+	return statements
+}
+
+func (r *Rewriter) copyNotNull(create *pg.CreateStmt) (statements []Statement) {
+	for _, element := range create.TableElts {
+		like := element.GetTableLikeClause()
+		if like == nil {
+			continue
+		}
+		model, isTable := r.db.Relation(like.Relation).(*catalog.Table)
+		for i := 0; isTable && i < len(model.Columns); i++ {
+			if r.notNullCheck(model, i) != "" {
+				statements = append(statements, statementf("ALTER TABLE %s ALTER %s SET NOT NULL", relationName(create.Relation), parse.QuoteIdent(model.Columns[i].Name)))
+			}
 		}
 	}
 	return statements

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -13,7 +14,10 @@ import (
 // each is declared from the start as it will be needed. The files are in their order. The
 // downs are those that undo them, and only follow the changes to routines.
 func Foresee(files, downs [][]*Draft) {
-	f := &foresight{tables: map[parse.Name]*table{}, enums: map[parse.Name]*Draft{}, narrowSequences: map[parse.Name]*Draft{}}
+	f := &foresight{
+		tables: map[parse.Name]*table{}, enums: map[parse.Name]*Draft{}, views: map[parse.Name]*enumColumns{},
+		narrowSequences: map[parse.Name]*Draft{}, serials: map[parse.Name]*column{},
+	}
 	for _, file := range files {
 		f.path = defaultSearchPath
 		for _, d := range file {
@@ -22,8 +26,10 @@ func Foresee(files, downs [][]*Draft) {
 			}
 		}
 	}
+	unsortedColumns := map[string]bool{}
 	for _, c := range f.columns {
 		c.settleType()
+		unsortedColumns[c.name] = unsortedColumns[c.name] || isUnsorted(c.enum)
 	}
 	for _, key := range f.keys {
 		fitKey(key)
@@ -32,7 +38,7 @@ func Foresee(files, downs [][]*Draft) {
 		o.keep()
 	}
 	for _, d := range slices.Concat(files...) {
-		f.warnOfEnumOrder(d)
+		f.warnOfEnumOrder(d, unsortedColumns)
 	}
 	f.widenParameters(slices.Concat(slices.Concat(files, downs)...))
 }
@@ -42,6 +48,9 @@ type foresight struct {
 	path   searchPath
 	tables map[parse.Name]*table
 	enums  map[parse.Name]*Draft
+	views  map[parse.Name]*enumColumns
+	// serials holds those columns by the names of their sequences.
+	serials map[parse.Name]*column
 	// narrowSequences are those of a type less than bigint.
 	narrowSequences map[parse.Name]*Draft
 	// columns holds all that there have ever been.
@@ -57,6 +66,11 @@ type table struct {
 	// key is the primary key, and hadKey stays set when that is dropped.
 	key    []*column
 	hadKey bool
+	// keyName is that of the primary key's constraint, and drops holds each DROP CONSTRAINT since that was added, or rows were.
+	keyName string
+	drops   map[string]lateAction
+	// hasRows is set once a statement has inserted any, and isReordered once a column has moved to the end.
+	hasRows, isReordered bool
 }
 
 // column returns the one of a name, or nil. The table may be nil too.
@@ -84,9 +98,8 @@ func (f *foresight) table(name parse.Name) *table {
 
 func (f *foresight) read(d *Draft) {
 	f.path = f.path.after(d)
-	if d.WritesRows() && len(d.Source.Objects) > 0 {
-		f.table(d.Source.Objects[0]).measureRows(d)
-	}
+	f.readWrites(d)
+	f.readSequenceUses(d)
 	switch n := d.Node.GetNode().(type) {
 	case *pg.Node_CreateStmt:
 		f.createTable(d, n.CreateStmt)
@@ -97,7 +110,9 @@ func (f *foresight) read(d *Draft) {
 			f.narrowSequences[f.path.created(parse.NameOf(n.CreateSeqStmt.Sequence))] = d
 		}
 	case *pg.Node_CreateEnumStmt:
-		f.enums[f.path.created(parse.DottedName(n.CreateEnumStmt.TypeName))] = d
+		if name := f.path.created(parse.DottedName(n.CreateEnumStmt.TypeName)); f.enums[name] == nil || !d.IsGuarded {
+			f.enums[name] = d
+		}
 	case *pg.Node_AlterEnumStmt:
 		f.addLabel(d, n.AlterEnumStmt)
 	case *pg.Node_IndexStmt:
@@ -110,27 +125,31 @@ func (f *foresight) read(d *Draft) {
 		d.scaleNumericsInBlock()
 	case *pg.Node_RenameStmt:
 		f.rename(n.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		f.setSchema(n.AlterObjectSchemaStmt)
 	case *pg.Node_DropStmt:
-		if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_TABLE {
-			for _, object := range n.DropStmt.Objects {
-				_, name := lookUp(f.tables, f.path, parse.DottedName(object.GetList().GetItems()))
-				delete(f.tables, name)
-			}
-		}
+		f.drop(n.DropStmt)
 	}
 	if len(f.enums) > 0 && d.Node != nil {
-		f.enumOrders = append(f.enumOrders, f.enumsOf(d))
+		o := f.enumsOf(d)
+		f.enumOrders = append(f.enumOrders, o)
+		if view := d.Node.GetViewStmt(); view != nil {
+			f.views[f.path.created(parse.NameOf(view.View))] = o.shownBy(view)
+		}
 	}
 }
 
 func (f *foresight) createTable(d *Draft, create *pg.CreateStmt) {
 	name := f.path.created(parse.NameOf(create.Relation))
-	t := &table{create: d}
+	t := &table{create: d, keyName: parse.GeneratedName(name.Name, "", "pkey")}
 	if f.tables[name] == nil || !create.IfNotExists {
 		f.tables[name] = t
 	}
 	for _, definition := range d.columns() {
-		f.addColumn(d, t, definition)
+		c := f.addColumn(d, t, definition)
+		if isSerial(definition) && f.tables[name] == t {
+			f.addSerial(name, c)
+		}
 	}
 	// Keys come first, since a foreign key may refer to its own table's.
 	for _, wantsKeys := range []bool{true, false} {
@@ -163,7 +182,7 @@ func (f *foresight) constrain(t *table, c *pg.Constraint, columns []*column) {
 	}
 	switch c.Contype {
 	case pg.ConstrType_CONSTR_PRIMARY:
-		t.key, t.hadKey = columns, true
+		t.key, t.hadKey, t.keyName, t.drops = columns, true, cmp.Or(c.Conname, t.keyName), map[string]lateAction{}
 	case pg.ConstrType_CONSTR_IDENTITY:
 		columns[0].isCounter = true
 	case pg.ConstrType_CONSTR_DEFAULT:
@@ -186,6 +205,9 @@ func (f *foresight) setDefault(c *column, value *pg.Node) {
 	if sequence, _ := lookUp(f.narrowSequences, f.path, sequenceOf(value)); sequence != nil {
 		c.isCounter = true
 	}
+	if owner, _ := lookUp(f.serials, f.path, sequenceOf(value)); owner != nil {
+		c.isCounter, owner.needsSequence = true, true
+	}
 	c.measure(value.GetAConst().GetFval().GetFval())
 }
 
@@ -193,7 +215,6 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 	if t == nil {
 		t = &table{} // of which only the new columns are known
 	}
-	t.keepKey(d)
 	for _, action := range d.actions() {
 		c := t.column(action.Name)
 		switch kind := action.Subtype; {
@@ -204,43 +225,49 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 			}
 		case kind == pg.AlterTableType_AT_AddConstraint:
 			f.addConstraint(d, t, action)
+		case kind == pg.AlterTableType_AT_DropConstraint && t.hadKey && action.Behavior != pg.DropBehavior_DROP_CASCADE:
+			t.drops[action.Name] = lateAction{action, d}
 		case c == nil:
+		case kind == pg.AlterTableType_AT_DropNotNull:
+			c.needsSequence = true
 		case kind == pg.AlterTableType_AT_DropColumn:
+			f.forgetSerials(c)
 			t.columns = slices.DeleteFunc(t.columns, func(other *column) bool { return other == c })
 		case kind == pg.AlterTableType_AT_AddIdentity:
 			c.isCounter = true
 		case kind == pg.AlterTableType_AT_ColumnDefault:
+			c.needsSequence = true
 			f.setDefault(c, action.Def)
 		case kind == pg.AlterTableType_AT_AlterColumnType:
-			f.alterType(d, c, action)
+			f.alterType(d, t, c, action)
 		}
 	}
 }
 
-// keepKey leaves out the two actions of a statement that drops a primary key and adds
-// it again, as Prisma does around a change of its type.
-func (t *table) keepKey(d *Draft) {
-	actions := d.actions()
-	if slices.ContainsFunc(actions, func(a *pg.AlterTableCmd) bool { return a.Subtype == pg.AlterTableType_AT_DropColumn }) {
+// keepKey leaves out the actions that drop a primary key and add it again, as Prisma does
+// around a change of its type, and EF Core around a new name for its table.
+func (t *table) keepKey(add lateAction) {
+	name := add.Def.GetConstraint().Conname
+	drop := cmp.Or(t.drops[t.keyName], t.drops[name])
+	if drop.of == nil {
 		return
 	}
-	for _, add := range actions {
-		c := add.Def.GetConstraint()
-		drop := slices.IndexFunc(actions, func(a *pg.AlterTableCmd) bool {
-			return a.Subtype == pg.AlterTableType_AT_DropConstraint && a.Name == c.GetConname()
-		})
-		if c.GetContype() == pg.ConstrType_CONSTR_PRIMARY && drop >= 0 && t.key != nil && slices.Equal(t.columnsNamed(c.Keys), t.key) {
-			d.absorb(actions[drop])
-			d.absorb(add)
-		}
+	drop.of.absorb(drop.AlterTableCmd)
+	add.of.absorb(add.AlterTableCmd)
+	table := add.of.Node.GetAlterTableStmt().Relation
+	name = cmp.Or(name, parse.GeneratedName(table.Relname, "", "pkey"))
+	if name != drop.Name {
+		rename := statementf("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", relationName(table), parse.QuoteIdent(drop.Name), parse.QuoteIdent(name))
+		add.of.Following, t.keyName = append(add.of.Following, rename), name
 	}
 }
 
 // alterType gives a column its later type from the start, if that holds the same
 // values. Otherwise a new column will take its place.
-func (f *foresight) alterType(d *Draft, c *column, action *pg.AlterTableCmd) {
+func (f *foresight) alterType(d *Draft, t *table, c *column, action *pg.AlterTableCmd) {
 	later := action.Def.GetColumnDef()
-	if !c.canStartAs(later) {
+	if !c.canStartAs(later) || t.hasRows && c.rowsWouldDifferAs(later) {
+		t.isReordered, c.needsSequence = true, true
 		// What refers to the column now refers to its successor, so the old one moves.
 		old := *c
 		f.columns = append(f.columns, &old)
@@ -259,7 +286,12 @@ func (f *foresight) alterType(d *Draft, c *column, action *pg.AlterTableCmd) {
 func (f *foresight) addConstraint(d *Draft, t *table, action *pg.AlterTableCmd) {
 	c := action.Def.GetConstraint()
 	columns := t.columnsNamed(slices.Concat(c.Keys, c.FkAttrs))
-	isLate := func(c *column) bool { return c == nil || c.by != t.create || c.name != c.definition.Colname }
+	isLate := func(c *column) bool {
+		return c == nil || c.by != t.create || c.name != c.definition.Colname || c.isRewritten
+	}
+	if c.Contype == pg.ConstrType_CONSTR_PRIMARY && t.key != nil && slices.Equal(columns, t.key) {
+		t.keepKey(lateAction{action, d})
+	}
 	if c.Contype == pg.ConstrType_CONSTR_PRIMARY && !t.hadKey && columns != nil && !slices.ContainsFunc(columns, isLate) {
 		if t.create.Source.File != d.Source.File {
 			t.create.Changes = append(t.create.Changes,
@@ -290,24 +322,4 @@ func (f *foresight) addLabel(d *Draft, alter *pg.AlterEnumStmt) {
 	}
 	d.Absorbed = true
 	d.Changes = append(d.Changes, changed("The label "+parse.QuoteLiteral(alter.NewVal)+" is in the domain from the start.", "DSQL cannot alter a domain's check."))
-}
-
-func (f *foresight) rename(rename *pg.RenameStmt) {
-	switch rename.RenameType {
-	case pg.ObjectType_OBJECT_TABLE:
-		renameIn(f.tables, f.path, parse.NameOf(rename.Relation), rename.Newname)
-	case pg.ObjectType_OBJECT_TYPE:
-		renameIn(f.enums, f.path, parse.DottedName(rename.Object.GetList().GetItems()), rename.Newname)
-	case pg.ObjectType_OBJECT_COLUMN:
-		if c := f.table(parse.NameOf(rename.Relation)).column(rename.Subname); c != nil {
-			c.name = rename.Newname
-		}
-	}
-}
-
-func renameIn[T any](objects map[parse.Name]*T, path searchPath, name parse.Name, newName string) {
-	if object, old := lookUp(objects, path, name); object != nil {
-		delete(objects, old)
-		objects[parse.Name{Schema: old.Schema, Name: newName}] = object
-	}
 }

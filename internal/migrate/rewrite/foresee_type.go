@@ -20,6 +20,12 @@ type column struct {
 	enum *pg.CreateEnumStmt
 	// isCounter is set if an identity or a sequence of a narrow type feeds it.
 	isCounter bool
+	// sequence names that of a serial.
+	sequence string
+	// needsSequence is set if later statements could not work on an identity.
+	needsSequence bool
+	// isRewritten is set once some of its values have been updated or deleted.
+	isRewritten bool
 	// parents are the columns that its foreign keys refer to.
 	parents []*column
 	// digits and places are the most that its values have before and after the point.
@@ -35,6 +41,9 @@ const (
 func (c *column) settleType() {
 	d, definition := c.by, c.definition
 	switch {
+	case isSerial(definition) && d.Node.GetCreateStmt() != nil && c.needsSequence:
+		c.declareSequence()
+		c.isCounter = true
 	case isSerial(definition) && d.Node.GetCreateStmt() != nil:
 		d.widen(definition, serialChange(definition))
 		makeIdentity(definition)
@@ -157,9 +166,9 @@ func (c *column) canStartAs(later *pg.ColumnDef) bool {
 }
 
 // measureRows takes the values that an INSERT or a COPY gives to a table's bare
-// numeric columns. The table may be nil.
+// numeric columns.
 func (t *table) measureRows(d *Draft) {
-	if t == nil || !slices.ContainsFunc(t.columns, func(c *column) bool { return isBareNumeric(c.definition) }) {
+	if !slices.ContainsFunc(t.columns, func(c *column) bool { return isBareNumeric(c.definition) }) {
 		return
 	}
 	var all []string

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
@@ -29,6 +30,16 @@ func (d *Draft) UnwrapGuard() {
 	if condition == nil || asksForIt && rules.Check(parse.Statement{Node: inner}) != nil {
 		d.Node, d.IsGuarded, d.Changes = inner, true, append(d.Changes, exact())
 	}
+}
+
+// IsDone reports whether a guarded statement adds a constraint that its table has.
+func (r *Rewriter) IsDone(d *Draft) bool {
+	if !d.IsGuarded || len(d.actions()) != 1 {
+		return false
+	}
+	name := d.actions()[0].Def.GetConstraint().GetConname()
+	table, exists := r.db.Relation(d.Node.GetAlterTableStmt().Relation).(*catalog.Table)
+	return exists && name != "" && (table.Constraint(name) != nil || r.uniqueIndexes[tableConstraint{table.ID, name}])
 }
 
 // cutGuard returns the tokens that a block guards, up to their semicolon, and the
@@ -62,10 +73,13 @@ func between(tokens []parse.Token, firstWords, lastWords string) []parse.Token {
 
 func isWord(t parse.Token, word string) bool { return strings.EqualFold(t.Text, word) }
 
-// createdName returns that of the one enum, column or constraint that a statement creates.
+// createdName returns that of the one enum, label, column or constraint that a statement creates.
 func (d *Draft) createdName() (name string, isCreation bool) {
 	if enum := d.Node.GetCreateEnumStmt(); enum != nil {
 		return parse.LastName(enum.TypeName), true
+	}
+	if alter := d.Node.GetAlterEnumStmt(); alter != nil {
+		return alter.NewVal, alter.OldVal == ""
 	}
 	actions := d.actions()
 	if len(actions) != 1 {

@@ -36,6 +36,9 @@ func (a *alteration) replaceColumn(name string, definition *pg.ColumnDef) {
 	a.then(changed("A new column of that type takes the old one's place.",
 		"It is then the table's last column, and has lost any privileges of its own. Nothing may write the table meanwhile.", add))
 	a.then(a.fillWith(spare, value))
+	if sequence := a.db.Value("SELECT pg_catalog.pg_get_serial_sequence(" + parse.QuoteLiteral(a.name) + ", " + parse.QuoteLiteral(name) + ")"); sequence != "" {
+		a.add(statementf("ALTER SEQUENCE %s OWNED BY %s.%s", sequence, a.name, spare))
+	}
 	a.add(drop, statementf("ALTER TABLE %s RENAME COLUMN %s TO %s", a.name, spare, old))
 	a.restoreColumn(position)
 	a.restoreDependents(position)

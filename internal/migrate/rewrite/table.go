@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		create.Relation.Relpersistence = "p"
 		return exact(stmt)
 	case rules.TemporaryTable:
+		if create.Oncommit == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
+			return manual("Use an ordinary table, and delete its rows before each COMMIT.")
+		}
 		create.Relation.Relpersistence, create.Relation.Schemaname, create.Oncommit = "p", "", pg.OnCommitAction_ONCOMMIT_NOOP
 		return changed("The temporary table becomes an ordinary one.", "Every connection then sees the table, and it stays until it is dropped.", stmt)
 	case rules.Partition:
@@ -59,6 +63,18 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		return unboundKeyColumn(stmt)
 	}
 	return r.mendColumn(stmt, e)
+}
+
+// DropAtCommit returns the DROP that a table with ON COMMIT DROP stands for, or nothing for any other statement.
+func DropAtCommit(node *pg.Node) []Statement {
+	table, action := node.GetCreateStmt().GetRelation(), node.GetCreateStmt().GetOncommit()
+	if into := node.GetCreateTableAsStmt().GetInto(); into != nil {
+		table, action = into.Rel, into.OnCommit
+	}
+	if action != pg.OnCommitAction_ONCOMMIT_DROP {
+		return nil
+	}
+	return []Statement{statementf("DROP TABLE IF EXISTS %s", parse.QuoteIdent(table.Relname))}
 }
 
 // StandInTable leaves out of a CREATE TABLE the default or the constraint that meets
@@ -193,7 +209,11 @@ func (r *Rewriter) mendTableAs(as *pg.CreateTableAsStmt) Rewrite {
 	}
 	var columns []string
 	for _, column := range catalog.Find[*catalog.View](after, catalog.PublicID, spareName).Columns {
-		columns = append(columns, parse.QuoteIdent(column.Name)+" "+column.Type.Type().Format(column.Type.Typmod))
+		declared := column.Type.Type().Format(column.Type.Typmod)
+		if declared == "numeric" && r.options.NewDatabase {
+			declared = fmt.Sprintf("numeric(%d,%d)", generousDigits+generousPlaces, generousPlaces)
+		}
+		columns = append(columns, parse.QuoteIdent(column.Name)+" "+declared)
 	}
 	table := relationName(as.Into.Rel)
 	create := statementf("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))

@@ -29,10 +29,14 @@ func (f *foresight) widenParameters(drafts []*Draft) {
 			takesInteger[parse.LastName(routine.Funcname)] = true
 		}
 	}
+	widened := map[string][]string{}
+	for name, t := range f.tables {
+		widened[name.Name] = append(widened[name.Name], t.widenedColumns()...)
+	}
 	wide := map[parameterKey]bool{}
 	for _, d := range drafts {
 		if routine := d.Node.GetCreateFunctionStmt(); routine != nil {
-			f.findWideParameters(d, routine, takesInteger, wide)
+			findWideParameters(d, routine, widened, takesInteger, wide)
 		}
 	}
 	if len(wide) == 0 {
@@ -68,7 +72,7 @@ func inputTypes(routine *pg.CreateFunctionStmt) (inputs []*pg.TypeName) {
 	return inputs
 }
 
-// narrowParameters returns a routine's integer parameters.
+// narrowParameters returns a routine's integer parameters. The result of SETOF integer is an output with no name.
 func narrowParameters(routine *pg.CreateFunctionStmt) map[parameterKey]*pg.FunctionParameter {
 	signature := parse.LastName(routine.Funcname)
 	for _, t := range inputTypes(routine) {
@@ -86,13 +90,16 @@ func narrowParameters(routine *pg.CreateFunctionStmt) map[parameterKey]*pg.Funct
 			parameters[key] = p
 		}
 	}
+	if result := routine.ReturnType; result.GetSetof() && isNarrowType(result) && len(routine.Parameters) == inputs {
+		parameters[parameterKey{signature, ""}] = &pg.FunctionParameter{ArgType: result, Mode: pg.FunctionParameterMode_FUNC_PARAM_OUT}
+	}
 	return parameters
 }
 
 func widenEach(routine *pg.CreateFunctionStmt, wide map[parameterKey]bool) (isChanged bool) {
 	for key, p := range narrowParameters(routine) {
 		if wide[key] {
-			p.ArgType, isChanged = bigint(), true
+			p.ArgType.Names, isChanged = bigint().Names, true
 		}
 	}
 	return isChanged
@@ -100,31 +107,30 @@ func widenEach(routine *pg.CreateFunctionStmt, wide map[parameterKey]bool) (isCh
 
 // findWideParameters adds the inputs that the body sets equal to a widened column, and the
 // outputs that return one. An input that may be passed on as an integer stays.
-func (f *foresight) findWideParameters(d *Draft, routine *pg.CreateFunctionStmt, takesInteger map[string]bool, wide map[parameterKey]bool) {
+func findWideParameters(d *Draft, routine *pg.CreateFunctionStmt, widened map[string][]string, takesInteger map[string]bool, wide map[parameterKey]bool) {
 	body, _ := parse.BodyOf(routine)
 	if routine.SqlBody != nil {
 		body = d.Source.Text
 	}
 	words := bareWords(body)
 	var columns []string
-	for name, t := range f.tables {
-		if slices.Contains(words, name.Name) {
-			columns = append(columns, t.widenedColumns()...)
-		}
+	for _, word := range words {
+		columns = append(columns, widened[word]...)
 	}
+	columns = slices.Compact(slices.Sorted(slices.Values(columns)))
 	passesOn := slices.ContainsFunc(words, func(word string) bool { return takesInteger[word] && word != parse.LastName(routine.Funcname) })
 	returned := returnedColumns(routine, body)
 	for key, p := range narrowParameters(routine) {
 		isEquated := func(column string) bool { return equates(words, column, key.name) || equates(words, column, p.Name) }
-		if isInput(p) && !passesOn && slices.ContainsFunc(columns, isEquated) || !isInput(p) && slices.Contains(columns, returned[p]) {
+		if isInput(p) && !passesOn && slices.ContainsFunc(columns, isEquated) || !isInput(p) && slices.Contains(columns, returned[p.Name]) {
 			wide[key] = true
 		}
 	}
 }
 
-// returnedColumns gives each output the column that the first RETURN QUERY has in its place, or ""
+// returnedColumns gives the name of each output the column that the first RETURN QUERY has in its place, or ""
 // for any other expression. Where that cannot be told, it takes the output's own name for the column's.
-func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[*pg.FunctionParameter]string {
+func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[string]string {
 	reader := &blockReader{body: body, tokens: parse.Tokens(body)}
 	for len(reader.tokens) > 0 && !reader.skip("query") {
 		reader.until("return")
@@ -134,11 +140,14 @@ func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[*pg.Functi
 	outputs := slices.DeleteFunc(parse.Find[*pg.FunctionParameter](routine), func(p *pg.FunctionParameter) bool {
 		return isInput(p) && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_INOUT
 	})
-	columns := map[*pg.FunctionParameter]string{}
+	if len(outputs) == 0 {
+		outputs = append(outputs, &pg.FunctionParameter{})
+	}
+	columns := map[string]string{}
 	for i, p := range outputs {
-		columns[p] = p.Name
+		columns[p.Name] = p.Name
 		if len(targets) == len(outputs) {
-			columns[p] = parse.LastName(targets[i].GetResTarget().Val.GetColumnRef().GetFields())
+			columns[p.Name] = parse.LastName(targets[i].GetResTarget().Val.GetColumnRef().GetFields())
 		}
 	}
 	return columns

@@ -134,26 +134,12 @@ func statistics(cat *catalog.Catalog, schema catalog.OID, name string) bool {
 // book_title_key, with a number at the end if the namespaces need one.
 func (c *change) generateName(owner *catalog.Meta, columns []string, label string, in ...namespace) string {
 	for n, suffix := 1, label; ; n, suffix = n+1, label+strconv.Itoa(n) {
-		name := joinName(owner.Name, strings.Join(columns, "_"), suffix)
+		name := parse.GeneratedName(owner.Name, strings.Join(columns, "_"), suffix)
 		if !slices.ContainsFunc(in, func(taken namespace) bool { return taken(c.env.Catalog, owner.Schema, name) }) {
 			return name
 		}
 	}
 }
-
-// joinName shortens the longer of first and second until the whole is a name.
-func joinName(first, second, suffix string) string {
-	room := parse.MaxNameLength - len(suffix) - 1
-	if second == "" {
-		return clip(first, room) + "_" + suffix
-	}
-	room--
-	secondRoom := min(len(second), max(room/2, room-len(first)))
-	return clip(first, room-secondRoom) + "_" + clip(second, secondRoom) + "_" + suffix
-}
-
-// clip cuts s to at most size bytes, between characters.
-func clip(s string, size int) string { return strings.ToValidUTF8(s[:min(len(s), size)], "") }
 
 // keyNames returns the words for an index's columns in its generated name.
 func keyNames(elements []*pg.Node) (names []string) {

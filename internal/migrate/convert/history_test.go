@@ -1,0 +1,102 @@
+package convert_test
+
+import (
+	"strings"
+	"testing"
+)
+
+// Each history is followed by statements, and by what PostgreSQL answers after the original.
+var histories = map[string][]string{
+	"actions run in PostgreSQL's order": {`CREATE TABLE t (id int PRIMARY KEY, s varchar DEFAULT 'none', a int);
+		INSERT INTO t VALUES (1, '1', 1);
+		ALTER TABLE t ALTER s TYPE integer USING s::integer, ALTER s DROP DEFAULT;
+		ALTER TABLE t ADD IF NOT EXISTS a text DEFAULT 'x', DROP a;`,
+		"SELECT s + 1, a FROM t", "2|x"},
+	"a serial gets another sequence": {`CREATE TABLE t (id serial PRIMARY KEY);
+		DROP SEQUENCE IF EXISTS t_id_seq CASCADE;
+		CREATE SEQUENCE t_id_seq START 7;
+		ALTER TABLE t ALTER id SET DEFAULT nextval('t_id_seq');`,
+		"INSERT INTO t DEFAULT VALUES RETURNING id", "7"},
+	"a serial may be null": {"CREATE TABLE t (n serial); ALTER TABLE t ALTER n DROP NOT NULL;",
+		"INSERT INTO t VALUES (NULL), (DEFAULT) RETURNING n", "\n1"},
+	"a serial's sequence outlives its table": {`CREATE TABLE a (id serial); CREATE TABLE b (id int DEFAULT nextval('a_id_seq'));
+		INSERT INTO a DEFAULT VALUES; ALTER SEQUENCE a_id_seq OWNED BY b.id; DROP TABLE a;`,
+		"INSERT INTO b DEFAULT VALUES RETURNING id", "2"},
+	"LIKE shares a sequence and copies NOT NULL": {`CREATE TABLE a (id serial PRIMARY KEY); ALTER TABLE a ADD n int NOT NULL DEFAULT 1;
+		CREATE TABLE b (LIKE a INCLUDING DEFAULTS); INSERT INTO a DEFAULT VALUES;`,
+		"INSERT INTO b DEFAULT VALUES RETURNING id", "2", "UPDATE b SET n = NULL", "ERROR 23514"},
+	"a key is dropped and added around a rename": {`CREATE TABLE a (id int, CONSTRAINT pk_a PRIMARY KEY (id));
+		ALTER TABLE a DROP CONSTRAINT pk_a; ALTER TABLE a RENAME TO b; ALTER TABLE b ADD CONSTRAINT pk_b PRIMARY KEY (id);
+		ALTER TABLE b DROP CONSTRAINT pk_b; ALTER TABLE b RENAME TO c; ALTER TABLE c ADD PRIMARY KEY (id);`,
+		"SELECT conname FROM pg_constraint WHERE contype = 'p' AND conrelid = 'c'::regclass", "c_pkey"},
+	"values reach a column that has moved": {`CREATE TABLE t (id int PRIMARY KEY, a int, b text); ALTER TABLE t ALTER a TYPE text;
+		INSERT INTO t VALUES (1, 'a', 'b'); INSERT INTO t SELECT 2, 'c';`,
+		"SELECT a, b FROM t ORDER BY id", "a|b\nc|"},
+	"earlier rows keep their rounding and their room": {`CREATE TABLE t (id int PRIMARY KEY, n numeric(9), at timestamp(0), v text);
+		INSERT INTO t VALUES (1, 2.6, '2020-01-01 00:00:00.7', 'abcdef'); UPDATE t SET v = left(v, 3);
+		ALTER TABLE t ALTER n TYPE numeric(9,2), ALTER at TYPE timestamp(3), ALTER v TYPE varchar(3);`,
+		"SELECT n, at, v FROM t", "3.00|2020-01-01 00:00:01|abc"},
+	"objects are followed into other schemas": {`CREATE SCHEMA s; CREATE TYPE k AS ENUM ('a'); CREATE TABLE t (v varchar(2));
+		ALTER TYPE k SET SCHEMA s; ALTER TABLE t SET SCHEMA s; ALTER SCHEMA s RENAME TO r;
+		ALTER TYPE r.k ADD VALUE 'b'; ALTER TABLE r.t ALTER v TYPE varchar(3);
+		CREATE SCHEMA s; CREATE TABLE IF NOT EXISTS s.t (v varchar(2)); ALTER TABLE s.t ALTER v TYPE text;`,
+		"SELECT 'b'::r.k", "b", "INSERT INTO r.t VALUES ('abcd')", "ERROR 22001", "INSERT INTO s.t VALUES ('abcd')", "INSERT 0 1"},
+	"a table is dropped at its commit": {`CREATE TABLE t (n int);
+		BEGIN; CREATE TEMP TABLE ids (n int) ON COMMIT DROP; INSERT INTO ids VALUES (1); COMMIT;
+		CREATE TEMP TABLE IF NOT EXISTS ids (n int) ON COMMIT DROP; INSERT INTO ids VALUES (2); INSERT INTO t SELECT n FROM ids;`,
+		"SELECT n FROM t", "2", "SELECT FROM ids", "ERROR 42P01"},
+	"an enum keeps its order through views and inserts": {`CREATE TYPE e AS ENUM ('low'); CREATE TABLE t (e e); CREATE TABLE hot (e e);
+		DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_enum WHERE enumlabel = 'high') THEN ALTER TYPE e ADD VALUE 'high'; END IF; END $$;
+		INSERT INTO t VALUES ('low'), ('high'); CREATE VIEW v AS SELECT e AS level FROM t; CREATE VIEW w AS SELECT * FROM v;
+		INSERT INTO hot WITH c AS (SELECT level AS k FROM w) SELECT k FROM c WHERE coalesce(k, 'low') > 'low';`,
+		"SELECT e FROM hot", "high"},
+	"inserts and results follow a widened column": {`CREATE TABLE t (id serial); CREATE TABLE d (day date); INSERT INTO t DEFAULT VALUES;
+		INSERT INTO d SELECT date '2020-01-01' + id FROM t;
+		CREATE FUNCTION ids() RETURNS SETOF integer LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT id FROM t; END';`,
+		"SELECT * FROM d, ids()", "2020-01-02|1"},
+	"constraints get PostgreSQL's names": {`CREATE TABLE t (url varchar(3000) UNIQUE, ` + strings.Repeat("c", 60) + ` int);
+		ALTER TABLE t ADD CHECK (url <> ''), ADD UNIQUE (` + strings.Repeat("c", 60) + `);
+		ALTER TABLE t DROP CONSTRAINT t_url_check, DROP CONSTRAINT t_` + strings.Repeat("c", 57) + `_key;`,
+		"INSERT INTO t VALUES ('', 1), ('a', 1)", "INSERT 0 2"},
+	"a serial takes a free name": {`CREATE TABLE t (id serial); INSERT INTO t DEFAULT VALUES; ALTER TABLE t RENAME TO old;
+		CREATE TABLE t (id serial); ALTER TABLE t ALTER id SET DEFAULT nextval('t_id_seq');`,
+		"INSERT INTO t DEFAULT VALUES RETURNING id, nextval('t_id_seq1')", "2|1"},
+	"a new type keeps the sequence": {"CREATE TABLE t (k int PRIMARY KEY, n serial); INSERT INTO t VALUES (1); ALTER TABLE t ALTER n TYPE numeric(9,1);",
+		"INSERT INTO t VALUES (2) RETURNING n", "2.0"},
+	"an upsert compares an enum": {`CREATE TYPE e AS ENUM ('z', 'a'); CREATE TABLE t (id int PRIMARY KEY, e e); INSERT INTO t VALUES (1, 'z');
+		INSERT INTO t VALUES (1, 'a') ON CONFLICT (id) DO UPDATE SET e = excluded.e WHERE t.e < excluded.e;`,
+		"SELECT e FROM t", "a"},
+	"guards are repeated": {"CREATE TABLE t (v int);" + strings.Repeat(`
+		DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'u') THEN ALTER TABLE t ADD CONSTRAINT u UNIQUE (v); END IF; END $$;
+		DO $$ BEGIN CREATE TYPE k AS ENUM ('a'); EXCEPTION WHEN duplicate_object THEN null; END $$;`, 2) + "ALTER TYPE k ADD VALUE 'b';",
+		"SELECT 'b'::k", "b", "INSERT INTO t VALUES (1), (1)", "ERROR 23505"},
+	"an identity gets a cache": {"CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY); ALTER TABLE t ALTER id SET CACHE 10 SET INCREMENT 2;",
+		"INSERT INTO t VALUES (DEFAULT), (DEFAULT) RETURNING id", "1\n3"},
+}
+
+func TestHistoriesKeepTheirMeaning(t *testing.T) {
+	for name, history := range histories {
+		t.Run(name, func(t *testing.T) {
+			expect(t, converted(t, files{"1.sql": history[0]}).mustPass(t).load(t), history[1:]...)
+		})
+	}
+}
+
+func TestWhatCannotKeepItsMeaningIsReported(t *testing.T) {
+	const table = "CREATE TYPE e AS ENUM ('b', 'a'); CREATE TABLE t (id int PRIMARY KEY, a int, b text, e e); INSERT INTO t VALUES (1);\n"
+	for statements, message := range map[string]string{
+		"DO $$ BEGIN PERFORM FROM pg_type WHERE typname = 'e' AND typtype = 'e'; END $$;":                          "asks the catalogs",
+		"ALTER TABLE t DROP CONSTRAINT t_pkey; INSERT INTO t VALUES (2); ALTER TABLE t ADD PRIMARY KEY (id);":      "primary key cannot change",
+		"ALTER TABLE t ALTER a TYPE text, ALTER b TYPE int USING a;":                                               "USING reads a column",
+		"ALTER TABLE t ALTER a TYPE text; INSERT INTO t SELECT * FROM t;":                                          "in another order",
+		"ALTER TABLE t ALTER a TYPE text; COPY t FROM stdin;\n1\t2\t\\N\t\\N\n\\.\n":                               "order of the columns",
+		"CREATE TABLE u (n int); INSERT INTO u VALUES (1); UPDATE u SET n = 2; ALTER TABLE u ADD PRIMARY KEY (n);": "belongs in CREATE TABLE",
+		"DO $$ BEGIN DELETE FROM t WHERE e > 'b'; END $$;":                                                         "may order the values",
+		"CREATE VIEW v AS SELECT e FROM t ORDER BY 1;":                                                             "orders the values",
+		"BEGIN; CREATE TEMP TABLE u (n int) ON COMMIT DELETE ROWS; COMMIT;":                                        "before each COMMIT",
+	} {
+		if r := converted(t, files{"1.sql": table + statements}); !strings.Contains(r.String(), message) {
+			t.Errorf("%s does not give %q, but\n%s", statements, message, r)
+		}
+	}
+}
