@@ -108,10 +108,17 @@ func (sc scope) equates(condition *pg.Node, src *source, column string) bool {
 
 // existsTies reports whether the subquery of an EXISTS finds rows for only few values of an outer column.
 func (sc scope) existsTies(q *pg.SelectStmt, src *source, column string) bool {
-	if GivesOneRow(q) {
+	namesSource := func(ref *pg.ColumnRef) bool {
+		table, _ := parse.ColumnOf(ref)
+		return table == src.alias
+	}
+	if GivesOneRow(q) || !slices.ContainsFunc(parse.Find[*pg.ColumnRef](q), namesSource) {
 		return false
 	}
-	sc.narrow(q.FromClause, q.WhereClause)
+	own := sc.narrow(q.FromClause, q.WhereClause)
+	if slices.ContainsFunc(own, func(inner *source) bool { return inner.alias == src.alias }) {
+		return false
+	}
 	outer := *src
 	outer.isOuter = true
 	return sc.ties([]*pg.Node{q.WhereClause}, &outer, column)

@@ -61,6 +61,9 @@ type source struct {
 	keys      []key
 	// conditions hold for each of its rows that takes part in the result.
 	conditions []*pg.Node
+	// reads are the columns that a function or a LATERAL subquery takes from the items before it.
+	// It is set only if the item has few rows for each of theirs.
+	reads []*pg.ColumnRef
 	// isOuter is set inside a subquery, where a bare name may be another table's column.
 	isOuter bool
 }
@@ -204,15 +207,32 @@ func (sc *scope) narrow(from []*pg.Node, where *pg.Node) (added []*source) {
 	}
 	restrict(added, []*pg.Node{where})
 	sc.sources = slices.Concat(sc.sources, added)
+	followLaterals(added)
 	for progress := true; progress; {
 		progress = false
 		for _, src := range added {
-			if src.growsWith != "" && sc.rowsLeft(src.conditions, src) <= maxRows {
+			if src.growsWith != "" && src.reads == nil && sc.rowsLeft(src.conditions, src) <= maxRows {
 				src.growsWith, progress = "", true
 			}
 		}
+		followLaterals(added)
 	}
 	return added
+}
+
+// followLaterals lets each source grow while one that it reads does.
+func followLaterals(sources []*source) {
+	for i, src := range sources {
+		if src.reads == nil {
+			continue
+		}
+		src.growsWith = ""
+		for _, earlier := range sources[:i] {
+			if slices.ContainsFunc(src.reads, earlier.mayHave) {
+				src.growsWith = cmp.Or(src.growsWith, earlier.growsWith)
+			}
+		}
+	}
 }
 
 func restrict(sources []*source, conditions []*pg.Node) {
@@ -227,12 +247,20 @@ func (sc scope) sourcesOf(item *pg.Node) []*source {
 	case *pg.Node_JoinExpr:
 		return sc.join(n.JoinExpr)
 	case *pg.Node_RangeSubselect:
-		return []*source{{alias: n.RangeSubselect.Alias.GetAliasname(), growsWith: sc.growsWith(n.RangeSubselect.Subquery)}}
+		src := &source{alias: n.RangeSubselect.Alias.GetAliasname(), growsWith: sc.growsWith(n.RangeSubselect.Subquery)}
+		if n.RangeSubselect.Lateral && src.growsWith == "" {
+			// A bare name is mostly one of the subquery's own.
+			src.reads = slices.DeleteFunc(parse.Find[*pg.ColumnRef](item), func(ref *pg.ColumnRef) bool { return len(ref.Fields) == 1 })
+		}
+		return []*source{src}
 	case *pg.Node_RangeVar:
 		return []*source{sc.table(n.RangeVar)}
 	case *pg.Node_RangeFunction:
 		if table := sc.expansion(item); table != "" {
 			return []*source{{alias: n.RangeFunction.Alias.GetAliasname(), growsWith: table}}
+		}
+		if reads := parse.Find[*pg.ColumnRef](item); reads != nil {
+			return []*source{{alias: n.RangeFunction.Alias.GetAliasname(), reads: reads}}
 		}
 	}
 	return nil

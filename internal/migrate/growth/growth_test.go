@@ -1,6 +1,7 @@
 package growth_test
 
 import (
+	"strings"
 	"testing"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -69,17 +70,39 @@ func TestSubqueriesAndJoinsBoundOnlyWhatTheyFilter(t *testing.T) {
 	})
 }
 
+func TestNamesAreFollowedIntoSubqueries(t *testing.T) {
+	checkDeletes(t, map[string]string{
+		"EXISTS (SELECT FROM t WHERE t.id = 1)":                                               "t",
+		"EXISTS (SELECT FROM c WHERE c.id = 1 AND t.id = c.v)":                                "",
+		strings.Repeat("EXISTS (SELECT FROM c WHERE ", 40) + "true" + strings.Repeat(")", 40): "t",
+	})
+	for from, want := range map[string]string{
+		"c, unnest(c.v) x (i) WHERE t.id = x.i":                          "t",
+		"c, unnest(c.v) x (i) WHERE t.id = x.i AND c.id = 1":             "",
+		"c, LATERAL (SELECT c.v AS i LIMIT 1) x WHERE t.id = x.i":        "t",
+		"c, LATERAL (SELECT c.v AS i) x WHERE t.id = x.i AND c.id = $1":  "",
+		"c, LATERAL (SELECT d.v AS i FROM d LIMIT 1) x WHERE t.id = x.i": "",
+	} {
+		checkWrite(t, "DELETE FROM t USING "+from, want)
+	}
+}
+
 // checkDeletes takes conditions, each with the table that its DELETE grows with.
 func checkDeletes(t *testing.T, examples map[string]string) {
 	t.Helper()
 	for condition, want := range examples {
-		tree, err := parse.Tree("DELETE FROM t WHERE " + condition)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := growth.OfWrites(tree, keyedTable{}); got != want {
-			t.Errorf("%s: grows with %q, want %q", condition, got, want)
-		}
+		checkWrite(t, "DELETE FROM t WHERE "+condition, want)
+	}
+}
+
+func checkWrite(t *testing.T, write, want string) {
+	t.Helper()
+	tree, err := parse.Tree(write)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := growth.OfWrites(tree, keyedTable{}); got != want {
+		t.Errorf("%s: grows with %q, want %q", write, got, want)
 	}
 }
 
