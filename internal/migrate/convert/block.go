@@ -30,12 +30,18 @@ func (b block) rollsBack() bool {
 }
 
 // dissolveIfRefused takes away the BEGIN and COMMIT of a transaction that DSQL would not run.
+// One that is rolled back goes whole.
 func (b block) dissolveIfRefused() {
-	if !b[0].Source.Begins() || b.rollsBack() || fitsOneTransaction(b, 0) {
+	rollsBack := b.rollsBack()
+	isRefused := func(u *unit) bool { return rollsBack && refusal(u.Statement, u.Source.Text) != nil }
+	if !b[0].Source.Begins() || fitsOneTransaction(b, 0) && !slices.ContainsFunc(b, isRefused) {
 		return
 	}
+	if rollsBack {
+		b[0].record(rewrite.Rewrite{Fidelity: rewrite.Changed, Summary: "The transaction is left out, since it is rolled back."}, nil)
+	}
 	for _, u := range b {
-		if u.Source.Begins() || u.Source.Ends() {
+		if rollsBack || u.Source.Begins() || u.Source.Ends() {
 			u.remove()
 		}
 	}

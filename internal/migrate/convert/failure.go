@@ -28,6 +28,9 @@ func (c *converter) rewriteFor(u *unit, stmt rewrite.Statement, e *pgconn.PgErro
 	if cast := c.rewriter.CastBack(stmt, e, c.widened); cast.Statements != nil {
 		return cast
 	}
+	if anew := c.rewriter.RecreateView(stmt, e, c.widened); anew.Statements != nil {
+		return anew
+	}
 	w := c.rewriter.Mend(stmt, e)
 	if w.Fidelity != rewrite.Manual || w.Statements != nil || stmt.Node == nil || !c.mustLeaveOut(u, e) {
 		return w

@@ -70,6 +70,16 @@ var histories = map[string][]string{
 		DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'u') THEN ALTER TABLE t ADD CONSTRAINT u UNIQUE (v); END IF; END $$;
 		DO $$ BEGIN CREATE TYPE k AS ENUM ('a'); EXCEPTION WHEN duplicate_object THEN null; END $$;`, 2) + "ALTER TYPE k ADD VALUE 'b';",
 		"SELECT 'b'::k", "b", "INSERT INTO t VALUES (1), (1)", "ERROR 23505"},
+	"a transaction is rolled back": {"CREATE TABLE t (v varchar(1)); BEGIN; ALTER TABLE t ALTER v TYPE text; ROLLBACK;",
+		"INSERT INTO t VALUES ('ab')", "ERROR 22001"},
+	"an identity follows SET NOT NULL": {"CREATE TABLE t (n int); ALTER TABLE t ALTER n SET NOT NULL, ALTER n ADD GENERATED ALWAYS AS IDENTITY;",
+		"INSERT INTO t DEFAULT VALUES RETURNING n", "1"},
+	"a view comes to show a serial": {`CREATE TABLE t (id serial); INSERT INTO t DEFAULT VALUES;
+		CREATE VIEW v AS SELECT 0 AS id; CREATE OR REPLACE VIEW v AS SELECT id FROM t;`,
+		"SELECT * FROM v", "1"},
+	"a constraint has the name of a check for NOT NULL": {`CREATE TABLE t (a int, b int); ALTER TABLE t ALTER a SET NOT NULL, ALTER b SET NOT NULL;
+		ALTER TABLE t DROP CONSTRAINT IF EXISTS a_not_null, ADD CONSTRAINT b_not_null CHECK (b > 0); ALTER TABLE t ALTER b DROP NOT NULL;`,
+		"INSERT INTO t VALUES (NULL, 1)", "ERROR 23514", "INSERT INTO t VALUES (1, 0)", "ERROR 23514", "INSERT INTO t VALUES (1)", "INSERT 0 1"},
 	"an identity gets a cache": {"CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY); ALTER TABLE t ALTER id SET CACHE 10 SET INCREMENT 2;",
 		"INSERT INTO t VALUES (DEFAULT), (DEFAULT) RETURNING id", "1\n3"},
 }

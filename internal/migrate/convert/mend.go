@@ -69,7 +69,7 @@ func (c *converter) convertPart(p *part) {
 		block.dissolveIfRefused()
 		// Without BEGIN, the transaction was the one that the tool made of the file.
 		if block[0].Source.Begins() || i == len(blocks)-1 {
-			c.runAfter(block[len(block)-1], drops)
+			c.addSteps(block[len(block)-1], drops)
 			drops = nil
 		}
 	}
@@ -78,8 +78,8 @@ func (c *converter) convertPart(p *part) {
 	}
 }
 
-// runAfter adds statements that DSQL takes to the end of a unit.
-func (c *converter) runAfter(u *unit, statements []rewrite.Statement) {
+// addSteps runs statements that need no mending, and adds them to a unit.
+func (c *converter) addSteps(u *unit, statements []rewrite.Statement) {
 	for _, stmt := range statements {
 		if e := c.run(stmt); e == nil {
 			u.steps = append(u.steps, &step{Statement: stmt})
@@ -96,6 +96,7 @@ func (c *converter) convertUnit(u *unit) {
 		c.widened[column] = true
 	}
 	c.warnOfCatalogTest(u)
+	c.addSteps(u, c.rewriter.Yield(u.Draft))
 	switch {
 	case u.Absorbed || c.rewriter.IsDone(u.Draft):
 	case u.hasRun:

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
@@ -46,6 +47,30 @@ func (r *Rewriter) copyNotNull(create *pg.CreateStmt) (statements []Statement) {
 				statements = append(statements, statementf("ALTER TABLE %s ALTER %s SET NOT NULL", relationName(create.Relation), parse.QuoteIdent(model.Columns[i].Name)))
 			}
 		}
+	}
+	return statements
+}
+
+// Yield renames each check that stands for NOT NULL, if a statement of the user's is about
+// to add or drop a constraint of its name. The statements must run before that one.
+func (r *Rewriter) Yield(d *Draft) (statements []Statement) {
+	for _, action := range d.actions() {
+		name := action.Def.GetConstraint().GetConname()
+		if action.Subtype == pg.AlterTableType_AT_DropConstraint {
+			name = action.Name
+		}
+		if !strings.Contains(name, "_not_null") {
+			continue
+		}
+		relation := d.Node.GetAlterTableStmt().Relation
+		table, exists := r.db.Relation(relation).(*catalog.Table)
+		if !exists || !r.notNull[tableConstraint{table.ID, name}] || table.Constraint(name) == nil {
+			continue
+		}
+		other := freeName(name, func(name string) bool { return table.Constraint(name) != nil })
+		delete(r.notNull, tableConstraint{table.ID, name})
+		r.notNull[tableConstraint{table.ID, other}] = true
+		statements = append(statements, statementf("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", relationName(relation), parse.QuoteIdent(name), parse.QuoteIdent(other)))
 	}
 	return statements
 }

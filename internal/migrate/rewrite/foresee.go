@@ -235,6 +235,7 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 			t.columns = slices.DeleteFunc(t.columns, func(other *column) bool { return other == c })
 		case kind == pg.AlterTableType_AT_AddIdentity:
 			c.isCounter = true
+			t.declareNotNull(c)
 		case kind == pg.AlterTableType_AT_ColumnDefault:
 			c.needsSequence = true
 			f.setDefault(c, action.Def)
@@ -242,6 +243,15 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 			f.alterType(d, t, c, action)
 		}
 	}
+}
+
+// declareNotNull prepares a column for an identity, for which no check can stand in for NOT NULL.
+func (t *table) declareNotNull(c *column) {
+	if c.by != t.create || t.hasRows || slices.Contains(t.key, c) || constraintOf(c.definition, pg.ConstrType_CONSTR_NOTNULL) != nil {
+		return
+	}
+	c.by.note(c.definition, changed("The column is NOT NULL from the start, as its later identity needs.", ""))
+	c.definition.Constraints = append(c.definition.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL}))
 }
 
 // keepKey leaves out the actions that drop a primary key and add it again, as Prisma does

@@ -190,6 +190,22 @@ func (t *table) widenedColumns() (names []string) {
 	return names
 }
 
+// RecreateView mends the replacement of a view in which a column has become a bigint. Otherwise the
+// result has no statements.
+func (r *Rewriter) RecreateView(failed Statement, e *pgconn.PgError, widened map[string]bool) Rewrite {
+	view := failed.Node.GetViewStmt()
+	isWidened := func(ref *pg.ColumnRef) bool { return widened[parse.LastName(ref.Fields)] }
+	if view == nil || e.Code != pgerrcode.InvalidTableDefinition || !strings.Contains(e.Message, "bigint") ||
+		!slices.ContainsFunc(parse.Find[*pg.ColumnRef](view), isWidened) {
+		return manual("")
+	}
+	drop := statementf("DROP VIEW %s", relationName(view.View))
+	if _, again := r.db.Try(drop, failed); again != nil {
+		return manual("")
+	}
+	return changed("The view is dropped first, since a column has become a bigint.", "It loses its privileges and its comment.", drop, failed)
+}
+
 // CastBack mends a statement in which a function, an operator or a cast does not take a bigint, by
 // a cast of the widened columns among its arguments. Otherwise the result has no statements.
 func (r *Rewriter) CastBack(failed Statement, e *pgconn.PgError, widened map[string]bool) Rewrite {
