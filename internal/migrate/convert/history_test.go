@@ -110,3 +110,12 @@ func TestWhatCannotKeepItsMeaningIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestTemporaryTableLeavesItsNamesakeAlone(t *testing.T) {
+	r := converted(t, files{"1.sql": `CREATE TABLE t (n int); INSERT INTO t VALUES (1);
+		BEGIN; CREATE TEMP TABLE IF NOT EXISTS t (n int) ON COMMIT DROP; COMMIT;`})
+	if r.Summary.Manual != 1 {
+		t.Error(r)
+	}
+	expect(t, r.load(t), "SELECT n FROM t", "1")
+}

@@ -62,8 +62,8 @@ func (c *converter) convertPart(p *part) {
 			if block.rollsBack() {
 				u.steps = []*step{{Statement: u.Statement}}
 			} else {
+				drops = append(drops, c.rewriter.DropAtCommit(u.Node)...)
 				c.convertUnit(u)
-				drops = append(drops, rewrite.DropAtCommit(u.Node)...)
 			}
 		}
 		block.dissolveIfRefused()

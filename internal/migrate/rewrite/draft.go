@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -37,8 +36,7 @@ func NewDraft(source migrate.Statement) *Draft {
 }
 
 func mayReadRows(insert string) bool {
-	insert = strings.ToLower(insert)
-	return strings.Contains(insert, "select") || strings.Contains(insert, "update")
+	return slices.ContainsFunc(parse.Tokens(insert), func(t parse.Token) bool { return isWord(t, "select") || isWord(t, "update") })
 }
 
 // WritesRows reports whether the statement is an INSERT or a COPY, of which a dump may hold millions.

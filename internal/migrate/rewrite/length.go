@@ -26,7 +26,8 @@ func varcharLength(column *pg.ColumnDef) int {
 // makeCheckedText changes a column of varchar(n) in place, and says so.
 func makeCheckedText(column *pg.ColumnDef, note string) Rewrite {
 	name := parse.GeneratedName(column.Colname, "", "max_length") // Unnamed, it would take the name of the next check.
-	check := statementf("ALTER TABLE t ADD CONSTRAINT %s CHECK (char_length(%s) <= %d)", parse.QuoteIdent(name), parse.QuoteIdent(column.Colname), varcharLength(column))
+	check := statementf("ALTER TABLE t ADD CONSTRAINT %s CHECK (char_length(%s) <= %d)",
+		parse.QuoteIdent(name), parse.QuoteIdent(column.Colname), varcharLength(column))
 	column.TypeName = typeName("text")
 	column.Constraints = append(column.Constraints, constraintNode(parse.Find[*pg.Constraint](check.Node)[0]))
 	return changed("The column becomes text, with a check of its length.", withSentence("A longer value fails with 23514, not 22001.", note))

@@ -37,6 +37,9 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		create.Relation.Relpersistence = "p"
 		return exact(stmt)
 	case rules.TemporaryTable:
+		if r.options.NewDatabase && r.db.Relation(&pg.RangeVar{Relname: create.Relation.Relname}) != nil {
+			return manual("An ordinary table could not hide the other one of its name. Rename it, or drop that one first.")
+		}
 		if create.Oncommit == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
 			return manual("Use an ordinary table, and delete its rows before each COMMIT.")
 		}
@@ -65,13 +68,14 @@ func (r *Rewriter) mendCreateTable(stmt Statement, e *pgconn.PgError) Rewrite {
 	return r.mendColumn(stmt, e)
 }
 
-// DropAtCommit returns the DROP that a table with ON COMMIT DROP stands for, or nothing for any other statement.
-func DropAtCommit(node *pg.Node) []Statement {
+// DropAtCommit takes a statement that has yet to run. If that makes a new table with
+// ON COMMIT DROP, it returns the DROP.
+func (r *Rewriter) DropAtCommit(node *pg.Node) []Statement {
 	table, action := node.GetCreateStmt().GetRelation(), node.GetCreateStmt().GetOncommit()
 	if into := node.GetCreateTableAsStmt().GetInto(); into != nil {
 		table, action = into.Rel, into.OnCommit
 	}
-	if action != pg.OnCommitAction_ONCOMMIT_DROP {
+	if action != pg.OnCommitAction_ONCOMMIT_DROP || r.db.Relation(&pg.RangeVar{Relname: table.Relname}) != nil {
 		return nil
 	}
 	return []Statement{statementf("DROP TABLE IF EXISTS %s", parse.QuoteIdent(table.Relname))}
