@@ -47,8 +47,8 @@ func save(txn *storage.Txn, changed map[OID]Object) error {
 	return nil
 }
 
-// charge counts an object by the size of its descriptor. Like a row, a new one is refused
-// when the budget is full. Any other change goes through, as it may be part of a DROP.
+// charge counts an object by the size of its descriptor. A new one is refused when the
+// whole budget is spent. Any other change goes through, as it may be part of a DROP.
 func charge(txn *storage.Txn, key string, o Object, bytes int) error {
 	if o == nil {
 		return nil
@@ -58,7 +58,7 @@ func charge(txn *storage.Txn, key string, o Object, bytes int) error {
 	if exists || err != nil {
 		return err
 	}
-	return txn.Budget().CheckGrowth()
+	return txn.Budget().Check(bytes)
 }
 
 func encode(o Object) (string, error) {

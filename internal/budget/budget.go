@@ -33,6 +33,8 @@ type Budget struct {
 	// building is the part of reserved that builds hold, and turns hands it out.
 	building atomic.Int64
 	turns    *semaphore.Weighted
+	// moving is the bytes that are no longer reserved, and may not be tracked yet.
+	moving atomic.Int64
 	// headroom sums that of all accounts.
 	headroom atomic.Int64
 }
@@ -51,8 +53,19 @@ func (b *Budget) Limit() int { return b.limit }
 // bytes have been counted already.
 func (b *Budget) Check(held int) error { return b.reserve(0, b.ceilingFor(held)) }
 
-// CheckGrowth fails if the count leaves no room for more stored data.
-func (b *Budget) CheckGrowth() error { return b.reserve(0, b.besideBuilds(b.limit-b.limit/16)) }
+// CheckGrowth fails if what is stored leaves no room for more. What running work has
+// reserved is left out, since that returns, and has a ceiling of its own.
+func (b *Budget) CheckGrowth() error {
+	ceiling := b.limit - b.limit/16
+	if b.Bytes() <= ceiling {
+		return nil
+	}
+	b.Collect()
+	if b.Bytes() <= ceiling-b.limit/64 {
+		return nil
+	}
+	return b.shortage(0)
+}
 
 func (b *Budget) ceilingFor(held int) int {
 	if held <= min(b.limit/16, 4<<20) {
@@ -61,7 +74,7 @@ func (b *Budget) ceilingFor(held int) int {
 	return b.largeCeiling()
 }
 
-func (b *Budget) largeCeiling() int { return b.limit - b.limit/8 }
+func (b *Budget) largeCeiling() int { return b.limit - b.limit/8 - int(b.moving.Load()) }
 
 // besideBuilds raises a ceiling by the memory that builds work in, which soon returns.
 func (b *Budget) besideBuilds(ceiling int) int { return ceiling + int(b.building.Load()) }
@@ -127,6 +140,17 @@ func (a *Account) Add(bytes int) error {
 		a.reserved += more
 	}
 	return nil
+}
+
+// Move gives back the bytes that were reserved for a value, and has track count the value
+// in their place. Large work cannot take them meanwhile, nor small work see them twice.
+func (a *Account) Move(bytes int, track func()) {
+	if bytes >= accountStep {
+		a.Budget.moving.Add(int64(bytes))
+		defer a.Budget.moving.Add(int64(-bytes))
+	}
+	_ = a.Add(-bytes) // Giving back never fails.
+	track()
 }
 
 // NeedHeadroom says that the work may briefly take so many bytes that nobody counts. That

@@ -61,10 +61,13 @@ func TestLargeWorkLeavesRoomForSmall(t *testing.T) {
 	if err := large.Add(100 * mebibyte); !IsShortage(err) {
 		t.Errorf("large work past seven eighths got %v", err)
 	}
-	if err := errors.Join(b.CheckGrowth(), small.Add(4*mebibyte)); err != nil {
+	if err := small.Add(4 * mebibyte); err != nil {
 		t.Errorf("small work got %v", err)
 	}
-	Keep(b, &small, mebibyte)
+	if err := b.CheckGrowth(); err != nil {
+		t.Errorf("growth beside that work got %v", err)
+	}
+	Keep(b, &small, 61*mebibyte)
 	if err := b.CheckGrowth(); !IsShortage(err) {
 		t.Errorf("growth past fifteen sixteenths got %v", err)
 	}

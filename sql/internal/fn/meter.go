@@ -94,14 +94,14 @@ func (e *Env) Computed(v types.Value) error {
 
 func (m *Meter) add(v types.Value) error {
 	m.Made += v.Size()
-	_ = m.Add(-m.expected) // Giving back never fails.
+	var isNew bool
+	m.Move(m.expected, func() { isNew = m.track(v) })
 	m.expected = 0
 	if v.Size() >= hugeValue {
 		if err := m.NeedHeadroom(scratchFactor * v.Size()); err != nil {
 			return err
 		}
 	}
-	isNew := m.track(v)
 	if !isNew {
 		return nil
 	}
