@@ -35,7 +35,8 @@ func (t *Txn) reserve(s *Sequence) (first, stop int64, err error) {
 	state := c.stateOf(s)
 	first = state.Last
 	if state.Called {
-		if first, err = s.after(first); err != nil {
+		first, err = s.after(first)
+		if err != nil {
 			return 0, 0, err
 		}
 	}

@@ -108,7 +108,8 @@ func (p *Prepared) decodeArguments(env *fn.Env, args Arguments) ([]types.Value, 
 			values[i], err = p.params[i].ParseBinary(data)
 		default:
 			text := string(data)
-			if err = parse.CheckEncoding(text); err == nil {
+			err = parse.CheckEncoding(text)
+			if err == nil {
 				values[i], err = p.params[i].ParseUnder(text, p.typmod(i), env.Format)
 			}
 		}

@@ -75,7 +75,8 @@ func forkAndWrite(ctx context.Context, s *server) (turn, error) {
 			times := make(series, 11)
 			for i := range times {
 				var err error
-				if times[i], err = s.useFork(ctx, way); err != nil {
+				times[i], err = s.useFork(ctx, way)
+				if err != nil {
 					return 0, "", err
 				}
 			}

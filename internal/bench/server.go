@@ -41,7 +41,8 @@ func start(ctx context.Context, c config, postgres, durable bool) (*server, erro
 		return nil, err
 	}
 	s.address = strings.TrimSuffix(url, "postgres")
-	if s.conn, err = pgx.Connect(ctx, s.url("postgres")); err != nil {
+	s.conn, err = pgx.Connect(ctx, s.url("postgres"))
+	if err != nil {
 		s.halt()
 		return nil, err
 	}

@@ -47,7 +47,8 @@ func (o solo) repeat(ctx context.Context, c config) ([]series, error) {
 			return nil, err
 		}
 		values, err := o.measure(ctx, s)
-		if s.stop(); err != nil {
+		s.stop()
+		if err != nil {
 			return nil, err
 		}
 		for i, v := range values {

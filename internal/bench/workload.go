@@ -80,7 +80,8 @@ func alternate(turns [2]turn, rounds int) (figures [2]series, err error) {
 		var results [2]string
 		for _, side := range []int{round % 2, 1 - round%2} {
 			var figure float64
-			if figure, results[side], err = turns[side](); err != nil {
+			figure, results[side], err = turns[side]()
+			if err != nil {
 				return figures, fmt.Errorf("%s: %w", sides[side], err)
 			}
 			figures[side] = append(figures[side], figure)

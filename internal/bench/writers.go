@@ -26,7 +26,8 @@ func writersBesideBuild(ctx context.Context, s *server) ([]float64, error) {
 	var conns [writers]*pgx.Conn
 	for i := range conns {
 		var err error
-		if conns[i], err = pgx.Connect(ctx, s.url("postgres")); err != nil {
+		conns[i], err = pgx.Connect(ctx, s.url("postgres"))
+		if err != nil {
 			return nil, err
 		}
 		defer conns[i].Close(ctx)

@@ -27,7 +27,8 @@ const nobody = 65534
 // Start runs a throwaway server on loopback from the programs in bin, with the
 // C locale and a superuser named admin. Each setting is name=value.
 func Start(bin string, settings ...string) (url string, stop func(), err error) {
-	if bin, err = filepath.Abs(bin); err != nil {
+	bin, err = filepath.Abs(bin)
+	if err != nil {
 		return "", nil, err
 	}
 	dir, err := os.MkdirTemp("", "pgtest")
@@ -35,7 +36,8 @@ func Start(bin string, settings ...string) (url string, stop func(), err error) 
 		return "", nil, err
 	}
 	var halt func()
-	if err = initialize(bin, dir); err == nil {
+	err = initialize(bin, dir)
+	if err == nil {
 		url, halt, err = serve(bin, dir, settings)
 	}
 	if err != nil {

@@ -73,7 +73,8 @@ func (o *Outcome) compare(ctx context.Context, seed uint64, g *Generator, querie
 		answers := make([]answer, len(servers.conns))
 		for i, conn := range servers.conns {
 			var err error
-			if answers[i], err = ask(ctx, conn, q); err != nil {
+			answers[i], err = ask(ctx, conn, q)
+			if err != nil {
 				return fmt.Errorf("seed %d: %s: %w", seed, q.SQL, err)
 			}
 		}

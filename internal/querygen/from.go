@@ -28,7 +28,8 @@ func aliased(s scope, sql, alias string, columns []column, unique int) source {
 	from.columns = nil
 	for i, c := range columns {
 		c.sql = alias + "." + c.sql
-		if from.columns = append(from.columns, c); i < unique {
+		from.columns = append(from.columns, c)
+		if i < unique {
 			from.identity = append(from.identity, c.sql)
 		}
 	}

@@ -137,7 +137,8 @@ func (r *runner) do(s *step) (answer, error) {
 	if r.waiting[s.conn] != (s.verb == join) {
 		return answer{}, fmt.Errorf("each %[1]s& must be followed by one %[1]s< before %[1]s is used again", s.conn)
 	}
-	if r.waiting[s.conn] = s.verb == start; s.verb != join {
+	r.waiting[s.conn] = s.verb == start
+	if s.verb != join {
 		if err := r.send(s); err != nil || s.verb == start {
 			return answer{}, err
 		}

@@ -36,7 +36,8 @@ func CountElements(dims []Dim) (int, error) {
 	}
 	count := min(len(dims), 1)
 	for _, d := range dims {
-		if count *= int(d.Len); d.Len < 0 || count > MaxArrayLen {
+		count *= int(d.Len)
+		if d.Len < 0 || count > MaxArrayLen {
 			return 0, errArrayTooLarge
 		}
 		if int64(d.Lower)+int64(d.Len) > math.MaxInt32 {
@@ -78,7 +79,8 @@ func (c arrayCodec) parseBinary(b []byte) (Value, error) {
 	}
 	values := make([]Value, count)
 	for i := range values {
-		if values[i], err = r.item(c.elem); err != nil {
+		values[i], err = r.item(c.elem)
+		if err != nil {
 			return Null, err
 		}
 	}

@@ -80,7 +80,8 @@ func (c arrayCodec) parseUnder(s string, m Typmod, f *Format) (Value, error) {
 		if text.IsNull() {
 			continue
 		}
-		if p.elements[i], err = c.elem.ParseUnder(text.Str(), m, f); err != nil {
+		p.elements[i], err = c.elem.ParseUnder(text.Str(), m, f)
+		if err != nil {
 			return Null, err
 		}
 	}
@@ -182,7 +183,8 @@ func (p *arrayParser) bounds() (Dim, error) {
 	}
 	if p.accept(":") {
 		lower = upper
-		if upper, ok = p.bound(); !ok {
+		upper, ok = p.bound()
+		if !ok {
 			return Dim{}, p.malformed("Missing array dimension value.")
 		}
 	}

@@ -85,7 +85,8 @@ func NumericFromDecimal(d *apd.Decimal) (Value, error) {
 	case apd.Finite:
 	}
 	var c apd.BigInt
-	if c.Set(&d.Coeff); d.Negative {
+	c.Set(&d.Coeff)
+	if d.Negative {
 		c.Neg(&c)
 	}
 	return makeNumeric(&c, -int(d.Exponent))

@@ -30,7 +30,8 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 	values := make([]Value, len(c.typ.Fields))
 	for i, field := range c.typ.Fields {
 		if i > 0 {
-			if rest, ok = strings.CutPrefix(rest, ","); !ok {
+			rest, ok = strings.CutPrefix(rest, ",")
+			if !ok {
 				return malformed("Too few columns.")
 			}
 		}
@@ -38,14 +39,17 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 		if size == len(rest) {
 			return malformed("Unexpected end of input.")
 		}
-		if rest = rest[size:]; size > 0 {
+		rest = rest[size:]
+		if size > 0 {
 			var err error
-			if values[i], err = field.Parse(text, f); err != nil {
+			values[i], err = field.Parse(text, f)
+			if err != nil {
 				return Null, err
 			}
 		}
 	}
-	if rest, ok = strings.CutPrefix(rest, ")"); !ok {
+	rest, ok = strings.CutPrefix(rest, ")")
+	if !ok {
 		return malformed("Too many columns.")
 	}
 	if strings.TrimLeft(rest, itemSpace) != "" {
@@ -142,7 +146,8 @@ func (c recordCodec) parseBinary(b []byte) (Value, error) {
 		if err != nil {
 			return Null, err
 		}
-		if values[i], err = field.Type.ApplyTypmod(v, field.Typmod, false); err != nil {
+		values[i], err = field.Type.ApplyTypmod(v, field.Typmod, false)
+		if err != nil {
 			return Null, err
 		}
 	}

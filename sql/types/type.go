@@ -220,7 +220,8 @@ func MapArray(v Value, elem *Type, convert func(Value) (Value, error)) (Value, e
 	to := &Array{Elem: elem, Dims: from.Dims, Values: make([]Value, len(from.Values))}
 	for i, e := range from.Values {
 		var err error
-		if to.Values[i], err = convert(e); err != nil {
+		to.Values[i], err = convert(e)
+		if err != nil {
 			return Null, err
 		}
 	}

@@ -112,7 +112,8 @@ const (
 func newContainer(k kind, content unsafe.Pointer, items []Value) Value {
 	v := Value{kind: k, ptr: content}
 	for _, item := range items {
-		if v.num += int64(item.Size()); item.kind >= kindArray {
+		v.num += int64(item.Size())
+		if item.kind >= kindArray {
 			v.aux = max(v.aux, item.aux+1)
 		}
 	}

@@ -81,7 +81,8 @@ func (c conversion) apply(e plan.Expr, to *types.Type, m types.Typmod, context f
 	if m != types.NoTypmod {
 		cast.Convert = func(env *fn.Env, v types.Value) (_ types.Value, err error) {
 			if c.convert != nil {
-				if v, err = c.convert(env, v); err != nil {
+				v, err = c.convert(env, v)
+				if err != nil {
 					return v, err
 				}
 			}

@@ -85,7 +85,8 @@ func (r *Reader) readBinary(yield func(row []types.Value) error) error {
 		}
 		for i, field := range r.fields {
 			var err error
-			if r.row[i], err = r.readBinaryValue(field); err != nil {
+			r.row[i], err = r.readBinaryValue(field)
+			if err != nil {
 				return r.locate(err, ", column "+field.Name)
 			}
 		}

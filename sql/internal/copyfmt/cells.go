@@ -33,7 +33,8 @@ func (r *Reader) split(line string) error {
 		text := line[:end]
 		if end < len(line) && line[end] == special {
 			var err error
-			if text, end, err = r.decode(line); err != nil {
+			text, end, err = r.decode(line)
+			if err != nil {
 				return err
 			}
 		}

@@ -53,10 +53,12 @@ func NewReader(o *Options, table string, fields []types.Field, f *types.Format) 
 	if o.defaultMark != nil {
 		r.row = make([]types.Value, 2*len(fields))
 	}
-	if r.notNull, err = o.mark("FORCE_NOT_NULL", o.forceNotNull, table, fields); err != nil {
+	r.notNull, err = o.mark("FORCE_NOT_NULL", o.forceNotNull, table, fields)
+	if err != nil {
 		return nil, err
 	}
-	if r.nullQuoted, err = o.mark("FORCE_NULL", o.forceNull, table, fields); err != nil {
+	r.nullQuoted, err = o.mark("FORCE_NULL", o.forceNull, table, fields)
+	if err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -87,7 +87,8 @@ func (w *Writer) flush(ending string) (err error) {
 	message := append(w.out, ending...)
 	w.out = message[:0]
 	if !w.Binary {
-		if message, err = w.charset.Encode(message); err != nil {
+		message, err = w.charset.Encode(message)
+		if err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,8 @@ func (a *acl) remove(g catalog.Grant, cascade bool) error {
 	}
 	lost := a.grants[i].Grantable & (g.Privileges | g.Grantable)
 	a.grants[i].Grantable &^= lost
-	if a.grants[i].Privileges &^= g.Privileges; a.grants[i].Privileges == 0 {
+	a.grants[i].Privileges &^= g.Privileges
+	if a.grants[i].Privileges == 0 {
 		a.grants = slices.Delete(a.grants, i, i+1)
 	}
 	lost &^= a.options(g.Column, a.catalog.Memberships(g.Grantee)...)

@@ -16,7 +16,8 @@ import (
 
 func (c *change) newColumn(def *pg.ColumnDef) (column catalog.Column, err error) {
 	column.Name = def.Colname
-	if column.Type, err = c.columnType(def); err != nil {
+	column.Type, err = c.columnType(def)
+	if err != nil {
 		return column, err
 	}
 	err = c.setStorage(&column, def.StorageName)

@@ -70,7 +70,8 @@ func (c *change) addCommentedKey(t *catalog.Table, k *pg.Constraint, comment str
 			t.Columns[position].NotNull = true
 		}
 	}
-	if x.Name = k.Conname; x.Name == "" {
+	x.Name = k.Conname
+	if x.Name == "" {
 		x.Name = c.generateName(&t.Meta, words, label, relations, constraints)
 	}
 	if err := c.addIndex(t, x); err != nil {
@@ -82,7 +83,8 @@ func (c *change) addCommentedKey(t *catalog.Table, k *pg.Constraint, comment str
 // keyIndex returns the unnamed index for a key constraint, and the key's columns.
 func keyIndex(t *catalog.Table, k *pg.Constraint) (x *catalog.Index, columns []int, err error) {
 	x = &catalog.Index{Primary: k.Contype == pg.ConstrType_CONSTR_PRIMARY, Unique: true, NullsNotDistinct: k.NullsNotDistinct, Valid: true}
-	if columns, err = positions(t, k.Keys, "named in key"); err != nil {
+	columns, err = positions(t, k.Keys, "named in key")
+	if err != nil {
 		return nil, nil, err
 	}
 	for i, position := range columns {

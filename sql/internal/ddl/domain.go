@@ -22,7 +22,8 @@ func (c *change) createDomain(s *pg.CreateDomainStmt) error {
 		return err
 	}
 	d := &catalog.Domain{Meta: meta}
-	if d.Type, err = c.declaredType(s.TypeName); err != nil {
+	d.Type, err = c.declaredType(s.TypeName)
+	if err != nil {
 		return err
 	}
 	if isPseudo(d.Type) {
@@ -48,7 +49,8 @@ func (c *change) addDomainClause(d *catalog.Domain, k *pg.Constraint, said map[p
 		}
 		return c.setDomainDefault(d, k.RawExpr)
 	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL:
-		if d.NotNull = said[pg.ConstrType_CONSTR_NOTNULL] > 0; d.NotNull && said[pg.ConstrType_CONSTR_NULL] > 0 {
+		d.NotNull = said[pg.ConstrType_CONSTR_NOTNULL] > 0
+		if d.NotNull && said[pg.ConstrType_CONSTR_NULL] > 0 {
 			return pgerr.New(pgerrcode.SyntaxError, "conflicting NULL/NOT NULL constraints")
 		}
 		return nil

@@ -35,13 +35,16 @@ func (c *change) addForeignKey(t *catalog.Table, k *pg.Constraint) error {
 			return pgerr.New(pgerrcode.FeatureNotSupported, "system columns cannot be used in foreign keys")
 		}
 	}
-	if fk.Columns, err = positions(t, k.FkAttrs, inForeignKey); err != nil {
+	fk.Columns, err = positions(t, k.FkAttrs, inForeignKey)
+	if err != nil {
 		return err
 	}
-	if fk.Parent.SetColumns, err = positions(t, k.FkDelSetCols, inForeignKey); err != nil {
+	fk.Parent.SetColumns, err = positions(t, k.FkDelSetCols, inForeignKey)
+	if err != nil {
 		return err
 	}
-	if fk.Index, fk.Parent.Columns, err = c.referencedKey(parent, k.PkAttrs); err != nil {
+	fk.Index, fk.Parent.Columns, err = c.referencedKey(parent, k.PkAttrs)
+	if err != nil {
 		return err
 	}
 	if err := cmp.Or(c.mayReference(parent, fk.Parent.Columns), checkActions(t, fk), c.checkPairs(t, parent, fk)); err != nil {
@@ -64,11 +67,13 @@ func (c *change) parentTable(rv *pg.RangeVar) (*catalog.Table, error) {
 // referencedKey returns the parent's valid unique index on the named columns,
 // or its primary key if none are named.
 func (c *change) referencedKey(parent *catalog.Table, names []*pg.Node) (index catalog.OID, columns []int, err error) {
-	if columns, err = positions(parent, names, inForeignKey); err != nil {
+	columns, err = positions(parent, names, inForeignKey)
+	if err != nil {
 		return 0, nil, err
 	}
 	if len(names) == 0 {
-		if columns = parent.PrimaryKey; columns == nil {
+		columns = parent.PrimaryKey
+		if columns == nil {
 			return 0, nil, pgerr.New(pgerrcode.UndefinedObject, `there is no primary key for referenced table "%s"`, parent.Name)
 		}
 	}

@@ -147,7 +147,8 @@ func (r *request) apply(a *acl, g catalog.Grant) error {
 		g.Privileges = 0
 	}
 	return each(r.grantees, func(grantee catalog.OID) error {
-		if g.Grantee = grantee; r.revoke {
+		g.Grantee = grantee
+		if r.revoke {
 			return a.remove(g, r.cascade)
 		}
 		if r.option && a.circular(g) {

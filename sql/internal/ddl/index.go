@@ -59,10 +59,12 @@ func (c *change) requireEmpty(t *catalog.Table) error {
 // order in which a cluster was seen to check: predicate, keys, INCLUDE.
 func (c *change) defineIndex(t *catalog.Table, s *pg.IndexStmt) (x *catalog.Index, err error) {
 	x = &catalog.Index{Unique: s.Unique, NullsNotDistinct: s.NullsNotDistinct}
-	if x.Name = s.Idxname; x.Name == "" {
+	x.Name = s.Idxname
+	if x.Name == "" {
 		x.Name = c.generateName(&t.Meta, keyNames(slices.Concat(s.IndexParams, s.IndexIncludingParams)), "idx", relations)
 	}
-	if x.Predicate, err = c.predicate(t, s.WhereClause); err != nil {
+	x.Predicate, err = c.predicate(t, s.WhereClause)
+	if err != nil {
 		return nil, err
 	}
 	for _, node := range s.IndexParams {

@@ -64,7 +64,8 @@ func (c copier) column(from catalog.Column) (err error) {
 		return nil
 	}
 	column := catalog.Column{Name: from.Name, NotNull: from.NotNull, Comment: c.comment(from.Comment)}
-	if column.Type, err = c.storable(from.Name, from.Type); err != nil {
+	column.Type, err = c.storable(from.Name, from.Type)
+	if err != nil {
 		return err
 	}
 	if c.wants(likeStorage) {
@@ -147,11 +148,13 @@ func (c copier) index(t *catalog.Table, from *catalog.Index) (err error) {
 		}, c.comment(from.Comment))
 	}
 	s := &pg.IndexStmt{Unique: from.Unique, NullsNotDistinct: from.NullsNotDistinct, IndexIncludingParams: indexElements(nameNodes(t, from.Include))}
-	if s.IndexParams, err = keyElements(t, from.Keys); err != nil {
+	s.IndexParams, err = keyElements(t, from.Keys)
+	if err != nil {
 		return err
 	}
 	if from.Predicate != nil {
-		if s.WhereClause, err = parse.Expr(from.Predicate.SQL); err != nil {
+		s.WhereClause, err = parse.Expr(from.Predicate.SQL)
+		if err != nil {
 			return err
 		}
 	}

@@ -145,7 +145,8 @@ func (c *change) leave(member, group, grantor *catalog.Role, w membershipChange)
 		return nil
 	}
 	c.editRole(member.ID, func(r *catalog.Role) {
-		if r.MemberOf[i] = w.apply(r.MemberOf[i]); len(w.options) == 0 {
+		r.MemberOf[i] = w.apply(r.MemberOf[i])
+		if len(w.options) == 0 {
 			r.MemberOf = slices.Delete(r.MemberOf, i, i+1)
 		}
 	})
@@ -154,7 +155,8 @@ func (c *change) leave(member, group, grantor *catalog.Role, w membershipChange)
 	}
 	// What the member granted cannot outlive its ADMIN option.
 	for other := range catalog.All[*catalog.Role](c.env.Catalog) {
-		if other = c.roleByID(other.ID); findMembership(other, group.ID, member.ID) < 0 {
+		other = c.roleByID(other.ID)
+		if findMembership(other, group.ID, member.ID) < 0 {
 			continue
 		}
 		if !w.cascade {

@@ -72,11 +72,13 @@ func (c *change) nameFree(o catalog.Object, moved bool) error {
 	case *catalog.Schema:
 		return c.schemaNameFree(m.Name)
 	case *catalog.Function:
-		if moved = true; c.overload(o) != nil {
+		moved = true
+		if c.overload(o) != nil {
 			err = pgerr.New(pgerrcode.DuplicateFunction, "function %s(%s) already exists", m.Name, c.typeList(resolve.InputTypes(o), ", "))
 		}
 	case *catalog.Statistics:
-		if moved = true; statistics(c.env.Catalog, m.Schema, m.Name) {
+		moved = true
+		if statistics(c.env.Catalog, m.Schema, m.Name) {
 			err = pgerr.New(pgerrcode.DuplicateObject, `statistics object "%s" already exists`, m.Name)
 		}
 	case *catalog.Domain:

@@ -32,7 +32,8 @@ func (c *change) createStatistics(s *pg.CreateStatsStmt) error {
 	}
 	meta := catalog.Meta{ID: c.txn.NewOID(), Schema: t.Schema, Owner: c.env.User}
 	if len(s.Defnames) > 0 {
-		if meta, err = c.newDottedMeta(s.Defnames); err != nil {
+		meta, err = c.newDottedMeta(s.Defnames)
+		if err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,8 @@ func (c *change) addStatistics(t *catalog.Table, s *catalog.Statistics, keys []*
 	if err := cmp.Or(checkStatistics(s), withinQuota(slices.Values(c.statisticsOn(t.ID)), rules.MaxStatistics, rules.Statistics)); err != nil {
 		return err
 	}
-	if s.Table = t.ID; s.Name == "" {
+	s.Table = t.ID
+	if s.Name == "" {
 		s.Name = c.generateName(&t.Meta, words, "stat", statistics)
 	}
 	c.put(s)

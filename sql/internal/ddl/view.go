@@ -177,7 +177,8 @@ func setViewOption(v *catalog.View, def *pg.DefElem) error {
 	text := optionText(def.Arg)
 	v.WrittenOptions = append(otherOptions(v, def.Defname), def.Defname+"="+text)
 	if def.Defname == "check_option" {
-		if v.CheckOption = strings.ToLower(text); v.CheckOption != "local" && v.CheckOption != "cascaded" {
+		v.CheckOption = strings.ToLower(text)
+		if v.CheckOption != "local" && v.CheckOption != "cascaded" {
 			return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for enum option "check_option": %s`, text).
 				WithDetail(`Valid values are "local" and "cascaded".`)
 		}

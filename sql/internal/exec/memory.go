@@ -30,7 +30,8 @@ var errRowTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "a computed row i
 
 // widen adds a value to a row of so many bytes.
 func widen(bytes int, v types.Value) int {
-	if bytes += v.Size(); bytes > maxRowBytes {
+	bytes += v.Size()
+	if bytes > maxRowBytes {
 		pgerr.Raise(errRowTooLarge)
 	}
 	return bytes

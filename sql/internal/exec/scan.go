@@ -218,7 +218,8 @@ func (c *cursor) entry(key, row string) (err error) {
 	if c.secondary {
 		key, row = table.SplitEntry(key, row)
 		if !c.IndexOnly {
-			if row, err = c.lookUp(key); err != nil {
+			row, err = c.lookUp(key)
+			if err != nil {
 				return err
 			}
 		}

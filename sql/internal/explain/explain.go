@@ -110,7 +110,8 @@ func Run(env *fn.Env, txn *table.Txn, o *Options, s *plan.Statement, params []ty
 	var profile exec.Profile
 	if o.Analyze {
 		var err error
-		if profile, err = r.analyze(env, txn, s, params); err != nil {
+		profile, err = r.analyze(env, txn, s, params)
+		if err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,8 @@ func Adapt(env *fn.Env, stmt parse.Statement) (parse.Statement, error) {
 	}
 	switch n := stmt.Node.Node.(type) {
 	case *pg.Node_IndexStmt:
-		if stmt.Async = true; n.IndexStmt.AccessMethod == "btree" {
+		stmt.Async = true
+		if n.IndexStmt.AccessMethod == "btree" {
 			n.IndexStmt.AccessMethod = "btree_index"
 		}
 	case *pg.Node_AlterTableStmt:

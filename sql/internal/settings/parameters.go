@@ -247,7 +247,8 @@ func assignFloatDigits(s *State, name, value string) (string, error) {
 
 func assignSearchPath(s *State, name, value string) (string, error) {
 	var ok bool
-	if s.searchPath, ok = parse.NameList(value, ','); !ok {
+	s.searchPath, ok = parse.NameList(value, ',')
+	if !ok {
 		return "", invalidValue(name, value).WithDetail("List syntax is invalid.")
 	}
 	return value, nil

@@ -200,7 +200,8 @@ func parseACLItem(cat *catalog.Catalog, item string) (g catalog.Grant, err error
 			g.Privileges |= latest
 		}
 	}
-	if g.Grantee, err = parseACLName(cat, parts[1]); err == nil {
+	g.Grantee, err = parseACLName(cat, parts[1])
+	if err == nil {
 		g.Grantor, err = parseACLName(cat, parts[3])
 	}
 	return g, err

@@ -40,7 +40,8 @@ func constraintsOf(objects iter.Seq[catalog.Object]) iter.Seq[constraint] {
 				c.domain, list = o, o.Checks
 			}
 			for i := range list {
-				if c.Constraint = &list[i]; !yield(c) {
+				c.Constraint = &list[i]
+				if !yield(c) {
 					return
 				}
 			}

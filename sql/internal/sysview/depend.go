@@ -144,7 +144,8 @@ func (d *dependencies) addRelation(o catalog.Object, rowType oid) {
 
 func (d *dependencies) addConstraint(c constraint) {
 	self, holder := address{pgConstraintID, c.ID, 0}, c.holder().Header().ID
-	if d.addColumns(self, automatic, holder, c.Columns); len(c.Columns) == 0 {
+	d.addColumns(self, automatic, holder, c.Columns)
+	if len(c.Columns) == 0 {
 		d.add(self, automatic, catalog.Ref{ID: holder})
 	}
 	switch c.Kind {

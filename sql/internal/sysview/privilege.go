@@ -81,7 +81,8 @@ func (t privilegeTest) eval(at int) fn.Eval {
 		if at > 0 && c.ArgTypes[0] == types.Name && args[0].Str() == "public" {
 			role = 0
 		} else if at > 0 {
-			if role, err = roleArg(c, args, 0); err != nil {
+			role, err = roleArg(c, args, 0)
+			if err != nil {
 				return types.Null, err
 			}
 		}
@@ -221,7 +222,8 @@ func findListed(kind, catalogName string, public bool) func(fn.Call, types.Value
 func hasRole(c fn.Call, args []types.Value) (_ types.Value, err error) {
 	role, last := c.User, len(args)-1
 	if last == 2 {
-		if role, err = roleArg(c, args, 0); err != nil {
+		role, err = roleArg(c, args, 0)
+		if err != nil {
 			return types.Null, err
 		}
 	}

@@ -220,7 +220,8 @@ func viewUses(env *fn.Env) (uses []viewColumnUsage) {
 				continue
 			}
 			pair := viewTableUsage{qualify(env, v), qualify(env, o)}
-			if uses = append(uses, viewColumnUsage{pair, ""}); ref.Column > 0 {
+			uses = append(uses, viewColumnUsage{pair, ""})
+			if ref.Column > 0 {
 				uses = append(uses, viewColumnUsage{pair, name(resolve.Columns(o)[ref.Column-1].Name)})
 			}
 		}

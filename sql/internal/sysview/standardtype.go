@@ -108,7 +108,8 @@ func numberFactsOf(t *types.Type, m types.Typmod) (facts numberFacts) {
 	case types.Float4, types.Float8:
 		facts.NumericPrecision, facts.NumericPrecisionRadix = new(choose[int32](t == types.Float4, 24, 53)), new(int32(2))
 	case types.Numeric:
-		if facts.NumericPrecisionRadix = new(int32(10)); m != types.NoTypmod {
+		facts.NumericPrecisionRadix = new(int32(10))
+		if m != types.NoTypmod {
 			facts.NumericPrecision, facts.NumericScale = new((int32(m)-typmodBias)>>16), new((int32(m)-typmodBias)&halfWord)
 		}
 	case types.Date:
@@ -140,7 +141,8 @@ func standardDomainRows(env *fn.Env) (rows []standardDomain, _ error) {
 			return nil, err
 		}
 		row := standardDomain{Domain: qualify(env, d), DomainDefault: varchar(text), descriptor: descriptor{DTDIdentifier: "1"}}
-		if row.characterFacts, row.numberFacts, row.UDT = describeType(env, d.Type); mayUse(env, d, 0) {
+		row.characterFacts, row.numberFacts, row.UDT = describeType(env, d.Type)
+		if mayUse(env, d, 0) {
 			rows = append(rows, row)
 		}
 	}

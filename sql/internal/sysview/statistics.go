@@ -66,7 +66,8 @@ func statisticsRows(env *fn.Env) (rows []pgStatisticExt, _ error) {
 				row.Stxkeys = append(row.Stxkeys, int16(key.Column+1))
 			}
 		}
-		if _, row.Stxkind = kindsOf(s); row.Stxexprs != "" {
+		_, row.Stxkind = kindsOf(s)
+		if row.Stxexprs != "" {
 			row.Stxkind = append(row.Stxkind, "e")
 		}
 		rows = append(rows, row)

@@ -57,7 +57,8 @@ func (c *Cache) bind(env *fn.Env, cat *catalog.Catalog, id catalog.OID) (*bound,
 		scoped := *env
 		scoped.Catalog = cat
 		var err error
-		if fresh.bound, err = (binder{&scoped, c.compile, desc}).table(); err != nil {
+		fresh.bound, err = (binder{&scoped, c.compile, desc}).table()
+		if err != nil {
 			return nil, err
 		}
 	}

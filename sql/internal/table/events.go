@@ -122,7 +122,8 @@ func (w *Writer) findParent(fk *foreignKey, row []types.Value) (parent *Writer, 
 		}
 		return nil, "", nil
 	}
-	if parent, err = w.stmt.Open(fk.parent.ID); err != nil {
+	parent, err = w.stmt.Open(fk.parent.ID)
+	if err != nil {
 		return nil, "", err
 	}
 	var found bool
@@ -184,7 +185,8 @@ func (w *Writer) changeChildren(parent *Writer, e event, old []types.Value) erro
 	return w.eachChild(e.fk, old, func(child version) (err error) {
 		row := slices.Clone(child.row)
 		for _, a := range w.assignments(e) {
-			if row[a.column], err = a.expr(w.stmt.env, next); err != nil {
+			row[a.column], err = a.expr(w.stmt.env, next)
+			if err != nil {
 				return err
 			}
 		}

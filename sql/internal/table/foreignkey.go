@@ -36,12 +36,14 @@ type childSide struct {
 
 func (b binder) foreignKeys(t *bound) (err error) {
 	cat := b.env.Catalog
-	if t.parents, err = foreignKeysOf(cat, b.desc, 0); err != nil {
+	t.parents, err = foreignKeysOf(cat, b.desc, 0)
+	if err != nil {
 		return err
 	}
 	t.childSides = make(map[catalog.OID]*childSide, len(t.parents))
 	for _, fk := range t.parents {
-		if t.childSides[fk.ID], err = b.childSide(t, fk); err != nil {
+		t.childSides[fk.ID], err = b.childSide(t, fk)
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +90,8 @@ func (b binder) childSide(t *bound, fk *foreignKey) (side *childSide, err error)
 			}
 		}
 	}
-	if side.onUpdate, err = b.action(fk, fk.Parent.OnUpdate, fk.Columns); err != nil {
+	side.onUpdate, err = b.action(fk, fk.Parent.OnUpdate, fk.Columns)
+	if err != nil {
 		return nil, err
 	}
 	columns := fk.Parent.SetColumns

@@ -39,7 +39,8 @@ func (b binder) index(desc *catalog.Index) (x *index, err error) {
 	x = &index{Index: desc, table: b.desc, space: storage.Space(desc.ID), covered: Covered(b.desc, desc)}
 	if desc.Predicate != nil {
 		x.computed = true
-		if x.predicate, err = b.condition(desc.Predicate); err != nil {
+		x.predicate, err = b.condition(desc.Predicate)
+		if err != nil {
 			return nil, err
 		}
 		x.predicate = inDefaultFormat(x.predicate)
@@ -48,7 +49,8 @@ func (b binder) index(desc *catalog.Index) (x *index, err error) {
 		key := keyColumn{column: k.Column, typ: k.Type.Type(), nullsFirst: k.NullsFirst}
 		if k.Expr != nil {
 			x.computed = true
-			if key.expr, err = b.compile(b.env, b.desc, k.Expr, k.Type); err != nil {
+			key.expr, err = b.compile(b.env, b.desc, k.Expr, k.Type)
+			if err != nil {
 				return nil, err
 			}
 			key.expr = inDefaultFormat(key.expr)

@@ -146,7 +146,8 @@ func (w *Writer) fetch(key string, row []types.Value) (version, bool, error) {
 func (w *Writer) complete(row []types.Value) (err error) {
 	env := w.stmt.env
 	for _, g := range w.generated {
-		if row[g.column], err = g.expr(env, row); err != nil {
+		row[g.column], err = g.expr(env, row)
+		if err != nil {
 			return err
 		}
 	}

@@ -81,7 +81,8 @@ func parseOffset(s string) (int, error) {
 	switch {
 	case !ok:
 	case strings.HasPrefix(rest, ":"):
-		if minute, rest, ok = leadingInt(rest[1:]); ok && strings.HasPrefix(rest, ":") {
+		minute, rest, ok = leadingInt(rest[1:])
+		if ok && strings.HasPrefix(rest, ":") {
 			second, rest, ok = leadingInt(rest[1:])
 		}
 	case rest == "" && len(s) > 3:

@@ -56,7 +56,8 @@ const (
 
 // DateOf returns a day of a month from 1 to 12. Days past its end run on.
 func DateOf(year, month, day int) Date {
-	if month -= 3; month < 0 {
+	month -= 3
+	if month < 0 {
 		year, month = year-1, month+12
 	}
 	cycle, y := FloorDiv(year-2000, 400)

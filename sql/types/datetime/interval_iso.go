@@ -28,7 +28,8 @@ func parseISOInterval(input string) (t tally, err error) {
 		return t, errSyntax
 	}
 	date, clock, _ := strings.Cut(body, "T")
-	if err = isoDate.read(&t, date); err == nil {
+	err = isoDate.read(&t, date)
+	if err == nil {
 		err = isoTime.read(&t, clock)
 	}
 	return t, err
@@ -74,7 +75,8 @@ func (h *isoHalf) readSeparated(t *tally, s string) error {
 		if err != nil {
 			return err
 		}
-		if t.add(q, unit); rest == "" {
+		t.add(q, unit)
+		if rest == "" {
 			return nil
 		}
 		if rest[0] != h.separator {
@@ -91,7 +93,8 @@ func parseISONumber(s string) (q quantity, rest string, err error) {
 	if peek(s, 0) == '-' {
 		end++
 	}
-	if end = skip(s, end, isDigit); peek(s, end) == '.' {
+	end = skip(s, end, isDigit)
+	if peek(s, end) == '.' {
 		end = skip(s, end+1, isDigit)
 	}
 	if peek(s, end)|0x20 == 'e' {

@@ -164,7 +164,8 @@ func (f Fields) finest() Unit {
 func (r *intervalReading) readToken(t token) (unitSet, error) {
 	switch t.shape {
 	case wordShape:
-		if r.unit = FindUnit(t.text); t.text == "ago" {
+		r.unit = FindUnit(t.text)
+		if t.text == "ago" {
 			r.ago = true
 		} else if r.unit == NoUnit {
 			return 0, errSyntax
@@ -187,10 +188,12 @@ func (r *intervalReading) readClock(s string, negative bool) error {
 		return err
 	}
 	span := tally{micros: int64(TimeOf(0, c.minute, c.second, c.micro))}
-	if span.addMicros(c.hour, Hour); span.overflow {
+	span.addMicros(c.hour, Hour)
+	if span.overflow {
 		return errFieldRange
 	}
-	if r.micros, r.unit = span.micros, Days; negative {
+	r.micros, r.unit = span.micros, Days
+	if negative {
 		r.micros = -r.micros
 	}
 	return nil

@@ -61,7 +61,8 @@ func (iv Interval) appendPostgres(dst []byte) []byte {
 	if iv.Micros == 0 && previous != 0 {
 		return dst
 	}
-	if separate(iv.Micros); iv.Micros < 0 {
+	separate(iv.Micros)
+	if iv.Micros < 0 {
 		dst = append(dst, '-')
 	}
 	return appendClock(dst, Time(iv.Micros), 2)

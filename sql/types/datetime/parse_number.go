@@ -46,7 +46,8 @@ func splitDate(pieces []string, s string) (_ []string, ok bool) {
 		if start == len(s) {
 			return nil, false
 		}
-		if i = skip(s, start, isDigit); i == start {
+		i = skip(s, start, isDigit)
+		if i == start {
 			i = skip(s, start, isLetter)
 		}
 		pieces = append(pieces, s[start:i])

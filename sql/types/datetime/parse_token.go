@@ -73,18 +73,21 @@ type clock struct {
 // fraction follows, or if the caller says so.
 func parseClock(s string, noHours bool) (c clock, err error) {
 	var ok bool
-	if c.hour, s, ok = leadingInt64(s); !ok {
+	c.hour, s, ok = leadingInt64(s)
+	if !ok {
 		return c, errFieldRange
 	}
 	if peek(s, 0) != ':' {
 		return c, errSyntax
 	}
-	if c.minute, s, ok = leadingInt(s[1:]); !ok {
+	c.minute, s, ok = leadingInt(s[1:])
+	if !ok {
 		return c, errFieldRange
 	}
 	switch next := peek(s, 0); {
 	case next == ':':
-		if c.second, s, ok = leadingInt(s[1:]); !ok {
+		c.second, s, ok = leadingInt(s[1:])
+		if !ok {
 			return c, errFieldRange
 		}
 	case next == '.' || noHours:
@@ -94,7 +97,8 @@ func parseClock(s string, noHours bool) (c clock, err error) {
 		if s[0] != '.' {
 			return c, errSyntax
 		}
-		if c.micro, err = parseMicros(s); err != nil {
+		c.micro, err = parseMicros(s)
+		if err != nil {
 			return c, err
 		}
 	}
@@ -168,7 +172,8 @@ func (r *reading) readPrefixedNumber(s string) (parts, error) {
 		r.prefix = noPrefix
 		return r.readRunTogether(s, r.seen|dateParts)
 	}
-	if r.setJulianDay(n); fraction == "" {
+	r.setJulianDay(n)
+	if fraction == "" {
 		return dateParts, nil
 	}
 	f, err := parseFraction(fraction)
@@ -225,7 +230,8 @@ func (r *reading) takeAbbreviation(zone Zone) parts {
 
 func (r *reading) readNow() parts {
 	d, t := r.settings.wallNow().Split()
-	if r.setTime(t); r.timeOnly {
+	r.setTime(t)
+	if r.timeOnly {
 		return timePart
 	}
 	r.setDate(d)

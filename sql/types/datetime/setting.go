@@ -73,7 +73,8 @@ func ParseDateStyle(value, currentStyle, currentOrder string) (style, order stri
 		if word == "" || strings.ContainsAny(word, " \t\n") {
 			return "", "", invalid.WithDetail("List syntax is invalid.")
 		}
-		if word = strings.Trim(word, `"`); word == "default" {
+		word = strings.Trim(word, `"`)
+		if word == "default" {
 			currentStyle, currentOrder = "ISO", "MDY"
 			continue
 		}

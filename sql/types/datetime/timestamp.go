@@ -100,13 +100,15 @@ func (ts Timestamp) Add(iv Interval, zone *time.Location) (Timestamp, error) {
 	}
 	if iv.Months != 0 {
 		d, t := ts.Wall(zone).Split()
-		if ts = d.addMonths(int(iv.Months)).At(t).Instant(zone); !ts.Valid() {
+		ts = d.addMonths(int(iv.Months)).At(t).Instant(zone)
+		if !ts.Valid() {
 			return 0, ErrTimestampRange
 		}
 	}
 	if iv.Days != 0 {
 		d, t := ts.Wall(zone).Split()
-		if ts = (d + Date(iv.Days)).At(t).Instant(zone); !ts.Valid() {
+		ts = (d + Date(iv.Days)).At(t).Instant(zone)
+		if !ts.Valid() {
 			return 0, ErrTimestampRange
 		}
 	}

@@ -48,7 +48,8 @@ func tokenize(tokens []token, s string, room int) ([]token, error) {
 		if t.text == "" {
 			t.text = s[start:i]
 		}
-		if room -= len(t.text) + 1; i == start || room < 0 || len(tokens) == maxTokens {
+		room -= len(t.text) + 1
+		if i == start || room < 0 || len(tokens) == maxTokens {
 			return nil, errSyntax
 		}
 		t.text = strings.ToLower(t.text)

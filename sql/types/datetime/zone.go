@@ -38,7 +38,8 @@ func ZoneNames() []string { return strings.Fields(zoneList) }
 // zone such as EST5EDT. It also returns the name's proper spelling.
 func LoadZone(name string) (zone *time.Location, spelling string, ok bool) {
 	if load := namedZones()[strings.ToLower(name)]; load != nil {
-		if zone = load(); zone != nil {
+		zone = load()
+		if zone != nil {
 			return zone, zone.String(), true
 		}
 	}

@@ -113,7 +113,8 @@ func (l *lexer) scanString() error {
 	for plain := l.end; l.end < len(l.input); {
 		switch c := l.input[l.end]; {
 		case c == '"':
-			if l.value = l.input[plain:l.end]; decoded != nil {
+			l.value = l.input[plain:l.end]
+			if decoded != nil {
 				l.value = string(decoded) + l.value
 			}
 			l.end++
@@ -126,7 +127,8 @@ func (l *lexer) scanString() error {
 			if err != nil {
 				return err
 			}
-			if plain = l.end; l.decode {
+			plain = l.end
+			if l.decode {
 				decoded = utf8.AppendRune(append(decoded, run...), r)
 			}
 		default:

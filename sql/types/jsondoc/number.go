@@ -25,7 +25,8 @@ func NewNumber(text string) (Node, error) {
 	if at := strings.IndexAny(text, "eE"); at >= 0 {
 		var err error
 		mantissa = text[:at]
-		if exponent, err = strconv.Atoi(text[at+1:]); err != nil || exponent >= maxExponent || exponent <= -maxExponent {
+		exponent, err = strconv.Atoi(text[at+1:])
+		if err != nil || exponent >= maxExponent || exponent <= -maxExponent {
 			return "", errNumberOverflow
 		}
 	}

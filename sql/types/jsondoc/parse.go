@@ -94,7 +94,8 @@ func (p *parser) scalar(l *lexer) (Node, error) {
 		return Null, nil
 	}
 	n, err := NewNumber(l.text())
-	if p.numberBytes += len(n); p.numberBytes > maxSize {
+	p.numberBytes += len(n)
+	if p.numberBytes > maxSize {
 		return "", ErrTooLarge
 	}
 	return n, err
@@ -102,7 +103,8 @@ func (p *parser) scalar(l *lexer) (Node, error) {
 
 // list reads a container, calling item at the start of each of its items.
 func (p *parser) list(closer byte, item func(first bool) error) error {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return ErrTooDeep
 	}
 	for first := true; first || p.token == ','; first = false {
@@ -115,7 +117,8 @@ func (p *parser) list(closer byte, item func(first bool) error) error {
 		if err := item(first); err != nil {
 			return err
 		}
-		if p.items++; p.build && p.items > maxItems || p.copied > maxCopied {
+		p.items++
+		if p.build && p.items > maxItems || p.copied > maxCopied {
 			return ErrTooLarge
 		}
 	}
@@ -180,13 +183,15 @@ func (p *parser) member(first bool) (m Member, err error) {
 		return m, p.expected("string")
 	}
 	m.Key = p.value
-	if err = p.next(); err != nil {
+	err = p.next()
+	if err != nil {
 		return m, err
 	}
 	if p.token != ':' {
 		return m, p.expected(`":"`)
 	}
-	if err = p.next(); err != nil {
+	err = p.next()
+	if err != nil {
 		return m, err
 	}
 	m.Value, err = p.node()

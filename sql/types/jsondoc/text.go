@@ -92,7 +92,8 @@ func (t Text) Members() iter.Seq2[string, Text] {
 	return func(yield func(string, Text) bool) {
 		for key, rest := t[1:].cut(); key != ""; key, rest = rest.cut() {
 			var value Text
-			if value, rest = rest.cut(); !yield(key.Content(), value) {
+			value, rest = rest.cut()
+			if !yield(key.Content(), value) {
 				return
 			}
 		}
@@ -136,7 +137,8 @@ func (t Text) StripNulls() Text {
 		case l.token == '"':
 			keyStart, out = len(out), AppendQuoted(out, l.value)
 		case l.token == 'n' && previous == ':':
-			if out = out[:keyStart]; out[keyStart-1] == ',' {
+			out = out[:keyStart]
+			if out[keyStart-1] == ',' {
 				out = out[:keyStart-1]
 			}
 		case l.token != ',' || out[len(out)-1] != '{':

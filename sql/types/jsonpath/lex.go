@@ -62,7 +62,8 @@ func scan(s string) ([]token, error) {
 	for len(tokens) < maxTokens {
 		s = strings.TrimLeft(s, blanks)
 		if comment, ok := strings.CutPrefix(s, "/*"); ok {
-			if _, s, ok = strings.Cut(comment, "*/"); !ok {
+			_, s, ok = strings.Cut(comment, "*/")
+			if !ok {
 				return nil, syntaxError("unexpected end of comment", "")
 			}
 			continue
@@ -137,7 +138,8 @@ func cutText(s string) (t token, rest string, err error) {
 			continue
 		}
 		var r rune
-		if r, s, err = cutEscape(s); err != nil {
+		r, s, err = cutEscape(s)
+		if err != nil {
 			return t, "", err
 		}
 		text = utf8.AppendRune(text, r)
@@ -190,7 +192,8 @@ func completeCode(r rune, rest string) (rune, string, error) {
 		return r, rest, nil
 	}
 	low, rest, _ := cutCode(rest)
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if r == utf8.RuneError {
 		return 0, "", pgerr.New(pgerrcode.InvalidTextRepresentation, "invalid input syntax for type jsonpath").
 			WithDetail("Unicode low surrogate must follow a high surrogate.")
 	}

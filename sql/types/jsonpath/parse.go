@@ -81,7 +81,8 @@ func (p *parser) expect(text string) { p.require(p.accept(text)) }
 // take returns the text of the next token, which must be of a kind.
 func (p *parser) take(kind tokenKind) string {
 	t := p.peek()
-	if p.require(t.kind == kind); p.err == nil {
+	p.require(t.kind == kind)
+	if p.err == nil {
 		p.tokens = p.tokens[1:]
 	}
 	return t.text
@@ -106,7 +107,8 @@ func (p *parser) operation(precedence int) *Expr {
 			return e
 		}
 		logical := binds <= bindsAnd
-		if p.require(e.isCondition() == logical); p.err != nil {
+		p.require(e.isCondition() == logical)
+		if p.err != nil {
 			return e
 		}
 		p.tokens = p.tokens[1:]
@@ -240,7 +242,8 @@ func (p *parser) primary() *Expr {
 		return &Expr{Op: Literal, Value: constants[p.take(t.kind)]}
 	case t.kind == tokenNumber:
 		n, err := number(p.take(t.kind))
-		if p.fail(err); err == nil {
+		p.fail(err)
+		if err == nil {
 			return &Expr{Op: Literal, Value: n}
 		}
 	case p.accept("@"):

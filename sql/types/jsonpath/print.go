@@ -37,7 +37,8 @@ func (w *printer) chain(e *Expr, needsBrackets bool) {
 	if brackets {
 		w.write("(")
 	}
-	if w.head(e); brackets {
+	w.head(e)
+	if brackets {
 		w.write(")")
 	}
 	for e = e.Next; e != nil; e = e.Next {
@@ -62,7 +63,8 @@ func (w *printer) head(e *Expr) {
 		w.wrap("exists (", e.Left, ")")
 	case LikeRegex:
 		operand(e.Left)
-		if w.quote(" like_regex ", e.Text); e.Flags != "" {
+		w.quote(" like_regex ", e.Text)
+		if e.Flags != "" {
 			w.quote(" flag ", e.Flags)
 		}
 	default:
@@ -84,14 +86,16 @@ func (w *printer) accessor(e *Expr) {
 	case Filter:
 		w.wrap("?(", e.Left, ")")
 	case Method:
-		if w.write("." + e.Text + "("); e.Left != nil {
+		w.write("." + e.Text + "(")
+		if e.Left != nil {
 			w.chain(e.Left, false)
 		}
 		w.write(")")
 	case Elements:
 		before := "["
 		for _, s := range e.Subscripts {
-			if w.wrap(before, s.Left, ""); s.Right != nil {
+			w.wrap(before, s.Left, "")
+			if s.Right != nil {
 				w.wrap(" to ", s.Right, "")
 			}
 			before = ","

@@ -200,7 +200,8 @@ func (p *parser) bracketItem() charSet {
 		if p.rest == "" {
 			return nil
 		}
-		if high, class = p.bracketElement(); class != nil || high < low {
+		high, class = p.bracketElement()
+		if class != nil || high < low {
 			p.fail(badRange)
 		}
 	}
@@ -235,7 +236,8 @@ func (p *parser) bracketElement() (rune, charSet) {
 
 func (p *parser) until(end string) string {
 	content, rest, found := strings.Cut(p.rest, end)
-	if p.rest = rest; !found {
+	p.rest = rest
+	if !found {
 		p.fail(badBrackets)
 	}
 	return content

@@ -50,7 +50,8 @@ func (p *program) matches(s string, poll Poll) (bool, error) {
 }
 
 func (p *program) find(s string, from int, poll Poll) (Match, error) {
-	if s = s[from:]; p.isQuick(s) {
+	s = s[from:]
+	if p.isQuick(s) {
 		return shift(p.re.FindStringSubmatchIndex(s), from), nil
 	}
 	m := p.re.FindReaderSubmatchIndex(pollingReader{strings.NewReader(s), poll})

@@ -82,7 +82,8 @@ func Compile(source Source) (*Regexp, error) {
 		return nil, err
 	}
 	re := &Regexp{Source: source, Global: strings.Contains(source.Flags, "g")}
-	if re.engine, err = newEngine(tree); err != nil {
+	re.engine, err = newEngine(tree)
+	if err != nil {
 		return nil, err
 	}
 	if len(source.Pattern)+len(source.Flags) <= maxCachedBytes {
@@ -116,7 +117,8 @@ func (s *Search) Next() (Match, error) {
 	if m == nil {
 		return nil, err
 	}
-	if s.from = m[1]; m[0] == m[1] {
+	s.from = m[1]
+	if m[0] == m[1] {
 		_, size := utf8.DecodeRuneInString(s.text[s.from:])
 		s.from += max(size, 1)
 	}

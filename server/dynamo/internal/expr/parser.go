@@ -246,7 +246,8 @@ func (p *parser) list(operand func() *node) []*node {
 
 // enclose ends the parentheses around a node.
 func (p *parser) enclose(n *node) *node {
-	if p.expect(")"); n.enclosed {
+	p.expect(")")
+	if n.enclosed {
 		p.refuse("The expression has redundant parentheses;")
 	}
 	n.enclosed = true

@@ -40,8 +40,10 @@ func (h *hypothetical) Result(direct []types.Value) (types.Value, error) {
 		if order > 0 {
 			break
 		}
-		if s.end++; order < 0 {
-			if s.first++; previous == nil || h.compare(previous, row) != 0 {
+		s.end++
+		if order < 0 {
+			s.first++
+			if previous == nil || h.compare(previous, row) != 0 {
 				s.group++
 			}
 		}

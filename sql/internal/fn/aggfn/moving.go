@@ -33,7 +33,8 @@ func (s *integerSum) Remove(args []types.Value) bool {
 
 // Remove fails if the total would keep more decimals than any remaining row has.
 func (s *numericSum) Remove(args []types.Value) bool {
-	if s.count, s.widest = s.count-1, s.widest-1; s.widest == 0 || !types.NumericIsFinite(s.total) {
+	s.count, s.widest = s.count-1, s.widest-1
+	if s.widest == 0 || !types.NumericIsFinite(s.total) {
 		return false
 	}
 	var err error

@@ -105,7 +105,8 @@ func (m *mode) Add(args []types.Value) error {
 	if m.current.length == 0 || m.typ.Compare(m.current.value, args[0]) != 0 {
 		m.current = run{value: args[0]}
 	}
-	if m.current.length++; m.current.length > m.best.length {
+	m.current.length++
+	if m.current.length > m.best.length {
 		m.best = m.current
 	}
 	return nil

@@ -104,7 +104,8 @@ func (s *numericSum) Add(args []types.Value) (err error) {
 	if s.count == 0 || types.NumericScale(args[0]) >= types.NumericScale(s.total) {
 		s.widest = s.count + 1
 	}
-	if s.count++; s.count == 1 {
+	s.count++
+	if s.count == 1 {
 		s.total = args[0]
 		return nil
 	}
@@ -156,7 +157,8 @@ func (s *floatSum[Float]) Add(args []types.Value) error {
 		s.total, s.hasRows = Float(x), true
 		return nil
 	}
-	if s.total += Float(x); isInf(float64(s.total)) && !isInf(x) && !isInf(before) {
+	s.total += Float(x)
+	if isInf(float64(s.total)) && !isInf(x) && !isInf(before) {
 		return errOverflow
 	}
 	return nil

@@ -68,7 +68,8 @@ func toString(c fn.Call, args []types.Value) (types.Value, error) {
 		default:
 			continue
 		}
-		if separator = args[1].Str(); len(out) > types.MaxValueSize {
+		separator = args[1].Str()
+		if len(out) > types.MaxValueSize {
 			return types.Null, pgerr.New(pgerrcode.ProgramLimitExceeded, "out of memory")
 		}
 	}

@@ -35,14 +35,16 @@ func toTimestamp(c fn.Call, args []types.Value) (types.Value, error) {
 	} else {
 		ts = ts.Shift(-found.offset())
 	}
-	if ts, err = ts.Checked(); found.precision != 0 {
+	ts, err = ts.Checked()
+	if found.precision != 0 {
 		ts = ts.Round(found.precision)
 	}
 	return types.NewInt(int64(ts)), err
 }
 
 func readMoment(c fn.Call, input, text string) (found scanned, d datetime.Date, t datetime.Time, err error) {
-	if found, err = scanDate(c, input, text); err != nil {
+	found, err = scanDate(c, input, text)
+	if err != nil {
 		return found, 0, 0, err
 	}
 	d, t, err = found.moment(input)

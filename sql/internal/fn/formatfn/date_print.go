@@ -105,7 +105,8 @@ func (m *moment) appendItem(dst []byte, item *dateItem) []byte {
 		return m.appendOffset(dst, item)
 	}
 	start := len(dst)
-	if dst = m.appendNumber(dst, item); item.ordinal != "" && len(dst) > start {
+	dst = m.appendNumber(dst, item)
+	if item.ordinal != "" && len(dst) > start {
 		dst = append(dst, ordinalSuffix(string(dst[start:]), item.ordinal == "TH")...)
 	}
 	return dst
@@ -213,10 +214,12 @@ func (m *moment) number(item *dateItem) (n int, negative bool) {
 	case centuryField:
 		n = m.century()
 	case yearField:
-		if n = m.year; iso {
+		n = m.year
+		if iso {
 			n, _ = m.date.ISOWeek()
 		}
-		if n = m.written(n); item.width < 4 {
+		n = m.written(n)
+		if item.width < 4 {
 			n %= powersOfTen[item.width]
 		}
 		return n, m.written(m.year) < 0

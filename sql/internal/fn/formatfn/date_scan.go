@@ -175,7 +175,8 @@ func cutInt(s string) (n int, rest string) {
 	if digits != "" && (digits[0] == '+' || digits[0] == '-') {
 		digits = digits[1:]
 	}
-	if rest = strings.TrimLeft(digits, "0123456789"); len(rest) == len(digits) {
+	rest = strings.TrimLeft(digits, "0123456789")
+	if len(rest) == len(digits) {
 		return 0, s
 	}
 	n, _ = strconv.Atoi(number[:len(number)-len(rest)])
@@ -264,12 +265,14 @@ func (f *scanned) setNumber(item *dateItem, n, length int) error {
 	case groupedYearField:
 		field, f.yearDigits = yearField, 4
 	case yearField:
-		if f.yearDigits = item.width; item.width < 4 && length < 4 {
+		f.yearDigits = item.width
+		if item.width < 4 && length < 4 {
 			meant = nearestYear(n)
 		}
 	case weekdayField:
 		if item.convention == isoWeeks {
-			if meant++; meant > 7 {
+			meant++
+			if meant > 7 {
 				meant = 1
 			}
 		}

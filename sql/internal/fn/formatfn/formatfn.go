@@ -49,7 +49,8 @@ func template[T any](c fn.Call, text string, parse func(string) (T, error)) (par
 		return parsed, errLongTemplate
 	}
 	text = strings.Clone(text)
-	if parsed, err = parse(text); err == nil {
+	parsed, err = parse(text)
+	if err == nil {
 		c.Cache.Store(&cachedTemplate[T]{text, parsed})
 	}
 	return parsed, err

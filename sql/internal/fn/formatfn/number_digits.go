@@ -87,14 +87,16 @@ func (n number) fixed(t *numberTemplate) (digits string, decimals int, err error
 	}
 	v := n.numeric()
 	if t.shift > 0 {
-		if v, err = timesPowerOfTen(v, "1e"+strconv.Itoa(t.shift)); err != nil {
+		v, err = timesPowerOfTen(v, "1e"+strconv.Itoa(t.shift))
+		if err != nil {
 			return "", 0, err
 		}
 		if _, fits := types.NumericInt(v); !fits && n.typ == types.Int8 {
 			return "", 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "bigint out of range")
 		}
 	}
-	if v, err = types.NumericRound(v, t.fraction); err != nil {
+	v, err = types.NumericRound(v, t.fraction)
+	if err != nil {
 		return "", 0, err
 	}
 	return types.NumericText(v), t.fraction, nil
@@ -149,7 +151,8 @@ func decimalScientific(text string, decimals int) string {
 	digits := []byte("0" + significant + strings.Repeat("0", decimals+2))
 	kept := digits[:decimals+2]
 	for i, carry := len(kept)-1, digits[len(kept)] >= '5'; carry; i-- {
-		if carry = kept[i] == '9'; carry {
+		carry = kept[i] == '9'
+		if carry {
 			kept[i] = '0'
 		} else {
 			kept[i]++

@@ -56,11 +56,13 @@ func layOut(t *numberTemplate, digits string, decimals int) (string, error) {
 
 // fit aligns the digits with the template, and puts # for them if they overflow it.
 func (l *layout) fit(decimals int) {
-	if l.sign = '+'; l.digits[0] == '-' {
+	l.sign = '+'
+	if l.digits[0] == '-' {
 		l.sign, l.digits = '-', l.digits[1:]
 	}
 	whole, _, _ := strings.Cut(l.digits, ".")
-	if l.padding = l.whole + l.shift - len(whole); l.padding < 0 {
+	l.padding = l.whole + l.shift - len(whole)
+	if l.padding < 0 {
 		l.padding, l.digits = 0, strings.Repeat("#", l.whole+l.shift)+"."+strings.Repeat("#", decimals)
 	}
 	l.bareFraction = l.firstZero < 0 && l.digits[0] == '0' && decimals > 0
@@ -80,7 +82,8 @@ func (l *layout) planSign(decimals int) {
 			l.signAnchor = afterDigits
 		}
 	}
-	if l.closing = l.whole + l.shift + decimals; l.point {
+	l.closing = l.whole + l.shift + decimals
+	if l.point {
 		l.closing++
 	}
 	if !l.signPending && l.padding == 0 {

@@ -121,7 +121,8 @@ func (t *numberTemplate) count(pattern string) {
 	case "FM":
 		t.fill = true
 	case "S":
-		if t.anchor, t.anchorPlace = beforeDigits, t.whole; t.point {
+		t.anchor, t.anchorPlace = beforeDigits, t.whole
+		if t.point {
 			t.anchor = afterDigits
 		}
 	case "MI":

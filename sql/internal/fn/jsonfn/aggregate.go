@@ -8,7 +8,8 @@ import (
 func registerAggregates(r *fn.Registry, t *types.Type) {
 	add := func(suffix string, l layout) {
 		args := fn.Args(types.AnyElement)
-		if l.aggregated = true; l.object {
+		l.aggregated = true
+		if l.object {
 			args = fn.Args(types.Any, types.Any)
 		}
 		addStable(r, fn.Func{Name: t.Name + suffix, Args: args, Result: t, CalledOnNull: true, NewAggregate: func(c fn.Call) fn.Aggregate {

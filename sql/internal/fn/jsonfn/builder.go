@@ -62,7 +62,8 @@ func (b *builder) add(key string, t *types.Type, v types.Value) error {
 	if b.skipNulls && v.IsNull() {
 		return nil
 	}
-	if b.count++; !b.binary {
+	b.count++
+	if !b.binary {
 		return b.addText(key, t, v)
 	}
 	n, err := toNode(t, v, b.text.format)
@@ -72,7 +73,8 @@ func (b *builder) add(key string, t *types.Type, v types.Value) error {
 		b.elements = append(b.elements, n)
 	}
 	const overhead = 32
-	if b.size += len(key) + len(n) + overhead; b.size > types.MaxValueSize {
+	b.size += len(key) + len(n) + overhead
+	if b.size > types.MaxValueSize {
 		return jsondoc.ErrTooLarge
 	}
 	return err

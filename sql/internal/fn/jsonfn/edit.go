@@ -65,7 +65,8 @@ func (e *edit) below(child jsondoc.Node, level int) (jsondoc.Node, error) {
 	if child == "" {
 		child = jsondoc.EmptyObject
 		if i, ok := parseIndex(e.path[level+1].Str()); ok {
-			if child = jsondoc.EmptyArray; i < 0 {
+			child = jsondoc.EmptyArray
+			if i < 0 {
 				e.path = slices.Clone(e.path)
 				e.path[level+1] = types.NewString("0")
 			}

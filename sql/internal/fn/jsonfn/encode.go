@@ -50,7 +50,8 @@ func toNode(t *types.Type, v types.Value, f *types.Format) (jsondoc.Node, error)
 		return jsondoc.NewString(v.Str()), nil
 	}
 	e := encoder{format: f}
-	if e.value(t, v, ","); e.err() != nil {
+	e.value(t, v, ",")
+	if e.err() != nil {
 		return "", e.err()
 	}
 	return jsondoc.Parse(string(e.out))
@@ -103,7 +104,8 @@ func (e *encoder) array(elem *types.Type, dims []types.Dim, values []types.Value
 	before := "["
 	for part := range slices.Chunk(values, len(values)/int(dims[0].Len)) {
 		e.write(before)
-		if before = separator; len(dims) > 1 {
+		before = separator
+		if len(dims) > 1 {
 			e.array(elem, dims[1:], part, ",")
 		} else {
 			e.value(elem, part[0], ",")

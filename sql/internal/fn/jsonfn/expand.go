@@ -64,7 +64,8 @@ func (f form[D]) arrayElements(out output[D]) rowsFunc {
 	return func(_ fn.Call, args []types.Value, yield func([]types.Value) error) (err error) {
 		d := f.peek(args[0])
 		if out.typ == types.Text {
-			if d, err = f.open(args[0]); err != nil {
+			d, err = f.open(args[0])
+			if err != nil {
 				return err
 			}
 		}

@@ -141,7 +141,8 @@ func stripNulls(n jsondoc.Node) (_ jsondoc.Node, err error) {
 	case jsondoc.KindArray:
 		list := elements(n)
 		for i := range list {
-			if list[i], err = stripNulls(list[i]); err != nil {
+			list[i], err = stripNulls(list[i])
+			if err != nil {
 				return "", err
 			}
 		}
@@ -149,7 +150,8 @@ func stripNulls(n jsondoc.Node) (_ jsondoc.Node, err error) {
 	case jsondoc.KindObject:
 		list := slices.DeleteFunc(members(n), func(m jsondoc.Member) bool { return m.Value == jsondoc.Null })
 		for i := range list {
-			if list[i].Value, err = stripNulls(list[i].Value); err != nil {
+			list[i].Value, err = stripNulls(list[i].Value)
+			if err != nil {
 				return "", err
 			}
 		}

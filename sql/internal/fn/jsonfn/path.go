@@ -62,7 +62,8 @@ func (p pathRunner) newQuery(c fn.Call, args []types.Value) (patheval.Query, err
 	if !ok || last.text != args[1].Str() {
 		last = &parsedPath{text: strings.Clone(args[1].Str())}
 		var err error
-		if last.path, err = jsonpath.Parse(last.text); err != nil {
+		last.path, err = jsonpath.Parse(last.text)
+		if err != nil {
 			return q, err
 		}
 		c.Cache.Store(last)

@@ -84,7 +84,8 @@ func (f form[D]) recordSet(name string) rowsFunc {
 			if e.Kind() != jsondoc.KindObject {
 				return invalid("argument of %s must be an array of objects", name)
 			}
-			if row[0], err = (populator[D]{c.Format}).record(t, base, e); err != nil {
+			row[0], err = (populator[D]{c.Format}).record(t, base, e)
+			if err != nil {
 				return err
 			}
 			if err := yield(row); err != nil {
@@ -109,7 +110,8 @@ func (p populator[D]) record(t *types.Type, base types.Value, d D) (types.Value,
 	for i, field := range t.Fields {
 		if member, ok := d.Field(field.Name); ok {
 			var err error
-			if values[i], err = p.value(field, values[i], member); err != nil {
+			values[i], err = p.value(field, values[i], member)
+			if err != nil {
 				return types.Null, err
 			}
 		}
@@ -171,7 +173,8 @@ func (p populator[D]) appendElements(dst []types.Value, elem types.Field, d D, d
 	}
 	at = append(slices.Clip(at), 0)
 	for e := range d.Elements() {
-		if dst, err = p.appendElements(dst, elem, e, dims[1:], at); err != nil {
+		dst, err = p.appendElements(dst, elem, e, dims[1:], at)
+		if err != nil {
 			return nil, err
 		}
 		at[len(at)-1]++

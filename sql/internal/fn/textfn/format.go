@@ -49,7 +49,8 @@ func format(c fn.Call, a []types.Value) (types.Value, error) {
 	for f.err == nil && !f.out.full {
 		literal, rest, found := strings.Cut(f.rest, "%")
 		f.out.add(literal)
-		if f.rest = rest; !found {
+		f.rest = rest
+		if !found {
 			break
 		}
 		if f.skip("%") {
@@ -134,7 +135,8 @@ func (f *formatter) flagsAndWidth(spec *specifier) {
 
 // take returns the text of the argument at a position, and false for NULL.
 func (f *formatter) take(position int) (string, bool) {
-	if f.used++; position != 0 {
+	f.used++
+	if position != 0 {
 		f.used = position
 	}
 	if f.used >= len(f.args) {

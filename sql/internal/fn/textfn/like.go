@@ -53,7 +53,8 @@ func ilike(want bool) fn.Eval {
 func (u unit) matchLike(env *fn.Env, s, pattern string) (bool, error) {
 	s, pattern, ok, err := u.matchPiece(s, pattern)
 	for ok && pattern != "" {
-		if pattern = strings.TrimLeft(pattern, "%"); pattern == "" {
+		pattern = strings.TrimLeft(pattern, "%")
+		if pattern == "" {
 			return true, nil
 		}
 		s, pattern, ok, err = u.findPiece(env, s, pattern)
@@ -73,7 +74,8 @@ func (u unit) matchPiece(s, pattern string) (restS, restPattern string, ok bool,
 			s = s[u.first(s):]
 			continue
 		case '\\':
-			if pattern = pattern[1:]; pattern == "" {
+			pattern = pattern[1:]
+			if pattern == "" {
 				return "", "", false, errTrailingEscape
 			}
 		}
@@ -99,7 +101,8 @@ func (u unit) findPiece(env *fn.Env, s, pattern string) (restS, restPattern stri
 			return "", "", false, nil
 		}
 		s = s[start:]
-		if restS, restPattern, ok, err = u.matchPiece(s, pattern); ok || err != nil {
+		restS, restPattern, ok, err = u.matchPiece(s, pattern)
+		if ok || err != nil {
 			return restS, restPattern, ok, err
 		}
 		if err := env.Interrupted(); err != nil {

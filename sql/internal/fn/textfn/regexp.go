@@ -86,7 +86,8 @@ func eachMatch(c fn.Call, re *regex.Regexp, s string, start int, visit func(rege
 // nthMatch returns the nth match from a start, or nil.
 func nthMatch(c fn.Call, re *regex.Regexp, s string, start, n int) (found regex.Match, err error) {
 	err = eachMatch(c, re, s, start, func(m regex.Match) bool {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			found = m
 		}
 		return n > 0
@@ -187,7 +188,8 @@ func regexpCount(c fn.Call, a []types.Value) (types.Value, error) {
 	p := parameters{args: a}
 	start := p.atLeast(2, "start", 1)
 	re, err := compileSingle(c, a, "regexp_count", 3)
-	if err = cmp.Or(p.err, err); err != nil {
+	err = cmp.Or(p.err, err)
+	if err != nil {
 		return types.Null, err
 	}
 	count := 0
@@ -211,7 +213,8 @@ func regexpInstr(c fn.Call, a []types.Value) (types.Value, error) {
 	start, n := p.atLeast(2, "start", 1), p.atLeast(3, "n", 1)
 	wantEnd, subexpr := p.get(4, "endoption", 0, 1) == 1, p.atLeast(6, "subexpr", 0)
 	re, err := compileSingle(c, a, "regexp_instr", 5)
-	if err = cmp.Or(p.err, err); err != nil {
+	err = cmp.Or(p.err, err)
+	if err != nil {
 		return types.Null, err
 	}
 	m, err := nthMatch(c, re, a[0].Str(), start, n)
@@ -229,7 +232,8 @@ func regexpSubstr(c fn.Call, a []types.Value) (types.Value, error) {
 	p := parameters{args: a}
 	start, n, subexpr := p.atLeast(2, "start", 1), p.atLeast(3, "n", 1), p.atLeast(5, "subexpr", 0)
 	re, err := compileSingle(c, a, "regexp_substr", 4)
-	if err = cmp.Or(p.err, err); err != nil {
+	err = cmp.Or(p.err, err)
+	if err != nil {
 		return types.Null, err
 	}
 	m, err := nthMatch(c, re, a[0].Str(), start, n)
@@ -251,7 +255,8 @@ func splitting(name string) splitter {
 			}
 			return yieldErr == nil
 		})
-		if err = cmp.Or(err, yieldErr); err != nil {
+		err = cmp.Or(err, yieldErr)
+		if err != nil {
 			return err
 		}
 		return yield(types.NewString(s[done:]))
@@ -292,7 +297,8 @@ func replaceMatches(c fn.Call, a []types.Value, flags string, start, n int) (typ
 	var shortage error
 	s, done, seen := a[0].Str(), 0, 0
 	err = eachMatch(c, re, s, start, func(m regex.Match) bool {
-		if seen++; seen >= n {
+		seen++
+		if seen >= n {
 			from, to, _ := m.Group(0)
 			b.add(s[done:from])
 			expand(&b, a[2].Str(), s, m)
@@ -311,7 +317,8 @@ func replaceMatches(c fn.Call, a []types.Value, flags string, start, n int) (typ
 func expand(b *builder, replacement, s string, m regex.Match) {
 	for {
 		plain, rest, found := strings.Cut(replacement, `\`)
-		if b.add(plain); !found {
+		b.add(plain)
+		if !found {
 			return
 		}
 		if n := strings.Index("&123456789", firstChar(rest)); rest != "" && n >= 0 {

@@ -42,7 +42,8 @@ func asArray(split splitter) fn.Eval {
 		var pieces []types.Value
 		size := 0
 		err := split(c, a, func(v types.Value) error {
-			if size += v.Size(); size > types.MaxValueSize {
+			size += v.Size()
+			if size > types.MaxValueSize {
 				return errTooLarge
 			}
 			pieces = append(pieces, v)
@@ -65,7 +66,8 @@ func splitString(_ fn.Call, a []types.Value, yield func(types.Value) error) erro
 	}
 	delimiter := ""
 	if !a[1].IsNull() {
-		if delimiter = a[1].Str(); delimiter == "" {
+		delimiter = a[1].Str()
+		if delimiter == "" {
 			return emit(a[0].Str())
 		}
 	}
@@ -90,7 +92,8 @@ func splitPart(_ fn.Call, a []types.Value) (types.Value, error) {
 		n += strings.Count(s, delimiter) + 2
 	}
 	for piece := range strings.SplitSeq(s, delimiter) {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return types.NewString(piece), nil
 		}
 	}
@@ -121,7 +124,8 @@ func splitIdentifier(_ fn.Call, a []types.Value, yield func(types.Value) error) 
 			return err
 		}
 		var more bool
-		if s, more = strings.CutPrefix(strings.TrimLeft(rest, space), "."); more {
+		s, more = strings.CutPrefix(strings.TrimLeft(rest, space), ".")
+		if more {
 			continue
 		}
 		if s != "" && a[1].Bool() {

@@ -84,7 +84,8 @@ func unistr(_ fn.Call, a []types.Value) (types.Value, error) {
 	var b builder
 	for s := a[0].Str(); ; {
 		plain, rest, found := strings.Cut(s, `\`)
-		if b.add(plain); !found {
+		b.add(plain)
+		if !found {
 			return b.value()
 		}
 		r, rest, err := cutEscapedChar(rest)

@@ -58,7 +58,8 @@ func addDays(d datetime.Date, n int) (datetime.Date, error) {
 	if !d.Finite() {
 		return d, nil
 	}
-	if d += datetime.Date(n); !d.Valid() {
+	d += datetime.Date(n)
+	if !d.Valid() {
 		return 0, outOfRange("date out of range")
 	}
 	return d, nil

@@ -76,7 +76,8 @@ func (s scope) elements(e *jsonpath.Expr, n jsondoc.Node, yield sink) error {
 
 func (s scope) span(first, last *jsonpath.Expr) (from, to int, err error) {
 	from, err = s.subscript(first)
-	if to = from; err == nil && last != nil {
+	to = from
+	if err == nil && last != nil {
 		to, err = s.subscript(last)
 	}
 	if err == nil && (from < 0 || from > to || to > s.last) {

@@ -83,7 +83,8 @@ var errFound = errors.New("an item was found")
 func (s scope) exists(e *jsonpath.Expr) (found bool, err error) {
 	s.probing = !s.Path.Strict
 	err = s.chain(e, "", func(jsondoc.Node) error {
-		if found = true; s.Path.Strict {
+		found = true
+		if s.Path.Strict {
 			return nil
 		}
 		return errFound
@@ -100,7 +101,8 @@ func (s scope) collect(e *jsonpath.Expr, operand bool) (items []jsondoc.Node, er
 	size := 0
 	keep := func(n jsondoc.Node) error {
 		const overhead = 16
-		if size += len(n) + overhead; size > types.MaxValueSize {
+		size += len(n) + overhead
+		if size > types.MaxValueSize {
 			return jsondoc.ErrTooLarge
 		}
 		items = append(items, n)
