@@ -35,7 +35,7 @@ func probeSchema() []string {
 		"CREATE FUNCTION endless_rows(n int) RETURNS SETOF int LANGUAGE sql AS 'SELECT * FROM endless_rows(n + 1)'",
 		"CREATE FUNCTION deep(n int) RETURNS int LANGUAGE sql AS 'SELECT deep(n)" + strings.Repeat(" + n", 3000) + "'",
 		"CREATE FUNCTION grow(s text) RETURNS text LANGUAGE sql AS 'SELECT grow(s || s)'",
-		"CREATE FUNCTION hoard(s text) RETURNS text LANGUAGE sql AS 'SELECT hoard(s || ''x'')'",
+		"CREATE FUNCTION hoard(s text) RETURNS text LANGUAGE sql AS 'SELECT hoard(reverse(s))'",
 		"CREATE FUNCTION fib(n int) RETURNS int LANGUAGE sql AS 'SELECT CASE WHEN n < 2 THEN n ELSE fib(n - 1) + fib(n - 2) END'",
 	}, ";"), ";")
 }
