@@ -35,6 +35,8 @@ type Recorder struct {
 	running, culprit *Statement
 	// maybeSetup has the statements that are setup if DDL follows them.
 	maybeSetup []*Statement
+	// byPlan has the statements of the latest plans.
+	byPlan map[*Plan]*Statement
 
 	// These are scratch.
 	literals []parse.Literal
@@ -60,7 +62,7 @@ type recordedCall struct {
 
 // NewRecorder returns the recorder of a new connection.
 func (l *Log) NewRecorder(searchPath func() string) *Recorder {
-	return &Recorder{log: l, id: l.recorders.Add(1), searchPath: searchPath}
+	return &Recorder{log: l, id: l.recorders.Add(1), searchPath: searchPath, byPlan: map[*Plan]*Statement{}}
 }
 
 // Start begins a call, and returns its statement, which is nil if the log is full. A
@@ -68,7 +70,7 @@ func (l *Log) NewRecorder(searchPath func() string) *Recorder {
 func (r *Recorder) Start(call Call, known *Statement) *Statement {
 	s := known
 	if s == nil {
-		s = r.statement(call)
+		s = r.statementOfPlan(call)
 	}
 	r.running, r.culprit = s, nil
 	if s == nil {
@@ -77,6 +79,23 @@ func (r *Recorder) Start(call Call, known *Statement) *Statement {
 	r.current.add(recordedCall{s, call})
 	if r.log.unretriedCount.Load() > 0 {
 		r.noteRetry(recordedCall{s, call})
+	}
+	return s
+}
+
+// statementOfPlan spares the scan of a text whose plan has run lately. Calls that share a
+// plan differ only in their literals.
+func (r *Recorder) statementOfPlan(call Call) *Statement {
+	s := r.byPlan[call.Plan]
+	if s != nil {
+		return s
+	}
+	s = r.statement(call)
+	if call.Plan != nil {
+		if len(r.byPlan) == maxDistinct {
+			clear(r.byPlan)
+		}
+		r.byPlan[call.Plan] = s
 	}
 	return s
 }
