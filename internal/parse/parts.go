@@ -45,6 +45,14 @@ func LastName(parts []*pg.Node) string {
 // FunctionName returns the name of the function that is called, without its schema.
 func FunctionName(call *pg.FuncCall) string { return LastName(call.GetFuncname()) }
 
+// Uncast returns an expression without the casts around it.
+func Uncast(e *pg.Node) *pg.Node {
+	for e.GetTypeCast() != nil {
+		e = e.GetTypeCast().Arg
+	}
+	return e
+}
+
 // BodyOf returns the text of a routine, which may be nil, and its language.
 func BodyOf(routine *pg.CreateFunctionStmt) (body, language string) {
 	for _, option := range routine.GetOptions() {

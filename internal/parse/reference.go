@@ -29,10 +29,7 @@ func DottedName(parts []*pg.Node) Name {
 
 // NameInString returns the name that a constant holds, under any casts, or else no name.
 func NameInString(constant *pg.Node) (name Name) {
-	for constant.GetTypeCast() != nil {
-		constant = constant.GetTypeCast().Arg
-	}
-	parts, _ := QualifiedName(constant.GetAConst().GetSval().GetSval())
+	parts, _ := QualifiedName(Uncast(constant).GetAConst().GetSval().GetSval())
 	for _, part := range parts {
 		name = Name{Schema: name.Name, Name: part}
 	}

@@ -48,12 +48,7 @@ func (c *client) checkRow(row writtenRow) *pgconn.PgError {
 	return c.checkIndexKeys(row)
 }
 
-func isNull(value *pg.Node) bool {
-	for value.GetTypeCast() != nil {
-		value = value.GetTypeCast().Arg
-	}
-	return value.GetAConst().GetIsnull()
-}
+func isNull(value *pg.Node) bool { return parse.Uncast(value).GetAConst().GetIsnull() }
 
 // isSureToBreak evaluates a check on the known columns, which are given as a select list and by name.
 func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, known, names []string) bool {

@@ -175,7 +175,7 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 	name := parse.QuoteIdent(column)
 	switch c.Contype {
 	case pg.ConstrType_CONSTR_DEFAULT:
-		if !uncast(c.RawExpr).GetAConst().GetIsnull() {
+		if !parse.Uncast(c.RawExpr).GetAConst().GetIsnull() {
 			a.fillByDefault(name, sqlOf(c.RawExpr), mayBeNull(c.RawExpr))
 		}
 	case pg.ConstrType_CONSTR_IDENTITY:
@@ -200,7 +200,7 @@ func (a *alteration) fillWith(column, value string) Rewrite {
 // mayBeNull reports whether a default is more than a constant, the time or a new id.
 func mayBeNull(value *pg.Node) bool {
 	neverNull := []string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp", "gen_random_uuid", "uuid_generate_v4", "nextval"}
-	value = uncast(value)
+	value = parse.Uncast(value)
 	return value.GetAConst() == nil && value.GetSqlvalueFunction() == nil &&
 		!slices.ContainsFunc(parse.Find[*pg.FuncCall](value), func(call *pg.FuncCall) bool { return slices.Contains(neverNull, parse.FunctionName(call)) })
 }

@@ -77,7 +77,7 @@ func (o enumOrder) shownBy(view *pg.ViewStmt) *enumColumns {
 	}
 	for i, node := range query.TargetList {
 		target := node.GetResTarget()
-		name := cmp.Or(target.Name, parse.LastName(uncast(target.Val).GetColumnRef().GetFields()))
+		name := cmp.Or(target.Name, parse.LastName(parse.Uncast(target.Val).GetColumnRef().GetFields()))
 		if i < len(view.Aliases) {
 			name = view.Aliases[i].GetString_().GetSval()
 		}
@@ -157,9 +157,8 @@ func (o enumOrder) enumOf(e *pg.Node) (enum *pg.CreateEnumStmt) {
 
 // labelsOf returns the labels of an expression's enum, or nil if it has none or they sort as text does.
 func (o enumOrder) labelsOf(e *pg.Node) []string {
-	enum := o.enumOf(e)
-	if labels := parse.Strings(enum.GetVals()); !slices.IsSorted(labels) {
-		return labels
+	if enum := o.enumOf(e); isUnsorted(enum) {
+		return parse.Strings(enum.Vals)
 	}
 	return nil
 }
@@ -220,7 +219,7 @@ func (o enumOrder) keepComparison(node *pg.Node, e *pg.A_Expr) {
 	labels := o.labelsOf(operands[typed])
 	places := make([]int, len(operands))
 	for i, operand := range operands {
-		constant := uncast(operand).GetAConst()
+		constant := parse.Uncast(operand).GetAConst()
 		places[i] = slices.Index(labels, constant.GetSval().GetSval())
 		if constant != nil && places[i] < 0 {
 			return // so the column is another table's of the same name

@@ -85,14 +85,6 @@ func setExpr(node *pg.Node, format string, args ...any) {
 	}
 }
 
-// uncast returns an expression without the casts around it.
-func uncast(e *pg.Node) *pg.Node {
-	for e.GetTypeCast() != nil {
-		e = e.GetTypeCast().Arg
-	}
-	return e
-}
-
 func sqlOf(node *pg.Node) string { return Statement{Node: node}.SQL() }
 
 func relationName(relation *pg.RangeVar) string {

@@ -189,7 +189,7 @@ func (c *change) setOwnedBy(s *catalog.Sequence, def *pg.DefElem) error {
 	}
 	parts := def.Arg.GetList().GetItems()
 	if len(parts) == 1 {
-		s.OwnedBy = (catalog.Ref{})
+		s.OwnedBy = catalog.Ref{}
 		if parse.LastName(parts) != "none" {
 			return pgerr.New(pgerrcode.SyntaxError, "invalid OWNED BY option").WithHint("Specify OWNED BY table.column or OWNED BY NONE.")
 		}

@@ -54,8 +54,7 @@ func (w *writer) collate(c *pg.CollateClause, operand func()) {
 }
 
 func collateClause(c *pg.CollateClause) string {
-	names := parse.Strings(c.Collname)
-	return " COLLATE " + parse.QuoteIdent(names[len(names)-1])
+	return " COLLATE " + parse.QuoteIdent(parse.LastName(c.Collname))
 }
 
 func (w *writer) subquery(query *pg.Node) {

@@ -118,8 +118,7 @@ func callName(e *catalog.Expr) string {
 	node, _ := parse.Expr(e.SQL) // stored text parses, and a nil node is no call
 	switch {
 	case node.GetFuncCall() != nil:
-		parts := parse.Strings(node.GetFuncCall().Funcname)
-		return parts[len(parts)-1]
+		return parse.FunctionName(node.GetFuncCall())
 	case node.GetCoalesceExpr() != nil:
 		return "coalesce"
 	case node.GetMinMaxExpr() != nil:
