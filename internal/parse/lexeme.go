@@ -174,3 +174,19 @@ func spanOf(s string, within func(byte) bool) int {
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' || b == '_' || b >= 0x80 }
 func isSpace(b byte) bool  { return b <= ' ' && (b == ' ' || strings.IndexByte(whitespace, b) >= 0) }
 func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
+
+// IndexOfWord finds the first of some words outside brackets. Without one, it returns the number of tokens.
+func IndexOfWord(tokens []Token, words ...string) int {
+	depth := 0
+	for i, t := range tokens {
+		switch {
+		case t.Text == "(":
+			depth++
+		case t.Text == ")":
+			depth--
+		case depth <= 0 && isOneOf(t.Text, words...):
+			return i
+		}
+	}
+	return len(tokens)
+}

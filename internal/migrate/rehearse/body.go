@@ -48,7 +48,7 @@ type bodyReader struct {
 func readBody(text string) body {
 	r := bodyReader{text: text, body: body{variables: map[string]string{}}}
 	for tokens := parse.Tokens(text); len(tokens) > 0; {
-		end := indexOfWord(tokens, ";")
+		end := parse.IndexOfWord(tokens, ";")
 		for rest := tokens[:end]; len(rest) > 0; {
 			rest = r.read(rest)
 		}
@@ -68,17 +68,17 @@ func (r *bodyReader) read(tokens []parse.Token) (rest []parse.Token) {
 		r.declares = word == "declare"
 		return tokens[1:]
 	case r.declares:
-		r.variables[tokens[0].Name()] = r.textOf(after(tokens[:indexOfWord(tokens, ":", "=", "default", "not")], 0))
-		r.addExpression(after(tokens, indexOfWord(tokens, "=", "default")))
+		r.variables[tokens[0].Name()] = r.textOf(after(tokens[:parse.IndexOfWord(tokens, ":", "=", "default", "not")], 0))
+		r.addExpression(after(tokens, parse.IndexOfWord(tokens, "=", "default")))
 	case slices.Contains([]string{"if", "elsif", "elseif", "case", "when"}, word):
-		then := 1 + indexOfWord(tokens[1:], "then")
+		then := 1 + parse.IndexOfWord(tokens[1:], "then")
 		if word != "case" && word != "when" {
 			r.addExpression(tokens[1:then])
 		}
 		r.hasBranched = true
 		return after(tokens, then)
 	case slices.Contains([]string{"loop", "while", "for", "foreach"}, word):
-		start := indexOfWord(tokens, "loop")
+		start := parse.IndexOfWord(tokens, "loop")
 		r.openLoop(word, after(tokens[:start], 0))
 		return after(tokens, start)
 	default:
@@ -89,7 +89,7 @@ func (r *bodyReader) read(tokens []parse.Token) (rest []parse.Token) {
 
 func (r *bodyReader) openLoop(keyword string, header []parse.Token) {
 	l := &loop{isOpen: keyword != "foreach"}
-	in := indexOfWord(header, "in")
+	in := parse.IndexOfWord(header, "in")
 	turns := after(header, in)
 	switch {
 	case keyword == "while":
@@ -135,7 +135,7 @@ func (r *bodyReader) readStatement(word string, tokens []parse.Token) {
 		}
 	case word == "execute":
 		// Only a statement that is one constant is known.
-		constant, _ := parse.Expr(r.textOf(rest[:indexOfWord(rest, "into", "using")]))
+		constant, _ := parse.Expr(r.textOf(rest[:parse.IndexOfWord(rest, "into", "using")]))
 		r.add(constant.GetAConst().GetSval().GetSval())
 	case word == "return" && len(rest) > 0 && isWord(rest[0], "query"):
 		r.add(r.textOf(rest[1:]))
@@ -144,9 +144,9 @@ func (r *bodyReader) readStatement(word string, tokens []parse.Token) {
 	case word == "return", word == "perform":
 		r.addExpression(rest)
 	case word == "exit", word == "continue":
-		r.addExpression(after(rest, indexOfWord(rest, "when")))
+		r.addExpression(after(rest, parse.IndexOfWord(rest, "when")))
 	case word != "raise" && word != "get" && word != "set": // an assignment
-		r.addExpression(after(rest, indexOfWord(rest, "=")))
+		r.addExpression(after(rest, parse.IndexOfWord(rest, "=")))
 	}
 }
 
@@ -189,22 +189,6 @@ func (r *bodyReader) textOf(tokens []parse.Token) string {
 
 func isWord(t parse.Token, words ...string) bool {
 	return slices.Contains(words, strings.ToLower(t.Text))
-}
-
-// indexOfWord finds the first of some words outside brackets. Without one, it returns the number of tokens.
-func indexOfWord(tokens []parse.Token, words ...string) int {
-	depth := 0
-	for i, t := range tokens {
-		switch {
-		case t.Text == "(":
-			depth++
-		case t.Text == ")":
-			depth--
-		case depth <= 0 && isWord(t, words...):
-			return i
-		}
-	}
-	return len(tokens)
 }
 
 // after returns the tokens that follow an index, which may be past the last.

@@ -109,21 +109,14 @@ func (b *blockReader) skip(words ...string) bool {
 
 // until returns the text up to a word outside parentheses, and passes that word. It returns "" if there is none.
 func (b *blockReader) until(word string) string {
-	depth := 0
-	for i, t := range b.tokens {
-		switch {
-		case t.Text == "(":
-			depth++
-		case t.Text == ")":
-			depth--
-		case depth == 0 && isWord(t, word):
-			text := b.body[b.tokens[0].Offset:t.Offset]
-			b.tokens = b.tokens[i+1:]
-			return text
-		}
+	i := parse.IndexOfWord(b.tokens, word)
+	if i == len(b.tokens) {
+		b.tokens = nil
+		return ""
 	}
-	b.tokens = nil
-	return ""
+	text := b.body[b.tokens[0].Offset:b.tokens[i].Offset]
+	b.tokens = b.tokens[i+1:]
+	return text
 }
 
 func (b *blockReader) block() (steps []blockStep, ok bool) {
