@@ -269,7 +269,7 @@ func relationIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {
 
 func columnIsUpdatable(c fn.Call, args []types.Value) (types.Value, error) {
 	o, number := resolve.Object(c.Env, oidOf(args[0])), int(args[1].Int())
-	return types.NewBool(number > 0 && isUpdatable(c.Env, o)), nil
+	return types.NewBool(updatableColumns(c.Env, o)(number)), nil
 }
 
 func relationIsPublishable(c fn.Call, args []types.Value) (types.Value, error) {
