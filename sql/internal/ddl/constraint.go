@@ -59,7 +59,7 @@ func (c *change) addCommentedKey(t *catalog.Table, k *pg.Constraint, comment str
 		return pgerr.Locate(err, k.Location)
 	}
 	x.Comment = comment
-	kind, label, words := catalog.Unique, "key", keyNames(indexElements(slices.Concat(k.Keys, k.Including)))
+	kind, label, words := catalog.Unique, "key", parse.KeyNames(slices.Concat(k.Keys, k.Including))
 	if x.Primary {
 		if t.PrimaryKey != nil {
 			return secondPrimaryKey(t)

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
@@ -61,7 +62,7 @@ func (c *change) defineIndex(t *catalog.Table, s *pg.IndexStmt) (x *catalog.Inde
 	x = &catalog.Index{Unique: s.Unique, NullsNotDistinct: s.NullsNotDistinct}
 	x.Name = s.Idxname
 	if x.Name == "" {
-		x.Name = c.generateName(&t.Meta, keyNames(slices.Concat(s.IndexParams, s.IndexIncludingParams)), "idx", relations)
+		x.Name = c.generateName(&t.Meta, parse.KeyNames(slices.Concat(s.IndexParams, s.IndexIncludingParams)), "idx", relations)
 	}
 	x.Predicate, err = c.predicate(t, s.WhereClause)
 	if err != nil {

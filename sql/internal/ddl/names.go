@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,55 +138,6 @@ func (c *change) generateName(owner *catalog.Meta, columns []string, label strin
 			return name
 		}
 	}
-}
-
-// keyNames returns the words for an index's columns in its generated name.
-func keyNames(elements []*pg.Node) (names []string) {
-	for _, node := range elements {
-		element := node.GetIndexElem()
-		first := cmp.Or(element.Name, expressionName(element.Expr, true), "expr")
-		name := first
-		for n := 1; slices.Contains(names, name); n++ {
-			name = first + strconv.Itoa(n)
-		}
-		names = append(names, name)
-	}
-	return names
-}
-
-// expressionName returns the name of the column or function that e stands for,
-// or, with loosely set, failing that a word for its syntax.
-func expressionName(e *pg.Node, loosely bool) string {
-	var weak string
-	switch n := e.GetNode().(type) {
-	case *pg.Node_ColumnRef:
-		return parse.LastName(n.ColumnRef.Fields)
-	case *pg.Node_FuncCall:
-		return parse.LastName(n.FuncCall.Funcname)
-	case *pg.Node_AIndirection:
-		return cmp.Or(parse.LastName(n.AIndirection.Indirection), expressionName(n.AIndirection.Arg, loosely))
-	case *pg.Node_CollateClause:
-		return expressionName(n.CollateClause.Arg, loosely)
-	case *pg.Node_CoalesceExpr:
-		return "coalesce"
-	case *pg.Node_MinMaxExpr:
-		return strings.ToLower(strings.TrimPrefix(n.MinMaxExpr.Op.String(), "IS_"))
-	case *pg.Node_AExpr:
-		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
-			return "nullif"
-		}
-		return ""
-	case *pg.Node_TypeCast:
-		e, weak = n.TypeCast.Arg, parse.LastName(n.TypeCast.TypeName.Names)
-	case *pg.Node_CaseExpr:
-		e, weak = n.CaseExpr.Defresult, "case"
-	default:
-		return ""
-	}
-	if name := expressionName(e, false); name != "" || !loosely {
-		return name
-	}
-	return weak
 }
 
 func columnNames(t *catalog.Table, positions []int) (names []string) {

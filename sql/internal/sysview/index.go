@@ -1,10 +1,8 @@
 package sysview
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -91,42 +89,20 @@ func indexKeys(cat *catalog.Catalog, x *catalog.Index) []catalog.IndexKey {
 	}))
 }
 
-// indexColumns returns the attributes of an index, numbered where names repeat.
+// indexColumns returns the attributes of an index.
 func indexColumns(cat *catalog.Catalog, x *catalog.Index) (columns []catalog.Column) {
-	t := tableOf(cat, x)
-	for _, key := range indexKeys(cat, x) {
-		base := keyName(t, key)
-		unique := base
-		for n := 1; catalog.FindColumn(columns, unique) >= 0; n++ {
-			unique = base + strconv.Itoa(n)
+	t, keys := tableOf(cat, x), indexKeys(cat, x)
+	names := parse.KeyNames(mapSlice(keys, func(key catalog.IndexKey) *pg.Node {
+		if key.Expr == nil {
+			return pg.MakeStrNode(t.Columns[key.Column].Name)
 		}
-		columns = append(columns, catalog.Column{Name: unique, Type: key.Type})
+		node, _ := parse.Expr(key.Expr.SQL) // stored text parses
+		return node
+	}))
+	for i, key := range keys {
+		columns = append(columns, catalog.Column{Name: names[i], Type: key.Type})
 	}
 	return columns
-}
-
-func keyName(t *catalog.Table, key catalog.IndexKey) string {
-	if key.Expr == nil {
-		return t.Columns[key.Column].Name
-	}
-	return cmp.Or(callName(key.Expr), "expr")
-}
-
-// callName returns the name of the function that e calls outermost, or "" if e
-// is not written as a call.
-func callName(e *catalog.Expr) string {
-	node, _ := parse.Expr(e.SQL) // stored text parses, and a nil node is no call
-	switch {
-	case node.GetFuncCall() != nil:
-		return parse.FunctionName(node.GetFuncCall())
-	case node.GetCoalesceExpr() != nil:
-		return "coalesce"
-	case node.GetMinMaxExpr() != nil:
-		return choose(node.GetMinMaxExpr().Op == pg.MinMaxOp_IS_LEAST, "least", "greatest")
-	case node.GetAExpr().GetKind() == pg.A_Expr_Kind_AEXPR_NULLIF:
-		return "nullif"
-	}
-	return ""
 }
 
 func keyExpressions(keys []catalog.IndexKey) expression {
