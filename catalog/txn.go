@@ -59,10 +59,16 @@ type Txn struct {
 
 // Begin starts a transaction. The caller must end it with Commit or Rollback.
 func (db *Database) Begin() *Txn {
-	t := &Txn{Store: db.store.Begin(), db: db}
-	t.base = db.versionOf(t.Store.Meta())
-	t.catalog, t.used = t.base.catalog, t.few[:0]
+	t := &Txn{Store: new(storage.Txn)}
+	db.BeginIn(t)
 	return t
+}
+
+// BeginIn is Begin for a caller that has a Txn to use, which is zero but for a zero Store.
+func (db *Database) BeginIn(t *Txn) {
+	db.store.BeginIn(t.Store)
+	t.db, t.base = db, db.versionOf(t.Store.Meta())
+	t.catalog, t.used = t.base.catalog, t.few[:0]
 }
 
 // Database returns the database that the transaction runs in.

@@ -18,7 +18,7 @@ const busyRecheck = time.Second
 // time. A message costs it a few stores and no timer: the connection publishes its
 // deadline, and a watcher, which mostly sleeps, breaks the wait once that passes.
 type expiry struct {
-	// deadline is in Unix nanoseconds on the database's clock, or 0 while busy.
+	// deadline is a reading of jobs.Clock.Elapsed, or 0 while busy.
 	deadline atomic.Int64
 	// stall numbers a wait inside a cycle, to read or to write, and is 0 for the
 	// wait between cycles. A client that is at work makes many such waits, so one
@@ -49,9 +49,9 @@ func (e *expiry) await(ctx context.Context, clock *jobs.Clock) bool {
 	for {
 		// The time is read before the deadline, so a connection that has
 		// become busy since then has found itself expired.
-		moved, now, pause := clock.Moved(), clock.Now().UnixNano(), busyRecheck
+		moved, now, pause := clock.Moved(), clock.Elapsed(), busyRecheck
 		if deadline := e.deadline.Load(); deadline != 0 {
-			pause = min(time.Duration(deadline-now), sql.MaxSilence)
+			pause = min(time.Duration(deadline)-now, sql.MaxSilence)
 		}
 		if pause <= 0 {
 			stall := e.stall.Load()
@@ -78,7 +78,7 @@ func (c *conn) beforeWait(midCycle bool) {
 	} else {
 		e.stall.Store(0)
 	}
-	e.deadline.Store(c.sql.Deadline().UnixNano())
+	e.deadline.Store(int64(c.sql.Deadline()))
 }
 
 // watchedWriter is the socket of a client that may stop reading.
@@ -94,6 +94,9 @@ func (w watchedWriter) Write(p []byte) (int, error) {
 // expired it sends DSQL's last words, and returns an error that sends no more.
 func (c *conn) receiveInTime() (pgproto3.FrontendMessage, error) {
 	midCycle := c.expiry.midCycle
+	if midCycle && c.in.holdsMessage() {
+		return c.receive()
+	}
 	c.beforeWait(midCycle)
 	msg, err := c.receive()
 	c.expiry.deadline.Store(0)

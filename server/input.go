@@ -84,6 +84,11 @@ func (in *input) peekSize() (int, error) {
 	return messageSize(in.ahead), nil
 }
 
+// holdsMessage reports whether all of the next message has come, so that reading it cannot wait.
+func (in *input) holdsMessage() bool {
+	return len(in.ahead) >= headerSize && len(in.ahead) >= messageSize(in.ahead)
+}
+
 // messageSize returns less than headerSize for a length that no message can have.
 func messageSize(header []byte) int {
 	return 1 + int(int32(binary.BigEndian.Uint32(header[1:])))
@@ -114,13 +119,11 @@ func (in *input) arm() {
 func (in *input) end() {
 	in.mu.Lock()
 	in.busy = false
-	in.mu.Unlock()
-	in.stopReadingAhead()
+	in.unlockAndStopReading()
 }
 
-// stopReadingAhead gives the socket back to the connection's goroutine.
-func (in *input) stopReadingAhead() {
-	in.mu.Lock()
+// unlockAndStopReading gives the socket back to the connection's goroutine.
+func (in *input) unlockAndStopReading() {
 	stop := in.stopReading
 	in.stopReading = nil
 	in.mu.Unlock()
@@ -142,8 +145,7 @@ func (in *input) clearDeadline() {
 func (in *input) borrow() (giveBack func()) {
 	in.mu.Lock()
 	in.borrowed = true
-	in.mu.Unlock()
-	in.stopReadingAhead()
+	in.unlockAndStopReading()
 	return func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()

@@ -28,32 +28,33 @@ var errConnectionAge = pgerr.New(pgerrcode.AdminShutdown, "terminating connectio
 // Clock returns the clock of the connection's database.
 func (c *Conn) Clock() *jobs.Clock { return c.session.DB.Clock }
 
-// Deadline returns the time from which [Conn.Expired] holds for a connection that
-// waits for its client.
-func (c *Conn) Deadline() time.Time {
+func (t *transaction) now() time.Duration { return t.session.DB.Clock.Elapsed() }
+
+// Deadline returns the reading of [jobs.Clock.Elapsed] from which [Conn.Expired] holds
+// for a connection that waits for its client.
+func (c *Conn) Deadline() time.Duration {
 	t := c.txn
-	deadline := t.opened.Add(t.limits.connectionAge)
-	isOpen := c.session.Txn != nil || t.status != idle
-	if end := t.began.Add(t.limits.transactionAge + silenceGrace); isOpen && end.Before(deadline) {
-		return end
+	deadline := t.opened + t.limits.connectionAge
+	if c.session.Txn == nil && t.status == idle {
+		return deadline
 	}
-	return deadline
+	return min(deadline, t.began+t.limits.transactionAge+silenceGrace)
 }
 
 // Expired reports whether a connection has waited for its client past a limit,
 // and must be closed. It returns the errors to send first, if there are any.
 func (c *Conn) Expired() (expired bool, last []*pgerr.Error) {
 	t := c.txn
-	switch now := c.Clock().Now(); {
-	case c.session.Txn != nil && now.Sub(t.began) > t.limits.transactionAge:
+	switch now := c.Clock().Elapsed(); {
+	case c.session.Txn != nil && now-t.began > t.limits.transactionAge:
 		lost := pgerr.New(pgerrcode.ProtocolViolation, "terminating connection because protocol synchronization was lost")
 		lost.Severity = "FATAL"
-		return true, []*pgerr.Error{tooOld(now.Sub(t.began)), lost}
-	case t.status == failed && now.Sub(t.began) >= t.limits.transactionAge+silenceGrace:
+		return true, []*pgerr.Error{tooOld(now - t.began), lost}
+	case t.status == failed && now-t.began >= t.limits.transactionAge+silenceGrace:
 		timeout := rules.IdleFailedBlock.Err()
 		timeout.Severity = "FATAL"
 		return true, []*pgerr.Error{timeout}
-	case now.Sub(t.opened) >= t.limits.connectionAge:
+	case now-t.opened >= t.limits.connectionAge:
 		return true, nil
 	}
 	return false, nil
@@ -65,7 +66,7 @@ func (t *transaction) CheckAge() error {
 		t.movedClock = false
 		return nil
 	}
-	if age := t.session.DB.Clock.Now().Sub(t.began); t.session.Txn != nil && age > t.limits.transactionAge {
+	if age := t.now() - t.began; t.session.Txn != nil && age > t.limits.transactionAge {
 		return tooOld(age)
 	}
 	return nil
@@ -78,8 +79,8 @@ func tooOld(age time.Duration) *pgerr.Error {
 // ForgiveClockMove is for a statement that has moved the clock. That ages neither
 // the statement nor its connection, only a block around it.
 func (t *transaction) ForgiveClockMove(d time.Duration) {
-	t.opened, t.movedClock = t.opened.Add(d), true
+	t.opened, t.movedClock = t.opened+d, true
 	if t.status == idle {
-		t.began = t.began.Add(d)
+		t.began += d
 	}
 }

@@ -74,7 +74,7 @@ func (db *Database) connect(login Login, client Client, session *statement.Sessi
 	named := &namedObjects{statements: map[string]*Prepared{}, portals: map[string]*Portal{}, memory: db.Data().Budget()}
 	txn := &transaction{
 		db: db, log: db.Log(), session: session, named: named, limits: limits, status: idle,
-		opened: db.shared.Clock.Now(), cachedVersions: map[catalog.OID]uint64{},
+		opened: db.shared.Clock.Elapsed(), cachedVersions: map[catalog.OID]uint64{},
 	}
 	if db.options.TestDatabases && db.forks.root == db && !session.Trusted {
 		session.ManagesTestDatabases, session.Registry = true, withAdvisoryLocks(db.shared.Registry())

@@ -25,7 +25,9 @@ var errTooMuchPrepared = pgerr.New(pgerrcode.ProgramLimitExceeded,
 
 // namedObjects holds a connection's prepared statements and portals.
 type namedObjects struct {
-	statements    map[string]*Prepared
+	statements map[string]*Prepared
+	// Most queries make the unnamed portal and no other, so it is kept outside the map.
+	unnamed       *Portal
 	portals       map[string]*Portal
 	preparedBytes int
 	// memory has been charged for their trees, programs and values as those were made.
@@ -78,17 +80,42 @@ func (n *namedObjects) PreparedStatements() (list []sysview.Prepared) {
 	return list
 }
 
-func (n *namedObjects) closePortal(name string) {
-	if p := n.portals[name]; p != nil {
+func (n *namedObjects) portal(name string) *Portal {
+	if name == "" {
+		return n.unnamed
+	}
+	return n.portals[name]
+}
+
+// setPortal gives a name to a portal, or with nil frees the name.
+func (n *namedObjects) setPortal(name string, p *Portal) {
+	switch {
+	case name == "":
+		n.unnamed = p
+	case p == nil:
 		delete(n.portals, name)
+	default:
+		n.portals[name] = p
+	}
+}
+
+func (n *namedObjects) allPortals(yield func(*Portal) bool) {
+	if n.unnamed == nil || yield(n.unnamed) {
+		maps.Values(n.portals)(yield)
+	}
+}
+
+func (n *namedObjects) closePortal(name string) {
+	if p := n.portal(name); p != nil {
+		n.setPortal(name, nil)
 		n.preparedBytes -= p.bytes
 		p.halt()
 	}
 }
 
 func (n *namedObjects) closePortals() {
-	for name := range n.portals {
-		n.closePortal(name)
+	for p := range n.allPortals {
+		n.closePortal(p.name)
 	}
 }
 

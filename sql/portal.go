@@ -64,7 +64,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	}
 	if name == "" {
 		c.ClosePortal(name)
-	} else if c.named.portals[name] != nil {
+	} else if c.named.portal(name) != nil {
 		return pgerr.New(pgerrcode.DuplicateCursor, `cursor "%s" already exists`, name)
 	}
 	c.session.Received = c.session.Now()
@@ -88,7 +88,7 @@ func (c *Conn) Bind(ctx context.Context, name string, stmt *Prepared, args Argum
 	if err := c.named.charge(name, &p.bytes, p.size); err != nil {
 		return err
 	}
-	c.named.portals[name] = p
+	c.named.setPortal(name, p)
 	return nil
 }
 
@@ -144,7 +144,7 @@ func unsupportedFormat(code int16) error {
 
 // Portal returns the portal with that name. A failed block can describe no rows.
 func (c *Conn) Portal(name string) (*Portal, error) {
-	p := c.named.portals[name]
+	p := c.named.portal(name)
 	if p == nil {
 		return nil, pgerr.New(pgerrcode.InvalidCursorName, `portal "%s" does not exist`, name)
 	}

@@ -60,7 +60,7 @@ func (c testConn) execute(args ...[]byte) *statement.Program {
 	stmt, err := c.Statement("s")
 	c.must(err)
 	c.must(c.Bind(ctx, "", stmt, Arguments{Values: args}, nil))
-	_, err = c.Execute(ctx, c.named.portals[""], 0)
+	_, err = c.Execute(ctx, c.named.portal(""), 0)
 	c.must(err)
 	c.must(c.Sync(ctx))
 	return stmt.program

@@ -60,7 +60,7 @@ func (t *transaction) recordEnd(ending activity.Ending) {
 	if txn := t.session.Txn; txn != nil {
 		t.used = t.usage()
 		ending.Rows, ending.Bytes, ending.Indexes = txn.Usage().RowsWritten, txn.Size(), txn.IndexBytes()
-		ending.Age = t.session.DB.Clock.Now().Sub(t.began)
+		ending.Age = t.now() - t.began
 	}
 	t.recorder.End(ending)
 }

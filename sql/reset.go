@@ -60,7 +60,13 @@ func (t *transaction) takeSnapshot() *table.Txn {
 		defer origin.restoring.RUnlock()
 	}
 	t.noticeReset()
-	return table.Begin(t.session.DB.Data, t.session.DB.Tables)
+	txn := t.spare
+	if txn == nil {
+		return table.Begin(t.session.DB.Data, t.session.DB.Tables)
+	}
+	t.spare = nil
+	t.session.DB.Data.BeginIn(txn.Txn)
+	return txn
 }
 
 // noticeReset drops what the connection remembers from before the last reset. Each
@@ -71,9 +77,7 @@ func (t *transaction) noticeReset() {
 		return
 	}
 	t.log = log
-	if now := t.db.Now(); now.Before(t.opened) {
-		t.opened = now // The clock has gone back, and the connection must still age.
-	}
+	t.opened = min(t.opened, t.now()) // If the clock has gone back, the connection must still age.
 	t.session.ForgetSequences()
 	t.refreshCatalog()
 	for _, p := range t.named.statements {

@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -41,6 +42,8 @@ type transaction struct {
 	used     activity.Usage
 	// log is the database's, as of the latest snapshot.
 	log *activity.Log
+	// spare is an ended transaction, whose memory the next one takes.
+	spare *table.Txn
 
 	status byte
 	// inScript is set while a simple query of several statements runs.
@@ -50,8 +53,8 @@ type transaction struct {
 	// ddl and dml count the statements of those kinds.
 	ddl, dml int
 	// began is when the snapshot was taken or, in a failed block, the last error.
-	// opened is when the connection began. Both are on the database's clock.
-	began, opened time.Time
+	// opened is when the connection began. Both are readings of jobs.Clock.Elapsed.
+	began, opened time.Duration
 	// movedClock is set by a statement that has advanced that clock.
 	movedClock bool
 	// cachedVersions holds, for each table that was used, its schema's version then.
@@ -89,7 +92,7 @@ func (t *transaction) begin() {
 	}
 	s.DB.Jobs.ClientBegins()
 	s.Txn = t.takeSnapshot()
-	s.Began, t.began = s.Received, s.DB.Clock.Now()
+	s.Began, t.began = s.Received, t.now()
 	if !t.limits.quotas {
 		s.Txn.LiftQuotas()
 	}
@@ -122,11 +125,11 @@ func (t *transaction) abort() {
 		return
 	}
 	t.status = failed
-	for _, p := range t.named.portals {
+	for p := range t.named.allPortals {
 		p.halt()
 	}
 	t.release(activity.Ending{})
-	t.began = t.session.DB.Clock.Now()
+	t.began = t.now()
 }
 
 func (t *transaction) rollback() {
@@ -167,7 +170,14 @@ func (t *transaction) commitImplicit(s *statement.Context) error {
 	if t.status != idle {
 		return nil
 	}
-	return t.commit(s)
+	ended := s.Txn
+	err := t.commit(s)
+	// No statement is running, so nothing points to the transaction any more.
+	if ended != nil {
+		ended.Clear()
+		t.spare = ended
+	}
+	return err
 }
 
 // release drops the snapshot and whatever has not been committed.
@@ -223,8 +233,8 @@ func (t *transaction) Control(s *statement.Context, stmt *pg.TransactionStmt) (T
 func (t *transaction) Restart(s *statement.Context, commit, chain bool) error {
 	// The portal of the CALL or DO outlives the transaction.
 	if p := t.named.running; p != nil {
-		delete(t.named.portals, p.name)
-		defer func() { t.named.portals[p.name] = p }()
+		t.named.setPortal(p.name, nil)
+		defer t.named.setPortal(p.name, p)
 	}
 	readOnly := s.Settings.ReadOnly
 	if !commit {
@@ -232,7 +242,7 @@ func (t *transaction) Restart(s *statement.Context, commit, chain bool) error {
 	} else if err := t.commit(s); err != nil {
 		return err
 	}
-	if s.DB.Clock.Now().Sub(t.opened) >= t.limits.connectionAge {
+	if t.now()-t.opened >= t.limits.connectionAge {
 		return errConnectionAge
 	}
 	t.begin()

@@ -63,8 +63,15 @@ func (s *Store) Budget() *budget.Budget { return s.memory }
 // Begin starts a transaction at the newest published state. The caller must
 // end it with Commit or Rollback.
 func (s *Store) Begin() *Txn {
-	base := s.acquire()
-	return &Txn{store: s, base: base, meta: base.meta, overlay: overlay{under: base.snapshot}, memory: budget.Account{Budget: s.memory}}
+	t := new(Txn)
+	s.BeginIn(t)
+	return t
+}
+
+// BeginIn is Begin for a caller that has a zero Txn to use.
+func (s *Store) BeginIn(t *Txn) {
+	t.store, t.base = s, s.acquire()
+	t.under, t.meta, t.memory.Budget = t.base.snapshot, t.base.meta, s.memory
 }
 
 func (s *Store) acquire() *state {

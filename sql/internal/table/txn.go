@@ -76,6 +76,14 @@ func Begin(db *catalog.Database, cache *Cache) *Txn {
 	return &Txn{Txn: db.Begin(), cache: cache}
 }
 
+// Clear readies an ended transaction for [catalog.Database.BeginIn]. Fresh memory is far
+// from the processor, which costs a point read more than its snapshot does.
+func (t *Txn) Clear() {
+	*t.Store = storage.Txn{}
+	*t.Txn = catalog.Txn{Store: t.Store}
+	*t = Txn{Txn: t.Txn, cache: t.cache}
+}
+
 // Usage returns what the transaction has read and written so far.
 func (t *Txn) Usage() activity.Usage { return t.usage }
 
