@@ -163,6 +163,8 @@ func (p *Prepared) replan(s *statement.Context, compile compileFunc) error {
 	if p.program.IsValidFor(s) {
 		return nil
 	}
+	restore := s.ReadLiteralsAs(p.program)
+	defer restore()
 	next, err := compile(s, p.stmt, statement.Parameters{Declared: p.params, Fixed: true})
 	if err != nil {
 		return err

@@ -64,3 +64,29 @@ func TestAParameterIsReadUnderItsDomainsFields(t *testing.T) {
 		}
 	}
 }
+
+func TestAPreparedLiteralKeepsItsTimeZoneUntilItsTableChanges(t *testing.T) {
+	conn := testserver.Connect(t, testserver.Start(t))
+	const query = "SELECT extract(epoch FROM timestamptz '1970-01-02')::int / 3600 + count(*) * 0 FROM t"
+	for _, step := range []struct {
+		before string
+		hour   int
+	}{
+		{"CREATE TABLE t (id int PRIMARY KEY)", 24},
+		{"SET TimeZone = 'Asia/Tokyo'", 24},
+		{"INSERT INTO t SELECT generate_series(1, 1000)", 24},
+		{"CREATE TABLE other (id int)", 24},
+		{"ALTER TABLE t ADD COLUMN v int", 15},
+		{"SET TimeZone = 'UTC'", 15},
+		{"SET search_path = pg_catalog, public", 24},
+	} {
+		if _, err := conn.Exec(t.Context(), step.before); err != nil {
+			t.Fatal(err)
+		}
+		// pgx prepares the query at its first use.
+		var hour int
+		if err := conn.QueryRow(t.Context(), query).Scan(&hour); err != nil || hour != step.hour {
+			t.Errorf("after %s: got hour %d (%v), want %d", step.before, hour, err, step.hour)
+		}
+	}
+}

@@ -164,6 +164,10 @@ func sameFields(a, b *types.Type) bool {
 // bind compiles a query. As in PostgreSQL, the fields that it reads must keep the
 // types that they had when it was first compiled.
 func (f *frame) bind(q *query, fieldTypes map[string]*types.Type) *binding {
+	if q.binding != nil {
+		restore := f.context.ReadLiteralsAs(q.binding.program)
+		defer restore()
+	}
 	if fieldTypes == nil {
 		fieldTypes = map[string]*types.Type{}
 	}

@@ -25,6 +25,8 @@ type State struct {
 	Role catalog.OID
 	// PlanKey is equal for two states exactly if they give the same plans.
 	PlanKey string
+	// NameKey is equal for two states if they have the same role and search path.
+	NameKey string
 }
 
 // change alters a copy of a state.
@@ -39,7 +41,7 @@ func initialState(user catalog.OID, name string) *State {
 		values: map[string]string{paramAuthorization: name},
 		Format: types.DefaultFormat(), searchPath: []string{"$user", "public"}, Role: user,
 	}
-	s.PlanKey = s.newPlanKey()
+	s.setKeys()
 	return s
 }
 
@@ -52,18 +54,19 @@ func (s *State) with(apply change) (*State, error) {
 	if len(next.values) > maxSettings {
 		return nil, pgerr.New(pgerrcode.ProgramLimitExceeded, "a connection can have at most %d configuration parameters", maxSettings)
 	}
-	next.PlanKey = next.newPlanKey()
+	next.setKeys()
 	return &next, nil
 }
 
-func (s *State) newPlanKey() string {
+func (s *State) setKeys() {
 	key := strconv.AppendUint(nil, uint64(s.Role), 10)
+	s.NameKey = string(key) + "\x00" + strings.Join(s.searchPath, "\x00")
 	for i := range parameters {
 		if p := &parameters[i]; p.traits&planned != 0 {
 			key = append(append(key, 0), s.value(p)...)
 		}
 	}
-	return string(key)
+	s.PlanKey = string(key)
 }
 
 func (s *State) value(p *parameter) string {

@@ -42,9 +42,9 @@ const (
 type bodyKey struct {
 	function *catalog.Function
 	result   *types.Type
-	// planKey gives a body of its own to each role and search path. One statement
+	// nameKey gives a body of its own to each role and search path. One statement
 	// may call a function under several, by way of SET clauses.
-	planKey string
+	nameKey string
 }
 
 // CallFunction implements fn.Session.
@@ -156,7 +156,7 @@ func (c *Context) compiledBody(key bodyKey) (body Body, err error) {
 	if c.bodiesCatalog != c.Env.Catalog || len(c.bodies) >= maxBodies {
 		c.bodies, c.bodiesCatalog = map[bodyKey]Body{}, c.Env.Catalog
 	}
-	key.planKey = c.state.PlanKey
+	key.nameKey = c.state.NameKey
 	if body := c.bodies[key]; body != nil {
 		return body, nil
 	}

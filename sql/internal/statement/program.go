@@ -61,6 +61,8 @@ type Program struct {
 	// private marks a program that holds the moment of its compiling, as in
 	// timestamp 'now'. Only the statement prepared then may run it again.
 	private bool
+	// literals is what the literals of a private program were read under, or nil.
+	literals *literalContext
 }
 
 // RowFunc takes a row, which is valid only during the call.

@@ -124,6 +124,9 @@ func (c *Context) planned(s *plan.Statement, run runFunc) *Program {
 		catalog: c.Env.Catalog, settings: c.state.PlanKey, sizes: s.Sizes, private: s.Private,
 		Slots: len(s.Columns) + s.Expressions, conversions: s.Conversions, isVolatile: s.Volatile,
 	}
+	if s.Private {
+		p.literals = &literalContext{c.literalFormat(), c.Env.SearchPath}
+	}
 	switch {
 	case s.Writes:
 		p.Effect = ChangesRows

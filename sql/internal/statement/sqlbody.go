@@ -26,8 +26,6 @@ type sqlBody struct {
 	record *types.Type
 	// isVoid is set if the rows of the last statement are no result.
 	isVoid bool
-	// format is what the body's literals, such as 'now', were read under.
-	format types.Format
 	slots  int
 }
 
@@ -44,16 +42,11 @@ func (p *sqlPlace) Where() string {
 	return fmt.Sprintf(`SQL function "%s" statement %d`, p.name, p.statement)
 }
 
+// isValidFor has literals such as 'now' read anew, since PostgreSQL parses the body for each query.
 func (b *sqlBody) isValidFor(c *Context) bool {
 	return b.programs != nil && !slices.ContainsFunc(b.programs, func(p *Program) bool {
-		return !p.IsValidFor(c) || p.private && b.format != c.literalFormat()
+		return !p.IsValidFor(c) || p.literals != nil && p.literals.format != c.literalFormat()
 	})
-}
-
-func (c *Context) literalFormat() types.Format {
-	format := c.format
-	format.Names = nil
-	return format
 }
 
 func (b *sqlBody) compile(c *Context) error {
@@ -79,7 +72,7 @@ func (b *sqlBody) compile(c *Context) error {
 		programs[i].InnerText = s.Text
 		b.slots = max(b.slots, programs[i].Slots)
 	}
-	b.programs, b.record, b.isVoid, b.format = programs, body.Record, body.IsVoid && !b.passesVoidOn(programs), c.literalFormat()
+	b.programs, b.record, b.isVoid = programs, body.Record, body.IsVoid && !b.passesVoidOn(programs)
 	return nil
 }
 
