@@ -27,12 +27,11 @@ func branchesOf(e plan.Expr) []plan.Expr {
 // compare returns left op right for a built-in operator, or nil if none takes their types.
 func (o *optimizer) compare(left plan.Expr, op string, right plan.Expr) plan.Expr {
 	args := fn.Args(left.Type(), right.Type())
-	for _, f := range o.env.Registry.Operators(op) {
-		if slices.Equal(f.Args, args) {
-			return &plan.Call{Func: f, Site: &fn.Site{ArgTypes: args, ResultType: types.Bool}, Mode: plan.Operator, Args: []plan.Expr{left, right}}
-		}
+	f := o.env.Registry.ExactOperator(op, args...)
+	if f == nil {
+		return nil
 	}
-	return nil
+	return &plan.Call{Func: f, Site: &fn.Site{ArgTypes: args, ResultType: types.Bool}, Mode: plan.Operator, Args: []plan.Expr{left, right}}
 }
 
 // useFixedValues puts into the conditions the constants and parameters that members
@@ -131,7 +130,6 @@ func (m matcher) impliedBounds(e, key plan.Expr) (bounds []plan.Expr) {
 // outermost returns a bound that holds in all branches of an OR, as a >= 1 does in
 // a > 1 OR a = 1 AND b > 2. It returns nil if some branch has no bound on that side.
 func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusive fn.Comparison, op string, extreme plan.FormKind) plan.Expr {
-
 	var values []plan.Expr
 	for _, branch := range branches {
 		found := false

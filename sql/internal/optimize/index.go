@@ -6,6 +6,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -44,12 +45,11 @@ func (o *optimizer) bindIndex(s *plan.Scan, desc *catalog.Index) *index {
 	plain := func(position int, nullsFirst bool) indexKey {
 		return indexKey{scanColumn(s, position), nullsFirst, s.Table.Columns[position].NotNull}
 	}
-	held := slices.Concat(desc.Include, s.Table.PrimaryKey)
 	for _, k := range desc.Keys {
 		if k.Expr != nil {
 			x.keys = append(x.keys, indexKey{expr: bare(o.stored(s, k.Expr, bind.IndexKey)), nullsFirst: k.NullsFirst})
 		} else {
-			x.keys, held = append(x.keys, plain(k.Column, k.NullsFirst)), append(held, k.Column)
+			x.keys = append(x.keys, plain(k.Column, k.NullsFirst))
 		}
 	}
 	x.order = slices.Clip(x.keys)
@@ -57,6 +57,7 @@ func (o *optimizer) bindIndex(s *plan.Scan, desc *catalog.Index) *index {
 		for _, position := range s.Table.PrimaryKey {
 			x.order = append(x.order, plain(position, false))
 		}
+		held := table.Covered(s.Table, desc)
 		for position, id := range s.Columns {
 			x.covering = x.covering && (id == 0 || slices.Contains(held, position))
 		}

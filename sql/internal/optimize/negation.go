@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"slices"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -36,14 +34,12 @@ func (o *optimizer) withSign(e plan.Expr, negated bool) plan.Expr {
 				return o.withSign(e.Args[1-i], c.Value.Bool() != wantsEqual)
 			}
 		}
-		if !negated {
+		if !negated || !wantsEqual {
 			break
 		}
-		operators := o.env.Registry.Operators("=")
-		i := slices.IndexFunc(operators, func(f *fn.Func) bool { return slices.Equal(f.Args, e.Func.Args) })
-		if wantsEqual && i >= 0 {
+		if equals := o.env.Registry.ExactOperator("=", e.Func.Args...); equals != nil {
 			equality := *e
-			equality.Func = operators[i]
+			equality.Func = equals
 			return &equality
 		}
 	}

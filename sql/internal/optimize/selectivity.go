@@ -63,9 +63,9 @@ func (o *optimizer) guessSelectivity(e plan.Expr, rows float64) float64 {
 		each := o.equalShare(o.addEquality(nil, left, array)[0], rows)
 		return min(arrayLength(array)*each, otherSelectivity)
 	}
-	if or, ok := e.(*plan.Form); ok && or.Kind == plan.Or && len(or.Args) <= maxBranches {
+	if branches := branchesOf(e); branches != nil {
 		missed := 1.0
-		for _, branch := range or.Args {
+		for _, branch := range branches {
 			missed *= 1 - o.selectivity(condsOf(branch), rows)
 		}
 		return 1 - missed
