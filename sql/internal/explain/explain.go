@@ -119,7 +119,7 @@ func Run(env *fn.Env, txn *table.Txn, o *Options, s *plan.Statement, params []ty
 	var lines []string
 	switch o.format {
 	case "json":
-		lines = []string{r.asJSON()}
+		lines = []string{jsonText(r.document())}
 	case "yaml":
 		lines = []string{r.asYAML()}
 	default:

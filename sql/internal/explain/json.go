@@ -1,23 +1,34 @@
 package explain
 
 import (
-	"bytes"
-	"encoding/json"
+	"errors"
 	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // object is a JSON object whose members keep their order.
 type object []property
 
-func fixed(f float64, decimals int) json.Number {
-	return json.Number(strconv.FormatFloat(f, 'f', decimals, 64))
+// MarshalJSONTo implements [json.MarshalerTo].
+func (o object) MarshalJSONTo(enc *jsontext.Encoder) error {
+	err := enc.WriteToken(jsontext.BeginObject)
+	for _, p := range o {
+		err = errors.Join(err, json.MarshalEncode(enc, p.name), json.MarshalEncode(enc, p.value))
+	}
+	return errors.Join(err, enc.WriteToken(jsontext.EndObject))
 }
 
-func (r *report) asJSON() string {
-	var compact, indented bytes.Buffer
-	writeJSON(&compact, r.document())
-	_ = json.Indent(&indented, compact.Bytes(), "", "  ") // it is valid
-	return indented.String()
+func fixed(f float64, decimals int) jsontext.Value {
+	return strconv.AppendFloat(nil, f, 'f', decimals, 64)
+}
+
+// jsonText returns the document, or a part of it, as indented JSON.
+func jsonText(value any) string {
+	// Every number is finite, and the options allow any names and strings.
+	text, _ := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return string(text)
 }
 
 // document returns the report as JSON and YAML have it.
@@ -87,33 +98,4 @@ func (r *report) itemObject(it *item) object {
 		o = append(o, property{"Plans", children})
 	}
 	return o
-}
-
-func writeJSON(w *bytes.Buffer, value any) {
-	switch v := value.(type) {
-	case object:
-		w.WriteByte('{')
-		for i, p := range v {
-			if i > 0 {
-				w.WriteByte(',')
-			}
-			writeJSON(w, p.name)
-			w.WriteByte(':')
-			writeJSON(w, p.value)
-		}
-		w.WriteByte('}')
-	case []object:
-		w.WriteByte('[')
-		for i, o := range v {
-			if i > 0 {
-				w.WriteByte(',')
-			}
-			writeJSON(w, o)
-		}
-		w.WriteByte(']')
-	default:
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(v) // a string, a list of them, a boolean or a finite number
-	}
 }

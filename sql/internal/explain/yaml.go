@@ -1,19 +1,18 @@
 package explain
 
 import (
-	"bytes"
 	"strings"
 )
 
 func (r *report) asYAML() string {
-	var w bytes.Buffer
+	var w strings.Builder
 	writeYAML(&w, r.document(), "")
 	return strings.TrimPrefix(w.String(), "\n")
 }
 
 // writeYAML lays a value out as PostgreSQL does: a scalar as in JSON, and each
 // item of a list or member of an object on a new line.
-func writeYAML(w *bytes.Buffer, value any, indent string) {
+func writeYAML(w *strings.Builder, value any, indent string) {
 	member := func(start string, p property, indent string) {
 		w.WriteString("\n" + start + p.name + ": ")
 		writeYAML(w, p.value, indent+"  ")
@@ -34,7 +33,6 @@ func writeYAML(w *bytes.Buffer, value any, indent string) {
 			writeYAML(w, text, "")
 		}
 	default:
-		writeJSON(w, v)
-		w.Truncate(w.Len() - len("\n"))
+		w.WriteString(jsonText(v))
 	}
 }
