@@ -21,61 +21,40 @@ type request interface {
 	Run(*table.DB) (reply any, err error)
 }
 
-// newRequest returns the empty input of an operation, or nil.
-func newRequest(operation string) request {
-	switch operation {
-	case "CreateTable":
-		return new(admin.CreateTable)
-	case "DescribeTable":
-		return new(admin.DescribeTable)
-	case "UpdateTable":
-		return new(admin.UpdateTable)
-	case "DeleteTable":
-		return new(admin.DeleteTable)
-	case "ListTables":
-		return new(admin.ListTables)
-	case "UpdateTimeToLive":
-		return new(admin.UpdateTimeToLive)
-	case "DescribeTimeToLive":
-		return new(admin.DescribeTimeToLive)
-	case "TagResource":
-		return new(admin.TagResource)
-	case "UntagResource":
-		return new(admin.UntagResource)
-	case "ListTagsOfResource":
-		return new(admin.ListTagsOfResource)
-	case "DescribeContinuousBackups":
-		return new(admin.DescribeContinuousBackups)
-	case "UpdateContinuousBackups":
-		return new(admin.UpdateContinuousBackups)
-	case "GetResourcePolicy":
-		return new(admin.GetResourcePolicy)
-	case "PutResourcePolicy":
-		return new(admin.PutResourcePolicy)
-	case "DeleteResourcePolicy":
-		return new(admin.DeleteResourcePolicy)
-	case "PutItem":
-		return new(items.PutItem)
-	case "GetItem":
-		return new(items.GetItem)
-	case "UpdateItem":
-		return new(items.UpdateItem)
-	case "DeleteItem":
-		return new(items.DeleteItem)
-	case "Query":
-		return new(items.Query)
-	case "Scan":
-		return new(items.Scan)
-	case "BatchGetItem":
-		return new(items.BatchGetItem)
-	case "BatchWriteItem":
-		return new(items.BatchWriteItem)
-	case "TransactGetItems":
-		return new(items.TransactGetItems)
-	case "TransactWriteItems":
-		return new(items.TransactWriteItems)
-	}
-	return nil
+// operations has, by an operation's name, what makes its empty input.
+var operations = map[string]func() request{
+	"CreateTable":               empty[admin.CreateTable],
+	"DescribeTable":             empty[admin.DescribeTable],
+	"UpdateTable":               empty[admin.UpdateTable],
+	"DeleteTable":               empty[admin.DeleteTable],
+	"ListTables":                empty[admin.ListTables],
+	"UpdateTimeToLive":          empty[admin.UpdateTimeToLive],
+	"DescribeTimeToLive":        empty[admin.DescribeTimeToLive],
+	"TagResource":               empty[admin.TagResource],
+	"UntagResource":             empty[admin.UntagResource],
+	"ListTagsOfResource":        empty[admin.ListTagsOfResource],
+	"DescribeContinuousBackups": empty[admin.DescribeContinuousBackups],
+	"UpdateContinuousBackups":   empty[admin.UpdateContinuousBackups],
+	"GetResourcePolicy":         empty[admin.GetResourcePolicy],
+	"PutResourcePolicy":         empty[admin.PutResourcePolicy],
+	"DeleteResourcePolicy":      empty[admin.DeleteResourcePolicy],
+	"PutItem":                   empty[items.PutItem],
+	"GetItem":                   empty[items.GetItem],
+	"UpdateItem":                empty[items.UpdateItem],
+	"DeleteItem":                empty[items.DeleteItem],
+	"Query":                     empty[items.Query],
+	"Scan":                      empty[items.Scan],
+	"BatchGetItem":              empty[items.BatchGetItem],
+	"BatchWriteItem":            empty[items.BatchWriteItem],
+	"TransactGetItems":          empty[items.TransactGetItems],
+	"TransactWriteItems":        empty[items.TransactWriteItems],
+}
+
+func empty[Input any, Pointer interface {
+	*Input
+	request
+}]() request {
+	return Pointer(new(Input))
 }
 
 var partiQL = []string{"ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"}
@@ -88,7 +67,6 @@ func (s *Server) run(d *Database, target string, body []byte) (reply any, err er
 		}
 	}()
 	operation, ours := strings.CutPrefix(target, "DynamoDB_20120810.")
-	in := newRequest(operation)
 	switch {
 	case target == "":
 		return nil, fault.New(fault.UnknownOperation, "This is dsql-local's DynamoDB endpoint, which takes POST requests with an X-Amz-Target header")
@@ -96,9 +74,10 @@ func (s *Server) run(d *Database, target string, body []byte) (reply any, err er
 		return nil, fault.New(fault.UnknownOperation, "dsql-local does not implement DynamoDB Streams: a table keeps the setting, but records no changes")
 	case slices.Contains(partiQL, operation):
 		return nil, fault.New(fault.UnknownOperation, "dsql-local does not implement the operation %s, or any other of PartiQL", operation)
-	case in == nil || !ours:
+	case operations[operation] == nil || !ours:
 		return nil, fault.New(fault.UnknownOperation, "dsql-local does not implement the operation %.200s", operation)
 	}
+	in := operations[operation]()
 	if err := decode(body, in); err != nil {
 		return nil, err
 	}

@@ -31,8 +31,11 @@ func (it *Item) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	return err
 }
 
-// ReadValue reads a value in the protocol's form, and checks it.
-func ReadValue(dec *jsontext.Decoder) (Value, error) { return (&reader{Decoder: dec}).value(1) }
+// UnmarshalJSONFrom reads a value in the protocol's form, and checks it.
+func (v *Value) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
+	*v, err = (&reader{Decoder: dec}).value(1)
+	return err
+}
 
 // reader reads one item or value.
 type reader struct {
@@ -176,7 +179,7 @@ func (r *reader) scalar(t Type) (Value, error) {
 	case err != nil:
 		return Value{}, err
 	case t == N:
-		number, err := ParseNumber(token.String())
+		number, err := parseNumber(token.String())
 		return number, cmp.Or(err, r.count(number.Size()))
 	case t == S:
 		return Value{S, token.String()}, nil

@@ -52,8 +52,8 @@ func (d decimal) String() string {
 	return text
 }
 
-// ParseNumber checks and normalises a number, in time linear in its length.
-func ParseNumber(text string) (Value, error) {
+// parseNumber checks and normalises a number, in time linear in its length.
+func parseNumber(text string) (Value, error) {
 	mantissa, exponent := text, int64(0)
 	var err error
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
@@ -106,7 +106,7 @@ func Add(a, b Value, subtract bool) (Value, error) {
 	if _, err := apd.BaseContext.Add(x, x, y); err != nil {
 		return Value{}, err
 	}
-	return ParseNumber(x.Text('f'))
+	return parseNumber(x.Text('f'))
 }
 
 func compareNumbers(a, b string) int {

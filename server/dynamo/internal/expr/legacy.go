@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/attr"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/check"
 	"github.com/dsql-local/dsql-local/server/dynamo/internal/fault"
@@ -14,16 +12,6 @@ import (
 // The legacy parameters are older than expressions. This file translates each
 // into the tree that its expression would have been parsed into. Their names are
 // always whole attributes, never paths. As after parsing, errors are in the scope.
-
-// literal is a value in a legacy parameter.
-type literal attr.Value
-
-// UnmarshalJSONFrom reads the value, and checks it.
-func (l *literal) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	v, err := attr.ReadValue(dec)
-	*l = literal(v)
-	return err
-}
 
 func (s *Scope) attribute(name string) Path {
 	if name == "" {
@@ -54,7 +42,7 @@ func (s *Scope) AttributesToGet(names []string) *Projection {
 // Comparison is a test of one attribute in KeyConditions, QueryFilter or ScanFilter.
 type Comparison struct {
 	ComparisonOperator string
-	AttributeValueList check.List[literal]
+	AttributeValueList check.List[attr.Value]
 }
 
 // comparisonOperator says what a ComparisonOperator is in an expression.
@@ -111,7 +99,7 @@ func (c Comparison) operator(path string) (comparisonOperator, error) {
 			return o, fault.Parameter("AttributeValues inside AttributeValueList must be of same type")
 		}
 	}
-	if o.op == "BETWEEN" && attr.Compare(attr.Value(values[0]), attr.Value(values[1])) > 0 {
+	if o.op == "BETWEEN" && attr.Compare(values[0], values[1]) > 0 {
 		return o, fault.Invalid("The BETWEEN condition was provided a range where the lower bound is greater than the upper bound")
 	}
 	return o, nil
@@ -127,7 +115,7 @@ func (s *Scope) comparisons(parameter string, comparisons map[string]Comparison)
 		}
 		test := &node{op: o.op, args: []*node{{path: s.attribute(name)}}}
 		for _, v := range c.AttributeValueList {
-			test.args = append(test.args, &node{value: attr.Value(v)})
+			test.args = append(test.args, &node{value: v})
 		}
 		if o.negated {
 			test = &node{op: "NOT", args: []*node{test}}
@@ -174,7 +162,7 @@ func (s *Scope) KeyConditions(comparisons map[string]Comparison) (tests []KeyTes
 // older form of Value and Exists.
 type Expectation struct {
 	Comparison
-	Value  *literal
+	Value  *attr.Value
 	Exists *bool
 }
 
@@ -182,7 +170,7 @@ type Expectation struct {
 func (e Expectation) comparison() (c Comparison, problem string) {
 	c = e.Comparison
 	if e.Value != nil {
-		c.AttributeValueList = []literal{*e.Value}
+		c.AttributeValueList = []attr.Value{*e.Value}
 	}
 	absent := e.Exists != nil && !*e.Exists
 	switch {
@@ -223,7 +211,7 @@ func (s *Scope) Expected(expected map[string]Expectation, conditionalOperator st
 // AttributeUpdate is a change of one attribute in AttributeUpdates.
 type AttributeUpdate struct {
 	Action string
-	Value  *literal
+	Value  *attr.Value
 }
 
 func (u AttributeUpdate) action(path Path) (*action, error) {
@@ -237,7 +225,7 @@ func (u AttributeUpdate) action(path Path) (*action, error) {
 	case u.Value == nil:
 		return nil, fault.Parameter("Only DELETE action is allowed when no attribute value is specified")
 	}
-	operand := &node{value: attr.Value(*u.Value)}
+	operand := &node{value: *u.Value}
 	switch t := u.Value.Type; {
 	case u.Action == "" || u.Action == "PUT":
 		return &action{verb: "SET", operand: operand}, nil

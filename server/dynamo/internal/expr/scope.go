@@ -32,8 +32,10 @@ func (v *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return dec.SkipValue()
 	}
 	*v = Values{}
-	return attr.EachMember(dec, func(name string) (err error) {
-		(*v)[name], err = attr.ReadValue(dec)
+	return attr.EachMember(dec, func(name string) error {
+		var value attr.Value
+		err := value.UnmarshalJSONFrom(dec)
+		(*v)[name] = value
 		if fault.Is(err, fault.Validation) {
 			return fault.Invalid("ExpressionAttributeValues contains invalid value: %s for key %.255s", err, name)
 		}

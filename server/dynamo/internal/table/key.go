@@ -94,15 +94,15 @@ func (k Key) firstFlaw(item attr.Item) (int, flaw) {
 	return 0, sound
 }
 
-// Mismatch returns the error of a key whose attributes are not the schema's.
-func Mismatch() *fault.Error {
+// mismatch returns the error of a key whose attributes are not the schema's.
+func mismatch() *fault.Error {
 	return fault.Invalid("The provided key element does not match the schema")
 }
 
 // Check checks that key has the key's attributes and no others.
 func (k Key) Check(key attr.Item) error {
 	if key.Len() != k.Len() {
-		return Mismatch()
+		return mismatch()
 	}
 	return k.CheckWithin(key)
 }
@@ -111,7 +111,7 @@ func (k Key) Check(key attr.Item) error {
 func (k Key) CheckWithin(item attr.Item) error {
 	i, f := k.firstFlaw(item)
 	if f == missing || f == wrongType {
-		return Mismatch()
+		return mismatch()
 	}
 	return k.sizeError(i, f)
 }
