@@ -21,14 +21,11 @@ func firstBy(column string) string {
 
 func buildIndex(kind, column string) func(context.Context, *server) (turn, error) {
 	return func(ctx context.Context, s *server) (turn, error) {
+		build := func() error {
+			return s.createIndex(ctx, fmt.Sprintf("CREATE %s ASYNC built ON items (%s)", kind, column), "CONCURRENTLY")
+		}
 		return func() (float64, string, error) {
-			began := time.Now()
-			if err := s.createIndex(ctx, fmt.Sprintf("CREATE %s ASYNC built ON items (%s)", kind, column), "CONCURRENTLY"); err != nil {
-				return 0, "", err
-			}
-			took := since(began)
-			result, err := s.query(ctx, validIndexes, firstBy(column), "DROP INDEX built")
-			return took, result, err
+			return s.timed(ctx, build, validIndexes, firstBy(column), "DROP INDEX built")
 		}, s.load(ctx, items, s.rows)
 	}
 }
@@ -43,13 +40,8 @@ func copyIn(ctx context.Context, s *server) (turn, error) {
 		); err != nil {
 			return 0, "", err
 		}
-		began := time.Now()
-		if err := s.copyFrom(ctx, items, batches); err != nil {
-			return 0, "", err
-		}
-		took := since(began)
-		result, err := s.query(ctx, groupBy, firstBy("number"), firstBy("code"), "DROP TABLE items")
-		return took, result, err
+		fill := func() error { return s.copyFrom(ctx, items, batches) }
+		return s.timed(ctx, fill, groupBy, firstBy("number"), firstBy("code"), "DROP TABLE items")
 	}, nil
 }
 

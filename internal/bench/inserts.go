@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 )
 
 // insertStatements returns the rows of items from 1 on, so many to a statement, as
@@ -31,13 +30,8 @@ func inserts(rows, perStatement int) func(context.Context, *server) (turn, error
 			if err := s.exec(ctx, items.create()); err != nil {
 				return 0, "", err
 			}
-			began := time.Now()
-			if err := s.exec(ctx, statements...); err != nil {
-				return 0, "", err
-			}
-			took := since(began)
-			result, err := s.query(ctx, groupBy, firstBy("code"), "DROP TABLE items")
-			return took, result, err
+			fill := func() error { return s.exec(ctx, statements...) }
+			return s.timed(ctx, fill, groupBy, firstBy("code"), "DROP TABLE items")
 		}, nil
 	}
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"time"
 )
 
 const (
@@ -21,13 +19,8 @@ func procedural(block string) func(context.Context, *server) (turn, error) {
 			if err := s.exec(ctx, "CREATE TABLE steps (id int PRIMARY KEY, note text)"); err != nil {
 				return 0, "", err
 			}
-			began := time.Now()
-			if err := s.exec(ctx, block); err != nil {
-				return 0, "", err
-			}
-			took := since(began)
-			result, err := s.query(ctx, "SELECT count(*), max(note) FROM steps")
-			return took, result, errors.Join(err, s.exec(ctx, "DROP TABLE steps"))
+			fill := func() error { return s.exec(ctx, block) }
+			return s.timed(ctx, fill, "SELECT count(*), max(note) FROM steps", "DROP TABLE steps")
 		}, nil
 	}
 }

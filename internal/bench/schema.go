@@ -49,18 +49,12 @@ const validIndexes = `SELECT c.relname, indisunique FROM pg_index JOIN pg_class 
 	WHERE indisvalid AND NOT indisprimary AND c.relnamespace = 'public'::regnamespace ORDER BY 1`
 
 func migration(ctx context.Context, s *server) (turn, error) {
-	return func() (float64, string, error) {
-		began := time.Now()
-		if err := s.createTables(ctx, schemaTables); err != nil {
-			return 0, "", err
-		}
-		took := since(began)
-		result, err := s.query(ctx, validIndexes)
-		for n := 0; n < schemaTables && err == nil; n++ {
-			err = s.exec(ctx, fmt.Sprint("DROP TABLE t", n))
-		}
-		return took, result, err
-	}, nil
+	migrate := func() error { return s.createTables(ctx, schemaTables) }
+	after := []string{validIndexes}
+	for n := range schemaTables {
+		after = append(after, fmt.Sprint("DROP TABLE t", n))
+	}
+	return func() (float64, string, error) { return s.timed(ctx, migrate, after...) }, nil
 }
 
 // forkAndWrite gives PostgreSQL the faster of its two ways to copy a database.

@@ -101,5 +101,17 @@ func (w workload) ratio(figures [2]series) float64 {
 	return figures[1].median() / figures[0].median()
 }
 
+// timed is a turn that times some work, and then runs the statements that give its
+// result and clear it away.
+func (s *server) timed(ctx context.Context, work func() error, after ...string) (float64, string, error) {
+	began := time.Now()
+	if err := work(); err != nil {
+		return 0, "", err
+	}
+	took := since(began)
+	result, err := s.query(ctx, after...)
+	return took, result, err
+}
+
 // since returns the milliseconds from began to now.
 func since(began time.Time) float64 { return time.Since(began).Seconds() * 1000 }

@@ -21,23 +21,29 @@ type servers struct {
 }
 
 func (s *servers) open(ctx context.Context, g *Generator, postgres string) error {
-	for _, setup := range [][]string{g.Indexed, g.Bare} {
-		url, stop, err := testserver.Open([]string{"--job-delay", "0"})
-		if err != nil {
-			return err
-		}
-		if err := s.add(ctx, url, stop, setup, runOnDSQL); err != nil {
-			return err
-		}
+	err := errors.Join(s.addLocal(ctx, g.Indexed), s.addLocal(ctx, g.Bare))
+	if err != nil || postgres == "" {
+		return err
 	}
-	if postgres == "" {
-		return nil
-	}
-	url, drop, err := pgtest.NewDatabase(postgres)
+	return s.addPostgres(ctx, postgres, g.Indexed)
+}
+
+// addLocal connects to a new dsql-local, and sets it up.
+func (s *servers) addLocal(ctx context.Context, setup []string) error {
+	url, stop, err := testserver.Open([]string{"--job-delay", "0"})
 	if err != nil {
 		return err
 	}
-	return s.add(ctx, url, drop, append([]string{"SET jit = off"}, g.Indexed...), run)
+	return s.add(ctx, url, stop, setup, runOnDSQL)
+}
+
+// addPostgres connects to a new database on a PostgreSQL server, and sets it up.
+func (s *servers) addPostgres(ctx context.Context, server string, setup []string) error {
+	url, drop, err := pgtest.NewDatabase(server)
+	if err != nil {
+		return err
+	}
+	return s.add(ctx, url, drop, append([]string{"SET jit = off"}, setup...), run)
 }
 
 func (s *servers) add(ctx context.Context, url string, stop func(), setup []string, run func(context.Context, *pgconn.PgConn, string) error) error {

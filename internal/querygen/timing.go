@@ -13,9 +13,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/dsql-local/dsql-local/internal/pgtest"
-	"github.com/dsql-local/dsql-local/internal/testserver"
 )
 
 const (
@@ -93,8 +90,9 @@ func (o *Outcome) CheckTimes(ctx context.Context, seed uint64, queries, rows int
 	g := New(seed)
 	var pairs [2]servers
 	for size, count := range []int{rows, growth * rows} {
-		defer pairs[size].close()
-		if err := pairs[size].openPair(ctx, slices.Concat(g.Indexed, g.SkewedRows(count)), postgres); err != nil {
+		pair, setup := &pairs[size], slices.Concat(g.Indexed, g.SkewedRows(count))
+		defer pair.close()
+		if err := errors.Join(pair.addLocal(ctx, setup), pair.addPostgres(ctx, postgres, append(setup, "VACUUM ANALYZE"))); err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
 	}
@@ -106,22 +104,6 @@ func (o *Outcome) CheckTimes(ctx context.Context, seed uint64, queries, rows int
 		}
 	}
 	return nil
-}
-
-// openPair connects to a new dsql-local, and then to a new database of PostgreSQL.
-func (s *servers) openPair(ctx context.Context, setup []string, postgres string) error {
-	url, stop, err := testserver.Open([]string{"--job-delay", "0"})
-	if err != nil {
-		return err
-	}
-	if err := s.add(ctx, url, stop, setup, runOnDSQL); err != nil {
-		return err
-	}
-	url, drop, err := pgtest.NewDatabase(postgres)
-	if err != nil {
-		return err
-	}
-	return s.add(ctx, url, drop, slices.Concat(setup, []string{"SET jit = off", "VACUUM ANALYZE"}), run)
 }
 
 // race times one query. One that looks slow gets more tries, and keeps its best times.
