@@ -52,15 +52,7 @@ func Register(r *fn.Registry) {
 	r.Add(fn.Func{Schema: catalog.EmulatorID, Name: "fork", Result: types.Text, Volatility: catalog.Volatile, Eval: evalFork})
 	addIndexReport(r, "duplicates", duplicateRows, field("key", types.Text), field("count", types.Int8))
 	addIndexReport(r, "check_index", problemRows, field("problem", types.Text), field("key", types.Text))
-	registerActivity(r)
-	r.AddTable(&fn.SystemTable{
-		Meta: catalog.Meta{Schema: catalog.EmulatorID, Name: "jobs"}, IsView: true, Rows: jobRows,
-		Columns: []types.Field{
-			field("job_id", types.Text), field("job_type", types.Text), field("object_name", types.Text),
-			field("status", types.Text), field("phase", types.Text),
-			field("rows_done", types.Int8), field("rows_total", types.Int8), field("details", types.Text),
-		},
-	})
+	registerViews(r)
 }
 
 func field(name string, t *types.Type) types.Field {
@@ -202,28 +194,4 @@ func problemRows(c caller, index catalog.OID, yield statement.RowFunc) error {
 	return checkIndex(c.Context, index, func(problem build.Problem, key string) error {
 		return yield([]types.Value{types.NewString(string(problem)), types.NewString(key)})
 	})
-}
-
-func jobRows(env *fn.Env, yield statement.RowFunc) error {
-	c, err := callerOf(env)
-	if err != nil {
-		return err
-	}
-	states, err := jobStates(c.Context)
-	for i := 0; i < len(states) && err == nil; i++ {
-		s := &states[i]
-		err = yield([]types.Value{
-			types.NewString(string(s.ID)), types.NewString(string(s.Type)), textOrNull(s.ObjectName),
-			types.NewString(string(s.Status)), types.NewString(string(s.Phase)),
-			types.NewInt(s.RowsDone), types.NewInt(s.RowsTotal), textOrNull(s.Details),
-		})
-	}
-	return err
-}
-
-func textOrNull(s string) types.Value {
-	if s == "" {
-		return types.Null
-	}
-	return types.NewString(s)
 }

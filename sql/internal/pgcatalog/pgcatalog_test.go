@@ -55,7 +55,9 @@ var wholeCatalogs = map[string]string{
 	"pg_aggregate": "true", "pg_cast": "true", "pg_conversion": "true", "pg_operator": "true", "pg_range": "true",
 	"pg_type":    "oid < 10000 OR typelem BETWEEN 1 AND 9999",
 	"pg_opclass": "opcmethod = 403", "pg_opfamily": "opfmethod = 403", "pg_amop": "amopmethod = 403",
-	"pg_amproc": "amprocfamily IN (SELECT oid FROM pg_opfamily WHERE opfmethod = 403)",
+	"pg_amproc":     "amprocfamily IN (SELECT oid FROM pg_opfamily WHERE opfmethod = 403)",
+	"pg_tablespace": "true", "pg_ts_parser": "true", "pg_ts_template": "oid < 10000",
+	"pg_ts_config": "cfgname = 'simple'", "pg_ts_dict": "dictname = 'simple'", "pg_ts_config_map": "mapcfg = 'simple'::regconfig",
 }
 
 func TestRecordingsAreCurrent(t *testing.T) {
@@ -76,7 +78,7 @@ func TestRecordingsAreCurrent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		queries[name] = fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY 1", columns, name, condition)
+		queries[name] = fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY 1, 2", columns, name, condition)
 	}
 	for name, query := range queries {
 		var answer bytes.Buffer

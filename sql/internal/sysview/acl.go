@@ -22,7 +22,7 @@ func registerACLs(r *fn.Registry) {
 	addCatalog(r, pgDefaultACLID, "pg_default_acl", derived(defaultACLRows))
 	list := types.ACLItem.ArrayOf()
 	addStable(r, "acldefault", fn.Args(types.Char, types.Oid), list, aclDefault)
-	r.Scalar("makeaclitem", fn.Args(types.Oid, types.Oid, types.Text, types.Bool), types.ACLItem, makeACLItem).Volatility = catalog.Stable
+	addStable(r, "makeaclitem", fn.Args(types.Oid, types.Oid, types.Text, types.Bool), types.ACLItem, makeACLItem)
 	addStable(r, "aclcontains", fn.Args(list, types.ACLItem), types.Bool, aclContains)
 	r.Operator("@>", fn.Args(list, types.ACLItem), types.Bool, aclContains).Volatility = catalog.Stable
 	addRows(r, "aclexplode", fn.Args(list), aclExplode)

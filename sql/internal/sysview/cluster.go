@@ -25,9 +25,6 @@ const (
 
 func registerCluster(r *fn.Registry) {
 	addCatalog(r, 1262, "pg_database", live(databaseRows))
-	addCatalog(r, 1213, "pg_tablespace", fixed(
-		pgTablespace{OID: tablespaceID, Spcname: "pg_default", Spcowner: catalog.SuperuserID},
-		pgTablespace{OID: 1664, Spcname: "pg_global", Spcowner: catalog.SuperuserID}))
 	addCatalog(r, pgExtensionID, "pg_extension", fixed(
 		pgExtension{OID: extensionID, Extname: "plpgsql", Extowner: catalog.SuperuserID, Extnamespace: catalog.PgCatalogID, Extversion: "1.0"}))
 
@@ -87,14 +84,6 @@ func findDatabase(env *fn.Env, v types.Value, byName bool) (*Database, error) {
 		return nil, pgerr.New(pgerrcode.InvalidCatalogName, `database "%s" does not exist`, v.Str())
 	}
 	return nil, nil
-}
-
-type pgTablespace struct {
-	OID        oid
-	Spcname    name
-	Spcowner   oid
-	Spcacl     []aclItem
-	Spcoptions []string
 }
 
 type tablespaceDatabase struct{ PgTablespaceDatabases oid }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/types"
+	"github.com/dsql-local/dsql-local/sql/types/datetime"
 )
 
-// The Go types of columns, besides bool, string and the sized numbers. An empty
+// The Go types of columns, besides bool, string, numbers and times. An empty
 // string of any type but char is NULL, as are a zero time, a nil pointer and a
 // nil slice of any type but a vector. A pointer to an empty string is that string.
 type (
@@ -32,26 +33,29 @@ type (
 )
 
 var sqlTypes = map[reflect.Type]*types.Type{
-	reflect.TypeFor[bool]():       types.Bool,
-	reflect.TypeFor[int16]():      types.Int2,
-	reflect.TypeFor[int32]():      types.Int4,
-	reflect.TypeFor[int64]():      types.Int8,
-	reflect.TypeFor[float32]():    types.Float4,
-	reflect.TypeFor[string]():     types.Text,
-	reflect.TypeFor[time.Time]():  types.TimestampTZ,
-	reflect.TypeFor[oid]():        types.Oid,
-	reflect.TypeFor[name]():       types.Name,
-	reflect.TypeFor[char]():       types.Char,
-	reflect.TypeFor[varchar]():    types.Varchar,
-	reflect.TypeFor[yesOrNo]():    types.Varchar,
-	reflect.TypeFor[nodeTree]():   types.NodeTree,
-	reflect.TypeFor[aclItem]():    types.ACLItem,
-	reflect.TypeFor[regproc]():    types.RegProc,
-	reflect.TypeFor[regtype]():    types.RegType,
-	reflect.TypeFor[regclass]():   types.RegClass,
-	reflect.TypeFor[xid]():        types.Xid,
-	reflect.TypeFor[int2vector](): types.Int2Vector,
-	reflect.TypeFor[oidvector]():  types.OidVector,
+	reflect.TypeFor[bool]():          types.Bool,
+	reflect.TypeFor[int16]():         types.Int2,
+	reflect.TypeFor[int32]():         types.Int4,
+	reflect.TypeFor[int64]():         types.Int8,
+	reflect.TypeFor[int]():           types.Int8,
+	reflect.TypeFor[float32]():       types.Float4,
+	reflect.TypeFor[float64]():       types.Float8,
+	reflect.TypeFor[string]():        types.Text,
+	reflect.TypeFor[time.Time]():     types.TimestampTZ,
+	reflect.TypeFor[time.Duration](): types.Interval,
+	reflect.TypeFor[oid]():           types.Oid,
+	reflect.TypeFor[name]():          types.Name,
+	reflect.TypeFor[char]():          types.Char,
+	reflect.TypeFor[varchar]():       types.Varchar,
+	reflect.TypeFor[yesOrNo]():       types.Varchar,
+	reflect.TypeFor[nodeTree]():      types.NodeTree,
+	reflect.TypeFor[aclItem]():       types.ACLItem,
+	reflect.TypeFor[regproc]():       types.RegProc,
+	reflect.TypeFor[regtype]():       types.RegType,
+	reflect.TypeFor[regclass]():      types.RegClass,
+	reflect.TypeFor[xid]():           types.Xid,
+	reflect.TypeFor[int2vector]():    types.Int2Vector,
+	reflect.TypeFor[oidvector]():     types.OidVector,
 }
 
 // column reads one field of a row's struct.
@@ -117,7 +121,11 @@ func converter(from reflect.Type, emptyIsNull bool) (*types.Type, func(reflect.V
 		return t, func(v reflect.Value) types.Value { return types.NewString(choose(v.Bool(), "YES", "NO")) }
 	case kind == reflect.Bool:
 		return t, func(v reflect.Value) types.Value { return types.NewBool(v.Bool()) }
-	case kind == reflect.Float32:
+	case t == types.Interval:
+		return t, func(v reflect.Value) types.Value {
+			return types.NewInterval(datetime.Interval{Micros: time.Duration(v.Int()).Microseconds()})
+		}
+	case kind == reflect.Float32 || kind == reflect.Float64:
 		return t, func(v reflect.Value) types.Value { return types.NewFloat(v.Float()) }
 	case kind == reflect.Uint32:
 		return t, func(v reflect.Value) types.Value { return types.NewInt(int64(v.Uint())) }

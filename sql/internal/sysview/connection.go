@@ -16,8 +16,8 @@ import (
 )
 
 func registerConnection(r *fn.Registry) {
-	addView(r, catalog.PgCatalogID, "pg_settings", live(settingRows))
-	addView(r, catalog.PgCatalogID, "pg_prepared_statements", live(preparedRows))
+	AddLiveView(r, catalog.PgCatalogID, "pg_settings", settingRows)
+	AddLiveView(r, catalog.PgCatalogID, "pg_prepared_statements", preparedRows)
 	addStable(r, "current_setting", fn.Args(types.Text), types.Text, currentSetting)
 	addStable(r, "current_setting", fn.Args(types.Text, types.Bool), types.Text, currentSetting)
 	addVolatile(r, "set_config", fn.Args(types.Text, types.Text, types.Bool), types.Text, setConfig).CalledOnNull = true

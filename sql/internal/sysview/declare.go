@@ -172,6 +172,12 @@ func addView(r *fn.Registry, schema catalog.OID, name string, s source) {
 	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan, IsView: true})
 }
 
+// AddLiveView registers a view whose rows are computed for every scan. Its columns are
+// the fields of the struct Row, as columnsOf names them.
+func AddLiveView[Row any](r *fn.Registry, schema catalog.OID, name string, list func(*fn.Env) ([]Row, error)) {
+	addView(r, schema, name, live(list))
+}
+
 // addStable registers a strict function that reads the catalog or the connection.
 func addStable(r *fn.Registry, name string, args []*types.Type, result *types.Type, eval fn.Eval) *fn.Func {
 	f := r.Scalar(name, args, result, eval)

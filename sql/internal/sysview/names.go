@@ -1,7 +1,6 @@
 package sysview
 
 import (
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -16,7 +15,7 @@ func registerNames(r *fn.Registry) {
 	addVisibility(r, "type", pgTypeID)
 	addVisibility(r, "function", pgProcID)
 	addVisibility(r, "statistics_obj", pgStatisticExtID)
-	for _, kind := range []string{"collation", "operator", "opclass", "opfamily", "conversion"} {
+	for _, kind := range []string{"collation", "operator", "opclass", "opfamily", "conversion", "ts_config", "ts_dict", "ts_parser", "ts_template"} {
 		addBuiltinVisibility(r, kind)
 	}
 }
@@ -44,11 +43,8 @@ func addVisibility(r *fn.Registry, kind string, class oid) {
 // addBuiltinVisibility is for the kinds that users cannot create, of which
 // every object is in pg_catalog and so is visible.
 func addBuiltinVisibility(r *fn.Registry, kind string) {
-	addStable(r, "pg_"+kind+"_is_visible", fn.Args(types.Oid), types.Bool, func(c fn.Call, args []types.Value) (visible types.Value, err error) {
-		err = r.Table(catalog.PgCatalogID, "pg_"+kind).Rows(c.Env, func(row []types.Value) error {
-			visible = choose(row[0].Int() == args[0].Int(), types.NewBool(true), visible)
-			return nil
-		})
-		return visible, err
+	addStable(r, "pg_"+kind+"_is_visible", fn.Args(types.Oid), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+		found, err := findListed(kind, "pg_"+kind, true)(c, args[0], false)
+		return choose(found != nil, types.NewBool(true), types.Null), err
 	})
 }

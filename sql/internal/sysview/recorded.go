@@ -16,6 +16,7 @@ import (
 // builtinOnly are the catalogs to which a user of DSQL can add nothing.
 var builtinOnly = []string{
 	"pg_aggregate", "pg_amop", "pg_amproc", "pg_cast", "pg_conversion", "pg_opclass", "pg_operator", "pg_opfamily", "pg_range",
+	"pg_tablespace", "pg_ts_config", "pg_ts_config_map", "pg_ts_dict", "pg_ts_parser", "pg_ts_template",
 }
 
 // emptyRelations have no rows here. Most describe what DSQL lacks, such as
@@ -48,8 +49,10 @@ func registerRecorded(r *fn.Registry) {
 		}
 		s := source{columns: relation.Columns()}
 		t := &fn.SystemTable{Meta: relation.Meta, Columns: s.columns, IsView: relation.IsView, Query: viewQueries[relation.Name]}
-		switch {
+		switch scope, isActivity := activityViews[t.Name]; {
 		case t.Query != "":
+		case isActivity:
+			t.Rows = scope.source(t.Columns).scan
 		case slices.Contains(emptyRelations, t.Name):
 			t.Rows = s.scan
 		case slices.Contains(builtinOnly, t.Name):

@@ -9,7 +9,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/types"
-	"github.com/dsql-local/dsql-local/storage"
 )
 
 func registerRelations(r *fn.Registry) {
@@ -126,14 +125,6 @@ func classRows(env *fn.Env, objects []catalog.Object) ([]pgClass, error) {
 		rows = append(rows, row)
 	}
 	return rows, nil
-}
-
-// spaceOf returns where the rows or entries of a relation are kept.
-func spaceOf(o catalog.Object) storage.Space {
-	if x, ok := o.(*catalog.Index); ok && x.Primary {
-		return storage.Space(x.Table)
-	}
-	return storage.Space(o.Header().ID)
 }
 
 func classRow(cat *catalog.Catalog, o catalog.Object) pgClass {

@@ -12,7 +12,7 @@ import (
 
 func registerSequences(r *fn.Registry) {
 	addCatalog(r, 2224, "pg_sequence", derived(sequenceRows))
-	addView(r, catalog.PgCatalogID, "pg_sequences", live(sequencesRows))
+	AddLiveView(r, catalog.PgCatalogID, "pg_sequences", sequencesRows)
 
 	addVolatile(r, "nextval", fn.Args(types.RegClass), types.Int8, onSequence(catalog.Usage|catalog.Update, nextValue))
 	addVolatile(r, "currval", fn.Args(types.RegClass), types.Int8, onSequence(catalog.Usage|catalog.Select, currentValue))

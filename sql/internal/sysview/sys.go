@@ -20,7 +20,7 @@ import (
 const clusterSizeLimit = 10 << 40
 
 func registerSys(r *fn.Registry) {
-	addView(r, catalog.SysID, "jobs", live(jobRows))
+	AddLiveView(r, catalog.SysID, "jobs", jobRows)
 	for _, f := range []*fn.Func{
 		addStable(r, "dsql_major_version", nil, types.Int4, constant(types.NewInt(1))),
 		addStable(r, "current_session_id", nil, types.Text, func(c fn.Call, _ []types.Value) (types.Value, error) {

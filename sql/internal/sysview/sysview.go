@@ -20,7 +20,7 @@ func Register(r *fn.Registry) {
 		registerTypes, registerRoutines, registerRoutineText, registerAddresses, registerAbsent, registerSnapshots, registerInitialPrivileges,
 		registerStatistics,
 		registerExpressions, registerDependencies, registerComments, registerRoles, registerACLs,
-		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerTextSearch, registerInputTests,
+		registerPrivilegeTests, registerCluster, registerConnection, registerNames, registerSizes, registerInputTests,
 		registerStandardTables, registerStandardTypes, registerStandardConstraints,
 		registerStandardRoutines, registerStandardPrivileges, registerSys, registerActivity, registerRecorded,
 	} {
