@@ -75,6 +75,7 @@ var layers = []string{
 	"internal/budget",
 	"sql/pgerr",
 	"internal/prefetch",
+	"internal/ascii",
 }
 
 // layerOf returns a package's place in layers, or -1 if it has none.

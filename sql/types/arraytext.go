@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -50,7 +51,7 @@ func appendArrayElement(dst []byte, elem *Type, v Value, f *Format) []byte {
 	start := len(dst)
 	dst = elem.AppendText(dst, v, f)
 	text := dst[start:]
-	if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+itemSpace) && !bytes.EqualFold(text, []byte("NULL")) {
+	if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+ascii.Space) && !bytes.EqualFold(text, []byte("NULL")) {
 		return dst
 	}
 	text, dst = bytes.Clone(text), append(dst[:start], '"')
@@ -68,7 +69,7 @@ func (c arrayCodec) parseText(s string, f *Format) (Value, error) {
 }
 
 func (c arrayCodec) parseUnder(s string, m Typmod, f *Format) (Value, error) {
-	p := arrayParser{literal: s, rest: s}
+	p := arrayParser{Cursor: ascii.Cursor{Rest: s}, literal: s}
 	dims, err := p.array()
 	if err != nil {
 		return Null, err
@@ -90,9 +91,10 @@ func (c arrayCodec) parseUnder(s string, m Typmod, f *Format) (Value, error) {
 
 // arrayParser splits an array literal into the texts of its elements.
 type arrayParser struct {
+	ascii.Cursor
 	// literal is what messages quote.
-	literal, rest string
-	elements      []Value
+	literal  string
+	elements []Value
 	// lengths holds the length of each dimension once a sub-array has shown it,
 	// and depth the level at which elements stand.
 	lengths [MaxDims]int32
@@ -105,23 +107,18 @@ func (p *arrayParser) malformed(detail string, args ...any) error {
 
 func (p *arrayParser) unexpected() error {
 	switch {
-	case p.rest == "":
+	case p.Rest == "":
 		return p.malformed("Unexpected end of input.")
-	case strings.IndexByte(`{},\`, p.rest[0]) >= 0:
-		return p.malformed(`Unexpected "%c" character.`, p.rest[0])
+	case p.SeesAny(`{},\`):
+		return p.malformed(`Unexpected "%c" character.`, p.Rest[0])
 	}
 	return p.malformed("Unexpected array element.")
 }
 
-func (p *arrayParser) accept(prefix string) (ok bool) {
-	p.rest, ok = strings.CutPrefix(p.rest, prefix)
-	return ok
-}
-
-// sees skips space, and reports whether prefix comes next.
-func (p *arrayParser) sees(prefix string) bool {
-	p.rest = strings.TrimLeft(p.rest, itemSpace)
-	return strings.HasPrefix(p.rest, prefix)
+// seesAfterSpace skips space, and reports whether prefix comes next.
+func (p *arrayParser) seesAfterSpace(prefix string) bool {
+	p.Span(ascii.Space)
+	return p.Sees(prefix)
 }
 
 func (p *arrayParser) array() ([]Dim, error) {
@@ -130,11 +127,11 @@ func (p *arrayParser) array() ([]Dim, error) {
 		return nil, err
 	}
 	whole := p.literal
-	p.literal = p.rest
+	p.literal = p.Rest
 	if err := p.subarray(0); err != nil {
 		return nil, err
 	}
-	if strings.TrimLeft(p.rest, itemSpace) != "" {
+	if strings.TrimLeft(p.Rest, ascii.Space) != "" {
 		return nil, p.malformed("Junk after closing right brace.")
 	}
 	p.literal = whole
@@ -153,7 +150,7 @@ func (p *arrayParser) array() ([]Dim, error) {
 // declaration reads the bounds, if any, up to the first brace.
 func (p *arrayParser) declaration() ([]Dim, error) {
 	var dims []Dim
-	for p.sees("[") {
+	for p.seesAfterSpace("[") {
 		if len(dims) == MaxDims {
 			return nil, errTooManyDims(MaxDims + 1)
 		}
@@ -164,24 +161,24 @@ func (p *arrayParser) declaration() ([]Dim, error) {
 		dims = append(dims, d)
 	}
 	switch {
-	case dims == nil && !p.sees("{"):
+	case dims == nil && !p.seesAfterSpace("{"):
 		return nil, p.malformed(`Array value must start with "{" or dimension information.`)
-	case dims != nil && !p.accept("="):
+	case dims != nil && !p.Accept("="):
 		return nil, p.malformed(`Missing "=" after array dimensions.`)
-	case !p.sees("{"):
+	case !p.seesAfterSpace("{"):
 		return nil, p.malformed(`Array contents must start with "{".`)
 	}
 	return dims, nil
 }
 
 func (p *arrayParser) bounds() (Dim, error) {
-	p.accept("[")
+	p.Accept("[")
 	lower := int64(1)
 	upper, ok := p.bound()
 	if !ok {
 		return Dim{}, p.malformed(`"[" must introduce explicitly-specified array dimensions.`)
 	}
-	if p.accept(":") {
+	if p.Accept(":") {
 		lower = upper
 		upper, ok = p.bound()
 		if !ok {
@@ -189,7 +186,7 @@ func (p *arrayParser) bounds() (Dim, error) {
 		}
 	}
 	switch {
-	case !p.accept("]"):
+	case !p.Accept("]"):
 		return Dim{}, p.malformed(`Missing "]" after array dimensions.`)
 	case upper < lower:
 		return Dim{}, pgerr.New(pgerrcode.ArraySubscriptError, "upper bound cannot be less than lower bound")
@@ -198,9 +195,7 @@ func (p *arrayParser) bounds() (Dim, error) {
 }
 
 func (p *arrayParser) bound() (int64, bool) {
-	rest := strings.TrimLeft(p.rest, "+-0123456789")
-	n, err := strconv.ParseInt(p.rest[:len(p.rest)-len(rest)], 10, 32)
-	p.rest = rest
+	n, err := strconv.ParseInt(p.Span("+-"+ascii.Digits), 10, 32)
 	return n, err == nil
 }
 
@@ -209,16 +204,16 @@ func (p *arrayParser) subarray(level int) error {
 	if level == MaxDims {
 		return errTooManyDims(MaxDims + 1)
 	}
-	p.accept("{")
-	if p.sees("}") && level == 0 {
-		p.accept("}")
+	p.Accept("{")
+	if p.seesAfterSpace("}") && level == 0 {
+		p.Accept("}")
 		return nil
 	}
-	nested, count := p.sees("{"), int32(0)
-	for ; count == 0 || p.accept(","); count++ {
+	nested, count := p.seesAfterSpace("{"), int32(0)
+	for ; count == 0 || p.Accept(","); count++ {
 		var err error
 		switch {
-		case p.sees("{") != nested:
+		case p.seesAfterSpace("{") != nested:
 			return p.unexpected()
 		case nested:
 			err = p.subarray(level + 1)
@@ -228,9 +223,9 @@ func (p *arrayParser) subarray(level int) error {
 		if err != nil {
 			return err
 		}
-		p.sees(",")
+		p.Span(ascii.Space)
 	}
-	if !p.accept("}") {
+	if !p.Accept("}") {
 		return p.unexpected()
 	}
 	if !nested && p.depth == 0 {
@@ -247,16 +242,16 @@ func (p *arrayParser) element() error {
 	if len(p.elements) == MaxArrayLen {
 		return errArrayTooLarge
 	}
-	quoted, stops := p.accept(`"`), `{},"`
+	quoted, stops := p.Accept(`"`), `{},"`
 	if quoted {
 		stops = `"`
 	}
 	text, literal := p.unescapeUntil(stops)
 	switch {
-	case quoted && !p.accept(`"`):
+	case quoted && !p.Accept(`"`):
 		return p.unexpected()
 	case !quoted:
-		text = text[:max(literal, len(strings.TrimRight(text, itemSpace)))]
+		text = text[:max(literal, len(strings.TrimRight(text, ascii.Space)))]
 		if text == "" {
 			return p.unexpected()
 		}
@@ -264,9 +259,6 @@ func (p *arrayParser) element() error {
 	v := NewString(text)
 	if !quoted && literal == 0 && strings.EqualFold(text, "NULL") {
 		v = Null
-	}
-	if len(p.elements) == MaxArrayLen {
-		return errArrayTooLarge
 	}
 	p.elements = append(p.elements, v)
 	return nil
@@ -276,15 +268,15 @@ func (p *arrayParser) element() error {
 // to its last escaped byte.
 func (p *arrayParser) unescapeUntil(stops string) (text string, literal int) {
 	var b strings.Builder
-	for p.rest != "" && strings.IndexByte(stops, p.rest[0]) < 0 {
-		if p.accept(`\`) {
-			if p.rest == "" {
+	for p.Rest != "" && !p.SeesAny(stops) {
+		if p.Accept(`\`) {
+			if p.Rest == "" {
 				break
 			}
 			literal = b.Len() + 1
 		}
-		b.WriteByte(p.rest[0])
-		p.rest = p.rest[1:]
+		b.WriteByte(p.Rest[0])
+		p.Rest = p.Rest[1:]
 	}
 	return b.String(), literal
 }

@@ -5,17 +5,15 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
-
-// inputSpace holds the characters that may surround a number or a boolean.
-const inputSpace = " \t\n\r\v\f"
 
 func trimInput(s string) string {
 	if s != "" && s[0] > ' ' && s[len(s)-1] > ' ' {
 		return s
 	}
-	return strings.Trim(s, inputSpace)
+	return strings.Trim(s, ascii.Space)
 }
 
 // cutNumberSign removes one leading + or -.

@@ -16,9 +16,6 @@ import (
 // Output and comparison return no errors, yet two faults of a query show only
 // there. They panic with a *pgerr.Error, which ends the statement alone.
 
-// itemSpace holds the bytes that array and record literals take for space.
-const itemSpace = " \t\n\r\v\f"
-
 // boundOutput stops an output that outgrows every value: each level of nesting
 // doubles the quotes within it, and items may share their memory.
 func boundOutput(size int) {

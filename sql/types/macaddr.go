@@ -8,10 +8,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
-
-const hexDigits = "0123456789abcdefABCDEF"
 
 // macBytes is what macaddr and macaddr8 share. Both hold an address as its bytes.
 type macBytes struct{ rawString }
@@ -57,8 +56,8 @@ func matchMacLayout(s, layout string) (octets []string) {
 			s = s[1:]
 			continue
 		}
-		s = strings.TrimLeft(s, inputSpace)
-		size := len(s) - len(strings.TrimLeft(s, hexDigits))
+		s = strings.TrimLeft(s, ascii.Space)
+		size := len(s) - len(strings.TrimLeft(s, ascii.HexDigits))
 		if part == 'x' {
 			size = min(size, 2)
 		}

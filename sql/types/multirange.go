@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -54,17 +55,17 @@ func (c multirangeCodec) parseText(s string, f *Format) (Value, error) {
 		}
 		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `malformed multirange literal: "%s"`, s).WithDetail("%s", detail)
 	}
-	rest, opened := strings.CutPrefix(strings.TrimLeft(s, itemSpace), "{")
+	rest, opened := strings.CutPrefix(strings.TrimLeft(s, ascii.Space), "{")
 	if !opened {
 		return malformed("{", "Missing left brace.")
 	}
 	var ranges []Range
-	rest = strings.TrimLeft(rest, itemSpace)
+	rest = strings.TrimLeft(rest, ascii.Space)
 	for more := !strings.HasPrefix(rest, "}"); more; rest, more = strings.CutPrefix(rest, ",") {
 		if len(ranges) == MaxArrayLen {
 			return Null, errArrayTooLarge
 		}
-		rest = strings.TrimLeft(rest, itemSpace)
+		rest = strings.TrimLeft(rest, ascii.Space)
 		size := rangeTextSize(rest)
 		if size == 0 {
 			return malformed(rest, "Expected range start.")
@@ -75,12 +76,12 @@ func (c multirangeCodec) parseText(s string, f *Format) (Value, error) {
 		if err != nil {
 			return Null, err
 		}
-		ranges, rest = append(ranges, r.Range()), strings.TrimLeft(rest[size:], itemSpace)
+		ranges, rest = append(ranges, r.Range()), strings.TrimLeft(rest[size:], ascii.Space)
 	}
 	switch {
 	case !strings.HasPrefix(rest, "}"):
 		return malformed(rest, "Expected comma or end of multirange.")
-	case strings.TrimLeft(rest[1:], itemSpace) != "":
+	case strings.TrimLeft(rest[1:], ascii.Space) != "":
 		return malformed(rest, "Junk after closing right brace.")
 	}
 	return c.typ.NewMultirange(ranges), nil

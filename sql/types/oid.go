@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
 // oidCodec is an unsigned integer of 32 bits. Messages call it name, or else oid.
@@ -59,7 +61,7 @@ func (c regCodec) parseText(s string, f *Format) (Value, error) {
 	if s == "-" && !c.isOperator() {
 		return NewInt(0), nil
 	}
-	if f == nil || f.Names == nil || s != "" && strings.Trim(s, "0123456789") == "" {
+	if f == nil || f.Names == nil || s != "" && strings.Trim(s, ascii.Digits) == "" {
 		return c.oidCodec.parseText(s, f)
 	}
 	id, err := f.Names.Lookup(c.typ, s)

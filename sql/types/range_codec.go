@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -20,7 +21,7 @@ func cutEmptyRange(s string) (rest string, found bool) {
 }
 
 func (c rangeCodec) parseText(s string, f *Format) (Value, error) {
-	r, problem := splitRange(strings.TrimLeft(s, itemSpace))
+	r, problem := splitRange(strings.TrimLeft(s, ascii.Space))
 	if problem != "" {
 		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `malformed range literal: "%s"`, s).WithDetail("%s", problem)
 	}
@@ -40,7 +41,7 @@ func (c rangeCodec) parseText(s string, f *Format) (Value, error) {
 // splitRange returns a range whose bounds are still text, or what is wrong with s.
 func splitRange(s string) (r Range, problem string) {
 	if rest, found := cutEmptyRange(s); found {
-		if strings.TrimLeft(rest, itemSpace) != "" {
+		if strings.TrimLeft(rest, ascii.Space) != "" {
 			return r, `Junk after "empty" key word.`
 		}
 		return Range{Empty: true}, ""
@@ -62,7 +63,7 @@ func splitRange(s string) (r Range, problem string) {
 		return r, "Unexpected end of input."
 	case s[0] == ',':
 		return r, "Too many commas."
-	case strings.TrimLeft(s[1:], itemSpace) != "":
+	case strings.TrimLeft(s[1:], ascii.Space) != "":
 		return r, "Junk after right parenthesis or bracket."
 	}
 	r.Upper.Inclusive = s[0] == ']'

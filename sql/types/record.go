@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -23,7 +24,7 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 	malformed := func(detail string) (Value, error) {
 		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `malformed record literal: "%s"`, s).WithDetail("%s", detail)
 	}
-	rest, ok := strings.CutPrefix(strings.TrimLeft(s, itemSpace), "(")
+	rest, ok := strings.CutPrefix(strings.TrimLeft(s, ascii.Space), "(")
 	if !ok {
 		return malformed("Missing left parenthesis.")
 	}
@@ -52,7 +53,7 @@ func (c recordCodec) parseText(s string, f *Format) (Value, error) {
 	if !ok {
 		return malformed("Too many columns.")
 	}
-	if strings.TrimLeft(rest, itemSpace) != "" {
+	if strings.TrimLeft(rest, ascii.Space) != "" {
 		return malformed("Junk after right parenthesis.")
 	}
 	return NewRecord(c.typ, values), nil
@@ -113,7 +114,7 @@ func (recordCodec) appendText(dst []byte, v Value, f *Format) []byte {
 
 // quoteField quotes dst[start:], if that needs it.
 func quoteField(dst []byte, start int) []byte {
-	if len(dst) > start && !bytes.ContainsAny(dst[start:], `(),"\`+itemSpace) {
+	if len(dst) > start && !bytes.ContainsAny(dst[start:], `(),"\`+ascii.Space) {
 		return dst
 	}
 	text := bytes.Clone(dst[start:])

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
 // isoHalf describes the date or the time of an ISO 8601 duration.
@@ -41,14 +43,14 @@ func (h *isoHalf) read(t *tally, s string) error {
 		if err != nil {
 			return err
 		}
-		unit := h.designators[peek(rest, 0)]
+		unit := h.designators[ascii.At(rest, 0)]
 		switch {
 		case unit != NoUnit:
 			t.add(q, unit)
 			s = rest[1:]
 		case !first || rest != "" && rest[0] != h.separator:
 			return errSyntax
-		case rest == "" && skip(strings.TrimPrefix(s, "-"), 0, isDigit) == h.digits:
+		case rest == "" && ascii.Skip(strings.TrimPrefix(s, "-"), 0, ascii.IsDigit) == h.digits:
 			h.addRunTogether(t, q)
 			return nil
 		default:
@@ -90,15 +92,15 @@ func (h *isoHalf) readSeparated(t *tally, s string) error {
 // parseISONumber reads a decimal number, which may have an exponent.
 func parseISONumber(s string) (q quantity, rest string, err error) {
 	end := 0
-	if peek(s, 0) == '-' {
+	if ascii.At(s, 0) == '-' {
 		end++
 	}
-	end = skip(s, end, isDigit)
-	if peek(s, end) == '.' {
-		end = skip(s, end+1, isDigit)
+	end = ascii.Skip(s, end, ascii.IsDigit)
+	if ascii.At(s, end) == '.' {
+		end = ascii.Skip(s, end+1, ascii.IsDigit)
 	}
-	if peek(s, end)|0x20 == 'e' {
-		_, after, _ := leadingInt64(s[end+1:])
+	if ascii.At(s, end)|0x20 == 'e' {
+		_, after, _ := ascii.CutInt(s[end+1:])
 		if len(after) < len(s)-end-1 {
 			end = len(s) - len(after)
 		}

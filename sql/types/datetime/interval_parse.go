@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
 // ParseInterval reads an interval in PostgreSQL's, SQL's or ISO 8601's syntax.
@@ -223,7 +225,7 @@ func (r *intervalReading) readQuantity(s string) (unitSet, error) {
 
 // parseQuantity reads a decimal number, or years-months, which sets the unit.
 func (r *intervalReading) parseQuantity(s string) (q quantity, err error) {
-	whole, rest, ok := leadingInt64(s)
+	whole, rest, ok := ascii.CutInt(s)
 	sign := int64(1)
 	if s[0] == '-' {
 		sign = -1
@@ -239,7 +241,7 @@ func (r *intervalReading) parseQuantity(s string) (q quantity, err error) {
 	case rest[0] != '-':
 		return q, errSyntax
 	}
-	months, rest, ok := leadingInt64(rest[1:])
+	months, rest, ok := ascii.CutInt(rest[1:])
 	switch {
 	case !ok || months < 0 || months > 11:
 		return q, errFieldRange

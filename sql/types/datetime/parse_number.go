@@ -3,6 +3,8 @@ package datetime
 import (
 	"math"
 	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
 // readDate reads a whole date whose parts are joined by punctuation. A month's
@@ -15,7 +17,7 @@ func (r *reading) readDate(s string) (parts, error) {
 	}
 	seen, namedMonth := r.seen, false
 	for _, piece := range pieces {
-		if isLetter(piece[0]) {
+		if ascii.IsLetter(piece[0]) {
 			k := keywords[piece]
 			if k.role != monthRole || seen.has(monthPart) {
 				return 0, errSyntax
@@ -24,7 +26,7 @@ func (r *reading) readDate(s string) (parts, error) {
 		}
 	}
 	for _, piece := range pieces {
-		if isDigit(piece[0]) {
+		if ascii.IsDigit(piece[0]) {
 			said, err := r.readNumber(piece, seen, namedMonth)
 			if err != nil {
 				return 0, err
@@ -42,13 +44,13 @@ func (r *reading) readDate(s string) (parts, error) {
 // is its separator, whatever that byte is.
 func splitDate(pieces []string, s string) (_ []string, ok bool) {
 	for i := 0; i < len(s); i++ {
-		start := skip(s, i, func(c byte) bool { return !isAlnum(c) })
+		start := ascii.Skip(s, i, func(c byte) bool { return !ascii.IsAlnum(c) })
 		if start == len(s) {
 			return nil, false
 		}
-		i = skip(s, start, isDigit)
+		i = ascii.Skip(s, start, ascii.IsDigit)
 		if i == start {
-			i = skip(s, start, isLetter)
+			i = ascii.Skip(s, start, ascii.IsLetter)
 		}
 		pieces = append(pieces, s[start:i])
 	}
@@ -120,7 +122,7 @@ func nextDatePart(seen parts, order string, long, namedMonth bool) parts {
 // readRunTogether reads yyyymmdd or yymmdd, or else hhmmss or hhmm.
 func (r *reading) readRunTogether(s string, seen parts) (parts, error) {
 	if point := strings.IndexByte(s, '.'); point >= 0 {
-		r.micro, _ = parseMicros(s[point:skip(s, point+1, isDigit)])
+		r.micro, _ = parseMicros(s[point:ascii.Skip(s, point+1, ascii.IsDigit)])
 		s = s[:point]
 	} else if n := len(s); !seen.has(dateParts) && n >= 6 {
 		r.year, r.month, r.day = digitsValue(s[:n-4]), digitsValue(s[n-4:n-2]), digitsValue(s[n-2:])

@@ -1,6 +1,10 @@
 package datetime
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
+)
 
 // readToken takes in one token, and returns the parts that it gave. leadingDate
 // matters only in a time, which otherwise has no date.
@@ -73,18 +77,18 @@ type clock struct {
 // fraction follows, or if the caller says so.
 func parseClock(s string, noHours bool) (c clock, err error) {
 	var ok bool
-	c.hour, s, ok = leadingInt64(s)
+	c.hour, s, ok = ascii.CutInt(s)
 	if !ok {
 		return c, errFieldRange
 	}
-	if peek(s, 0) != ':' {
+	if ascii.At(s, 0) != ':' {
 		return c, errSyntax
 	}
 	c.minute, s, ok = leadingInt(s[1:])
 	if !ok {
 		return c, errFieldRange
 	}
-	switch next := peek(s, 0); {
+	switch next := ascii.At(s, 0); {
 	case next == ':':
 		c.second, s, ok = leadingInt(s[1:])
 		if !ok {
@@ -114,7 +118,7 @@ func (r *reading) readCompound(s string, leadingDate bool) (parts, error) {
 	switch {
 	case r.timeOnly && leadingDate:
 		return r.readDate(s)
-	case r.timeOnly && isDigit(s[0]):
+	case r.timeOnly && ascii.IsDigit(s[0]):
 		return r.readTimeAndOffset(s, r.seen|dateParts)
 	case r.timeOnly:
 	case r.prefix == julianPrefix:
@@ -126,7 +130,7 @@ func (r *reading) readCompound(s string, leadingDate bool) (parts, error) {
 		return dateParts | timePart | zonePart, r.readOffset(rest)
 	case r.prefix == noPrefix && !r.seen.has(monthPart|dayPart):
 		return r.readDate(s)
-	case r.prefix != noPrefix || isDigit(s[0]):
+	case r.prefix != noPrefix || ascii.IsDigit(s[0]):
 		if err := r.takeTimePrefix(); err != nil {
 			return 0, err
 		}

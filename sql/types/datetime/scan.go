@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -45,45 +46,9 @@ func OffsetRangeError(input string) *pgerr.Error {
 	return pgerr.New(pgerrcode.InvalidTimeZoneDisplacementValue, `time zone displacement out of range: "%s"`, input)
 }
 
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }
-func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
-
-// peek returns s[i], or 0 past the end.
-func peek(s string, i int) byte {
-	if i < len(s) {
-		return s[i]
-	}
-	return 0
-}
-
-// skip returns the first position from i whose byte is not in the class.
-func skip(s string, i int, class func(byte) bool) int {
-	for i < len(s) && class(s[i]) {
-		i++
-	}
-	return i
-}
-
-// leadingInt64 reads a signed integer, and fails only if it is too large.
-// Without digits it reads nothing, and gives 0.
-func leadingInt64(s string) (n int64, rest string, ok bool) {
-	start := 0
-	if c := peek(s, 0); c == '+' || c == '-' {
-		start = 1
-	}
-	end := skip(s, start, isDigit)
-	if end == start {
-		return 0, s, true
-	}
-	n, err := strconv.ParseInt(s[:end], 10, 64)
-	return n, s[end:], err == nil
-}
-
-// leadingInt is leadingInt64 for 32 bits.
+// leadingInt is ascii.CutInt for 32 bits.
 func leadingInt(s string) (n int, rest string, ok bool) {
-	wide, rest, ok := leadingInt64(s)
+	wide, rest, ok := ascii.CutInt(s)
 	return int(wide), rest, ok && fits32(wide)
 }
 
@@ -92,7 +57,7 @@ func parseFraction(s string) (float64, error) {
 	if s == "." {
 		return 0, nil
 	}
-	if skip(s, 1, isDigit) != len(s) {
+	if ascii.Skip(s, 1, ascii.IsDigit) != len(s) {
 		return 0, errSyntax
 	}
 	f, _ := strconv.ParseFloat(s, 64) // digits after a point always parse

@@ -1,6 +1,10 @@
 package datetime
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
+)
 
 // shape is what a token looks like. Its place decides what it means.
 type shape uint8
@@ -33,15 +37,15 @@ func tokenize(tokens []token, s string, room int) ([]token, error) {
 		var t token
 		start, c := i, s[i]
 		switch {
-		case isDigit(c):
+		case ascii.IsDigit(c):
 			t.shape, i = scanDigits(s, i)
 		case c == '.':
-			t.shape, i = numberShape, skip(s, i+1, isDigit)
-		case isLetter(c):
+			t.shape, i = numberShape, ascii.Skip(s, i+1, ascii.IsDigit)
+		case ascii.IsLetter(c):
 			t.shape, i = scanLetters(s, i)
 		case c == '+' || c == '-':
 			t, i = scanSigned(s, i)
-		case isSpace(c) || '!' <= c && c <= '~':
+		case ascii.IsSpace(c) || '!' <= c && c <= '~':
 			i++
 			continue
 		}
@@ -59,44 +63,44 @@ func tokenize(tokens []token, s string, room int) ([]token, error) {
 }
 
 func scanDigits(s string, i int) (_ shape, end int) {
-	i = skip(s, i, isDigit)
-	separator := peek(s, i)
+	i = ascii.Skip(s, i, ascii.IsDigit)
+	separator := ascii.At(s, i)
 	switch {
 	case separator == ':':
-		return clockShape, skip(s, i, func(c byte) bool { return isDigit(c) || c == ':' || c == '.' })
+		return clockShape, ascii.Skip(s, i, func(c byte) bool { return ascii.IsDigit(c) || c == ':' || c == '.' })
 	case separator != '-' && separator != '/' && separator != '.':
 		return numberShape, i
-	case !isDigit(peek(s, i+1)):
-		return compoundShape, skip(s, i, func(c byte) bool { return isAlnum(c) || c == separator })
+	case !ascii.IsDigit(ascii.At(s, i+1)):
+		return compoundShape, ascii.Skip(s, i, func(c byte) bool { return ascii.IsAlnum(c) || c == separator })
 	}
-	i = skip(s, i+1, isDigit)
-	if separator == '.' && peek(s, i) != '.' {
+	i = ascii.Skip(s, i+1, ascii.IsDigit)
+	if separator == '.' && ascii.At(s, i) != '.' {
 		return numberShape, i
 	}
-	return compoundShape, skip(s, i, func(c byte) bool { return isDigit(c) || c == separator })
+	return compoundShape, ascii.Skip(s, i, func(c byte) bool { return ascii.IsDigit(c) || c == separator })
 }
 
 // scanLetters tells a word from the start of a date or a zone. A keyword ends
 // before digits, as the t of 19990108t0405 does; utc+3 goes on.
 func scanLetters(s string, start int) (_ shape, end int) {
-	end = skip(s, start, isLetter)
-	switch next := peek(s, end); {
+	end = ascii.Skip(s, start, ascii.IsLetter)
+	switch next := ascii.At(s, end); {
 	case next == '-' || next == '/' || next == '.':
-	case (next == '+' || isDigit(next)) && keywords[strings.ToLower(s[start:end])].role == noRole:
+	case (next == '+' || ascii.IsDigit(next)) && keywords[strings.ToLower(s[start:end])].role == noRole:
 	default:
 		return wordShape, end
 	}
-	return compoundShape, skip(s, end, func(c byte) bool { return isAlnum(c) || strings.IndexByte("+-/_.:", c) >= 0 })
+	return compoundShape, ascii.Skip(s, end, func(c byte) bool { return ascii.IsAlnum(c) || strings.IndexByte("+-/_.:", c) >= 0 })
 }
 
 // scanSigned joins a sign to what follows it, and reads nothing if it cannot.
 func scanSigned(s string, start int) (t token, end int) {
-	body := skip(s, start+1, isSpace)
-	switch c := peek(s, body); {
-	case isDigit(c):
-		t.shape, end = signedShape, skip(s, body, func(c byte) bool { return isDigit(c) || c == ':' || c == '.' || c == '-' })
-	case isLetter(c):
-		t.shape, end = wordShape, skip(s, body, isLetter)
+	body := ascii.Skip(s, start+1, ascii.IsSpace)
+	switch c := ascii.At(s, body); {
+	case ascii.IsDigit(c):
+		t.shape, end = signedShape, ascii.Skip(s, body, func(c byte) bool { return ascii.IsDigit(c) || c == ':' || c == '.' || c == '-' })
+	case ascii.IsLetter(c):
+		t.shape, end = wordShape, ascii.Skip(s, body, ascii.IsLetter)
 	default:
 		return t, start
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -166,7 +167,7 @@ func (z Zone) constant() bool {
 // FindZoneOrOffset is FindZone for make_timestamptz, to which +2 means two hours
 // east, and not west as in POSIX.
 func FindZoneOrOffset(name string) (Zone, error) {
-	if isDigit(peek(name, 0)) {
+	if ascii.IsDigit(ascii.At(name, 0)) {
 		return Zone{}, pgerr.New(pgerrcode.InvalidParameterValue, `invalid input syntax for type numeric time zone: "%s"`, name).
 			WithHint(`Numeric time zones must have "-" or "+" as first character.`)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -34,12 +35,7 @@ type lexer struct {
 func (l *lexer) text() string { return l.input[l.start:l.end] }
 
 // at returns a byte of the input, or 0 past its end.
-func (l *lexer) at(i int) byte {
-	if i < len(l.input) {
-		return l.input[i]
-	}
-	return 0
-}
+func (l *lexer) at(i int) byte { return ascii.At(l.input, i) }
 
 func (l *lexer) next() error {
 	for isSpace(l.at(l.end)) {
@@ -51,7 +47,7 @@ func (l *lexer) next() error {
 		return nil
 	case c == '"':
 		return l.scanString()
-	case c == '-' || isDigit(c):
+	case c == '-' || ascii.IsDigit(c):
 		l.token = tokenNumber
 		return l.scanNumber()
 	case isWord(c):
@@ -69,10 +65,7 @@ func (l *lexer) next() error {
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-func isWord(c byte) bool {
-	return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' || c >= utf8.RuneSelf
-}
+func isWord(c byte) bool  { return ascii.IsAlnum(c) || c == '_' || c >= utf8.RuneSelf }
 
 // skip passes a run of bytes, and reports whether there was one.
 func (l *lexer) skip(class func(byte) bool) bool {
@@ -93,13 +86,13 @@ func (l *lexer) accept(c byte) bool {
 
 func (l *lexer) scanNumber() error {
 	l.accept('-')
-	valid := l.accept('0') || l.skip(isDigit)
+	valid := l.accept('0') || l.skip(ascii.IsDigit)
 	if l.accept('.') {
-		valid = l.skip(isDigit) && valid
+		valid = l.skip(ascii.IsDigit) && valid
 	}
 	if l.accept('e') || l.accept('E') {
 		_ = l.accept('+') || l.accept('-')
-		valid = l.skip(isDigit) && valid
+		valid = l.skip(ascii.IsDigit) && valid
 	}
 	if l.skip(isWord) || !valid {
 		return l.invalidToken()

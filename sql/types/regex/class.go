@@ -8,12 +8,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
-const caseBit = 'a' - 'A'
-
-func isLetter(r rune) bool { return 'a' <= r|caseBit && r|caseBit <= 'z' }
-func isAlnum(r rune) bool  { return isLetter(r) || '0' <= r && r <= '9' }
+func isAlnum(r rune) bool { return r < utf8.RuneSelf && ascii.IsAlnum(byte(r)) }
 
 // charSet is a union of inclusive ranges.
 type charSet []charRange
@@ -59,7 +58,7 @@ func (s charSet) withBothCases() charSet {
 	for _, r := range s {
 		for _, letters := range namedClasses["alpha"] {
 			if low, high := max(r.low, letters.low), min(r.high, letters.high); low <= high {
-				both = append(both, charRange{low ^ caseBit, high ^ caseBit})
+				both = append(both, charRange{low ^ ascii.CaseBit, high ^ ascii.CaseBit})
 			}
 		}
 	}
@@ -113,12 +112,12 @@ var classEscapes = map[byte]string{'d': "digit", 's': "space", 'w': "word"}
 
 // classEscape reads the letter of \d, \s or \w, or of their complements.
 func (p *parser) classEscape() (charSet, bool) {
-	if p.rest == "" || classEscapes[p.rest[0]|caseBit] == "" {
+	if p.Rest == "" || classEscapes[p.Rest[0]|ascii.CaseBit] == "" {
 		return nil, false
 	}
 	letter := byte(p.next())
-	set := namedClasses[classEscapes[letter|caseBit]]
-	if letter&caseBit == 0 {
+	set := namedClasses[classEscapes[letter|ascii.CaseBit]]
+	if letter&ascii.CaseBit == 0 {
 		set = set.complement()
 	}
 	return set, true
@@ -131,20 +130,20 @@ var charEscapes = map[rune]rune{
 // charEscape reads the rest of an escape that stands for one character.
 func (p *parser) charEscape() rune {
 	limit := 3
-	if p.rest > "4" {
+	if p.Rest > "4" {
 		limit = 2 // a third digit would exceed a byte
 	}
-	if octal := p.span("01234567", limit); octal != "" {
+	if octal := p.spanUpTo("01234567", limit); octal != "" {
 		n, _ := strconv.ParseInt(octal, 8, 32)
 		return rune(n)
 	}
-	atEnd := p.rest == ""
+	atEnd := p.Rest == ""
 	switch r := p.next(); {
 	case !atEnd && !isAlnum(r):
 		return r
 	case charEscapes[r] != 0:
 		return charEscapes[r]
-	case r == 'c' && p.rest != "":
+	case r == 'c' && p.Rest != "":
 		return p.next() & 0x1f
 	case r == 'x':
 		return p.hexEscape(1, maxCount)
@@ -158,7 +157,7 @@ func (p *parser) charEscape() rune {
 }
 
 func (p *parser) hexEscape(least, most int) rune {
-	number := p.span(digits+"abcdefABCDEF", most)
+	number := p.spanUpTo(ascii.HexDigits, most)
 	n, err := strconv.ParseInt(number, 16, 32)
 	if err != nil || len(number) < least || n == 1<<31-1 {
 		p.fail(badEscape)
@@ -169,13 +168,13 @@ func (p *parser) hexEscape(least, most int) rune {
 
 // bracket reads a bracket expression, after its [.
 func (p *parser) bracket() *node {
-	negated := p.skip("^")
+	negated := p.Accept("^")
 	var set charSet
 	if negated && p.stopAtNewline {
 		set = charSet{{'\n', '\n'}}
 	}
-	for first := true; first || !p.skip("]"); first = false {
-		if p.rest == "" {
+	for first := true; first || !p.Accept("]"); first = false {
+		if p.Rest == "" {
 			return p.fail(badBrackets)
 		}
 		if !first && p.atRangeDash() {
@@ -186,7 +185,7 @@ func (p *parser) bracket() *node {
 	return set.node(p.ignoreCase, negated)
 }
 
-func (p *parser) atRangeDash() bool { return p.at("-") && !p.at("-]") }
+func (p *parser) atRangeDash() bool { return p.Sees("-") && !p.Sees("-]") }
 
 // bracketItem reads a class, a character or a range.
 func (p *parser) bracketItem() charSet {
@@ -197,7 +196,7 @@ func (p *parser) bracketItem() charSet {
 	high := low
 	if p.atRangeDash() {
 		p.next()
-		if p.rest == "" {
+		if p.Rest == "" {
 			return nil
 		}
 		high, class = p.bracketElement()
@@ -211,18 +210,18 @@ func (p *parser) bracketItem() charSet {
 // bracketElement reads a character, or a class, which cannot bound a range.
 func (p *parser) bracketElement() (rune, charSet) {
 	switch {
-	case p.skip("[:"):
+	case p.Accept("[:"):
 		class, ok := namedClasses[p.until(":]")]
 		if !ok {
 			p.fail("invalid character class")
 		}
 		return 0, class
-	case p.skip("[."):
+	case p.Accept("[."):
 		return p.collatingElement(".]"), nil
-	case p.skip("[="):
+	case p.Accept("[="):
 		r := p.collatingElement("=]")
 		return 0, charSet{{r, r}}
-	case p.flavor == advanced && p.skip(`\`):
+	case p.flavor == advanced && p.Accept(`\`):
 		if class, ok := p.classEscape(); ok {
 			return 0, class
 		}
@@ -235,8 +234,8 @@ func (p *parser) bracketElement() (rune, charSet) {
 }
 
 func (p *parser) until(end string) string {
-	content, rest, found := strings.Cut(p.rest, end)
-	p.rest = rest
+	content, rest, found := strings.Cut(p.Rest, end)
+	p.Rest = rest
 	if !found {
 		p.fail(badBrackets)
 	}

@@ -2,8 +2,8 @@ package regex
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -55,16 +55,9 @@ func (m *matcher) forget(p *piece) {
 func (m *matcher) repeatsGroup(reference *node, text string) bool {
 	start, end, set := m.captures.Group(reference.number)
 	if reference.ignoreCase {
-		return set && strings.Map(lowerASCII, text) == strings.Map(lowerASCII, m.text[start:end])
+		return set && ascii.Lower(text) == ascii.Lower(m.text[start:end])
 	}
 	return set && text == m.text[start:end]
-}
-
-func lowerASCII(r rune) rune {
-	if isLetter(r) {
-		return r | 0x20
-	}
-	return r
 }
 
 // endsOf lists the places at which a piece can end, in the order of its preference.

@@ -3,6 +3,7 @@ package regex
 import (
 	"unicode/utf8"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -28,7 +29,7 @@ type matcher struct {
 }
 
 func (m *matcher) isWord(at int) bool {
-	return 0 <= at && at < len(m.text) && (isAlnum(rune(m.text[at])) || m.text[at] == '_')
+	return 0 <= at && at < len(m.text) && (ascii.IsAlnum(m.text[at]) || m.text[at] == '_')
 }
 
 func (m *matcher) step() {

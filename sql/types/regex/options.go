@@ -1,6 +1,10 @@
 package regex
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
+)
 
 // flavor is one of the syntaxes that a flag can choose.
 type flavor uint8
@@ -57,7 +61,7 @@ func (o *options) cutPrefixes(pattern string) (string, error) {
 		o.flavor, pattern = advanced, rest
 	}
 	rest, ok := strings.CutPrefix(pattern, "(?")
-	if !ok || o.flavor != advanced || rest == "" || !isLetter(rune(rest[0])) {
+	if !ok || o.flavor != advanced || !ascii.IsLetter(ascii.At(rest, 0)) {
 		return pattern, nil
 	}
 	flags, rest, closed := strings.Cut(rest, ")")

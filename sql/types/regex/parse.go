@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dsql-local/dsql-local/internal/ascii"
 )
 
 // PostgreSQL's words for what can be wrong with a pattern.
@@ -19,16 +21,13 @@ const (
 	tooComplex     = "regular expression is too complex"
 )
 
-const (
-	maxCount = 255
-	digits   = "0123456789"
-)
+const maxCount = 255
 
 // parser reads a pattern. After its first error the input is empty, which ends every loop.
 type parser struct {
 	options
-	rest string
-	err  error
+	ascii.Cursor
+	err error
 	// closed tells, for each group opened so far, whether it has ended.
 	closed       []bool
 	depth        int
@@ -43,7 +42,7 @@ func parse(pattern string, o options) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{options: o, rest: pattern}
+	p := parser{options: o, Cursor: ascii.Cursor{Rest: pattern}}
 	if o.flavor == quoted {
 		tree := &node{kind: sequence}
 		for _, r := range pattern {
@@ -52,7 +51,7 @@ func parse(pattern string, o options) (*node, error) {
 		return tree, nil
 	}
 	tree := p.choice()
-	if p.rest != "" {
+	if p.Rest != "" {
 		p.fail(badParentheses)
 	}
 	return tree, p.err
@@ -62,31 +61,21 @@ func (p *parser) fail(problem string) *node {
 	if p.err == nil {
 		p.err = invalid(problem)
 	}
-	p.rest = ""
+	p.Rest = ""
 	return &node{}
 }
 
-func (p *parser) at(prefix string) bool { return strings.HasPrefix(p.rest, prefix) }
-
-func (p *parser) skip(prefix string) (found bool) {
-	p.rest, found = strings.CutPrefix(p.rest, prefix)
-	return found
-}
-
 func (p *parser) next() rune {
-	r, size := utf8.DecodeRuneInString(p.rest)
-	p.rest = p.rest[size:]
+	r, size := utf8.DecodeRuneInString(p.Rest)
+	p.Rest = p.Rest[size:]
 	return r
 }
 
-// span consumes up to limit characters of an ASCII set.
-func (p *parser) span(set string, limit int) string {
-	n := 0
-	for n < min(limit, len(p.rest)) && strings.IndexByte(set, p.rest[n]) >= 0 {
-		n++
-	}
-	taken := p.rest[:n]
-	p.rest = p.rest[n:]
+// spanUpTo is Span for at most limit characters.
+func (p *parser) spanUpTo(characters string, limit int) string {
+	window := ascii.Cursor{Rest: p.Rest[:min(limit, len(p.Rest))]}
+	taken := window.Span(characters)
+	p.Rest = p.Rest[len(taken):]
 	return taken
 }
 
@@ -101,11 +90,11 @@ func (p *parser) spell(symbol string) string {
 func (p *parser) skipComments() {
 	for {
 		switch {
-		case p.flavor == advanced && p.at("(?#"):
-			_, p.rest, _ = strings.Cut(p.rest, ")")
-		case p.expanded && p.at("#"):
-			_, p.rest, _ = strings.Cut(p.rest, "\n")
-		case !p.expanded || p.span(" \t\n\v\f\r", len(p.rest)) == "":
+		case p.flavor == advanced && p.Sees("(?#"):
+			_, p.Rest, _ = strings.Cut(p.Rest, ")")
+		case p.expanded && p.Sees("#"):
+			_, p.Rest, _ = strings.Cut(p.Rest, "\n")
+		case !p.expanded || p.Span(ascii.Space) == "":
 			return
 		}
 	}
@@ -113,7 +102,7 @@ func (p *parser) skipComments() {
 
 func (p *parser) choice() *node {
 	branches := []*node{p.sequence()}
-	for p.skip("|") {
+	for p.Accept("|") {
 		branches = append(branches, p.sequence())
 	}
 	if len(branches) == 1 {
@@ -123,7 +112,7 @@ func (p *parser) choice() *node {
 }
 
 func (p *parser) atBranchEnd() bool {
-	return p.rest == "" || p.flavor != basic && p.at("|") || p.at(p.spell(")")) && (p.flavor != extended || p.depth > 0)
+	return p.Rest == "" || p.flavor != basic && p.Sees("|") || p.Sees(p.spell(")")) && (p.flavor != extended || p.depth > 0)
 }
 
 func (p *parser) sequence() *node {
@@ -142,11 +131,11 @@ func (p *parser) sequence() *node {
 // only at the ends of a branch, and a * with nothing to repeat is itself.
 func (p *parser) atom(first bool) *node {
 	switch {
-	case p.skip(p.spell("(")):
+	case p.Accept(p.spell("(")):
 		return p.group()
-	case p.skip("[[:<:]]") || p.flavor == basic && p.skip(`\<`):
+	case p.Accept("[[:<:]]") || p.flavor == basic && p.Accept(`\<`):
 		return &node{kind: lookaround, text: wordStart}
-	case p.skip("[[:>:]]") || p.flavor == basic && p.skip(`\>`):
+	case p.Accept("[[:>:]]") || p.flavor == basic && p.Accept(`\>`):
 		return &node{kind: lookaround, text: wordEnd}
 	case p.atBound():
 		return p.fail(badOperand)
@@ -193,7 +182,7 @@ func (p *parser) group() *node {
 	}
 	p.inLookaround = outer || n.kind == lookaround
 	n.parts = []*node{p.choice()}
-	if !p.skip(p.spell(")")) {
+	if !p.Accept(p.spell(")")) {
 		return p.fail(badParentheses)
 	}
 	if n.text == "(" {
@@ -208,11 +197,11 @@ func (p *parser) group() *node {
 func (p *parser) opening() *node {
 	if p.flavor == advanced {
 		for _, mark := range [...]string{"?=", "?!", "?<=", "?<!"} {
-			if p.skip(mark) {
+			if p.Accept(mark) {
 				return &node{kind: lookaround, text: "(" + mark}
 			}
 		}
-		if p.skip("?:") || p.inLookaround {
+		if p.Accept("?:") || p.inLookaround {
 			return &node{kind: group, text: "(?:"}
 		}
 	}
@@ -221,46 +210,46 @@ func (p *parser) opening() *node {
 
 // atBound reports whether a bound starts here. Without a digit after it, { is itself.
 func (p *parser) atBound() bool {
-	ahead := parser{options: p.options, rest: p.rest}
-	if !ahead.skip(p.spell("{")) {
+	ahead := parser{options: p.options, Cursor: p.Cursor}
+	if !ahead.Accept(p.spell("{")) {
 		return false
 	}
 	ahead.skipComments()
-	return p.flavor == basic || ahead.span(digits, 1) != ""
+	return p.flavor == basic || ahead.SeesAny(ascii.Digits)
 }
 
 func (p *parser) quantified(atom *node) *node {
 	p.skipComments()
 	n := &node{kind: repeat, parts: []*node{atom}, most: -1, prefers: longest}
 	switch {
-	case p.skip("*"):
-	case p.flavor != basic && p.skip("+"):
+	case p.Accept("*"):
+	case p.flavor != basic && p.Accept("+"):
 		n.least = 1
-	case p.flavor != basic && p.skip("?"):
+	case p.flavor != basic && p.Accept("?"):
 		n.most = 1
 	case p.atBound():
 		p.bound(n)
 	default:
 		return atom
 	}
-	if p.flavor == advanced && p.skip("?") && n.prefers == longest {
+	if p.flavor == advanced && p.Accept("?") && n.prefers == longest {
 		n.prefers = shortest
 	}
 	return n
 }
 
 func (p *parser) bound(n *node) {
-	p.skip(p.spell("{"))
+	p.Accept(p.spell("{"))
 	n.least = max(p.count(), 0)
-	if p.skip(",") {
+	if p.Accept(",") {
 		n.most = p.count()
 	} else {
 		n.most, n.prefers = n.least, indifferent
 	}
 	switch {
-	case p.rest == "":
+	case p.Rest == "":
 		p.fail(badBraces)
-	case !p.skip(p.spell("}")) || max(n.least, n.most) > maxCount || n.most >= 0 && n.most < n.least:
+	case !p.Accept(p.spell("}")) || max(n.least, n.most) > maxCount || n.most >= 0 && n.most < n.least:
 		p.fail(badCount)
 	}
 }
@@ -268,7 +257,7 @@ func (p *parser) bound(n *node) {
 // count reads a number in a bound, or returns -1.
 func (p *parser) count() int {
 	p.skipComments()
-	number := p.span(digits, len(p.rest))
+	number := p.Span(ascii.Digits)
 	p.skipComments()
 	if number == "" {
 		return -1
@@ -285,7 +274,7 @@ var constraintEscapes = map[byte]node{
 
 // escape reads what follows a backslash outside brackets.
 func (p *parser) escape() *node {
-	if p.rest == "" {
+	if p.Rest == "" {
 		return p.fail(badEscape)
 	}
 	if n, ok := p.groupNumber(); ok {
@@ -294,7 +283,7 @@ func (p *parser) escape() *node {
 	if p.flavor != advanced {
 		return p.literal(p.next())
 	}
-	if n, ok := constraintEscapes[p.rest[0]]; ok {
+	if n, ok := constraintEscapes[p.Rest[0]]; ok {
 		p.next()
 		return &n
 	}
@@ -307,16 +296,16 @@ func (p *parser) escape() *node {
 // groupNumber reads the number of a back-reference. Several digits are one
 // only if there is such a group; else they are an octal escape.
 func (p *parser) groupNumber() (int, bool) {
-	start, limit := p.rest, len(p.rest)
+	start, limit := p.Rest, len(p.Rest)
 	if p.flavor == basic {
 		limit = 1
 	}
-	number := p.span(digits, limit)
+	number := p.spanUpTo(ascii.Digits, limit)
 	n, err := strconv.Atoi(number)
 	if err == nil && p.flavor != extended && number[0] != '0' && (len(number) == 1 || n <= len(p.closed)) {
 		return n, true
 	}
-	p.rest = start
+	p.Rest = start
 	return 0, false
 }
 

@@ -9,14 +9,12 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // MaxLexemeSize bounds the bytes of a lexeme.
 const MaxLexemeSize = 2046
-
-// Space holds the characters that separate lexemes.
-const Space = " \t\n\r\v\f"
 
 // Weight ranks an occurrence of a lexeme, from 0 for D up to 3 for A.
 type Weight byte
@@ -25,7 +23,7 @@ const weightLetters = "DCBA"
 
 // WeightOf returns the weight that a letter of either case names.
 func WeightOf(letter byte) (Weight, bool) {
-	i := strings.IndexByte(weightLetters, letter&^0x20)
+	i := strings.IndexByte(weightLetters, letter&^ascii.CaseBit)
 	return Weight(i), i >= 0
 }
 
@@ -33,7 +31,12 @@ func (w Weight) String() string { return weightLetters[w : w+1] }
 
 // scanner reads the text of a tsvector or a tsquery, and raises its errors.
 type scanner struct {
-	typeName, input, rest string
+	ascii.Cursor
+	typeName, input string
+}
+
+func newScanner(typeName, input string) scanner {
+	return scanner{Cursor: ascii.Cursor{Rest: input}, typeName: typeName, input: input}
 }
 
 func (s *scanner) fail(problem string) {
@@ -44,44 +47,28 @@ func (s *scanner) failSyntax() { s.fail("syntax error in " + s.typeName) }
 
 // more skips space, and reports whether anything follows.
 func (s *scanner) more() bool {
-	s.rest = strings.TrimLeft(s.rest, Space)
-	return s.rest != ""
-}
-
-func (s *scanner) accept(prefix string) (found bool) {
-	s.rest, found = strings.CutPrefix(s.rest, prefix)
-	return found
-}
-
-func (s *scanner) seesAny(characters string) bool {
-	return s.rest != "" && strings.IndexByte(characters, s.rest[0]) >= 0
-}
-
-// span reads as many of the characters as come next.
-func (s *scanner) span(characters string) string {
-	start := s.rest
-	s.rest = strings.TrimLeft(start, characters)
-	return start[:len(start)-len(s.rest)]
+	s.Span(ascii.Space)
+	return s.Rest != ""
 }
 
 // lexeme reads a word in quotes, or else up to space, a colon or one of stops.
 func (s *scanner) lexeme(stops string) string {
 	var word []byte
-	if !s.accept("'") {
-		stops += Space + ":"
+	if !s.Accept("'") {
+		stops += ascii.Space + ":"
 		word = s.appendByte(word)
-		for s.rest != "" && !s.seesAny(stops) {
+		for s.Rest != "" && !s.SeesAny(stops) {
 			word = s.appendByte(word)
 		}
 		return string(word)
 	}
 	for {
 		switch {
-		case s.rest == "":
+		case s.Rest == "":
 			s.failSyntax()
-		case s.accept("''"):
+		case s.Accept("''"):
 			word = append(word, '\'')
-		case s.accept("'"):
+		case s.Accept("'"):
 			if len(word) == 0 {
 				s.failSyntax()
 			}
@@ -94,11 +81,11 @@ func (s *scanner) lexeme(stops string) string {
 
 // appendByte moves the next byte to word, without the backslash that may escape it.
 func (s *scanner) appendByte(word []byte) []byte {
-	escaped := s.accept(`\`)
-	if escaped && s.rest == "" {
+	escaped := s.Accept(`\`)
+	if escaped && s.Rest == "" {
 		s.fail("there is no escaped character")
 	}
-	word, s.rest = append(word, s.rest[0]), s.rest[1:]
+	word, s.Rest = append(word, s.Rest[0]), s.Rest[1:]
 	return word
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -18,7 +19,7 @@ const operatorStarts = "!&|()<"
 // empty query, the term is dropped, and the phrases around it leave room for it.
 func ParseQuery(text string, expand func(term Query) *Query) (_ *Query, err error) {
 	defer pgerr.Catch(&err)
-	p := queryParser{scanner: scanner{typeName: "tsquery", input: text, rest: text}, expand: expand}
+	p := queryParser{scanner: newScanner("tsquery", text), expand: expand}
 	if !p.more() {
 		return nil, nil
 	}
@@ -45,10 +46,10 @@ type padded struct {
 func (p *queryParser) expression(least int) padded {
 	left := p.operand()
 	for p.more() {
-		start := p.rest
+		start := p.Rest
 		op, distance := p.operator()
 		if op == Term || precedence[op] < least {
-			p.rest = start
+			p.Rest = start
 			break
 		}
 		left = joinPadded(op, distance, left, p.expression(precedence[op]+1))
@@ -59,18 +60,18 @@ func (p *queryParser) expression(least int) padded {
 // operator reads a binary operator. It returns Term if none comes next.
 func (p *queryParser) operator() (op Op, distance int) {
 	switch {
-	case p.accept("&"):
+	case p.Accept("&"):
 		return And, 0
-	case p.accept("|"):
+	case p.Accept("|"):
 		return Or, 0
-	case p.accept("<->"):
+	case p.Accept("<->"):
 		return Phrase, 1
-	case p.accept("<") && p.seesAny(digits):
-		distance, _ = strconv.Atoi(p.span(digits)) // too many digits give the largest int
+	case p.Accept("<") && p.SeesAny(ascii.Digits):
+		distance, _ = strconv.Atoi(p.Span(ascii.Digits)) // too many digits give the largest int
 		if distance > MaxDistance {
 			pgerr.Raise(ErrDistance)
 		}
-		if p.accept(">") {
+		if p.Accept(">") {
 			return Phrase, distance
 		}
 	}
@@ -84,17 +85,17 @@ func (p *queryParser) operand() padded {
 		pgerr.Raise(ErrTooLarge)
 	case !p.more():
 		p.fail("no operand in tsquery")
-	case p.accept("!"):
+	case p.Accept("!"):
 		inner := p.operand()
 		inner.query = Negate(inner.query)
 		return inner
-	case p.accept("("):
+	case p.Accept("("):
 		inner := p.expression(precedence[Or])
-		if !p.accept(")") {
+		if !p.Accept(")") {
 			p.failSyntax()
 		}
 		return inner
-	case p.seesAny(operatorStarts + ":"):
+	case p.SeesAny(operatorStarts + ":"):
 		p.failSyntax()
 	}
 	return padded{query: p.term()}
@@ -102,8 +103,8 @@ func (p *queryParser) operand() padded {
 
 func (p *queryParser) term() *Query {
 	term := Query{Lexeme: p.lexeme(operatorStarts)}
-	if p.accept(":") {
-		marks := p.span("AaBbCcDd*")
+	if p.Accept(":") {
+		marks := p.Span("AaBbCcDd*")
 		term.Prefix = strings.Contains(marks, "*")
 		for _, mark := range []byte(marks) {
 			if w, isWeight := WeightOf(mark); isWeight {

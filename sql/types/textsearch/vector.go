@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -87,11 +88,11 @@ func (v Vector) size() (size int) {
 // ParseVector reads the text format, such as 'cat':3,7A 'mat'.
 func ParseVector(text string) (_ Vector, err error) {
 	defer pgerr.Catch(&err)
-	s := scanner{typeName: "tsvector", input: text, rest: text}
+	s := newScanner("tsvector", text)
 	var entries []Entry
 	for s.more() {
 		e := Entry{Lexeme: s.lexeme("")}
-		for separator := ":"; s.accept(separator); separator = "," {
+		for separator := ":"; s.Accept(separator); separator = "," {
 			e.Occurrences = append(e.Occurrences, s.occurrence())
 		}
 		entries = append(entries, e)
@@ -99,23 +100,21 @@ func ParseVector(text string) (_ Vector, err error) {
 	return NewVector(entries)
 }
 
-const digits = "0123456789"
-
 func (s *scanner) occurrence() (o Occurrence) {
-	if !s.seesAny(digits) {
+	if !s.SeesAny(ascii.Digits) {
 		s.failSyntax()
 	}
-	o.Position, _ = strconv.Atoi(s.span(digits)) // too many digits give the largest int
+	o.Position, _ = strconv.Atoi(s.Span(ascii.Digits)) // too many digits give the largest int
 	if o.Position == 0 {
 		s.fail("wrong position info in tsvector")
 	}
-	for _, letter := range []byte(strings.ReplaceAll(s.span("AaBbCcDd*"), "*", "A")) {
+	for _, letter := range []byte(strings.ReplaceAll(s.Span("AaBbCcDd*"), "*", "A")) {
 		if o.Weight != 0 {
 			s.failSyntax()
 		}
 		o.Weight, _ = WeightOf(letter)
 	}
-	if s.rest != "" && !s.seesAny(Space+",") {
+	if s.Rest != "" && !s.SeesAny(ascii.Space+",") {
 		s.failSyntax()
 	}
 	return o

@@ -3,22 +3,21 @@ package formatfn
 import (
 	"cmp"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-const spaces = " \t\n\v\f\r"
-
 // dateScan reads an input by a template. Unless the template has FX, spaces
 // around fields are free, and any separator matches any other or none.
 type dateScan struct {
-	input, rest string
-	fixed       bool
+	ascii.Cursor
+	input string
+	fixed bool
 	// skipped counts the characters taken since the last field, beyond those
 	// that the template asked for.
 	skipped int
@@ -41,8 +40,8 @@ func badInput(format string, args ...any) *pgerr.Error {
 
 func scanDate(c fn.Call, input, text string) (scanned, error) {
 	items, err := template(c, text, parseDateTemplate)
-	s := dateScan{input: input, rest: input}
-	for i := 0; err == nil && i < len(items) && s.rest != ""; i++ {
+	s := dateScan{Cursor: ascii.Cursor{Rest: input}, input: input}
+	for i := 0; err == nil && i < len(items) && s.Rest != ""; i++ {
 		item := &items[i]
 		if item.field != fixedField && (i == 0 || item.field != literalField) {
 			s.skipSpaces()
@@ -64,33 +63,28 @@ func isOpen(items []dateItem, i int) bool {
 }
 
 func (item *dateItem) startsWithDigit() bool {
-	return item.field >= offsetMinuteField || item.field == literalField && isDigit(item.name[0])
+	return item.field >= offsetMinuteField || item.field == literalField && ascii.IsDigit(item.name[0])
 }
 
 func (s *dateScan) skipSpaces() {
 	if !s.fixed {
-		trimmed := strings.TrimLeft(s.rest, spaces)
-		s.skipped += len(s.rest) - len(trimmed)
-		s.rest = trimmed
+		s.skipped += len(s.Span(ascii.Space))
 	}
 }
 
-func isSeparator(c byte) bool {
-	letter := 'a' <= c|0x20 && c|0x20 <= 'z'
-	return ' ' <= c && c <= '~' && !isDigit(c) && !letter || '\t' <= c && c <= '\r'
-}
+func isSeparator(c byte) bool { return ' ' <= c && c <= '~' && !ascii.IsAlnum(c) || ascii.IsSpace(c) }
 
 func (s *dateScan) skipLiteral(item *dateItem) {
 	separator := !item.quoted && isSeparator(item.name[0])
 	switch {
 	case s.fixed:
-		s.rest = skipChars(s.rest, 1)
-	case separator && s.rest != "" && isSeparator(s.rest[0]):
-		s.rest = s.rest[1:]
+		s.Rest = skipChars(s.Rest, 1)
+	case separator && s.Rest != "" && isSeparator(s.Rest[0]):
+		s.Rest = s.Rest[1:]
 	case separator || s.skipped > 0:
 		s.skipped--
 	default:
-		s.rest = skipChars(s.rest, 1)
+		s.Rest = skipChars(s.Rest, 1)
 	}
 }
 
@@ -122,7 +116,7 @@ func (s *dateScan) readField(item *dateItem, open bool) error {
 		return err
 	}
 	if item.ordinal != "" && item.field > offsetMinuteField {
-		s.rest = skipChars(s.rest, 2)
+		s.Rest = skipChars(s.Rest, 2)
 	}
 	return s.found.setNumber(item, n, length)
 }
@@ -131,12 +125,12 @@ func (s *dateScan) readField(item *dateItem, open bool) error {
 func (s *dateScan) readOffsetSign() {
 	s.found.offsetSign = 1
 	switch {
-	case s.rest != "" && strings.IndexByte("+- ", s.rest[0]) >= 0:
-		s.rest = s.rest[1:]
+	case s.SeesAny("+- "):
+		s.Rest = s.Rest[1:]
 	case s.skipped <= 0:
 		return
 	}
-	if s.input[len(s.input)-len(s.rest)-1] == '-' {
+	if s.input[len(s.input)-len(s.Rest)-1] == '-' {
 		s.found.offsetSign = -1
 	}
 }
@@ -144,16 +138,16 @@ func (s *dateScan) readOffsetSign() {
 func (s *dateScan) readWord(item *dateItem) error {
 	best, length := 0, 0
 	for i := range item.words() {
-		if word := item.word(i); len(word) > length && strings.EqualFold(word, s.rest[:min(len(word), len(s.rest))]) {
+		if word := item.word(i); len(word) > length && strings.EqualFold(word, s.Rest[:min(len(word), len(s.Rest))]) {
 			best, length = i, len(word)
 		}
 	}
 	if length == 0 {
-		word := s.rest[:strings.IndexAny(s.rest+" ", spaces)]
+		word := s.Rest[:strings.IndexAny(s.Rest+" ", ascii.Space)]
 		return badInput(`invalid value "%s" for "%s"`, word, item.name).
 			WithDetail("The given value did not match any of the allowed values for this field.")
 	}
-	s.rest = s.rest[length:]
+	s.Rest = s.Rest[length:]
 	switch item.field {
 	case monthNameField, romanMonthField:
 		return s.found.set(item, monthField, best+1)
@@ -170,17 +164,12 @@ func (s *dateScan) readWord(item *dateItem) error {
 // cutInt reads a signed integer after any spaces. Without digits it reads
 // nothing, and with too many it gives the nearest int.
 func cutInt(s string) (n int, rest string) {
-	number := strings.TrimLeft(s, spaces)
-	digits := number
-	if digits != "" && (digits[0] == '+' || digits[0] == '-') {
-		digits = digits[1:]
-	}
-	rest = strings.TrimLeft(digits, "0123456789")
-	if len(rest) == len(digits) {
+	number := strings.TrimLeft(s, ascii.Space)
+	wide, rest, _ := ascii.CutInt(number)
+	if rest == number {
 		return 0, s
 	}
-	n, _ = strconv.Atoi(number[:len(number)-len(rest)])
-	return n, rest
+	return int(wide), rest
 }
 
 // readNumber also returns how many bytes it took.
@@ -190,14 +179,14 @@ func (s *dateScan) readNumber(item *dateItem, open bool) (n, length int, err err
 		n, err = s.readGroupedYear()
 		return n, 4, err
 	}
-	before, trimmed := s.rest, strings.TrimLeft(s.rest, spaces)
+	before, trimmed := s.Rest, strings.TrimLeft(s.Rest, ascii.Space)
 	window := trimmed[:min(item.width, len(trimmed))]
 	invalid := func() *pgerr.Error {
 		return badInput(`invalid value "%s" for "%s"`, strings.ToValidUTF8(window, ""), item.name)
 	}
 	switch {
 	case open:
-		n, s.rest = cutInt(before)
+		n, s.Rest = cutInt(before)
 	case len(window) < item.width:
 		return 0, 0, badInput(`source string too short for "%s" formatting field`, item.name).
 			WithDetail("Field requires %d characters, but only %d remain.", item.width, len(window)).WithHint(hint)
@@ -208,15 +197,15 @@ func (s *dateScan) readNumber(item *dateItem, open bool) (n, length int, err err
 		if used > 0 && unread != "" {
 			return 0, 0, invalid().WithDetail("Field requires %d characters, but only %d could be parsed.", item.width, used).WithHint(hint)
 		}
-		s.rest = trimmed[used:]
+		s.Rest = trimmed[used:]
 	}
-	if len(s.rest) == len(before) {
+	if len(s.Rest) == len(before) {
 		return 0, 0, invalid().WithDetail("Value must be an integer.")
 	}
 	if n != int(int32(n)) {
 		return 0, 0, valueOutOfRange(item.name).WithDetail("Value must be in the range %d to %d.", math.MinInt32, math.MaxInt32)
 	}
-	return n, len(before) - len(s.rest), nil
+	return n, len(before) - len(s.Rest), nil
 }
 
 func valueOutOfRange(pattern string) *pgerr.Error {
@@ -224,12 +213,12 @@ func valueOutOfRange(pattern string) *pgerr.Error {
 }
 
 func (s *dateScan) readGroupedYear() (int, error) {
-	thousands, rest := cutInt(s.rest)
-	if after, ok := strings.CutPrefix(rest, ","); ok && len(rest) < len(s.rest) {
-		after = strings.TrimLeft(after, spaces)
+	thousands, rest := cutInt(s.Rest)
+	if after, ok := strings.CutPrefix(rest, ","); ok && len(rest) < len(s.Rest) {
+		after = strings.TrimLeft(after, ascii.Space)
 		window := after[:min(3, len(after))]
 		if years, unread := cutInt(window); len(unread) < len(window) {
-			s.rest = after[len(window)-len(unread):]
+			s.Rest = after[len(window)-len(unread):]
 			if max(thousands, -thousands) > math.MaxInt32/1000 {
 				return 0, valueOutOfRange("Y,YYY")
 			}

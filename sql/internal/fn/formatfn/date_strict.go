@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
@@ -91,16 +92,16 @@ func (t *StrictTemplate) Read(input string) (types.Value, *time.Location, error)
 }
 
 func (t *StrictTemplate) scan(input string) (scanned, error) {
-	s := dateScan{input: input, rest: input, fixed: true}
+	s := dateScan{Cursor: ascii.Cursor{Rest: input}, input: input, fixed: true}
 	for i, item := range t.items {
 		var err error
 		switch {
-		case s.rest == "":
+		case s.Rest == "":
 			err = badInput("input string is too short for datetime format")
 		case item.field != literalField:
 			err = s.readField(&item, isOpen(t.items, i))
-		case strings.HasPrefix(s.rest, item.name):
-			s.rest = s.rest[len(item.name):]
+		case s.Sees(item.name):
+			s.Rest = s.Rest[len(item.name):]
 		case item.quoted:
 			err = badInput(`unmatched format character "%s"`, item.name)
 		default:
@@ -110,7 +111,7 @@ func (t *StrictTemplate) scan(input string) (scanned, error) {
 			return s.found, err
 		}
 	}
-	if strings.TrimLeft(s.rest, spaces) != "" {
+	if strings.TrimLeft(s.Rest, ascii.Space) != "" {
 		return s.found, badInput("trailing characters remain in input string after datetime format")
 	}
 	return s.found, nil

@@ -4,7 +4,6 @@ package formatfn
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 
@@ -76,15 +75,7 @@ func cutLiteral(s string) (literal, rest string, quoted bool) {
 	return string(text), strings.TrimPrefix(s, `"`), true
 }
 
-func skipChars(s string, n int) string {
-	for ; n > 0 && s != ""; n-- {
-		_, size := utf8.DecodeRuneInString(s)
-		s = s[size:]
-	}
-	return s
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func skipChars(s string, n int) string { return s[types.CharOffset(s, n):] }
 
 // ordinalSuffix returns st, nd, rd or th for a number that ends in a digit.
 func ordinalSuffix(number string, upper bool) string {

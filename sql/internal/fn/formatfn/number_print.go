@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -139,7 +140,7 @@ func (l *layout) writeRoman(lower bool) {
 func (l *layout) writeOrdinal(lower bool) error {
 	switch {
 	case l.romanNumerals || l.digits[0] == '#' || l.sign == '-' || l.point:
-	case !isDigit(l.digits[len(l.digits)-1]):
+	case !ascii.IsDigit(l.digits[len(l.digits)-1]):
 		return pgerr.New(pgerrcode.InvalidTextRepresentation, `"%s" is not a number`, l.digits)
 	default:
 		l.out = append(l.out, ordinalSuffix(l.digits, !lower)...)

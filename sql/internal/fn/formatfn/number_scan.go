@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -19,7 +20,7 @@ const maxPrecision = 1000
 // about one character, and whatever does not fit there is passed over.
 type numberScan struct {
 	*numberTemplate
-	rest string
+	ascii.Cursor
 	// sign is a space until one is read.
 	sign   byte
 	digits []byte
@@ -38,8 +39,8 @@ func toNumber(c fn.Call, args []types.Value) (types.Value, error) {
 	case t.romanNumerals:
 		return types.Null, pgerr.New(pgerrcode.FeatureNotSupported, `"RN" not supported for input`)
 	}
-	s := numberScan{numberTemplate: t, rest: args[0].Str(), sign: ' '}
-	for i := 0; i < len(t.items) && s.rest != ""; i++ {
+	s := numberScan{numberTemplate: t, Cursor: ascii.Cursor{Rest: args[0].Str()}, sign: ' '}
+	for i := 0; i < len(t.items) && s.Rest != ""; i++ {
 		s.readItem(t.items[i])
 	}
 	return s.result()
@@ -66,13 +67,13 @@ func (s *numberScan) result() (types.Value, error) {
 func (s *numberScan) readItem(item numberItem) {
 	switch item.pattern {
 	case "":
-		s.rest = skipChars(s.rest, utf8.RuneCountInString(item.literal))
+		s.Rest = skipChars(s.Rest, utf8.RuneCountInString(item.literal))
 	case "9", "0", ".", "D":
 		s.readPlace(item.pattern == "9" || item.pattern == "0")
-		s.rest = s.rest[min(1, len(s.rest)):]
+		s.Rest = s.Rest[min(1, len(s.Rest)):]
 	case ",", "G":
 		if !s.fill {
-			s.rest = strings.TrimPrefix(s.rest, ",")
+			s.Accept(",")
 		}
 	case "L":
 		s.skipNonData()
@@ -90,19 +91,15 @@ func (s *numberScan) readItem(item numberItem) {
 	}
 }
 
-func (s *numberScan) at(set string) bool {
-	return s.rest != "" && strings.IndexByte(set, s.rest[0]) >= 0
-}
-
 func (s *numberScan) skipNonData() {
-	if !s.at("0123456789.,+-") {
-		s.rest = skipChars(s.rest, 1)
+	if !s.SeesAny("0123456789.,+-") {
+		s.Rest = skipChars(s.Rest, 1)
 	}
 }
 
 func (s *numberScan) readSignOrSkip(signs string) {
-	if s.at(signs) {
-		s.sign, s.rest = s.rest[0], s.rest[1:]
+	if s.SeesAny(signs) {
+		s.sign, s.Rest = s.Rest[0], s.Rest[1:]
 	} else {
 		s.skipNonData()
 	}
@@ -110,16 +107,16 @@ func (s *numberScan) readSignOrSkip(signs string) {
 
 // readPlace leaves the last character that it looked at for its caller to skip.
 func (s *numberScan) readPlace(digitPlace bool) {
-	s.rest = strings.TrimPrefix(s.rest, " ")
+	s.Accept(" ")
 	if s.sign == ' ' && digitPlace && s.read == 0 {
-		if s.at("+-") {
-			s.sign, s.rest = s.rest[0], s.rest[1:]
-		} else if s.brackets && s.at("<") {
-			s.sign, s.rest = '-', s.rest[1:]
+		if s.SeesAny("+-") {
+			s.sign, s.Rest = s.Rest[0], s.Rest[1:]
+		} else if s.brackets && s.SeesAny("<") {
+			s.sign, s.Rest = '-', s.Rest[1:]
 		}
 	}
 	switch {
-	case s.at("0123456789"):
+	case s.SeesAny(ascii.Digits):
 		if s.pastPoint {
 			if s.decimals == s.fraction {
 				return
@@ -127,16 +124,16 @@ func (s *numberScan) readPlace(digitPlace bool) {
 			s.decimals++
 		}
 		s.read++
-	case s.point && !s.pastPoint && s.at("."):
+	case s.point && !s.pastPoint && s.SeesAny("."):
 		s.pastPoint = true
 	default:
-		if s.sign == ' ' && s.read > 0 && (s.plus || s.minus) && s.at("+-") {
-			s.sign = s.rest[0]
+		if s.sign == ' ' && s.read > 0 && (s.plus || s.minus) && s.SeesAny("+-") {
+			s.sign = s.Rest[0]
 		}
 		return
 	}
-	s.digits = append(s.digits, s.rest[0])
-	if s.sign == ' ' && s.read > 0 && s.anchor != unanchored && len(s.rest) > 1 && (s.rest[1] == '+' || s.rest[1] == '-') {
-		s.sign, s.rest = s.rest[1], s.rest[1:]
+	s.digits = append(s.digits, s.Rest[0])
+	if s.sign == ' ' && s.read > 0 && s.anchor != unanchored && len(s.Rest) > 1 && (s.Rest[1] == '+' || s.Rest[1] == '-') {
+		s.sign, s.Rest = s.Rest[1], s.Rest[1:]
 	}
 }

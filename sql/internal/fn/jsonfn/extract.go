@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
@@ -85,7 +86,7 @@ func follow[D document[D]](d D, path []types.Value) (D, bool) {
 }
 
 func parseIndex(step string) (int, bool) {
-	i, err := strconv.ParseInt(strings.TrimLeft(step, " \t\n\r\v\f"), 10, 32)
+	i, err := strconv.ParseInt(strings.TrimLeft(step, ascii.Space), 10, 32)
 	return int(i), err == nil
 }
 

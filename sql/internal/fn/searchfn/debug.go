@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -50,7 +51,7 @@ func checkParser(c fn.Call, parser types.Value) error {
 	if c.ArgTypes[0] == types.Oid {
 		return checkObject("parser", parser, fn.DefaultParserID)
 	}
-	if strings.TrimPrefix(lexeme(parser.Str()), "pg_catalog.") != "default" {
+	if strings.TrimPrefix(ascii.Lower(parser.Str()), "pg_catalog.") != "default" {
 		return pgerr.New(pgerrcode.UndefinedObject, `text search parser "%s" does not exist`, parser.Str())
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -140,7 +141,7 @@ func itemKinds(filter jsondoc.Node) (kinds []string, _ error) {
 		if flag.Kind() != jsondoc.KindString {
 			return nil, invalidParameter("flag array element is not a string").WithHint(hint)
 		}
-		kind := lexeme(flag.Content())
+		kind := ascii.Lower(flag.Content())
 		if !slices.Contains([]string{"string", "numeric", "boolean", "key", "all"}, kind) {
 			return nil, invalidParameter(`wrong flag in flag array: "%s"`, flag.Content()).WithHint(hint)
 		}

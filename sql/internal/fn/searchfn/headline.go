@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -103,7 +104,7 @@ func unquote(s string) string {
 }
 
 func (h *highlighter) setOptions(list string) {
-	const separators = textsearch.Space + ","
+	const separators = ascii.Space + ","
 	for rest := strings.TrimLeft(list, separators); rest != ""; {
 		option := optionSyntax().FindStringSubmatch(rest)
 		if option == nil {
@@ -128,13 +129,13 @@ func (h *highlighter) setOptions(list string) {
 func (h *highlighter) setOption(name, value string) {
 	numbers := map[string]*int{"minwords": &h.minWords, "maxwords": &h.maxWords, "shortword": &h.shortWord, "maxfragments": &h.maxFragments}
 	marks := map[string]*string{"startsel": &h.startMark, "stopsel": &h.stopMark, "fragmentdelimiter": &h.delimiter}
-	switch key := lexeme(name); {
+	switch key := ascii.Lower(name); {
 	case numbers[key] != nil:
 		*numbers[key] = int(pgerr.Must(types.Int4.ParseText(value, nil)).Int())
 	case marks[key] != nil:
 		*marks[key] = value
 	case key == "highlightall":
-		h.highlightAll = slices.Contains([]string{"1", "on", "true", "t", "y", "yes"}, lexeme(value))
+		h.highlightAll = slices.Contains([]string{"1", "on", "true", "t", "y", "yes"}, ascii.Lower(value))
 	default:
 		pgerr.Raise(invalidParameter(`unrecognized headline parameter: "%s"`, name))
 	}

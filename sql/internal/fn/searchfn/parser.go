@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/types/textsearch"
 )
 
 // eachToken splits a document as PostgreSQL's default parser does. A URL and a
@@ -25,7 +25,7 @@ func eachToken(c fn.Call, document string, visit func(token) error) error {
 			return err
 		}
 		// A hyphen after a hyphenated word is no sign of the number that follows.
-		if typ.hasParts() && typ != url && p.at(end) == '-' && isDigit(p.at(end+1)) {
+		if typ.hasParts() && typ != url && p.at(end) == '-' && ascii.IsDigit(p.at(end+1)) {
 			if err := visit(token{blank, "-"}); err != nil {
 				return err
 			}
@@ -56,24 +56,20 @@ func eachPart(whole token, visit func(token) error) error {
 	return nil
 }
 
-// In the C locale, every character beyond ASCII counts as a letter.
-func isDigit(c byte) bool       { return '0' <= c && c <= '9' }
-func isASCIILetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isASCIIAlnum(c byte) bool  { return isASCIILetter(c) || isDigit(c) }
-func isAlnum(c byte) bool       { return isASCIIAlnum(c) || c >= utf8.RuneSelf }
-func isSpace(c byte) bool       { return isAny(c, textsearch.Space) }
+// isAlnum counts every character beyond ASCII as a letter, as the parser does in the C locale.
+func isAlnum(c byte) bool { return ascii.IsAlnum(c) || c >= utf8.RuneSelf }
 
 func isAny(c byte, characters string) bool { return strings.IndexByte(characters, c) >= 0 }
 
 // classify chooses a word's type by the characters in it.
-func classify(text string, ascii, letters, withDigits tokenType) tokenType {
+func classify(text string, asciiLetters, letters, withDigits tokenType) tokenType {
 	switch {
-	case strings.ContainsAny(text, "0123456789"):
+	case strings.ContainsAny(text, ascii.Digits):
 		return withDigits
 	case utf8.RuneCountInString(text) < len(text):
 		return letters
 	}
-	return ascii
+	return asciiLetters
 }
 
 // parser finds tokens. Its methods take the offset at which to start, and return
@@ -89,20 +85,10 @@ type parser struct {
 }
 
 // at returns the byte at an offset, or 0 past the end.
-func (p *parser) at(i int) byte {
-	if i < len(p.text) {
-		return p.text[i]
-	}
-	return 0
-}
+func (p *parser) at(i int) byte { return ascii.At(p.text, i) }
 
 // skip returns the offset of the first byte from i on that is not in the class.
-func (p *parser) skip(i int, class func(byte) bool) int {
-	for i < len(p.text) && class(p.text[i]) {
-		i++
-	}
-	return i
-}
+func (p *parser) skip(i int, class func(byte) bool) int { return ascii.Skip(p.text, i, class) }
 
 func (p *parser) scan(start int) (typ tokenType, end int) {
 	switch c := p.text[start]; {
@@ -126,7 +112,7 @@ func (p *parser) scan(start int) (typ tokenType, end int) {
 
 // alphanumeric scans whatever starts with a letter or a digit.
 func (p *parser) alphanumeric(start int) (tokenType, int) {
-	digits, end := p.skip(start, isDigit), p.skip(start, isAlnum)
+	digits, end := p.skip(start, ascii.IsDigit), p.skip(start, isAlnum)
 	if exponent := p.exponent(digits); digits > start && exponent > 0 {
 		return scientific, exponent
 	}
@@ -165,7 +151,7 @@ func (p *parser) continuation(typ tokenType, start, end int) (tokenType, int) {
 
 // hyphenated scans hyphens, each before a part that is not all digits.
 func (p *parser) hyphenated(i int) (end int) {
-	for p.at(i) == '-' && p.skip(i+1, isAlnum) > p.skip(i+1, isDigit) {
+	for p.at(i) == '-' && p.skip(i+1, isAlnum) > p.skip(i+1, ascii.IsDigit) {
 		i = p.skip(i+1, isAlnum)
 		end = i
 	}
@@ -173,7 +159,7 @@ func (p *parser) hyphenated(i int) (end int) {
 }
 
 func (p *parser) signedNumber(start int) (tokenType, int) {
-	digits := p.skip(start+1, isDigit)
+	digits := p.skip(start+1, ascii.IsDigit)
 	if digits == start+1 {
 		return 0, 0
 	}
@@ -192,8 +178,8 @@ func (p *parser) signedNumber(start int) (tokenType, int) {
 // fraction scans what may follow the digits before a point.
 func (p *parser) fraction(i int) (typ tokenType, end int) {
 	points := 0
-	for p.at(i) == '.' && isDigit(p.at(i+1)) {
-		i, points = p.skip(i+1, isDigit), points+1
+	for p.at(i) == '.' && ascii.IsDigit(p.at(i+1)) {
+		i, points = p.skip(i+1, ascii.IsDigit), points+1
 	}
 	switch {
 	case points == 0:
@@ -213,8 +199,8 @@ func (p *parser) exponent(i int) int {
 	if isAny(p.at(i+1), "+-") {
 		i++
 	}
-	if !isDigit(p.at(i + 1)) {
+	if !ascii.IsDigit(p.at(i + 1)) {
 		return 0
 	}
-	return p.skip(i+1, isDigit)
+	return p.skip(i+1, ascii.IsDigit)
 }

@@ -1,5 +1,7 @@
 package searchfn
 
+import "github.com/dsql-local/dsql-local/internal/ascii"
+
 // address scans an email address, a URL or a host name.
 func (p *parser) address(start int) (tokenType, int) {
 	if start < p.hostless {
@@ -25,23 +27,23 @@ func isURLCharacter(c byte) bool { return ' ' < c && c < 0x7f && !isAny(c, "\"<>
 // host scans labels that dots, hyphens and underscores join. The host name ends
 // with the last that could be a top-level domain, or with a port after that.
 func (p *parser) host(start int) (hostEnd, labelsEnd int) {
-	i := p.skip(start, isASCIIAlnum)
-	for i > start && isAny(p.at(i), ".-_") && isASCIIAlnum(p.at(i+1)) {
-		end := p.skip(i+1, isASCIIAlnum)
-		if p.at(i) == '.' && end-i > 2 && p.skip(i+1, isASCIILetter) == end {
+	i := p.skip(start, ascii.IsAlnum)
+	for i > start && isAny(p.at(i), ".-_") && ascii.IsAlnum(p.at(i+1)) {
+		end := p.skip(i+1, ascii.IsAlnum)
+		if p.at(i) == '.' && end-i > 2 && p.skip(i+1, ascii.IsLetter) == end {
 			hostEnd = end
 		}
 		i = end
 	}
-	if hostEnd == i && p.at(i) == ':' && isDigit(p.at(i+1)) {
-		hostEnd = p.skip(i+1, isDigit)
+	if hostEnd == i && p.at(i) == ':' && ascii.IsDigit(p.at(i+1)) {
+		hostEnd = p.skip(i+1, ascii.IsDigit)
 	}
 	return hostEnd, i
 }
 
 // mailHost scans what follows the @ of an email address.
 func (p *parser) mailHost(start int) int {
-	if digits := p.skip(start, isDigit); digits > start && p.exponent(digits) > 0 {
+	if digits := p.skip(start, ascii.IsDigit); digits > start && p.exponent(digits) > 0 {
 		return 0
 	}
 	end, _ := p.host(start)
@@ -82,11 +84,11 @@ func (p *parser) path(i int, state pathState) (end int) {
 	}
 	for ; state != pathFailed; i++ {
 		c := p.at(i)
-		if isASCIIAlnum(c) || c == '_' {
+		if ascii.IsAlnum(c) || c == '_' {
 			c = 'a'
 		}
 		state = pathMoves[state][c]
-		if next := p.at(i + 1); state == pathName || state == pathParent && (next == 0 || next == '/' || isSpace(next)) {
+		if next := p.at(i + 1); state == pathName || state == pathParent && (next == 0 || next == '/' || ascii.IsSpace(next)) {
 			end = i + 1
 		}
 	}

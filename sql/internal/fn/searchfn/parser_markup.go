@@ -1,10 +1,14 @@
 package searchfn
 
-import "strings"
+import (
+	"strings"
 
-func isNameStart(c byte) bool     { return isASCIILetter(c) || c == ':' || c == '_' }
+	"github.com/dsql-local/dsql-local/internal/ascii"
+)
+
+func isNameStart(c byte) bool     { return ascii.IsLetter(c) || c == ':' || c == '_' }
 func isNameCharacter(c byte) bool { return isAlnum(c) || isAny(c, ":_.-") }
-func isHexDigit(c byte) bool      { return isDigit(c) || isAny(c|0x20, "abcdef") }
+func isHexDigit(c byte) bool      { return isAny(c, ascii.HexDigits) }
 
 // entity scans &name;, &#38; or &#x26;.
 func (p *parser) entity(start int) int {
@@ -13,7 +17,7 @@ func (p *parser) entity(start int) int {
 	case p.at(first) == '#' && isAny(p.at(first+1), "xX"):
 		first, class = first+2, isHexDigit
 	case p.at(first) == '#':
-		first, class = first+1, isDigit
+		first, class = first+1, ascii.IsDigit
 	case !isNameStart(p.at(first)):
 		return 0
 	}
@@ -36,7 +40,7 @@ func (p *parser) tag(start int) int {
 		return start + len("<!---->") + len(inside)
 	case strings.HasPrefix(rest, "<!D"), strings.HasPrefix(rest, "<!d"), strings.HasPrefix(rest, "<?x"):
 		return p.attributes(start + 2)
-	case strings.HasPrefix(rest, "</") && isASCIILetter(p.at(start+2)):
+	case strings.HasPrefix(rest, "</") && ascii.IsLetter(p.at(start+2)):
 		return p.element(start, p.skip(start+2, isNameCharacter))
 	case isNameStart(p.at(start + 1)):
 		return p.element(start, p.skip(start+1, isNameCharacter))
@@ -49,10 +53,10 @@ func (p *parser) element(start, nameEnd int) int {
 	if strings.HasPrefix(p.text[nameEnd:], "/>") {
 		return nameEnd + len("/>")
 	}
-	if p.at(nameEnd) != '>' && !isSpace(p.at(nameEnd)) {
+	if p.at(nameEnd) != '>' && !ascii.IsSpace(p.at(nameEnd)) {
 		return 0
 	}
-	switch lexeme(p.text[start:nameEnd]) {
+	switch ascii.Lower(p.text[start:nameEnd]) {
 	case "<script", "<style":
 		p.inScript = true
 	case "</script", "</style":
@@ -75,7 +79,7 @@ func (p *parser) attributes(i int) int {
 			quote = c
 		case c == '>':
 			return i + 1
-		case !isASCIIAlnum(c) && !isSpace(c) && !isAny(c, "=-_#/:.&?%~"):
+		case !ascii.IsAlnum(c) && !ascii.IsSpace(c) && !isAny(c, "=-_#/:.&?%~"):
 			return 0
 		}
 	}

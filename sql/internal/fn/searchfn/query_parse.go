@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -83,7 +84,7 @@ func parsePlain(b *queryBuilder, input string) *textsearch.Query {
 }
 
 // webIgnored holds the characters that mean nothing between the operands of a web search.
-const webIgnored = textsearch.Space + "!&|()<"
+const webIgnored = ascii.Space + "!&|()<"
 
 // parseWebSearch reads words, "phrases", a - before either, and the word or. No input is an error.
 func parseWebSearch(b *queryBuilder, input string) *textsearch.Query {
@@ -124,6 +125,6 @@ func webOperand(b *queryBuilder, input string) (operand *textsearch.Query, rest 
 // startsWithOr reports whether the word or comes next, with something after it.
 func startsWithOr(s string) bool {
 	const size = len("or")
-	return len(s) > size && lexeme(s[:size]) == "or" && !isAlnum(s[size]) && !isAny(s[size], "-_") &&
-		strings.TrimLeft(s[size+1:], textsearch.Space) != ""
+	return len(s) > size && ascii.Lower(s[:size]) == "or" && !isAlnum(s[size]) && !isAny(s[size], "-_") &&
+		strings.TrimLeft(s[size+1:], ascii.Space) != ""
 }

@@ -3,6 +3,7 @@ package searchfn
 import (
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types/textsearch"
@@ -76,16 +77,8 @@ type token struct {
 	text string
 }
 
-// lexeme is the dictionary simple. The locale is C, so only ASCII has a case.
-func lexeme(text string) string {
-	lower := []byte(text)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return string(lower)
-}
+// lexeme is the dictionary simple, which only lowers the case.
+func lexeme(text string) string { return ascii.Lower(text) }
 
 // eachShortToken is eachToken, less those too long to be a lexeme.
 func eachShortToken(c fn.Call, document string, visit func(token) error) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -48,7 +49,7 @@ func registerBinary(r *fn.Registry) {
 
 func recoding(encode bool) fn.Eval {
 	return func(_ fn.Call, a []types.Value) (types.Value, error) {
-		f, ok := byteFormats[lower(a[1].Str())]
+		f, ok := byteFormats[ascii.Lower(a[1].Str())]
 		switch {
 		case !ok:
 			return types.Null, invalidParameter(`unrecognized encoding: "%s"`, a[1].Str())
@@ -106,7 +107,7 @@ func decodeBase64(s string) (types.Value, error) {
 			return types.Null, invalidParameter(`unexpected "=" while decoding base64 sequence`)
 		case c == '=':
 			padded = true
-		case !isLetter(c) && !isDigit(c) && c != '+' && c != '/':
+		case !ascii.IsAlnum(c) && c != '+' && c != '/':
 			return types.Null, invalidParameter(`invalid symbol "%s" found while decoding base64 sequence`, firstChar(s[i:]))
 		}
 		symbols = append(symbols, c)

@@ -4,13 +4,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func registerEditing(r *fn.Registry) {
-	r.Scalar("lower", fn.Args(text), text, mapping(lower))
-	r.Scalar("upper", fn.Args(text), text, mapping(upper))
+	r.Scalar("lower", fn.Args(text), text, mapping(ascii.Lower))
+	r.Scalar("upper", fn.Args(text), text, mapping(ascii.Upper))
 	r.Scalar("initcap", fn.Args(text), text, mapping(initcap))
 	r.Scalar("reverse", fn.Args(text), text, mapping(reverse))
 	r.Scalar("repeat", fn.Args(text, int4), text, repeat)
@@ -20,38 +21,11 @@ func registerEditing(r *fn.Registry) {
 	addOptional(r, fn.Func{Name: "rpad", Args: fn.Args(text, int4, text), Result: text, Eval: padding(false)}, 2)
 }
 
-const caseBit = 'a' - 'A'
-
-func lower(s string) string { return flipCase(s, 'A', 'Z') }
-func upper(s string) string { return flipCase(s, 'a', 'z') }
-
-// flipCase changes the case of the letters from first to last, and allocates
-// only if s has one.
-func flipCase(s string, first, last byte) string {
-	i := 0
-	for i < len(s) && s[i]-first > last-first {
-		i++
-	}
-	if i == len(s) {
-		return s
-	}
-	b := []byte(s)
-	for ; i < len(b); i++ {
-		if b[i]-first <= last-first {
-			b[i] ^= caseBit
-		}
-	}
-	return string(b)
-}
-
-func isLetter(c byte) bool { return 'a' <= c|caseBit && c|caseBit <= 'z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-
 func initcap(s string) string {
-	b := []byte(lower(s))
+	b := []byte(ascii.Lower(s))
 	for i, c := range b {
-		if isLetter(c) && (i == 0 || !isLetter(b[i-1]) && !isDigit(b[i-1])) {
-			b[i] ^= caseBit
+		if ascii.IsLetter(c) && (i == 0 || !ascii.IsAlnum(b[i-1])) {
+			b[i] ^= ascii.CaseBit
 		}
 	}
 	return string(b)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -22,10 +23,11 @@ var (
 
 // formatter runs format(). It keeps the first error, after which its results mean nothing.
 type formatter struct {
+	// Cursor reads the format string.
+	ascii.Cursor
 	call fn.Call
 	args []types.Value
-	// rest is what remains of the format string, and used the last argument taken.
-	rest string
+	// used is the last argument taken.
 	used int
 	out  builder
 	err  error
@@ -45,15 +47,15 @@ func format(c fn.Call, a []types.Value) (types.Value, error) {
 	if a[0].IsNull() {
 		return types.Null, nil
 	}
-	f := formatter{call: c, args: a, rest: a[0].Str()}
+	f := formatter{Cursor: ascii.Cursor{Rest: a[0].Str()}, call: c, args: a}
 	for f.err == nil && !f.out.full {
-		literal, rest, found := strings.Cut(f.rest, "%")
+		literal, rest, found := strings.Cut(f.Rest, "%")
 		f.out.add(literal)
-		f.rest = rest
+		f.Rest = rest
 		if !found {
 			break
 		}
-		if f.skip("%") {
+		if f.Accept("%") {
 			f.out.add("%")
 		} else if spec := f.specifier(); f.err == nil {
 			f.write(spec)
@@ -71,20 +73,13 @@ func (f *formatter) fail(err error) {
 	}
 }
 
-func (f *formatter) skip(prefix string) (found bool) {
-	f.rest, found = strings.CutPrefix(f.rest, prefix)
-	return found
-}
-
 func (f *formatter) number() (n int, found bool) {
-	rest := strings.TrimLeft(f.rest, "0123456789")
-	digits := f.rest[:len(f.rest)-len(rest)]
-	f.rest = rest
+	digits := f.Span(ascii.Digits)
 	n, _ = strconv.Atoi(digits)
 	switch {
 	case n > math.MaxInt32:
 		f.fail(errFormatNumber)
-	case rest == "":
+	case f.Rest == "":
 		f.fail(errUnterminated)
 	}
 	return n, digits != ""
@@ -99,7 +94,7 @@ func (f *formatter) checkPosition(n int) int {
 
 func (f *formatter) specifier() (spec specifier) {
 	n, found := f.number()
-	if found && !f.skip("$") {
+	if found && !f.Accept("$") {
 		spec.width = n
 	} else {
 		if found {
@@ -107,9 +102,9 @@ func (f *formatter) specifier() (spec specifier) {
 		}
 		f.flagsAndWidth(&spec)
 	}
-	switch spec.verb = firstChar(f.rest); spec.verb {
+	switch spec.verb = firstChar(f.Rest); spec.verb {
 	case "s", "I", "L":
-		f.skip(spec.verb)
+		f.Accept(spec.verb)
 	case "":
 		f.fail(errUnterminated)
 	default:
@@ -119,14 +114,14 @@ func (f *formatter) specifier() (spec specifier) {
 }
 
 func (f *formatter) flagsAndWidth(spec *specifier) {
-	for f.skip("-") {
+	for f.Accept("-") {
 		spec.leftAlign = true
 	}
-	spec.widthFromArg = f.skip("*")
+	spec.widthFromArg = f.Accept("*")
 	switch n, found := f.number(); {
 	case !spec.widthFromArg:
 		spec.width = n
-	case found && f.skip("$"):
+	case found && f.Accept("$"):
 		spec.widthPosition = f.checkPosition(n)
 	case found:
 		f.fail(invalidParameter(`width argument position must be ended by "$"`))

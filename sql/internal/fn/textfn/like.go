@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -42,7 +43,7 @@ func (u unit) like(want bool) fn.Eval {
 
 func ilike(want bool) fn.Eval {
 	return func(c fn.Call, a []types.Value) (types.Value, error) {
-		matched, err := inChars.matchLike(c.Env, lower(a[0].Str()), lower(a[1].Str()))
+		matched, err := inChars.matchLike(c.Env, ascii.Lower(a[0].Str()), ascii.Lower(a[1].Str()))
 		return types.NewBool(matched == want), err
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/regex"
@@ -265,7 +266,7 @@ func splitting(name string) splitter {
 
 func regexpReplace(c fn.Call, a []types.Value) (types.Value, error) {
 	flags := optionalStr(a, 3, "")
-	if flags != "" && isDigit(flags[0]) {
+	if flags != "" && ascii.IsDigit(flags[0]) {
 		return types.Null, invalidParameter(`invalid regular expression option: "%c"`, flags[0]).
 			WithHint("If you meant to use regexp_replace() with a start parameter, cast the fourth argument to integer explicitly.")
 	}

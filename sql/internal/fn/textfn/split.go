@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -139,10 +140,10 @@ func splitIdentifier(_ fn.Call, a []types.Value, yield func(types.Value) error) 
 func cutIdentifier(s string) (name, rest, problem string) {
 	if !strings.HasPrefix(s, `"`) {
 		n := 0
-		for n < len(s) && (isLetter(s[n]) || s[n] == '_' || s[n] >= 0x80 || n > 0 && (isDigit(s[n]) || s[n] == '$')) {
+		for n < len(s) && (ascii.IsLetter(s[n]) || s[n] == '_' || s[n] >= 0x80 || n > 0 && (ascii.IsDigit(s[n]) || s[n] == '$')) {
 			n++
 		}
-		return lower(s[:n]), s[n:], ""
+		return ascii.Lower(s[:n]), s[n:], ""
 	}
 	for i := 1; i < len(s); i++ {
 		switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -55,7 +56,7 @@ func chr(_ fn.Call, a []types.Value) (types.Value, error) {
 }
 
 func normalForm(name string) (norm.Form, error) {
-	form, ok := normalForms[upper(name)]
+	form, ok := normalForms[ascii.Upper(name)]
 	if !ok {
 		return form, invalidParameter("invalid normalization form: %s", name)
 	}

@@ -3,11 +3,11 @@ package timefn
 import (
 	"cmp"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -38,14 +38,7 @@ func registerExtract(r *fn.Registry) {
 }
 
 // lowerUnit folds a unit's name as an identifier is folded.
-func lowerUnit(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r | 0x20
-		}
-		return r
-	}, types.NewName(name).Str())
-}
+func lowerUnit(name string) string { return ascii.Lower(types.NewName(name).Str()) }
 
 func unknownUnit(name string, t *types.Type) error {
 	return pgerr.New(pgerrcode.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, t)
