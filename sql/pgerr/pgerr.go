@@ -50,6 +50,18 @@ func Warning(code, format string, args ...any) *Error {
 	return &Error{Severity: "WARNING", Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// InvalidParameter reports an argument or an option whose value is not allowed.
+func InvalidParameter(format string, args ...any) *Error {
+	return New(pgerrcode.InvalidParameterValue, format, args...)
+}
+
+// Errors that arise in several packages.
+var (
+	ErrDivisionByZero  = New(pgerrcode.DivisionByZero, "division by zero")
+	ErrNumericOverflow = New(pgerrcode.NumericValueOutOfRange, "value overflows numeric format")
+	ErrStackDepth      = New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
+)
+
 // NotImplementedRoutine is the Routine of every error from NotImplemented.
 const NotImplementedRoutine = "not-implemented"
 

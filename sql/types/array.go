@@ -32,7 +32,7 @@ func (d Dim) Upper() int32 { return d.Lower + d.Len - 1 }
 // fails if no array may have it.
 func CountElements(dims []Dim) (int, error) {
 	if len(dims) > MaxDims {
-		return 0, errTooManyDims(len(dims))
+		return 0, TooManyDimsError(len(dims))
 	}
 	count := min(len(dims), 1)
 	for _, d := range dims {
@@ -45,10 +45,6 @@ func CountElements(dims []Dim) (int, error) {
 		}
 	}
 	return count, nil
-}
-
-func errTooManyDims(n int) error {
-	return pgerr.New(pgerrcode.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", n, MaxDims)
 }
 
 // NewShapedArray returns an array that takes ownership of dims and values. It
@@ -95,7 +91,7 @@ func (c arrayCodec) readHeader(r *itemReader) ([]Dim, error) {
 	case ndims < 0:
 		return nil, pgerr.New(pgerrcode.InvalidBinaryRepresentation, "invalid number of dimensions: %d", ndims)
 	case ndims > MaxDims:
-		return nil, errTooManyDims(int(ndims))
+		return nil, TooManyDimsError(int(ndims))
 	case flags != 0 && flags != 1:
 		return nil, pgerr.New(pgerrcode.InvalidBinaryRepresentation, "invalid array flags")
 	case elem != c.elem.OID:

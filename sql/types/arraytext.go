@@ -152,7 +152,7 @@ func (p *arrayParser) declaration() ([]Dim, error) {
 	var dims []Dim
 	for p.seesAfterSpace("[") {
 		if len(dims) == MaxDims {
-			return nil, errTooManyDims(MaxDims + 1)
+			return nil, TooManyDimsError(MaxDims + 1)
 		}
 		d, err := p.bounds()
 		if err != nil {
@@ -202,7 +202,7 @@ func (p *arrayParser) bound() (int64, bool) {
 // subarray reads a pair of braces within level others.
 func (p *arrayParser) subarray(level int) error {
 	if level == MaxDims {
-		return errTooManyDims(MaxDims + 1)
+		return TooManyDimsError(MaxDims + 1)
 	}
 	p.Accept("{")
 	if p.seesAfterSpace("}") && level == 0 {

@@ -29,12 +29,11 @@ func ByteaFromHex(s string) (Value, error) {
 		}
 		for i := range min(len(s), 2) {
 			if digitValue(s[i]) >= 16 {
-				return Null, pgerr.New(pgerrcode.InvalidParameterValue,
-					`invalid hexadecimal digit: "%s"`, s[i:i+CharOffset(s[i:], 1)])
+				return Null, pgerr.InvalidParameter(`invalid hexadecimal digit: "%s"`, s[i:i+CharOffset(s[i:], 1)])
 			}
 		}
 		if len(s) == 1 {
-			return Null, pgerr.New(pgerrcode.InvalidParameterValue, "invalid hexadecimal data: odd number of digits")
+			return Null, pgerr.InvalidParameter("invalid hexadecimal data: odd number of digits")
 		}
 		out = append(out, byte(digitValue(s[0])<<4|digitValue(s[1])))
 	}

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
 )
@@ -109,13 +107,13 @@ func (intervalCodec) typmod(args []int32) (Typmod, error) {
 	}
 	switch {
 	case !known:
-		return 0, pgerr.New(pgerrcode.InvalidParameterValue, "invalid INTERVAL type modifier")
+		return 0, pgerr.InvalidParameter("invalid INTERVAL type modifier")
 	case len(args) == 1 && datetime.Fields(args[0]) == datetime.AllFields:
 		return NoTypmod, nil
 	case len(args) == 1:
 		return Typmod(args[0]<<16 | anyIntervalPrecision), nil
 	case args[1] < 0:
-		return 0, pgerr.New(pgerrcode.InvalidParameterValue, "INTERVAL(%d) precision must not be negative", args[1])
+		return 0, pgerr.InvalidParameter("INTERVAL(%d) precision must not be negative", args[1])
 	}
 	return Typmod(args[0]<<16 | min(args[1], datetime.MaxPrecision)), nil
 }

@@ -29,7 +29,7 @@ func boundOutput(size int) {
 func (t *Type) mustCompare() ordered {
 	c, ok := t.codec.(ordered)
 	if !ok {
-		panic(pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", t))
+		panic(t.NoOrderError())
 	}
 	return c
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
-	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -40,9 +39,6 @@ const (
 	// maxNumericPrecision bounds a modifier, and the scale of an inexact result.
 	maxNumericPrecision = 1000
 )
-
-// ErrNumericOverflow reports a result with too many digits for a numeric.
-var ErrNumericOverflow error = pgerr.New(pgerrcode.NumericValueOutOfRange, "value overflows numeric format")
 
 // NumericNaN returns the numeric NaN.
 func NumericNaN() Value { return NewString(string(rune(numericNaN))) }
@@ -164,7 +160,7 @@ func makeNumeric(c *apd.BigInt, scale int) (Value, error) {
 		scale = max(scale, 0)
 	}
 	if scale > MaxNumericScale || !fitsDigits(c, MaxNumericDigits+scale) {
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	}
 	if scale < 0 {
 		return packNumeric(c.Mul(c, bigPow10(-scale)), 0), nil

@@ -6,13 +6,9 @@ import (
 	"math/bits"
 
 	"github.com/cockroachdb/apd/v3"
-	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
-
-// ErrDivisionByZero is the error of every type's division and remainder.
-var ErrDivisionByZero error = pgerr.New(pgerrcode.DivisionByZero, "division by zero")
 
 // numericSignificance is the least number of significant digits in an inexact result.
 const numericSignificance = 16
@@ -153,7 +149,7 @@ func inexactScale(scale int, a, b Value) int {
 
 func divideNumeric(a, b Value, scale int, mode numericRounding) (Value, error) {
 	if NumericSign(b) == 0 && !NumericIsNaN(a) {
-		return Null, ErrDivisionByZero
+		return Null, pgerr.ErrDivisionByZero
 	}
 	if !bothFinite(a, b) {
 		return fromStandIn(standIn(a) / standIn(b)), nil
@@ -186,7 +182,7 @@ func divideSmall(a, b Value, scale int, mode numericRounding) (int64, bool) {
 func NumericMod(a, b Value) (Value, error) {
 	switch {
 	case NumericSign(b) == 0 && !NumericIsNaN(a):
-		return Null, ErrDivisionByZero
+		return Null, pgerr.ErrDivisionByZero
 	case !NumericIsFinite(a) || NumericIsNaN(b):
 		return NumericNaN(), nil
 	case !NumericIsFinite(b):

@@ -70,7 +70,7 @@ func parseDecimalNumeric(s string) (Value, error) {
 		case digits == "":
 			return Null, nil
 		case err != nil || exponent > math.MaxInt32/2:
-			return Null, ErrNumericOverflow
+			return Null, pgerr.ErrNumericOverflow
 		case negative:
 			exponent = -exponent
 		}
@@ -96,7 +96,7 @@ func numericFromDigits(digits string, base, scale int) (Value, error) {
 	// Refuse by length first, because conversion takes quadratic time.
 	digits = strings.TrimLeft(digits, "0")
 	if float64(len(digits)-1)*math.Log10(float64(base)) > MaxNumericDigits+MaxNumericScale {
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	}
 	var c apd.BigInt
 	c.SetString("0"+digits, base)
@@ -202,9 +202,9 @@ func NumericModifier(m Typmod) (precision, scale int) {
 }
 
 func (numericCodec) typmod(args []int32) (Typmod, error) {
-	const code, limit = pgerrcode.InvalidParameterValue, maxNumericPrecision
+	const limit = maxNumericPrecision
 	if len(args) != 1 && len(args) != 2 {
-		return NoTypmod, pgerr.New(code, "invalid NUMERIC type modifier")
+		return NoTypmod, pgerr.InvalidParameter("invalid NUMERIC type modifier")
 	}
 	precision, scale := args[0], int32(0)
 	if len(args) == 2 {
@@ -212,9 +212,9 @@ func (numericCodec) typmod(args []int32) (Typmod, error) {
 	}
 	switch {
 	case precision < 1 || precision > limit:
-		return NoTypmod, pgerr.New(code, "NUMERIC precision %d must be between 1 and %d", precision, limit)
+		return NoTypmod, pgerr.InvalidParameter("NUMERIC precision %d must be between 1 and %d", precision, limit)
 	case scale < -limit || scale > limit:
-		return NoTypmod, pgerr.New(code, "NUMERIC scale %d must be between %d and %d", scale, -limit, limit)
+		return NoTypmod, pgerr.InvalidParameter("NUMERIC scale %d must be between %d and %d", scale, -limit, limit)
 	}
 	return Typmod(precision<<16|scale&(1<<numericScaleBits-1)) + lengthBias, nil
 }

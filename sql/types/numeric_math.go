@@ -65,7 +65,7 @@ func NumericExp(v Value) (Value, error) {
 	case !NumericIsFinite(v):
 		return fromStandIn(math.Exp(x)), nil
 	case x >= maxExpArgument:
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	case x <= -maxExpArgument:
 		return newPair(0, maxNumericPrecision), nil
 	}
@@ -95,7 +95,7 @@ func NumericLog(base, v Value) (Value, error) {
 		return fromStandIn(standIn(v) / standIn(base)), nil
 	}
 	if compareWithOne(base) == 0 {
-		return Null, ErrDivisionByZero
+		return Null, pgerr.ErrDivisionByZero
 	}
 	size := lnSize(v) - lnSize(base)
 	scale := inexactScale(numericSignificance-size, base, v)
@@ -179,7 +179,7 @@ func integerPower(base, exponent Value, n int) (Value, error) {
 	size := float64(n) * roughLog10(base)
 	switch {
 	case size > MaxNumericDigits:
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	case size+1 < -maxNumericPrecision:
 		return newPair(0, maxNumericPrecision), nil
 	}
@@ -208,7 +208,7 @@ func realPower(base, exponent Value) (Value, error) {
 	estimate := roughLnOfPower(base, exponent)
 	switch {
 	case estimate >= maxExpArgument+1: // the estimate is rough, so the bound is tested again below
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	case estimate <= -maxExpArgument:
 		return newPair(0, maxNumericPrecision), nil
 	}
@@ -218,7 +218,7 @@ func realPower(base, exponent Value) (Value, error) {
 	ln := bigLn(base, decimals)
 	ln.Mul(ln, toBigFloat(exponent, decimals))
 	if ln.Cmp(big.NewFloat(maxExpArgument)) >= 0 {
-		return Null, ErrNumericOverflow
+		return Null, pgerr.ErrNumericOverflow
 	}
 	return roundBigFloat(bigExp(ln), scale)
 }

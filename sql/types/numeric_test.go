@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -81,7 +82,7 @@ func TestSmallNumericsDoNotAllocate(t *testing.T) {
 
 func TestHugeNumericsAreRefused(t *testing.T) {
 	for _, s := range []string{"1e131072", "1e-16384", "1e1000000000", "1e99999999999999999999", strings.Repeat("9", 1<<20)} {
-		if _, err := types.ParseNumeric(s); !errors.Is(err, types.ErrNumericOverflow) {
+		if _, err := types.ParseNumeric(s); !errors.Is(err, pgerr.ErrNumericOverflow) {
 			t.Errorf("%.30s: got %v", s, err)
 		}
 	}

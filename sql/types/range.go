@@ -72,7 +72,7 @@ func (b *Bound) canonicalize(subtype *Type) error {
 	case subtype == Date && !datetime.Date(n+1).Valid():
 		return pgerr.New(pgerrcode.DatetimeFieldOverflow, "date out of range")
 	case subtype == Int4 && n == math.MaxInt32, n == math.MaxInt64:
-		return pgerr.New(pgerrcode.NumericValueOutOfRange, "%s out of range", subtype)
+		return subtype.RangeError()
 	}
 	b.Value, b.Inclusive = NewInt(n+1), !b.Inclusive
 	return nil

@@ -171,14 +171,14 @@ func (recordCodec) compare(a, b Value) int {
 	for i := range min(len(x.Values), len(y.Values)) {
 		t, u := x.Type.Fields[i].Type, y.Type.Fields[i].Type
 		if t.OID != u.OID {
-			panic(pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", t, u, i+1))
+			panic(DissimilarError(t, u, i))
 		}
 		if order := t.compareItems(x.Values[i], y.Values[i]); order != 0 {
 			return order
 		}
 	}
 	if len(x.Values) != len(y.Values) {
-		panic(pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare record types with different numbers of columns"))
+		panic(ErrColumnCounts)
 	}
 	return 0
 }

@@ -134,14 +134,13 @@ func lengthTypmod(typeName string, args []int32) (Typmod, error) {
 }
 
 func declaredLength(typeName string, args []int32, limit int32) (Typmod, error) {
-	const code = pgerrcode.InvalidParameterValue
 	switch {
 	case len(args) != 1:
-		return NoTypmod, pgerr.New(code, "invalid type modifier")
+		return NoTypmod, pgerr.InvalidParameter("invalid type modifier")
 	case args[0] < 1:
-		return NoTypmod, pgerr.New(code, "length for type %s must be at least 1", typeName)
+		return NoTypmod, pgerr.InvalidParameter("length for type %s must be at least 1", typeName)
 	case args[0] > limit:
-		return NoTypmod, pgerr.New(code, "length for type %s cannot exceed %d", typeName, limit)
+		return NoTypmod, pgerr.InvalidParameter("length for type %s cannot exceed %d", typeName, limit)
 	}
 	return Typmod(args[0]), nil
 }

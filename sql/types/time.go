@@ -14,14 +14,14 @@ import (
 // secondsTypmod checks the precision of a time or timestamp.
 func secondsTypmod(keyword string, zoned bool, args []int32) (Typmod, error) {
 	if len(args) != 1 {
-		return 0, pgerr.New(pgerrcode.InvalidParameterValue, "invalid type modifier")
+		return 0, pgerr.InvalidParameter("invalid type modifier")
 	}
 	if args[0] < 0 {
 		suffix := ""
 		if zoned {
 			suffix = " WITH TIME ZONE"
 		}
-		return 0, pgerr.New(pgerrcode.InvalidParameterValue, "%s(%d)%s precision must not be negative", keyword, args[0], suffix)
+		return 0, pgerr.InvalidParameter("%s(%d)%s precision must not be negative", keyword, args[0], suffix)
 	}
 	return Typmod(min(args[0], datetime.MaxPrecision)), nil
 }

@@ -125,7 +125,7 @@ func checkedContainer(v Value) Value {
 		panic(pgerr.New(pgerrcode.ProgramLimitExceeded, "an array or a record is larger than %d bytes", maxContainerSize))
 	}
 	if v.aux > maxContainerDepth {
-		panic(pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded"))
+		panic(pgerr.ErrStackDepth)
 	}
 	return v
 }

@@ -85,7 +85,7 @@ func (iv Interval) Mul(factor float64) (Interval, error) {
 // Div divides by a number, as avg does by its count.
 func (iv Interval) Div(divisor float64) (Interval, error) {
 	if divisor == 0 {
-		return Interval{}, pgerr.New(pgerrcode.DivisionByZero, "division by zero")
+		return Interval{}, pgerr.ErrDivisionByZero
 	}
 	return scaled(float64(iv.Months)/divisor, float64(iv.Days)/divisor, float64(iv.Micros)/divisor)
 }

@@ -8,13 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 func invalidSetting(name, value string) *pgerr.Error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, name, value)
+	return pgerr.InvalidParameter(`invalid value for parameter "%s": "%s"`, name, value)
 }
 
 // ParseTimeZone reads a value of the TimeZone setting: a zone's name, a number

@@ -9,8 +9,6 @@ import (
 	"time"
 	_ "time/tzdata" // so that zones work on a machine that has none
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -109,7 +107,7 @@ func FindZone(name string) (Zone, error) {
 }
 
 func unknownZone(name string) error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, `time zone "%s" not recognized`, name)
+	return pgerr.InvalidParameter(`time zone "%s" not recognized`, name)
 }
 
 // Location returns the zone's rules, for arithmetic on its wall clocks.
@@ -168,14 +166,14 @@ func (z Zone) constant() bool {
 // east, and not west as in POSIX.
 func FindZoneOrOffset(name string) (Zone, error) {
 	if ascii.IsDigit(ascii.At(name, 0)) {
-		return Zone{}, pgerr.New(pgerrcode.InvalidParameterValue, `invalid input syntax for type numeric time zone: "%s"`, name).
+		return Zone{}, pgerr.InvalidParameter(`invalid input syntax for type numeric time zone: "%s"`, name).
 			WithHint(`Numeric time zones must have "-" or "+" as first character.`)
 	}
 	switch offset, err := parseOffset(name); {
 	case err == nil:
 		return FixedZone(offset), nil
 	case errors.Is(err, errOffsetRange):
-		return Zone{}, pgerr.New(pgerrcode.InvalidParameterValue, `numeric time zone "%s" out of range`, name)
+		return Zone{}, pgerr.InvalidParameter(`numeric time zone "%s" out of range`, name)
 	}
 	return FindZone(name)
 }

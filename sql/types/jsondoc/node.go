@@ -77,8 +77,7 @@ type Member struct {
 
 // The errors of a document that passes a limit.
 var (
-	ErrTooDeep = pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded").
-			WithDetail("JSON may nest at most %d levels deep.", MaxDepth)
+	ErrTooDeep  = pgerr.ErrStackDepth.WithDetail("JSON may nest at most %d levels deep.", MaxDepth)
 	ErrTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "total size of jsonb elements exceeds the maximum of %d bytes", maxSize)
 )
 

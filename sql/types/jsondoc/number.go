@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -17,8 +15,6 @@ const (
 	maxExponent       = 1 << 30
 )
 
-var errNumberOverflow = pgerr.New(pgerrcode.NumericValueOutOfRange, "value overflows numeric format")
-
 // NewNumber returns the number that text spells in JSON's syntax.
 func NewNumber(text string) (Node, error) {
 	mantissa, exponent := text, 0
@@ -27,7 +23,7 @@ func NewNumber(text string) (Node, error) {
 		mantissa = text[:at]
 		exponent, err = strconv.Atoi(text[at+1:])
 		if err != nil || exponent >= maxExponent || exponent <= -maxExponent {
-			return "", errNumberOverflow
+			return "", pgerr.ErrNumericOverflow
 		}
 	}
 	mantissa, negative := strings.CutPrefix(mantissa, "-")
@@ -38,7 +34,7 @@ func NewNumber(text string) (Node, error) {
 		negative, scale = false, max(scale, 0)
 	}
 	if scale > maxFractionDigits || len(digits)-scale > maxWholeDigits {
-		return "", errNumberOverflow
+		return "", pgerr.ErrNumericOverflow
 	}
 	prefix := string(rune(KindNumber))
 	if negative {

@@ -115,7 +115,7 @@ func number(text string) (jsondoc.Node, error) {
 	const maxRadixDigits = 1 << 16
 	if radixPattern.MatchString(text) {
 		if len(text) > maxRadixDigits {
-			return "", pgerr.New(pgerrcode.NumericValueOutOfRange, "value overflows numeric format")
+			return "", pgerr.ErrNumericOverflow
 		}
 		n, _ := new(big.Int).SetString(text, 0)
 		text = n.String()

@@ -72,7 +72,7 @@ func Compile(source Source) (*Regexp, error) {
 	var o options
 	for _, flag := range source.Flags {
 		if flag != 'g' && !o.set(flag) {
-			return nil, pgerr.New(pgerrcode.InvalidParameterValue, `invalid regular expression option: "%c"`, flag)
+			return nil, pgerr.InvalidParameter(`invalid regular expression option: "%c"`, flag)
 		}
 	}
 	// The strings may be slices of a large row, which the cache must not keep alive.

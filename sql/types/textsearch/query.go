@@ -38,8 +38,7 @@ var (
 	// ErrTooLarge refuses a query of more than MaxNodes.
 	ErrTooLarge = pgerr.New(pgerrcode.ProgramLimitExceeded, "tsquery is too large")
 	// ErrDistance refuses a distance past MaxDistance.
-	ErrDistance = pgerr.New(pgerrcode.InvalidParameterValue,
-		"distance in phrase operator must be an integer value between zero and %d inclusive", MaxDistance)
+	ErrDistance = pgerr.InvalidParameter("distance in phrase operator must be an integer value between zero and %d inclusive", MaxDistance)
 )
 
 // Query is a node of a tsquery. The empty query is nil.

@@ -1,10 +1,7 @@
 package aggfn
 
 import (
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -115,7 +112,7 @@ func newExtreme(t *types.Type, sign int) func(fn.Call) fn.Aggregate {
 	}
 	return func(c fn.Call) fn.Aggregate {
 		if t == types.AnyArray && !c.ResultType.Comparable() {
-			return failing{pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", c.ResultType.Elem)}
+			return failing{c.ResultType.Elem.NoOrderError()}
 		}
 		return &extreme{extremeRule: rule}
 	}

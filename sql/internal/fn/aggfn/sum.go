@@ -3,15 +3,10 @@ package aggfn
 import (
 	"math"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
 )
-
-var errOverflow = pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
 
 func registerSums(r *fn.Registry) {
 	for _, t := range integers {
@@ -159,7 +154,7 @@ func (s *floatSum[Float]) Add(args []types.Value) error {
 	}
 	s.total += Float(x)
 	if isInf(float64(s.total)) && !isInf(x) && !isInf(before) {
-		return errOverflow
+		return types.ErrFloatOverflow
 	}
 	return nil
 }

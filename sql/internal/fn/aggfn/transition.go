@@ -3,8 +3,6 @@ package aggfn
 import (
 	"slices"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -61,7 +59,7 @@ func readState[S any, P floatState[S]](v types.Value) (P, error) {
 	state := P(new(S))
 	slots, array := state.Slots(), v.Array()
 	if len(array.Dims) != 1 || len(array.Values) != len(slots) || slices.ContainsFunc(array.Values, types.Value.IsNull) {
-		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "expected %d-element float8 array", len(slots))
+		return nil, pgerr.InvalidParameter("expected %d-element float8 array", len(slots))
 	}
 	for i, slot := range slots {
 		*slot = array.Values[i].Float()

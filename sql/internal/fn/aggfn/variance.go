@@ -99,7 +99,7 @@ func (m *moments) step(x float64) float64 {
 func (m *moments) settle(x, sumBefore float64) error {
 	if isInf(m.sum) || isInf(m.squares) || math.IsNaN(x) {
 		if !isInf(x) && !isInf(sumBefore) && !math.IsNaN(x) {
-			return errOverflow
+			return types.ErrFloatOverflow
 		}
 		m.squares = math.NaN()
 	}

@@ -18,7 +18,7 @@ func subscriptError(message string) error {
 func SetElement(array types.Value, elem *types.Type, subscripts []types.Value, item types.Value, owned *bool) (types.Value, error) {
 	a := content(array)
 	if len(a.Dims) > 0 && len(a.Dims) != len(subscripts) {
-		return types.Null, subscriptError("wrong number of array subscripts")
+		return types.Null, types.ErrSubscriptCount
 	}
 	if offset, exists := offsetOf(a, subscripts); exists {
 		return setRun(array, offset, owned, item), nil
@@ -63,7 +63,7 @@ func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, s
 	case source.IsNull():
 		return types.NewShapedArray(elem, a.Dims, slices.Clone(a.Values)), nil
 	case len(a.Dims) > 0 && len(a.Dims) < len(upper):
-		return types.Null, subscriptError("wrong number of array subscripts")
+		return types.Null, types.ErrSubscriptCount
 	case len(a.Dims) == 0 && slices.ContainsFunc(slices.Concat(lower, upper), types.Value.IsNull):
 		return types.Null, subscriptError("array slice subscript must provide both boundaries")
 	}
@@ -85,7 +85,7 @@ func SetSlice(array types.Value, elem *types.Type, lower, upper []types.Value, s
 // array or a list can grow to hold them.
 func setBlock(a *types.Array, elem *types.Type, lower, upper, source []types.Value) (types.Value, error) {
 	if len(upper) > types.MaxDims {
-		return types.Null, pgerr.New(pgerrcode.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(upper), types.MaxDims)
+		return types.Null, types.TooManyDimsError(len(upper))
 	}
 	block := make([]types.Dim, max(len(a.Dims), len(upper)))
 	copy(block, a.Dims)

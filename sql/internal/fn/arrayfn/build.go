@@ -15,9 +15,7 @@ import (
 
 var (
 	errNotAList     = pgerr.New(pgerrcode.DataException, "argument must be empty or one-dimensional array")
-	errBoundTooHigh = pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
 	errIncompatible = pgerr.New(pgerrcode.ArraySubscriptError, "cannot concatenate incompatible arrays")
-	errBadShape     = pgerr.New(pgerrcode.ArraySubscriptError, "wrong number of array subscripts")
 )
 
 func registerBuild(r *fn.Registry) {
@@ -90,7 +88,7 @@ func prependElement(c fn.Call, args []types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	if dims[0].Lower == math.MinInt32 {
-		return types.Null, errBoundTooHigh
+		return types.Null, types.Int4.RangeError()
 	}
 	if len(a.Dims) == 0 {
 		return join(c.ResultType.Elem, dims, args[:1])
@@ -159,11 +157,11 @@ func readShape(args []types.Value) ([]types.Dim, error) {
 	for _, v := range args {
 		switch a := v.Array(); {
 		case len(a.Dims) > 1:
-			return nil, errBadShape.WithDetail("Dimension array must be one dimensional.")
+			return nil, types.ErrSubscriptCount.WithDetail("Dimension array must be one dimensional.")
 		case slices.ContainsFunc(a.Values, types.Value.IsNull):
 			return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "dimension values cannot be null")
 		case len(a.Values) != len(lengths):
-			return nil, errBadShape.WithDetail("Low bound array has different size than dimensions array.")
+			return nil, types.ErrSubscriptCount.WithDetail("Low bound array has different size than dimensions array.")
 		}
 	}
 	dims := make([]types.Dim, len(lengths))
@@ -199,7 +197,7 @@ func sample(_ fn.Call, args []types.Value) (types.Value, error) {
 	a, n := args[0].Array(), args[1].Int()
 	switch {
 	case n < 0 || n > outerLen(a):
-		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "sample size must be between 0 and %d", outerLen(a))
+		return types.Null, pgerr.InvalidParameter("sample size must be between 0 and %d", outerLen(a))
 	case n == 0:
 		return types.NewList(a.Elem, nil), nil
 	}

@@ -34,15 +34,11 @@ func registerSearch(r *fn.Registry) {
 	nonStrict(r, "array_replace", fn.Args(array, elem, elem), array, replace)
 }
 
-func errNoEquality(t *types.Type) error {
-	return pgerr.New(pgerrcode.UndefinedFunction, "could not identify an equality operator for type %s", t)
-}
-
 // match reports whether have holds all elements of want, or else any of them.
 // NULL matches nothing.
 func match(have, want *types.Array, all bool) (types.Value, error) {
 	if !have.Elem.Comparable() {
-		return types.Null, errNoEquality(have.Elem)
+		return types.Null, have.Elem.NoEqualityError()
 	}
 	compare, values := have.Elem.Comparer(), have.Values
 	sorted := len(values)*len(want.Values) > maxPairs && len(want.Values) > 8
@@ -70,7 +66,7 @@ func match(have, want *types.Array, all bool) (types.Value, error) {
 func sameAs(a *types.Array, want types.Value) (func(types.Value) bool, error) {
 	switch {
 	case len(a.Values) > 0 && !a.Elem.Comparable():
-		return nil, errNoEquality(a.Elem)
+		return nil, a.Elem.NoEqualityError()
 	case want.IsNull():
 		return types.Value.IsNull, nil
 	}

@@ -1,14 +1,10 @@
 package arrayfn
 
 import (
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
-
-var errZeroStep = pgerr.New(pgerrcode.InvalidParameterValue, "step size cannot equal zero")
 
 func registerSeries(r *fn.Registry) {
 	for _, t := range fn.Args(types.Int4, types.Int8, types.Numeric) {
@@ -27,7 +23,7 @@ func integerSeries(_ fn.Call, args []types.Value, yield func([]types.Value) erro
 		step = args[2].Int()
 	}
 	if step == 0 {
-		return errZeroStep
+		return types.ErrZeroStep
 	}
 	return count(args[0].Int(), args[1].Int(), step, yield)
 }
@@ -51,9 +47,9 @@ func numericSeries(_ fn.Call, args []types.Value, yield func([]types.Value) erro
 		name := [...]string{"start value", "stop value", "step size"}[i]
 		switch {
 		case types.NumericIsNaN(v):
-			return pgerr.New(pgerrcode.InvalidParameterValue, "%s cannot be NaN", name)
+			return pgerr.InvalidParameter("%s cannot be NaN", name)
 		case !types.NumericIsFinite(v):
-			return pgerr.New(pgerrcode.InvalidParameterValue, "%s cannot be infinity", name)
+			return pgerr.InvalidParameter("%s cannot be infinity", name)
 		}
 	}
 	n, stop, step := args[0], args[1], types.NumericFromInt(1)
@@ -62,7 +58,7 @@ func numericSeries(_ fn.Call, args []types.Value, yield func([]types.Value) erro
 	}
 	direction := types.NumericSign(step)
 	if direction == 0 {
-		return errZeroStep
+		return types.ErrZeroStep
 	}
 	row := make([]types.Value, 1)
 	for types.Numeric.Compare(n, stop)*direction <= 0 {

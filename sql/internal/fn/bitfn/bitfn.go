@@ -104,7 +104,7 @@ func setBit(_ fn.Call, a []types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	if value != 0 && value != 1 {
-		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "new bit must be 0 or 1")
+		return types.Null, pgerr.InvalidParameter("new bit must be 0 or 1")
 	}
 	return types.NewString(bits[:i] + strconv.FormatInt(value, 2) + bits[i+1:]), nil
 }
@@ -114,7 +114,7 @@ func toInteger(t *types.Type) fn.Convert {
 	width := 8 * int(t.Len)
 	return func(_ *fn.Env, v types.Value) (types.Value, error) {
 		if len(v.Str()) > width {
-			return types.Null, pgerr.New(pgerrcode.NumericValueOutOfRange, "%s out of range", t)
+			return types.Null, t.RangeError()
 		}
 		n, err := strconv.ParseUint("0"+v.Str(), 2, width)
 		return types.NewInt(int64(n) << (64 - width) >> (64 - width)), err

@@ -1,10 +1,7 @@
 package comparefn
 
 import (
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -47,9 +44,9 @@ func checkOrdered(op fn.Comparison, t *types.Type) error {
 	case t.Comparable() && t != types.Unknown:
 		return nil
 	case op == fn.Equal || op == fn.NotEqual:
-		return pgerr.New(pgerrcode.UndefinedFunction, "could not identify an equality operator for type %s", t)
+		return t.NoEqualityError()
 	}
-	return pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", t)
+	return t.NoOrderError()
 }
 
 // checkRecords stops at the first columns that differ, as the comparison does.
@@ -57,7 +54,7 @@ func checkRecords(op fn.Comparison, a, b *types.Record) error {
 	for i := range min(len(a.Values), len(b.Values)) {
 		t, other := a.Type.Fields[i].Type, b.Type.Fields[i].Type
 		if t.OID != other.OID {
-			return errDissimilar(t, other, i)
+			return types.DissimilarError(t, other, i)
 		}
 		x, y := a.Values[i], b.Values[i]
 		if err := checkComparable(op, t, x, y); err != nil {
@@ -68,13 +65,7 @@ func checkRecords(op fn.Comparison, a, b *types.Record) error {
 		}
 	}
 	if len(a.Values) != len(b.Values) {
-		return errColumnCounts
+		return types.ErrColumnCounts
 	}
 	return nil
-}
-
-var errColumnCounts = pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare record types with different numbers of columns")
-
-func errDissimilar(t, other *types.Type, field int) error {
-	return pgerr.New(pgerrcode.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", t, other, field+1)
 }

@@ -22,14 +22,14 @@ func compareImages(a, b *types.Record) (int, error) {
 	for i := range min(len(a.Values), len(b.Values)) {
 		t := a.Type.Fields[i].Type
 		if other := b.Type.Fields[i].Type; t.OID != other.OID {
-			return 0, errDissimilar(t, other, i)
+			return 0, types.DissimilarError(t, other, i)
 		}
 		if order := compareImage(t, a.Values[i], b.Values[i]); order != 0 {
 			return order, nil
 		}
 	}
 	if len(a.Values) != len(b.Values) {
-		return 0, errColumnCounts
+		return 0, types.ErrColumnCounts
 	}
 	return 0, nil
 }

@@ -64,7 +64,7 @@ func (n number) roman() (string, error) {
 		case !types.NumericIsFinite(n.numeric()):
 			return "", pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert infinity to integer")
 		case !fits || rounded != int64(int32(rounded)):
-			return "", pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
+			return "", types.Int4.RangeError()
 		}
 		whole = float64(rounded)
 	}
@@ -92,7 +92,7 @@ func (n number) fixed(t *numberTemplate) (digits string, decimals int, err error
 			return "", 0, err
 		}
 		if _, fits := types.NumericInt(v); !fits && n.typ == types.Int8 {
-			return "", 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "bigint out of range")
+			return "", 0, types.Int8.RangeError()
 		}
 	}
 	v, err = types.NumericRound(v, t.fraction)

@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -37,7 +38,7 @@ func (a *aggregate) Add(args []types.Value) (err error) {
 	case !b.object:
 		err = b.add("", argTypes[0], args[0])
 	case args[0].IsNull() && b.binary:
-		err = invalid("field name must not be null")
+		err = pgerr.InvalidParameter("field name must not be null")
 	case args[0].IsNull():
 		err = errNullKey
 	default:

@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
@@ -42,5 +43,5 @@ func errCannotCast(n jsondoc.Node, to *types.Type) error {
 	if n.Kind() == jsondoc.KindNumber {
 		kind = "numeric"
 	}
-	return invalid("cannot cast jsonb %s to type %s", kind, to)
+	return pgerr.InvalidParameter("cannot cast jsonb %s to type %s", kind, to)
 }

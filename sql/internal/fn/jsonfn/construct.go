@@ -40,7 +40,7 @@ func build(b builder, argTypes []*types.Type, args []types.Value) (types.Value, 
 		if b.binary {
 			name = "jsonb_build_object"
 		}
-		return types.Null, invalid("argument list must have even number of elements").
+		return types.Null, pgerr.InvalidParameter("argument list must have even number of elements").
 			WithHint("The arguments of %s() must consist of alternating keys and values.", name)
 	}
 	for i := 0; i < len(args); i++ {
@@ -49,7 +49,7 @@ func build(b builder, argTypes []*types.Type, args []types.Value) (types.Value, 
 		case !b.object:
 			err = b.add("", argTypes[i], args[i])
 		case args[i].IsNull() && b.binary:
-			err = invalid("argument %d: key must not be null", i+1)
+			err = pgerr.InvalidParameter("argument %d: key must not be null", i+1)
 		case args[i].IsNull():
 			err = errNullKey
 		default:
@@ -67,7 +67,7 @@ func objectOfPairs(c fn.Call, args []types.Value) (types.Value, error) {
 	a := args[0].Array()
 	switch {
 	case len(a.Dims) > 2:
-		return types.Null, errSubscriptCount
+		return types.Null, types.ErrSubscriptCount
 	case len(a.Dims) == 2 && a.Dims[1].Len != 2:
 		return types.Null, pgerr.New(pgerrcode.ArraySubscriptError, "array must have two columns")
 	case len(a.Values)%2 != 0:
@@ -80,7 +80,7 @@ func objectOfLists(c fn.Call, args []types.Value) (types.Value, error) {
 	keys, values := args[0].Array(), args[1].Array()
 	switch {
 	case len(keys.Dims) > 1 || len(keys.Dims) != len(values.Dims):
-		return types.Null, errSubscriptCount
+		return types.Null, types.ErrSubscriptCount
 	case len(keys.Values) != len(values.Values):
 		return types.Null, pgerr.New(pgerrcode.ArraySubscriptError, "mismatched array dimensions")
 	}

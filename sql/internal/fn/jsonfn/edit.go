@@ -31,7 +31,7 @@ type edit struct {
 	value  jsondoc.Node
 }
 
-var errExistingKey = invalid("cannot replace existing key")
+var errExistingKey = pgerr.InvalidParameter("cannot replace existing key")
 
 func (e *edit) isLast(level int) bool { return level == len(e.path)-1 }
 
@@ -105,7 +105,7 @@ func (e *edit) inArray(n jsondoc.Node, level int) (jsondoc.Node, error) {
 	case !found && !e.creates(level):
 		return n, nil
 	case !found && e.action == assignValue && index < 0:
-		return "", invalid("path element at position %d is out of range: %d", level+1, index)
+		return "", pgerr.InvalidParameter("path element at position %d is out of range: %d", level+1, index)
 	case !found && e.action == assignValue && index >= types.MaxArrayLen:
 		return "", jsondoc.ErrTooLarge
 	case index < 0:
@@ -158,5 +158,5 @@ func without(n jsondoc.Node, matches func(string) bool) (jsondoc.Node, error) {
 			return e.Kind() == jsondoc.KindString && matches(e.Content())
 		}))
 	}
-	return "", invalid("cannot delete from scalar")
+	return "", pgerr.InvalidParameter("cannot delete from scalar")
 }

@@ -150,7 +150,7 @@ func scalarText(t *types.Type, v types.Value, f *types.Format) (text string, bar
 // keyText spells a value that is not NULL as the key of an object.
 func keyText(t *types.Type, v types.Value, f *types.Format) (string, error) {
 	if isStructured(t) || t == types.JSON || t == types.JSONB {
-		return "", invalid("key value must be scalar, not array, composite, or json")
+		return "", pgerr.InvalidParameter("key value must be scalar, not array, composite, or json")
 	}
 	text, _ := scalarText(t, v, f)
 	return text, nil

@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
@@ -30,9 +31,9 @@ func (f form[D]) registerExpansion(r *fn.Registry) {
 // errCalledOn reports a document of a kind that a function does not take.
 func errCalledOn(name string, kind jsondoc.Kind) error {
 	if kind.IsScalar() {
-		return invalid("cannot call %s on a scalar", name)
+		return pgerr.InvalidParameter("cannot call %s on a scalar", name)
 	}
-	return invalid("cannot call %s on an %s", name, kind)
+	return pgerr.InvalidParameter("cannot call %s on an %s", name, kind)
 }
 
 func (f form[D]) each(out output[D]) rowsFunc {
@@ -43,11 +44,11 @@ func (f form[D]) each(out output[D]) rowsFunc {
 			return err
 		case d.Kind() == jsondoc.KindObject:
 		case f.isBinary():
-			return invalid("cannot call %s on a non-object", f.name("each"+out.suffix))
+			return pgerr.InvalidParameter("cannot call %s on a non-object", f.name("each"+out.suffix))
 		case d.Kind() == jsondoc.KindArray:
-			return invalid("cannot deconstruct an array as an object")
+			return pgerr.InvalidParameter("cannot deconstruct an array as an object")
 		default:
-			return invalid("cannot deconstruct a scalar")
+			return pgerr.InvalidParameter("cannot deconstruct a scalar")
 		}
 		row := make([]types.Value, 2)
 		for key, value := range d.Members() {
@@ -86,13 +87,13 @@ func (f form[D]) arrayElements(out output[D]) rowsFunc {
 func (f form[D]) errNoElements(name string, kind jsondoc.Kind) error {
 	switch {
 	case f.isBinary() && kind.IsScalar():
-		return invalid("cannot extract elements from a scalar")
+		return pgerr.InvalidParameter("cannot extract elements from a scalar")
 	case f.isBinary():
-		return invalid("cannot extract elements from an object")
+		return pgerr.InvalidParameter("cannot extract elements from an object")
 	case kind.IsScalar():
 		return errCalledOn(name, kind)
 	}
-	return invalid("cannot call %s on a non-array", name)
+	return pgerr.InvalidParameter("cannot call %s on a non-array", name)
 }
 
 func (f form[D]) objectKeys(_ fn.Call, args []types.Value, yield func([]types.Value) error) error {

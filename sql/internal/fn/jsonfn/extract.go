@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
@@ -95,7 +96,7 @@ func (f form[D]) arrayLength(_ fn.Call, args []types.Value) (types.Value, error)
 	case jsondoc.KindArray:
 		return types.NewInt(int64(d.Len())), nil
 	case jsondoc.KindObject:
-		return types.Null, invalid("cannot get array length of a non-array")
+		return types.Null, pgerr.InvalidParameter("cannot get array length of a non-array")
 	}
-	return types.Null, invalid("cannot get array length of a scalar")
+	return types.Null, pgerr.InvalidParameter("cannot get array length of a scalar")
 }

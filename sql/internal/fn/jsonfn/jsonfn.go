@@ -5,11 +5,8 @@ package jsonfn
 import (
 	"iter"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
@@ -101,10 +98,6 @@ func addOperator(r *fn.Registry, name string, f *fn.Func) { r.Operator(name, f.A
 func addStable(r *fn.Registry, f fn.Func) {
 	f.Volatility = catalog.Stable
 	r.Add(f)
-}
-
-func invalid(format string, args ...any) *pgerr.Error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, format, args...)
 }
 
 // jsonbResult turns what a constructor of jsondoc returns into a function's result.

@@ -12,8 +12,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
 
-var errSubscriptCount = pgerr.New(pgerrcode.ArraySubscriptError, "wrong number of array subscripts")
-
 func registerEdits(r *fn.Registry) {
 	b, yes := types.JSONB, types.NewBool(true)
 	addOperator(r, "||", r.Scalar("jsonb_concat", fn.Args(b, b), b, concatenate))
@@ -58,7 +56,7 @@ func deleteKey(_ fn.Call, args []types.Value) (types.Value, error) {
 func deleteKeys(_ fn.Call, args []types.Value) (types.Value, error) {
 	keys := args[1].Array()
 	if len(keys.Dims) > 1 {
-		return types.Null, errSubscriptCount
+		return types.Null, types.ErrSubscriptCount
 	}
 	return jsonbResult(without(args[0].JSONB(), func(key string) bool {
 		return slices.ContainsFunc(keys.Values, func(v types.Value) bool { return !v.IsNull() && v.Str() == key })
@@ -69,9 +67,9 @@ func deleteIndex(_ fn.Call, args []types.Value) (types.Value, error) {
 	n := args[0].JSONB()
 	switch {
 	case n.Kind().IsScalar():
-		return types.Null, invalid("cannot delete from scalar")
+		return types.Null, pgerr.InvalidParameter("cannot delete from scalar")
 	case n.Kind() == jsondoc.KindObject:
-		return types.Null, invalid("cannot delete from object using integer index")
+		return types.Null, pgerr.InvalidParameter("cannot delete from object using integer index")
 	}
 	e := edit{action: deleteValue, path: []types.Value{types.NewString(strconv.FormatInt(args[1].Int(), 10))}}
 	return jsonbResult(e.apply(n, 0))
@@ -82,11 +80,11 @@ func editAt(e edit, args []types.Value) (types.Value, error) {
 	n, path := args[0].JSONB(), args[1].Array()
 	switch {
 	case len(path.Dims) > 1:
-		return types.Null, errSubscriptCount
+		return types.Null, types.ErrSubscriptCount
 	case n.Kind().IsScalar() && e.action == deleteValue:
-		return types.Null, invalid("cannot delete path in scalar")
+		return types.Null, pgerr.InvalidParameter("cannot delete path in scalar")
 	case n.Kind().IsScalar():
-		return types.Null, invalid("cannot set path in scalar")
+		return types.Null, pgerr.InvalidParameter("cannot set path in scalar")
 	case len(path.Values) == 0 || n.Len() == 0 && e.action < setValue:
 		return args[0], nil
 	}
@@ -125,7 +123,7 @@ func setLax(c fn.Call, args []types.Value) (types.Value, error) {
 			WithDetail(`Exception was raised because null_value_treatment is "raise_exception".`).
 			WithHint("To avoid, either change the null_value_treatment argument or ensure that an SQL NULL is not passed.")
 	}
-	return types.Null, invalid(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+	return types.Null, pgerr.InvalidParameter(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
 }
 
 func insert(_ fn.Call, args []types.Value) (types.Value, error) {

@@ -55,7 +55,7 @@ func (p pathRunner) newQuery(c fn.Call, args []types.Value) (patheval.Query, err
 		q.Variables = args[2].JSONB()
 	}
 	if q.Variables != "" && q.Variables.Kind() != jsondoc.KindObject {
-		return q, invalid(`"vars" argument is not an object`).
+		return q, pgerr.InvalidParameter(`"vars" argument is not an object`).
 			WithDetail(`Jsonpath parameters should be encoded as key-value pairs of "vars" object.`)
 	}
 	last, ok := c.Cache.Load().(*parsedPath)

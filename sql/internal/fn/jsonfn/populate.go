@@ -75,14 +75,14 @@ func (f form[D]) recordSet(name string) rowsFunc {
 		case err != nil:
 			return err
 		case d.Kind() != jsondoc.KindArray && f.isBinary():
-			return invalid("cannot call %s on a non-array", name)
+			return pgerr.InvalidParameter("cannot call %s on a non-array", name)
 		case d.Kind() != jsondoc.KindArray:
 			return errCalledOn(name, d.Kind())
 		}
 		row := make([]types.Value, 1)
 		for e := range d.Elements() {
 			if e.Kind() != jsondoc.KindObject {
-				return invalid("argument of %s must be an array of objects", name)
+				return pgerr.InvalidParameter("argument of %s must be an array of objects", name)
 			}
 			row[0], err = (populator[D]{c.Format}).record(t, base, e)
 			if err != nil {

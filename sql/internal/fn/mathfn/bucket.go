@@ -103,7 +103,7 @@ func thresholdBucket(c fn.Call, a []types.Value) (types.Value, error) {
 	case slices.ContainsFunc(thresholds.Values, types.Value.IsNull):
 		return types.Null, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
 	case !t.Comparable():
-		return types.Null, pgerr.New(pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", t)
+		return types.Null, t.NoOrderError()
 	}
 	n := sort.Search(len(thresholds.Values), func(i int) bool { return t.Compare(a[0], thresholds.Values[i]) < 0 })
 	return types.NewInt(int64(n)), nil

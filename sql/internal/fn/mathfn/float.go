@@ -4,11 +4,11 @@ import (
 	"math"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 var (
-	errOverflow  = outOfRange("value out of range: overflow")
 	errUnderflow = outOfRange("value out of range: underflow")
 
 	oneFloat  = fn.Args(types.Float8)
@@ -19,7 +19,7 @@ var (
 func checkFloat(f float64, mayBeInfinite, mayBeZero bool) (types.Value, error) {
 	switch {
 	case isInf(f) && !mayBeInfinite:
-		return types.Null, errOverflow
+		return types.Null, types.ErrFloatOverflow
 	case f == 0 && !mayBeZero:
 		return types.Null, errUnderflow
 	}
@@ -78,7 +78,7 @@ func (p precision) multiply(_ fn.Call, a []types.Value) (types.Value, error) {
 func (p precision) divide(_ fn.Call, a []types.Value) (types.Value, error) {
 	x, y := a[0].Float(), a[1].Float()
 	if y == 0 && !math.IsNaN(x) {
-		return types.Null, types.ErrDivisionByZero
+		return types.Null, pgerr.ErrDivisionByZero
 	}
 	return checkFloat(p.round(x/y), isInf(x), x == 0 || isInf(y))
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -19,7 +20,7 @@ type width struct {
 var widths = []*width{newWidth(types.Int2), newWidth(types.Int4), newWidth(types.Int8)}
 
 func newWidth(t *types.Type) *width {
-	return &width{typ: t, spare: uint8(64 - 8*t.Len), overflow: outOfRange("%s out of range", t)}
+	return &width{typ: t, spare: uint8(64 - 8*t.Len), overflow: t.RangeError()}
 }
 
 func widthOf(t *types.Type) *width { return widths[t.Len/4] }
@@ -82,14 +83,14 @@ func (w *width) multiply(_ fn.Call, a []types.Value) (types.Value, error) {
 func (w *width) divide(_ fn.Call, a []types.Value) (types.Value, error) {
 	x, y := a[0].Int(), a[1].Int()
 	if y == 0 {
-		return types.Null, types.ErrDivisionByZero
+		return types.Null, pgerr.ErrDivisionByZero
 	}
 	return w.fit(x/y, x != math.MinInt64 || y != -1)
 }
 
 func remainder(_ fn.Call, a []types.Value) (types.Value, error) {
 	if a[1].Int() == 0 {
-		return types.Null, types.ErrDivisionByZero
+		return types.Null, pgerr.ErrDivisionByZero
 	}
 	return types.NewInt(a[0].Int() % a[1].Int()), nil
 }

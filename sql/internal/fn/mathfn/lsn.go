@@ -54,7 +54,7 @@ func advanceLSN(lsn, bytes types.Value, withNaN string) (types.Value, error) {
 	}
 	n, err := strconv.ParseUint(types.Numeric.Text(sum, nil), 10, 64)
 	if err != nil {
-		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "pg_lsn out of range")
+		return types.Null, pgerr.InvalidParameter("pg_lsn out of range")
 	}
 	return types.NewInt(int64(n)), nil
 }

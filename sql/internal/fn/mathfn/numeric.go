@@ -6,6 +6,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -130,7 +131,7 @@ func factorial(v types.Value) (types.Value, error) {
 	case n < 0:
 		return types.Null, outOfRange("factorial of a negative number is undefined")
 	case n > largestThatFits:
-		return types.Null, types.ErrNumericOverflow
+		return types.Null, pgerr.ErrNumericOverflow
 	}
 	var d apd.Decimal
 	d.Coeff.SetMathBigInt(new(big.Int).MulRange(1, v.Int()))

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -42,7 +40,7 @@ func network(v types.Value) types.Value { return types.NewInet(v.Inet().Masked()
 func merge(_ fn.Call, a []types.Value) (types.Value, error) {
 	p, q := a[0].Inet(), a[1].Inet()
 	if !sameFamily(p, q) {
-		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "cannot merge addresses from different families")
+		return types.Null, pgerr.InvalidParameter("cannot merge addresses from different families")
 	}
 	merged := netip.PrefixFrom(p.Addr(), min(p.Bits(), q.Bits()))
 	for !merged.Contains(q.Addr()) {

@@ -114,7 +114,7 @@ func withMask(op func(x, mask byte) byte, resultBits func(netip.Prefix) int) fn.
 }
 
 func errMixedFamilies(verb string) error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, "cannot %s inet values of different sizes", verb)
+	return pgerr.InvalidParameter("cannot %s inet values of different sizes", verb)
 }
 
 func bitwise(verb string, op func(x, y byte) byte) fn.Eval {
@@ -153,7 +153,7 @@ func setMaskLen(_ fn.Call, a []types.Value) (types.Value, error) {
 		bits = addressBits(p)
 	}
 	if bits < 0 || bits > addressBits(p) {
-		return types.Null, pgerr.New(pgerrcode.InvalidParameterValue, "invalid mask length: %d", bits)
+		return types.Null, pgerr.InvalidParameter("invalid mask length: %d", bits)
 	}
 	return types.NewInet(netip.PrefixFrom(p.Addr(), bits)), nil
 }

@@ -133,17 +133,17 @@ func itemKinds(filter jsondoc.Node) (kinds []string, _ error) {
 	flags := []jsondoc.Node{filter}
 	switch filter.Kind() {
 	case jsondoc.KindObject:
-		return nil, invalidParameter("wrong flag type, only arrays and scalars are allowed")
+		return nil, pgerr.InvalidParameter("wrong flag type, only arrays and scalars are allowed")
 	case jsondoc.KindArray:
 		flags = slices.Collect(filter.Elements())
 	}
 	for _, flag := range flags {
 		if flag.Kind() != jsondoc.KindString {
-			return nil, invalidParameter("flag array element is not a string").WithHint(hint)
+			return nil, pgerr.InvalidParameter("flag array element is not a string").WithHint(hint)
 		}
 		kind := ascii.Lower(flag.Content())
 		if !slices.Contains([]string{"string", "numeric", "boolean", "key", "all"}, kind) {
-			return nil, invalidParameter(`wrong flag in flag array: "%s"`, flag.Content()).WithHint(hint)
+			return nil, pgerr.InvalidParameter(`wrong flag in flag array: "%s"`, flag.Content()).WithHint(hint)
 		}
 		if !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)

@@ -116,13 +116,13 @@ func (h *highlighter) setOptions(list string) {
 	switch {
 	case h.highlightAll:
 	case h.minWords >= h.maxWords:
-		pgerr.Raise(invalidParameter("MinWords should be less than MaxWords"))
+		pgerr.Raise(pgerr.InvalidParameter("MinWords should be less than MaxWords"))
 	case h.minWords <= 0:
-		pgerr.Raise(invalidParameter("MinWords should be positive"))
+		pgerr.Raise(pgerr.InvalidParameter("MinWords should be positive"))
 	case h.shortWord < 0:
-		pgerr.Raise(invalidParameter("ShortWord should be >= 0"))
+		pgerr.Raise(pgerr.InvalidParameter("ShortWord should be >= 0"))
 	case h.maxFragments < 0:
-		pgerr.Raise(invalidParameter("MaxFragments should be >= 0"))
+		pgerr.Raise(pgerr.InvalidParameter("MaxFragments should be >= 0"))
 	}
 }
 
@@ -137,7 +137,7 @@ func (h *highlighter) setOption(name, value string) {
 	case key == "highlightall":
 		h.highlightAll = slices.Contains([]string{"1", "on", "true", "t", "y", "yes"}, ascii.Lower(value))
 	default:
-		pgerr.Raise(invalidParameter(`unrecognized headline parameter: "%s"`, name))
+		pgerr.Raise(pgerr.InvalidParameter(`unrecognized headline parameter: "%s"`, name))
 	}
 }
 

@@ -76,7 +76,7 @@ func (r *ranking) setWeights(array *types.Array) error {
 	}
 	for i := range r.weights {
 		if w := array.Values[i].Float(); w > 1 {
-			return invalidParameter("weight out of range")
+			return pgerr.InvalidParameter("weight out of range")
 		} else if w >= 0 {
 			r.weights[i] = float32(w)
 		}

@@ -70,7 +70,3 @@ func checkObject(kind string, id types.Value, only catalog.OID) error {
 func column(name string, t *types.Type) types.Field {
 	return types.Field{Name: name, Type: t, Typmod: types.NoTypmod}
 }
-
-func invalidParameter(format string, args ...any) *pgerr.Error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, format, args...)
-}

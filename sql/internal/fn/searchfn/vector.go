@@ -62,7 +62,7 @@ func weightOf(letter types.Value) (textsearch.Weight, error) {
 	if w, valid := textsearch.WeightOf(types.Char.AppendBinary(nil, letter)[0]); valid {
 		return w, nil
 	}
-	return 0, invalidParameter(`unrecognized weight: "%s"`, types.Char.Text(letter, nil))
+	return 0, pgerr.InvalidParameter(`unrecognized weight: "%s"`, types.Char.Text(letter, nil))
 }
 
 // lexemeSet leaves out NULLs.

@@ -52,7 +52,7 @@ func recoding(encode bool) fn.Eval {
 		f, ok := byteFormats[ascii.Lower(a[1].Str())]
 		switch {
 		case !ok:
-			return types.Null, invalidParameter(`unrecognized encoding: "%s"`, a[1].Str())
+			return types.Null, pgerr.InvalidParameter(`unrecognized encoding: "%s"`, a[1].Str())
 		case encode:
 			return f.encode(a[0].Str())
 		}
@@ -104,17 +104,17 @@ func decodeBase64(s string) (types.Value, error) {
 		case strings.IndexByte(" \t\n\r", c) >= 0:
 			continue
 		case c == '=' && !padded && len(symbols)%4 < 2:
-			return types.Null, invalidParameter(`unexpected "=" while decoding base64 sequence`)
+			return types.Null, pgerr.InvalidParameter(`unexpected "=" while decoding base64 sequence`)
 		case c == '=':
 			padded = true
 		case !ascii.IsAlnum(c) && c != '+' && c != '/':
-			return types.Null, invalidParameter(`invalid symbol "%s" found while decoding base64 sequence`, firstChar(s[i:]))
+			return types.Null, pgerr.InvalidParameter(`invalid symbol "%s" found while decoding base64 sequence`, firstChar(s[i:]))
 		}
 		symbols = append(symbols, c)
 	}
 	decoded, err := base64.StdEncoding.AppendDecode(nil, symbols)
 	if err != nil {
-		return types.Null, invalidParameter("invalid base64 end sequence").
+		return types.Null, pgerr.InvalidParameter("invalid base64 end sequence").
 			WithHint("Input data is missing padding, is truncated, or is otherwise corrupted.")
 	}
 	return types.NewString(string(decoded)), nil
@@ -168,7 +168,7 @@ func (w bitField) set(_ fn.Call, a []types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	if w == 1 && a[2].Int()&^1 != 0 {
-		return types.Null, invalidParameter("new bit must be 0 or 1")
+		return types.Null, pgerr.InvalidParameter("new bit must be 0 or 1")
 	}
 	b := []byte(a[0].Str())
 	b[index] = b[index]&^(w.mask()<<shift) | byte(a[2].Int())<<shift

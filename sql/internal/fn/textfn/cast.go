@@ -3,10 +3,7 @@ package textfn
 import (
 	"math"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -57,7 +54,7 @@ func charToInt(_ *fn.Env, v types.Value) (types.Value, error) {
 
 func intToChar(_ *fn.Env, v types.Value) (types.Value, error) {
 	if v.Int() < math.MinInt8 || v.Int() > math.MaxInt8 {
-		return types.Null, pgerr.New(pgerrcode.NumericValueOutOfRange, `"char" out of range`)
+		return types.Null, types.Char.RangeError()
 	}
 	return types.NewChar(byte(v.Int())), nil
 }

@@ -34,7 +34,7 @@ func registerEncodings(r *fn.Registry) {
 }
 
 func findCharset(name, role string) (charset.Charset, error) {
-	return charset.Find(name, invalidParameter(`invalid %s encoding name "%s"`, role, name))
+	return charset.Find(name, pgerr.InvalidParameter(`invalid %s encoding name "%s"`, role, name))
 }
 
 func convertFrom(_ fn.Call, a []types.Value) (types.Value, error) {

@@ -17,7 +17,7 @@ import (
 const percentHint = `For a single "%%" use "%%%%".`
 
 var (
-	errUnterminated = invalidParameter("unterminated format() type specifier").WithHint(percentHint)
+	errUnterminated = pgerr.InvalidParameter("unterminated format() type specifier").WithHint(percentHint)
 	errFormatNumber = pgerr.New(pgerrcode.NumericValueOutOfRange, "number is out of range")
 )
 
@@ -87,7 +87,7 @@ func (f *formatter) number() (n int, found bool) {
 
 func (f *formatter) checkPosition(n int) int {
 	if n == 0 {
-		f.fail(invalidParameter("format specifies argument 0, but arguments are numbered from 1"))
+		f.fail(pgerr.InvalidParameter("format specifies argument 0, but arguments are numbered from 1"))
 	}
 	return n
 }
@@ -108,7 +108,7 @@ func (f *formatter) specifier() (spec specifier) {
 	case "":
 		f.fail(errUnterminated)
 	default:
-		f.fail(invalidParameter(`unrecognized format() type specifier "%s"`, spec.verb).WithHint(percentHint))
+		f.fail(pgerr.InvalidParameter(`unrecognized format() type specifier "%s"`, spec.verb).WithHint(percentHint))
 	}
 	return spec
 }
@@ -124,7 +124,7 @@ func (f *formatter) flagsAndWidth(spec *specifier) {
 	case found && f.Accept("$"):
 		spec.widthPosition = f.checkPosition(n)
 	case found:
-		f.fail(invalidParameter(`width argument position must be ended by "$"`))
+		f.fail(pgerr.InvalidParameter(`width argument position must be ended by "$"`))
 	}
 }
 
@@ -135,7 +135,7 @@ func (f *formatter) take(position int) (string, bool) {
 		f.used = position
 	}
 	if f.used >= len(f.args) {
-		f.fail(invalidParameter("too few arguments for format()"))
+		f.fail(pgerr.InvalidParameter("too few arguments for format()"))
 		return "", false
 	}
 	if f.args[f.used].IsNull() {

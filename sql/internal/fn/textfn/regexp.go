@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/regex"
 )
@@ -59,7 +60,7 @@ func compileSingle(c fn.Call, a []types.Value, name string, flagsAt int) (*regex
 	if err != nil || !re.Global {
 		return re, err
 	}
-	e := invalidParameter(`%s() does not support the "global" option`, name)
+	e := pgerr.InvalidParameter(`%s() does not support the "global" option`, name)
 	if name == "regexp_match" {
 		e.Hint = "Use the regexp_matches function instead."
 	}
@@ -106,7 +107,7 @@ type parameters struct {
 func (p *parameters) get(i int, name string, least, most int) int {
 	n := optionalInt(p.args, i, least)
 	if p.err == nil && (n < least || n > most) {
-		p.err = invalidParameter(`invalid value for parameter "%s": %d`, name, n)
+		p.err = pgerr.InvalidParameter(`invalid value for parameter "%s": %d`, name, n)
 	}
 	return n
 }
@@ -267,7 +268,7 @@ func splitting(name string) splitter {
 func regexpReplace(c fn.Call, a []types.Value) (types.Value, error) {
 	flags := optionalStr(a, 3, "")
 	if flags != "" && ascii.IsDigit(flags[0]) {
-		return types.Null, invalidParameter(`invalid regular expression option: "%c"`, flags[0]).
+		return types.Null, pgerr.InvalidParameter(`invalid regular expression option: "%c"`, flags[0]).
 			WithHint("If you meant to use regexp_replace() with a start parameter, cast the fourth argument to integer explicitly.")
 	}
 	if strings.Contains(flags, "g") {

@@ -114,7 +114,7 @@ func (u unit) overlay(_ fn.Call, a []types.Value) (types.Value, error) {
 	case start <= 0:
 		return types.Null, errNegativeLength
 	case end > math.MaxInt32:
-		return types.Null, pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
+		return types.Null, types.Int4.RangeError()
 	}
 	return join(s[:u.offset(s, start-1)], inserted, s[u.offset(s, end-1):])
 }

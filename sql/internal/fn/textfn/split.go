@@ -3,8 +3,6 @@ package textfn
 import (
 	"strings"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -84,7 +82,7 @@ func splitPart(_ fn.Call, a []types.Value) (types.Value, error) {
 	s, delimiter, n := a[0].Str(), a[1].Str(), int(a[2].Int())
 	switch {
 	case n == 0:
-		return types.Null, invalidParameter("field position must not be zero")
+		return types.Null, pgerr.InvalidParameter("field position must not be zero")
 	case delimiter == "" && (n == 1 || n == -1):
 		return a[0], nil
 	case delimiter == "":
@@ -105,7 +103,7 @@ func splitPart(_ fn.Call, a []types.Value) (types.Value, error) {
 func splitIdentifier(_ fn.Call, a []types.Value, yield func(types.Value) error) error {
 	const space = " \t\n\r\f"
 	invalid := func(detail string) error {
-		e := pgerr.New(pgerrcode.InvalidParameterValue, `string is not a valid identifier: "%s"`, a[0].Str())
+		e := pgerr.InvalidParameter(`string is not a valid identifier: "%s"`, a[0].Str())
 		e.Detail = detail
 		return e
 	}

@@ -72,10 +72,6 @@ func measuring(f func(string) int) fn.Eval {
 	return func(_ fn.Call, a []types.Value) (types.Value, error) { return newInt(f(a[0].Str())), nil }
 }
 
-func invalidParameter(format string, args ...any) *pgerr.Error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, format, args...)
-}
-
 func firstChar(s string) string { return s[:types.CharOffset(s, 1)] }
 
 // builder builds a result, and stops growing at types.MaxValueSize.

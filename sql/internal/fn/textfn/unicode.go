@@ -43,7 +43,7 @@ func chr(_ fn.Call, a []types.Value) (types.Value, error) {
 	const code = pgerrcode.ProgramLimitExceeded
 	switch r := rune(a[0].Int()); {
 	case r < 0:
-		return types.Null, invalidParameter("character number must be positive")
+		return types.Null, pgerr.InvalidParameter("character number must be positive")
 	case r == 0:
 		return types.Null, pgerr.New(code, "null character not permitted")
 	case r > unicode.MaxRune:
@@ -58,7 +58,7 @@ func chr(_ fn.Call, a []types.Value) (types.Value, error) {
 func normalForm(name string) (norm.Form, error) {
 	form, ok := normalForms[ascii.Upper(name)]
 	if !ok {
-		return form, invalidParameter("invalid normalization form: %s", name)
+		return form, pgerr.InvalidParameter("invalid normalization form: %s", name)
 	}
 	return form, nil
 }
@@ -133,7 +133,7 @@ func cutCodePoint(s string) (rune, string, error) {
 		return 0, "", pgerr.New(pgerrcode.SyntaxError, "invalid Unicode escape").
 			WithHint(`Unicode escapes must be \XXXX, \+XXXXXX, \uXXXX, or \UXXXXXXXX.`)
 	case n == 0 || n > unicode.MaxRune:
-		return 0, "", invalidParameter("invalid Unicode code point: %04X", n)
+		return 0, "", pgerr.InvalidParameter("invalid Unicode code point: %04X", n)
 	}
 	return rune(n), s[digits:], nil
 }

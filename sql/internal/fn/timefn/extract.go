@@ -41,7 +41,7 @@ func registerExtract(r *fn.Registry) {
 func lowerUnit(name string) string { return ascii.Lower(types.NewName(name).Str()) }
 
 func unknownUnit(name string, t *types.Type) error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, t)
+	return pgerr.InvalidParameter(`unit "%s" not recognized for type %s`, name, t)
 }
 
 func unsupportedUnit(name string, t *types.Type) *pgerr.Error {

@@ -5,10 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
 )
@@ -40,7 +37,7 @@ func series(ctx context.Context, args []types.Value, zone *time.Location, yield 
 	current, last, step := timestamp.get(args[0]), timestamp.get(args[1]), args[2].Interval()
 	direction := step.Compare(datetime.Interval{})
 	if direction == 0 {
-		return pgerr.New(pgerrcode.InvalidParameterValue, "step size cannot equal zero")
+		return types.ErrZeroStep
 	}
 	row := make([]types.Value, 1)
 	for cmp.Compare(current, last) != direction {

@@ -149,7 +149,7 @@ func (q *Query) enter() error {
 	q.depth++
 	switch q.steps++; {
 	case q.depth > maxDepth:
-		return pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
+		return pgerr.ErrStackDepth
 	case q.steps%cancelInterval == 0:
 		return q.interrupted()
 	}
