@@ -49,12 +49,7 @@ func (aclItemCodec) parseText(s string, f *Format) (Value, error) {
 	return NewString(grantee + "=" + privileges + "/" + grantor), nil
 }
 
-func (c aclItemCodec) parseBinary(b []byte) (Value, error) {
-	if err := CheckEncoding(string(b)); err != nil {
-		return Null, err
-	}
-	return c.parseText(string(b), nil)
-}
+func (c aclItemCodec) parseBinary(b []byte) (Value, error) { return parseBinaryText(c, b) }
 
 // checkACLRole fails unless a role exists. Its name keeps its case even without quotes.
 func checkACLRole(role string, f *Format) error {

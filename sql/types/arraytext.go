@@ -54,14 +54,7 @@ func appendArrayElement(dst []byte, elem *Type, v Value, f *Format) []byte {
 	if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+ascii.Space) && !bytes.EqualFold(text, []byte("NULL")) {
 		return dst
 	}
-	text, dst = bytes.Clone(text), append(dst[:start], '"')
-	for _, c := range text {
-		if c == '"' || c == '\\' {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return append(dst, '"')
+	return quoteItem(dst, start, '\\')
 }
 
 func (c arrayCodec) parseText(s string, f *Format) (Value, error) {

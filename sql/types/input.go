@@ -1,6 +1,8 @@
 package types
 
 import (
+	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -37,6 +39,20 @@ func cutRadix(s string) (rest string, base int) {
 		}
 	}
 	return s, 10
+}
+
+// parseCInteger reads an integer in C's syntax, where a leading 0 means octal.
+func parseCInteger(typeName, s string) (magnitude uint64, negative bool, err error) {
+	body, negative := cutNumberSign(trimInput(s))
+	magnitude, err = strconv.ParseUint(body, 0, 64)
+	_, base := cutRadix(body)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax) || base < 10 || strings.Contains(body, "_"):
+		return 0, false, errInputSyntax(typeName, s)
+	case err != nil:
+		return 0, false, errInputRange(typeName, s)
+	}
+	return magnitude, negative, nil
 }
 
 // digitValue returns the value of a digit in any base up to 16, or else 16.
@@ -77,13 +93,22 @@ func errInputRange(typeName, input string) error {
 	return pgerr.New(pgerrcode.NumericValueOutOfRange, `value "%s" is out of range for type %s`, input, typeName)
 }
 
+// parseBinaryText reads the binary format of a type that sends its text.
+func parseBinaryText(c codec, b []byte) (Value, error) {
+	text := string(b)
+	if err := CheckEncoding(text); err != nil {
+		return Null, err
+	}
+	return c.parseText(text, nil)
+}
+
 // checkBinaryLen fails unless a binary value has exactly n bytes.
 func checkBinaryLen(b []byte, n int) error {
 	switch {
 	case len(b) < n:
-		return pgerr.New(pgerrcode.ProtocolViolation, "insufficient data left in message")
+		return errMessageCutShort
 	case len(b) > n:
-		return pgerr.New(pgerrcode.InvalidBinaryRepresentation, "incorrect binary data format")
+		return errMessageTooLong
 	}
 	return nil
 }

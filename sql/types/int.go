@@ -12,8 +12,10 @@ type intOrder struct{}
 
 func (intOrder) compare(a, b Value) int { return cmp.Compare(a.Int(), b.Int()) }
 
-func (intOrder) appendKey(dst []byte, v Value) []byte {
-	return binary.BigEndian.AppendUint64(dst, uint64(v.Int())^1<<63)
+func (intOrder) appendKey(dst []byte, v Value) []byte { return appendIntKey(dst, v.Int()) }
+
+func appendIntKey(dst []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(n)^1<<63)
 }
 
 type intCodec struct {

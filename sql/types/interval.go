@@ -82,7 +82,7 @@ func (intervalCodec) appendText(dst []byte, v Value, f *Format) []byte {
 }
 
 func (intervalCodec) parseBinary(b []byte) (Value, error) {
-	if err := checkTemporalSize(b, 16); err != nil {
+	if err := checkBinaryLen(b, 16); err != nil {
 		return Null, err
 	}
 	return NewInterval(readIntervalBinary(b)), nil
@@ -96,7 +96,7 @@ func (intervalCodec) compare(a, b Value) int { return a.Interval().Compare(b.Int
 
 func (intervalCodec) appendKey(dst []byte, v Value) []byte {
 	days, micros := v.Interval().Span()
-	return appendInstantKey(appendInstantKey(dst, days), micros)
+	return appendIntKey(appendIntKey(dst, days), micros)
 }
 
 // The grammar gives the fields first, and then any precision.

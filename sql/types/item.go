@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -50,6 +51,34 @@ func (t *Type) appendItemKey(dst []byte, v Value) []byte {
 		return append(dst, keyNullLast)
 	}
 	return t.mustCompare().appendKey(append(dst, KeyNotNull), v)
+}
+
+// quoteItem puts dst[start:] in double quotes. Inside them it doubles each backslash,
+// and puts escape before each quote.
+func quoteItem(dst []byte, start int, escape byte) []byte {
+	text := bytes.Clone(dst[start:])
+	dst = append(dst[:start], '"')
+	for _, c := range text {
+		switch c {
+		case '"':
+			dst = append(dst, escape)
+		case '\\':
+			dst = append(dst, c)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, '"')
+}
+
+// appendJoined appends the texts of items, none of them NULL, with a separator between them.
+func (t *Type) appendJoined(dst []byte, items []Value, separator byte, f *Format) []byte {
+	for i, item := range items {
+		if i > 0 {
+			dst = append(dst, separator)
+		}
+		dst = t.AppendText(dst, item, f)
+	}
+	return dst
 }
 
 // appendItem appends an item in binary format after its length, which is -1 for NULL.
@@ -105,11 +134,8 @@ func (r *itemReader) presentItem(t *Type) (Value, error) {
 }
 
 func (r *itemReader) finish() error {
-	switch {
-	case r.short:
+	if r.short {
 		return errMessageCutShort
-	case len(r.rest) > 0:
-		return errMessageTooLong
 	}
-	return nil
+	return checkBinaryLen(r.rest, 0)
 }

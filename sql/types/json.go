@@ -14,12 +14,6 @@ func (jsonCodec) parseText(s string, _ *Format) (Value, error) {
 
 func (jsonCodec) appendText(dst []byte, v Value, _ *Format) []byte { return append(dst, v.Str()...) }
 
-func (c jsonCodec) parseBinary(b []byte) (Value, error) {
-	text, err := textCodec{}.parseBinary(b)
-	if err != nil {
-		return Null, err
-	}
-	return c.parseText(text.Str(), nil)
-}
+func (c jsonCodec) parseBinary(b []byte) (Value, error) { return parseBinaryText(c, b) }
 
 func (jsonCodec) appendBinary(dst []byte, v Value) []byte { return append(dst, v.Str()...) }

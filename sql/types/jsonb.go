@@ -28,26 +28,17 @@ func (jsonbCodec) parseText(s string, _ *Format) (Value, error) {
 
 func (jsonbCodec) appendText(dst []byte, v Value, _ *Format) []byte { return v.JSONB().Append(dst) }
 
-func (c jsonbCodec) parseBinary(b []byte) (Value, error) {
-	text, err := versionedText("jsonb", b)
-	if err != nil {
-		return Null, err
-	}
-	return c.parseText(text, nil)
-}
+func (c jsonbCodec) parseBinary(b []byte) (Value, error) { return parseVersioned(c, "jsonb", b) }
 
-func versionedText(typeName string, b []byte) (string, error) {
+// parseVersioned is parseBinaryText for a text that follows jsonWireVersion.
+func parseVersioned(c codec, typeName string, b []byte) (Value, error) {
 	switch {
 	case len(b) == 0:
-		return "", errMessageCutShort
+		return Null, errMessageCutShort
 	case b[0] != jsonWireVersion:
-		return "", pgerr.New(pgerrcode.InternalError, "unsupported %s version number %d", typeName, b[0])
+		return Null, pgerr.New(pgerrcode.InternalError, "unsupported %s version number %d", typeName, b[0])
 	}
-	text, err := textCodec{}.parseBinary(b[1:])
-	if err != nil {
-		return "", err
-	}
-	return text.Str(), nil
+	return parseBinaryText(c, b[1:])
 }
 
 func (jsonbCodec) appendBinary(dst []byte, v Value) []byte {

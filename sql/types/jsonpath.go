@@ -21,13 +21,7 @@ func (jsonPathCodec) appendText(dst []byte, v Value, _ *Format) []byte {
 	return path.Append(dst)
 }
 
-func (c jsonPathCodec) parseBinary(b []byte) (Value, error) {
-	text, err := versionedText("jsonpath", b)
-	if err != nil {
-		return Null, err
-	}
-	return c.parseText(text, nil)
-}
+func (c jsonPathCodec) parseBinary(b []byte) (Value, error) { return parseVersioned(c, "jsonpath", b) }
 
 func (c jsonPathCodec) appendBinary(dst []byte, v Value) []byte {
 	return c.appendText(append(dst, jsonWireVersion), v, nil)

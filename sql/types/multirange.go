@@ -101,13 +101,7 @@ func rangeTextSize(s string) int {
 }
 
 func (c multirangeCodec) appendText(dst []byte, v Value, f *Format) []byte {
-	dst = append(dst, '{')
-	for i, r := range v.Array().Values {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = c.elem.AppendText(dst, r, f)
-	}
+	dst = c.elem.appendJoined(append(dst, '{'), v.Array().Values, ',', f)
 	return append(dst, '}')
 }
 

@@ -33,9 +33,9 @@ const (
 
 // The limits of the numeric type, as in PostgreSQL.
 const (
-	// MaxNumericDigits bounds the digits before the point, and MaxNumericScale those after.
-	MaxNumericDigits = 131072
-	MaxNumericScale  = 16383
+	// maxNumericDigits bounds the digits before the point, and maxNumericScale those after.
+	maxNumericDigits = 131072
+	maxNumericScale  = 16383
 	// maxNumericPrecision bounds a modifier, and the scale of an inexact result.
 	maxNumericPrecision = 1000
 )
@@ -55,7 +55,7 @@ func NumericInf(sign int) Value {
 func NumericFromInt(n int64) Value { return NumericFromScaled(n, 0) }
 
 // NumericFromScaled returns coefficient / 10^scale, which prints that many
-// decimals. The scale must lie between 0 and MaxNumericScale.
+// decimals. The scale must lie between 0 and maxNumericScale.
 func NumericFromScaled(coefficient int64, scale int32) Value {
 	if coefficient == math.MinInt64 {
 		return packNumeric(apd.NewBigInt(coefficient), int(scale))
@@ -69,23 +69,6 @@ func NumericFromFloat(f float64, bits int) Value {
 	// No float has enough digits to overflow, and NaN and ±Inf parse too.
 	v, _ := ParseNumeric(strconv.FormatFloat(f, 'g', floatCodec{bits: bits}.digits(), 64))
 	return v
-}
-
-// NumericFromDecimal returns d as a numeric, whose scale is -d.Exponent or 0.
-func NumericFromDecimal(d *apd.Decimal) (Value, error) {
-	switch d.Form {
-	case apd.Infinite:
-		return NumericInf(d.Sign()), nil
-	case apd.NaN, apd.NaNSignaling:
-		return NumericNaN(), nil
-	case apd.Finite:
-	}
-	var c apd.BigInt
-	c.Set(&d.Coeff)
-	if d.Negative {
-		c.Neg(&c)
-	}
-	return makeNumeric(&c, -int(d.Exponent))
 }
 
 // NumericInt rounds a numeric half away from zero, and reports whether the
@@ -159,7 +142,7 @@ func makeNumeric(c *apd.BigInt, scale int) (Value, error) {
 	if c.BitLen() == 0 {
 		scale = max(scale, 0)
 	}
-	if scale > MaxNumericScale || !fitsDigits(c, MaxNumericDigits+scale) {
+	if scale > maxNumericScale || !fitsDigits(c, maxNumericDigits+scale) {
 		return Null, pgerr.ErrNumericOverflow
 	}
 	if scale < 0 {

@@ -105,7 +105,7 @@ func NumericSub(a, b Value) (Value, error) { return NumericAdd(a, NumericNeg(b))
 
 // NumericMul returns a * b, at the sum of their scales.
 func NumericMul(a, b Value) (Value, error) {
-	if a.kind == kindPair && b.kind == kindPair && a.aux+b.aux <= MaxNumericScale {
+	if a.kind == kindPair && b.kind == kindPair && a.aux+b.aux <= maxNumericScale {
 		if product, ok := mulSmall(a.num, b.num); ok {
 			return newPair(product, a.aux+b.aux), nil
 		}
@@ -115,21 +115,21 @@ func NumericMul(a, b Value) (Value, error) {
 	}
 	var x, y apd.BigInt
 	scale := unpackNumeric(a, &x) + unpackNumeric(b, &y)
-	return rescaleBig(x.Mul(&x, &y), scale, min(scale, MaxNumericScale), halfAway)
+	return rescaleBig(x.Mul(&x, &y), scale, min(scale, maxNumericScale), halfAway)
 }
 
-// NumericDiv returns a / b, at the scale that NumericDivScale gives.
+// NumericDiv returns a / b, at the scale that numericDivScale gives.
 func NumericDiv(a, b Value) (Value, error) {
-	return divideNumeric(a, b, NumericDivScale(a, b), halfAway)
+	return divideNumeric(a, b, numericDivScale(a, b), halfAway)
 }
 
 // NumericQuo returns the integer part of a / b.
 func NumericQuo(a, b Value) (Value, error) { return divideNumeric(a, b, 0, towardZero) }
 
-// NumericDivScale returns the scale of a / b: enough for 16 significant digits,
+// numericDivScale returns the scale of a / b: enough for 16 significant digits,
 // and no less than either operand's. PostgreSQL judges the quotient's size from
 // the operands' leading base-10000 digits, so the scale moves in steps of four.
-func NumericDivScale(a, b Value) int {
+func numericDivScale(a, b Value) int {
 	if !bothFinite(a, b) {
 		return 0
 	}
@@ -256,7 +256,7 @@ func NumericCeil(v Value) (Value, error) { return rescaleNumeric(v, 0, towardPlu
 func NumericFloor(v Value) (Value, error) { return rescaleNumeric(v, 0, towardMinusInf) }
 
 func rescaleNumeric(v Value, scale int, mode numericRounding) (Value, error) {
-	scale = max(min(scale, MaxNumericScale), -MaxNumericDigits-1)
+	scale = max(min(scale, maxNumericScale), -maxNumericDigits-1)
 	drop := NumericScale(v) - scale
 	switch small := v.kind == kindPair && scale >= 0; {
 	case drop == 0 || !NumericIsFinite(v):

@@ -79,7 +79,7 @@ func parseDecimalNumeric(s string) (Value, error) {
 	switch {
 	case s != "":
 		return Null, nil
-	case len(whole)+len(fraction) < len(smallPow10) && scale >= 0 && scale <= MaxNumericScale:
+	case len(whole)+len(fraction) < len(smallPow10) && scale >= 0 && scale <= maxNumericScale:
 		return newPair(accumulateDigits(accumulateDigits(0, whole), fraction), int32(scale)), nil
 	}
 	return numericFromDigits(whole+fraction, 10, scale)
@@ -95,7 +95,7 @@ func accumulateDigits(n int64, digits string) int64 {
 func numericFromDigits(digits string, base, scale int) (Value, error) {
 	// Refuse by length first, because conversion takes quadratic time.
 	digits = strings.TrimLeft(digits, "0")
-	if float64(len(digits)-1)*math.Log10(float64(base)) > MaxNumericDigits+MaxNumericScale {
+	if float64(len(digits)-1)*math.Log10(float64(base)) > maxNumericDigits+maxNumericScale {
 		return Null, pgerr.ErrNumericOverflow
 	}
 	var c apd.BigInt
@@ -195,8 +195,8 @@ func (numericCodec) appendKey(dst []byte, v Value) []byte {
 // The modifier holds the precision above bit 16, and the scale in 11 signed bits.
 const numericScaleBits = 11
 
-// NumericModifier returns the precision and scale of numeric(precision, scale).
-func NumericModifier(m Typmod) (precision, scale int) {
+// numericModifier returns the precision and scale of numeric(precision, scale).
+func numericModifier(m Typmod) (precision, scale int) {
 	m -= lengthBias
 	return int(m >> 16), int(m << (32 - numericScaleBits) >> (32 - numericScaleBits))
 }
@@ -220,12 +220,12 @@ func (numericCodec) typmod(args []int32) (Typmod, error) {
 }
 
 func (numericCodec) formatName(m Typmod) string {
-	precision, scale := NumericModifier(m)
+	precision, scale := numericModifier(m)
 	return fmt.Sprintf("numeric(%d,%d)", precision, scale)
 }
 
 func (numericCodec) applyTypmod(v Value, m Typmod, _ bool) (Value, error) {
-	precision, scale := NumericModifier(m)
+	precision, scale := numericModifier(m)
 	v, err := NumericRound(v, scale)
 	if err != nil || NumericIsNaN(v) || NumericIsFinite(v) && coefficientFits(v, precision-min(scale, 0)) {
 		return v, err
@@ -330,7 +330,7 @@ func (numericCodec) parseBinary(b []byte) (Value, error) {
 		return NumericInf(-1), nil
 	case sign != wirePositive && sign != wireNegative:
 		return Null, errNumericField("sign")
-	case scale > MaxNumericScale:
+	case scale > maxNumericScale:
 		return Null, errNumericField("scale")
 	}
 	var c, group apd.BigInt

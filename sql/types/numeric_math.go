@@ -178,7 +178,7 @@ func integerPower(base, exponent Value, n int) (Value, error) {
 	const maxExactDigits = 10000
 	size := float64(n) * roughLog10(base)
 	switch {
-	case size > MaxNumericDigits:
+	case size > maxNumericDigits:
 		return Null, pgerr.ErrNumericOverflow
 	case size+1 < -maxNumericPrecision:
 		return newPair(0, maxNumericPrecision), nil
@@ -226,7 +226,7 @@ func realPower(base, exponent Value) (Value, error) {
 // roughLnOfPower estimates exponent * ln(base). It rounds to eight digits where
 // PostgreSQL does, which decides the scale of a result that is a power of ten.
 func roughLnOfPower(base, exponent Value) float64 {
-	scale := min(max(8-lnSize(base), 0), MaxNumericScale)
+	scale := min(max(8-lnSize(base), 0), maxNumericScale)
 	// A float holds enough digits, unless the base is near 1.
 	rough := new(big.Float).SetPrec(2 * guardBits).SetFloat64(roughLog10(base) * math.Ln10)
 	if scale > 10 {
@@ -241,6 +241,18 @@ func roughLnOfPower(base, exponent Value) float64 {
 		return math.Inf(NumericSign(ln) * NumericSign(exponent))
 	}
 	return NumericFloat(product)
+}
+
+// NumericFactorial returns the factorial of an integer.
+func NumericFactorial(v Value) (Value, error) {
+	const largestThatFits = 32177
+	switch n := v.Int(); {
+	case n < 0:
+		return Null, pgerr.New(pgerrcode.NumericValueOutOfRange, "factorial of a negative number is undefined")
+	case n > largestThatFits:
+		return Null, pgerr.ErrNumericOverflow
+	}
+	return makeNumeric(new(apd.BigInt).SetMathBigInt(new(big.Int).MulRange(1, v.Int())), 0)
 }
 
 const guardBits = 64

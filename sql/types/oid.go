@@ -3,7 +3,6 @@ package types
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -17,18 +16,17 @@ type oidCodec struct {
 	name string
 }
 
-// parseText follows C's integer syntax, where a leading 0 means octal, and
-// wraps a negative number around.
+// parseText wraps a negative number around.
 func (c oidCodec) parseText(s string, _ *Format) (Value, error) {
-	body := trimInput(s)
-	n, err := strconv.ParseInt(body, 0, 64)
-	unsigned, _ := cutNumberSign(body)
-	_, base := cutRadix(unsigned)
+	name := cmp.Or(c.name, "oid")
+	n, negative, err := parseCInteger(name, s)
 	switch {
-	case errors.Is(err, strconv.ErrSyntax) || base < 10 || strings.Contains(body, "_"):
-		return Null, errInputSyntax(cmp.Or(c.name, "oid"), s)
-	case n < math.MinInt32 || n > math.MaxUint32:
-		return Null, errInputRange(cmp.Or(c.name, "oid"), s)
+	case err != nil:
+		return Null, err
+	case n > math.MaxUint32 || negative && n > -math.MinInt32:
+		return Null, errInputRange(name, s)
+	case negative:
+		n = -n
 	}
 	return NewInt(int64(uint32(n))), nil
 }

@@ -112,20 +112,12 @@ func (recordCodec) appendText(dst []byte, v Value, f *Format) []byte {
 	return append(dst, ')')
 }
 
-// quoteField quotes dst[start:], if that needs it.
+// quoteField quotes dst[start:] as a field of a record or a bound of a range, if that needs it.
 func quoteField(dst []byte, start int) []byte {
 	if len(dst) > start && !bytes.ContainsAny(dst[start:], `(),"\`+ascii.Space) {
 		return dst
 	}
-	text := bytes.Clone(dst[start:])
-	dst = append(dst[:start], '"')
-	for _, c := range text {
-		if c == '"' || c == '\\' {
-			dst = append(dst, c)
-		}
-		dst = append(dst, c)
-	}
-	return append(dst, '"')
+	return quoteItem(dst, start, '"')
 }
 
 func (c recordCodec) parseBinary(b []byte) (Value, error) {

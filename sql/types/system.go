@@ -3,7 +3,6 @@ package types
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,20 +22,13 @@ func (unsigned64) parseBinary(b []byte) (Value, error)    { return intCodec{bits
 
 type xid8Codec struct{ unsigned64 }
 
-// parseText follows C's integer syntax, as an oid does.
+// parseText wraps a negative number around.
 func (xid8Codec) parseText(s string, _ *Format) (Value, error) {
-	body, negative := cutNumberSign(trimInput(s))
-	n, err := strconv.ParseUint(body, 0, 64)
-	_, base := cutRadix(body)
-	switch {
-	case errors.Is(err, strconv.ErrSyntax) || base < 10 || strings.Contains(body, "_"):
-		return Null, errInputSyntax("xid8", s)
-	case err != nil:
-		return Null, errInputRange("xid8", s)
-	case negative:
+	n, negative, err := parseCInteger("xid8", s)
+	if negative {
 		n = -n
 	}
-	return NewInt(int64(n)), nil
+	return NewInt(int64(n)), err
 }
 
 func (xid8Codec) appendText(dst []byte, v Value, _ *Format) []byte {

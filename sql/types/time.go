@@ -34,10 +34,10 @@ func secondsTypeName(name string, zoned bool, m Typmod) string {
 }
 
 // timeCodec holds a datetime.Time as an integer.
-type timeCodec struct{ instantOrder }
+type timeCodec struct{ intOrder }
 
 func (timeCodec) parseText(s string, f *Format) (Value, error) {
-	t, err := f.DateTime().ParseTime(s, false)
+	t, err := f.dateTime().ParseTime(s, false)
 	return NewInt(int64(t.Time)), err
 }
 
@@ -46,7 +46,7 @@ func (timeCodec) appendText(dst []byte, v Value, _ *Format) []byte {
 }
 
 func (timeCodec) parseBinary(b []byte) (Value, error) {
-	if err := checkTemporalSize(b, 8); err != nil {
+	if err := checkBinaryLen(b, 8); err != nil {
 		return Null, err
 	}
 	micros := binary.BigEndian.Uint64(b)
@@ -80,7 +80,7 @@ func (v Value) TimeTZ() datetime.TimeTZ {
 type timeTZCodec struct{}
 
 func (timeTZCodec) parseText(s string, f *Format) (Value, error) {
-	t, err := f.DateTime().ParseTime(s, true)
+	t, err := f.dateTime().ParseTime(s, true)
 	return NewTimeTZ(t), err
 }
 
@@ -88,7 +88,7 @@ func (timeTZCodec) appendText(dst []byte, v Value, _ *Format) []byte { return v.
 
 // The binary format counts the offset west of Greenwich.
 func (timeTZCodec) parseBinary(b []byte) (Value, error) {
-	if err := checkTemporalSize(b, 12); err != nil {
+	if err := checkBinaryLen(b, 12); err != nil {
 		return Null, err
 	}
 	t, err := timeCodec{}.parseBinary(b[:8])
@@ -115,7 +115,7 @@ func (timeTZCodec) compare(a, b Value) int {
 
 func (timeTZCodec) appendKey(dst []byte, v Value) []byte {
 	t := v.TimeTZ()
-	return appendInstantKey(appendInstantKey(dst, t.UTC()), int64(-t.Offset))
+	return appendIntKey(appendIntKey(dst, t.UTC()), int64(-t.Offset))
 }
 
 func (timeTZCodec) typmod(args []int32) (Typmod, error) { return secondsTypmod("TIME", true, args) }

@@ -29,21 +29,21 @@ func (t *Type) AppendISO8601(dst []byte, v Value, f *Format) []byte {
 
 // timestampCodec holds a datetime.Timestamp as an integer.
 type timestampCodec struct {
-	instantOrder
+	intOrder
 	zoned bool
 }
 
 func (c timestampCodec) parseText(s string, f *Format) (Value, error) {
-	ts, err := f.DateTime().ParseTimestamp(s, c.zoned)
+	ts, err := f.dateTime().ParseTimestamp(s, c.zoned)
 	return NewInt(int64(ts)), err
 }
 
 func (c timestampCodec) appendText(dst []byte, v Value, f *Format) []byte {
-	return f.DateTime().AppendTimestamp(dst, datetime.Timestamp(v.Int()), c.zoned)
+	return f.dateTime().AppendTimestamp(dst, datetime.Timestamp(v.Int()), c.zoned)
 }
 
 func (timestampCodec) parseBinary(b []byte) (Value, error) {
-	if err := checkTemporalSize(b, 8); err != nil {
+	if err := checkBinaryLen(b, 8); err != nil {
 		return Null, err
 	}
 	ts := datetime.Timestamp(binary.BigEndian.Uint64(b))

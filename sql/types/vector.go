@@ -32,13 +32,7 @@ func (c vectorCodec) parseText(s string, f *Format) (Value, error) {
 }
 
 func (c vectorCodec) appendText(dst []byte, v Value, f *Format) []byte {
-	for i, e := range v.Array().Values {
-		if i > 0 {
-			dst = append(dst, ' ')
-		}
-		dst = c.elem.AppendText(dst, e, f)
-	}
-	return dst
+	return c.elem.appendJoined(dst, v.Array().Values, ' ', f)
 }
 
 // compare puts a shorter oidvector first. It ignores the bounds, which differ in one

@@ -89,7 +89,7 @@ func (p *parser) take(kind tokenKind) string {
 }
 
 // isCondition tells a predicate from a value, which it becomes under an accessor.
-func (e *Expr) isCondition() bool { return e.Op.IsPredicate() && e.Next == nil }
+func (e *Expr) isCondition() bool { return e.Op.isPredicate() && e.Next == nil }
 
 // operand reads an operation that must be a condition, or must not be one.
 func (p *parser) operand(precedence int, condition bool) *Expr {

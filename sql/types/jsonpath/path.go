@@ -81,8 +81,8 @@ type Expr struct {
 	MinLevel, MaxLevel int64
 }
 
-// IsPredicate reports whether o gives true, false or unknown.
-func (o Op) IsPredicate() bool {
+// isPredicate reports whether o gives true, false or unknown.
+func (o Op) isPredicate() bool {
 	switch o {
 	case Or, And, Not, IsUnknown, Exists, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, StartsWith, LikeRegex:
 		return true

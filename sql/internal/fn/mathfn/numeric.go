@@ -1,12 +1,7 @@
 package mathfn
 
 import (
-	"math/big"
-
-	"github.com/cockroachdb/apd/v3"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -57,7 +52,7 @@ func registerNumerics(r *fn.Registry) {
 	addRounding(r, "trunc", types.NumericTrunc)
 	r.Scalar("scale", oneNumeric, types.Int4, measure(types.NumericScale))
 	r.Scalar("min_scale", oneNumeric, types.Int4, measure(types.NumericMinScale))
-	r.Scalar("factorial", fn.Args(types.Int8), types.Numeric, unary(factorial))
+	r.Scalar("factorial", fn.Args(types.Int8), types.Numeric, unary(types.NumericFactorial))
 }
 
 func exact(f func(types.Value) types.Value) fn.Eval {
@@ -123,17 +118,4 @@ func numericLCM(a, b types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	return types.NumericRound(types.NumericAbs(lcm), types.NumericScale(gcd))
-}
-
-func factorial(v types.Value) (types.Value, error) {
-	const largestThatFits = 32177
-	switch n := v.Int(); {
-	case n < 0:
-		return types.Null, outOfRange("factorial of a negative number is undefined")
-	case n > largestThatFits:
-		return types.Null, pgerr.ErrNumericOverflow
-	}
-	var d apd.Decimal
-	d.Coeff.SetMathBigInt(new(big.Int).MulRange(1, v.Int()))
-	return types.NumericFromDecimal(&d)
 }
