@@ -44,7 +44,7 @@ func checkCompoundRoundTrips(t *rapid.T, typ *types.Type, v types.Value) {
 func TestArraysAndRecordsRoundTrip(t *testing.T) {
 	row := types.RowType([]types.Field{
 		{Name: "a", Type: types.Text.ArrayOf(), Typmod: types.NoTypmod},
-		{Name: "s", Type: types.Text, Typmod: types.NoTypmod},
+		types.NewField("s", types.Text),
 	})
 	checkSeeded(t, func(t *rapid.T) {
 		array := drawTextArray(t)

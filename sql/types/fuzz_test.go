@@ -68,8 +68,8 @@ var samples = map[string][]string{
 }
 
 var pairType = types.NamedRowType(100_000, "pair", []types.Field{
-	{Name: "n", Type: types.Numeric, Typmod: types.NoTypmod},
-	{Name: "s", Type: types.Text, Typmod: types.NoTypmod},
+	types.NewField("n", types.Numeric),
+	types.NewField("s", types.Text),
 	{Name: "a", Type: types.Int4.ArrayOf(), Typmod: types.NoTypmod},
 })
 

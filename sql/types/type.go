@@ -68,6 +68,9 @@ type Field struct {
 	Domain OID
 }
 
+// NewField returns a field that has neither a modifier nor a domain.
+func NewField(name string, t *Type) Field { return Field{Name: name, Type: t, Typmod: NoTypmod} }
+
 // codec converts a type's values, never NULL, to and from their wire formats.
 // The parse methods must not keep the bytes that they are given.
 type codec interface {

@@ -4,6 +4,7 @@
 package fn
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -12,6 +13,13 @@ import (
 
 // Eval computes a scalar function. It must not keep args, which are reused.
 type Eval func(c Call, args []types.Value) (types.Value, error)
+
+// Rows yields a set-returning function's rows, each with one value for each of its
+// Columns, or with one if there are none. It may reuse the row.
+type Rows func(c Call, args []types.Value, yield func(row []types.Value) error) error
+
+// Window computes a window function for the partition's current row.
+type Window func(c Call, p Partition) (types.Value, error)
 
 // Func is one signature of a function, procedure, aggregate, window function
 // or operator. Exactly one of Eval, Rows, NewAggregate and Window is set.
@@ -60,14 +68,11 @@ type Func struct {
 	OrderedSet bool
 	DirectArgs int
 
-	Eval Eval
-	// Rows yields a set-returning function's rows, each with one value for each
-	// of Columns, or with one if there are none. It may reuse the row.
-	Rows func(c Call, args []types.Value, yield func(row []types.Value) error) error
+	Eval   Eval
+	Rows   Rows
+	Window Window
 	// NewAggregate starts one group.
 	NewAggregate func(c Call) Aggregate
-	// Window computes a window function for the partition's current row.
-	Window func(c Call, p Partition) (types.Value, error)
 }
 
 // Mixed lets hash tables and indexes serve a comparison of a narrow type with a wide one.
@@ -137,6 +142,26 @@ type Site struct {
 	Order []Direction
 	// Cache may keep work between calls, such as a compiled pattern.
 	Cache atomic.Value
+}
+
+// Cached returns what parse makes of a text, such as a template. The site keeps the last
+// result, so that a constant argument is parsed once.
+func Cached[T any](s *Site, text string, parse func(string) (T, error)) (T, error) {
+	if last, ok := s.Cache.Load().(*cacheEntry[T]); ok && last.text == text {
+		return last.parsed, nil
+	}
+	// The text may be a slice of a large row, which the site must not keep alive.
+	text = strings.Clone(text)
+	parsed, err := parse(text)
+	if err == nil {
+		s.Cache.Store(&cacheEntry[T]{text, parsed})
+	}
+	return parsed, err
+}
+
+type cacheEntry[T any] struct {
+	text   string
+	parsed T
 }
 
 // Direction is the direction of a sort key.

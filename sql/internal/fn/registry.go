@@ -112,6 +112,11 @@ func (r *Registry) Operator(name string, args []*types.Type, result *types.Type,
 	return r.add(&r.operators, &Func{Name: name, Args: args, Result: result, Eval: eval})
 }
 
+// OperatorFor registers an operator that does what the function f does.
+func (r *Registry) OperatorFor(name string, f *Func) {
+	r.Operator(name, f.Args, f.Result, f.Eval).CalledOnNull = f.CalledOnNull
+}
+
 func (r *Registry) add(to *overloads, f *Func) *Func {
 	f.ID = r.nextID()
 	if f.Schema == 0 {

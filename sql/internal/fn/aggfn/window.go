@@ -8,9 +8,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// windowFunc is the type of fn.Func.Window.
-type windowFunc = func(fn.Call, fn.Partition) (types.Value, error)
-
 // standing is where a row stands among sorted rows: its peers are [first, end),
 // and group counts the groups of peers before them.
 type standing struct{ first, end, group, rows int }
@@ -27,7 +24,7 @@ var rankings = []struct {
 }
 
 func registerWindows(r *fn.Registry) {
-	window := func(name string, args []*types.Type, result *types.Type, f windowFunc) {
+	window := func(name string, args []*types.Type, result *types.Type, f fn.Window) {
 		r.Add(fn.Func{Name: name, Args: args, Result: result, Window: f, CalledOnNull: true})
 	}
 	for _, ranking := range rankings {
@@ -70,7 +67,7 @@ func ntile(_ fn.Call, p fn.Partition) (types.Value, error) {
 	return types.NewInt((row-larger)/size + 1), nil
 }
 
-func shifted(direction int) windowFunc {
+func shifted(direction int) fn.Window {
 	return func(c fn.Call, p fn.Partition) (types.Value, error) {
 		distance := 1
 		if len(c.ArgTypes) > 1 {

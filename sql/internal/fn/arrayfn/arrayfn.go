@@ -20,11 +20,6 @@ func nonStrict(r *fn.Registry, name string, args []*types.Type, result *types.Ty
 	return r.Add(fn.Func{Name: name, Args: args, Result: result, Eval: eval, CalledOnNull: true})
 }
 
-// addOperator registers an operator that does what f does.
-func addOperator(r *fn.Registry, name string, f *fn.Func) {
-	r.Operator(name, f.Args, f.Result, f.Eval).CalledOnNull = f.CalledOnNull
-}
-
 // content returns an array's content, which for NULL is empty.
 func content(v types.Value) *types.Array {
 	if v.IsNull() {

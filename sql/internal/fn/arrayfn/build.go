@@ -20,9 +20,9 @@ var (
 
 func registerBuild(r *fn.Registry) {
 	array, elem, ints := types.AnyCompatibleArray, types.AnyCompatible, types.Int4.ArrayOf()
-	addOperator(r, "||", nonStrict(r, "array_append", fn.Args(array, elem), array, appendElement))
-	addOperator(r, "||", nonStrict(r, "array_prepend", fn.Args(elem, array), array, prependElement))
-	addOperator(r, "||", nonStrict(r, "array_cat", fn.Args(array, array), array, concatenate))
+	r.OperatorFor("||", nonStrict(r, "array_append", fn.Args(array, elem), array, appendElement))
+	r.OperatorFor("||", nonStrict(r, "array_prepend", fn.Args(elem, array), array, prependElement))
+	r.OperatorFor("||", nonStrict(r, "array_cat", fn.Args(array, array), array, concatenate))
 	nonStrict(r, "array_fill", fn.Args(types.AnyElement, ints), types.AnyArray, fill)
 	nonStrict(r, "array_fill", fn.Args(types.AnyElement, ints, ints), types.AnyArray, fill)
 	r.Scalar("trim_array", fn.Args(types.AnyArray, types.Int4), types.AnyArray, trim)

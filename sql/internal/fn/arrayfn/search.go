@@ -17,13 +17,13 @@ var errSearchInMatrix = pgerr.New(pgerrcode.FeatureNotSupported, "searching for 
 
 func registerSearch(r *fn.Registry) {
 	two := fn.Args(types.AnyArray, types.AnyArray)
-	addOperator(r, "@>", r.Scalar("arraycontains", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
+	r.OperatorFor("@>", r.Scalar("arraycontains", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return match(args[0].Array(), args[1].Array(), true)
 	}))
-	addOperator(r, "<@", r.Scalar("arraycontained", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
+	r.OperatorFor("<@", r.Scalar("arraycontained", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return match(args[1].Array(), args[0].Array(), true)
 	}))
-	addOperator(r, "&&", r.Scalar("arrayoverlap", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
+	r.OperatorFor("&&", r.Scalar("arrayoverlap", two, types.Bool, func(_ fn.Call, args []types.Value) (types.Value, error) {
 		return match(args[0].Array(), args[1].Array(), false)
 	}))
 	array, elem := types.AnyCompatibleArray, types.AnyCompatible

@@ -21,7 +21,7 @@ func registerShape(r *fn.Registry) {
 	r.Scalar("array_upper", withDim, types.Int4, ofDimension(types.Dim.Upper))
 	r.Scalar("array_to_string", fn.Args(types.AnyArray, types.Text), types.Text, toString).Volatility = catalog.Stable
 	nonStrict(r, "array_to_string", fn.Args(types.AnyArray, types.Text, types.Text), types.Text, toString).Volatility = catalog.Stable
-	r.Add(fn.Func{Name: "unnest", Args: array, Result: types.AnyElement, Rows: unnest})
+	r.Add(fn.Func{Name: "unnest", Args: array, Result: types.AnyElement, Rows: Unnest})
 	r.Add(fn.Func{Name: "generate_subscripts", Args: withDim, Result: types.Int4, Rows: subscripts})
 	r.Add(fn.Func{Name: "generate_subscripts", Args: fn.Args(types.AnyArray, types.Int4, types.Bool), Result: types.Int4, Rows: subscripts})
 }
@@ -76,7 +76,8 @@ func toString(c fn.Call, args []types.Value) (types.Value, error) {
 	return types.NewString(string(out)), nil
 }
 
-func unnest(_ fn.Call, args []types.Value, yield func([]types.Value) error) error {
+// Unnest yields the elements of an array, or of a value that is held as one.
+func Unnest(_ fn.Call, args []types.Value, yield func([]types.Value) error) error {
 	row := make([]types.Value, 1)
 	for _, row[0] = range args[0].Array().Values {
 		if err := yield(row); err != nil {

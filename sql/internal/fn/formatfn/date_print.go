@@ -43,7 +43,7 @@ func intervalMoment(iv datetime.Interval) moment {
 }
 
 func momentToChar(c fn.Call, args []types.Value) (types.Value, error) {
-	items, err := template(c, args[1].Str(), parseDateTemplate)
+	items, err := fn.Cached(c.Site, args[1].Str(), parseDateTemplate)
 	if err != nil || args[1].Str() == "" {
 		return types.Null, err
 	}

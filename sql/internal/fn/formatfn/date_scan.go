@@ -39,7 +39,7 @@ func badInput(format string, args ...any) *pgerr.Error {
 }
 
 func scanDate(c fn.Call, input, text string) (scanned, error) {
-	items, err := template(c, text, parseDateTemplate)
+	items, err := fn.Cached(c.Site, text, parseDateTemplate)
 	s := dateScan{Cursor: ascii.Cursor{Rest: input}, input: input}
 	for i := 0; err == nil && i < len(items) && s.Rest != ""; i++ {
 		item := &items[i]

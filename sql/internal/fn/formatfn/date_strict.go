@@ -23,9 +23,6 @@ type StrictTemplate struct {
 
 // ParseStrictTemplate refuses a character that is no separator, unless it is in quotes.
 func ParseStrictTemplate(text string) (*StrictTemplate, error) {
-	if len(text) > maxTemplate {
-		return nil, errLongTemplate
-	}
 	items, err := parseDateTemplate(text)
 	t := &StrictTemplate{items: items}
 	hasDate, hasTime := false, false

@@ -114,6 +114,9 @@ type dateItem struct {
 }
 
 func parseDateTemplate(s string) ([]dateItem, error) {
+	if len(s) > maxTemplate {
+		return nil, errLongTemplate
+	}
 	var items []dateItem
 	for s != "" {
 		var item dateItem

@@ -34,27 +34,6 @@ const maxTemplate = 1 << 20
 
 var errLongTemplate = pgerr.New(pgerrcode.ProgramLimitExceeded, "format string is longer than %d bytes", maxTemplate)
 
-type cachedTemplate[T any] struct {
-	text   string
-	parsed T
-}
-
-// template parses a call's template, unless it is the site's last one.
-func template[T any](c fn.Call, text string, parse func(string) (T, error)) (parsed T, err error) {
-	if last, ok := c.Cache.Load().(*cachedTemplate[T]); ok && last.text == text {
-		return last.parsed, nil
-	}
-	if len(text) > maxTemplate {
-		return parsed, errLongTemplate
-	}
-	text = strings.Clone(text)
-	parsed, err = parse(text)
-	if err == nil {
-		c.Cache.Store(&cachedTemplate[T]{text, parsed})
-	}
-	return parsed, err
-}
-
 // cutLiteral takes the literal text that starts s: one character, or all that
 // is in double quotes, where a backslash escapes any character.
 func cutLiteral(s string) (literal, rest string, quoted bool) {

@@ -14,7 +14,7 @@ import (
 )
 
 func numberToChar(c fn.Call, args []types.Value) (types.Value, error) {
-	t, err := template(c, args[1].Str(), parseNumberTemplate)
+	t, err := fn.Cached(c.Site, args[1].Str(), parseNumberTemplate)
 	if err != nil {
 		return types.Null, err
 	}

@@ -30,7 +30,7 @@ type numberScan struct {
 }
 
 func toNumber(c fn.Call, args []types.Value) (types.Value, error) {
-	t, err := template(c, args[1].Str(), parseNumberTemplate)
+	t, err := fn.Cached(c.Site, args[1].Str(), parseNumberTemplate)
 	switch {
 	case err != nil || args[1].Str() == "":
 		return types.Null, err

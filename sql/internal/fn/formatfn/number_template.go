@@ -47,6 +47,9 @@ type numberTemplate struct {
 }
 
 func parseNumberTemplate(s string) (*numberTemplate, error) {
+	if len(s) > maxTemplate {
+		return nil, errLongTemplate
+	}
 	t := &numberTemplate{firstZero: -1}
 	for s != "" {
 		i := slices.IndexFunc(numberPatterns, func(p string) bool {

@@ -7,15 +7,12 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
 
-// rowsFunc is the type of fn.Func.Rows.
-type rowsFunc = func(c fn.Call, args []types.Value, yield func([]types.Value) error) error
-
 func (f form[D]) registerExpansion(r *fn.Registry) {
 	same, text := f.outputs()
 	args, names := fn.Args(f.typ), []string{"from_json"}
-	key := types.Field{Name: "key", Type: types.Text, Typmod: types.NoTypmod}
+	key := types.NewField("key", types.Text)
 	for _, out := range []output[D]{same, text} {
-		value := types.Field{Name: "value", Type: out.typ, Typmod: types.NoTypmod}
+		value := types.NewField("value", out.typ)
 		r.Add(fn.Func{
 			Name: f.name("each" + out.suffix), Args: args, ArgNames: names,
 			Result: types.AnyRecord, Columns: []types.Field{key, value}, Rows: f.each(out),
@@ -36,7 +33,7 @@ func errCalledOn(name string, kind jsondoc.Kind) error {
 	return pgerr.InvalidParameter("cannot call %s on an %s", name, kind)
 }
 
-func (f form[D]) each(out output[D]) rowsFunc {
+func (f form[D]) each(out output[D]) fn.Rows {
 	return func(_ fn.Call, args []types.Value, yield func([]types.Value) error) error {
 		d, err := f.open(args[0])
 		switch {
@@ -61,7 +58,7 @@ func (f form[D]) each(out output[D]) rowsFunc {
 	}
 }
 
-func (f form[D]) arrayElements(out output[D]) rowsFunc {
+func (f form[D]) arrayElements(out output[D]) fn.Rows {
 	return func(_ fn.Call, args []types.Value, yield func([]types.Value) error) (err error) {
 		d := f.peek(args[0])
 		if out.typ == types.Text {

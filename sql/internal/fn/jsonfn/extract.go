@@ -17,7 +17,7 @@ func (f form[D]) registerExtraction(r *fn.Registry) {
 		add := func(operator, name, argName string, arg *types.Type, find func(D, types.Value) (D, bool)) *fn.Func {
 			added := r.Scalar(f.name(name+out.suffix), fn.Args(f.typ, arg), out.typ, f.extractor(out, find))
 			added.ArgNames = []string{"from_json", argName}
-			addOperator(r, operator+strings.Repeat(">", i), added)
+			r.OperatorFor(operator+strings.Repeat(">", i), added)
 			return added
 		}
 		add("->", "object_field", "field_name", types.Text, field[D])

@@ -91,9 +91,6 @@ func (f form[D]) outputs() (same, text output[D]) {
 	return same, text
 }
 
-// addOperator registers an operator that does what f does.
-func addOperator(r *fn.Registry, name string, f *fn.Func) { r.Operator(name, f.Args, f.Result, f.Eval) }
-
 // addStable registers a function whose result follows the connection's settings.
 func addStable(r *fn.Registry, f fn.Func) {
 	f.Volatility = catalog.Stable

@@ -14,14 +14,14 @@ import (
 
 func registerEdits(r *fn.Registry) {
 	b, yes := types.JSONB, types.NewBool(true)
-	addOperator(r, "||", r.Scalar("jsonb_concat", fn.Args(b, b), b, concatenate))
-	addOperator(r, "-", r.Scalar("jsonb_delete", fn.Args(b, types.Text), b, deleteKey))
-	addOperator(r, "-", r.Scalar("jsonb_delete", fn.Args(b, types.Int4), b, deleteIndex))
-	addOperator(r, "-", r.Add(fn.Func{
+	r.OperatorFor("||", r.Scalar("jsonb_concat", fn.Args(b, b), b, concatenate))
+	r.OperatorFor("-", r.Scalar("jsonb_delete", fn.Args(b, types.Text), b, deleteKey))
+	r.OperatorFor("-", r.Scalar("jsonb_delete", fn.Args(b, types.Int4), b, deleteIndex))
+	r.OperatorFor("-", r.Add(fn.Func{
 		Name: "jsonb_delete", Args: fn.Args(b, textArray), ArgNames: []string{"from_json", "path_elems"},
 		Variadic: true, Result: b, Eval: deleteKeys,
 	}))
-	addOperator(r, "#-", r.Scalar("jsonb_delete_path", fn.Args(b, textArray), b, deletePath))
+	r.OperatorFor("#-", r.Scalar("jsonb_delete_path", fn.Args(b, textArray), b, deletePath))
 	r.Add(fn.Func{
 		Name: "jsonb_set", Args: fn.Args(b, textArray, b, types.Bool), Result: b, Eval: set,
 		ArgNames: []string{"jsonb_in", "path", "replacement", "create_if_missing"}, Defaults: []types.Value{yes},

@@ -2,7 +2,6 @@ package jsonfn
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -18,8 +17,8 @@ import (
 func registerPaths(r *fn.Registry) {
 	operands := fn.Args(types.JSONB, types.JSONPath)
 	var zoneless pathRunner
-	addOperator(r, "@?", r.Scalar("jsonb_path_exists_opr", operands, types.Bool, zoneless.exists))
-	addOperator(r, "@@", r.Scalar("jsonb_path_match_opr", operands, types.Bool, zoneless.match))
+	r.OperatorFor("@?", r.Scalar("jsonb_path_exists_opr", operands, types.Bool, zoneless.exists))
+	r.OperatorFor("@@", r.Scalar("jsonb_path_match_opr", operands, types.Bool, zoneless.match))
 	zoneless.register(r, "", catalog.Immutable)
 	pathRunner{usesZone: true}.register(r, "_tz", catalog.Stable)
 }
@@ -43,11 +42,6 @@ func (p pathRunner) register(r *fn.Registry, suffix string, volatility catalog.V
 	}
 }
 
-type parsedPath struct {
-	text string
-	path *jsonpath.Path
-}
-
 // newQuery reads a call's target, path and variables.
 func (p pathRunner) newQuery(c fn.Call, args []types.Value) (patheval.Query, error) {
 	q := patheval.Query{Call: c, UsesZone: p.usesZone, Target: args[0].JSONB()}
@@ -58,18 +52,9 @@ func (p pathRunner) newQuery(c fn.Call, args []types.Value) (patheval.Query, err
 		return q, pgerr.InvalidParameter(`"vars" argument is not an object`).
 			WithDetail(`Jsonpath parameters should be encoded as key-value pairs of "vars" object.`)
 	}
-	last, ok := c.Cache.Load().(*parsedPath)
-	if !ok || last.text != args[1].Str() {
-		last = &parsedPath{text: strings.Clone(args[1].Str())}
-		var err error
-		last.path, err = jsonpath.Parse(last.text)
-		if err != nil {
-			return q, err
-		}
-		c.Cache.Store(last)
-	}
-	q.Path = last.path
-	return q, nil
+	var err error
+	q.Path, err = fn.Cached(c.Site, args[1].Str(), jsonpath.Parse)
+	return q, err
 }
 
 // isSilent reports whether a call hides mismatches, as the operators always do.

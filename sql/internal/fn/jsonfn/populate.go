@@ -64,7 +64,7 @@ func (f form[D]) oneRecord(name string) fn.Eval {
 	}
 }
 
-func (f form[D]) recordSet(name string) rowsFunc {
+func (f form[D]) recordSet(name string) fn.Rows {
 	return func(c fn.Call, args []types.Value, yield func([]types.Value) error) error {
 		t, base, doc, err := target(name, c, args)
 		if err != nil || doc.IsNull() {

@@ -8,7 +8,7 @@ import (
 
 func registerPredicates(r *fn.Registry) {
 	add := func(operator, name string, right *types.Type, holds func(fn.Call, jsondoc.Node, types.Value) bool) {
-		addOperator(r, operator, r.Scalar(name, fn.Args(types.JSONB, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
+		r.OperatorFor(operator, r.Scalar(name, fn.Args(types.JSONB, right), types.Bool, func(c fn.Call, args []types.Value) (types.Value, error) {
 			return types.NewBool(holds(c, args[0].JSONB(), args[1])), c.Interrupted()
 		}))
 	}

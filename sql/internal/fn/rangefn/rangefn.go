@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/fn/arrayfn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -72,14 +73,5 @@ func registerBounds(r *fn.Registry) {
 	add("upper_inc", types.Bool, func(h types.Range) types.Value { return types.NewBool(h.Upper.Inclusive) })
 	add("lower_inf", types.Bool, func(h types.Range) types.Value { return types.NewBool(!h.Empty && h.Lower.Value.IsNull()) })
 	add("upper_inf", types.Bool, func(h types.Range) types.Value { return types.NewBool(!h.Empty && h.Upper.Value.IsNull()) })
-	r.Add(fn.Func{Name: "unnest", Args: fn.Args(anyMultirange), Result: anyRange, Rows: unnest})
-}
-
-func unnest(_ fn.Call, a []types.Value, yield func([]types.Value) error) error {
-	for row := range slices.Chunk(slices.Clone(a[0].Array().Values), 1) {
-		if err := yield(row); err != nil {
-			return err
-		}
-	}
-	return nil
+	r.Add(fn.Func{Name: "unnest", Args: fn.Args(anyMultirange), Result: anyRange, Rows: arrayfn.Unnest})
 }

@@ -17,18 +17,18 @@ func registerDebugging(r *fn.Registry) {
 	for _, parserType := range fn.Args(types.Oid, text) {
 		r.Add(fn.Func{
 			Name: "ts_token_type", Args: fn.Args(parserType), Result: types.AnyRecord, Volatility: catalog.Stable, Rows: listTokenTypes,
-			Columns: []types.Field{column("tokid", types.Int4), column("alias", text), column("description", text)},
+			Columns: []types.Field{types.NewField("tokid", types.Int4), types.NewField("alias", text), types.NewField("description", text)},
 		})
 		r.Add(fn.Func{
 			Name: "ts_parse", Args: fn.Args(parserType, text), Result: types.AnyRecord, Volatility: catalog.Stable, Rows: listTokens,
-			Columns: []types.Field{column("tokid", types.Int4), column("token", text)},
+			Columns: []types.Field{types.NewField("tokid", types.Int4), types.NewField("token", text)},
 		})
 	}
 	addConfigured(r, fn.Func{
 		Name: "ts_debug", Args: fn.Args(text), Result: types.AnyRecord, Volatility: catalog.Stable, Rows: debug,
 		Columns: []types.Field{
-			column("alias", text), column("description", text), column("token", text),
-			column("dictionaries", types.RegDictionary.ArrayOf()), column("dictionary", types.RegDictionary), column("lexemes", textArray),
+			types.NewField("alias", text), types.NewField("description", text), types.NewField("token", text),
+			types.NewField("dictionaries", types.RegDictionary.ArrayOf()), types.NewField("dictionary", types.RegDictionary), types.NewField("lexemes", textArray),
 		},
 	})
 	r.Scalar("ts_lexize", fn.Args(types.RegDictionary, text), textArray, func(_ fn.Call, a []types.Value) (types.Value, error) {

@@ -66,7 +66,3 @@ func checkObject(kind string, id types.Value, only catalog.OID) error {
 	}
 	return nil
 }
-
-func column(name string, t *types.Type) types.Field {
-	return types.Field{Name: name, Type: t, Typmod: types.NoTypmod}
-}

@@ -23,7 +23,7 @@ func registerSplitting(r *fn.Registry) {
 	})
 }
 
-func asRows(split splitter) func(fn.Call, []types.Value, func([]types.Value) error) error {
+func asRows(split splitter) fn.Rows {
 	return func(c fn.Call, a []types.Value, yield func([]types.Value) error) error {
 		row := make([]types.Value, 1)
 		return split(c, a, func(v types.Value) error {

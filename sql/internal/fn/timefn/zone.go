@@ -1,7 +1,6 @@
 package timefn
 
 import (
-	"strings"
 	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -22,10 +21,10 @@ func registerZones(r *fn.Registry) {
 	r.Scalar("timezone", fn.Args(types.Interval, types.TimeTZ), types.TimeTZ, timeAtZone)
 
 	columns := []types.Field{
-		{Name: "name", Type: types.Text, Typmod: types.NoTypmod},
-		{Name: "abbrev", Type: types.Text, Typmod: types.NoTypmod},
-		{Name: "utc_offset", Type: types.Interval, Typmod: types.NoTypmod},
-		{Name: "is_dst", Type: types.Bool, Typmod: types.NoTypmod},
+		types.NewField("name", types.Text),
+		types.NewField("abbrev", types.Text),
+		types.NewField("utc_offset", types.Interval),
+		types.NewField("is_dst", types.Bool),
 	}
 	addView(r, "pg_timezone_names", columns, zoneRows)
 	addView(r, "pg_timezone_abbrevs", columns[1:], abbreviationRows)
@@ -54,12 +53,6 @@ func timeAtZone(c fn.Call, args []types.Value) (types.Value, error) {
 	return types.NewTimeTZ(args[1].TimeTZ().In(zone.OffsetAt(datetime.FromGo(c.Format.Now)))), nil
 }
 
-// namedZone is the zone that a call site looked up last.
-type namedZone struct {
-	name string
-	zone datetime.Zone
-}
-
 // zoneArgument resolves a call's first argument: a name or an interval.
 func zoneArgument(c fn.Call, v types.Value) (datetime.Zone, error) {
 	if c.ArgTypes[0] == types.Interval {
@@ -69,14 +62,7 @@ func zoneArgument(c fn.Call, v types.Value) (datetime.Zone, error) {
 		}
 		return datetime.FixedZone(int(iv.Micros / datetime.Second)), nil
 	}
-	if last, ok := c.Cache.Load().(*namedZone); ok && last.name == v.Str() {
-		return last.zone, nil
-	}
-	zone, err := datetime.FindZone(v.Str())
-	if err == nil {
-		c.Cache.Store(&namedZone{strings.Clone(v.Str()), zone})
-	}
-	return zone, err
+	return fn.Cached(c.Site, v.Str(), datetime.FindZone)
 }
 
 // addView adds a system view, and the function of the same name behind it.
