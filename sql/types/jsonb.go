@@ -16,6 +16,12 @@ func NewJSONB(n jsondoc.Node) Value { return NewString(string(n)) }
 // JSONB returns what NewJSONB was given.
 func (v Value) JSONB() jsondoc.Node { return jsondoc.Node(v.Str()) }
 
+// NumericFromJSON returns a JSON number as a numeric, which has the same range.
+func NumericFromJSON(n jsondoc.Node) Value {
+	v, _ := ParseNumeric(n.Content())
+	return v
+}
+
 type jsonbCodec struct{}
 
 func (jsonbCodec) parseText(s string, _ *Format) (Value, error) {

@@ -10,6 +10,20 @@ import (
 // Strings and keys may be read only from a Text that comes from Open.
 type Text string
 
+// Document is a Text or a Node, for code that reads both alike. As a string, it is
+// also the content of a SQL value of type json or jsonb.
+type Document[D any] interface {
+	~string
+	Kind() Kind
+	String() string
+	Content() string
+	Len() int
+	Index(i int) (D, bool)
+	Field(key string) (D, bool)
+	Elements() iter.Seq[D]
+	Members() iter.Seq2[string, D]
+}
+
 // Trim returns valid JSON text as a Text.
 func Trim(text string) Text { return Text(strings.Trim(text, whitespace)) }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
-	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
 
 // Register adds the package's functions.
@@ -33,11 +32,6 @@ func splitNumeric(v types.Value) numericParts {
 		parts.digits = append(parts.digits, rest[1], rest[0])
 	}
 	return parts
-}
-
-func jsonNumber(n jsondoc.Node) types.Value {
-	v, _ := types.ParseNumeric(n.Content()) // a JSON number has a numeric's range
-	return v
 }
 
 // inetBytes returns an address's family, its netmask's length and its bytes.

@@ -177,7 +177,7 @@ func (h hasher) jsonScalar(n jsondoc.Node) uint64 {
 	case n.Kind() == jsondoc.KindString:
 		return h.bytes([]byte(n.Content()))
 	case n.Kind() == jsondoc.KindNumber:
-		return h.numeric(jsonNumber(n))
+		return h.numeric(types.NumericFromJSON(n))
 	case n == jsondoc.Null:
 		return uint64(h) + 1
 	case h != 0:

@@ -122,7 +122,7 @@ func LayOutJSONB(n jsondoc.Node, start int, visit func(object jsondoc.Node, offs
 	case jsondoc.KindString:
 		return start + len(n.Content())
 	case jsondoc.KindNumber:
-		return roundUp(start, wordSize) + numericSize(jsonNumber(n))
+		return roundUp(start, wordSize) + numericSize(types.NumericFromJSON(n))
 	case jsondoc.KindArray:
 		end = roundUp(start, wordSize) + wordSize*(1+n.Len())
 		for element := range n.Elements() {

@@ -31,9 +31,9 @@ func castNumber(env *fn.Env, n jsondoc.Node, to *types.Type) (types.Value, error
 	if n.Kind() != jsondoc.KindNumber {
 		return types.Null, errCannotCast(n, to)
 	}
-	v, err := types.Numeric.ParseText(n.Content(), env.Format)
-	if err != nil || to == types.Numeric {
-		return v, err
+	v := types.NumericFromJSON(n)
+	if to == types.Numeric {
+		return v, nil
 	}
 	return env.Registry.Cast(types.Numeric, to).Convert(env, v)
 }

@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -134,10 +135,7 @@ func scalarText(t *types.Type, v types.Value, f *types.Format) (text string, bar
 	case types.Text, types.Varchar, types.Unknown:
 		return v.Str(), false
 	case types.Bool:
-		if v.Bool() {
-			return "true", true
-		}
-		return "false", true
+		return strconv.FormatBool(v.Bool()), true
 	case types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric:
 		text = t.Text(v, f)
 		return text, text != "NaN" && !strings.HasSuffix(text, "Infinity")

@@ -51,7 +51,7 @@ func (f form[D]) extractor(out output[D], find func(D, types.Value) (D, bool)) f
 	}
 }
 
-func field[D document[D]](d D, key types.Value) (D, bool) {
+func field[D jsondoc.Document[D]](d D, key types.Value) (D, bool) {
 	if d.Kind() != jsondoc.KindObject {
 		return "", false
 	}
@@ -67,7 +67,7 @@ func (f form[D]) element(d D, index types.Value) (D, bool) {
 }
 
 // follow returns what lies at the end of a path of texts.
-func follow[D document[D]](d D, path []types.Value) (D, bool) {
+func follow[D jsondoc.Document[D]](d D, path []types.Value) (D, bool) {
 	for _, step := range path {
 		found := false
 		switch {

@@ -3,30 +3,14 @@
 package jsonfn
 
 import (
-	"iter"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/jsondoc"
 )
 
-// document is a JSON value in either form. As a string, it is also the content
-// of a SQL value of that form's type.
-type document[D any] interface {
-	~string
-	Kind() jsondoc.Kind
-	String() string
-	Content() string
-	Len() int
-	Index(i int) (D, bool)
-	Field(key string) (D, bool)
-	Elements() iter.Seq[D]
-	Members() iter.Seq2[string, D]
-}
-
 // form is json or jsonb, for the functions that read both alike.
-type form[D document[D]] struct {
+type form[D jsondoc.Document[D]] struct {
 	typ *types.Type
 	// open returns a value as a document, and peek one whose strings will not be read.
 	open func(types.Value) (D, error)

@@ -97,7 +97,7 @@ func (f form[D]) recordSet(name string) fn.Rows {
 }
 
 // populator turns documents into SQL values of given types.
-type populator[D document[D]] struct{ format *types.Format }
+type populator[D jsondoc.Document[D]] struct{ format *types.Format }
 
 func (p populator[D]) record(t *types.Type, base types.Value, d D) (types.Value, error) {
 	if d.Kind() != jsondoc.KindObject {

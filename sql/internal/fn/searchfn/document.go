@@ -1,7 +1,6 @@
 package searchfn
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/dsql-local/dsql-local/internal/ascii"
@@ -74,15 +73,6 @@ func toVector(c fn.Call, a []types.Value) (types.Value, error) {
 	return newVector(x.entries)
 }
 
-// jsonNode is a part of a json or a jsonb value.
-type jsonNode[N any] interface {
-	Kind() jsondoc.Kind
-	String() string
-	Content() string
-	Elements() iter.Seq[N]
-	Members() iter.Seq2[string, N]
-}
-
 // jsonToVector indexes the strings of a document, or the items that a second argument names.
 func jsonToVector(t *types.Type) fn.Eval {
 	return func(c fn.Call, a []types.Value) (_ types.Value, err error) {
@@ -107,7 +97,7 @@ func jsonToVector(t *types.Type) fn.Eval {
 }
 
 // eachItem visits the keys and scalars of a document in order.
-func eachItem[N jsonNode[N]](n N, visit func(kind, content string)) {
+func eachItem[N jsondoc.Document[N]](n N, visit func(kind, content string)) {
 	switch n.Kind() {
 	case jsondoc.KindObject:
 		for key, value := range n.Members() {

@@ -60,7 +60,7 @@ func headline(c fn.Call, a []types.Value) (_ types.Value, err error) {
 }
 
 // appendHighlighted appends a JSON document with a headline in place of each string.
-func appendHighlighted[N jsonNode[N]](dst []byte, h *highlighter, n N) []byte {
+func appendHighlighted[N jsondoc.Document[N]](dst []byte, h *highlighter, n N) []byte {
 	start := len(dst) + 1
 	separate := func() {
 		if len(dst) > types.MaxValueSize {

@@ -22,11 +22,7 @@ var (
 
 // A JSON number and a finite numeric have the same range, so these cannot fail.
 
-func toNumeric(n jsondoc.Node) types.Value {
-	v, _ := types.ParseNumeric(n.Content())
-	return v
-}
-
+// fromNumeric cannot fail, because a JSON number has the range of a finite numeric.
 func fromNumeric(v types.Value) jsondoc.Node {
 	n, _ := jsondoc.NewNumber(types.NumericText(v))
 	return n
@@ -61,7 +57,7 @@ func (s scope) arithmetic(e *jsonpath.Expr, yield sink) error {
 	case !isOneNumber(right):
 		return mismatch(pgerrcode.SingletonSQLJSONItemRequired, "right operand of jsonpath operator %s is not a single numeric value", e.Op)
 	}
-	v, err := operators[e.Op](toNumeric(left[0]), toNumeric(right[0]))
+	v, err := operators[e.Op](types.NumericFromJSON(left[0]), types.NumericFromJSON(right[0]))
 	if err != nil {
 		return Mismatch{err}
 	}
@@ -74,7 +70,7 @@ func applySign(sign jsonpath.Op, items []jsondoc.Node, yield sink) error {
 			return mismatch(pgerrcode.SQLJSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", sign)
 		}
 		if sign == jsonpath.Subtract {
-			n = fromNumeric(types.NumericNeg(toNumeric(n)))
+			n = fromNumeric(types.NumericNeg(types.NumericFromJSON(n)))
 		}
 		if err := yield(n); err != nil {
 			return err
@@ -112,9 +108,9 @@ func (s scope) method(e *jsonpath.Expr, item jsondoc.Node, yield sink) error {
 		case n.Kind() != jsondoc.KindNumber:
 			return mismatch(pgerrcode.NonNumericSQLJSONItem, "jsonpath item method .%s() can only be applied to a numeric value", name)
 		case name == "abs":
-			return yield(fromNumeric(types.NumericAbs(toNumeric(n))))
+			return yield(fromNumeric(types.NumericAbs(types.NumericFromJSON(n))))
 		}
-		v, err := roundings[name](toNumeric(n))
+		v, err := roundings[name](types.NumericFromJSON(n))
 		if err != nil {
 			return err
 		}
