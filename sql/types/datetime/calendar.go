@@ -136,6 +136,14 @@ func EraYear(year int) (written int, bc bool) {
 	return year, false
 }
 
+// Ordinal numbers a year's period of so many years, such as its century. There is no period 0.
+func Ordinal(year, length int) int {
+	if year > 0 {
+		return (year-1)/length + 1
+	}
+	return year/length - 1
+}
+
 // addMonths moves by whole months, and stops at the end of a shorter month.
 func (d Date) addMonths(n int) Date {
 	year, month, day := d.Civil()

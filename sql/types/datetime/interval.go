@@ -124,26 +124,45 @@ const (
 	AllFields   Fields = 0x7fff
 )
 
+func (f Fields) finest() Unit {
+	switch {
+	case f&SecondField != 0:
+		return Seconds
+	case f&MinuteField != 0:
+		return Minutes
+	case f&HourField != 0:
+		return Hours
+	case f&DayField != 0:
+		return Days
+	case f&MonthField != 0:
+		return Months
+	}
+	return Years
+}
+
 // Restrict drops what is finer than the fields, and rounds the seconds to a
 // number of fractional digits.
 func (iv Interval) Restrict(fields Fields, digits int) (Interval, error) {
-	switch {
-	case fields&SecondField != 0:
-		rounded := roundMicros(iv.Micros, digits)
-		if rounded != 0 && (rounded < 0) != (iv.Micros < 0) {
-			return Interval{}, ErrIntervalRange
-		}
-		iv.Micros = rounded
-	case fields&MinuteField != 0:
-		iv.Micros -= iv.Micros % Minute
-	case fields&HourField != 0:
-		iv.Micros -= iv.Micros % Hour
-	case fields&DayField != 0:
-		iv.Micros = 0
-	case fields&MonthField != 0:
-		iv = Interval{Months: iv.Months}
-	default:
-		iv = Interval{Months: iv.Months - iv.Months%12}
+	if unit := fields.finest(); unit != Seconds {
+		return iv.Truncate(unit), nil
 	}
+	rounded := roundMicros(iv.Micros, digits)
+	if rounded != 0 && (rounded < 0) != (iv.Micros < 0) {
+		return Interval{}, ErrIntervalRange
+	}
+	iv.Micros = rounded
 	return iv, nil
+}
+
+// Truncate drops what is finer than a unit of length other than Weeks.
+func (iv Interval) Truncate(unit Unit) Interval {
+	switch {
+	case unit <= Hours:
+		iv.Micros -= iv.Micros % unit.Micros()
+	case unit == Days:
+		iv.Micros = 0
+	default:
+		iv = Interval{Months: iv.Months - iv.Months%int32(unit.Months())}
+	}
+	return iv
 }

@@ -147,22 +147,6 @@ func (r *intervalReading) read(input string, standard bool) error {
 	return nil
 }
 
-func (f Fields) finest() Unit {
-	switch {
-	case f&SecondField != 0:
-		return Seconds
-	case f&MinuteField != 0:
-		return Minutes
-	case f&HourField != 0:
-		return Hours
-	case f&DayField != 0:
-		return Days
-	case f&MonthField != 0:
-		return Months
-	}
-	return Years
-}
-
 func (r *intervalReading) readToken(t token) (unitSet, error) {
 	switch t.shape {
 	case wordShape:

@@ -113,6 +113,14 @@ const (
 	Reserved
 )
 
+// Micros returns the length of a unit up to Hours.
+func (u Unit) Micros() int64 { return unitSizes[u] }
+
+// Months returns the length of a unit from Months to Millennia.
+func (u Unit) Months() int {
+	return [...]int{Months: 1, Quarters: 3, Years: 12, Decades: 120, Centuries: 1200, Millennia: 12000}[u]
+}
+
 // Only so many letters of a unit's name count.
 const unitNameLength = 10
 

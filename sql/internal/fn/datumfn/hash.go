@@ -105,9 +105,8 @@ func (h hasher) scalar(t *types.Type, v types.Value) uint64 {
 	case types.TimeTZ:
 		return h.bigint(int64(v.TimeTZ().Time)) ^ h.word(-int64(v.TimeTZ().Offset))
 	case types.Interval:
-		const daysInMonth, day = 30, 24 * 60 * 60 * datetime.Second
-		iv := v.Interval()
-		return h.bigint((int64(iv.Months)*daysInMonth+int64(iv.Days))*day + iv.Micros)
+		days, micros := v.Interval().Span()
+		return h.bigint(days*datetime.Day + micros)
 	case types.JSONB:
 		return h.document(v.JSONB())
 	}

@@ -264,11 +264,8 @@ func (m *moment) written(year int) int {
 }
 
 func (m *moment) century() int {
-	switch {
-	case m.isInterval:
+	if m.isInterval {
 		return m.year / 100
-	case m.year > 0:
-		return (m.year-1)/100 + 1
 	}
-	return m.year/100 - 1
+	return datetime.Ordinal(m.year, 100)
 }

@@ -171,20 +171,20 @@ func (f field) ofCalendar(d datetime.Date) (types.Value, error) {
 	case datetime.Quarters:
 		return f.whole((month + 2) / 3)
 	case datetime.Years:
-		return f.whole(ordinal(year, 1))
+		return f.whole(datetime.Ordinal(year, 1))
 	case datetime.Decades:
 		decade, _ := datetime.FloorDiv(year, 10)
 		return f.whole(decade)
 	case datetime.Centuries:
-		return f.whole(ordinal(year, 100))
+		return f.whole(datetime.Ordinal(year, 100))
 	case datetime.Millennia:
-		return f.whole(ordinal(year, 1000))
+		return f.whole(datetime.Ordinal(year, 1000))
 	case datetime.Weeks:
 		_, week := d.ISOWeek()
 		return f.whole(week)
 	case datetime.ISOYear:
 		year, _ = d.ISOWeek()
-		return f.whole(ordinal(year, 1))
+		return f.whole(datetime.Ordinal(year, 1))
 	case datetime.DayOfWeek:
 		return f.whole(d.Weekday())
 	case datetime.ISODayOfWeek:
@@ -193,14 +193,6 @@ func (f field) ofCalendar(d datetime.Date) (types.Value, error) {
 		return f.whole(d.YearDay())
 	}
 	return f.refuse()
-}
-
-// ordinal numbers a year's period of so many years. There is no period 0.
-func ordinal(year, length int) int {
-	if year > 0 {
-		return (year-1)/length + 1
-	}
-	return year/length - 1
 }
 
 func (f field) ofTimestamp(ts datetime.Timestamp, zone *time.Location) (types.Value, error) {
@@ -246,12 +238,6 @@ func (f field) julian(day, micros int64) (types.Value, error) {
 	return types.NumericAdd(types.NumericFromInt(day), fraction)
 }
 
-// monthsIn gives the units that are whole numbers of months.
-var monthsIn = map[datetime.Unit]int{
-	datetime.Months: 1, datetime.Quarters: 3, datetime.Years: 12,
-	datetime.Decades: 120, datetime.Centuries: 1200, datetime.Millennia: 12000,
-}
-
 func (f field) ofInterval(iv datetime.Interval) (types.Value, error) {
 	if f.isClock() {
 		return f.ofClock(datetime.Time(iv.Micros))
@@ -265,7 +251,7 @@ func (f field) ofInterval(iv datetime.Interval) (types.Value, error) {
 	case datetime.Quarters:
 		return f.whole(months%12/3 + 1)
 	case datetime.Years, datetime.Decades, datetime.Centuries, datetime.Millennia:
-		return f.whole(months / monthsIn[f.unit])
+		return f.whole(months / f.unit.Months())
 	case datetime.Epoch:
 		return f.intervalEpoch(iv)
 	}

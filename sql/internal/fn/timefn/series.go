@@ -2,7 +2,6 @@ package timefn
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -15,7 +14,7 @@ func registerSeries(r *fn.Registry) {
 		r.Add(fn.Func{
 			Name: "generate_series", Args: fn.Args(t, t, types.Interval), Result: t, Volatility: volatilityOf(t),
 			Rows: func(c fn.Call, args []types.Value, yield func([]types.Value) error) error {
-				return series(c.Context, args, zoneOf(t, c.Format), yield)
+				return series(c, args, zoneOf(t, c.Format), yield)
 			},
 		})
 	}
@@ -26,14 +25,14 @@ func registerSeries(r *fn.Registry) {
 			if err != nil {
 				return err
 			}
-			return series(c.Context, args, zone.Location(), yield)
+			return series(c, args, zone.Location(), yield)
 		},
 	})
 }
 
 // series adds the step to each value in turn, so one that passes through
 // February keeps to the 28th. It may never end, and so heeds cancellation.
-func series(ctx context.Context, args []types.Value, zone *time.Location, yield func([]types.Value) error) error {
+func series(c fn.Call, args []types.Value, zone *time.Location, yield func([]types.Value) error) error {
 	current, last, step := timestamp.get(args[0]), timestamp.get(args[1]), args[2].Interval()
 	direction := step.Compare(datetime.Interval{})
 	if direction == 0 {
@@ -41,8 +40,8 @@ func series(ctx context.Context, args []types.Value, zone *time.Location, yield 
 	}
 	row := make([]types.Value, 1)
 	for cmp.Compare(current, last) != direction {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		if err := c.Interrupted(); err != nil {
+			return err
 		}
 		next, err := current.Add(step, zone)
 		if err != nil {

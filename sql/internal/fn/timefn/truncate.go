@@ -20,12 +20,6 @@ func registerTruncation(r *fn.Registry) {
 	ternary(r.Scalar, "date_bin", interval, timestampTZ, timestampTZ, timestampTZ, bin)
 }
 
-// microsIn gives the units up to an hour.
-var microsIn = [...]int64{
-	datetime.Microseconds: 1, datetime.Milliseconds: 1000,
-	datetime.Seconds: datetime.Second, datetime.Minutes: datetime.Minute, datetime.Hours: datetime.Hour,
-}
-
 func truncationUnit(name string, t *types.Type) (datetime.Unit, error) {
 	name = lowerUnit(name)
 	switch unit := datetime.FindUnit(name); {
@@ -52,7 +46,7 @@ func truncator(t *types.Type) func(string, datetime.Timestamp, *time.Location) (
 		d, clock := ts.Wall(zone).Split()
 		if unit <= datetime.Hours {
 			// The offset stays, so that an hour that came twice stays two hours.
-			return (ts - datetime.Timestamp(int64(clock)%microsIn[unit])).Checked()
+			return (ts - datetime.Timestamp(int64(clock)%unit.Micros())).Checked()
 		}
 		return truncateDate(d, unit).At(0).Instant(zone).Checked()
 	}
@@ -71,23 +65,17 @@ func truncateDate(d datetime.Date, unit datetime.Unit) datetime.Date {
 		origin = 12 // these start with the year 1
 	}
 	months := year*12 + month - 1
-	_, excess := datetime.FloorDiv(months-origin, monthsIn[unit])
+	_, excess := datetime.FloorDiv(months-origin, unit.Months())
 	year, month = datetime.FloorDiv(months-excess, 12)
 	return datetime.DateOf(year, month+1, 1)
 }
 
 func truncateInterval(name string, iv datetime.Interval) (datetime.Interval, error) {
 	unit, err := truncationUnit(name, types.Interval)
-	switch {
-	case err != nil:
-	case unit <= datetime.Hours:
-		iv.Micros -= iv.Micros % microsIn[unit]
-	case unit == datetime.Days:
-		iv.Micros = 0
-	default:
-		iv = datetime.Interval{Months: iv.Months - iv.Months%int32(monthsIn[unit])}
+	if err != nil {
+		return iv, err
 	}
-	return iv, err
+	return iv.Truncate(unit), nil
 }
 
 func bin(stride datetime.Interval, ts, origin datetime.Timestamp) (datetime.Timestamp, error) {
