@@ -35,7 +35,7 @@ func (bitCodec) parseText(s string, _ *Format) (Value, error) {
 	for i := range len(s) {
 		digit := digitValue(s[i])
 		if digit >= base {
-			return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `"%s" is not a valid %s digit`, s[i:i+CharOffset(s[i:], 1)], baseName)
+			return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `"%s" is not a valid %s digit`, FirstChar(s[i:]), baseName)
 		}
 		bits = appendBits(bits, digit, width)
 	}

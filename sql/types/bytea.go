@@ -29,7 +29,7 @@ func ByteaFromHex(s string) (Value, error) {
 		}
 		for i := range min(len(s), 2) {
 			if digitValue(s[i]) >= 16 {
-				return Null, pgerr.InvalidParameter(`invalid hexadecimal digit: "%s"`, s[i:i+CharOffset(s[i:], 1)])
+				return Null, pgerr.InvalidParameter(`invalid hexadecimal digit: "%s"`, FirstChar(s[i:]))
 			}
 		}
 		if len(s) == 1 {

@@ -81,6 +81,9 @@ func (c floatCodec) appendText(dst []byte, v Value, format *Format) []byte {
 	return strconv.AppendFloat(dst, f, 'e', -1, c.bits)
 }
 
+// ShortFloat prints six significant digits of f, as PostgreSQL's messages do.
+func ShortFloat(f float64) string { return Float4.Text(NewFloat(f), &Format{ExtraFloatDigits: 0}) }
+
 // appendLarge appends the fewest digits that lie strictly nearer to f than to
 // its neighbours. Go's shortest form may lie exactly halfway, as 1e23 does, and
 // rely on the reader's rounding; PostgreSQL's never does.

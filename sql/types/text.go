@@ -63,6 +63,9 @@ func CharOffset(s string, n int) int {
 	return len(s)
 }
 
+// FirstChar returns the first character of s, if it has one.
+func FirstChar(s string) string { return s[:CharOffset(s, 1)] }
+
 // rawString writes a string's bytes as they are, and orders by them.
 type rawString struct{}
 

@@ -2,8 +2,6 @@ package aggfn
 
 import (
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -53,7 +51,7 @@ func (p *percentile) at(fraction types.Value) (types.Value, error) {
 	case fraction.IsNull():
 		return types.Null, nil
 	case !(fraction.Float() >= 0 && fraction.Float() <= 1):
-		shown := strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(strconv.FormatFloat(fraction.Float(), 'g', 6, 64))
+		shown := types.ShortFloat(fraction.Float())
 		return types.Null, pgerr.New(pgerrcode.NumericValueOutOfRange, "percentile value %s is not between 0 and 1", shown)
 	case len(p.values) == 0:
 		return types.Null, nil

@@ -52,51 +52,41 @@ func join(elem *types.Type, dims []types.Dim, parts ...[]types.Value) (types.Val
 	return types.NewShapedArray(elem, dims, slices.Concat(parts...)), nil
 }
 
-// lengthened returns the shape of a list that gains one element.
-func lengthened(a *types.Array) ([]types.Dim, error) {
-	switch len(a.Dims) {
-	case 0:
-		return []types.Dim{{Lower: 1, Len: 1}}, nil
-	case 1:
-		return []types.Dim{{Lower: a.Dims[0].Lower, Len: a.Dims[0].Len + 1}}, nil
+// lengthened returns the dimension of a list that gains one element.
+func lengthened(a *types.Array) (types.Dim, error) {
+	if len(a.Dims) > 1 {
+		return types.Dim{}, errNotAList
 	}
-	return nil, errNotAList
+	dim := types.Dim{Lower: 1, Len: int32(len(a.Values)) + 1}
+	if len(a.Dims) == 1 {
+		dim.Lower = a.Dims[0].Lower
+	}
+	_, err := types.CountElements([]types.Dim{dim})
+	return dim, err
 }
 
 func appendElement(c fn.Call, args []types.Value) (types.Value, error) {
-	return appendTo(args[0], c.ResultType.Elem, args[1])
-}
-
-func appendTo(array types.Value, elem *types.Type, item types.Value) (types.Value, error) {
-	dims, err := lengthened(content(array))
-	if err != nil {
+	dim, err := lengthened(content(args[0]))
+	switch {
+	case err != nil:
 		return types.Null, err
+	case dim.Len == 1:
+		return types.NewList(c.ResultType.Elem, []types.Value{args[1]}), nil
 	}
-	if dims[0].Len == 1 {
-		return types.NewList(elem, []types.Value{item}), nil
-	}
-	if _, err := types.CountElements(dims); err != nil {
-		return types.Null, err
-	}
-	return types.Append(array, dims[0], item), nil
+	return types.Append(args[0], dim, args[1]), nil
 }
 
 func prependElement(c fn.Call, args []types.Value) (types.Value, error) {
-	a := content(args[1])
-	dims, err := lengthened(a)
-	if err != nil {
+	dim, err := lengthened(content(args[1]))
+	switch {
+	case err != nil:
 		return types.Null, err
-	}
-	if dims[0].Lower == math.MinInt32 {
+	case dim.Lower == math.MinInt32:
 		return types.Null, types.Int4.RangeError()
+	case dim.Len == 1:
+		return types.NewList(c.ResultType.Elem, []types.Value{args[0]}), nil
 	}
-	if len(a.Dims) == 0 {
-		return join(c.ResultType.Elem, dims, args[:1])
-	}
-	if _, err := types.CountElements(dims); err != nil {
-		return types.Null, err
-	}
-	return types.Prepend(args[1], dims[0], args[0]), nil
+	return types.Prepend(args[1], dim, args[0]), nil
 }
 
 func concatenate(_ fn.Call, args []types.Value) (types.Value, error) {

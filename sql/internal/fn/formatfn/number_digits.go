@@ -6,10 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -25,7 +22,7 @@ func numberToChar(c fn.Call, args []types.Value) (types.Value, error) {
 	var digits string
 	fraction := t.fraction
 	if t.romanNumerals {
-		digits, err = n.roman()
+		digits, err = n.roman(c.Env)
 	} else {
 		digits, fraction, err = n.fixed(t)
 	}
@@ -52,21 +49,16 @@ func (n number) numeric() types.Value {
 }
 
 // roman gives a row of # for what Roman numerals cannot express.
-func (n number) roman() (string, error) {
+func (n number) roman(env *fn.Env) (string, error) {
 	var whole float64
 	if n.isFloat() {
 		whole = math.RoundToEven(n.value.Float())
 	} else {
-		rounded, fits := types.NumericInt(n.numeric())
-		switch {
-		case types.NumericIsNaN(n.numeric()):
-			return "", pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert NaN to integer")
-		case !types.NumericIsFinite(n.numeric()):
-			return "", pgerr.New(pgerrcode.FeatureNotSupported, "cannot convert infinity to integer")
-		case !fits || rounded != int64(int32(rounded)):
-			return "", types.Int4.RangeError()
+		rounded, err := env.Registry.Cast(types.Numeric, types.Int4).Convert(env, n.numeric())
+		if err != nil {
+			return "", err
 		}
-		whole = float64(rounded)
+		whole = float64(rounded.Int())
 	}
 	if !(1 <= whole && whole <= 3999) {
 		return strings.Repeat("#", romanWidth), nil
@@ -111,11 +103,8 @@ func timesPowerOfTen(v types.Value, power string) (types.Value, error) {
 }
 
 func floatText(f float64, decimals int) string {
-	switch {
-	case math.IsInf(f, 1):
-		return "Infinity"
-	case math.IsInf(f, -1):
-		return "-Infinity"
+	if math.IsInf(f, 0) {
+		return types.ShortFloat(f)
 	}
 	return strconv.FormatFloat(f, 'f', decimals, 64)
 }

@@ -108,7 +108,7 @@ func decodeBase64(s string) (types.Value, error) {
 		case c == '=':
 			padded = true
 		case !ascii.IsAlnum(c) && c != '+' && c != '/':
-			return types.Null, pgerr.InvalidParameter(`invalid symbol "%s" found while decoding base64 sequence`, firstChar(s[i:]))
+			return types.Null, pgerr.InvalidParameter(`invalid symbol "%s" found while decoding base64 sequence`, types.FirstChar(s[i:]))
 		}
 		symbols = append(symbols, c)
 	}

@@ -87,11 +87,7 @@ func concatCasts(c fn.Call, a []types.Value) (types.Value, error) {
 }
 
 func concatenate(c fn.Call, left, right types.Value) (types.Value, error) {
-	size := len(left.Str()) + len(right.Str())
-	if size > types.MaxValueSize {
-		return types.Null, errTooLarge
-	}
-	if err := c.Env.Expect(size); err != nil {
+	if err := expect(c, len(left.Str())+len(right.Str())); err != nil {
 		return types.Null, err
 	}
 	return types.Concat(left, right), nil

@@ -43,10 +43,7 @@ func reverse(s string) string {
 
 func repeat(c fn.Call, a []types.Value) (types.Value, error) {
 	s, count := a[0].Str(), max(int(a[1].Int()), 0)
-	if len(s)*count > types.MaxValueSize {
-		return types.Null, errTooLarge
-	}
-	if err := c.Env.Expect(len(s) * count); err != nil {
+	if err := expect(c, len(s)*count); err != nil {
 		return types.Null, err
 	}
 	return types.NewString(strings.Repeat(s, count)), nil
@@ -58,11 +55,7 @@ func replace(c fn.Call, a []types.Value) (types.Value, error) {
 		return a[0], nil
 	}
 	if growth := len(to) - len(from); growth > 0 {
-		size := len(s) + growth*strings.Count(s, from)
-		if size > types.MaxValueSize {
-			return types.Null, errTooLarge
-		}
-		if err := c.Env.Expect(size); err != nil {
+		if err := expect(c, len(s)+growth*strings.Count(s, from)); err != nil {
 			return types.Null, err
 		}
 	}
@@ -73,7 +66,7 @@ func translate(_ fn.Call, a []types.Value) (types.Value, error) {
 	// Each character of from maps to its partner, or to nothing once to runs out.
 	partners, to := map[rune]string{}, a[2].Str()
 	for _, c := range a[1].Str() {
-		partner := firstChar(to)
+		partner := types.FirstChar(to)
 		to = to[len(partner):]
 		if _, seen := partners[c]; !seen {
 			partners[c] = partner
@@ -97,10 +90,8 @@ func padding(before bool) fn.Eval {
 		if missing <= 0 || step == 0 {
 			return types.NewString(s[:inChars.offset(s, length)]), nil
 		}
-		if size := len(s) + missing/step*len(fill); size <= types.MaxValueSize {
-			if err := c.Env.Expect(size); err != nil {
-				return types.Null, err
-			}
+		if err := expect(c, len(s)+missing/step*len(fill)); err != nil {
+			return types.Null, err
 		}
 		var b builder
 		if !before {

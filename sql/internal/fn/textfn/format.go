@@ -102,7 +102,7 @@ func (f *formatter) specifier() (spec specifier) {
 		}
 		f.flagsAndWidth(&spec)
 	}
-	switch spec.verb = firstChar(f.Rest); spec.verb {
+	switch spec.verb = types.FirstChar(f.Rest); spec.verb {
 	case "s", "I", "L":
 		f.Accept(spec.verb)
 	case "":

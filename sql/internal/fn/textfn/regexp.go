@@ -323,7 +323,7 @@ func expand(b *builder, replacement, s string, m regex.Match) {
 		if !found {
 			return
 		}
-		if n := strings.Index("&123456789", firstChar(rest)); rest != "" && n >= 0 {
+		if n := strings.Index("&123456789", types.FirstChar(rest)); rest != "" && n >= 0 {
 			if start, end, ok := m.Group(n); ok {
 				b.add(s[start:end])
 			}

@@ -72,7 +72,13 @@ func measuring(f func(string) int) fn.Eval {
 	return func(_ fn.Call, a []types.Value) (types.Value, error) { return newInt(f(a[0].Str())), nil }
 }
 
-func firstChar(s string) string { return s[:types.CharOffset(s, 1)] }
+// expect makes room for a result of that size, or fails if there is none.
+func expect(c fn.Call, size int) error {
+	if size > types.MaxValueSize {
+		return errTooLarge
+	}
+	return c.Env.Expect(size)
+}
 
 // builder builds a result, and stops growing at types.MaxValueSize.
 type builder struct {

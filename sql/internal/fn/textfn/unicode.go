@@ -117,7 +117,7 @@ func cutEscapedChar(s string) (rune, string, error) {
 
 func cutCodePoint(s string) (rune, string, error) {
 	digits := 4
-	switch firstChar(s) {
+	switch types.FirstChar(s) {
 	case `\`:
 		return '\\', s[1:], nil
 	case "u":

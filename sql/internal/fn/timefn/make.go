@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -91,12 +90,7 @@ func makeTime(args []types.Value) (datetime.Time, error) {
 }
 
 func clockText(args []types.Value) string {
-	return fmt.Sprintf("%d:%02d:%02s", args[0].Int(), args[1].Int(), shortFloat(args[2].Float()))
-}
-
-// shortFloat prints six significant digits, as messages do.
-func shortFloat(f float64) string {
-	return strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(strconv.FormatFloat(f, 'g', 6, 64))
+	return fmt.Sprintf("%d:%02d:%02s", args[0].Int(), args[1].Int(), types.ShortFloat(args[2].Float()))
 }
 
 func makeTimestamp(args []types.Value) (datetime.Timestamp, error) {
@@ -151,7 +145,7 @@ func fromUnixSeconds(seconds float64) (datetime.Timestamp, error) {
 	}
 	micros := math.RoundToEven((seconds + float64(datetime.UnixEpoch/datetime.Second)) * datetime.Second)
 	if math.Abs(micros) >= math.MaxInt64 || !datetime.Timestamp(micros).Valid() {
-		return 0, outOfRange(`timestamp out of range: "%s"`, shortFloat(seconds))
+		return 0, outOfRange(`timestamp out of range: "%s"`, types.ShortFloat(seconds))
 	}
 	return datetime.Timestamp(micros), nil
 }
