@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -15,8 +14,7 @@ const (
 	bracketCost = 2
 )
 
-var errTooDeep = pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded").
-	WithHint("Nest fewer expressions, joins and set operations, or use a list such as IN or VALUES.")
+var errTooDeep = pgerr.ErrStackDepth.WithHint("Nest fewer expressions, joins and set operations, or use a list such as IN or VALUES.")
 
 // level bounds the depth of what stands in one pair of brackets, or between
 // CASE and END. Its content is a flat list of items, divided by commas, AND,

@@ -15,9 +15,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// maxDimensions is PostgreSQL's limit on an array's dimensions.
-const maxDimensions = 6
-
 // array binds ARRAY[...]. target is the type to which it is cast, or nil, and m
 // is that type's modifier.
 func (s *scope) array(a *pg.A_ArrayExpr, target *types.Type, m types.Typmod) plan.Expr {
@@ -126,8 +123,8 @@ func (s *scope) subscript(e plan.Expr, subscripts []*pg.A_Indices, location int3
 		return s.subscript(nameAsArray(e), subscripts, location)
 	case t.Elem == nil:
 		fail(location, pgerrcode.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t)
-	case len(subscripts) > maxDimensions:
-		fail(-1, pgerrcode.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(subscripts), maxDimensions)
+	case len(subscripts) > types.MaxDims:
+		pgerr.Raise(types.TooManyDimsError(len(subscripts)))
 	}
 	form := &plan.Form{Kind: plan.Element, T: t.Elem, Args: []plan.Expr{e}}
 	if slices.ContainsFunc(subscripts, (*pg.A_Indices).GetIsSlice) {

@@ -69,7 +69,7 @@ func (b *binder) repeat(before, copies int) { b.weigh((b.weight - before) * (cop
 func (b *binder) descend() {
 	b.height++
 	if b.height > maxHeight {
-		fail(-1, pgerrcode.StatementTooComplex, "stack depth limit exceeded")
+		pgerr.Raise(pgerr.ErrStackDepth)
 	}
 	b.weigh(1)
 }

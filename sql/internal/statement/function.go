@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -119,7 +117,7 @@ func (c *Context) ActAs(role catalog.OID) (leave func(), err error) {
 // call runs a function in a context of its own. Its body is looked up if it is nil.
 func (c *Context) call(key bodyKey, body Body, args []types.Value, yield RowFunc) (err error) {
 	if c.top.callWeight > maxCallWeight {
-		return pgerr.New(pgerrcode.StatementTooComplex, "stack depth limit exceeded")
+		return pgerr.ErrStackDepth
 	}
 	if err := c.Poll(); err != nil {
 		return err

@@ -148,7 +148,7 @@ func sizeInBytes(c fn.Call, args []types.Value) (types.Value, error) {
 	size, _ := new(big.Rat).SetString(types.Numeric.Text(number, c.Format))
 	bytes, err := strconv.ParseInt(size.Mul(size, big.NewRat(1<<(10*max(unit, 0)), 1)).FloatString(0), 10, 64)
 	if err != nil {
-		return types.Null, pgerr.New(pgerrcode.NumericValueOutOfRange, "bigint out of range")
+		return types.Null, types.Int8.RangeError()
 	}
 	return types.NewInt(bytes), nil
 }

@@ -28,7 +28,8 @@ func registerDebugging(r *fn.Registry) {
 		Name: "ts_debug", Args: fn.Args(text), Result: types.AnyRecord, Volatility: catalog.Stable, Rows: debug,
 		Columns: []types.Field{
 			types.NewField("alias", text), types.NewField("description", text), types.NewField("token", text),
-			types.NewField("dictionaries", types.RegDictionary.ArrayOf()), types.NewField("dictionary", types.RegDictionary), types.NewField("lexemes", textArray),
+			types.NewField("dictionaries", types.RegDictionary.ArrayOf()), types.NewField("dictionary", types.RegDictionary),
+			types.NewField("lexemes", textArray),
 		},
 	})
 	r.Scalar("ts_lexize", fn.Args(types.RegDictionary, text), textArray, func(_ fn.Call, a []types.Value) (types.Value, error) {

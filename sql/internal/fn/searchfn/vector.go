@@ -30,7 +30,9 @@ func registerVectors(r *fn.Registry) {
 	r.Scalar("array_to_tsvector", fn.Args(textArray), tsvector, arrayToVector)
 	r.Add(fn.Func{
 		Name: "unnest", Args: fn.Args(tsvector), Result: types.AnyRecord, Rows: unnest,
-		Columns: []types.Field{types.NewField("lexeme", text), types.NewField("positions", types.Int2.ArrayOf()), types.NewField("weights", textArray)},
+		Columns: []types.Field{
+			types.NewField("lexeme", text), types.NewField("positions", types.Int2.ArrayOf()), types.NewField("weights", textArray),
+		},
 	})
 }
 

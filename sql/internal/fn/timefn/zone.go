@@ -58,7 +58,8 @@ func zoneArgument(c fn.Call, v types.Value) (datetime.Zone, error) {
 	if c.ArgTypes[0] == types.Interval {
 		iv := v.Interval()
 		if iv.Months != 0 || iv.Days != 0 {
-			return datetime.Zone{}, pgerr.InvalidParameter(`interval time zone "%s" must not include months or days`, types.Interval.Text(v, c.Format))
+			return datetime.Zone{}, pgerr.InvalidParameter(
+				`interval time zone "%s" must not include months or days`, types.Interval.Text(v, c.Format))
 		}
 		return datetime.FixedZone(int(iv.Micros / datetime.Second)), nil
 	}
