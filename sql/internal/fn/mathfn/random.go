@@ -40,7 +40,7 @@ func randomNormal(c fn.Call, a []types.Value) (types.Value, error) {
 func setSeed(c fn.Call, a []types.Value) (types.Value, error) {
 	seed := a[0].Float()
 	if math.IsNaN(seed) || math.Abs(seed) > 1 {
-		return types.Null, pgerr.InvalidParameter("setseed parameter %.6g is out of allowed range [-1,1]", seed)
+		return types.Null, pgerr.InvalidParameter("setseed parameter %s is out of allowed range [-1,1]", types.ShortFloat(seed))
 	}
 	generator(c).Seed(seed)
 	return types.NewString(""), nil
