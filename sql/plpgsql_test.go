@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/testserver"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func stateOf(err error) string {
@@ -81,7 +82,7 @@ func FuzzPLpgSQL(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if parse.CheckEncoding(body) != nil {
+		if types.CheckEncoding(body) != nil {
 			return
 		}
 		_, err := conn.Exec(t.Context(), "CREATE OR REPLACE FUNCTION f(n int) RETURNS SETOF int LANGUAGE plpgsql AS "+parse.QuoteLiteral(body))

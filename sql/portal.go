@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/statement"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -108,7 +107,7 @@ func (p *Prepared) decodeArguments(env *fn.Env, args Arguments) ([]types.Value, 
 			values[i], err = p.params[i].ParseBinary(data)
 		default:
 			text := string(data)
-			err = parse.CheckEncoding(text)
+			err = types.CheckEncoding(text)
 			if err == nil {
 				values[i], err = p.params[i].ParseUnder(text, p.typmod(i), env.Format)
 			}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/pganalyze/pg_query_go/v5/parser"
@@ -79,30 +78,4 @@ func byteOffset(text string, chars int) int {
 
 func syntaxErrorAtEnd(end int) error {
 	return pgerr.New(pgerrcode.SyntaxError, "syntax error at end of input").At(int32(end))
-}
-
-// CheckEncoding refuses text that is not UTF-8 or holds a zero byte.
-func CheckEncoding(text string) error {
-	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
-		return nil
-	}
-	for {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			break
-		}
-		text = text[size:]
-	}
-	// The message shows as many bytes as the first one promises.
-	promised := 1
-	switch lead := text[0]; {
-	case lead&0xe0 == 0xc0:
-		promised = 2
-	case lead&0xf0 == 0xe0:
-		promised = 3
-	case lead&0xf8 == 0xf0:
-		promised = 4
-	}
-	return pgerr.New(pgerrcode.CharacterNotInRepertoire,
-		`invalid byte sequence for encoding "UTF8": % #x`, text[:min(promised, len(text))])
 }

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 var seedScripts = []string{
@@ -42,7 +43,7 @@ func FuzzScript(f *testing.F) {
 			checkRefusal(t, err, script)
 		}
 		// The grammar takes ASYNC for a name, and knows no limit on depth or parameters.
-		if CheckEncoding(script) == nil && len(script)*bracketCost <= maxDepth && !strings.Contains(strings.ToLower(script), "async") {
+		if types.CheckEncoding(script) == nil && len(script)*bracketCost <= maxDepth && !strings.Contains(strings.ToLower(script), "async") {
 			if tree, refusal := pg.Parse(script); refusal == nil && checkParams(tree, script) == nil &&
 				!slices.EqualFunc(stmts, tree.Stmts, func(s Statement, raw *pg.RawStmt) bool { return proto.Equal(s.Node, raw.Stmt) }) {
 				t.Fatalf("the grammar reads %d statements, and we %d (error: %v)", len(tree.Stmts), len(stmts), err)
@@ -72,7 +73,7 @@ func FuzzOutlines(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		if CheckEncoding(file) != nil {
+		if types.CheckEncoding(file) != nil {
 			return
 		}
 		outlines, err := Outlines(file)

@@ -112,7 +112,9 @@ func valueOffsets(stmt *pg.Node, keepCompared bool, routines []string) map[int]b
 	return offsets
 }
 
+var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+
 func isComparison(e *pg.A_Expr) bool {
 	operator := LastName(e.Name)
-	return e.Lexpr != nil && (e.Kind != pg.A_Expr_Kind_AEXPR_OP || slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, operator))
+	return e.Lexpr != nil && (e.Kind != pg.A_Expr_Kind_AEXPR_OP || slices.Contains(comparisons, operator))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // insertion is an INSERT, read up to the end of its VALUES.
@@ -32,7 +34,7 @@ type hole struct {
 // withPlainValues returns what parse would.
 func withPlainValues(text string, parse func(string) ([]Statement, error)) ([]Statement, error) {
 	inserts, complete := findInserts(text)
-	if len(inserts) == 0 || CheckEncoding(text) != nil {
+	if len(inserts) == 0 || types.CheckEncoding(text) != nil {
 		return parse(text)
 	}
 	if complete {

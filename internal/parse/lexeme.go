@@ -100,7 +100,7 @@ func tokenLength(s string) (n int, what string) {
 	case s[0] == '$':
 		return dollarLength(s), "dollar-quoted string"
 	case isLetter(s[0]):
-		return spanOf(s, func(b byte) bool { return isLetter(b) || isDigit(b) || b == '$' }), ""
+		return spanOf(s, inWord), ""
 	}
 	return max(spanOf(s, isDigit), 1), ""
 }
@@ -174,6 +174,7 @@ func spanOf(s string, within func(byte) bool) int {
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' || b == '_' || b >= 0x80 }
 func isSpace(b byte) bool  { return b <= ' ' && (b == ' ' || strings.IndexByte(whitespace, b) >= 0) }
 func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
+func inWord(b byte) bool   { return isLetter(b) || isDigit(b) || b == '$' }
 
 // IndexOfWord finds the first of some words outside brackets. Without one, it returns the number of tokens.
 func IndexOfWord(tokens []Token, words ...string) int {

@@ -83,7 +83,7 @@ func (r replacer) condition(node *pg.Node) {
 	for _, arg := range node.GetBoolExpr().GetArgs() {
 		r.condition(arg)
 	}
-	r.operand(node.GetAExpr(), "=", "<>", "<", "<=", ">", ">=")
+	r.operand(node.GetAExpr(), comparisons...)
 }
 
 // operand takes the right side of an operator whose left is a column.

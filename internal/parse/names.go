@@ -3,16 +3,16 @@ package parse
 import (
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// MaxNameLength is the length in bytes at which identifiers are cut.
-const MaxNameLength = 63
+// maxNameLength is the length in bytes at which identifiers are cut.
+const maxNameLength = 63
 
 // Keywords returns the grammar's keywords, in lower case, with their kinds.
 // The caller must not change the map.
@@ -123,28 +123,16 @@ func lowerASCII(r rune) rune {
 	return r
 }
 
-// TruncateName cuts name to MaxNameLength bytes, between characters.
-func TruncateName(name string) string {
-	if len(name) <= MaxNameLength {
-		return name
-	}
-	end := MaxNameLength
-	for end > 0 && !utf8.RuneStart(name[end]) {
-		end--
-	}
-	return name[:end]
-}
+// TruncateName cuts name to maxNameLength bytes, between characters.
+func TruncateName(name string) string { return types.Clip(name, maxNameLength) }
 
 // GeneratedName shortens the longer of first and second until the whole is a name.
 func GeneratedName(first, second, suffix string) string {
-	room := MaxNameLength - len(suffix) - 1
+	room := maxNameLength - len(suffix) - 1
 	if second == "" {
-		return clip(first, room) + "_" + suffix
+		return types.Clip(first, room) + "_" + suffix
 	}
 	room--
 	secondRoom := min(len(second), max(room/2, room-len(first)))
-	return clip(first, room-secondRoom) + "_" + clip(second, secondRoom) + "_" + suffix
+	return types.Clip(first, room-secondRoom) + "_" + types.Clip(second, secondRoom) + "_" + suffix
 }
-
-// clip cuts s to at most size bytes, between characters.
-func clip(s string, size int) string { return strings.ToValidUTF8(s[:min(len(s), size)], "") }

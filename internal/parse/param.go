@@ -2,7 +2,6 @@ package parse
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -81,16 +80,12 @@ func (c *paramChecker) checkEnd(ref *pg.ParamRef) bool {
 // spelling returns a parameter as it is written, and any word that touches it.
 func (c *paramChecker) spelling(ref *pg.ParamRef) (number, junk string) {
 	text := c.text[ref.Location:]
-	rest := strings.TrimLeft(text[1:], "0123456789")
-	number = text[:len(text)-len(rest)]
+	end := 1 + spanOf(text[1:], isDigit)
+	number, rest := text[:end], text[end:]
 	if strings.HasPrefix(rest, "$") {
 		return number, ""
 	}
-	return number, rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
-}
-
-func inWord(r rune) bool {
-	return r >= utf8.RuneSelf || r == '_' || r == '$' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+	return number, rest[:spanOf(rest, inWord)]
 }
 
 func (c *paramChecker) report(ref *pg.ParamRef, e *pgerr.Error) {

@@ -12,6 +12,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/sql/pgerr"
+	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 // Statement is one parsed statement of a script.
@@ -61,7 +62,7 @@ func parseScript(text string) ([]Statement, error) {
 		hugeTexts.Lock()
 		defer hugeTexts.Unlock()
 	}
-	if err := CheckEncoding(text); err != nil {
+	if err := types.CheckEncoding(text); err != nil {
 		return nil, err
 	}
 	if stmt, ok := plainStatement(text); ok {

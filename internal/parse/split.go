@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -36,12 +37,9 @@ func split(script string) ([]piece, error) {
 	if err != nil {
 		return nil, translate(err, script)
 	}
-	tokens := scanned.Tokens[:0]
-	for _, t := range scanned.Tokens {
-		if t.Token != pg.Token_SQL_COMMENT && t.Token != pg.Token_C_COMMENT {
-			tokens = append(tokens, t)
-		}
-	}
+	tokens := slices.DeleteFunc(scanned.Tokens, func(t *pg.ScanToken) bool {
+		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
+	})
 	var pieces []piece
 	for len(tokens) > 0 {
 		n, end := statementLength(tokens), len(script)

@@ -36,17 +36,10 @@ func namesMethod(s *pg.IndexStmt, stmt parse.Statement) bool {
 	if s.AccessMethod != "btree" {
 		return s.AccessMethod != "btree_index"
 	}
-	if !strings.Contains(strings.ToLower(stmt.Text), "using") {
-		return false
-	}
-	scanned, err := pg.Scan(stmt.Text)
-	if err != nil {
-		return false
-	}
-	for _, t := range scanned.Tokens {
-		afterTable := int(t.Start) > int(s.Relation.Location)-stmt.Offset
-		if afterTable && (t.Token == pg.Token_USING || t.Token == pg.Token_ASCII_40) {
-			return t.Token == pg.Token_USING
+	for _, t := range parse.Tokens(stmt.Text) {
+		afterTable := stmt.Offset+t.Offset > int(s.Relation.Location)
+		if afterTable && (t.Text == "(" || strings.EqualFold(t.Text, "using")) {
+			return t.Text != "("
 		}
 	}
 	return false

@@ -70,7 +70,7 @@ func (k *Cache) Normalize(c *Context, text string) (*Program, []types.Value) {
 		return nil, nil
 	}
 	key := c.normalized.scan(text)
-	if key == "" || parse.CheckEncoding(text) != nil {
+	if key == "" || types.CheckEncoding(text) != nil {
 		return nil, nil
 	}
 	replaceable, known := k.replaceable.Get(key)
