@@ -3,6 +3,7 @@ package parse
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
@@ -76,4 +77,9 @@ func Conjuncts(conditions []*pg.Node) (flat []*pg.Node) {
 		}
 	}
 	return flat
+}
+
+// KeywordOf returns the keyword of CURRENT_DATE, CURRENT_USER or their like.
+func KeywordOf(v *pg.SQLValueFunction) string {
+	return strings.TrimSuffix(strings.TrimPrefix(v.Op.String(), "SVFOP_"), "_N")
 }

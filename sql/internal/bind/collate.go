@@ -65,7 +65,7 @@ func (s *scope) collate(c *pg.CollateClause) plan.Expr {
 }
 
 func collationName(parts []*pg.Node, location int32) string {
-	name := lastName(parts)
+	name := parse.LastName(parts)
 	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
 		fail(location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(parse.Strings(parts), "."))
 	}

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -100,7 +101,7 @@ func comparesByDefault(infer *pg.InferClause, keys []plan.Expr) bool {
 		if len(elem.Collation) > 0 && (collationName(elem.Collation, infer.Location) != "default" || !isCollatable(t)) {
 			return false
 		}
-		if class := lastName(elem.Opclass); class != "" && class != t.Name+"_ops" && (t != types.Varchar || class != "text_ops") {
+		if class := parse.LastName(elem.Opclass); class != "" && class != t.Name+"_ops" && (t != types.Varchar || class != "text_ops") {
 			return false
 		}
 	}

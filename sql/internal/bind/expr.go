@@ -218,10 +218,6 @@ func (s *scope) extreme(m *pg.MinMaxExpr) plan.Expr {
 	return form
 }
 
-func keywordOf(v *pg.SQLValueFunction) string {
-	return strings.TrimSuffix(strings.TrimPrefix(v.Op.String(), "SVFOP_"), "_N")
-}
-
 var (
 	clockKeywords = map[string]*types.Type{
 		"CURRENT_DATE": types.Date, "CURRENT_TIME": types.TimeTZ, "CURRENT_TIMESTAMP": types.TimestampTZ,
@@ -235,7 +231,7 @@ var (
 
 // keywordValue binds CURRENT_DATE, CURRENT_USER and their like.
 func (s *scope) keywordValue(v *pg.SQLValueFunction) plan.Expr {
-	keyword := keywordOf(v)
+	keyword := parse.KeywordOf(v)
 	t, ok := clockKeywords[keyword]
 	if !ok {
 		call := s.builtin(nameKeywords[keyword])

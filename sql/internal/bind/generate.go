@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -125,7 +126,7 @@ func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 // splitUnnest reads unnest(a, b) as unnest(a), unnest(b).
 func splitUnnest(node *pg.Node) (calls []*pg.Node) {
 	c := node.GetFuncCall()
-	if len(c.GetArgs()) < 2 || lastName(c.Funcname) != "unnest" {
+	if len(c.GetArgs()) < 2 || parse.LastName(c.Funcname) != "unnest" {
 		return []*pg.Node{node}
 	}
 	for _, arg := range c.Args {

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -40,7 +41,7 @@ func sortKey(e plan.Expr, by *pg.SortBy) plan.SortKey {
 		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "could not identify an ordering operator for type %s", e.Type()).
 			WithHint("Use an explicit ordering operator or modify the query.").At(locate(by.Node)))
 	}
-	using := lastName(by.UseOp)
+	using := parse.LastName(by.UseOp)
 	// The pattern operators sort by bytes, as the plain ones do here.
 	if e.Type().Category == types.CategoryString && (using == "~<~" || using == "~>~") {
 		using = strings.Trim(using, "~")
@@ -81,7 +82,7 @@ func (s *scope) namedOutput(keyword string, node *pg.Node, outputs []output) int
 	if len(ref.GetFields()) != 1 {
 		return -1
 	}
-	name, found := lastName(ref.Fields), -1
+	name, found := parse.LastName(ref.Fields), -1
 	if keyword == "GROUP BY" {
 		if c, _ := s.findColumn(name, ref.Location); c != nil {
 			return -1
