@@ -35,10 +35,9 @@ type invocation struct {
 }
 
 func (s *scope) invocation(c *pg.FuncCall) *invocation {
-	in := &invocation{name: s.dotted(parse.Strings(c.Funcname), c.Location), variadic: c.FuncVariadic, location: c.Location}
-	if err := resolve.MayLookIn(s.env, in.name.Schema); err != nil {
-		pgerr.Raise(pgerr.Locate(err, c.Location))
-	}
+	name, err := resolve.Searched(s.env, parse.Strings(c.Funcname))
+	pgerr.Check(pgerr.Locate(err, c.Location))
+	in := &invocation{name: name, variadic: c.FuncVariadic, location: c.Location}
 	s.checkRefusedFunction(in)
 	if len(c.Args) > maxArguments {
 		fail(c.Location, pgerrcode.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)

@@ -97,10 +97,9 @@ func (b *binder) inDefinition(as catalog.OID, uses []catalog.Ref, f func()) {
 
 // storedEnv returns the environment for stored text, which has no search path.
 func storedEnv(env *fn.Env, uses []catalog.Ref) *fn.Env {
-	bare, format := *env, *env.Format
-	bare.SearchPath, bare.Stored, bare.Uses, bare.Format = nil, true, uses, &format
-	format.Names = resolve.Names(&bare)
-	return &bare
+	bare := resolve.WithCatalog(env, env.Catalog)
+	bare.SearchPath, bare.Stored, bare.Uses = nil, true, uses
+	return bare
 }
 
 func withoutPosition(err error) error {

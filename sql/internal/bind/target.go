@@ -79,11 +79,8 @@ func (t *target) written() (plan.Target, *relation) {
 
 // column returns the position among t.columns of the one that item assigns to.
 func (t *target) column(item *pg.ResTarget, privilege catalog.Privileges) int {
-	name := t.named.Header().Name
-	i := catalog.FindColumn(t.columns, item.Name)
-	if i < 0 {
-		fail(item.Location, pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, item.Name, name)
-	}
+	i, err := resolve.Column(t.named, item.Name)
+	pgerr.Check(pgerr.Locate(err, item.Location))
 	t.checkWritable(i, privilege)
 	return i
 }

@@ -49,7 +49,7 @@ func (c *change) dropColumn(t *catalog.Table, cmd *pg.AlterTableCmd) error {
 	if notSystemColumn(cmd.Name) != nil {
 		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot drop system column "%s"`, cmd.Name)
 	}
-	position, err := columnOf(t, cmd.Name)
+	position, err := resolve.Column(t, cmd.Name)
 	if err != nil {
 		return c.skipIf(cmd.MissingOk, err)
 	}

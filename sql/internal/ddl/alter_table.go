@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -115,7 +116,7 @@ func (c *change) alterTable(t *catalog.Table, cmd *pg.AlterTableCmd) error {
 	if notSystemColumn(cmd.Name) != nil {
 		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot alter system column "%s"`, cmd.Name)
 	}
-	position, err := columnOf(t, cmd.Name)
+	position, err := resolve.Column(t, cmd.Name)
 	if err != nil {
 		return err
 	}

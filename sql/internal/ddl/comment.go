@@ -51,7 +51,7 @@ func commentField(o catalog.Object, s *pg.CommentStmt) (*string, error) {
 		if !isType(o) {
 			return nil, unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot set comment on relation "%s"`, o.Header().Name), o)
 		}
-		position, err := columnOf(o, parse.LastName(parts))
+		position, err := resolve.Column(o, parse.LastName(parts))
 		if err != nil {
 			return nil, err
 		}

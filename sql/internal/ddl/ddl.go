@@ -54,7 +54,7 @@ type change struct {
 // Execute runs a statement that has passed rules.Check. After an error the
 // transaction must roll back.
 func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkPLpgSQL: ctx.CheckPLpgSQL}
+	c := &change{env: resolve.WithCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkPLpgSQL: ctx.CheckPLpgSQL}
 	// A prepared statement may run again, so the steps get a tree that they may change.
 	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
 		return Result{}, err
@@ -120,14 +120,6 @@ func (c *change) run(node *pg.Node) error {
 		return c.mapIAM(c.stmt.IAM)
 	}
 	return pgerr.NotImplemented("the statement %s", parse.Kind(node))
-}
-
-// withCatalog returns a copy of env that looks names up in cat.
-func withCatalog(env *fn.Env, cat *catalog.Catalog) *fn.Env {
-	copied, format := *env, *env.Format
-	copied.Catalog, copied.Format = cat, &format
-	format.Names = resolve.Names(&copied)
-	return &copied
 }
 
 // put adds or replaces an object, which must not be changed afterwards.

@@ -43,7 +43,7 @@ func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
 	if f.Rows > 0 && !f.ReturnsSet {
 		return pgerr.New(pgerrcode.InvalidParameterValue, "ROWS is not applicable when function does not return a set")
 	}
-	old := c.overload(f)
+	old := resolve.Overload(c.env.Catalog, f.Schema, f)
 	if old != nil {
 		if err := c.checkReplacement(f, old, s.Replace); err != nil {
 			return err
@@ -200,16 +200,6 @@ func InlineFunction(s *pg.DoStmt) (*catalog.Function, error) {
 	}, nil
 }
 
-// overload returns the function of f's schema that has its name and inputs, or nil.
-func (c *change) overload(f *catalog.Function) *catalog.Function {
-	for other := range catalog.Named[*catalog.Function](c.env.Catalog, f.Schema, f.Name) {
-		if slices.Equal(resolve.InputTypes(other), resolve.InputTypes(f)) {
-			return other
-		}
-	}
-	return nil
-}
-
 // addTextFunction checks a body that is bound anew, by name, wherever it is called.
 func (c *change) addTextFunction(f *catalog.Function, as []*pg.Node) error {
 	if len(as) != 1 {
@@ -249,7 +239,7 @@ func (c *change) checkBody(f *catalog.Function) error {
 	if check, _ := c.env.Session.Setting("check_function_bodies"); check == "off" {
 		return nil
 	}
-	env := withCatalog(c.env, c.env.Catalog)
+	env := resolve.WithCatalog(c.env, c.env.Catalog)
 	for _, setting := range f.Settings {
 		if list, ok := strings.CutPrefix(setting, "search_path="); ok {
 			env.SearchPath = c.searchPath(list)

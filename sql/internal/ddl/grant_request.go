@@ -126,7 +126,7 @@ func (r *request) addPrivilege(s *pg.GrantStmt, p *pg.AccessPriv) error {
 func (r *request) onColumns(o catalog.Object) ([]catalog.Privileges, error) {
 	named := make([]catalog.Privileges, len(resolve.Columns(o)))
 	for _, column := range r.columns {
-		position, err := columnOf(o, column.name)
+		position, err := resolve.Column(o, column.name)
 		if err != nil {
 			return nil, err
 		}

@@ -143,11 +143,11 @@ func dotted(parts []*pg.Node) string { return strings.Join(parse.Strings(parts),
 
 // searchedName reads a name whose schema, if it has one, must exist and be usable.
 func (c *change) searchedName(parts []*pg.Node) (resolve.Name, error) {
-	name, err := resolve.Dotted(c.env, parse.Strings(parts))
+	name, err := resolve.Searched(c.env, parse.Strings(parts))
 	if err == nil && name.Schema != "" {
 		_, err = resolve.Schema(c.env, name.Schema)
 	}
-	return name, cmp.Or(err, resolve.MayLookIn(c.env, name.Schema))
+	return name, err
 }
 
 func (c *change) statisticsObject(parts []*pg.Node) (*catalog.Statistics, error) {
@@ -187,7 +187,7 @@ func (c *change) routine(kind pg.ObjectType, name *pg.ObjectWithArgs) (*catalog.
 	if err != nil {
 		return nil, err
 	}
-	written := dotted(name.Objname) + "(" + c.typeList(args, ", ") + ")"
+	written := dotted(name.Objname) + "(" + resolve.TypeNames(c.env, args, ", ") + ")"
 	// Where no parameter has its mode, a procedure may be named with its outputs too.
 	hasModes := slices.ContainsFunc(name.Objfuncargs, func(arg *pg.Node) bool {
 		return arg.GetFunctionParameter().Mode != pg.FunctionParameterMode_FUNC_PARAM_DEFAULT
@@ -235,22 +235,6 @@ func (c *change) argumentTypes(names []*pg.Node) (args []catalog.TypeRef, err er
 		args = append(args, unmodified(ref))
 	}
 	return args, nil
-}
-
-func (c *change) typeList(refs []catalog.TypeRef, separator string) string {
-	names := make([]string, len(refs))
-	for i, ref := range refs {
-		names[i] = resolve.TypeName(c.env, ref)
-	}
-	return strings.Join(names, separator)
-}
-
-// columnOf returns the position of a column of a table or view.
-func columnOf(o catalog.Object, name string) (int, error) {
-	if i := catalog.FindColumn(resolve.Columns(o), name); i >= 0 {
-		return i, nil
-	}
-	return 0, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, o.Header().Name)
 }
 
 // constraintOfIndex returns the primary key or unique constraint that x enforces, or nil.

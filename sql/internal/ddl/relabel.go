@@ -40,7 +40,7 @@ func (c *change) followColumns(before *catalog.Catalog, relations ...catalog.OID
 // rewriteUsers binds each definition that uses a changed object in the catalog
 // before the change, and prints it for the present one.
 func (c *change) rewriteUsers(before *catalog.Catalog, changed map[catalog.OID]bool) error {
-	r := rewriter{before: withCatalog(c.env, before), after: c.env.Catalog, changed: changed}
+	r := rewriter{before: resolve.WithCatalog(c.env, before), after: c.env.Catalog, changed: changed}
 	users := map[catalog.OID]bool{}
 	for id := range changed {
 		for o := range catalog.Dependents[catalog.Object](r.after, id) {

@@ -73,8 +73,8 @@ func (c *change) nameFree(o catalog.Object, moved bool) error {
 		return c.schemaNameFree(m.Name)
 	case *catalog.Function:
 		moved = true
-		if c.overload(o) != nil {
-			err = pgerr.New(pgerrcode.DuplicateFunction, "function %s(%s) already exists", m.Name, c.typeList(resolve.InputTypes(o), ", "))
+		if resolve.Overload(c.env.Catalog, o.Schema, o) != nil {
+			err = pgerr.New(pgerrcode.DuplicateFunction, "function %s(%s) already exists", m.Name, resolve.TypeNames(c.env, resolve.InputTypes(o), ", "))
 		}
 	case *catalog.Statistics:
 		moved = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 )
 
@@ -38,7 +39,7 @@ func Restore(ctx Context, stmt parse.Statement) (Result, error) {
 	if err != nil || len(late) == 0 {
 		return result, err
 	}
-	c := &change{env: withCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
+	c := &change{env: resolve.WithCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
 	o, err := c.alteredRelation(s.Relation, s.Objtype, s.MissingOk)
 	if o == nil || err != nil {
 		return result, err

@@ -206,7 +206,7 @@ func (c *change) setOwnedBy(s *catalog.Sequence, def *pg.DefElem) error {
 	case o.Header().Schema != s.Schema:
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 	}
-	position, err := columnOf(o, parse.LastName(parts))
+	position, err := resolve.Column(o, parse.LastName(parts))
 	s.OwnedBy = catalog.Ref{ID: o.Header().ID, Column: position + 1}
 	return err
 }

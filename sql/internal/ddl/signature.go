@@ -156,7 +156,7 @@ func (c *change) checkReplacement(f, old *catalog.Function, replace bool) error 
 	}
 	if err := incompatibility(f, old); err != nil {
 		return err.WithHint("Use DROP %s %s(%s) first.", strings.ToUpper(routineWord(f.Procedure)),
-			resolve.ShortName(c.env, old), c.typeList(resolve.InputTypes(old), ","))
+			resolve.ShortName(c.env, old), resolve.TypeNames(c.env, resolve.InputTypes(old), ","))
 	}
 	return nil
 }

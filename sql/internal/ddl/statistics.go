@@ -153,7 +153,7 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 			return pgerr.New(pgerrcode.DuplicateColumn, `column "%s" of relation "%s" appears more than once`, name, o.Header().Name)
 		}
 		seen[name] = true
-		_, err := columnOf(o, name)
+		_, err := resolve.Column(o, name)
 		return err
 	})
 }

@@ -116,7 +116,7 @@ func (c *change) succeed(v *catalog.View, o catalog.Object) error {
 func (c *change) alterView(v *catalog.View, cmd *pg.AlterTableCmd) error {
 	switch cmd.Subtype {
 	case pg.AlterTableType_AT_ColumnDefault:
-		position, err := columnOf(v, cmd.Name)
+		position, err := resolve.Column(v, cmd.Name)
 		if err != nil {
 			return err
 		}

@@ -212,9 +212,7 @@ func (p *parser) copiedType(names []string, isRowType bool) types.Field {
 
 // findRelation returns the relation with that name, or nil.
 func (p *parser) findRelation(names []string) catalog.Object {
-	name := pgerr.Must(resolve.Dotted(p.env, names))
-	pgerr.Check(resolve.MayLookIn(p.env, name.Schema))
-	return resolve.FindRelation(p.env, name)
+	return resolve.FindRelation(p.env, pgerr.Must(resolve.Searched(p.env, names)))
 }
 
 func dotted(names []string) string { return strings.Join(names, ".") }

@@ -45,6 +45,16 @@ func Dotted(env *fn.Env, parts []string) (Name, error) {
 	return Name{}, pgerr.New(pgerrcode.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(parts, "."))
 }
 
+// Searched is Dotted for a name that is about to be looked up, which the current
+// role must be allowed to do in its schema.
+func Searched(env *fn.Env, parts []string) (Name, error) {
+	name, err := Dotted(env, parts)
+	if err != nil {
+		return Name{}, err
+	}
+	return name, mayLookIn(env, name.Schema)
+}
+
 // isOwnDatabase tests the first part of a name of three.
 func isOwnDatabase(env *fn.Env, name string) bool {
 	env.DatabaseNames++
@@ -123,7 +133,7 @@ func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
 	if rv.Catalogname != "" && !isOwnDatabase(env, rv.Catalogname) {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
 	}
-	if err := MayLookIn(env, name.Schema); err != nil {
+	if err := mayLookIn(env, name.Schema); err != nil {
 		return nil, pgerr.Locate(err, rv.Location)
 	}
 	if o := FindRelation(env, name); o != nil {
@@ -164,14 +174,19 @@ func hides(env *fn.Env, schema catalog.OID, o catalog.Object) bool {
 	case *catalog.Statistics:
 		return catalog.Find[*catalog.Statistics](env.Catalog, schema, name) != nil
 	case *catalog.Function:
-		for f := range catalog.Named[*catalog.Function](env.Catalog, schema, name) {
-			if slices.Equal(InputTypes(f), InputTypes(o)) {
-				return true
-			}
-		}
-		return false
+		return Overload(env.Catalog, schema, o) != nil
 	}
 	return relationIn(env, schema, name) != nil
+}
+
+// Overload returns the function of a schema that has f's name and inputs, or nil.
+func Overload(c *catalog.Catalog, schema catalog.OID, f *catalog.Function) *catalog.Function {
+	for other := range catalog.Named[*catalog.Function](c, schema, f.Name) {
+		if slices.Equal(InputTypes(other), InputTypes(f)) {
+			return other
+		}
+	}
+	return nil
 }
 
 // InputTypes returns the types that tell a function from others of its name.

@@ -25,9 +25,9 @@ func Denied(o catalog.Object) *pgerr.Error {
 	return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for %s %s", kind, o.Header().Name)
 }
 
-// MayLookIn fails if a name is qualified with a schema on which the current role
+// mayLookIn fails if a name is qualified with a schema on which the current role
 // lacks USAGE. The search path leaves such schemas out.
-func MayLookIn(env *fn.Env, schema string) error {
+func mayLookIn(env *fn.Env, schema string) error {
 	if schema == "" || env.Stored {
 		return nil
 	}

@@ -13,6 +13,14 @@ import (
 // Names returns what reads and prints the reg* types. It follows env as it changes.
 func Names(env *fn.Env) types.Names { return regNames{env} }
 
+// WithCatalog returns a copy of env that looks names up in c, as do its reg* types.
+func WithCatalog(env *fn.Env, c *catalog.Catalog) *fn.Env {
+	copied, format := *env, *env.Format
+	copied.Catalog, copied.Format = c, &format
+	format.Names = Names(&copied)
+	return &copied
+}
+
 type regNames struct{ env *fn.Env }
 
 func (r regNames) Lookup(reg catalog.OID, text string) (catalog.OID, error) {
@@ -55,11 +63,7 @@ func (r regNames) parseName(text string) (Name, error) {
 	if err != nil {
 		return Name{}, err
 	}
-	name, err := Dotted(r.env, parts)
-	if err != nil {
-		return Name{}, err
-	}
-	return name, MayLookIn(r.env, name.Schema)
+	return Searched(r.env, parts)
 }
 
 func (r regNames) parseType(text string) (catalog.TypeRef, error) {

@@ -241,10 +241,4 @@ func (r regNames) operatorName(id catalog.OID, withInputs bool) (string, bool) {
 	}
 }
 
-func (r regNames) inputList(f *catalog.Function) string {
-	var names []string
-	for _, ref := range InputTypes(f) {
-		names = append(names, TypeName(r.env, ref))
-	}
-	return strings.Join(names, ",")
-}
+func (r regNames) inputList(f *catalog.Function) string { return TypeNames(r.env, InputTypes(f), ",") }

@@ -44,11 +44,8 @@ func namedType(env *fn.Env, t *pg.TypeName) (catalog.TypeRef, error) {
 	if t.PctType {
 		return columnType(env, parts)
 	}
-	name, err := Dotted(env, parts)
+	name, err := Searched(env, parts)
 	if err != nil {
-		return catalog.TypeRef{}, err
-	}
-	if err := MayLookIn(env, name.Schema); err != nil {
 		return catalog.TypeRef{}, err
 	}
 	if ref, ok := FindType(env, name); ok {
@@ -85,11 +82,11 @@ func columnType(env *fn.Env, parts []string) (catalog.TypeRef, error) {
 	if o == nil {
 		return catalog.TypeRef{}, noRelation(name)
 	}
-	columns := Columns(o)
-	if i := catalog.FindColumn(columns, column); i >= 0 {
-		return columns[i].Type, nil
+	position, err := Column(o, column)
+	if err != nil {
+		return catalog.TypeRef{}, err
 	}
-	return catalog.TypeRef{}, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, name.Name)
+	return Columns(o)[position].Type, nil
 }
 
 // FindType returns the built-in type, domain or row type with that name. A built-in type
@@ -263,6 +260,14 @@ func Columns(o catalog.Object) []catalog.Column {
 	return nil
 }
 
+// Column returns the position of a column of a table or view.
+func Column(o catalog.Object, name string) (int, error) {
+	if i := catalog.FindColumn(Columns(o), name); i >= 0 {
+		return i, nil
+	}
+	return 0, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, o.Header().Name)
+}
+
 // arrayBit marks the oid of the array type of a domain or of a row type. The rest
 // is the element type's oid.
 const arrayBit catalog.OID = 1 << 30
@@ -343,4 +348,13 @@ func TypeName(env *fn.Env, ref catalog.TypeRef) string {
 		return name + "[]"
 	}
 	return name
+}
+
+// TypeNames joins the names of some types.
+func TypeNames(env *fn.Env, refs []catalog.TypeRef, separator string) string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = TypeName(env, ref)
+	}
+	return strings.Join(names, separator)
 }
