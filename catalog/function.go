@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // Volatility is pg_proc.provolatile, ordered from the most predictable.
 type Volatility uint8
 
@@ -70,11 +72,21 @@ func (p Param) IsInput() bool { return p.Mode != ParamOut && p.Mode != ParamTabl
 // IsOutput reports whether the parameter is a column of the result.
 func (p Param) IsOutput() bool { return p.Mode != ParamIn && p.Mode != ParamVariadic }
 
+// Inputs returns the parameters that a caller passes.
+func (f *Function) Inputs() []Param {
+	return slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return !p.IsInput() })
+}
+
+// Outputs returns the parameters that are columns of the result.
+func (f *Function) Outputs() []Param {
+	return slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return !p.IsOutput() })
+}
+
 // Dependencies implements Object.
 func (f *Function) Dependencies() []Ref {
 	refs := append(f.Result.uses(), f.Body.Uses...)
 	for _, p := range f.Params {
-		refs = append(append(refs, p.Type.uses()...), p.Default.uses()...)
+		refs = append(append(refs, p.Type.uses()...), p.Default.Dependencies()...)
 	}
 	return refs
 }

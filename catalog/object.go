@@ -67,7 +67,8 @@ type Expr struct {
 	Uses []Ref `json:",omitempty"`
 }
 
-func (e *Expr) uses() []Ref {
+// Dependencies returns e.Uses, or nothing if e is nil.
+func (e *Expr) Dependencies() []Ref {
 	if e == nil {
 		return nil
 	}
@@ -89,6 +90,12 @@ func TypeOf(t *types.Type, m types.Typmod) TypeRef { return TypeRef{Base: t.OID,
 
 // Type returns the type of the values.
 func (r TypeRef) Type() *types.Type { return types.ByOID(r.Base) }
+
+// Unmodified returns the type without its modifier.
+func (r TypeRef) Unmodified() TypeRef {
+	r.Typmod = types.NoTypmod
+	return r
+}
 
 func (r TypeRef) uses() []Ref {
 	if id := max(r.Domain, r.RowOf); id != 0 {
@@ -168,9 +175,9 @@ type Domain struct {
 
 // Dependencies implements Object.
 func (d *Domain) Dependencies() []Ref {
-	refs := append(d.Type.uses(), d.Default.uses()...)
+	refs := append(d.Type.uses(), d.Default.Dependencies()...)
 	for _, c := range d.Checks {
-		refs = append(refs, c.Check.uses()...)
+		refs = append(refs, c.Check.Dependencies()...)
 	}
 	return refs
 }

@@ -151,7 +151,7 @@ func (t *Table) ConstraintByID(id OID) *Constraint {
 func (t *Table) Dependencies() []Ref {
 	refs := columnUses(t.Columns)
 	for _, c := range t.Constraints {
-		refs = append(refs, c.Check.uses()...)
+		refs = append(refs, c.Check.Dependencies()...)
 		if c.Parent != nil {
 			refs = append(refs, Ref{ID: c.Index})
 			refs = append(refs, columnRefs(c.Parent.Table, c.Parent.Columns)...)
@@ -162,7 +162,7 @@ func (t *Table) Dependencies() []Ref {
 
 // Dependencies implements Object.
 func (x *Index) Dependencies() []Ref {
-	return slices.Concat(keyUses(x.Table, x.Keys), columnRefs(x.Table, x.Include), x.Predicate.uses())
+	return slices.Concat(keyUses(x.Table, x.Keys), columnRefs(x.Table, x.Include), x.Predicate.Dependencies())
 }
 
 func keyUses(table OID, keys []IndexKey) []Ref {
@@ -171,7 +171,7 @@ func keyUses(table OID, keys []IndexKey) []Ref {
 		if k.Expr == nil {
 			refs = append(refs, Ref{ID: table, Column: k.Column + 1})
 		}
-		refs = append(refs, k.Expr.uses()...)
+		refs = append(refs, k.Expr.Dependencies()...)
 	}
 	return refs
 }
@@ -179,7 +179,7 @@ func keyUses(table OID, keys []IndexKey) []Ref {
 func columnUses(columns []Column) (refs []Ref) {
 	for _, c := range columns {
 		if !c.Dropped {
-			refs = append(append(append(refs, c.Type.uses()...), c.Default.uses()...), c.Generated.uses()...)
+			refs = append(append(append(refs, c.Type.uses()...), c.Default.Dependencies()...), c.Generated.Dependencies()...)
 		}
 	}
 	return refs

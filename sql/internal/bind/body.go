@@ -107,7 +107,7 @@ func (b *binder) fitResult(r *result, body *Body, defined *types.Type) {
 		body.Record = types.RowType(outputs)
 	case len(outputs) > 1 || f.Procedure:
 		var want []catalog.TypeRef
-		for _, p := range keep(f.Params, catalog.Param.IsOutput) {
+		for _, p := range f.Outputs() {
 			want = append(want, p.Type)
 		}
 		b.fitColumns(r, want)

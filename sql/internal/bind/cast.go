@@ -300,10 +300,8 @@ func (b *binder) assignColumn(e plan.Expr, c *catalog.Column, what string, node 
 	cast := b.assign(e, c.Type)
 	if cast == nil {
 		failIfMissingCast(e.Type(), c.Type.Type(), fn.Assignment, locate(node))
-		declared := c.Type
-		declared.Typmod = types.NoTypmod
 		pgerr.Raise(pgerr.New(pgerrcode.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`,
-			c.Name, resolve.TypeName(b.env, declared), what, e.Type()).
+			c.Name, resolve.TypeName(b.env, c.Type.Unmodified()), what, e.Type()).
 			WithHint("You will need to rewrite or cast the expression.").At(locate(node)))
 	}
 	return cast

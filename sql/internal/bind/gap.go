@@ -19,10 +19,7 @@ import (
 func postgresSignatures(routines []*pgcatalog.Routine) (signatures []*fn.Func) {
 	for _, r := range routines {
 		f := &fn.Func{ID: r.ID, Schema: r.Schema, Name: r.Name}
-		for _, p := range r.Params {
-			if !p.IsInput() {
-				continue
-			}
+		for _, p := range r.Inputs() {
 			f.Args, f.ArgNames = append(f.Args, pgcatalog.TypeByOID(p.Type.Base).Type), append(f.ArgNames, p.Name)
 			f.Variadic = p.Mode == catalog.ParamVariadic
 			if p.Default != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -76,19 +77,13 @@ func (s *scope) namedParam(names []string, location int32) plan.Expr {
 			return e
 		}
 	}
-	index := 0
-	for _, p := range s.function.Params {
-		if !p.IsInput() {
-			continue
-		}
-		if p.Name == names[0] && len(names) <= 2 {
-			var e plan.Expr = &plan.Param{Index: index, T: s.stmt.Params[index]}
-			if len(names) == 2 {
-				e = field(e, names[1], location)
-			}
-			return e
-		}
-		index++
+	index := slices.IndexFunc(s.function.Inputs(), func(p catalog.Param) bool { return p.Name == names[0] })
+	if index < 0 || len(names) > 2 {
+		return nil
 	}
-	return nil
+	param := &plan.Param{Index: index, T: s.stmt.Params[index]}
+	if len(names) == 2 {
+		return field(param, names[1], location)
+	}
+	return param
 }

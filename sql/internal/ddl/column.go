@@ -146,7 +146,7 @@ func (c *change) setGenerated(t *catalog.Table, position int, node *pg.Node) err
 
 func checkGeneratedInputs(t *catalog.Table) error {
 	for _, column := range t.Columns {
-		for _, ref := range uses(column.Generated) {
+		for _, ref := range column.Generated.Dependencies() {
 			if ref.ID == t.ID && ref.Column > 0 && t.Columns[ref.Column-1].Generated != nil {
 				return pgerr.New(pgerrcode.InvalidObjectDefinition, `cannot use generated column "%s" in column generation expression`, t.Columns[ref.Column-1].Name).
 					WithDetail("A generated column cannot reference another generated column.")

@@ -26,13 +26,6 @@ type dependent struct {
 	owned bool
 }
 
-func uses(e *catalog.Expr) []catalog.Ref {
-	if e == nil {
-		return nil
-	}
-	return e.Uses
-}
-
 // among reports whether any of refs is to p, an object or a column.
 func (p part) among(refs []catalog.Ref) bool {
 	return slices.ContainsFunc(refs, func(r catalog.Ref) bool { return r.ID == p.id && (p.column == 0 || r.Column == p.column) })
@@ -109,7 +102,7 @@ func (c *change) objectUsing(user catalog.Object, p part) []dependent {
 	case *catalog.View:
 		refs = user.Query.Uses
 	case *catalog.Domain:
-		refs = append([]catalog.Ref{{ID: user.Type.Domain}, {ID: user.Type.RowOf}}, uses(user.Default)...)
+		refs = append([]catalog.Ref{{ID: user.Type.Domain}, {ID: user.Type.RowOf}}, user.Default.Dependencies()...)
 	case *catalog.Sequence:
 		d.owned = true
 	case *catalog.Statistics:
@@ -135,16 +128,16 @@ func partsUsing(user catalog.Object, p part) (found []dependent) {
 		switch {
 		case hasType && kindOf(user) == "view":
 			found = append(found, dependent{part: part{id: id}})
-		case hasType || p.among(uses(column.Generated)):
+		case hasType || p.among(column.Generated.Dependencies()):
 			found = append(found, dependent{part: self})
-		case p.among(uses(column.Default)):
+		case p.among(column.Default.Dependencies()):
 			self.isDefault = true
 			found = append(found, dependent{part: self})
 		}
 	}
 	for _, k := range constraintsOf(user) {
 		owned := p.in(id, k.Columns)
-		if owned || p.among(uses(k.Check)) || k.Parent != nil && (p.id == k.Index || p.in(k.Parent.Table, k.Parent.Columns)) {
+		if owned || p.among(k.Check.Dependencies()) || k.Parent != nil && (p.id == k.Index || p.in(k.Parent.Table, k.Parent.Columns)) {
 			found = append(found, dependent{part{id: id, constraint: k.ID}, owned})
 		}
 	}

@@ -118,7 +118,7 @@ func (c *change) checkPairs(t, parent *catalog.Table, fk catalog.Constraint) err
 		if !c.canReference(own.Type.Type(), other.Type.Type()) {
 			return pgerr.New(pgerrcode.DatatypeMismatch, `foreign key constraint "%s" cannot be implemented`, fk.Name).
 				WithDetail(`Key columns "%s" and "%s" are of incompatible types: %s and %s.`, own.Name, other.Name,
-					resolve.TypeName(c.env, unmodified(own.Type)), resolve.TypeName(c.env, unmodified(other.Type)))
+					resolve.TypeName(c.env, own.Type.Unmodified()), resolve.TypeName(c.env, other.Type.Unmodified()))
 		}
 	}
 	return nil

@@ -18,7 +18,7 @@ func (c *change) addIdentity(t *catalog.Table, position int, k *pg.Constraint) e
 	case err != nil:
 		return err
 	case ref != catalog.TypeOf(types.Int8, types.NoTypmod):
-		return rules.IdentityType.Err(resolve.TypeName(c.env, unmodified(ref)))
+		return rules.IdentityType.Err(resolve.TypeName(c.env, ref.Unmodified()))
 	case opts["cache"] == nil:
 		return rules.IdentityCache.Err()
 	case opts["as"] != nil:

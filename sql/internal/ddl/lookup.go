@@ -13,7 +13,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
-	"github.com/dsql-local/dsql-local/sql/types"
 )
 
 func kindOf(o catalog.Object) string { return resolve.Kind(o) }
@@ -195,7 +194,7 @@ func (c *change) routine(kind pg.ObjectType, name *pg.ObjectWithArgs) (*catalog.
 	byInputs := slices.IndexFunc(found, func(f *catalog.Function) bool { return slices.Equal(resolve.InputTypes(f), args) })
 	byAll := slices.IndexFunc(found, func(f *catalog.Function) bool {
 		return f.Procedure && !wrongKind(f) && !hasModes && len(resolve.InputTypes(f)) < len(args) &&
-			slices.EqualFunc(f.Params, args, func(p catalog.Param, arg catalog.TypeRef) bool { return unmodified(p.Type) == arg })
+			slices.EqualFunc(f.Params, args, func(p catalog.Param, arg catalog.TypeRef) bool { return p.Type.Unmodified() == arg })
 	})
 	switch i := max(byInputs, byAll); {
 	case i < 0:
@@ -221,18 +220,13 @@ func onlyRoutine(found []*catalog.Function, kind pg.ObjectType, name string) (*c
 	}
 }
 
-func unmodified(ref catalog.TypeRef) catalog.TypeRef {
-	ref.Typmod = types.NoTypmod
-	return ref
-}
-
 func (c *change) argumentTypes(names []*pg.Node) (args []catalog.TypeRef, err error) {
 	for _, name := range names {
 		ref, err := resolve.KnownType(c.env, name.GetTypeName())
 		if err != nil {
 			return nil, pgerr.From(err).At(-1)
 		}
-		args = append(args, unmodified(ref))
+		args = append(args, ref.Unmodified())
 	}
 	return args, nil
 }

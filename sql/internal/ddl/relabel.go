@@ -111,7 +111,7 @@ func (r *rewriter) object(o catalog.Object) {
 }
 
 func (r *rewriter) stale(e *catalog.Expr) bool {
-	return r.err == nil && slices.ContainsFunc(uses(e), func(ref catalog.Ref) bool { return r.changed[ref.ID] })
+	return r.err == nil && slices.ContainsFunc(e.Dependencies(), func(ref catalog.Ref) bool { return r.changed[ref.ID] })
 }
 
 func (r *rewriter) keys(keys []catalog.IndexKey, of catalog.OID) {

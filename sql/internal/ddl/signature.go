@@ -40,7 +40,7 @@ func (c *change) setSignature(f *catalog.Function, s *pg.CreateFunctionStmt) err
 	if err := checkSettled(f.Result, inputs); err != nil {
 		return err
 	}
-	return each(paramsWhere(f, catalog.Param.IsOutput), func(p catalog.Param) error { return checkSettled(p.Type, inputs) })
+	return each(f.Outputs(), func(p catalog.Param) error { return checkSettled(p.Type, inputs) })
 }
 
 // routineType resolves the type of a parameter or a result, which keeps no
@@ -51,7 +51,7 @@ func (c *change) routineType(name *pg.TypeName) (catalog.TypeRef, error) {
 		return ref, pgerr.From(err).At(-1)
 	}
 	if ref.Domain == 0 {
-		ref = unmodified(ref)
+		ref = ref.Unmodified()
 	}
 	return ref, nil
 }
@@ -106,12 +106,8 @@ func mayFollow(p, earlier catalog.Param, procedure bool) error {
 	return nil
 }
 
-func paramsWhere(f *catalog.Function, keep func(catalog.Param) bool) []catalog.Param {
-	return slices.DeleteFunc(slices.Clone(f.Params), func(p catalog.Param) bool { return !keep(p) })
-}
-
 func (c *change) setResult(f *catalog.Function, declared *pg.TypeName) error {
-	outputs := paramsWhere(f, catalog.Param.IsOutput)
+	outputs := f.Outputs()
 	switch {
 	case len(outputs) == 0:
 		f.Result = catalog.TypeOf(types.Void, types.NoTypmod)
@@ -169,11 +165,11 @@ func incompatibility(f, old *catalog.Function) *pgerr.Error {
 		return badFunction("cannot change whether a procedure has output parameters")
 	case f.Result != old.Result || f.ReturnsSet != old.ReturnsSet:
 		return newResult
-	case f.Result.Type() == types.AnyRecord && !slices.EqualFunc(paramsWhere(f, catalog.Param.IsOutput), paramsWhere(old, catalog.Param.IsOutput), sameColumn):
+	case f.Result.Type() == types.AnyRecord && !slices.EqualFunc(f.Outputs(), old.Outputs(), sameColumn):
 		return newResult.WithDetail("Row type defined by OUT parameters is different.")
 	}
-	inputs := paramsWhere(f, catalog.Param.IsInput)
-	for i, was := range paramsWhere(old, catalog.Param.IsInput) {
+	inputs := f.Inputs()
+	for i, was := range old.Inputs() {
 		if was.Name != "" && was.Name != inputs[i].Name {
 			return badFunction(`cannot change name of input parameter "%s"`, was.Name)
 		}

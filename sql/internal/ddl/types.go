@@ -111,7 +111,7 @@ func notPseudo(column string, ref catalog.TypeRef) error {
 // baseName names the type of ref's values, without modifier or domain.
 func (c *change) baseName(ref catalog.TypeRef) string {
 	ref.Domain = 0
-	return resolve.TypeName(c.env, unmodified(ref))
+	return resolve.TypeName(c.env, ref.Unmodified())
 }
 
 // declaredSize returns the bytes that a type's declaration promises, or 0.
@@ -131,7 +131,7 @@ func (c *change) checkKeyTypes(keys []catalog.IndexKey) error {
 	size := 0
 	for _, key := range keys {
 		if !slices.Contains(keyTypes, key.Type.Type()) {
-			return rules.KeyDatatype.Err(resolve.TypeName(c.env, unmodified(key.Type)))
+			return rules.KeyDatatype.Err(resolve.TypeName(c.env, key.Type.Unmodified()))
 		}
 		size += declaredSize(key.Type)
 	}

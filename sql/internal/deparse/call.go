@@ -152,7 +152,7 @@ func (w *writer) functionName(f *fn.Func) string {
 func (w *writer) hasRival(f *catalog.Function) bool {
 	inputs := resolve.InputTypes(f)
 	for other := range catalog.Named[*catalog.Function](w.Env.Catalog, f.Schema, f.Name) {
-		params := slices.DeleteFunc(slices.Clone(other.Params), func(p catalog.Param) bool { return !p.IsInput() })
+		params := other.Inputs()
 		if len(params) > len(inputs) && params[len(inputs)].Default != nil && slices.Equal(resolve.InputTypes(other)[:len(inputs)], inputs) {
 			return true
 		}

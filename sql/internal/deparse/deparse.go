@@ -178,13 +178,7 @@ func (w *writer) expr(e plan.Expr, showCast bool) {
 // column can hide.
 func (w *writer) param(e *plan.Param) {
 	if f := w.source.Function; f != nil && !w.storing {
-		var names []string
-		for _, p := range f.Params {
-			if p.IsInput() {
-				names = append(names, p.Name)
-			}
-		}
-		if name := names[e.Index]; name != "" {
+		if name := f.Inputs()[e.Index].Name; name != "" {
 			w.writeIf(w.level.seesRelations(), parse.QuoteIdent(f.Name), ".")
 			w.write(parse.QuoteIdent(name))
 			return

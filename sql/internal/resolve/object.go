@@ -193,8 +193,7 @@ func Overload(c *catalog.Catalog, schema catalog.OID, f *catalog.Function) *cata
 func InputTypes(f *catalog.Function) (inputs []catalog.TypeRef) {
 	for _, p := range f.Params {
 		if p.IsInput() {
-			p.Type.Typmod = -1
-			inputs = append(inputs, p.Type)
+			inputs = append(inputs, p.Type.Unmodified())
 		}
 	}
 	return inputs

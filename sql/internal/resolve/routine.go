@@ -150,8 +150,7 @@ func (r regNames) routineBySignature(kind routineKind, name Name, typeNames []st
 		if err != nil {
 			return 0, err
 		}
-		ref.Typmod = types.NoTypmod
-		inputs = append(inputs, ref)
+		inputs = append(inputs, ref.Unmodified())
 	}
 	for _, f := range kind.find(r.env, name) {
 		if slices.Equal(InputTypes(f), inputs) {

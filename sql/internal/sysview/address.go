@@ -109,7 +109,7 @@ func qualifiedTypeName(env *fn.Env, ref catalog.TypeRef) string {
 	withoutPath.SearchPath = nil
 	t := cmp.Or(resolve.BaseType(ref).Elem, resolve.BaseType(ref))
 	needsSchema := ref.Domain == 0 && ref.RowOf == 0 && t.SQLName == t.Name && parse.QuoteIdent(t.Name) == t.Name
-	return when(needsSchema, "pg_catalog.") + bareTypeName(&withoutPath, ref)
+	return when(needsSchema, "pg_catalog.") + resolve.TypeName(&withoutPath, ref.Unmodified())
 }
 
 func quotedSchema(env *fn.Env, o catalog.Object) string {

@@ -45,14 +45,8 @@ var modeWords = map[catalog.ParamMode]string{
 	catalog.ParamIn: "IN", catalog.ParamOut: "OUT", catalog.ParamInOut: "INOUT", catalog.ParamVariadic: "VARIADIC",
 }
 
-// bareTypeName leaves out the modifier, which functions do not keep.
-func bareTypeName(env *fn.Env, ref catalog.TypeRef) string {
-	ref.Typmod = types.NoTypmod
-	return resolve.TypeName(env, ref)
-}
-
 func paramText(env *fn.Env, p catalog.Param) string {
-	return when(p.Name != "", parse.QuoteIdent(p.Name)+" ") + bareTypeName(env, p.Type)
+	return when(p.Name != "", parse.QuoteIdent(p.Name)+" ") + resolve.TypeName(env, p.Type.Unmodified())
 }
 
 func paramDefault(env *fn.Env, p catalog.Param) (string, error) {
@@ -92,7 +86,7 @@ func (r routine) result(env *fn.Env) (string, error) {
 	if columns != nil {
 		return "TABLE(" + strings.Join(columns, ", ") + ")", nil
 	}
-	return when(!r.Procedure, when(r.ReturnsSet, "SETOF ")+bareTypeName(env, r.Result)), nil
+	return when(!r.Procedure, when(r.ReturnsSet, "SETOF ")+resolve.TypeName(env, r.Result.Unmodified())), nil
 }
 
 func (r routine) standardBody(env *fn.Env) (string, error) {
