@@ -8,7 +8,6 @@ import (
 	"iter"
 
 	"github.com/jackc/pgerrcode"
-	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -31,13 +30,6 @@ type Context struct {
 	CheckPLpgSQL func(*fn.Env, *catalog.Function) error
 }
 
-// Result is a statement's answer.
-type Result struct {
-	Tag string
-	// JobID is the one row of an ASYNC statement, which has none if this is empty.
-	JobID string
-}
-
 // change is one running statement. Its env always has the transaction's
 // newest catalog.
 type change struct {
@@ -51,75 +43,22 @@ type change struct {
 	checkPLpgSQL func(*fn.Env, *catalog.Function) error
 }
 
-// Execute runs a statement that has passed rules.Check. After an error the
-// transaction must roll back.
-func Execute(ctx Context, stmt parse.Statement) (Result, error) {
-	c := &change{env: resolve.WithCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkPLpgSQL: ctx.CheckPLpgSQL}
-	// A prepared statement may run again, so the steps get a tree that they may change.
-	if err := c.run(proto.CloneOf(stmt.Node)); err != nil {
-		return Result{}, err
-	}
-	c.applyDefaults()
-	return Result{Tag: Tag(stmt), JobID: string(c.job)}, nil
+func newChange(ctx Context, stmt parse.Statement) *change {
+	env := resolve.WithCatalog(ctx.Env, ctx.Txn.Catalog())
+	return &change{env: env, txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt, checkPLpgSQL: ctx.CheckPLpgSQL}
 }
 
-func (c *change) run(node *pg.Node) error {
-	switch n := node.Node.(type) {
-	case *pg.Node_CreateSchemaStmt:
-		return c.createSchema(n.CreateSchemaStmt)
-	case *pg.Node_CreateStmt:
-		return c.createTable(n.CreateStmt)
-	case *pg.Node_IndexStmt:
-		return c.createIndex(n.IndexStmt)
-	case *pg.Node_ViewStmt:
-		return c.createView(n.ViewStmt)
-	case *pg.Node_CreateSeqStmt:
-		return c.createSequence(n.CreateSeqStmt)
-	case *pg.Node_CreateDomainStmt:
-		return c.createDomain(n.CreateDomainStmt)
-	case *pg.Node_CreateFunctionStmt:
-		return c.createFunction(n.CreateFunctionStmt)
-	case *pg.Node_CreateStatsStmt:
-		return c.createStatistics(n.CreateStatsStmt)
-	case *pg.Node_AlterTableStmt:
-		return c.alterRelation(n.AlterTableStmt)
-	case *pg.Node_AlterSeqStmt:
-		return c.alterSequence(n.AlterSeqStmt)
-	case *pg.Node_AlterDomainStmt:
-		return c.alterDomain(n.AlterDomainStmt)
-	case *pg.Node_AlterStatsStmt:
-		return c.alterStatistics(n.AlterStatsStmt)
-	case *pg.Node_RenameStmt:
-		return c.rename(n.RenameStmt)
-	case *pg.Node_AlterObjectSchemaStmt:
-		return c.setSchema(n.AlterObjectSchemaStmt)
-	case *pg.Node_AlterOwnerStmt:
-		return c.alterOwner(n.AlterOwnerStmt)
-	case *pg.Node_DropStmt:
-		return c.drop(n.DropStmt)
-	case *pg.Node_CommentStmt:
-		return c.comment(n.CommentStmt)
-	case *pg.Node_CreateRoleStmt:
-		return c.createRole(n.CreateRoleStmt)
-	case *pg.Node_AlterRoleStmt:
-		return c.alterRole(n.AlterRoleStmt)
-	case *pg.Node_AlterRoleSetStmt:
-		return c.alterRoleSettings(n.AlterRoleSetStmt)
-	case *pg.Node_DropRoleStmt:
-		return c.dropRoles(n.DropRoleStmt)
-	case *pg.Node_GrantRoleStmt:
-		return c.grantRole(n.GrantRoleStmt)
-	case *pg.Node_GrantStmt:
-		return c.grant(n.GrantStmt)
-	case *pg.Node_AlterDefaultPrivilegesStmt:
-		return c.alterDefaultPrivileges(n.AlterDefaultPrivilegesStmt)
-	case *pg.Node_VacuumStmt:
-		return c.analyze(n.VacuumStmt)
+// Execute runs a statement that has passed rules.Check, and returns the job of an
+// ASYNC one, if it has started any. After an error the transaction must roll back.
+func Execute(ctx Context, stmt parse.Statement) (jobs.ID, error) {
+	// A prepared statement may run again, so the steps get a tree that they may change.
+	stmt.Node = proto.CloneOf(stmt.Node)
+	c := newChange(ctx, stmt)
+	if err := commandOf(stmt).run(c); err != nil {
+		return "", err
 	}
-	if c.stmt.IAM != nil {
-		return c.mapIAM(c.stmt.IAM)
-	}
-	return pgerr.NotImplemented("the statement %s", parse.Kind(node))
+	c.applyDefaults()
+	return c.job, nil
 }
 
 // put adds or replaces an object, which must not be changed afterwards.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/sql/internal/resolve"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 )
 
@@ -24,7 +24,7 @@ func IsLateConstraint(cmd *pg.AlterTableCmd) bool {
 // Restore is Execute for a loading connection's ALTER TABLE, which may add late
 // constraints. Unlike all other DDL it then reads and rewrites rows, so nobody
 // else may write the table meanwhile.
-func Restore(ctx Context, stmt parse.Statement) (Result, error) {
+func Restore(ctx Context, stmt parse.Statement) (jobs.ID, error) {
 	s := proto.CloneOf(stmt.Node.GetAlterTableStmt())
 	var late, others []*pg.Node
 	for _, node := range s.Cmds {
@@ -35,22 +35,22 @@ func Restore(ctx Context, stmt parse.Statement) (Result, error) {
 		}
 	}
 	s.Cmds, stmt.Node = others, &pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: s}}
-	result, err := Execute(ctx, stmt)
+	job, err := Execute(ctx, stmt)
 	if err != nil || len(late) == 0 {
-		return result, err
+		return job, err
 	}
-	c := &change{env: resolve.WithCatalog(ctx.Env, ctx.Txn.Catalog()), txn: ctx.Txn.Txn, runner: ctx.Jobs, stmt: stmt}
+	c := newChange(ctx, stmt)
 	o, err := c.alteredRelation(s.Relation, s.Objtype, s.MissingOk)
 	if o == nil || err != nil {
-		return result, err
+		return job, err
 	}
 	if _, ok := o.(*catalog.Table); !ok {
-		return result, wrongAction(o, late[0].GetAlterTableCmd())
+		return job, wrongAction(o, late[0].GetAlterTableCmd())
 	}
 	// Keys come before the foreign keys that may need them.
 	constraint := func(node *pg.Node) *pg.Constraint { return node.GetAlterTableCmd().Def.GetConstraint() }
 	slices.SortStableFunc(late, func(a, b *pg.Node) int { return cmp.Compare(constraint(a).Contype, constraint(b).Contype) })
-	return result, each(late, func(node *pg.Node) error {
+	return job, each(late, func(node *pg.Node) error {
 		return c.constrainRows(ctx.Txn, c.table(o.Header().ID).Clone(), constraint(node))
 	})
 }

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -44,7 +45,7 @@ func (c *change) createSchema(s *pg.CreateSchemaStmt) error {
 				"CREATE specifies a schema (%s) different from the one being created (%s)", rv.Schemaname, name)
 		}
 		defer c.applyDefaults()
-		return c.run(element)
+		return commandOf(parse.Statement{Node: element}).run(c)
 	})
 }
 

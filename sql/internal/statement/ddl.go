@@ -15,7 +15,8 @@ import (
 // compileDDL returns the program of a statement that package ddl runs. It has
 // no plan: names are resolved each time that it runs.
 func compileDDL(stmt parse.Statement) *Program {
-	p := &Program{Command: ddl.Tag(stmt), Effect: ChangesCatalog}
+	command := ddl.Tag(stmt)
+	p := &Program{Command: command, Effect: ChangesCatalog}
 	if stmt.Node.GetVacuumStmt() != nil {
 		p.Effect = Reads // DSQL does not count it as DDL.
 	}
@@ -27,14 +28,14 @@ func compileDDL(stmt parse.Statement) *Program {
 			return Tag{}, rules.AnalyzeInBlock.Err()
 		}
 		before := c.Txn.Catalog()
-		result, err := ddl.Execute(c.ddlContext(), stmt)
+		job, err := ddl.Execute(c.ddlContext(), stmt)
 		if err == nil && c.InFunction() {
 			err = c.checkNotInUse(stmt, before)
 		}
-		if err == nil && stmt.Async && result.JobID != "" {
-			err = yield([]types.Value{types.NewString(result.JobID)})
+		if err == nil && stmt.Async && job != "" {
+			err = yield([]types.Value{types.NewString(string(job))})
 		}
-		return Tag{Command: result.Tag}, err
+		return Tag{Command: command}, err
 	}
 	return p
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/ddl"
 	"github.com/dsql-local/dsql-local/sql/internal/restore"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
@@ -49,10 +50,11 @@ func (Loader) Compile(c *Context, original *Statement, params Parameters) (*Prog
 	return c.compile(stmt, params)
 }
 
-func plainDDL(execute func(ddl.Context, parse.Statement) (ddl.Result, error), stmt parse.Statement) *Program {
-	return &Program{Command: ddl.Tag(stmt), Effect: ChangesCatalog, run: func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) {
-		result, err := execute(c.ddlContext(), stmt)
-		return Tag{Command: result.Tag}, err
+func plainDDL(execute func(ddl.Context, parse.Statement) (jobs.ID, error), stmt parse.Statement) *Program {
+	command := ddl.Tag(stmt)
+	return &Program{Command: command, Effect: ChangesCatalog, run: func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) {
+		_, err := execute(c.ddlContext(), stmt)
+		return Tag{Command: command}, err
 	}}
 }
 
