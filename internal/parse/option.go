@@ -18,6 +18,8 @@ func OptionText(def *pg.DefElem) (string, bool) {
 		return arg.Float.Fval, true
 	case *pg.Node_Boolean:
 		return strconv.FormatBool(arg.Boolean.Boolval), true
+	case *pg.Node_TypeName: // The grammar reads a bare word as one.
+		return strings.Join(Strings(arg.TypeName.Names), "."), true
 	case *pg.Node_AStar:
 		return "*", true
 	}

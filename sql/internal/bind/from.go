@@ -97,8 +97,7 @@ func (s *scope) rangeVar(rv *pg.RangeVar) (plan.Node, *relation) {
 		node, r = s.sequenceScan(o, alias)
 		r.lock = refuseLock(pgerr.New(pgerrcode.WrongObjectType, `cannot lock rows in sequence "%s"`, o.Name))
 	default:
-		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, rv.Relname).
-			WithDetail("This operation is not supported for indexes.").At(rv.Location))
+		pgerr.Raise(resolve.UnsupportedFor(o, `cannot open relation "%s"`).At(rv.Location))
 	}
 	r.rename(rv.Alias, "table")
 	return node, r

@@ -47,7 +47,7 @@ func (s *scope) target(rv *pg.RangeVar, verb string, privilege catalog.Privilege
 		case *catalog.Sequence:
 			fail(-1, pgerrcode.WrongObjectType, `cannot change sequence "%s"`, v.Name)
 		case *catalog.Index:
-			pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot open relation "%s"`, v.Name).WithDetail("This operation is not supported for indexes."))
+			pgerr.Raise(resolve.UnsupportedFor(v, `cannot open relation "%s"`))
 		default:
 			fail(-1, pgerrcode.InsufficientPrivilege, "permission denied for table %s", o.Header().Name)
 		}

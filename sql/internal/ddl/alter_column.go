@@ -39,7 +39,7 @@ func columnNameFree(o catalog.Object, name string) error {
 	if catalog.FindColumn(resolve.Columns(o), name) >= 0 {
 		return pgerr.New(pgerrcode.DuplicateColumn, `column "%s" of relation "%s" already exists`, name, o.Header().Name)
 	}
-	if kindOf(o) == "table" {
+	if resolve.Kind(o) == "table" {
 		return notSystemColumn(name)
 	}
 	return nil

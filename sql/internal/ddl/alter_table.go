@@ -69,7 +69,7 @@ func (c *change) act(o catalog.Object, cmd *pg.AlterTableCmd) error {
 	if cmd.Subtype == pg.AlterTableType_AT_ChangeOwner {
 		return c.setOwner(o, cmd.Newowner)
 	}
-	if cmd.Subtype == pg.AlterTableType_AT_ValidateConstraint && kindOf(o) == "table" {
+	if cmd.Subtype == pg.AlterTableType_AT_ValidateConstraint && resolve.Kind(o) == "table" {
 		return c.validate(o.(*catalog.Table), cmd.Name)
 	}
 	before := c.env.Catalog
@@ -93,8 +93,7 @@ func (c *change) act(o catalog.Object, cmd *pg.AlterTableCmd) error {
 }
 
 func wrongAction(o catalog.Object, cmd *pg.AlterTableCmd) error {
-	return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType,
-		`ALTER action %s cannot be performed on relation "%s"`, actionKinds[cmd.Subtype].name, o.Header().Name), o)
+	return resolve.UnsupportedFor(o, "ALTER action "+actionKinds[cmd.Subtype].name+` cannot be performed on relation "%s"`)
 }
 
 func (c *change) alterTable(t *catalog.Table, cmd *pg.AlterTableCmd) error {

@@ -144,13 +144,13 @@ func (c *change) removePart(p part, all *cascade, before *catalog.Catalog) (err 
 	if p != (part{id: p.id}) {
 		return c.removeInner(catalog.Clone(o), p)
 	}
-	if kindOf(o) == "schema" {
+	if resolve.Kind(o) == "schema" {
 		c.dropDefaults(p.id)
 	}
 	c.txn.Drop(o)
 	if x, ok := o.(*catalog.Index); ok && !all.has(part{id: x.Table}) {
 		_, err = schemajob.SubmitDrop(c.runner, c.txn, x)
-	} else if kindOf(o) == "table" {
+	} else if resolve.Kind(o) == "table" {
 		_, err = schemajob.SubmitDrop(c.runner, c.txn, o, before.Indexes(p.id)...)
 	}
 	return err

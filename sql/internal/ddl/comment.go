@@ -49,7 +49,7 @@ func commentField(o catalog.Object, s *pg.CommentStmt) (*string, error) {
 	switch parts := s.Object.GetList().GetItems(); s.Objtype {
 	case pg.ObjectType_OBJECT_COLUMN:
 		if !isType(o) {
-			return nil, unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot set comment on relation "%s"`, o.Header().Name), o)
+			return nil, resolve.UnsupportedFor(o, `cannot set comment on relation "%s"`)
 		}
 		position, err := resolve.Column(o, parse.LastName(parts))
 		if err != nil {

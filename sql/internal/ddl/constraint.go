@@ -133,8 +133,7 @@ func (c *change) adoptIndex(t *catalog.Table, k *pg.Constraint) error {
 	}
 	name := cmp.Or(k.Conname, x.Name)
 	if name != x.Name {
-		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion,
-			`ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "%s" to "%s"`, x.Name, name))
+		c.notice(`ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "%s" to "%s"`, x.Name, name)
 		if err := c.relationNameFree(t.Schema, name); err != nil {
 			return err
 		}

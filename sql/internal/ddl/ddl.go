@@ -94,6 +94,11 @@ func (c *change) index(id catalog.OID) *catalog.Index {
 	return catalog.Get[*catalog.Index](c.env.Catalog, id)
 }
 
+// notice tells the client of something that is no error.
+func (c *change) notice(format string, args ...any) {
+	c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion, format, args...))
+}
+
 // skipIf returns err, unless the statement said IF EXISTS or IF NOT EXISTS and
 // err is that the object is missing or there. It then becomes a notice.
 func (c *change) skipIf(allowed bool, err error) error {
@@ -103,7 +108,7 @@ func (c *change) skipIf(allowed bool, err error) error {
 	switch e := pgerr.From(err); e.Code {
 	case pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.UndefinedObject,
 		pgerrcode.UndefinedFunction, pgerrcode.InvalidSchemaName:
-		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion, "%s, skipping", e.Message))
+		c.notice("%s, skipping", e.Message)
 	case pgerrcode.DuplicateTable, pgerrcode.DuplicateColumn, pgerrcode.DuplicateObject, pgerrcode.DuplicateSchema:
 		c.env.Session.Notice(pgerr.Notice(e.Code, "%s, skipping", e.Message))
 	default:

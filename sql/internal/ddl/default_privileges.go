@@ -28,7 +28,7 @@ func blankObject(kind pg.ObjectType, owner catalog.OID) catalog.Object {
 
 // defaultKind returns o's DefaultGrants.Kind, or "" if it has no privileges.
 func defaultKind(o catalog.Object) string {
-	return defaultKinds[kindOf(o)]
+	return defaultKinds[resolve.Kind(o)]
 }
 
 var defaultKinds = map[string]string{"table": "r", "view": "r", "sequence": "S", "function": "f", "type": "T", "schema": "n"}
@@ -71,7 +71,7 @@ func (c *change) changeDefaultsIn(schemas []string, blank catalog.Object, r *req
 		if err != nil {
 			return err
 		}
-		if kindOf(blank) == "schema" {
+		if resolve.Kind(blank) == "schema" {
 			return invalidGrant("cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS")
 		}
 		c.txn.Use(schema.ID)

@@ -50,7 +50,7 @@ func (c *change) dependents(p part) (found []dependent) {
 		return nil
 	case p.isRowType:
 		return c.takersOfRows(p.id)
-	case kindOf(o) == "schema":
+	case resolve.Kind(o) == "schema":
 		found = c.contents(p.id)
 	case p.column == 0 && len(c.takersOfRows(p.id)) > 0:
 		found = []dependent{{part{id: p.id, isRowType: true}, true}}
@@ -67,7 +67,7 @@ func (c *change) dependents(p part) (found []dependent) {
 
 func (c *change) contents(schema catalog.OID) (found []dependent) {
 	for o := range c.env.Catalog.InSchema(schema) {
-		if kindOf(o) != "index" {
+		if resolve.Kind(o) != "index" {
 			found = append(found, dependent{part: part{id: o.Header().ID}})
 		}
 	}
@@ -126,7 +126,7 @@ func partsUsing(user catalog.Object, p part) (found []dependent) {
 		self := part{id: id, column: i + 1}
 		hasType := p == part{id: column.Type.Domain} || p == part{id: column.Type.RowOf}
 		switch {
-		case hasType && kindOf(user) == "view":
+		case hasType && resolve.Kind(user) == "view":
 			found = append(found, dependent{part: part{id: id}})
 		case hasType || p.among(column.Generated.Dependencies()):
 			found = append(found, dependent{part: self})
@@ -153,7 +153,7 @@ func constraintByID(o catalog.Object, id catalog.OID) *catalog.Constraint {
 func (c *change) describe(p part) string {
 	o := c.env.Catalog.Object(p.id)
 	switch {
-	case p.constraint != 0 && kindOf(o) == "type":
+	case p.constraint != 0 && resolve.Kind(o) == "type":
 		return "constraint " + constraintByID(o, p.constraint).Name
 	case p.constraint != 0:
 		return "constraint " + constraintByID(o, p.constraint).Name + " on " + resolve.Describe(c.env, o, 0)

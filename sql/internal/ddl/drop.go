@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -40,7 +41,7 @@ func (c *change) droppedObject(s *pg.DropStmt, node *pg.Node) (catalog.Object, e
 	case !isRelationKind(kind):
 		return o, err
 	case pgerr.Is(err, pgerrcode.WrongObjectType):
-		return nil, pgerr.From(err).WithHint("Use DROP %s to remove %s.", strings.ToUpper(kindOf(o)), withArticle(kindOf(o)))
+		return nil, pgerr.From(err).WithHint("Use DROP %s to remove %s.", strings.ToUpper(resolve.Kind(o)), withArticle(resolve.Kind(o)))
 	case pgerr.Is(err, pgerrcode.UndefinedTable) && word == "index":
 		return nil, pgerr.New(pgerrcode.UndefinedObject, `index "%s" does not exist`, parse.LastName(parts))
 	case pgerr.Is(err, pgerrcode.UndefinedTable):

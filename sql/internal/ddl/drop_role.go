@@ -77,7 +77,7 @@ func (c *change) roleUnused(role *catalog.Role) error {
 	for o := range catalog.All[catalog.Object](c.env.Catalog) {
 		if other, ok := o.(*catalog.Role); ok {
 			uses = append(uses, c.usesInRole(other, role)...)
-		} else if kindOf(o) != "index" {
+		} else if resolve.Kind(o) != "index" {
 			uses = append(uses, c.usesInObject(o, role.ID)...)
 		}
 	}

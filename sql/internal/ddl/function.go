@@ -53,7 +53,7 @@ func (c *change) createFunction(s *pg.CreateFunctionStmt) error {
 	if f.Standard {
 		err = c.addStandardFunction(f, s.SqlBody)
 	} else {
-		err = c.addTextFunction(f, opts["as"].Arg.GetList().GetItems())
+		err = c.addTextFunction(f, opts.list("as"))
 	}
 	if err != nil || old == nil || sameResults(old, f) {
 		return err
@@ -110,14 +110,12 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 	if err != nil {
 		return nil, err
 	}
-	f.Volatility = catalog.Volatile
-	if def := opts["volatility"]; def != nil {
-		f.Volatility = catalog.Volatility(slices.Index([]string{"immutable", "stable", "volatile"}, optionText(def.Arg)))
-	}
-	f.Strict = opts["strict"].GetArg().GetBoolean().GetBoolval()
-	f.SecurityDefiner = opts["security"].GetArg().GetBoolean().GetBoolval()
+	volatility := cmp.Or(opts.text("volatility"), "volatile")
+	f.Volatility = catalog.Volatility(slices.Index([]string{"immutable", "stable", "volatile"}, volatility))
+	f.Strict = opts.isOn("strict")
+	f.SecurityDefiner = opts.isOn("security")
 	f.Window = opts["window"] != nil
-	if opts["leakproof"].GetArg().GetBoolean().GetBoolval() {
+	if opts.isOn("leakproof") {
 		return nil, denied("only superuser can define a leakproof function")
 	}
 	return opts, setAdvice(f, opts)
@@ -126,15 +124,15 @@ func (c *change) setAttributes(f *catalog.Function, nodes []*pg.Node) (options, 
 // setAdvice records the clauses that advise a planner, and change no result.
 func setAdvice(f *catalog.Function, opts options) error {
 	for name, figure := range map[string]*float32{"cost": &f.Cost, "rows": &f.Rows} {
-		if def := opts[name]; def != nil {
-			value, _ := strconv.ParseFloat(optionText(def.Arg), 32) // The grammar lets only numbers through.
+		if opts[name] != nil {
+			value, _ := strconv.ParseFloat(opts.text(name), 32) // The grammar lets only numbers through.
 			if value <= 0 {
 				return pgerr.New(pgerrcode.InvalidParameterValue, "%s must be positive", strings.ToUpper(name))
 			}
 			*figure = float32(min(value, math.MaxFloat32))
 		}
 	}
-	switch mode := opts["parallel"].GetArg().GetString_().GetSval(); mode {
+	switch mode := opts.text("parallel"); mode {
 	case "safe", "restricted":
 		f.Parallel = mode
 	case "", "unsafe":
@@ -161,7 +159,7 @@ func (c *change) addSetting(list *[]string, set *pg.VariableSetStmt) (err error)
 }
 
 func setLanguage(f *catalog.Function, opts options) error {
-	language := opts["language"].GetArg().GetString_().GetSval()
+	language := opts.text("language")
 	switch hasText := opts["as"] != nil; {
 	case language == "" && !f.Standard:
 		return badFunction("no language specified")
@@ -184,7 +182,7 @@ func setLanguage(f *catalog.Function, opts options) error {
 // InlineFunction returns the procedure that a DO statement runs.
 func InlineFunction(s *pg.DoStmt) (*catalog.Function, error) {
 	opts, err := readOptions(s.Args)
-	switch language := cmp.Or(opts["language"].GetArg().GetString_().GetSval(), "plpgsql"); {
+	switch language := cmp.Or(opts.text("language"), "plpgsql"); {
 	case err != nil:
 		return nil, err
 	case opts["as"] == nil:
@@ -196,7 +194,7 @@ func InlineFunction(s *pg.DoStmt) (*catalog.Function, error) {
 	}
 	return &catalog.Function{
 		Meta: catalog.Meta{Name: "inline_code_block"}, Procedure: true, Language: catalog.PLpgSQL, Volatility: catalog.Volatile,
-		Result: catalog.TypeOf(types.Void, types.NoTypmod), Body: catalog.Expr{SQL: optionText(opts["as"].Arg)},
+		Result: catalog.TypeOf(types.Void, types.NoTypmod), Body: catalog.Expr{SQL: opts.text("as")},
 	}, nil
 }
 

@@ -91,7 +91,7 @@ func (c *change) grantedObject(kind pg.ObjectType, node *pg.Node) (catalog.Objec
 	switch o, err := c.anyRelation(rv); {
 	case err != nil:
 		return nil, err
-	case kindOf(o) == "index":
+	case resolve.Kind(o) == "index":
 		return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s" is an index`, o.Header().Name)
 	case kind == pg.ObjectType_OBJECT_SEQUENCE:
 		return o, wantKind(o, kind)
@@ -105,7 +105,7 @@ func (c *change) grantedObject(kind pg.ObjectType, node *pg.Node) (catalog.Objec
 func (c *change) grantOn(o catalog.Object, a *acl, r *request) error {
 	wanted := r.privileges & catalog.Applicable(o)
 	if !r.all && wanted != r.privileges {
-		if kindOf(o) != "sequence" {
+		if resolve.Kind(o) != "sequence" {
 			return invalidGrant("invalid privilege type USAGE for table")
 		}
 		c.env.Session.Notice(pgerr.Warning(pgerrcode.InvalidGrantOperation,
@@ -148,7 +148,7 @@ func (c *change) grantPart(o catalog.Object, a *acl, r *request, column int, wan
 	case granted == 0 && column > 0 && !c.env.Holds(o, column, catalog.ColumnPrivileges):
 		return denied("permission denied for %s", what)
 	case granted == 0 && !c.env.Holds(o, column, catalog.Applicable(o)):
-		if kindOf(o) == "view" {
+		if resolve.Kind(o) == "view" {
 			o = &catalog.Table{Meta: *o.Header()} // GRANT calls both a table
 		}
 		return resolve.Denied(o)

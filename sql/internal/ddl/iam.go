@@ -5,12 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 var iamARN = sync.OnceValue(func() *regexp.Regexp {
@@ -34,8 +31,7 @@ func (c *change) mapIAM(s *parse.IAMGrant) error {
 	case !role.Login:
 		return rules.MappingNeedsLogin.Err(role.Name)
 	case i >= 0:
-		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion,
-			`IAM role "%s" has already been granted access to role "%s" by role "%s"`, s.ARN, role.Name, c.roleByID(role.IAM[i].Grantor).Name))
+		c.notice(`IAM role "%s" has already been granted access to role "%s" by role "%s"`, s.ARN, role.Name, c.roleByID(role.IAM[i].Grantor).Name)
 	default:
 		m := catalog.IAMMapping{ID: c.identityID(s.ARN), Grantor: c.env.User, ARN: s.ARN}
 		c.editRole(role.ID, func(r *catalog.Role) { r.IAM = append(r.IAM, m) })

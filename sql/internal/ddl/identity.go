@@ -24,10 +24,7 @@ func (c *change) addIdentity(t *catalog.Table, position int, k *pg.Constraint) e
 	case opts["as"] != nil:
 		return pgerr.New(pgerrcode.SyntaxError, "conflicting or redundant options").At(opts["as"].Location)
 	}
-	var name string
-	if def := opts["sequence_name"]; def != nil {
-		name = parse.LastName(def.Arg.GetList().GetItems())
-	}
+	name := parse.LastName(opts.list("sequence_name"))
 	s := &catalog.Sequence{}
 	if err := c.configureNew(s, opts); err != nil {
 		return err

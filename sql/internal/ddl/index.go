@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/storage"
@@ -23,7 +24,7 @@ func (c *change) createIndex(s *pg.IndexStmt) error {
 	}
 	t, ok := o.(*catalog.Table)
 	if !ok {
-		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot create index on relation "%s"`, o.Header().Name), o)
+		return resolve.UnsupportedFor(o, `cannot create index on relation "%s"`)
 	}
 	x, err := c.defineIndex(t, s)
 	if err != nil {

@@ -37,8 +37,8 @@ func (c *change) like(d *draft, clause *pg.TableLikeClause) error {
 	if err != nil {
 		return err
 	}
-	if kind := kindOf(source); kind != "table" && kind != "view" {
-		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Header().Name).At(clause.Relation.Location), source)
+	if kind := resolve.Kind(source); kind != "table" && kind != "view" {
+		return resolve.UnsupportedFor(source, `relation "%s" is invalid in LIKE clause`).At(clause.Relation.Location)
 	}
 	if err := resolve.Require(c.env, source, catalog.Select); err != nil {
 		return err

@@ -15,18 +15,11 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-func kindOf(o catalog.Object) string { return resolve.Kind(o) }
-
 func withArticle(kind string) string {
 	if kind == "index" {
 		return "an index"
 	}
 	return "a " + kind
-}
-
-// unsupportedFor is the detail of an error about a relation of the wrong kind.
-func unsupportedFor(err *pgerr.Error, o catalog.Object) error {
-	return err.WithDetail("This operation is not supported for %ss.", strings.Replace(kindOf(o), "index", "indexe", 1))
 }
 
 func isRelationKind(kind pg.ObjectType) bool {
@@ -36,7 +29,7 @@ func isRelationKind(kind pg.ObjectType) bool {
 
 // wantKind fails unless the relation o is of that kind.
 func wantKind(o catalog.Object, kind pg.ObjectType) error {
-	if want := strings.ToLower(keywords[kind]); kindOf(o) != want {
+	if want := strings.ToLower(keywords[kind]); resolve.Kind(o) != want {
 		return pgerr.New(pgerrcode.WrongObjectType, `"%s" is not %s`, o.Header().Name, withArticle(want))
 	}
 	return nil
@@ -63,7 +56,7 @@ func (c *change) anyRelation(rv *pg.RangeVar) (catalog.Object, error) {
 }
 
 func notOwner(o catalog.Object) error {
-	kind := kindOf(o)
+	kind := resolve.Kind(o)
 	if f, ok := o.(*catalog.Function); ok {
 		kind = routineWord(f.Procedure)
 	}
@@ -242,7 +235,7 @@ func constraintOfIndex(t *catalog.Table, x catalog.OID) *catalog.Constraint {
 // followers returns the indexes and sequences that share a table's schema and owner.
 func (c *change) followers(id catalog.OID) (found []catalog.Object) {
 	for o := range catalog.Dependents[catalog.Object](c.env.Catalog, id) {
-		if x, ok := o.(*catalog.Index); ok && x.Table == id || kindOf(o) == "sequence" {
+		if x, ok := o.(*catalog.Index); ok && x.Table == id || resolve.Kind(o) == "sequence" {
 			found = append(found, o)
 		}
 	}

@@ -117,8 +117,7 @@ func (c *change) join(member, group, grantor *catalog.Role, w membershipChange) 
 		m := w.apply(catalog.Membership{Group: group.ID, Grantor: grantor.ID, Inherit: !member.NoInherit, Set: true})
 		c.editRole(member.ID, func(r *catalog.Role) { r.MemberOf = append(r.MemberOf, m) })
 	case w.apply(member.MemberOf[i]) == member.MemberOf[i]:
-		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion,
-			`role "%s" has already been granted membership in role "%s" by role "%s"`, member.Name, group.Name, grantor.Name))
+		c.notice(`role "%s" has already been granted membership in role "%s" by role "%s"`, member.Name, group.Name, grantor.Name)
 	default:
 		c.editRole(member.ID, func(r *catalog.Role) { r.MemberOf[i] = w.apply(r.MemberOf[i]) })
 	}

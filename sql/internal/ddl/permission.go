@@ -26,7 +26,7 @@ func (c *change) mustOwn(o catalog.Object) error {
 	if role, ok := o.(*catalog.Role); ok {
 		return c.mayComment(role)
 	}
-	switch kind := kindOf(o); {
+	switch kind := resolve.Kind(o); {
 	case c.actsAs(o.Header().Owner):
 		return nil
 	case kind == "type" || kind == "statistics object":

@@ -97,10 +97,10 @@ func (c *change) nameFree(o catalog.Object, moved bool) error {
 
 func (c *change) renameColumn(o catalog.Object, from, to string) error {
 	if !isType(o) {
-		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot rename columns of relation "%s"`, o.Header().Name), o)
+		return resolve.UnsupportedFor(o, `cannot rename columns of relation "%s"`)
 	}
 	position := catalog.FindColumn(resolve.Columns(o), from)
-	if position < 0 && kindOf(o) == "table" && notSystemColumn(from) != nil {
+	if position < 0 && resolve.Kind(o) == "table" && notSystemColumn(from) != nil {
 		return pgerr.New(pgerrcode.FeatureNotSupported, `cannot rename system column "%s"`, from)
 	}
 	if position < 0 {
@@ -115,7 +115,7 @@ func (c *change) renameColumn(o catalog.Object, from, to string) error {
 }
 
 func noConstraint(o catalog.Object, name string) error {
-	if kindOf(o) == "type" {
+	if resolve.Kind(o) == "type" {
 		return pgerr.New(pgerrcode.UndefinedObject, `constraint "%s" for domain %s does not exist`, name, parse.QuoteIdent(o.Header().Name))
 	}
 	return pgerr.New(pgerrcode.UndefinedObject, `constraint "%s" for table "%s" does not exist`, name, o.Header().Name)

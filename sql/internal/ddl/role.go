@@ -118,13 +118,11 @@ func (c *change) addFirstMembers(role *catalog.Role, opts options) error {
 	return c.changeMembers(roleNamed(role.Name), opts.list("adminmembers"), membershipChange{options: map[string]bool{"admin": true}})
 }
 
-func (o options) list(name string) []*pg.Node { return o[name].GetArg().GetList().GetItems() }
-
 // roleOptions reads the options that the rules have let through.
 func (c *change) roleOptions(nodes []*pg.Node) (options, error) {
 	opts, err := readOptions(nodes)
 	if opts["sysid"] != nil {
-		c.env.Session.Notice(pgerr.Notice(pgerrcode.SuccessfulCompletion, "SYSID can no longer be specified"))
+		c.notice("SYSID can no longer be specified")
 	}
 	return opts, err
 }

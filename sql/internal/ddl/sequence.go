@@ -16,39 +16,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// options are the DefElems of a statement, by name.
-type options map[string]*pg.DefElem
-
-func readOptions(nodes []*pg.Node) (options, error) {
-	found := options{}
-	for _, node := range nodes {
-		def := node.GetDefElem()
-		if found[def.Defname] != nil {
-			return nil, pgerr.New(pgerrcode.SyntaxError, "conflicting or redundant options").At(def.Location)
-		}
-		found[def.Defname] = def
-	}
-	return found, nil
-}
-
-// number sets *to if the option was given: to its value, or for NO to fallback.
-func (o options) number(name string, to *int64, fallback int64) error {
-	switch def := o[name]; {
-	case def == nil:
-	case def.Arg == nil:
-		*to = fallback
-	case def.Arg.GetInteger() != nil:
-		*to = int64(def.Arg.GetInteger().Ival)
-	default:
-		v, err := types.Int8.ParseText(def.Arg.GetFloat().GetFval(), nil)
-		if err != nil {
-			return err
-		}
-		*to = v.Int()
-	}
-	return nil
-}
-
 func (c *change) createSequence(stmt *pg.CreateSeqStmt) error {
 	meta, err := c.newRelationMeta(stmt.Sequence)
 	if err != nil {
@@ -200,7 +167,7 @@ func (c *change) setOwnedBy(s *catalog.Sequence, def *pg.DefElem) error {
 	case err != nil:
 		return err
 	case !isType(o):
-		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `sequence cannot be owned by relation "%s"`, o.Header().Name), o)
+		return resolve.UnsupportedFor(o, `sequence cannot be owned by relation "%s"`)
 	case o.Header().Owner != s.Owner:
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "sequence must have same owner as table it is linked to")
 	case o.Header().Schema != s.Schema:

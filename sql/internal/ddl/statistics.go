@@ -28,7 +28,7 @@ func (c *change) createStatistics(s *pg.CreateStatsStmt) error {
 	}
 	t, ok := o.(*catalog.Table)
 	if !ok {
-		return unsupportedFor(pgerr.New(pgerrcode.WrongObjectType, `cannot define statistics for relation "%s"`, o.Header().Name), o)
+		return resolve.UnsupportedFor(o, `cannot define statistics for relation "%s"`)
 	}
 	meta := catalog.Meta{ID: c.txn.NewOID(), Schema: t.Schema, Owner: c.env.User}
 	if len(s.Defnames) > 0 {
@@ -142,7 +142,7 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `permission denied to analyze "%s", skipping it`, o.Header().Name))
 		return nil
 	}
-	if kindOf(o) != "table" {
+	if resolve.Kind(o) != "table" {
 		c.env.Session.Notice(pgerr.Warning(pgerrcode.Warning, `skipping "%s" --- cannot analyze non-tables or special system tables`, o.Header().Name))
 		return nil
 	}

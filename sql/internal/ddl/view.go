@@ -3,7 +3,6 @@ package ddl
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -19,8 +18,8 @@ import (
 )
 
 func (c *change) createView(s *pg.ViewStmt) error {
-	if err := checkViewQuery(s.Query.GetSelectStmt()); err != nil {
-		return err
+	if s.Query.GetSelectStmt().IntoClause != nil {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "views must not contain SELECT INTO")
 	}
 	query, columns, err := bind.PinView(c.env, s.Query)
 	if err != nil {
@@ -58,16 +57,6 @@ func (c *change) createView(s *pg.ViewStmt) error {
 	before := c.env.Catalog
 	c.put(v)
 	return c.followColumns(before, v.ID)
-}
-
-func checkViewQuery(s *pg.SelectStmt) error {
-	if s.IntoClause != nil {
-		return pgerr.New(pgerrcode.FeatureNotSupported, "views must not contain SELECT INTO")
-	}
-	if slices.ContainsFunc(s.GetWithClause().GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil }) {
-		return pgerr.New(pgerrcode.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
-	}
-	return nil
 }
 
 func nameViewColumns(v *catalog.View, names []string) error {
@@ -174,7 +163,10 @@ func resetViewOption(v *catalog.View, def *pg.DefElem) error {
 }
 
 func setViewOption(v *catalog.View, def *pg.DefElem) error {
-	text := optionText(def.Arg)
+	text, _ := parse.OptionText(def)
+	if def.Arg == nil {
+		text = "true"
+	}
 	v.WrittenOptions = append(otherOptions(v, def.Defname), def.Defname+"="+text)
 	if def.Defname == "check_option" {
 		v.CheckOption = strings.ToLower(text)
@@ -194,17 +186,4 @@ func setViewOption(v *catalog.View, def *pg.DefElem) error {
 	}
 	*flag = value.Bool()
 	return nil
-}
-
-// optionText returns the value in name = value, which is true if it is left out.
-func optionText(arg *pg.Node) string {
-	switch n := arg.GetNode().(type) {
-	case nil:
-		return "true"
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(n.Integer.Ival))
-	case *pg.Node_TypeName:
-		return dotted(n.TypeName.Names)
-	}
-	return arg.GetString_().GetSval() + arg.GetFloat().GetFval()
 }

@@ -1,8 +1,13 @@
 package resolve
 
 import (
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // Kind returns the word for o in messages.
@@ -45,6 +50,13 @@ func Describe(env *fn.Env, o catalog.Object, column int) string {
 		return "column " + Columns(o)[column-1].Name + " of " + Kind(o) + " " + name
 	}
 	return Kind(o) + " " + name
+}
+
+// UnsupportedFor returns the error for doing something to a relation of the wrong
+// kind. format has a verb for the relation's name.
+func UnsupportedFor(o catalog.Object, format string) *pgerr.Error {
+	return pgerr.New(pgerrcode.WrongObjectType, format, o.Header().Name).
+		WithDetail("This operation is not supported for %ss.", strings.Replace(Kind(o), "index", "indexe", 1))
 }
 
 // DefaultKinds has the word for each letter of DefaultGrants.Kind.
