@@ -28,10 +28,6 @@ func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types
 		feed := &plan.Feed{}
 		for _, i := range in.listed {
 			c := in.columns[i]
-			if c.Generated != nil {
-				pgerr.Raise(pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, c.Name).
-					WithDetail("Generated columns cannot be used in COPY."))
-			}
 			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
 			feed.Columns = append(feed.Columns, b.newColumn(in.scope, in.alias, c.Name, c.Type.Type(), types.NoTypmod))
 		}
@@ -96,15 +92,37 @@ func copyAsInsert(env *fn.Env, stmt *pg.CopyStmt) *pg.InsertStmt {
 	case *catalog.View:
 		pgerr.Raise(pgerr.New(pgerrcode.WrongObjectType, `cannot copy to view "%s"`, o.Name))
 	case *catalog.Table:
-		for _, c := range o.Columns {
-			if len(stmt.Attlist) == 0 && !c.Dropped && c.Generated == nil {
-				names = append(names, c.Name)
-			}
-		}
+		names = pgerr.Must(CopiedColumns(o, names))
 	}
 	insert := &pg.InsertStmt{Relation: stmt.Relation, Override: pg.OverridingKind_OVERRIDING_SYSTEM_VALUE}
 	for _, name := range names {
 		insert.Cols = append(insert.Cols, pg.MakeResTargetNodeWithName(name, -1))
 	}
 	return insert
+}
+
+// CopiedColumns checks the column list of a COPY. An empty one stands for all columns that
+// COPY FROM could read back.
+func CopiedColumns(relation catalog.Object, names []string) ([]string, error) {
+	columns := resolve.Columns(relation)
+	for i, name := range names {
+		switch at, err := resolve.Column(relation, name); {
+		case err != nil:
+			return nil, err
+		case columns[at].Generated != nil:
+			return nil, pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, name).
+				WithDetail("Generated columns cannot be used in COPY.")
+		case slices.Contains(names[:i], name):
+			return nil, pgerr.New(pgerrcode.DuplicateColumn, `column "%s" specified more than once`, name)
+		}
+	}
+	if len(names) > 0 {
+		return names, nil
+	}
+	for _, c := range columns {
+		if !c.Dropped && c.Generated == nil {
+			names = append(names, c.Name)
+		}
+	}
+	return names, nil
 }

@@ -178,14 +178,11 @@ func (s spelled) text(name, otherwise string) string {
 	return otherwise
 }
 
-func columnList(def *pg.DefElem) (names []string, err error) {
+func columnList(def *pg.DefElem) ([]string, error) {
 	if def.Arg.GetList() == nil {
 		return nil, invalid(`argument to option "%s" must be a list of column names`, def.Defname).At(def.Location)
 	}
-	for _, item := range def.Arg.GetList().Items {
-		names = append(names, item.GetString_().GetSval())
-	}
-	return names, nil
+	return parse.Strings(def.Arg.GetList().Items), nil
 }
 
 // mark returns, for each field, whether a FORCE option names it.
@@ -194,27 +191,18 @@ func (o *Options) mark(option string, names []string, table string, fields []typ
 	for _, name := range names {
 		switch i := slices.IndexFunc(fields, func(f types.Field) bool { return f.Name == name }); {
 		case i >= 0 && marks[i]:
-			return nil, errRepeatedColumn(name)
+			return nil, pgerr.New(pgerrcode.DuplicateColumn, `column "%s" specified more than once`, name)
 		case i >= 0:
 			marks[i] = true
 		case o.listed:
 			return nil, pgerr.New(pgerrcode.InvalidColumnReference, `%s column "%s" not referenced by COPY`, option, name)
+		case table == "":
+			return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" does not exist`, name)
 		default:
-			return nil, errUnknownColumn(name, table)
+			return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table)
 		}
 	}
 	return marks, nil
-}
-
-func errRepeatedColumn(name string) error {
-	return pgerr.New(pgerrcode.DuplicateColumn, `column "%s" specified more than once`, name)
-}
-
-func errUnknownColumn(name, table string) error {
-	if table == "" {
-		return pgerr.New(pgerrcode.UndefinedColumn, `column "%s" does not exist`, name)
-	}
-	return pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table)
 }
 
 func invalid(format string, args ...any) *pgerr.Error {

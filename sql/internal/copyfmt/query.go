@@ -1,13 +1,12 @@
 package copyfmt
 
 import (
-	"slices"
-
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -29,7 +28,7 @@ func Query(env *fn.Env, stmt *pg.CopyStmt) (*pg.Node, error) {
 	if err := checkSource(relation); err != nil {
 		return nil, err
 	}
-	names, err := copiedColumns(relation, parse.Strings(stmt.Attlist))
+	names, err := bind.CopiedColumns(relation, parse.Strings(stmt.Attlist))
 	if err != nil {
 		return nil, err
 	}
@@ -60,30 +59,4 @@ func checkSource(relation catalog.Object) error {
 		}
 	}
 	return pgerr.New(pgerrcode.WrongObjectType, `cannot copy from view "%s"`, name).WithHint("Try the COPY (SELECT ...) TO variant.")
-}
-
-// copiedColumns checks a column list. An empty one stands for all columns that
-// COPY FROM could read back.
-func copiedColumns(relation catalog.Object, names []string) ([]string, error) {
-	columns := resolve.Columns(relation)
-	for i, name := range names {
-		switch at := catalog.FindColumn(columns, name); {
-		case at < 0:
-			return nil, errUnknownColumn(name, relation.Header().Name)
-		case columns[at].Generated != nil:
-			return nil, pgerr.New(pgerrcode.InvalidColumnReference, `column "%s" is a generated column`, name).
-				WithDetail("Generated columns cannot be used in COPY.")
-		case slices.Contains(names[:i], name):
-			return nil, errRepeatedColumn(name)
-		}
-	}
-	if len(names) > 0 {
-		return names, nil
-	}
-	for _, c := range columns {
-		if !c.Dropped && c.Generated == nil {
-			names = append(names, c.Name)
-		}
-	}
-	return names, nil
 }
