@@ -41,9 +41,6 @@ type Printer struct {
 	Column func(plan.ColumnID) string
 	// Subquery returns the text of such a subquery, such as (SubPlan 1).
 	Subquery func(*plan.Subquery) string
-	// ShowCasts shows an implicit cast at the top of an expression, as EXPLAIN
-	// does for sort keys. Those in arguments always show.
-	ShowCasts bool
 }
 
 // Expr prints an expression of a plan.
@@ -106,7 +103,7 @@ func (w *writer) print(names []string) string {
 	if table := w.source.Table; table != nil {
 		defer w.enter([]*Relation{table})()
 	}
-	w.expr(w.source.Expr, w.ShowCasts)
+	w.expr(w.source.Expr, false)
 	return string(w.out)
 }
 

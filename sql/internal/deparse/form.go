@@ -70,9 +70,7 @@ func (w *writer) logic(e *plan.Form, prefix, separator string) {
 	w.open()
 	w.write(prefix)
 	for i, arg := range e.Args {
-		if i > 0 {
-			w.write(separator)
-		}
+		w.writeIf(i > 0, separator)
 		w.operand(arg, e, false)
 		if w.storing && i == 0 && e.Kind != plan.Not && w.source.isPlain(arg) && isForm(arg, e.Kind) {
 			// The parser would merge the two lists, as it has not done with BETWEEN or IN.

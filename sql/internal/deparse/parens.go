@@ -1,6 +1,8 @@
 package deparse
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
@@ -8,27 +10,16 @@ import (
 // Outside the Pretty style, an operator writes its own parentheses. In that
 // style its parent does, where it must.
 
-func (w *writer) open() {
-	if w.Style != Pretty {
-		w.write("(")
-	}
-}
+func (w *writer) open() { w.writeIf(w.Style != Pretty, "(") }
 
-func (w *writer) close() {
-	if w.Style != Pretty {
-		w.write(")")
-	}
-}
+func (w *writer) close() { w.writeIf(w.Style != Pretty, ")") }
 
 // operand prints a child of an operator or a cast.
 func (w *writer) operand(e, parent plan.Expr, showCast bool) {
-	if w.Style != Pretty || w.standsAlone(e, parent) {
-		w.expr(e, showCast)
-		return
-	}
-	w.write("(")
+	enclose := w.Style == Pretty && !w.standsAlone(e, parent)
+	w.writeIf(enclose, "(")
 	w.expr(e, showCast)
-	w.write(")")
+	w.writeIf(enclose, ")")
 }
 
 // standsAlone reports whether PostgreSQL leaves e bare below parent. It knows
@@ -108,12 +99,6 @@ func formStandsAlone(e *plan.Form, parent plan.Expr) bool {
 }
 
 func isForm(e plan.Expr, kinds ...plan.FormKind) bool {
-	if f, ok := e.(*plan.Form); ok {
-		for _, kind := range kinds {
-			if f.Kind == kind {
-				return true
-			}
-		}
-	}
-	return false
+	f, ok := e.(*plan.Form)
+	return ok && slices.Contains(kinds, f.Kind)
 }

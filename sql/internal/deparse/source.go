@@ -1,6 +1,8 @@
 package deparse
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -128,12 +130,7 @@ func (c *Column) Referent() *Column {
 }
 
 // typedExpr returns e, with its type if it is a literal that has been given one.
-func (s *Source) typedExpr(e plan.Expr) plan.Expr {
-	if typed := s.Typed[e]; typed != nil {
-		return typed
-	}
-	return e
-}
+func (s *Source) typedExpr(e plan.Expr) plan.Expr { return cmp.Or(s.Typed[e], e) }
 
 // outputs returns the values of a select list, with its stars spelled out.
 func (s *Source) outputs(list []*pg.Node) (outputs []Output) {
