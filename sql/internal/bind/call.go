@@ -329,16 +329,15 @@ func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candid
 		pgerr.Raise(pgerr.New(pgerrcode.AmbiguousFunction, "%s %s is not unique", kind, b.signature(in)).
 			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind).At(in.location))
 	}
+	absent := pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, b.signature(in)).At(in.location)
 	if b.env.Registry.IsEmulator(in.name.Schema) {
-		pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, b.signature(in)).
-			WithHint("%s", controlsHint(b.env.Registry, in.name.Name)).At(in.location))
+		pgerr.Raise(absent.WithHint("%s", controlsHint(b.env.Registry, in.name.Name)))
 	}
 	if in.name.Schema != "" {
 		_, err := resolve.Schema(b.env, in.name.Schema)
 		pgerr.Check(pgerr.Locate(err, in.location))
 	}
-	pgerr.Raise(pgerr.New(pgerrcode.UndefinedFunction, "%s %s does not exist", kind, b.signature(in)).
-		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind).At(in.location))
+	pgerr.Raise(absent.WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind))
 	return nil
 }
 

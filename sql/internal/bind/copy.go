@@ -21,28 +21,27 @@ import (
 // With the DEFAULT option, a boolean for each field follows them, which asks for
 // the column's default.
 func CopyFrom(env *fn.Env, stmt *pg.CopyStmt) (_ *plan.Statement, fields []types.Field, err error) {
+	defer pgerr.Catch(&err)
 	b := newBinder(env)
 	b.stmt.Command = "COPY"
-	err = pgerr.Try(func() {
-		in, _ := b.newScope(nil).newInsertion(copyAsInsert(env, stmt))
-		feed := &plan.Feed{}
-		for _, i := range in.listed {
-			c := in.columns[i]
-			fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
-			feed.Columns = append(feed.Columns, b.newColumn(in.scope, in.alias, c.Name, c.Type.Type(), types.NoTypmod))
-		}
-		in.node.Input = feed
-		in.setValues(asExprs(feed.Columns), nil)
-		if slices.ContainsFunc(stmt.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname == "default" }) {
-			in.takeDefaultMarks(feed)
-		}
-		in.addDefaults()
-		if stmt.WhereClause != nil {
-			in.filterCopied(stmt.WhereClause)
-		}
-		b.finish(&result{node: in.node, noRows: true})
-	})
-	return b.stmt, fields, err
+	in, _ := b.newScope(nil).newInsertion(copyAsInsert(env, stmt))
+	feed := &plan.Feed{}
+	for _, i := range in.listed {
+		c := in.columns[i]
+		fields = append(fields, types.Field{Name: c.Name, Type: c.Type.Type(), Typmod: c.Type.Typmod})
+		feed.Columns = append(feed.Columns, b.newColumn(in.scope, in.alias, c.Name, c.Type.Type(), types.NoTypmod))
+	}
+	in.node.Input = feed
+	in.setValues(asExprs(feed.Columns), nil)
+	if slices.ContainsFunc(stmt.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname == "default" }) {
+		in.takeDefaultMarks(feed)
+	}
+	in.addDefaults()
+	if stmt.WhereClause != nil {
+		in.filterCopied(stmt.WhereClause)
+	}
+	b.finish(&result{node: in.node, noRows: true})
+	return b.stmt, fields, nil
 }
 
 // takeDefaultMarks adds the Feed's booleans, and lets each choose its column's value.
@@ -51,16 +50,11 @@ func (in *insertion) takeDefaultMarks(feed *plan.Feed) {
 		marked := in.newColumn(nil, "", "default", types.Bool, types.NoTypmod)
 		feed.Columns = append(feed.Columns, marked)
 		given, fallback := in.node.Values[i], in.defaultAt(i)
-		if in.columns[i].Default == nil && in.columns[i].Identity == "" && !in.hasDomainDefault(in.columns[i]) {
-			fallback = noDefault(in.columns[i])
+		if c := in.columns[i]; c.Identity == "" && in.declaredDefault(c) == nil {
+			fallback = noDefault(c)
 		}
 		in.node.Values[i] = &plan.Form{Kind: plan.Case, T: given.Type(), Args: []plan.Expr{marked, fallback, given}}
 	}
-}
-
-func (b *binder) hasDomainDefault(c catalog.Column) bool {
-	d := catalog.Get[*catalog.Domain](b.env.Catalog, c.Type.Domain)
-	return d != nil && d.Default != nil
 }
 
 // noDefault returns an expression that fails because the data asks for a default

@@ -22,22 +22,21 @@ import (
 
 // PinView binds the query of a new view, and returns its stored form and its columns.
 func PinView(env *fn.Env, node *pg.Node) (query catalog.Expr, columns []catalog.Column, err error) {
-	err = pgerr.Try(func() {
-		b := newBinder(env)
-		source := b.pinStatement(node)
-		if b.stmt.Writes {
-			fail(-1, pgerrcode.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
-		}
-		for _, o := range b.stmt.Output {
-			columns = append(columns, catalog.Column{Name: o.Name, Type: declaredType(env, o)})
-		}
-		query = pgerr.Must(deparse.Stored(env, env.Catalog, source))
-		// With the views beneath it, or with all its casts, the query may be past a
-		// limit. That must fail now, and not at every later use.
-		b = newBinder(env)
-		b.inDefinition(0, query.Uses, func() { b.statement(parseOne(query.SQL)) })
-	})
-	return query, columns, err
+	defer pgerr.Catch(&err)
+	b := newBinder(env)
+	source := b.pinStatement(node)
+	if b.stmt.Writes {
+		fail(-1, pgerrcode.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
+	}
+	for _, o := range b.stmt.Output {
+		columns = append(columns, catalog.Column{Name: o.Name, Type: declaredType(env, o)})
+	}
+	query = pgerr.Must(deparse.Stored(env, env.Catalog, source))
+	// With the views beneath it, or with all its casts, the query may be past a
+	// limit. That must fail now, and not at every later use.
+	b = newBinder(env)
+	b.inDefinition(0, query.Uses, func() { b.statement(parseOne(query.SQL)) })
+	return query, columns, nil
 }
 
 // declaredType returns the type of a view's column.
@@ -52,14 +51,13 @@ func declaredType(env *fn.Env, o plan.Output) catalog.TypeRef {
 
 // PinBody binds the statements of f's standard body, and returns their stored form.
 func PinBody(env *fn.Env, f *catalog.Function, statements []*pg.Node) (body catalog.Expr, err error) {
-	err = pgerr.Try(func() {
-		sources := make([]*deparse.Source, len(statements))
-		for i, node := range statements {
-			sources[i] = functionBinder(env, f).pinStatement(node)
-		}
-		body = pgerr.Must(deparse.Stored(env, env.Catalog, sources...))
-	})
-	return body, err
+	defer pgerr.Catch(&err)
+	sources := make([]*deparse.Source, len(statements))
+	for i, node := range statements {
+		sources[i] = functionBinder(env, f).pinStatement(node)
+	}
+	body = pgerr.Must(deparse.Stored(env, env.Catalog, sources...))
+	return body, nil
 }
 
 func (b *binder) pinStatement(node *pg.Node) *deparse.Source {
@@ -72,13 +70,12 @@ func (b *binder) pinStatement(node *pg.Node) *deparse.Source {
 // PinExpression binds a new expression, and returns it also in its stored form.
 // The caller checks its volatility.
 func PinExpression(env *fn.Env, node *pg.Node, at Place) (stored *catalog.Expr, e plan.Expr, err error) {
-	err = pgerr.Try(func() {
-		source := newBinder(env).pinExpression(node, at)
-		stored, e = new(pgerr.Must(deparse.Stored(env, env.Catalog, source))), source.Expr
-		// With all its parentheses the text may be too deep to parse.
-		pgerr.Must(parse.Expr(stored.SQL))
-	})
-	return stored, e, err
+	defer pgerr.Catch(&err)
+	source := newBinder(env).pinExpression(node, at)
+	stored, e = new(pgerr.Must(deparse.Stored(env, env.Catalog, source))), source.Expr
+	// With all its parentheses the text may be too deep to parse.
+	pgerr.Must(parse.Expr(stored.SQL))
+	return stored, e, nil
 }
 
 func (b *binder) pinExpression(node *pg.Node, at Place) *deparse.Source {
@@ -91,11 +88,10 @@ func (b *binder) pinExpression(node *pg.Node, at Place) *deparse.Source {
 
 // ViewSource binds a view's stored query for printing.
 func ViewSource(env *fn.Env, v *catalog.View) (source *deparse.Source, err error) {
-	err = pgerr.Try(func() {
-		b := newBinder(env)
-		b.inDefinition(0, v.Query.Uses, func() { source = b.pinStatement(parseOne(v.Query.SQL)) })
-	})
-	return source, err
+	defer pgerr.Catch(&err)
+	b := newBinder(env)
+	b.inDefinition(0, v.Query.Uses, func() { source = b.pinStatement(parseOne(v.Query.SQL)) })
+	return source, nil
 }
 
 // BodySources binds the statements of a function's standard body for printing.
@@ -110,11 +106,10 @@ func BodySources(env *fn.Env, f *catalog.Function) (sources []*deparse.Source, e
 
 // ExpressionSource binds a stored expression for printing.
 func ExpressionSource(env *fn.Env, stored *catalog.Expr, at Place) (source *deparse.Source, err error) {
-	err = pgerr.Try(func() {
-		b := newBinder(env)
-		b.inDefinition(0, stored.Uses, func() { source = b.pinExpression(pgerr.Must(parse.Expr(stored.SQL)), at) })
-	})
-	return source, err
+	defer pgerr.Catch(&err)
+	b := newBinder(env)
+	b.inDefinition(0, stored.Uses, func() { source = b.pinExpression(pgerr.Must(parse.Expr(stored.SQL)), at) })
+	return source, nil
 }
 
 // mayCall reports whether the text being bound can mean f. Stored text calls only

@@ -74,14 +74,12 @@ func (s *scope) writeObstacle(query *pg.SelectStmt) string {
 
 // CheckOptionObstacle returns why a view cannot have a check option, or "" if it can.
 func CheckOptionObstacle(env *fn.Env, v *catalog.View) (reason string, err error) {
-	err = pgerr.Try(func() {
-		var l layer
-		l, reason = layerOf(env, v)
-		if reason == "" && !l.hasPlainColumn() {
-			reason = noUpdatableColumns
-		}
-	})
-	return reason, err
+	defer pgerr.Catch(&err)
+	l, reason := layerOf(env, v)
+	if reason == "" && !l.hasPlainColumn() {
+		reason = noUpdatableColumns
+	}
+	return reason, nil
 }
 
 // WritableColumns reports, for each column of a table or view, whether it can be
