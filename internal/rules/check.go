@@ -44,7 +44,7 @@ func check(node *pg.Node, stmt parse.Statement) error {
 		return refuseIf(n.DeallocateStmt.Name != "", prepare, "Deallocate")
 	case *pg.Node_AlterSystemStmt:
 		set := n.AlterSystemStmt.Setstmt
-		return refuseIf(set.Name != "" && !strings.HasPrefix(set.Name, "dsql."), AlterSystem)
+		return refuseIf(set.Name != "" && !strings.HasPrefix(set.Name, "dsql."), alterSystem)
 	}
 	return checkDefinition(node, stmt)
 }
@@ -70,12 +70,12 @@ func refuseStatement(node *pg.Node) error {
 }
 
 var statementRules = map[string]*Rule{
-	"Truncate": Truncate, "Lock": lockTable, "DeclareCursor": cursor, "Merge": merge,
-	"Createdb": createDatabase, "CreateExtension": CreateExtension, "CreateTableAs": CreateTableAs,
+	"Truncate": truncate, "Lock": lockTable, "DeclareCursor": cursor, "Merge": merge,
+	"Createdb": createDatabase, "CreateExtension": createExtension, "CreateTableAs": createTableAs,
 	"CreateTableSpace": unsupportedObject, "CreateForeignTable": unsupportedObject, "CreatePolicy": unsupportedObject,
 	"AlterPolicy": unsupportedObject,
 	"Listen":      listen, "Notify": listen, "Unlisten": listen,
-	"CompositeType": userType, "CreateRange": userType, "CreateEnum": CreateEnum, "AlterEnum": alterType, "AlterType": alterType,
+	"CompositeType": userType, "CreateRange": userType, "CreateEnum": createEnum, "AlterEnum": alterType, "AlterType": alterType,
 	"Prepare": prepare, "Execute": prepare, "Discard": discard,
 	"CreateTrig": createTrigger, "AlterFunction": alterFunction,
 }
@@ -84,7 +84,7 @@ func checkSelect(s *pg.SelectStmt) error {
 	for s.Larg != nil {
 		s = s.Larg
 	}
-	return refuseIf(s.IntoClause != nil, CreateTableAs)
+	return refuseIf(s.IntoClause != nil, createTableAs)
 }
 
 func checkCopy(s *pg.CopyStmt, stmt parse.Statement) error {

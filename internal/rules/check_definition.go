@@ -33,7 +33,7 @@ func checkDefinition(node *pg.Node, stmt parse.Statement) error {
 		return checkDrop(n.DropStmt)
 	case *pg.Node_RenameStmt:
 		s := n.RenameStmt
-		return refuseIf(!exists(s.RenameType) || s.RenameType == pg.ObjectType_OBJECT_COLUMN && !exists(s.RelationType), RenameObject)
+		return refuseIf(!exists(s.RenameType) || s.RenameType == pg.ObjectType_OBJECT_COLUMN && !exists(s.RelationType), renameObject)
 	case *pg.Node_CommentStmt:
 		return refuseIf(!exists(n.CommentStmt.Objtype), alterObject, "COMMENT")
 	case *pg.Node_AlterOwnerStmt:
@@ -91,8 +91,8 @@ func isTemporary(name *pg.RangeVar) bool {
 func checkDrop(s *pg.DropStmt) error {
 	noTrigger := s.RemoveType == pg.ObjectType_OBJECT_TRIGGER && s.MissingOk
 	return cmp.Or(
-		refuseIf(!exists(s.RemoveType) && !noTrigger, DropObject),
-		refuseIf(s.Concurrent, DropIndexConcurrently),
+		refuseIf(!exists(s.RemoveType) && !noTrigger, dropObject),
+		refuseIf(s.Concurrent, dropIndexConcurrently),
 		refuseIf(s.RemoveType == pg.ObjectType_OBJECT_DOMAIN && s.Behavior == pg.DropBehavior_DROP_CASCADE, dropDomainCascade))
 }
 

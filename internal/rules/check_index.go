@@ -15,7 +15,7 @@ func checkIndex(s *pg.IndexStmt, stmt parse.Statement) error {
 	return cmp.Or(
 		refuseIf(s.Concurrent, IndexConcurrently),
 		refuseIf(namesMethod(s, stmt), IndexMethod),
-		refuseIf(len(s.IndexParams) > MaxKeyColumns, KeyColumns),
+		refuseIf(len(s.IndexParams) > MaxKeyColumns, keyColumns),
 		refuseIf(len(s.Options) > 0, IndexClause, "WITH"),
 		refuseIf(s.TableSpace != "", IndexClause, "TABLESPACE"),
 		checkEach(s.IndexParams, checkIndexKey),

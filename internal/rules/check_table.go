@@ -71,7 +71,7 @@ func checkConstraint(c *pg.Constraint) error {
 		refuseIf(c.Deferrable || c.Initdeferred, DeferrableKey),
 		refuseIf(len(c.Options) > 0, TableClause, "WITH"),
 		refuseIf(c.Indexspace != "", TableClause, "TABLESPACE"),
-		refuseIf(len(c.Keys) > MaxKeyColumns, KeyColumns))
+		refuseIf(len(c.Keys) > MaxKeyColumns, keyColumns))
 }
 
 func validatesOnly(s *pg.AlterTableStmt) bool {

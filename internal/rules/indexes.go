@@ -64,7 +64,7 @@ var (
 		Hint:    "Include the columns that it reads.",
 		Example: "CREATE INDEX ASYNC i ON t (v) INCLUDE ((v + 1))",
 	})
-	DropIndexConcurrently = add(Rule{
+	dropIndexConcurrently = add(Rule{
 		ID: "drop-index-concurrently", Construct: "DROP INDEX CONCURRENTLY", Evidence: Observed, Seen: "2026-10-10",
 		Message: "DROP INDEX CONCURRENTLY must be first action in transaction",
 		Hint:    "Leave CONCURRENTLY out: DROP INDEX blocks nothing.",

@@ -118,7 +118,7 @@ var (
 		Hint:    "Declare shorter columns, or index a hash such as md5(column).",
 		Example: "CREATE TABLE u (s varchar(2001) PRIMARY KEY)",
 	})
-	KeyColumns = add(Rule{
+	keyColumns = add(Rule{
 		ID: "key-columns", Construct: "More than 8 columns in a key", Evidence: Observed, Seen: "2026-10-04",
 		Code: pgerrcode.TooManyColumns, Message: "more than 8 column keys in an index are not supported",
 		Hint:    "Keep the columns that narrow the search as keys, and move the rest to INCLUDE.",

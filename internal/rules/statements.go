@@ -4,7 +4,7 @@ import "github.com/jackc/pgerrcode"
 
 // Whole statements that DSQL lacks.
 var (
-	Truncate = add(Rule{
+	truncate = add(Rule{
 		ID: "truncate", Construct: "TRUNCATE", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported statement: Truncate",
 		Hint:    "Use DELETE, at most 3,000 rows to a transaction, or drop the table and create it again.",
@@ -28,13 +28,13 @@ var (
 		Hint:    "A cluster has one database, postgres. Use a schema, or another cluster. For a test runner, start dsql-local with --test-databases.",
 		Example: "CREATE DATABASE app",
 	})
-	CreateExtension = add(Rule{
+	createExtension = add(Rule{
 		ID: "create-extension", Construct: "CREATE EXTENSION", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported statement: CreateExtension",
 		Hint:    "DSQL has no extensions. gen_random_uuid() and sha256() are built in.",
 		Example: "CREATE EXTENSION pgcrypto",
 	})
-	CreateTableAs = add(Rule{
+	createTableAs = add(Rule{
 		ID: "create-table-as", Construct: "CREATE TABLE AS, SELECT INTO and materialized views", Evidence: Observed, Seen: "2026-10-21",
 		Message: "unsupported statement: CreateTableAs",
 		Hint:    "Create the table, then fill it with INSERT ... SELECT, at most 3,000 rows to a transaction.",
@@ -76,13 +76,13 @@ var (
 		Hint:    "DSQL has no such statement; leave it out.",
 		Example: "REINDEX TABLE t",
 	})
-	AlterSystem = add(Rule{
+	alterSystem = add(Rule{
 		ID: "alter-system", Construct: "ALTER SYSTEM for a parameter outside dsql.*", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported statement: AlterSystem",
 		Hint:    "DSQL manages its own configuration; leave the statement out.",
 		Example: "ALTER SYSTEM SET work_mem = '8MB'",
 	})
-	CreateEnum = add(Rule{
+	createEnum = add(Rule{
 		ID: "create-enum", Construct: "CREATE TYPE ... AS ENUM", Evidence: Observed, Seen: "2026-09-18",
 		Message: "CREATE TYPE not supported",
 		Hint:    "Use text with CHECK (column IN (...)), or a domain with that check.",
@@ -94,13 +94,13 @@ var (
 		Hint:    "Use text with a CHECK constraint; drop it and add a new one NOT VALID to change the values.",
 		Example: "ALTER TYPE mood ADD VALUE 'sad'",
 	})
-	RenameObject = add(Rule{
+	renameObject = add(Rule{
 		ID: "rename-object", Construct: "Renaming a type, or another kind of object that DSQL lacks", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported object in RENAME statement",
 		Hint:    "For a domain, use ALTER DOMAIN ... RENAME.",
 		Example: "ALTER TYPE d RENAME TO e",
 	})
-	DropObject = add(Rule{
+	dropObject = add(Rule{
 		ID: "drop-object", Construct: "DROP TYPE, or of another kind of object that DSQL lacks", Evidence: Observed, Seen: "2026-09-18",
 		Message: "unsupported object in DROP statement",
 		Hint:    "For a domain, use DROP DOMAIN. Other such objects cannot exist, so leave the statement out.",
