@@ -240,7 +240,8 @@ func (c *change) checkBody(f *catalog.Function) error {
 	env := resolve.WithCatalog(c.env, c.env.Catalog)
 	for _, setting := range f.Settings {
 		if list, ok := strings.CutPrefix(setting, "search_path="); ok {
-			env.SearchPath = c.searchPath(list)
+			names, _ := parse.NameList(list, ',') // addSetting has checked it.
+			env.SearchPath = resolve.SearchPath(env, names)
 		}
 	}
 	if f.Language == catalog.PLpgSQL {
@@ -256,14 +257,6 @@ func checkBodyStatement(stmt parse.Statement) error {
 		return rules.Setting.Err(set.Name)
 	}
 	return rules.Check(stmt)
-}
-
-func (c *change) searchPath(list string) (path []catalog.OID) {
-	names, _ := parse.NameList(list, ',')
-	for _, name := range names {
-		path = slices.AppendSeq(path, resolve.Schemas(c.env, cmp.Or(name, "pg_catalog")))
-	}
-	return path
 }
 
 // addStandardFunction pins a body of RETURN or BEGIN ATOMIC to what it names now.

@@ -83,6 +83,21 @@ func CreationSchema(env *fn.Env, name string) (*catalog.Schema, error) {
 	return catalog.Get[*catalog.Schema](env.Catalog, env.SearchPath[0]), nil
 }
 
+// SearchPath returns those schemas of a search_path that exist, and that the current role may use.
+func SearchPath(env *fn.Env, names []string) []catalog.OID {
+	ids := make([]catalog.OID, 0, len(names))
+	for _, name := range names {
+		if role := catalog.Get[*catalog.Role](env.Catalog, env.User); name == "$user" && role != nil {
+			name = role.Name
+		}
+		schema := catalog.Find[*catalog.Schema](env.Catalog, 0, name)
+		if schema != nil && !slices.Contains(ids, schema.ID) && env.Holds(schema, 0, catalog.Usage) {
+			ids = append(ids, schema.ID)
+		}
+	}
+	return ids
+}
+
 // Schemas yields the schemas in which to look for a name, in order: the named
 // one if it exists, or those of the search path if schema is empty.
 func Schemas(env *fn.Env, schema string) iter.Seq[catalog.OID] {

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +9,8 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -158,17 +159,7 @@ func (s *State) resetAll(login *State) error {
 	return nil
 }
 
-// Schemas returns those schemas of the search path that exist, and that the role may use.
+// Schemas returns the search path in a catalog.
 func (s *State) Schemas(cat *catalog.Catalog) []catalog.OID {
-	ids := make([]catalog.OID, 0, len(s.searchPath))
-	for _, name := range s.searchPath {
-		if role := catalog.Get[*catalog.Role](cat, s.Role); name == "$user" && role != nil {
-			name = role.Name
-		}
-		schema := catalog.Find[*catalog.Schema](cat, 0, name)
-		if schema != nil && !slices.Contains(ids, schema.ID) && cat.Holds(s.Role, schema, 0, catalog.Usage) {
-			ids = append(ids, schema.ID)
-		}
-	}
-	return ids
+	return resolve.SearchPath(&fn.Env{Catalog: cat, User: s.Role}, s.searchPath)
 }
