@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -27,7 +28,7 @@ type collation struct {
 
 // merge returns c with the collation of one more operand, of type t.
 func (c collation) merge(operand collation, t *types.Type) collation {
-	if operand.name == "" || !c.inOperand || !isCollatable(t) {
+	if operand.name == "" || !c.inOperand || !IsCollatable(t) {
 		return c
 	}
 	if c.name != "" && c.name != operand.name {
@@ -36,7 +37,8 @@ func (c collation) merge(operand collation, t *types.Type) collation {
 	return operand
 }
 
-func isCollatable(t *types.Type) bool {
+// IsCollatable reports whether COLLATE applies to a type.
+func IsCollatable(t *types.Type) bool {
 	t = cmp.Or(t.Elem, t)
 	return t.Category == types.CategoryString || t == types.Unknown || t == types.NodeTree
 }
@@ -57,17 +59,22 @@ func (s *scope) exprApart(node *pg.Node) plan.Expr {
 
 func (s *scope) collate(c *pg.CollateClause) plan.Expr {
 	e := s.expr(c.Arg)
-	if !isCollatable(e.Type()) {
+	if !IsCollatable(e.Type()) {
 		fail(c.Location, pgerrcode.DatatypeMismatch, "collations are not supported by type %s", e.Type())
 	}
 	s.collation.name, s.collation.location = collationName(c.Collname, c.Location), c.Location
 	return e
 }
 
-func collationName(parts []*pg.Node, location int32) string {
-	name := parse.LastName(parts)
-	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
-		fail(location, pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(parse.Strings(parts), "."))
+// CheckCollation fails unless there is a collation with that dotted name.
+func CheckCollation(parts []string) error {
+	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, parts[len(parts)-1]) {
+		return pgerr.New(pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(parts, "."))
 	}
-	return name
+	return nil
+}
+
+func collationName(parts []*pg.Node, location int32) string {
+	pgerr.Check(pgerr.Locate(CheckCollation(parse.Strings(parts)), location))
+	return parse.LastName(parts)
 }

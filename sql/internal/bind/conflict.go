@@ -98,7 +98,7 @@ func (in *insertion) inferredKeys(infer *pg.InferClause) (keys []plan.Expr) {
 func comparesByDefault(infer *pg.InferClause, keys []plan.Expr) bool {
 	for i, node := range infer.IndexElems {
 		elem, t := node.GetIndexElem(), keys[i].Type()
-		if len(elem.Collation) > 0 && (collationName(elem.Collation, infer.Location) != "default" || !isCollatable(t)) {
+		if len(elem.Collation) > 0 && (collationName(elem.Collation, infer.Location) != "default" || !IsCollatable(t)) {
 			return false
 		}
 		if class := parse.LastName(elem.Opclass); class != "" && class != t.Name+"_ops" && (t != types.Varchar || class != "text_ops") {

@@ -9,6 +9,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -148,15 +149,10 @@ func (p *parser) alias(name string) {
 func (p *parser) collation(v *variable) {
 	first := p.peek()
 	names := p.dottedName()
-	if t := v.Type; t.Category != types.CategoryString && (t.Elem == nil || t.Elem.Category != types.CategoryString) {
-		failAt(first, pgerrcode.DatatypeMismatch, "collations are not supported by type %s", t)
+	if !bind.IsCollatable(v.Type) {
+		failAt(first, pgerrcode.DatatypeMismatch, "collations are not supported by type %s", v.Type)
 	}
-	for _, name := range resolve.Collations {
-		if name == names[len(names)-1] {
-			return
-		}
-	}
-	fail(pgerrcode.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, dotted(names))
+	pgerr.Check(bind.CheckCollation(names))
 }
 
 // dataType reads the type of the variable with that name.
