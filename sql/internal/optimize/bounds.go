@@ -97,18 +97,28 @@ func (m matcher) oneOf(e, key plan.Expr) (*plan.Match, bool) {
 	if !ok || or.Kind != plan.Or {
 		return nil, false
 	}
-	list := &plan.Form{Kind: plan.MakeArray, T: key.Type().ArrayOf()}
-	for i, branch := range or.Args {
+	values := m.branchValues(or.Args, key, fn.Equal)
+	if values == nil {
+		return nil, false
+	}
+	return &plan.Match{Value: &plan.Form{Kind: plan.MakeArray, Args: values, T: key.Type().ArrayOf()}, Any: true}, false
+}
+
+// branchValues returns the first plain value with which each branch of an OR compares
+// a key in one of some ways. It returns nil if some branch has none.
+func (m matcher) branchValues(branches []plan.Expr, key plan.Expr, ways ...fn.Comparison) (values []plan.Expr) {
+	for i, branch := range branches {
 		for _, part := range plan.Conjuncts(branch) {
-			if op, value := m.compares(part, key); op == fn.Equal && len(list.Args) == i && isPlainValue(value) {
-				list.Args = append(list.Args, value)
+			if op, value := m.compares(part, key); slices.Contains(ways, op) && isPlainValue(value) {
+				values = append(values, value)
+				break
 			}
 		}
-		if len(list.Args) == i {
-			return nil, false
+		if len(values) == i {
+			return nil
 		}
 	}
-	return &plan.Match{Value: list, Any: true}, false
+	return values
 }
 
 // isPlainValue reports whether e can be evaluated early without risk of an error.

@@ -131,23 +131,15 @@ func (m matcher) impliedBounds(e, key plan.Expr) (bounds []plan.Expr) {
 // a > 1 OR a = 1 AND b > 2. It returns nil if some branch has no bound on that side.
 func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusive fn.Comparison, op string, extreme plan.FormKind) plan.Expr {
 	var values []plan.Expr
-	for _, branch := range branches {
-		found := false
-		for _, part := range plan.Conjuncts(branch) {
-			how, value := m.compares(part, key)
-			if found || how != strict && how != inclusive && how != fn.Equal || !isPlainValue(value) {
-				continue
-			}
-			found = true
-			if !plan.Among(values, value) {
-				values = append(values, value)
-			}
-		}
-		if !found {
-			return nil
+	for _, value := range m.branchValues(branches, key, strict, inclusive, fn.Equal) {
+		if !plan.Among(values, value) {
+			values = append(values, value)
 		}
 	}
-	if len(values) == 1 {
+	switch len(values) {
+	case 0:
+		return nil
+	case 1:
 		return m.compare(key, op, values[0])
 	}
 	return m.compare(key, op, &plan.Form{Kind: extreme, Args: values, T: values[0].Type()})
