@@ -10,8 +10,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// aclLetters stand for the privileges in an aclitem, in the order of their printing.
-const aclLetters = "arwdDxtXUCTcsA"
+// ACLLetters stand for the privileges in an aclitem, in the order of their printing.
+const ACLLetters = "arwdDxtXUCTcsA"
 
 // aclItemCodec holds an aclitem as its text, grantee=privileges/grantor.
 type aclItemCodec struct{ textCodec }
@@ -21,14 +21,22 @@ var aclItemSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:\s*(?:user|group)\s)?` + role + `=([[:alpha:]*]*)(?:/` + role + `)?\s*$`)
 })
 
-func (aclItemCodec) parseText(s string, f *Format) (Value, error) {
+// SplitACLItem takes the text of an aclitem apart. The roles keep any quotes.
+func SplitACLItem(s string) (grantee, letters, grantor string, err error) {
 	parts := aclItemSyntax().FindStringSubmatch(s)
 	if parts == nil {
-		return Null, errInputSyntax("aclitem", s)
+		return "", "", "", errInputSyntax("aclitem", s)
 	}
-	grantee, letters, grantor := parts[1], parts[2], parts[3]
-	if strings.Trim(letters, aclLetters+"*") != "" {
-		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid mode character: must be one of "%s"`, aclLetters)
+	return parts[1], parts[2], parts[3], nil
+}
+
+func (aclItemCodec) parseText(s string, f *Format) (Value, error) {
+	grantee, letters, grantor, err := SplitACLItem(s)
+	if err != nil {
+		return Null, err
+	}
+	if strings.Trim(letters, ACLLetters+"*") != "" {
+		return Null, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid mode character: must be one of "%s"`, ACLLetters)
 	}
 	for _, role := range []string{grantee, grantor} {
 		if err := checkACLRole(role, f); err != nil {
@@ -39,7 +47,7 @@ func (aclItemCodec) parseText(s string, f *Format) (Value, error) {
 		return Null, pgerr.NotImplemented("an aclitem without a grantor")
 	}
 	var privileges string
-	for _, letter := range strings.Split(aclLetters, "") {
+	for _, letter := range strings.Split(ACLLetters, "") {
 		if strings.Contains(letters, letter+"*") {
 			privileges += letter + "*"
 		} else if strings.Contains(letters, letter) {

@@ -3,11 +3,9 @@ package sysview
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/jackc/pgerrcode"
@@ -34,10 +32,10 @@ const (
 	connect
 )
 
-// privilegeLetters and privilegeWords name the bits of catalog.Privileges, from the lowest.
-const privilegeLetters = "arwdDxtXUCTc"
-
-var privilegeWords = strings.Fields("INSERT SELECT UPDATE DELETE TRUNCATE REFERENCES TRIGGER EXECUTE USAGE CREATE TEMPORARY CONNECT")
+// privilegeWords names the bits of catalog.Privileges from the lowest, as types.ACLLetters does.
+var privilegeWords = []string{
+	"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER", "EXECUTE", "USAGE", "CREATE", "TEMPORARY", "CONNECT", "SET", "ALTER SYSTEM",
+}
 
 // granted yields the position of each privilege of a grant, and whether it is grantable.
 func granted(g catalog.Grant) iter.Seq2[int, bool] {
@@ -87,7 +85,7 @@ func aclItems(cat *catalog.Catalog, grants []catalog.Grant, column int) (items [
 		}
 		item := aclName(cat, g.Grantee) + "="
 		for bit, grantable := range granted(g) {
-			item += privilegeLetters[bit:bit+1] + when(grantable, "*")
+			item += types.ACLLetters[bit:bit+1] + when(grantable, "*")
 		}
 		items = append(items, aclItem(item+"/"+aclName(cat, g.Grantor)))
 	}
@@ -181,28 +179,23 @@ func aclExplode(c fn.Call, args []types.Value) (rows []explodedGrant, _ error) {
 	return rows, nil
 }
 
-var aclItemSyntax = sync.OnceValue(func() *regexp.Regexp {
-	const role = `("(?:[^"]|"")+"|\w*)`
-	return regexp.MustCompile(`^` + role + `=((?:[` + privilegeLetters + `]\*?)*)/` + role + `$`)
-})
-
-func parseACLItem(cat *catalog.Catalog, item string) (g catalog.Grant, err error) {
-	parts := aclItemSyntax().FindStringSubmatch(item)
-	if parts == nil {
-		return g, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid input syntax for type aclitem: "%s"`, item)
+func parseACLItem(cat *catalog.Catalog, item string) (g catalog.Grant, _ error) {
+	grantee, letters, grantor, err := types.SplitACLItem(item)
+	if err != nil {
+		return g, err
 	}
 	var latest catalog.Privileges
-	for _, letter := range parts[2] {
+	for _, letter := range letters {
 		if letter == '*' {
 			g.Grantable |= latest
 		} else {
-			latest = 1 << strings.IndexRune(privilegeLetters, letter)
+			latest = 1 << strings.IndexRune(types.ACLLetters, letter)
 			g.Privileges |= latest
 		}
 	}
-	g.Grantee, err = parseACLName(cat, parts[1])
+	g.Grantee, err = parseACLName(cat, grantee)
 	if err == nil {
-		g.Grantor, err = parseACLName(cat, parts[3])
+		g.Grantor, err = parseACLName(cat, grantor)
 	}
 	return g, err
 }
