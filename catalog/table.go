@@ -136,6 +136,14 @@ func (t *Table) Constraint(name string) *Constraint {
 	return nil
 }
 
+// KeyConstraint returns the primary key or unique constraint that an index enforces, or nil.
+func (t *Table) KeyConstraint(index OID) *Constraint {
+	if i := slices.IndexFunc(t.Constraints, func(c Constraint) bool { return c.Index == index && c.Parent == nil }); i >= 0 {
+		return &t.Constraints[i]
+	}
+	return nil
+}
+
 // ConstraintByID returns the constraint with that ID, or nil. The table may be nil too.
 func (t *Table) ConstraintByID(id OID) *Constraint {
 	if t == nil {

@@ -147,7 +147,7 @@ func adoptable(t *catalog.Table, x *catalog.Index) error {
 		return pgerr.New(pgerrcode.WrongObjectType, format, args...).WithDetail("Cannot create a primary key or unique constraint using such an index.")
 	}
 	switch nullsFirst := slices.IndexFunc(x.Keys, func(k catalog.IndexKey) bool { return k.NullsFirst }); {
-	case constraintOfIndex(t, x.ID) != nil:
+	case t.KeyConstraint(x.ID) != nil:
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `index "%s" is already associated with a constraint`, x.Name)
 	case x.Table != t.ID:
 		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, `index "%s" does not belong to table "%s"`, x.Name, t.Name)

@@ -109,7 +109,7 @@ func (c *change) objectUsing(user catalog.Object, p part) []dependent {
 		d.owned = user.Table == p.id
 	case *catalog.Index:
 		d.owned = user.Table == p.id
-		if k := constraintOfIndex(c.table(user.Table), user.ID); k != nil {
+		if k := c.table(user.Table).KeyConstraint(user.ID); k != nil {
 			d.part = part{id: user.Table, constraint: k.ID}
 		}
 	}

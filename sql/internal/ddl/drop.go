@@ -72,7 +72,7 @@ func (c *change) notRequired(o catalog.Object) error {
 	var owner part
 	switch o := o.(type) {
 	case *catalog.Index:
-		if k := constraintOfIndex(c.table(o.Table), o.ID); k != nil {
+		if k := c.table(o.Table).KeyConstraint(o.ID); k != nil {
 			owner = part{id: o.Table, constraint: k.ID}
 		}
 	case *catalog.Sequence:

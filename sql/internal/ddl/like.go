@@ -141,7 +141,7 @@ func (c copier) check(from catalog.Constraint) error {
 }
 
 func (c copier) index(t *catalog.Table, from *catalog.Index) (err error) {
-	if k := constraintOfIndex(t, from.ID); k != nil {
+	if k := t.KeyConstraint(from.ID); k != nil {
 		kind := map[bool]pg.ConstrType{true: pg.ConstrType_CONSTR_PRIMARY, false: pg.ConstrType_CONSTR_UNIQUE}[from.Primary]
 		return c.addCommentedKey(c.to.Table, &pg.Constraint{
 			Contype: kind, Keys: nameNodes(t, k.Columns), Including: nameNodes(t, from.Include), NullsNotDistinct: from.NullsNotDistinct, Location: -1,

@@ -224,14 +224,6 @@ func (c *change) argumentTypes(names []*pg.Node) (args []catalog.TypeRef, err er
 	return args, nil
 }
 
-// constraintOfIndex returns the primary key or unique constraint that x enforces, or nil.
-func constraintOfIndex(t *catalog.Table, x catalog.OID) *catalog.Constraint {
-	if i := slices.IndexFunc(t.Constraints, func(k catalog.Constraint) bool { return k.Index == x && k.Parent == nil }); i >= 0 {
-		return &t.Constraints[i]
-	}
-	return nil
-}
-
 // followers returns the indexes and sequences that share a table's schema and owner.
 func (c *change) followers(id catalog.OID) (found []catalog.Object) {
 	for o := range catalog.Dependents[catalog.Object](c.env.Catalog, id) {

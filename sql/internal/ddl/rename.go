@@ -39,7 +39,7 @@ func (c *change) rename(s *pg.RenameStmt) error {
 	case pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_DOMCONSTRAINT:
 		return c.renameConstraint(o, s.Subname, s.Newname)
 	}
-	if x, ok := o.(*catalog.Index); ok && constraintOfIndex(c.table(x.Table), x.ID) != nil {
+	if x, ok := o.(*catalog.Index); ok && c.table(x.Table).KeyConstraint(x.ID) != nil {
 		return c.renameConstraint(c.table(x.Table), x.Name, s.Newname)
 	}
 	renamed := catalog.Clone(o)

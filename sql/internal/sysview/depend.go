@@ -110,7 +110,7 @@ func (d *dependencies) addObject(o catalog.Object) {
 		d.link(rule, self, internal)
 		d.add(rule, normal, narrowest(o.Query.Uses)...)
 	case *catalog.Index:
-		if !slices.ContainsFunc(tableOf(d.cat, o).Constraints, func(c catalog.Constraint) bool { return c.Parent == nil && c.Index == o.ID }) {
+		if tableOf(d.cat, o).KeyConstraint(o.ID) == nil {
 			d.addOnTable(self, o.Table, o.Dependencies())
 		}
 	case *catalog.Statistics:

@@ -137,10 +137,8 @@ func referentialConstraintRows(env *fn.Env) (rows []referentialConstraint, _ err
 			UpdateRule: varchar(actionWords[p.OnUpdate]), DeleteRule: varchar(actionWords[p.OnDelete]),
 		}
 		parent := catalog.Get[*catalog.Table](env.Catalog, p.Table)
-		for _, key := range parent.Constraints {
-			if key.Parent == nil && key.Index == c.Index {
-				row.UniqueConstraint = constraint{Constraint: &key, table: parent}.qualify(env)
-			}
+		if key := parent.KeyConstraint(c.Index); key != nil {
+			row.UniqueConstraint = constraint{Constraint: key, table: parent}.qualify(env)
 		}
 		rows = append(rows, row)
 	}
