@@ -178,7 +178,7 @@ func (r *insertReader) name() string {
 		return ""
 	}
 	name, _, _ := cutName(r.token, ',')
-	if r.token[0] != '"' && keywords()[name] > pg.KeywordKind_COL_NAME_KEYWORD {
+	if r.token[0] != '"' && Keywords()[name] > pg.KeywordKind_COL_NAME_KEYWORD {
 		return ""
 	}
 	r.advance()

@@ -16,11 +16,10 @@ const maxNameLength = 63
 
 // Keywords returns the grammar's keywords, in lower case, with their kinds.
 // The caller must not change the map.
-func Keywords() map[string]pg.KeywordKind { return keywords() }
-
+//
 // The library exports no keyword list, but it names a token after each keyword,
 // and its scanner tells which of those names are keywords of which kind.
-var keywords = sync.OnceValue(func() map[string]pg.KeywordKind {
+var Keywords = sync.OnceValue(func() map[string]pg.KeywordKind {
 	var b strings.Builder
 	for name := range pg.Token_value {
 		b.WriteString(strings.ToLower(strings.TrimSuffix(name, "_P")) + " ")
@@ -46,7 +45,7 @@ func QuoteIdent(name string) string {
 		c := name[i]
 		plain = 'a' <= c && c <= 'z' || c == '_' || i > 0 && '0' <= c && c <= '9'
 	}
-	if plain && keywords()[name] <= pg.KeywordKind_UNRESERVED_KEYWORD {
+	if plain && Keywords()[name] <= pg.KeywordKind_UNRESERVED_KEYWORD {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -11,19 +11,19 @@ import (
 // The library takes some microseconds and several hundred bytes for each token,
 // and cannot be interrupted, so a long text is first measured by our own lexer.
 const (
-	// maxTokens leaves room for an INSERT of 3,000 rows of 160 columns. With twice
+	// MaxTokens leaves room for an INSERT of 3,000 rows of 160 columns. With twice
 	// as many, the library can run out of memory under a cap of 4 GiB.
-	maxTokens = 1_000_000
+	MaxTokens = 1_000_000
 	// sampleTokens is how much of a long text is checked for depth ahead of the rest.
 	sampleTokens = 25_000
 )
 
-var errTooLong = pgerr.New(pgerrcode.StatementTooComplex, "statement is too complex: it has more than %d tokens", maxTokens).
+var errTooLong = pgerr.New(pgerrcode.StatementTooComplex, "statement is too complex: it has more than %d tokens", MaxTokens).
 	WithHint("Send fewer values or statements at a time, or pass a list as one array.")
 
 // CountTokens counts the words, strings, runs of digits and signs in a text.
 func CountTokens(text string) int {
-	count, _ := skipTokens(text, maxTokens+1)
+	count, _ := skipTokens(text, MaxTokens+1)
 	return count
 }
 
@@ -38,7 +38,7 @@ func skipTokens(text string, limit int) (count, end int) {
 	return count, end
 }
 
-func isTooLong(text string) bool { return len(text) > maxTokens && CountTokens(text) > maxTokens }
+func isTooLong(text string) bool { return len(text) > MaxTokens && CountTokens(text) > MaxTokens }
 
 // checkSize refuses a text with too many tokens, or whose start is too deep.
 func checkSize(text string) error {

@@ -56,8 +56,7 @@ func PinBody(env *fn.Env, f *catalog.Function, statements []*pg.Node) (body cata
 	for i, node := range statements {
 		sources[i] = functionBinder(env, f).pinStatement(node)
 	}
-	body = pgerr.Must(deparse.Stored(env, env.Catalog, sources...))
-	return body, nil
+	return deparse.Stored(env, env.Catalog, sources...)
 }
 
 func (b *binder) pinStatement(node *pg.Node) *deparse.Source {

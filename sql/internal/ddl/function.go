@@ -273,8 +273,6 @@ func (c *change) addStandardFunction(f *catalog.Function, body *pg.Node) (err er
 		return err
 	}
 	c.put(f)
-	if _, err := bind.FunctionBody(c.env, f, nil); err != nil {
-		return pgerr.From(err).At(-1)
-	}
-	return nil
+	_, err = bind.FunctionBody(c.env, f, nil)
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -85,7 +86,7 @@ func (c *change) grantedObject(kind pg.ObjectType, node *pg.Node) (catalog.Objec
 	if rv == nil {
 		return c.object(kind, node)
 	}
-	if _, ok := resolve.FindRelation(c.env, resolve.Name{Schema: rv.Schemaname, Name: rv.Relname}).(*fn.SystemTable); ok {
+	if _, ok := resolve.FindRelation(c.env, resolve.Name(parse.NameOf(rv))).(*fn.SystemTable); ok {
 		return nil, rules.SystemEntity.Err()
 	}
 	switch o, err := c.anyRelation(rv); {

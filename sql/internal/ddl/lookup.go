@@ -66,7 +66,7 @@ func notOwner(o catalog.Object) error {
 // alteredRelation returns the relation of an ALTER statement, or nil if that is
 // missing and may be. ALTER TABLE takes a relation of any kind.
 func (c *change) alteredRelation(rv *pg.RangeVar, kind pg.ObjectType, missingOK bool) (catalog.Object, error) {
-	if missingOK && resolve.FindRelation(c.env, resolve.Name{Schema: rv.Schemaname, Name: rv.Relname}) == nil {
+	if missingOK && resolve.FindRelation(c.env, resolve.Name(parse.NameOf(rv))) == nil {
 		return nil, c.skipIf(true, pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, rv.Relname))
 	}
 	o, err := c.relation(rv)

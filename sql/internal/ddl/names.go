@@ -44,7 +44,7 @@ func (c *change) newRelationMeta(rv *pg.RangeVar) (catalog.Meta, error) {
 		_, err := resolve.Relation(c.env, rv)
 		return catalog.Meta{}, err
 	}
-	return c.newMeta(resolve.Name{Schema: rv.Schemaname, Name: rv.Relname})
+	return c.newMeta(resolve.Name(parse.NameOf(rv)))
 }
 
 func (c *change) relationNameFree(schema catalog.OID, name string) error {

@@ -131,7 +131,7 @@ func (c *change) analyze(s *pg.VacuumStmt) error {
 		return err
 	}
 	target := s.Rels[0].GetVacuumRelation()
-	if _, isSystem := resolve.FindRelation(c.env, resolve.Name{Schema: target.Relation.Schemaname, Name: target.Relation.Relname}).(*fn.SystemTable); isSystem {
+	if _, isSystem := resolve.FindRelation(c.env, resolve.Name(parse.NameOf(target.Relation))).(*fn.SystemTable); isSystem {
 		return nil // Its rows are computed, so there is nothing to record.
 	}
 	o, err := c.anyRelation(target.Relation)

@@ -11,11 +11,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// The limits on a body.
-const (
-	maxTokens  = 1_000_000
-	maxNesting = 200
-)
+// maxNesting bounds statements inside statements, and the fields and subscripts of a target.
+const maxNesting = 200
 
 // token is a token of a body. The last one has no text.
 type token struct {
@@ -47,8 +44,8 @@ func (t token) identifier() string {
 }
 
 func tokenize(body string) (tokens []token) {
-	if parse.CountTokens(body) > maxTokens {
-		fail(pgerrcode.StatementTooComplex, "function body is too complex: it has more than %d tokens", maxTokens)
+	if parse.CountTokens(body) > parse.MaxTokens {
+		fail(pgerrcode.StatementTooComplex, "function body is too complex: it has more than %d tokens", parse.MaxTokens)
 	}
 	line, counted := 1, 0
 	for _, next := range append(parse.Tokens(body), parse.Token{Offset: len(body)}) {

@@ -19,8 +19,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
-// Name is a name as it was written. Schema is empty if it was not qualified.
-type Name struct{ Schema, Name string }
+// Name is a name as it was written. It prints without quotes, as messages have it.
+type Name parse.Name
 
 func (n Name) String() string {
 	if n.Schema == "" {
@@ -144,7 +144,7 @@ func relationIn(env *fn.Env, schema catalog.OID, name string) catalog.Object {
 
 // Relation is FindRelation for a name in a parse tree, and fails if there is none.
 func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
-	name := Name{rv.Schemaname, rv.Relname}
+	name := Name(parse.NameOf(rv))
 	if rv.Catalogname != "" && !isOwnDatabase(env, rv.Catalogname) {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
 	}
