@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -203,7 +202,7 @@ func (s *scope) valuesOf(node *pg.Node) []output {
 }
 
 func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
-	var relations []*relation
+	relations := keep(s.visible, func(r *relation) bool { return !r.hideColumns })
 	if len(ref.Fields) > 1 {
 		if e := s.variableRef(ref, parse.Strings(ref.Fields)); e != nil {
 			return fieldsOf(e, ref.Location)
@@ -212,7 +211,8 @@ func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
 			return fieldsOf(param, ref.Location)
 		}
 		relations = []*relation{s.qualifier(ref)}
-	} else if relations = slices.DeleteFunc(slices.Clone(s.visible), func(r *relation) bool { return r.hideColumns }); len(relations) == 0 {
+	}
+	if len(relations) == 0 {
 		fail(ref.Location, pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
 	}
 	for _, r := range relations {

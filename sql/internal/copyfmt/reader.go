@@ -161,7 +161,10 @@ func (r *Reader) takeLine(line string, yield func(row []types.Value) error) erro
 		}
 		if c.isDefault || c.null && !r.notNull[i] || !c.null && r.nullQuoted[i] && c.text == r.null {
 			r.row[i] = types.Null
-		} else if r.row[i], err = field.Parse(c.text, r.format); err != nil {
+			continue
+		}
+		r.row[i], err = field.Parse(c.text, r.format)
+		if err != nil {
 			return r.locate(err, ", column "+field.Name+quoted(c.text))
 		}
 	}

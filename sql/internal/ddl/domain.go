@@ -97,7 +97,8 @@ func (c *change) alterDomain(s *pg.AlterDomainStmt) error {
 	}
 	// The grammar has a letter for each action, and rules.Check has refused the others.
 	const setDefault, dropNotNull, dropConstraint = "T", "N", "X"
-	switch d = catalog.Clone(d); s.Subtype {
+	d = catalog.Clone(d)
+	switch s.Subtype {
 	case setDefault:
 		err = c.setDomainDefault(d, s.Def)
 	case dropNotNull:

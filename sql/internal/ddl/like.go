@@ -196,7 +196,10 @@ func keyElements(t *catalog.Table, keys []catalog.IndexKey) (elements []*pg.Node
 		}
 		if key.Expr == nil {
 			element.Name = t.Columns[key.Column].Name
-		} else if element.Expr, err = parse.Expr(key.Expr.SQL); err != nil {
+		} else {
+			element.Expr, err = parse.Expr(key.Expr.SQL)
+		}
+		if err != nil {
 			return nil, err
 		}
 		elements = append(elements, &pg.Node{Node: &pg.Node_IndexElem{IndexElem: element}})
