@@ -52,7 +52,7 @@ func (s *script) followGoose() {
 	}
 	cuts := s.gooseCuts()
 	for _, c := range s.comments {
-		if cut, found := cuts.between(c.Offset, c.Offset+len(c.Text)); found {
+		if cut, found := cuts.between(c.Offset, c.End()); found {
 			s.toolFails(s.lines.at(cut), "goose cuts the comment at this line, which ends in a semicolon; start each line of it with --")
 		}
 	}

@@ -109,7 +109,7 @@ func (v Variables) expand(text string) string {
 			value = parse.QuoteIdent(value)
 		}
 		expanded.WriteString(text[copied:colon.Offset] + value)
-		copied = name.Offset + len(name.Text)
+		copied = name.End()
 	}
 	return expanded.String() + text[copied:]
 }

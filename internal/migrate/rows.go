@@ -40,12 +40,9 @@ func (s Statement) GivenRows(all []string) (names []string, rows iter.Seq2[int, 
 
 // copiedRows undoes no escapes, since a number has none.
 func copiedRows(s Statement, copyStmt *pg.CopyStmt) iter.Seq2[int, []string] {
-	options := map[string]string{}
-	for _, option := range copyStmt.GetOptions() {
-		options[option.GetDefElem().Defname] = option.GetDefElem().GetArg().GetString_().GetSval()
-	}
-	delimiter := options["delimiter"]
-	if options["format"] == "csv" {
+	options := parse.OptionsByName(copyStmt.GetOptions())
+	delimiter, _ := parse.OptionText(options["delimiter"])
+	if format, _ := parse.OptionText(options["format"]); format == "csv" {
 		return csvRows(s, rune(cmp.Or(delimiter, ",")[0]))
 	}
 	return func(yield func(int, []string) bool) {

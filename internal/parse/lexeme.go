@@ -71,6 +71,12 @@ func Tokens(text string) (tokens []Token) {
 	}
 }
 
+// End returns the offset at which the token ends.
+func (t Token) End() int { return t.Offset + len(t.Text) }
+
+// Is reports whether the token is one of some keywords or signs, in any letter case.
+func (t Token) Is(words ...string) bool { return isOneOf(t.Text, words...) }
+
 // Name returns the identifier that a token spells, or "" if it is none.
 func (t Token) Name() string {
 	return (&words{t.Text}).name().Name
@@ -181,13 +187,22 @@ func IndexOfWord(tokens []Token, words ...string) int {
 	depth := 0
 	for i, t := range tokens {
 		switch {
+		case depth <= 0 && t.Is(words...):
+			return i
 		case t.Text == "(":
 			depth++
 		case t.Text == ")":
 			depth--
-		case depth <= 0 && isOneOf(t.Text, words...):
-			return i
 		}
 	}
 	return len(tokens)
+}
+
+// IndexOfWordNotAfter is [IndexOfWord] for a word that means something else right after another.
+func IndexOfWordNotAfter(tokens []Token, word, other string) int {
+	i := IndexOfWord(tokens, word)
+	for 0 < i && i < len(tokens) && tokens[i-1].Is(other) {
+		i += 1 + IndexOfWord(tokens[i+1:], word)
+	}
+	return i
 }

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 
@@ -134,4 +135,13 @@ func GeneratedName(first, second, suffix string) string {
 	room--
 	secondRoom := min(len(second), max(room/2, room-len(first)))
 	return types.Clip(first, room-secondRoom) + "_" + types.Clip(second, secondRoom) + "_" + suffix
+}
+
+// UnusedName is [GeneratedName], with the least number after the suffix that gives a name which is not taken.
+func UnusedName(first, second, suffix string, isTaken func(name string) bool) string {
+	name := GeneratedName(first, second, suffix)
+	for n := 1; isTaken(name); n++ {
+		name = GeneratedName(first, second, suffix+strconv.Itoa(n))
+	}
+	return name
 }

@@ -7,6 +7,15 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
+// OptionsByName returns the options of a list. Of several with one name, it has the last.
+func OptionsByName(list []*pg.Node) map[string]*pg.DefElem {
+	options := map[string]*pg.DefElem{}
+	for _, node := range list {
+		options[node.GetDefElem().GetDefname()] = node.GetDefElem()
+	}
+	return options
+}
+
 // OptionText returns an option's value as text, if it has one that is not a list.
 func OptionText(def *pg.DefElem) (string, bool) {
 	switch arg := def.GetArg().GetNode().(type) {

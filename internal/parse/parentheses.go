@@ -91,7 +91,7 @@ func withoutParenthesesFunction(text string) string {
 	for _, token := range Tokens(text) {
 		if token.Text == parenthesesFunction {
 			b.WriteString(text[copied:token.Offset])
-			copied = token.Offset + len(token.Text)
+			copied = token.End()
 		}
 	}
 	return b.String() + text[copied:]

@@ -56,15 +56,17 @@ func Uncast(e *pg.Node) *pg.Node {
 
 // BodyOf returns the text of a routine, which may be nil, and its language.
 func BodyOf(routine *pg.CreateFunctionStmt) (body, language string) {
-	for _, option := range routine.GetOptions() {
-		switch def := option.GetDefElem(); def.Defname {
-		case "as":
-			body = LastName(def.Arg.GetList().GetItems())
-		case "language":
-			language = def.Arg.GetString_().GetSval()
-		}
+	options := OptionsByName(routine.GetOptions())
+	language, _ = OptionText(options["language"])
+	return LastName(options["as"].GetArg().GetList().GetItems()), language
+}
+
+// FirstSelect returns the leftmost query of a UNION and its like, or else the query itself.
+func FirstSelect(query *pg.SelectStmt) *pg.SelectStmt {
+	for query.Larg != nil {
+		query = query.Larg
 	}
-	return body, language
+	return query
 }
 
 // Conjuncts takes conditions apart at each AND.

@@ -36,6 +36,14 @@ func NameInString(constant *pg.Node) (name Name) {
 	return name
 }
 
+// SequenceOf returns the sequence that a call of nextval names by a constant. For any other call it returns no name.
+func SequenceOf(call *pg.FuncCall) Name {
+	if FunctionName(call) != "nextval" || len(call.Args) != 1 {
+		return Name{}
+	}
+	return NameInString(call.Args[0])
+}
+
 // Reference is the use of an object in a statement. Routines have names of their
 // own; tables, views, sequences and types share theirs.
 type Reference struct {

@@ -24,7 +24,7 @@ func Check(stmt parse.Statement) error {
 func check(node *pg.Node, stmt parse.Statement) error {
 	switch n := node.Node.(type) {
 	case *pg.Node_SelectStmt:
-		return checkSelect(n.SelectStmt)
+		return refuseIf(parse.FirstSelect(n.SelectStmt).IntoClause != nil, createTableAs)
 	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_CallStmt, *pg.Node_DoStmt,
 		*pg.Node_VariableShowStmt, *pg.Node_ConstraintsSetStmt, *pg.Node_ReturnStmt,
 		*pg.Node_CreateFunctionStmt, *pg.Node_CreateStatsStmt, *pg.Node_AlterStatsStmt, *pg.Node_AlterSeqStmt,
@@ -78,13 +78,6 @@ var statementRules = map[string]*Rule{
 	"CompositeType": userType, "CreateRange": userType, "CreateEnum": createEnum, "AlterEnum": alterType, "AlterType": alterType,
 	"Prepare": prepare, "Execute": prepare, "Discard": discard,
 	"CreateTrig": createTrigger, "AlterFunction": alterFunction,
-}
-
-func checkSelect(s *pg.SelectStmt) error {
-	for s.Larg != nil {
-		s = s.Larg
-	}
-	return refuseIf(s.IntoClause != nil, createTableAs)
 }
 
 func checkCopy(s *pg.CopyStmt, stmt parse.Statement) error {

@@ -47,11 +47,10 @@ func readSequences(ctx context.Context, db *client.Conn, t *table, filled []stri
 // defaultSequence returns the sequence of a default that is a call of nextval, or "".
 func (c column) defaultSequence() string {
 	tree, _ := parse.Expr(c.expression) // nil if there is none
-	call := tree.GetFuncCall()
-	if len(call.GetArgs()) != 1 || parse.FunctionName(call) != "nextval" {
-		return ""
+	if name := parse.SequenceOf(tree.GetFuncCall()); name.Name != "" {
+		return name.String()
 	}
-	return call.Args[0].GetTypeCast().GetArg().GetAConst().GetSval().GetSval()
+	return ""
 }
 
 // see notes a value of the column. One that the sequence never gives is of no concern.

@@ -38,9 +38,9 @@ func OptionsFor(statement string) (Options, error) {
 	if table.Alias != nil {
 		o.Alias = parse.QuoteIdent(table.Alias.Aliasname)
 	}
-	beforeWhere := statement
-	if at := whereKeyword(statement); at >= 0 {
-		beforeWhere, o.Where = statement[:at], strings.TrimSpace(statement[at+len("where"):])
+	tokens, beforeWhere := parse.Tokens(statement), statement
+	if where := parse.IndexOfWordNotAfter(tokens, "where", "."); where < len(tokens) {
+		beforeWhere, o.Where = statement[:tokens[where].Offset], strings.TrimSpace(statement[tokens[where].End():])
 	}
 	if update != nil {
 		o.Set = strings.TrimSpace(beforeWhere[afterSet(statement, int(update.TargetList[0].GetResTarget().Location)):])
@@ -48,28 +48,11 @@ func OptionsFor(statement string) (Options, error) {
 	return o, o.checkFragments()
 }
 
-// whereKeyword returns the offset of the statement's own WHERE, or -1.
-func whereKeyword(statement string) int {
-	depth, previous := 0, ""
-	for _, t := range parse.Tokens(statement) {
-		switch {
-		case t.Text == "(":
-			depth++
-		case t.Text == ")":
-			depth--
-		case depth == 0 && previous != "." && strings.EqualFold(t.Text, "where"):
-			return t.Offset
-		}
-		previous = t.Text
-	}
-	return -1
-}
-
 // afterSet returns where the SET before an UPDATE's first column ends.
 func afterSet(statement string, firstColumn int) (end int) {
 	for _, t := range parse.Tokens(statement[:firstColumn]) {
-		if strings.EqualFold(t.Text, "set") {
-			end = t.Offset + len(t.Text)
+		if t.Is("set") {
+			end = t.End()
 		}
 	}
 	return end
@@ -107,7 +90,7 @@ func escapeStrings(text string) string {
 		constant, _ := parse.Expr(t.Text)
 		if value := constant.GetAConst().GetSval(); value != nil {
 			escaped.WriteString(text[copied:t.Offset] + escapeString(value.Sval))
-			copied = t.Offset + len(t.Text)
+			copied = t.End()
 		}
 	}
 	return escaped.String() + text[copied:]

@@ -93,14 +93,14 @@ var followOnCodes = []string{
 
 // definedInBlock returns the names that a DO block may define, by the words before them.
 func definedInBlock(u *unit) (names []string) {
-	leads := []string{"table", "column", "add", "constraint", "index", "type", "view", "function", "sequence", "exists", "to"}
+	leads := []string{"table", "column", "add", "constraint", "index", "type", "view", "function", "sequence", "exists", "to", "."}
 	isLed := false
 	for _, token := range parse.Tokens(rewrite.BlockBody(u.Node)) {
 		_, isKeyword := parse.Keywords()[strings.ToLower(token.Text)]
 		if isLed && !isKeyword {
 			names = append(names, token.Name())
 		}
-		isLed = slices.Contains(leads, strings.ToLower(token.Text)) || token.Text == "."
+		isLed = token.Is(leads...)
 	}
 	return names
 }

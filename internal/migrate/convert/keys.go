@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // On PostgreSQL one transaction can replace a unique index. On DSQL the table then has
@@ -22,11 +23,8 @@ type droppedKey struct {
 func (c *converter) tablesLosingKey(stmt rewrite.Statement) (tables []catalog.OID) {
 	if drop := stmt.Node.GetDropStmt(); drop.GetRemoveType() == pg.ObjectType_OBJECT_INDEX {
 		for _, object := range drop.Objects {
-			name := &pg.RangeVar{}
-			for _, part := range object.GetList().GetItems() {
-				name.Schemaname, name.Relname = name.Relname, part.GetString_().GetSval()
-			}
-			if index, exists := c.Relation(name).(*catalog.Index); exists && index.Unique {
+			name := parse.DottedName(object.GetList().GetItems())
+			if index, exists := c.Relation(&pg.RangeVar{Schemaname: name.Schema, Relname: name.Name}).(*catalog.Index); exists && index.Unique {
 				tables = append(tables, index.Table)
 			}
 		}

@@ -63,28 +63,20 @@ func (g grain) printChanges(typed string, original *pg.Node, stmt rewrite.Statem
 
 // withElements adds to the end of the list of a CREATE TABLE, on lines of their own if its last element has one.
 func withElements(create string, elements []string) string {
-	tokens, depth := parse.Tokens(create), 0
-	for i, t := range tokens {
-		if t.Text == "(" {
-			depth++
-		}
-		if t.Text != ")" {
-			continue
-		}
-		depth--
-		if depth > 0 {
-			continue
-		}
-		end := tokens[i-1].Offset + len(tokens[i-1].Text)
-		gap, separator := create[end:t.Offset], " "
-		comments := strings.TrimRight(gap, " \t\n")
-		if line := strings.LastIndex(create[:end], "\n"); line >= 0 || comments != "" {
-			last := create[line+1:]
-			separator = "\n" + last[:len(last)-len(strings.TrimLeft(last, " \t"))]
-		}
-		return create[:end] + "," + comments + separator + strings.Join(elements, ","+separator) + gap[len(comments):] + create[t.Offset:]
+	tokens := parse.Tokens(create)
+	start := min(parse.IndexOfWord(tokens, "(")+1, len(tokens))
+	closing := start + parse.IndexOfWord(tokens[start:], ")")
+	if closing == len(tokens) {
+		return create
 	}
-	return create
+	end := tokens[closing-1].End()
+	gap, separator := create[end:tokens[closing].Offset], " "
+	comments := strings.TrimRight(gap, " \t\n")
+	if line := strings.LastIndex(create[:end], "\n"); line >= 0 || comments != "" {
+		last := create[line+1:]
+		separator = "\n" + last[:len(last)-len(strings.TrimLeft(last, " \t"))]
+	}
+	return create[:end] + "," + comments + separator + strings.Join(elements, ","+separator) + create[end+len(comments):]
 }
 
 // tokenized is a statement's text with its tokens.
@@ -126,7 +118,7 @@ func tokenize(text string) tokenized {
 func (t tokenized) between(first, second int) string {
 	start, end := 0, len(t.text)
 	if first >= 0 {
-		start = t.tokens[first].Offset + len(t.tokens[first].Text)
+		start = t.tokens[first].End()
 	}
 	if second < len(t.tokens) {
 		end = t.tokens[second].Offset

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
@@ -143,10 +142,7 @@ func rowsOf(s migrate.Statement) rowList {
 
 func copiedRows(s migrate.Statement) rowList {
 	tree, _ := parse.Tree(s.Text) // the server reports syntax errors
-	options := map[string]*pg.DefElem{}
-	for _, option := range tree.GetCopyStmt().GetOptions() {
-		options[option.GetDefElem().Defname] = option.GetDefElem()
-	}
+	options := parse.OptionsByName(tree.GetCopyStmt().GetOptions())
 	text := func(name, otherwise string) string {
 		value, _ := parse.OptionText(options[name])
 		return cmp.Or(value, otherwise)

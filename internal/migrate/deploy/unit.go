@@ -89,9 +89,8 @@ func treeOf(s migrate.Statement) *pg.Node {
 }
 
 func isReadOnly(begin migrate.Statement) bool {
-	return slices.ContainsFunc(treeOf(begin).GetTransactionStmt().GetOptions(), func(option *pg.Node) bool {
-		return option.GetDefElem().Defname == "transaction_read_only" && option.GetDefElem().Arg.GetAConst().GetIval().GetIval() == 1
-	})
+	options := parse.OptionsByName(treeOf(begin).GetTransactionStmt().GetOptions())
+	return options["transaction_read_only"].GetArg().GetAConst().GetIval().GetIval() == 1
 }
 
 // changesSession recognises SET, RESET, and a SELECT of nothing but set_config.

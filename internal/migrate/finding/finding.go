@@ -120,21 +120,11 @@ func AbridgeSQL(statement string) string { return Abridge(oneLine(statement)) }
 // would fill that, and hide the table and the conditions.
 func fit(query string, width int) string {
 	tokens := parse.Tokens(query)
-	if len(query) <= width || len(tokens) == 0 || !strings.EqualFold(tokens[0].Text, "SELECT") {
+	from := parse.IndexOfWordNotAfter(tokens, "from", "distinct")
+	if len(query) <= width || from == len(tokens) || !tokens[0].Is("select") {
 		return query
 	}
-	depth := 0
-	for i, token := range tokens {
-		switch {
-		case token.Text == "(":
-			depth++
-		case token.Text == ")":
-			depth--
-		case depth == 0 && strings.EqualFold(token.Text, "FROM") && !strings.EqualFold(tokens[i-1].Text, "DISTINCT"):
-			return tokens[0].Text + " ... " + query[token.Offset:]
-		}
-	}
-	return query
+	return tokens[0].Text + " ... " + query[tokens[from].Offset:]
 }
 
 // oneLine leaves out a statement's passwords, and also its comments, which on one
@@ -145,7 +135,7 @@ func oneLine(statement string) string {
 	end := 0
 	for _, comment := range parse.Comments(statement) {
 		words = append(words, strings.Fields(statement[end:comment.Offset])...)
-		end = comment.Offset + len(comment.Text)
+		end = comment.End()
 	}
 	return strings.Join(append(words, strings.Fields(statement[end:])...), " ")
 }

@@ -97,7 +97,7 @@ func (r *bodyReader) openLoop(keyword string, header []parse.Token) {
 	case keyword != "for" || len(turns) == 0:
 	case isRange(turns):
 		r.variables[header[0].Name()] = "int"
-		bounds := slices.DeleteFunc(slices.Clone(turns), func(t parse.Token) bool { return isWord(t, "reverse", "by") })
+		bounds := slices.DeleteFunc(slices.Clone(turns), func(t parse.Token) bool { return t.Is("reverse", "by") })
 		l.isOpen = slices.ContainsFunc(bounds, func(t parse.Token) bool { return t.Name() != "" })
 		if l.isOpen {
 			r.add("SELECT " + strings.Replace(r.textOf(bounds), "..", ",", 1))
@@ -127,7 +127,7 @@ func (r *bodyReader) readStatement(word string, tokens []parse.Token) {
 	switch {
 	case slices.Contains(sqlVerbs, word):
 		r.add(r.withoutInto(tokens))
-	case word == "end" && len(rest) > 0 && isWord(rest[0], "loop"):
+	case word == "end" && len(rest) > 0 && rest[0].Is("loop"):
 		r.loops = r.loops[:max(len(r.loops)-1, 0)]
 	case word == "commit":
 		for _, l := range r.loops {
@@ -137,9 +137,9 @@ func (r *bodyReader) readStatement(word string, tokens []parse.Token) {
 		// Only a statement that is one constant is known.
 		constant, _ := parse.Expr(r.textOf(rest[:parse.IndexOfWord(rest, "into", "using")]))
 		r.add(constant.GetAConst().GetSval().GetSval())
-	case word == "return" && len(rest) > 0 && isWord(rest[0], "query"):
+	case word == "return" && len(rest) > 0 && rest[0].Is("query"):
 		r.add(r.textOf(rest[1:]))
-	case word == "return" && len(rest) > 0 && isWord(rest[0], "next"):
+	case word == "return" && len(rest) > 0 && rest[0].Is("next"):
 		r.addExpression(rest[1:])
 	case word == "return", word == "perform":
 		r.addExpression(rest)
@@ -153,14 +153,14 @@ func (r *bodyReader) readStatement(word string, tokens []parse.Token) {
 // withoutInto returns a statement without the variables that take its result.
 func (r *bodyReader) withoutInto(tokens []parse.Token) string {
 	for i := 1; i+1 < len(tokens); i++ {
-		if !isWord(tokens[i], "into") || isWord(tokens[i-1], "insert") {
+		if !tokens[i].Is("into") || tokens[i-1].Is("insert") {
 			continue
 		}
 		last := i + 1
-		if isWord(tokens[last], "strict") {
+		if tokens[last].Is("strict") {
 			last++
 		}
-		for last+2 < len(tokens) && isWord(tokens[last+1], ",", ".") {
+		for last+2 < len(tokens) && tokens[last+1].Is(",", ".") {
 			last += 2
 		}
 		return r.textOf(tokens[:i]) + " " + r.textOf(after(tokens, last))
@@ -184,11 +184,7 @@ func (r *bodyReader) textOf(tokens []parse.Token) string {
 	if len(tokens) == 0 {
 		return ""
 	}
-	return r.text[tokens[0].Offset:endOf(tokens[len(tokens)-1])]
-}
-
-func isWord(t parse.Token, words ...string) bool {
-	return slices.Contains(words, strings.ToLower(t.Text))
+	return r.text[tokens[0].Offset:tokens[len(tokens)-1].End()]
 }
 
 // after returns the tokens that follow an index, which may be past the last.

@@ -17,7 +17,7 @@ func leadingName(text string) string {
 	for last+2 < len(tokens) && tokens[last+1].Text == "." {
 		last += 2
 	}
-	return text[:endOf(tokens[last])]
+	return text[:tokens[last].End()]
 }
 
 // namesIn returns the identifiers of a text, and those within its strings, which

@@ -36,7 +36,7 @@ func numberParameters(text string) string {
 		}
 		rewritten.WriteString(text[copied:tokens[i].Offset] + replacement)
 		i += length - 1
-		copied = endOf(tokens[i])
+		copied = tokens[i].End()
 	}
 	return rewritten.String() + text[copied:]
 }
@@ -61,10 +61,8 @@ func sqlcMacro(text string, tokens []parse.Token) (macro, argument string, lengt
 
 // startsName reports whether the first token is a sign that touches a name.
 func startsName(tokens []parse.Token, sign string) bool {
-	return len(tokens) > 1 && tokens[0].Text == sign && tokens[1].Offset == endOf(tokens[0]) && tokens[1].Name() != ""
+	return len(tokens) > 1 && tokens[0].Text == sign && tokens[1].Offset == tokens[0].End() && tokens[1].Name() != ""
 }
-
-func endOf(t parse.Token) int { return t.Offset + len(t.Text) }
 
 // foreignParameter returns the first thing that looks like a parameter of JDBC's or
 // of Python's drivers, or "".
@@ -78,7 +76,7 @@ func foreignParameter(text string) string {
 		case startsName(rest, ":"), startsName(rest, "%"):
 			return rest[0].Text + rest[1].Text
 		case len(rest) > 4 && rest[0].Text == "%" && rest[1].Text == "(" && rest[4].Text == "s":
-			return text[rest[0].Offset:endOf(rest[4])]
+			return text[rest[0].Offset:rest[4].End()]
 		}
 	}
 	return ""

@@ -16,7 +16,7 @@ import (
 // checkDraws runs a query's calls of nextval by themselves, since it may find no row to call them for.
 func (e *examiner) checkDraws(q *query) *pgconn.PgError {
 	for _, node := range parse.Find[*pg.Node](q.tree()) {
-		if call := node.GetFuncCall(); parse.FunctionName(call) != "nextval" || len(call.Args) != 1 || parse.NameInString(call.Args[0]).Name == "" {
+		if parse.SequenceOf(node.GetFuncCall()).Name == "" {
 			continue
 		}
 		err := e.run(newQuery(&place{text: "SELECT " + deparse(node)}), nil)

@@ -92,7 +92,7 @@ type blockReader struct {
 const maxNesting = 20
 
 func (b *blockReader) isAt(words ...string) bool {
-	return len(b.tokens) > 0 && slices.ContainsFunc(words, func(word string) bool { return isWord(b.tokens[0], word) })
+	return len(b.tokens) > 0 && slices.ContainsFunc(words, func(word string) bool { return b.tokens[0].Is(word) })
 }
 
 func (b *blockReader) isAtNotice() bool {
@@ -165,7 +165,7 @@ func (b *blockReader) conditional() (step blockStep, ok bool) {
 		}
 		step.arms = append(step.arms, a)
 	}
-	if len(b.tokens) < 3 || !isWord(b.tokens[1], "if") || b.tokens[2].Text != ";" {
+	if len(b.tokens) < 3 || !b.tokens[1].Is("if") || b.tokens[2].Text != ";" {
 		return step, false
 	}
 	step.text, b.tokens = b.body[start:b.tokens[2].Offset], b.tokens[3:]

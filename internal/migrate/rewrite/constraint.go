@@ -109,11 +109,7 @@ func (a *alteration) hasRelation(name string) bool {
 
 // newRelationName returns the name that PostgreSQL would give to an index or a sequence of the table's.
 func (a *alteration) newRelationName(columns, suffix string) string {
-	name := parse.GeneratedName(a.relation.Relname, columns, suffix)
-	for n := 1; a.hasRelation(name); n++ {
-		name = parse.GeneratedName(a.relation.Relname, columns, fmt.Sprint(suffix, n))
-	}
-	return name
+	return parse.UnusedName(a.relation.Relname, columns, suffix, a.hasRelation)
 }
 
 // freeName numbers a name until it is not taken.

@@ -36,7 +36,7 @@ func NewDraft(source migrate.Statement) *Draft {
 }
 
 func mayReadRows(insert string) bool {
-	return slices.ContainsFunc(parse.Tokens(insert), func(t parse.Token) bool { return isWord(t, "select") || isWord(t, "update") })
+	return slices.ContainsFunc(parse.Tokens(insert), func(t parse.Token) bool { return t.Is("select", "update") })
 }
 
 // WritesRows reports whether the statement is an INSERT or a COPY, of which a dump may hold millions.

@@ -153,7 +153,7 @@ func (a *arrangement) moveInto(table *Draft, action lateAction) {
 		return
 	case kind == pg.AlterTableType_AT_AddIdentity:
 		column.Constraints = append(column.Constraints, action.Def)
-	case kind == pg.AlterTableType_AT_ColumnDefault && sequenceOf(action.Def).Name != "" && constraintOf(column, pg.ConstrType_CONSTR_DEFAULT) == nil:
+	case kind == pg.AlterTableType_AT_ColumnDefault && parse.SequenceOf(action.Def.GetFuncCall()).Name != "" && constraintOf(column, pg.ConstrType_CONSTR_DEFAULT) == nil:
 		column.Constraints = append(column.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_DEFAULT, RawExpr: action.Def}))
 	default:
 		return
@@ -211,7 +211,7 @@ func (a *arrangement) countSequenceUses(drafts []*Draft) {
 			continue
 		}
 		for _, call := range parse.Find[*pg.FuncCall](d.Node) {
-			if sequence, _ := lookUp(a.sequences, a.paths[d], sequenceOf(&pg.Node{Node: &pg.Node_FuncCall{FuncCall: call}})); sequence != nil {
+			if sequence, _ := lookUp(a.sequences, a.paths[d], parse.SequenceOf(call)); sequence != nil {
 				sequence.uses++
 			}
 		}
@@ -223,7 +223,7 @@ func (a *arrangement) countSequenceUses(drafts []*Draft) {
 func (a *arrangement) declareSerials(table *Draft) {
 	for _, column := range table.columns() {
 		value := constraintOf(column, pg.ConstrType_CONSTR_DEFAULT)
-		sequence, name := lookUp(a.sequences, a.paths[table], sequenceOf(value.GetRawExpr()))
+		sequence, name := lookUp(a.sequences, a.paths[table], parse.SequenceOf(value.GetRawExpr().GetFuncCall()))
 		isInteger := isNarrowInteger(column) || typeOf(column) == "int8"
 		if sequence == nil || sequence.ownedBy == nil || sequence.uses > 1 || !isInteger || constraintOf(column, pg.ConstrType_CONSTR_NOTNULL) == nil {
 			continue

@@ -71,10 +71,7 @@ func (f *foresight) enumColumnsOf(relation parse.Name) enumColumns {
 
 // shownBy returns the columns of the view that the statement creates.
 func (o enumOrder) shownBy(view *pg.ViewStmt) *enumColumns {
-	columns, query := enumColumns{}, view.Query.GetSelectStmt()
-	for query.Larg != nil {
-		query = query.Larg
-	}
+	columns, query := enumColumns{}, parse.FirstSelect(view.Query.GetSelectStmt())
 	for i, node := range query.TargetList {
 		target := node.GetResTarget()
 		name := cmp.Or(target.Name, parse.LastName(parse.Uncast(target.Val).GetColumnRef().GetFields()))

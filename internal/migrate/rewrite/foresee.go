@@ -202,10 +202,11 @@ func (f *foresight) constrain(t *table, c *pg.Constraint, columns []*column) {
 }
 
 func (f *foresight) setDefault(c *column, value *pg.Node) {
-	if sequence, _ := lookUp(f.narrowSequences, f.path, sequenceOf(value)); sequence != nil {
+	name := parse.SequenceOf(value.GetFuncCall())
+	if sequence, _ := lookUp(f.narrowSequences, f.path, name); sequence != nil {
 		c.isCounter = true
 	}
-	if owner, _ := lookUp(f.serials, f.path, sequenceOf(value)); owner != nil {
+	if owner, _ := lookUp(f.serials, f.path, name); owner != nil {
 		c.isCounter, owner.needsSequence = true, true
 	}
 	c.measure(value.GetAConst().GetFval().GetFval())

@@ -53,10 +53,7 @@ func (t *table) nameColumns(d *Draft) {
 	if insert.GetSelectStmt() == nil || insert.Cols != nil {
 		return
 	}
-	query := insert.SelectStmt.GetSelectStmt()
-	for query.Larg != nil {
-		query = query.Larg
-	}
+	query := parse.FirstSelect(insert.SelectStmt.GetSelectStmt())
 	given := query.TargetList
 	if query.ValuesLists != nil {
 		given = query.ValuesLists[0].GetList().Items

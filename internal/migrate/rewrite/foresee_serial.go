@@ -4,7 +4,6 @@ package rewrite
 // An identity allows neither, so such a serial is declared as what it is.
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -15,12 +14,8 @@ import (
 
 // readSequenceUses finds the serials whose sequence a statement gives to another column.
 func (f *foresight) readSequenceUses(d *Draft) {
-	if alter := d.Node.GetAlterSeqStmt(); alter != nil {
-		for _, option := range alter.Options {
-			if option.GetDefElem().Defname == "owned_by" {
-				f.keepSequence(parse.NameOf(alter.Sequence))
-			}
-		}
+	if alter := d.Node.GetAlterSeqStmt(); alter != nil && parse.OptionsByName(alter.Options)["owned_by"] != nil {
+		f.keepSequence(parse.NameOf(alter.Sequence))
 	}
 	const includingDefaults = 1 << 3
 	for _, element := range d.Node.GetCreateStmt().GetTableElts() {
@@ -44,11 +39,9 @@ func (f *foresight) keepSequence(name parse.Name) {
 
 // addSerial takes such a column of a new table, and names its sequence as PostgreSQL would.
 func (f *foresight) addSerial(table parse.Name, c *column) {
-	name := parse.Name{Schema: table.Schema, Name: parse.GeneratedName(table.Name, c.name, "seq")}
-	for n := 1; f.serials[name] != nil; n++ {
-		name.Name = parse.GeneratedName(table.Name, c.name, fmt.Sprint("seq", n))
-	}
-	c.sequence, f.serials[name] = name.Name, c
+	isTaken := func(name string) bool { return f.serials[parse.Name{Schema: table.Schema, Name: name}] != nil }
+	c.sequence = parse.UnusedName(table.Name, c.name, "seq", isTaken)
+	f.serials[parse.Name{Schema: table.Schema, Name: c.sequence}] = c
 }
 
 // forgetSerials frees the names of the sequences that go with some columns.

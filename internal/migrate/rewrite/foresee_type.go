@@ -77,11 +77,11 @@ func (d *Draft) scaleNumericsInBlock() {
 	tokens, done, isInTable := parse.Tokens(body), 0, false
 	for i := 1; i+1 < len(tokens); i++ {
 		t := tokens[i]
-		isInTable = isWord(t, "table") && !isWord(tokens[i-1], "returns") || isInTable && t.Text != ";"
+		isInTable = t.Is("table") && !tokens[i-1].Is("returns") || isInTable && t.Text != ";"
 		followsName := tokens[i-1].Name() != "" && !slices.Contains([]string{"as", "column", "add", "drop"}, tokens[i-1].Name())
-		if isInTable && (isWord(t, "numeric") || isWord(t, "decimal")) && followsName && tokens[i+1].Text != "(" {
-			fmt.Fprintf(&scaled, "%s(%d,%d)", body[done:t.Offset+len(t.Text)], precision, generousPlaces)
-			done = t.Offset + len(t.Text)
+		if isInTable && t.Is("numeric", "decimal") && followsName && tokens[i+1].Text != "(" {
+			fmt.Fprintf(&scaled, "%s(%d,%d)", body[done:t.End()], precision, generousPlaces)
+			done = t.End()
 		}
 	}
 	if done > 0 {
@@ -128,18 +128,8 @@ func isBareNumeric(column *pg.ColumnDef) bool {
 }
 
 func isNarrowSequence(create *pg.CreateSeqStmt) bool {
-	return slices.ContainsFunc(create.Options, func(option *pg.Node) bool {
-		return option.GetDefElem().Defname == "as" && parse.LastName(option.GetDefElem().Arg.GetTypeName().GetNames()) != "int8"
-	})
-}
-
-// sequenceOf returns the sequence of an expression that is only a call of nextval, or else no name.
-func sequenceOf(value *pg.Node) parse.Name {
-	call := value.GetFuncCall()
-	if parse.FunctionName(call) != "nextval" || len(call.Args) != 1 {
-		return parse.Name{}
-	}
-	return parse.NameInString(call.Args[0])
+	as := parse.OptionsByName(create.Options)["as"]
+	return as != nil && parse.LastName(as.Arg.GetTypeName().GetNames()) != "int8"
 }
 
 // typeFamilies group the types between which a value that fits stays as it is.

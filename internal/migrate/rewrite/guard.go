@@ -51,7 +51,7 @@ func cutGuard(block []parse.Token) (condition, guarded []parse.Token) {
 		}
 	}
 	inner := between(block, "begin if not exists", "end if ; end")
-	then := slices.IndexFunc(inner, func(t parse.Token) bool { return isWord(t, "then") })
+	then := slices.IndexFunc(inner, func(t parse.Token) bool { return t.Is("then") })
 	readsCatalog := func(t parse.Token) bool {
 		return strings.HasPrefix(t.Name(), "pg_") || t.Name() == "information_schema"
 	}
@@ -64,14 +64,13 @@ func cutGuard(block []parse.Token) (condition, guarded []parse.Token) {
 // between returns the tokens between some first and last words, or nil if those are others.
 func between(tokens []parse.Token, firstWords, lastWords string) []parse.Token {
 	first, last := strings.Fields(firstWords), strings.Fields(lastWords)
+	isWord := func(t parse.Token, word string) bool { return t.Is(word) }
 	end := len(tokens) - len(last)
 	if end <= len(first) || !slices.EqualFunc(tokens[:len(first)], first, isWord) || !slices.EqualFunc(tokens[end:], last, isWord) {
 		return nil
 	}
 	return tokens[len(first):end]
 }
-
-func isWord(t parse.Token, word string) bool { return strings.EqualFold(t.Text, word) }
 
 // createdName returns that of the one enum, label, column or constraint that a statement creates.
 func (d *Draft) createdName() (name string, isCreation bool) {

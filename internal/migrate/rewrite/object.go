@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -48,14 +49,9 @@ func mendExtension(create *pg.CreateExtensionStmt) Rewrite {
 	default:
 		return manual("")
 	}
-	schema := "public"
-	for _, option := range create.Options {
-		if option.GetDefElem().Defname == "schema" {
-			schema = option.GetDefElem().Arg.GetString_().GetSval()
-		}
-	}
+	schema, _ := parse.OptionText(parse.OptionsByName(create.Options)["schema"])
 	return changed("A function takes the place of the extension.", "Of the extension's functions, that gives uuid_generate_v4 alone.",
-		statementf("CREATE OR REPLACE FUNCTION %s.uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'", parse.QuoteIdent(schema)))
+		statementf("CREATE OR REPLACE FUNCTION %s.uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'", parse.QuoteIdent(cmp.Or(schema, "public"))))
 }
 
 // mendClause changes, in place, a statement that is refused for one of its clauses.
@@ -132,18 +128,15 @@ func typeAsDomain(kind *pg.ObjectType) {
 
 // withCycleBound writes out where a sequence of a narrow type starts over.
 func withCycleBound(options []*pg.Node) []*pg.Node {
-	values := map[string]*pg.Node{}
-	for _, option := range options {
-		values[option.GetDefElem().Defname] = option.GetDefElem().Arg
-	}
-	name, bound := "maxvalue", map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32}[parse.LastName(values["as"].GetTypeName().GetNames())]
-	if bound == 0 || !values["cycle"].GetBoolean().GetBoolval() {
+	given := parse.OptionsByName(options)
+	name, bound := "maxvalue", map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32}[parse.LastName(given["as"].GetArg().GetTypeName().GetNames())]
+	if bound == 0 || !given["cycle"].GetArg().GetBoolean().GetBoolval() {
 		return options
 	}
-	if values["increment"].GetInteger().GetIval() < 0 {
+	if given["increment"].GetArg().GetInteger().GetIval() < 0 {
 		name, bound = "minvalue", -bound-1
 	}
-	if values[name] != nil {
+	if given[name].GetArg() != nil {
 		return options
 	}
 	return append(withoutOption(options, name), pg.MakeSimpleDefElemNode(name, pg.MakeIntNode(bound), -1))

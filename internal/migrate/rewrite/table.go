@@ -184,10 +184,7 @@ func isInKey(column *pg.ColumnDef, stmt Statement) bool {
 }
 
 func (r *Rewriter) mendSelectInto(query *pg.Node) Rewrite {
-	first := query.GetSelectStmt()
-	for first.Larg != nil {
-		first = first.Larg
-	}
+	first := parse.FirstSelect(query.GetSelectStmt())
 	into := first.IntoClause
 	if into == nil {
 		return manual("")

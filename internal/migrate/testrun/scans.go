@@ -143,7 +143,7 @@ func prepareInner(ctx context.Context, conn *sql.Conn, s *activity.Statement) er
 			name = name[2:]
 		}
 		parameters++
-		text = fmt.Sprintf("%s$%d%s", before, parameters, rest[name[0].Offset+len(name[0].Text):])
+		text = fmt.Sprintf("%s$%d%s", before, parameters, rest[name[0].End():])
 	}
 }
 
@@ -155,7 +155,7 @@ func renumbered(text string) (_ string, parameters int) {
 		if tokens[i-1].Text == "$" {
 			parameters++
 			fmt.Fprint(&result, text[done:tokens[i].Offset], parameters)
-			done = tokens[i].Offset + len(tokens[i].Text)
+			done = tokens[i].End()
 		}
 	}
 	return result.String() + text[done:], parameters

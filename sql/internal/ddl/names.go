@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -132,12 +131,9 @@ func statistics(cat *catalog.Catalog, schema catalog.OID, name string) bool {
 // generateName returns PostgreSQL's name for an unnamed object, such as
 // book_title_key, with a number at the end if the namespaces need one.
 func (c *change) generateName(owner *catalog.Meta, columns []string, label string, in ...namespace) string {
-	for n, suffix := 1, label; ; n, suffix = n+1, label+strconv.Itoa(n) {
-		name := parse.GeneratedName(owner.Name, strings.Join(columns, "_"), suffix)
-		if !slices.ContainsFunc(in, func(taken namespace) bool { return taken(c.env.Catalog, owner.Schema, name) }) {
-			return name
-		}
-	}
+	return parse.UnusedName(owner.Name, strings.Join(columns, "_"), label, func(name string) bool {
+		return slices.ContainsFunc(in, func(taken namespace) bool { return taken(c.env.Catalog, owner.Schema, name) })
+	})
 }
 
 func columnNames(t *catalog.Table, positions []int) (names []string) {

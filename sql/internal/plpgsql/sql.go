@@ -150,7 +150,7 @@ func (p *parser) sqlStatement() action {
 		if t := p.next(); t.is("into") && !isPartOfCommand {
 			to = p.into(to)
 			// Spaces take its place, so that positions hold.
-			copy(text[t.Offset-first.Offset:], strings.Repeat(" ", p.previous().end()-t.Offset))
+			copy(text[t.Offset-first.Offset:], strings.Repeat(" ", p.previous().End()-t.Offset))
 		}
 	}
 	q := p.parseQuery(strings.TrimRight(string(text), " \t\r\n"), first.Offset)
@@ -197,7 +197,7 @@ func (p *parser) skipStatement() {
 func (p *parser) perform(keyword token) action {
 	tokens := p.until("statement", ";")
 	const replacement = "SELECT"
-	q := p.parseQuery(replacement+p.Body.SQL[keyword.end():tokens[len(tokens)-1].end()], keyword.end()-len(replacement))
+	q := p.parseQuery(replacement+p.Body.SQL[keyword.End():tokens[len(tokens)-1].End()], keyword.End()-len(replacement))
 	return func(f *frame) *jump {
 		f.rowCount = f.run(f.static(q), statement.Discard)
 		f.setFound(f.rowCount > 0)

@@ -24,8 +24,6 @@ type token struct {
 
 func (t token) is(words ...string) bool { return slices.Contains(words, t.word) }
 
-func (t token) end() int { return t.Offset + len(t.Text) }
-
 // reserved are the words that name no variable unless they are quoted.
 var reserved = strings.Fields(`all begin by case declare else end execute for foreach from if in into loop
 	not null or strict then to using when while`)
@@ -49,7 +47,7 @@ func tokenize(body string) (tokens []token) {
 	}
 	line, counted := 1, 0
 	for _, next := range append(parse.Tokens(body), parse.Token{Offset: len(body)}) {
-		if last := len(tokens) - 1; last >= 0 && tokens[last].end() == next.Offset && joins(tokens[last].Text, next.Text) {
+		if last := len(tokens) - 1; last >= 0 && tokens[last].End() == next.Offset && joins(tokens[last].Text, next.Text) {
 			tokens[last].Text += next.Text
 			tokens[last].word += next.Text
 			continue
@@ -179,7 +177,7 @@ func (p *parser) until(what string, words ...string) []token {
 }
 
 func (p *parser) textOf(tokens []token) string {
-	return p.Body.SQL[tokens[0].Offset:tokens[len(tokens)-1].end()]
+	return p.Body.SQL[tokens[0].Offset:tokens[len(tokens)-1].End()]
 }
 
 // unexpected fails at the next token.
