@@ -23,6 +23,7 @@ var layers = []string{
 	"internal/migrate/growth",
 	"internal/migrate/finding",
 	"internal/migrate/rewrite",
+	"internal/migrate/bodies",
 	"internal/migrate/scratch",
 	"internal/migrate/dump",
 	"internal/migrate/deploy",

@@ -33,7 +33,7 @@ func (b block) rollsBack() bool {
 // One that is rolled back goes whole.
 func (b block) dissolveIfRefused() {
 	rollsBack := b.rollsBack()
-	isRefused := func(u *unit) bool { return rollsBack && refusal(u.Statement, u.Source.Text) != nil }
+	isRefused := func(u *unit) bool { return rollsBack && u.Refusal(u.Source.Text) != nil }
 	if !b[0].Source.Begins() || fitsOneTransaction(b, 0) && !slices.ContainsFunc(b, isRefused) {
 		return
 	}

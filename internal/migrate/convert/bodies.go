@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -45,7 +46,7 @@ var typeColumns = []string{
 
 // warnOfCatalogTest reports a DO block that asks the catalogs about something that has another type now.
 func (c *converter) warnOfCatalogTest(u *unit) {
-	tokens := parse.Tokens(rewrite.BlockBody(u.Node))
+	tokens := parse.Tokens(bodies.OfBlock(u.Node))
 	asksForType := func(t parse.Token) bool { return slices.Contains(typeColumns, t.Name()) }
 	namesUnlike := func(t parse.Token) bool {
 		return strings.HasPrefix(t.Text, "'") && c.unlike[strings.Trim(t.Text, `'"`)]
@@ -63,30 +64,14 @@ func returnsTrigger(u *unit) bool {
 	return parse.LastName(u.Node.GetCreateFunctionStmt().GetReturnType().GetNames()) == "trigger"
 }
 
-// refusalInBody returns what DSQL's rules say to the first plain statement of a body that they refuse.
+// refusalInBody returns what DSQL's rules say to the first statement of a body that they refuse.
 func refusalInBody(body string) *pgconn.PgError {
-	start := -1
-	tokens := parse.Tokens(body)
-	for i := 1; i < len(tokens); i++ {
-		mayStart := slices.Contains([]string{";", "begin", "then", "else", "loop"}, strings.ToLower(tokens[i-1].Text))
-		if start < 0 && mayStart && slices.Contains(plainCommands, strings.ToLower(tokens[i].Text)) {
-			start = tokens[i].Offset
-		}
-		if start < 0 || tokens[i].Text != ";" {
-			continue
-		}
-		text := body[start:tokens[i].Offset]
-		start = -1
-		if stmts, err := parse.Script(text); err == nil && len(stmts) == 1 {
-			if e := refusal(rewrite.Statement{Node: stmts[0].Node, Async: stmts[0].Async}, text); e != nil {
+	for _, s := range bodies.Read(body).Statements {
+		if stmts, err := parse.Script(s.Text); err == nil && len(stmts) == 1 {
+			if e := (rewrite.Statement{Node: stmts[0].Node, Async: stmts[0].Async}).Refusal(s.Text); e != nil {
 				return e
 			}
 		}
 	}
 	return nil
-}
-
-// plainCommands start the statements that mean the same in PL/pgSQL as outside it.
-var plainCommands = []string{
-	"create", "alter", "drop", "truncate", "lock", "refresh", "notify", "listen", "set", "vacuum", "update", "delete", "merge",
 }

@@ -111,6 +111,18 @@ func TestBodyThatCannotRunIsForAHuman(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfStatementInABodyIsJudged(t *testing.T) {
+	r := converted(t, files{"1.sql": `CREATE TABLE t (id int PRIMARY KEY);
+		CREATE FUNCTION fine(q text) RETURNS SETOF int LANGUAGE plpgsql AS $$
+			DECLARE lock int; BEGIN SELECT id INTO lock FROM t; lock := 1; RETURN QUERY EXECUTE q; END $$;
+		CREATE PROCEDURE granted() LANGUAGE plpgsql AS $$ BEGIN GRANT TRUNCATE ON t TO PUBLIC; END $$;
+		CREATE PROCEDURE executed() LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'TRUNCATE t'; END $$;`,
+	})
+	if len(r.Findings) != 2 || r.Findings[0].Line != 4 || r.Findings[1].Line != 5 {
+		t.Error(r)
+	}
+}
+
 func TestWhatReadsAWidenedColumnFollowsIt(t *testing.T) {
 	r := converted(t, files{
 		"1_a.up.sql": `CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 2 * n;

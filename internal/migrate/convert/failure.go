@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
@@ -95,7 +96,7 @@ var followOnCodes = []string{
 func definedInBlock(u *unit) (names []string) {
 	leads := []string{"table", "column", "add", "constraint", "index", "type", "view", "function", "sequence", "exists", "to", "."}
 	isLed := false
-	for _, token := range parse.Tokens(rewrite.BlockBody(u.Node)) {
+	for _, token := range parse.Tokens(bodies.OfBlock(u.Node)) {
 		_, isKeyword := parse.Keywords()[strings.ToLower(token.Text)]
 		if isLed && !isKeyword {
 			names = append(names, token.Name())

@@ -156,7 +156,7 @@ func (c *converter) attempt(u *unit, stmt rewrite.Statement) *pgconn.PgError {
 	if !u.isChanged() {
 		text = u.Source.Text
 	}
-	switch e := refusal(stmt, text); {
+	switch e := stmt.Refusal(text); {
 	case e != nil:
 		return e
 	case u.Source.Begins() || u.Source.Ends():

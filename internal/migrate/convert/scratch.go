@@ -13,10 +13,8 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // database is a scratch database with one connection, under all of DSQL's rules.
@@ -91,18 +89,6 @@ func (s *database) run(stmt rewrite.Statement) *pgconn.PgError {
 		sent.Backfill = &options
 	}
 	return s.send(sent)
-}
-
-// refusal returns what DSQL's rules say to a tree, which spares printing and sending
-// it. The text, if there is one, shows what the tree does not.
-func refusal(stmt rewrite.Statement, text string) *pgconn.PgError {
-	if stmt.Node.GetNode() == nil {
-		return nil
-	}
-	if err := rules.Check(parse.Statement{Node: stmt.Node, Text: text, Async: stmt.Async}); err != nil {
-		return scratch.AsClientSees(pgerr.From(err))
-	}
-	return nil
 }
 
 func (s *database) Catalog() *catalog.Catalog { return s.db.Data().Catalog() }

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -64,20 +65,19 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 		return unboundedWrite(table, "It calls a routine that writes, once for each row. In a DO block, "+inBatches)
 	}
 	for _, code := range r.codeRunBy(s) {
-		statements := readBody(code.body).statements
-		for _, statement := range statements {
-			if statement.isBatch() {
+		for _, statement := range code.statements {
+			if statement.IsBatch() {
 				continue
 			}
-			inner := s.inner(statement.text)
+			inner := s.inner(statement.Text)
 			if table := cmp.Or(r.growsWith(inner), r.writesForEachRow(inner)); table != "" {
 				return unboundedWrite(table, fmt.Sprintf("Take the write out of %s, to get a cure for it. Or %s", code.title, inBatches))
 			}
-			if table := r.repeatsWith(inner, statement.loops, code); table != "" {
+			if table := r.repeatsWith(inner, statement.Loops, code); table != "" {
 				return unboundedWrite(table, fmt.Sprintf("All turns of the loop in %s are one transaction. Instead, %s", code.title, inBatches))
 			}
 		}
-		if slices.ContainsFunc(statements, bodyStatement.isBatch) {
+		if slices.ContainsFunc(code.statements, bodies.Statement.IsBatch) {
 			return nil // the routines that it calls may be its batches
 		}
 	}
@@ -90,7 +90,7 @@ func (r *rehearsal) callsWriter(s *step) (writes bool) {
 		if slices.Contains(namesIn(code.body), "commit") {
 			return false
 		}
-		writes = writes || slices.ContainsFunc(readBody(code.body).statements, func(inner bodyStatement) bool { return s.inner(inner.text).writes() })
+		writes = writes || slices.ContainsFunc(code.statements, func(inner bodies.Statement) bool { return s.inner(inner.Text).writes() })
 	}
 	return writes
 }
@@ -104,18 +104,18 @@ func (r *rehearsal) writesForEachRow(s *step) string {
 }
 
 // repeatsWith returns the existing table with which the turns of the loops around a write grow, or "".
-func (r *rehearsal) repeatsWith(s *step, loops []*loop, in code) string {
+func (r *rehearsal) repeatsWith(s *step, loops []*bodies.Loop, in code) string {
 	if len(loops) == 0 || !s.writes() && !r.callsWriter(s) {
 		return ""
 	}
 	for _, l := range loops {
 		table := ""
 		switch {
-		case l.commits:
-		case l.isOpen:
+		case l.Commits:
+		case l.IsOpen:
 			table = r.tableThatEndsLoop(s, in)
 		default:
-			table = growth.OfQuery(s.inner(l.query).tree(), productionSchema{r, s})
+			table = growth.OfQuery(s.inner(l.Query).tree(), productionSchema{r, s})
 		}
 		if table != "" {
 			return table
@@ -128,8 +128,8 @@ func (r *rehearsal) repeatsWith(s *step, loops []*loop, in code) string {
 // one that the code queries, or the write's own if the code asks whether it has found rows.
 func (r *rehearsal) tableThatEndsLoop(write *step, in code) string {
 	var readers []*pg.Node
-	for _, statement := range readBody(in.body).statements {
-		if inner := write.inner(statement.text); inner.is("SELECT") {
+	for _, statement := range in.statements {
+		if inner := write.inner(statement.Text); inner.is("SELECT") {
 			readers = append(readers, inner.tree())
 		}
 	}

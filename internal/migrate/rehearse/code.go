@@ -2,35 +2,30 @@ package rehearse
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
-	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // code is the body of a DO block or of a routine.
 type code struct {
 	title, body string
+	statements  []bodies.Statement
 }
+
+func newCode(title, body string) code { return code{title, body, bodies.Read(body).Statements} }
 
 // blockOf returns the code of a DO, or an empty one for any other statement.
 func blockOf(s *step) code {
-	block := code{title: "the block"}
 	if !s.is("DO") {
-		return block
+		return code{}
 	}
-	for _, arg := range s.tree().GetDoStmt().GetArgs() {
-		if arg.GetDefElem().Defname == "as" {
-			block.body = arg.GetDefElem().Arg.GetString_().GetSval()
-		}
-	}
-	return block
+	return newCode("the block", bodies.OfBlock(s.tree()))
 }
 
 // statementsInBlock returns the SQL statements of a DO, whatever conditions surround them.
 func statementsInBlock(s *step) (steps []*step) {
-	for _, inner := range readBody(blockOf(s).body).statements {
-		steps = append(steps, s.inner(inner.text))
+	for _, inner := range blockOf(s).statements {
+		steps = append(steps, s.inner(inner.Text))
 	}
 	return steps
 }
@@ -54,7 +49,7 @@ func (r *rehearsal) codeRunBy(s *step) (found []code) {
 			for _, f := range functionsCalled(r.schema.catalog, name) {
 				if !seen[f] {
 					seen[f], texts = true, append(texts, f.Body.SQL)
-					found = append(found, code{title: r.name(f), body: f.Body.SQL})
+					found = append(found, newCode(r.name(f), f.Body.SQL))
 				}
 			}
 		}
@@ -62,19 +57,11 @@ func (r *rehearsal) codeRunBy(s *step) (found []code) {
 	return found
 }
 
-// refusal returns what DSQL's rules say to a statement's text alone, or nil.
-func (s *step) refusal() error {
-	if s.tree() == nil {
-		return nil
-	}
-	return rules.Check(parse.Statement{Node: s.tree(), Text: s.Text, Async: s.Async})
-}
-
 // checkRestOfBlock reports the other refusals of a DO block, which has stopped at its first.
 func (r *rehearsal) checkRestOfBlock(s *step) {
 	for _, inner := range statementsInBlock(s) {
-		if err := inner.refusal(); err != nil {
-			found := failure{step: inner, err: asClientSees(pgerr.From(err), inner)}.finding()
+		if e := inner.statement().Refusal(inner.Text); e != nil {
+			found := failure{step: inner, err: e}.finding()
 			found.Detail = "The block holds " + finding.AbridgeSQL(inner.Text)
 			r.add(s.place, found)
 		}

@@ -240,7 +240,7 @@ func (in *input) readQueries(path string) error {
 			q := newQuery(at)
 			q.filesPath = searchPath
 			searchPath = q.pathBelow()
-			if q.Defines() && q.tree() != nil && q.refusal() == nil {
+			if q.Defines() && q.tree() != nil && q.statement().Refusal(q.Text) == nil {
 				return &migrate.Error{File: s.File, Line: s.Line, Err: errors.New("only SELECT, INSERT, UPDATE, DELETE and CALL can be checked; DDL belongs in a migration")}
 			}
 			if sqlcHeader.MatchString(commentsAbove) {

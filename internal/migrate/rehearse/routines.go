@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -92,21 +93,21 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 			conn.under(path)
 		}
 	}
-	code := readBody(f.Body.SQL)
+	code := bodies.Read(f.Body.SQL)
 	variables := map[string]string{f.Name: "", "found": "boolean"}
 	for _, p := range f.Params {
 		variables[p.Name] = baseType(catalog.Column{Type: p.Type})
 	}
-	maps.Copy(variables, code.variables)
+	maps.Copy(variables, code.Variables)
 	// A routine that is written for the schemas before and after a change asks which it has.
 	asksCatalog := slices.ContainsFunc(namesIn(f.Body.SQL), func(name string) bool { return slices.Contains(catalogNames, name) })
-	for _, s := range code.statements {
-		inner := newQuery(&place{text: withParameters(s.text, variables)})
-		if !inner.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") || asksCatalog && s.mayBeSkipped {
+	for _, s := range code.Statements {
+		inner := newQuery(&place{text: withParameters(s.Text, variables)})
+		if !inner.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") || asksCatalog && s.MayBeSkipped {
 			continue
 		}
-		skippable := mayBeSkipped || s.mayBeSkipped
-		if err := c.checkStatement(conn, inner, routineStatement{f.Name, s.text}, skippable); err != nil {
+		skippable := mayBeSkipped || s.MayBeSkipped
+		if err := c.checkStatement(conn, inner, routineStatement{f.Name, s.Text}, skippable); err != nil {
 			return &pgconn.PgError{Code: err.Code, Message: err.Message + ", in " + c.r.name(f)}
 		}
 		if err := c.checkCalls(conn, inner.tree(), skippable); err != nil {

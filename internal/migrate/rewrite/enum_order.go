@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -92,7 +93,7 @@ func (o enumOrder) shownBy(view *pg.ViewStmt) *enumColumns {
 // warnOfEnumOrder reports a routine or a DO block whose text names an enum, or a column of one, and may order values.
 func (f *foresight) warnOfEnumOrder(d *Draft, unsortedColumns map[string]bool) {
 	body, _ := parse.BodyOf(d.Node.GetCreateFunctionStmt())
-	words := bareWords(cmp.Or(body, BlockBody(d.Node)))
+	words := bareWords(cmp.Or(body, bodies.OfBlock(d.Node)))
 	orders := func(word string) bool {
 		return slices.Contains([]string{"<", ">", "between", "order", "min", "max", "least", "greatest"}, word)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -72,7 +73,7 @@ func numericChange(precision, places int) Rewrite {
 // scaleNumericsInBlock gives a scale to each bare numeric column that a DO block declares.
 func (d *Draft) scaleNumericsInBlock() {
 	const precision = generousDigits + generousPlaces
-	body := BlockBody(d.Node)
+	body := bodies.OfBlock(d.Node)
 	var scaled strings.Builder
 	tokens, done, isInTable := parse.Tokens(body), 0, false
 	for i := 1; i+1 < len(tokens); i++ {

@@ -7,14 +7,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // UnwrapGuard takes a statement out of the DO block in which it stands only for want
 // of IF NOT EXISTS, if DSQL would refuse the block.
 func (d *Draft) UnwrapGuard() {
-	body := BlockBody(d.Node)
+	body := bodies.OfBlock(d.Node)
 	tokens := parse.Tokens(strings.TrimRight(body, "; \t\n"))
 	condition, guarded := cutGuard(tokens)
 	if len(guarded) == 0 {
@@ -27,7 +27,7 @@ func (d *Draft) UnwrapGuard() {
 		return
 	}
 	asksForIt := slices.ContainsFunc(condition, func(t parse.Token) bool { return t.Text == parse.QuoteLiteral(name) })
-	if condition == nil || asksForIt && rules.Check(parse.Statement{Node: inner}) != nil {
+	if condition == nil || asksForIt && unwrapped.Refusal("") != nil {
 		d.Node, d.IsGuarded, d.Changes = inner, true, append(d.Changes, exact())
 	}
 }
@@ -62,11 +62,10 @@ func cutGuard(block []parse.Token) (condition, guarded []parse.Token) {
 }
 
 // between returns the tokens between some first and last words, or nil if those are others.
-func between(tokens []parse.Token, firstWords, lastWords string) []parse.Token {
+func between(tokens bodies.Clause, firstWords, lastWords string) []parse.Token {
 	first, last := strings.Fields(firstWords), strings.Fields(lastWords)
-	isWord := func(t parse.Token, word string) bool { return t.Is(word) }
 	end := len(tokens) - len(last)
-	if end <= len(first) || !slices.EqualFunc(tokens[:len(first)], first, isWord) || !slices.EqualFunc(tokens[end:], last, isWord) {
+	if end <= len(first) || !tokens.Starts(first...) || !tokens[end:].Starts(last...) {
 		return nil
 	}
 	return tokens[len(first):end]

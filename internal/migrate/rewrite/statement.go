@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
 // Statement is a parse tree, with what the tree has no place for.
@@ -34,6 +38,18 @@ func (s Statement) SQL() string {
 		return strings.Replace(text, keyword, keyword+"ASYNC ", 1)
 	}
 	return text
+}
+
+// Refusal returns what DSQL's rules say to the tree alone, or nil. That spares printing and
+// sending it. The text, if there is one, shows what the tree does not.
+func (s Statement) Refusal(text string) *pgconn.PgError {
+	if s.Node.GetNode() == nil {
+		return nil
+	}
+	if err := rules.Check(parse.Statement{Node: s.Node, Text: text, Async: s.Async}); err != nil {
+		return scratch.AsClientSees(pgerr.From(err))
+	}
+	return nil
 }
 
 // withoutStraySpaces mends the printer's "(CACHE 1 )" and "numeric(6, 2)".

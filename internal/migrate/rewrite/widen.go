@@ -13,6 +13,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -131,11 +132,11 @@ func findWideParameters(d *Draft, routine *pg.CreateFunctionStmt, widened map[st
 // returnedColumns gives the name of each output the column that the first RETURN QUERY has in its place, or ""
 // for any other expression. Where that cannot be told, it takes the output's own name for the column's.
 func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[string]string {
-	reader := &blockReader{body: body, tokens: parse.Tokens(body)}
-	for len(reader.tokens) > 0 && !reader.skip("query") {
-		reader.until("return")
+	var query *pg.Node
+	clauses := bodies.Clauses(body)
+	if i := slices.IndexFunc(clauses, func(c bodies.Clause) bool { return c.Starts("return", "query") }); i >= 0 {
+		query, _ = parse.Tree(bodies.TextOf(body, clauses[i][2:])) // It may be an EXECUTE.
 	}
-	query, _ := parse.Tree(reader.until(";")) // There may be none.
 	targets := query.GetSelectStmt().GetTargetList()
 	outputs := slices.DeleteFunc(parse.Find[*pg.FunctionParameter](routine), func(p *pg.FunctionParameter) bool {
 		return isInput(p) && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_INOUT
