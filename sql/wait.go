@@ -22,7 +22,7 @@ func registerProcedures(r *fn.Registry) {
 		Schema: catalog.SysID, Name: "wait_for_job", Procedure: true, Volatility: catalog.Volatile, CalledOnNull: true,
 		Args: fn.Args(types.Text, types.Bool), ArgNames: []string{"job_uuid_base32", "succeeded"},
 		Defaults: []types.Value{types.NewBool(false)},
-		Result:   types.Bool, Columns: []types.Field{{Name: "succeeded", Type: types.Bool, Typmod: types.NoTypmod}},
+		Result:   types.Bool, Columns: []types.Field{types.NewField("succeeded", types.Bool)},
 		Eval: func(call fn.Call, args []types.Value) (types.Value, error) {
 			succeeded, err := waitForJob(statement.Of(call.Env), args[0])
 			return types.NewBool(succeeded), err

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/ascii"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -102,8 +103,14 @@ func cutName(text string, separator byte) (name, rest string, ok bool) {
 		if end < 0 {
 			end = len(text)
 		}
-		return strings.Map(lowerASCII, text[:end]), text[end:], end > 0
+		return ascii.Lower(text[:end]), text[end:], end > 0
 	}
+	return CutQuotedName(text)
+}
+
+// CutQuotedName reads the identifier in double quotes that starts text, and reports
+// whether the quotes are closed.
+func CutQuotedName(text string) (name, rest string, closed bool) {
 	for i := 1; i < len(text); i++ {
 		if text[i] != '"' {
 			continue
@@ -114,13 +121,6 @@ func cutName(text string, separator byte) (name, rest string, ok bool) {
 		i++
 	}
 	return "", "", false
-}
-
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }
 
 // TruncateName cuts name to maxNameLength bytes, between characters.

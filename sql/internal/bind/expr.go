@@ -213,7 +213,7 @@ func (s *scope) extreme(m *pg.MinMaxExpr) plan.Expr {
 	}
 	form.T = s.unify(keyword, form.Args, m.Args)
 	if !form.T.Comparable() {
-		fail(-1, pgerrcode.UndefinedFunction, "could not identify a comparison function for type %s", form.T)
+		pgerr.Raise(form.T.NoOrderError())
 	}
 	return form
 }

@@ -206,9 +206,9 @@ func (s *scope) subselect(sub *pg.RangeSubselect) (plan.Node, *relation) {
 // sequenceScan reads a sequence as the one-row table that PostgreSQL shows.
 func (s *scope) sequenceScan(seq *catalog.Sequence, alias string) (plan.Node, *relation) {
 	fields := []types.Field{
-		{Name: "last_value", Type: types.Int8, Typmod: types.NoTypmod},
-		{Name: "log_cnt", Type: types.Int8, Typmod: types.NoTypmod},
-		{Name: "is_called", Type: types.Bool, Typmod: types.NoTypmod},
+		types.NewField("last_value", types.Int8),
+		types.NewField("log_cnt", types.Int8),
+		types.NewField("is_called", types.Bool),
 	}
 	table := &fn.SystemTable{Meta: seq.Meta, Columns: fields, Rows: func(env *fn.Env, yield func([]types.Value) error) error {
 		state := env.Session.SequenceState(seq)

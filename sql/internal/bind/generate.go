@@ -113,7 +113,7 @@ func (s *scope) rangeFunction(f *pg.RangeFunction) (plan.Node, *relation) {
 		r.rowType = t
 	}
 	if f.Ordinality {
-		node.Ordinality = s.addColumn(r, types.Field{Name: "ordinality", Type: types.Int8, Typmod: types.NoTypmod})
+		node.Ordinality = s.addColumn(r, types.NewField("ordinality", types.Int8))
 	}
 	r.rename(f.Alias, "table")
 	for _, c := range r.columns {

@@ -32,7 +32,7 @@ func (o *ordering) rewrite(f func(plan.Expr) plan.Expr) {
 
 func needEquality(t *types.Type, location int32) {
 	if !t.Comparable() {
-		fail(location, pgerrcode.UndefinedFunction, "could not identify an equality operator for type %s", t)
+		pgerr.Raise(t.NoEqualityError().At(location))
 	}
 }
 

@@ -92,11 +92,11 @@ func (o *Options) setText(def *pg.DefElem, text string, reading bool) error {
 	case "format":
 		o.csv, o.Binary = text == "csv", text == "binary"
 		if !o.csv && !o.Binary && text != "text" {
-			return invalid(`COPY format "%s" not recognized`, text).At(def.Location)
+			return pgerr.InvalidParameter(`COPY format "%s" not recognized`, text).At(def.Location)
 		}
 	case "encoding":
 		var err error
-		o.charset, err = charset.Find(text, invalid(`argument to option "encoding" must be a valid encoding name`).At(def.Location))
+		o.charset, err = charset.Find(text, pgerr.InvalidParameter(`argument to option "encoding" must be a valid encoding name`).At(def.Location))
 		return err
 	case "default":
 		if !reading {
@@ -180,7 +180,7 @@ func (s spelled) text(name, otherwise string) string {
 
 func columnList(def *pg.DefElem) ([]string, error) {
 	if def.Arg.GetList() == nil {
-		return nil, invalid(`argument to option "%s" must be a list of column names`, def.Defname).At(def.Location)
+		return nil, pgerr.InvalidParameter(`argument to option "%s" must be a list of column names`, def.Defname).At(def.Location)
 	}
 	return parse.Strings(def.Arg.GetList().Items), nil
 }
@@ -203,10 +203,6 @@ func (o *Options) mark(option string, names []string, table string, fields []typ
 		}
 	}
 	return marks, nil
-}
-
-func invalid(format string, args ...any) *pgerr.Error {
-	return pgerr.New(pgerrcode.InvalidParameterValue, format, args...)
 }
 
 func unsupported(format string, args ...any) *pgerr.Error {

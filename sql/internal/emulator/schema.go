@@ -38,25 +38,21 @@ type caller struct {
 func Register(r *fn.Registry) {
 	addSwitch(r, "pause_jobs", func(c caller) { c.DB.Jobs.SetMode(jobs.Paused) })
 	addSwitch(r, "resume_jobs", func(c caller) { c.DB.Jobs.SetMode(jobs.Running) })
-	addControl(r, "run_job", caller.runJob, field("job_id", types.Text), field("phase", types.Text))
+	addControl(r, "run_job", caller.runJob, types.NewField("job_id", types.Text), types.NewField("phase", types.Text))
 	addControl(r, "finish_jobs", caller.finishJobs)
-	addControl(r, "fail_job", caller.failJob, field("job_id", types.Text), field("details", types.Text))
+	addControl(r, "fail_job", caller.failJob, types.NewField("job_id", types.Text), types.NewField("details", types.Text))
 	addSwitch(r, "hold_dynamodb_lag", func(c caller) { c.withDynamoDB(Endpoint.HoldLag) })
 	addSwitch(r, "release_dynamodb_lag", func(c caller) { c.withDynamoDB(Endpoint.ReleaseLag) })
-	addControl(r, "fail_commits", caller.failCommits, field("n", types.Int4), field("conflict", types.Text))
-	addControl(r, "interrupt_commits", caller.interruptCommits, field("n", types.Int4), field("applied", types.Bool))
-	addControl(r, "fail_connections", caller.failConnections, field("n", types.Int4))
-	addControl(r, "advance_clock", caller.advanceClock, field("duration", types.Interval))
+	addControl(r, "fail_commits", caller.failCommits, types.NewField("n", types.Int4), types.NewField("conflict", types.Text))
+	addControl(r, "interrupt_commits", caller.interruptCommits, types.NewField("n", types.Int4), types.NewField("applied", types.Bool))
+	addControl(r, "fail_connections", caller.failConnections, types.NewField("n", types.Int4))
+	addControl(r, "advance_clock", caller.advanceClock, types.NewField("duration", types.Interval))
 	addControl(r, "reset", caller.reset)
-	addControl(r, "drop_fork", caller.dropFork, field("name", types.Text))
+	addControl(r, "drop_fork", caller.dropFork, types.NewField("name", types.Text))
 	r.Add(fn.Func{Schema: catalog.EmulatorID, Name: "fork", Result: types.Text, Volatility: catalog.Volatile, Eval: evalFork})
-	addIndexReport(r, "duplicates", duplicateRows, field("key", types.Text), field("count", types.Int8))
-	addIndexReport(r, "check_index", problemRows, field("problem", types.Text), field("key", types.Text))
+	addIndexReport(r, "duplicates", duplicateRows, types.NewField("key", types.Text), types.NewField("count", types.Int8))
+	addIndexReport(r, "check_index", problemRows, types.NewField("problem", types.Text), types.NewField("key", types.Text))
 	registerViews(r)
-}
-
-func field(name string, t *types.Type) types.Field {
-	return types.Field{Name: name, Type: t, Typmod: types.NoTypmod}
 }
 
 // callerOf lets in the statements of admin, or of a test database's owner, and not a stored

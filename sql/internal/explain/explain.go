@@ -88,7 +88,7 @@ func (o *Options) setFormat(def *pg.DefElem) error {
 
 // Field describes the one column of the result.
 func (o *Options) Field() types.Field {
-	f := types.Field{Name: "QUERY PLAN", Type: types.Text, Typmod: types.NoTypmod}
+	f := types.NewField("QUERY PLAN", types.Text)
 	if o.format == "json" {
 		f.Type = types.JSON
 	}

@@ -46,7 +46,7 @@ func (r Relation) Columns() (columns []types.Field) {
 		if t == types.AnyArray { // No value of ours has that type.
 			t = types.Text.ArrayOf()
 		}
-		columns = append(columns, types.Field{Name: name, Type: t, Typmod: types.NoTypmod})
+		columns = append(columns, types.NewField(name, t))
 	}
 	return columns
 }

@@ -251,7 +251,7 @@ func (p *parser) caseStatement() action {
 	return func(f *frame) *jump {
 		if operand != nil {
 			value, t := f.evaluate(operand)
-			f.set(holder, types.NewRecord(types.RowType([]types.Field{{Name: "value", Type: t, Typmod: types.NoTypmod}}), []types.Value{value}))
+			f.set(holder, types.NewRecord(types.RowType([]types.Field{types.NewField("value", t)}), []types.Value{value}))
 		}
 		to, ran := f.runBranch(branches)
 		if !ran {

@@ -180,7 +180,7 @@ func showAll(c *Context, _ []types.Value, yield RowFunc) (Tag, error) {
 func textColumns(names ...string) Result {
 	result := Result{HasRows: true}
 	for _, name := range names {
-		result.Columns = append(result.Columns, types.Field{Name: name, Type: types.Text, Typmod: types.NoTypmod})
+		result.Columns = append(result.Columns, types.NewField(name, types.Text))
 	}
 	return result
 }

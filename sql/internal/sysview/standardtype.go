@@ -34,7 +34,7 @@ func registerStandardTypes(r *fn.Registry) {
 	addFact("_pg_datetime_precision", func(_ characterFacts, n numberFacts) *int32 { return n.DatetimePrecision })
 	r.Add(fn.Func{
 		Schema: catalog.InformationSchemaID, Name: "_pg_expandarray", Args: fn.Args(types.AnyArray), Result: types.AnyRecord, Rows: expandArray,
-		Columns: []types.Field{{Name: "x", Type: types.AnyElement, Typmod: types.NoTypmod}, {Name: "n", Type: types.Int4, Typmod: types.NoTypmod}},
+		Columns: []types.Field{types.NewField("x", types.AnyElement), types.NewField("n", types.Int4)},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/ascii"
+	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -143,15 +144,12 @@ func cutIdentifier(s string) (name, rest, problem string) {
 		}
 		return ascii.Lower(s[:n]), s[n:], ""
 	}
-	for i := 1; i < len(s); i++ {
-		switch {
-		case strings.HasPrefix(s[i:], `""`):
-			i++
-		case s[i] == '"' && i == 1:
-			return "", "", "Quoted identifier must not be empty."
-		case s[i] == '"':
-			return strings.ReplaceAll(s[1:i], `""`, `"`), s[i+1:], ""
-		}
+	name, rest, closed := parse.CutQuotedName(s)
+	switch {
+	case !closed:
+		return "", "", "String has unclosed double quotes."
+	case name == "":
+		return "", "", "Quoted identifier must not be empty."
 	}
-	return "", "", "String has unclosed double quotes."
+	return name, rest, ""
 }
