@@ -63,6 +63,9 @@ const (
 	SetDefault Action = "d"
 )
 
+// WritesRows reports whether the action changes the rows that refer to the parent.
+func (a Action) WritesRows() bool { return a != NoAction && a != Restrict }
+
 // Constraint is a constraint of a table or a domain.
 type Constraint struct {
 	ID      OID

@@ -30,8 +30,8 @@ func Referrers(cat *catalog.Catalog, table *catalog.Table, write *pg.Node) iter.
 		}
 		seen := map[catalog.OID]bool{}
 		for changes := []change{first}; len(changes) > 0; changes = changes[1:] {
-			for _, r := range changes[0].referrers(cat) {
-				if seen[r.Key.ID] {
+			for _, r := range KeysReferringTo(cat, changes[0].table) {
+				if seen[r.Key.ID] || !changes[0].reaches(r.Key) {
 					continue
 				}
 				seen[r.Key.ID] = true
@@ -52,18 +52,21 @@ type change struct {
 	columns []int
 }
 
-// referrers returns the keys that refer to what changes.
-func (c change) referrers(cat *catalog.Catalog) (found []Referrer) {
-	isChanged := func(column int) bool { return c.columns == nil || slices.Contains(c.columns, column) }
-	// A table's key to itself does not make it one of its dependents.
-	for _, child := range slices.AppendSeq([]*catalog.Table{c.table}, catalog.Dependents[*catalog.Table](cat, c.table.ID)) {
+// reaches reports whether a key refers to what changes.
+func (c change) reaches(key catalog.Constraint) bool {
+	return c.columns == nil || slices.ContainsFunc(key.Parent.Columns, func(column int) bool { return slices.Contains(c.columns, column) })
+}
+
+// KeysReferringTo returns the foreign keys whose parent is a table.
+func KeysReferringTo(cat *catalog.Catalog, parent *catalog.Table) (keys []Referrer) {
+	for child := range catalog.Dependents[*catalog.Table](cat, parent.ID) {
 		for _, k := range child.Constraints {
-			if k.Parent != nil && k.Parent.Table == c.table.ID && slices.ContainsFunc(k.Parent.Columns, isChanged) {
-				found = append(found, Referrer{Child: child, Key: k})
+			if k.Parent != nil && k.Parent.Table == parent.ID {
+				keys = append(keys, Referrer{Child: child, Key: k})
 			}
 		}
 	}
-	return found
+	return keys
 }
 
 // effectOf returns what the key does to its own table after a change of its parent.
@@ -75,7 +78,7 @@ func (r Referrer) effectOf(c change) (effect change, acts bool) {
 	if c.columns == nil && action == catalog.Cascade {
 		return change{table: r.Child}, true
 	}
-	return change{r.Child, r.Key.Columns}, action != catalog.NoAction && action != catalog.Restrict
+	return change{r.Child, r.Key.Columns}, action.WritesRows()
 }
 
 // isOneToOne reports whether the key's columns hold a unique key of its table.

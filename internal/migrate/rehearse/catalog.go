@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -83,6 +84,14 @@ func (r *rehearsal) table(s *step, name *pg.RangeVar) *catalog.Table {
 	return table
 }
 
+// inAnySchema returns the user's objects that are a T and have a name.
+func inAnySchema[T catalog.Object](cat *catalog.Catalog, name string) (found []T) {
+	for o := range cat.InSchema(0) { // the schemas and the roles
+		found = slices.AppendSeq(found, catalog.Named[T](cat, o.Header().ID, name))
+	}
+	return found
+}
+
 // indexBeside returns the index of that bare name in the schema of a table, or nil.
 func (r *rehearsal) indexBeside(s *step, table *pg.RangeVar, name string) *catalog.Index {
 	t := r.table(s, table)
@@ -95,13 +104,13 @@ func (r *rehearsal) indexBeside(s *step, table *pg.RangeVar, name string) *catal
 func (r *rehearsal) name(o catalog.Object) string { return activity.Name(r.schema.catalog, o) }
 
 // keysOf returns an index's key columns and expressions, as SQL.
-func (c *client) keysOf(x *catalog.Index) (keys []string) {
-	table := catalog.Get[*catalog.Table](c.catalog(), x.Table)
-	for i, key := range x.Keys {
+func (r *rehearsal) keysOf(x *catalog.Index) (keys []string) {
+	table := catalog.Get[*catalog.Table](r.schema.catalog, x.Table)
+	for _, key := range x.Keys {
 		if key.Expr == nil {
 			keys = append(keys, parse.QuoteIdent(table.Columns[key.Column].Name))
 		} else {
-			keys = append(keys, c.value("SELECT pg_catalog.pg_get_indexdef($1::oid, $2::int, true)", oidText(x.ID), strconv.Itoa(i+1)))
+			keys = append(keys, "("+key.Expr.SQL+")")
 		}
 	}
 	return keys

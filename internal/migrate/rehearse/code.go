@@ -46,7 +46,7 @@ func (r *rehearsal) codeRunBy(s *step) (found []code) {
 	seen := map[*catalog.Function]bool{}
 	for texts := []string{s.Text, found[0].body}; len(texts) > 0; texts = texts[1:] {
 		for _, name := range namesCalledIn(texts[0]) {
-			for _, f := range functionsCalled(r.schema.catalog, name) {
+			for _, f := range inAnySchema[*catalog.Function](r.schema.catalog, name) {
 				if !seen[f] {
 					seen[f], texts = true, append(texts, f.Body.SQL)
 					found = append(found, newCode(r.name(f), f.Body.SQL))

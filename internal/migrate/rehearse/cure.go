@@ -148,25 +148,3 @@ func both(first, second string) string {
 	}
 	return "(" + first + ") AND (" + second + ")"
 }
-
-// foreignKey is a constraint with the table that has it.
-type foreignKey struct {
-	catalog.Constraint
-	child *catalog.Table
-}
-
-// keysReferringTo returns the foreign keys whose parent is a table.
-func (c *cure) keysReferringTo(parent *catalog.Table) (keys []foreignKey) {
-	for child := range catalog.Dependents[*catalog.Table](c.r.schema.catalog, parent.ID) {
-		for _, constraint := range child.Constraints {
-			if constraint.Parent != nil && constraint.Parent.Table == parent.ID {
-				keys = append(keys, foreignKey{constraint, child})
-			}
-		}
-	}
-	return keys
-}
-
-func writesRows(action catalog.Action) bool {
-	return action != catalog.NoAction && action != catalog.Restrict
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -23,8 +24,8 @@ func (c *cure) deleteRows(d *pg.DeleteStmt) {
 	if d.WithClause != nil {
 		return
 	}
-	keys := c.keysReferringTo(c.table)
-	if slices.ContainsFunc(keys, func(k foreignKey) bool { return k.child.ID == c.table.ID && !writesRows(k.Parent.OnDelete) }) {
+	keys := growth.KeysReferringTo(c.r.schema.catalog, c.table)
+	if slices.ContainsFunc(keys, func(k growth.Referrer) bool { return k.Child.ID == c.table.ID && !k.Key.Parent.OnDelete.WritesRows() }) {
 		c.advise("Rows of this table refer to each other, so a batch may delete one that a later batch's rows still need. " +
 			"Set those references to NULL with dsql-local backfill --set, and then remove the rows with --delete.")
 		return
@@ -41,9 +42,9 @@ func (c *cure) deleteRows(d *pg.DeleteStmt) {
 // reachedTables returns those that foreign keys write when rows of the cure's table go.
 func (c *cure) reachedTables() (reached []catalog.OID) {
 	for parents := []*catalog.Table{c.table}; len(parents) > 0; parents = parents[1:] {
-		for _, k := range c.keysReferringTo(parents[0]) {
-			if writesRows(k.Parent.OnDelete) && !slices.Contains(reached, k.child.ID) {
-				reached, parents = append(reached, k.child.ID), append(parents, k.child)
+		for _, k := range growth.KeysReferringTo(c.r.schema.catalog, parents[0]) {
+			if k.Key.Parent.OnDelete.WritesRows() && !slices.Contains(reached, k.Child.ID) {
+				reached, parents = append(reached, k.Child.ID), append(parents, k.Child)
 			}
 		}
 	}
@@ -53,8 +54,8 @@ func (c *cure) reachedTables() (reached []catalog.OID) {
 // deleteFrom adds the sweeps that delete rows of the last table of a path along foreign keys.
 func (c *cure) deleteFrom(relation *pg.RangeVar, where string, path []*catalog.Table) {
 	o := backfill.Options{Delete: true, Where: where}
-	for _, k := range c.keysReferringTo(path[len(path)-1]) {
-		if writesRows(k.Parent.OnDelete) {
+	for _, k := range growth.KeysReferringTo(c.r.schema.catalog, path[len(path)-1]) {
+		if k.Key.Parent.OnDelete.WritesRows() {
 			o.Cascade = true // for the rows that the application adds meanwhile
 			c.sweepChildren(k, relation, where, path)
 		}
@@ -63,31 +64,31 @@ func (c *cure) deleteFrom(relation *pg.RangeVar, where string, path []*catalog.T
 }
 
 // sweepChildren does what a foreign key would do to the rows that refer to some of its parent's.
-func (c *cure) sweepChildren(k foreignKey, parent *pg.RangeVar, where string, path []*catalog.Table) {
-	nulled := k.Columns
-	if k.Parent.SetColumns != nil {
-		nulled = k.Parent.SetColumns
+func (c *cure) sweepChildren(k growth.Referrer, parent *pg.RangeVar, where string, path []*catalog.Table) {
+	nulled := k.Key.Columns
+	if k.Key.Parent.SetColumns != nil {
+		nulled = k.Key.Parent.SetColumns
 	}
 	isFull := len(c.commands)+len(path) > maxChildSweeps // each table of the path is yet to get its command
-	if isFull || slices.Contains(path, k.child) || k.child.PrimaryKey == nil || k.Parent.OnDelete == catalog.SetDefault {
-		c.advise("What ON DELETE does to %s counts too. If one row has 3,000 or more there, sweep those first.", c.r.name(k.child))
+	if isFull || slices.Contains(path, k.Child) || k.Child.PrimaryKey == nil || k.Key.Parent.OnDelete == catalog.SetDefault {
+		c.advise("What ON DELETE does to %s counts too. If one row has 3,000 or more there, sweep those first.", c.r.name(k.Child))
 		return
 	}
-	child := &pg.RangeVar{Relname: k.child.Name, Alias: &pg.Alias{Aliasname: fmt.Sprint("child", len(path))}}
-	if k.child.Schema != catalog.PublicID {
-		child.Schemaname = c.r.schema.catalog.SchemaName(k.child)
+	child := &pg.RangeVar{Relname: k.Child.Name, Alias: &pg.Alias{Aliasname: fmt.Sprint("child", len(path))}}
+	if k.Child.Schema != catalog.PublicID {
+		child.Schemaname = c.r.schema.catalog.SchemaName(k.Child)
 	}
 	parentAlias := parse.QuoteIdent(cmp.Or(parent.Alias.GetAliasname(), parent.Relname))
 	var equal []string
-	for i, column := range columnNames(k.child, k.Columns) {
-		referenced := path[len(path)-1].Columns[k.Parent.Columns[i]].Name
+	for i, column := range columnNames(k.Child, k.Key.Columns) {
+		referenced := path[len(path)-1].Columns[k.Key.Parent.Columns[i]].Name
 		equal = append(equal, fmt.Sprintf("%s.%s = %s.%s", parentAlias, parse.QuoteIdent(referenced), child.Alias.Aliasname, column))
 	}
 	refers := fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS %s WHERE %s)", parse.NameOf(parent).String(), parentAlias, both(where, strings.Join(equal, " AND ")))
-	if k.Parent.OnDelete == catalog.Cascade {
-		c.deleteFrom(child, refers, append(slices.Clone(path), k.child))
+	if k.Key.Parent.OnDelete == catalog.Cascade {
+		c.deleteFrom(child, refers, append(slices.Clone(path), k.Child))
 	} else {
-		c.sweep(child, backfill.Options{Set: strings.Join(columnNames(k.child, nulled), " = NULL, ") + " = NULL", Where: refers})
+		c.sweep(child, backfill.Options{Set: strings.Join(columnNames(k.Child, nulled), " = NULL, ") + " = NULL", Where: refers})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -108,8 +109,8 @@ func (c *cure) movesRows(assigned []string) bool {
 
 // passesOn reports whether a foreign key writes other rows when some columns change.
 func (c *cure) passesOn(assigned []string) bool {
-	return slices.ContainsFunc(c.keysReferringTo(c.table), func(k foreignKey) bool {
-		return writesRows(k.Parent.OnUpdate) && overlap(assigned, columnNames(c.table, k.Parent.Columns))
+	return slices.ContainsFunc(growth.KeysReferringTo(c.r.schema.catalog, c.table), func(k growth.Referrer) bool {
+		return k.Key.Parent.OnUpdate.WritesRows() && overlap(assigned, columnNames(c.table, k.Key.Parent.Columns))
 	})
 }
 

@@ -113,10 +113,8 @@ func objectsUsedBy(cat *catalog.Catalog, text string) (objects []catalog.Object)
 	}
 	addNamed := func(text string) {
 		for _, name := range distinctNamesIn(text) {
-			for schema := range cat.InSchema(0) {
-				for object := range catalog.Named[catalog.Object](cat, schema.Header().ID, name) {
-					add(object)
-				}
+			for _, object := range inAnySchema[catalog.Object](cat, name) {
+				add(object)
 			}
 		}
 	}

@@ -55,12 +55,7 @@ func (r *rehearsal) checkNameReused(s *step) {
 
 // hasIndexCalled reports whether any schema has an index of a name.
 func (r *rehearsal) hasIndexCalled(name string) bool {
-	for o := range r.schema.catalog.InSchema(0) { // the schemas and the roles
-		if catalog.Find[*catalog.Index](r.schema.catalog, o.Header().ID, name) != nil {
-			return true
-		}
-	}
-	return false
+	return len(inAnySchema[*catalog.Index](r.schema.catalog, name)) > 0
 }
 
 // definedDifferently creates the statement's index under a spare name, in a

@@ -70,7 +70,7 @@ func (c *client) onlyFunctionFor(call *pg.FuncCall) *catalog.Function {
 		}
 		return c.value("SELECT $1::name = ANY (pg_catalog.current_schemas(false))", cat.SchemaName(f)) == "t"
 	}
-	fitting := slices.DeleteFunc(functionsCalled(cat, name.Name), func(f *catalog.Function) bool {
+	fitting := slices.DeleteFunc(inAnySchema[*catalog.Function](cat, name.Name), func(f *catalog.Function) bool {
 		return len(f.Params) < len(call.Args) || !isInReach(f)
 	})
 	if len(fitting) != 1 {

@@ -53,7 +53,7 @@ func (e *examiner) examine(q *query) plan {
 // hasEffects reports whether running a query can show more than its plan does.
 func (e *examiner) hasEffects(q *query) bool {
 	return q.writeStatements != nil || q.is("CALL") || q.changesSetting() || slices.ContainsFunc(q.functions, func(name string) bool {
-		return slices.Contains([]string{"nextval", "setval"}, name) || len(functionsCalled(e.conn.catalog(), name)) > 0
+		return slices.Contains([]string{"nextval", "setval"}, name) || len(inAnySchema[*catalog.Function](e.conn.catalog(), name)) > 0
 	})
 }
 
@@ -109,12 +109,4 @@ func sampleOf(cat *catalog.Catalog, id catalog.OID) string {
 		return "192.0.2.1"
 	}
 	return "1"
-}
-
-// functionsCalled returns the user's functions of a name, in any schema.
-func functionsCalled(cat *catalog.Catalog, name string) (functions []*catalog.Function) {
-	for o := range cat.InSchema(0) { // the schemas and the roles
-		functions = slices.AppendSeq(functions, catalog.Named[*catalog.Function](cat, o.Header().ID, name))
-	}
-	return functions
 }

@@ -55,7 +55,7 @@ func (r *rehearsal) unfinishedParentKey(s *step, c *pg.Constraint) *catalog.Inde
 	}
 	columns := slices.Sorted(slices.Values(quoteAll(c.PkAttrs)))
 	for _, x := range r.schema.catalog.Indexes(parent.ID) {
-		if x.Unique && !x.Valid && x.Predicate == nil && slices.Equal(slices.Sorted(slices.Values(r.monitor.keysOf(x))), columns) {
+		if x.Unique && !x.Valid && x.Predicate == nil && slices.Equal(slices.Sorted(slices.Values(r.keysOf(x))), columns) {
 			return x
 		}
 	}

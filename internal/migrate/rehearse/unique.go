@@ -27,7 +27,7 @@ func (r *rehearsal) checkProof(j *job) {
 		return
 	}
 	hasRow := func(condition string) bool { return r.monitor.hasRow(x.Table, condition) }
-	complete := r.monitor.completeKey(x)
+	complete := r.completeKey(x)
 	switch {
 	case hasRow(predicateOf(x) + " AND " + complete):
 	case !j.by.invented && (hasRow(predicateOf(x)) || hasRow("true") && !hasRow(complete)):
@@ -51,9 +51,9 @@ func predicateOf(x *catalog.Index) string {
 }
 
 // completeKey returns the condition of the rows whose key a unique index compares with others.
-func (c *client) completeKey(x *catalog.Index) string {
+func (r *rehearsal) completeKey(x *catalog.Index) string {
 	if x.NullsNotDistinct {
 		return "true"
 	}
-	return strings.Join(c.keysOf(x), " IS NOT NULL AND ") + " IS NOT NULL"
+	return strings.Join(r.keysOf(x), " IS NOT NULL AND ") + " IS NOT NULL"
 }

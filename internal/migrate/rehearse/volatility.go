@@ -16,7 +16,7 @@ func (r *rehearsal) volatility(nodes ...*pg.Node) (worst catalog.Volatility) {
 	for _, call := range findAll[*pg.FuncCall](nodes) {
 		name := parse.FunctionName(call)
 		worst = max(worst, r.builtinVolatility(name))
-		for _, f := range functionsCalled(r.schema.catalog, name) {
+		for _, f := range inAnySchema[*catalog.Function](r.schema.catalog, name) {
 			if f.Volatility != catalog.Immutable {
 				worst = catalog.Volatile // it may read the rows that are being written
 			}

@@ -100,7 +100,7 @@ func checkActions(t *catalog.Table, fk catalog.Constraint) error {
 		return nil
 	}
 	const message = "invalid %s action for foreign key constraint containing generated column"
-	if a := fk.Parent.OnUpdate; a != catalog.NoAction && a != catalog.Restrict {
+	if fk.Parent.OnUpdate.WritesRows() {
 		return pgerr.New(pgerrcode.SyntaxError, message, "ON UPDATE")
 	}
 	if a := fk.Parent.OnDelete; a == catalog.SetNull || a == catalog.SetDefault {

@@ -149,7 +149,7 @@ func (w *Writer) react(parent *Writer, e event) error {
 		return err
 	}
 	action := e.action()
-	if action != catalog.NoAction && action != catalog.Restrict {
+	if action.WritesRows() {
 		if err := w.changeChildren(parent, e, old); err != nil {
 			return w.inAction(err, e)
 		}
