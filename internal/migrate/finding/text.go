@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -25,8 +26,8 @@ type Text struct {
 	Colour bool
 }
 
-// End prints a report's notices, and its verdict in the colour of its summary.
-func (t *Text) End(notices []string, s Summary, verdict string) {
+// Finish adds a report's notices, and its verdict in the colour of its summary, and writes all that to w.
+func (t *Text) Finish(w io.Writer, notices []string, s Summary, verdict string) error {
 	for _, notice := range notices {
 		for line := range strings.SplitSeq(notice, "\n") {
 			fmt.Fprintln(t, t.Paint("", line))
@@ -39,6 +40,8 @@ func (t *Text) End(notices []string, s Summary, verdict string) {
 		colour = yellow
 	}
 	fmt.Fprintln(t, t.Paint(colour, verdict))
+	_, err := io.WriteString(w, t.String())
+	return err
 }
 
 // Paint gives a text a colour, unless that is empty. It also disarms control characters, which rows and files may hold.

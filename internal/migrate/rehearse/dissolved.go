@@ -3,6 +3,7 @@ package rehearse
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
@@ -61,6 +62,6 @@ func (r *runner) checkLeftBlock(s *step) {
 		r.left.add(s)
 		return
 	}
-	r.failed(r.failureIn(*r.left, s, asClientSees(rule.Err(), s)))
+	r.failed(failureIn(&r.file.File, *r.left, s, scratch.AsClientSees(rule.Err())))
 	r.left = nil
 }

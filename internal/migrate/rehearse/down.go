@@ -29,22 +29,18 @@ func (r *runner) checkDown(m *migration) {
 const downFails = "the migration cannot be rolled back: "
 
 func (r *runner) runDown(m *migration, conn *client) {
-	var ddl *place
-	var inToolsBlock bool
-	var started []*step
+	var block, started []*step
 	for _, planned := range m.undo {
 		s := conn.expand(planned)
 		if !conn.inBlock() {
-			ddl, inToolsBlock = nil, s.Implied
+			block = nil
 		}
 		done, e := conn.send(s)
 		if e != nil {
-			r.downFailed(failure{step: s, err: e, ddl: ddl, inToolsBlock: inToolsBlock, fileOptsOut: m.Down.NoTransaction})
+			r.downFailed(failureIn(m.Down, recordOf(block), s, e))
 			return
 		}
-		if s.Defines() {
-			ddl = s.place
-		}
+		block = append(block, s)
 		if done.JobID != "" {
 			s.job, started = done.JobID, append(started, s)
 		}
@@ -74,8 +70,5 @@ func (r *runner) downFailed(f failure) {
 		found.Hint = "Mend the down part, or remove it if the migration cannot be undone."
 	}
 	found.Code, found.Message, found.Redacted = DownFails, downFails+found.Message, downFails+found.Redacted
-	if f.Implied && f.ddl != nil {
-		f.place = f.ddl
-	}
 	r.add(f.place, found)
 }

@@ -2,10 +2,8 @@ package rehearse
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -43,8 +41,8 @@ func (r *rehearsal) checkShiftedValues(q *query, before plan, after *place) {
 		if now.position == then.position || now.name == then.name {
 			continue
 		}
-		r.add(after, Finding{
-			Code: QueryBroken, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, QueryBroken),
+		r.addAbout(q, after, Finding{
+			Code: QueryBroken,
 			Message: fmt.Sprintf("after this statement, the query at %s puts the value for %s in %s, since it names no columns",
 				q.place, parse.QuoteIdent(then.name), parse.QuoteIdent(now.name)),
 			Hint: "The old code runs during the migration. Name the columns in the INSERT, deploy that first, and move the statement to a later deploy.",

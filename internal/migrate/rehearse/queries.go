@@ -66,20 +66,26 @@ func (r *rehearsal) checkQueries(queries []*query, after *place, finished *job) 
 	}
 }
 
+// addAbout records at a statement a finding about a query, whose own comment can allow it.
+func (r *rehearsal) addAbout(q *query, at *place, f Finding) {
+	f.Detail, f.IsAllowed = finding.AbridgeSQL(q.text), slices.Contains(q.allowed, f.Code)
+	r.add(at, f)
+}
+
 func (r *rehearsal) queryBroke(q *query) {
 	q.broken = true
 	const message = "after this statement, the query at %s fails: %s"
 	e := q.plan.err
 	found := Finding{
 		Code: QueryBroken, Message: fmt.Sprintf(message, q.place, e.Message), Redacted: fmt.Sprintf(message, q.place, redact(q.step, q.plan.err)),
-		Detail: finding.AbridgeSQL(q.text), SQLState: e.Code, IsAllowed: slices.Contains(q.allowed, QueryBroken),
-		Hint: "The old code runs during the migration. Deploy code that does without this first, and move the statement to a later deploy.",
+		SQLState: e.Code,
+		Hint:     "The old code runs during the migration. Deploy code that does without this first, and move the statement to a later deploy.",
 	}
 	if pgerrcode.IsIntegrityConstraintViolation(e.Code) {
 		found.Hint = "The old code runs during the migration. Deploy code that writes rows which pass first, and move the statement to a later deploy."
 	}
 	found.Hint = cmp.Or(r.privilegeHint(q), found.Hint)
-	r.add(q.brokenBy, found)
+	r.addAbout(q, q.brokenBy, found)
 }
 
 // checkResultType warns where a statement that is prepared would return other columns.
@@ -91,8 +97,8 @@ func (r *rehearsal) checkResultType(q *query, before, now []pgconn.FieldDescript
 		return
 	}
 	q.retyped = true
-	r.add(after, Finding{
-		Code: ResultTypeChanged, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, ResultTypeChanged),
+	r.addAbout(q, after, Finding{
+		Code: ResultTypeChanged,
 		Message: fmt.Sprintf("after this statement, the query at %s returns other columns, so it fails where it is prepared: "+
 			"cached plan must not change result type", q.place),
 		Hint: "Name the columns in place of *, and deploy that first. Some drivers never prepare the statement again on DSQL, and fail until they reconnect.",
@@ -159,7 +165,7 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, finished *jo
 		if i < 0 || slices.Contains(q.scanned, now.table) {
 			continue
 		}
-		found := Finding{Code: FullScan, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, FullScan)}
+		found := Finding{Code: FullScan}
 		switch then := before.reads[i]; {
 		case now.worseThan(then) && !r.hasIndexCalled(then.index): // else the planner has only passed it over
 			found.Message = fmt.Sprintf("the query at %s loses index %s, and scans all of %s", q.place, then.index, now.table)
@@ -171,7 +177,7 @@ func (r *rehearsal) checkScans(q *query, before plan, after *place, finished *jo
 			continue
 		}
 		q.scanned = append(q.scanned, now.table)
-		r.add(after, found)
+		r.addAbout(q, after, found)
 	}
 }
 

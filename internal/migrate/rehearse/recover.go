@@ -5,6 +5,8 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dsql-local/dsql-local/internal/migrate"
 )
 
 // recover reports a step's failure, and goes on as well as it can.
@@ -15,7 +17,7 @@ func (r *runner) recover(s *step, e *pgconn.PgError) bool {
 		r.commitFailed(s, e, block)
 		return false
 	}
-	f := r.failureIn(recordOf(block), s, e)
+	f := failureIn(&r.file.File, recordOf(block), s, e)
 	f.written = written
 	switch code := codeOf(e); {
 	case code == TransactionRule && len(block) > 0:
@@ -49,13 +51,13 @@ func (r *runner) recover(s *step, e *pgconn.PgError) bool {
 	return r.replace(f)
 }
 
-// failureIn returns the failure of a step in a block. That of the tool's history
+// failureIn returns the failure of a step in a file's block. That of the tool's history
 // row is put at the block's DDL.
-func (r *runner) failureIn(block blockRecord, s *step, e *pgconn.PgError) failure {
+func failureIn(file *migrate.File, block blockRecord, s *step, e *pgconn.PgError) failure {
 	if s.Implied && block.ddl != nil {
 		s.place = block.ddl
 	}
-	return failure{step: s, err: e, ddl: block.ddl, inToolsBlock: block.isTools, fileOptsOut: r.file.NoTransaction}
+	return failure{step: s, err: e, ddl: block.ddl, inToolsBlock: block.isTools, fileOptsOut: file.NoTransaction}
 }
 
 // abort ends the open transaction, and returns its steps.

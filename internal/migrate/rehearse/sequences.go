@@ -2,14 +2,12 @@ package rehearse
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -80,7 +78,7 @@ func (r *rehearsal) checkSequences() {
 		}
 		for _, column := range r.numberedColumns(q) {
 			if sequence := lagging[column]; sequence != nil {
-				r.add(q.place, r.sequenceLags(q, column, sequence))
+				r.addAbout(q, q.place, r.sequenceLags(column, sequence))
 			}
 		}
 	}
@@ -107,11 +105,11 @@ func (r *rehearsal) numberedColumns(q *query) (columns []tableColumn) {
 	return columns
 }
 
-func (r *rehearsal) sequenceLags(q *query, at tableColumn, sequence *catalog.Sequence) Finding {
+func (r *rehearsal) sequenceLags(at tableColumn, sequence *catalog.Sequence) Finding {
 	table := catalog.Get[*catalog.Table](r.schema.catalog, at.table)
 	column := parse.QuoteIdent(table.Columns[at.position].Name)
 	return Finding{
-		Code: QueryBroken, SQLState: pgerrcode.UniqueViolation, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, QueryBroken),
+		Code: QueryBroken, SQLState: pgerrcode.UniqueViolation,
 		Message: fmt.Sprintf("the query will meet duplicate keys: the migration leaves sequence %s behind the values in %s.%s", r.name(sequence), r.name(table), column),
 		Hint: fmt.Sprintf("End the migration by moving the sequence past them:\nSELECT setval(%s, max(%s)) FROM %s;",
 			parse.QuoteLiteral(r.name(sequence)), column, r.name(table)),

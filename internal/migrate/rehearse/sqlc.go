@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -48,8 +47,8 @@ func (r *rehearsal) generatedCodeBroke(q *query, column string, after *place) {
 		return
 	}
 	q.retyped = true
-	r.add(after, Finding{
-		Code: QueryBroken, SQLState: pgerrcode.UndefinedColumn, Detail: finding.AbridgeSQL(q.text), IsAllowed: slices.Contains(q.allowed, QueryBroken),
+	r.addAbout(q, after, Finding{
+		Code: QueryBroken, SQLState: pgerrcode.UndefinedColumn,
 		Message: fmt.Sprintf("after this statement, the query at %s fails: sqlc has written column %s in place of *, and it is gone", q.place, parse.QuoteIdent(column)),
 		Hint:    "The old code runs during the migration. Name the other columns in place of *, deploy that first, and move the statement to a later deploy.",
 	})

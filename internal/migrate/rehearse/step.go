@@ -2,13 +2,13 @@ package rehearse
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/server"
@@ -26,12 +26,7 @@ type place struct {
 	isBackfill bool
 }
 
-func (p *place) String() string {
-	if p.line == 0 {
-		return p.file
-	}
-	return fmt.Sprintf("%s:%d", p.file, p.line)
-}
+func (p *place) String() string { return finding.Where(p.file, p.line) }
 
 // covers reports whether a line of the file is one of the statement's.
 func (p *place) covers(line int) bool {

@@ -17,9 +17,7 @@ func (r *Report) WriteText(w io.Writer, colour bool) error {
 	}
 	writeTimeline(t, r.Timeline)
 	writeQueries(t, r.Queries)
-	t.End(r.Notices, r.Summary, r.verdict())
-	_, err := io.WriteString(w, t.String())
-	return err
+	return t.Finish(w, r.Notices, r.Summary, r.verdict())
 }
 
 // WriteGitHub prints an annotation of GitHub Actions for each finding.

@@ -160,9 +160,7 @@ func (r *Report) WriteText(w io.Writer, colour bool) error {
 			t.WriteString("\n")
 		}
 	}
-	t.End(r.Notices, r.Summary, r.verdict())
-	_, err := io.WriteString(w, t.String())
-	return err
+	return t.Finish(w, r.Notices, r.Summary, r.verdict())
 }
 
 // WriteGitHub prints an annotation of GitHub Actions for each finding.
