@@ -12,6 +12,8 @@ var (
 	// flywayVersioned matches versioned, undo and baseline migrations.
 	flywayVersioned  = regexp.MustCompile(`(?i)^([VUB])(\d+(?:[._]\d+)*)(?:__.*)?\.sql$`)
 	flywayRepeatable = regexp.MustCompile(`(?i)^R__(.*)\.sql$`)
+	// exactFlywayPrefix is what Flyway itself accepts.
+	exactFlywayPrefix = regexp.MustCompile(`^[VBR]`)
 	// flywayTurnedOff matches each setting of a .sql.conf that is false.
 	flywayTurnedOff = regexp.MustCompile(`(?im)^[\s\x{feff}]*(\w+)\s*=\s*false\s*$`)
 )
@@ -58,24 +60,13 @@ func (r reader) flyway(f folder) (*layout, error) {
 		}
 		return off
 	})
-	l.noteLowerCasePrefixes()
+	// Where every prefix is in lower case, Flyway must have been configured for that.
+	if slices.ContainsFunc(l.run, func(name string) bool { return exactFlywayPrefix.MatchString(path.Base(name)) }) {
+		l.noteMisnamed(exactFlywayPrefix, "named with a prefix in lower case, which Flyway ignores")
+	}
 	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, ".sql.conf") })
 	l.skipOthers(folder{files: files}, "not named V1__title.sql or R__title.sql, as Flyway's migrations are")
 	return l, nil
-}
-
-// noteLowerCasePrefixes finds the v among the Vs. Where every prefix is in lower
-// case, Flyway must have been configured for that.
-func (l *layout) noteLowerCasePrefixes() {
-	isLower := func(name string) bool { return path.Base(name)[0] >= 'a' }
-	if !slices.ContainsFunc(l.run, func(name string) bool { return !isLower(name) }) {
-		return
-	}
-	for _, name := range l.run {
-		if isLower(name) {
-			l.misnamed[name] = "named with a prefix in lower case, which Flyway ignores"
-		}
-	}
 }
 
 // flywayTurnsOff reports whether a script's own settings make a setting false.

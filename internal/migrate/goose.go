@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,15 +23,10 @@ func (r reader) goose(f folder) (*layout, error) {
 		return nil, nil
 	}
 	l, err := r.numbered(Goose, f, files, form)
-	if err != nil {
-		return nil, err
+	if l != nil {
+		l.noteMisnamed(exactGooseName, misnamedReason(Goose, form)+" (the version starts at 1, and letter case counts)")
 	}
-	for _, name := range l.run {
-		if !exactGooseName.MatchString(path.Base(name)) {
-			l.misnamed[name] = misnamedReason(Goose, form) + " (the version starts at 1, and letter case counts)"
-		}
-	}
-	return l, nil
+	return l, err
 }
 
 func (r reader) hasGooseMarkup(file versioned) bool {

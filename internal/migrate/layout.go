@@ -37,6 +37,15 @@ func (l *layout) suspect(name, reason string) {
 	l.skipped = append(l.skipped, Skipped{Path: name, Reason: reason, Suspect: true})
 }
 
+// noteMisnamed takes the pattern of the names that the tool itself accepts.
+func (l *layout) noteMisnamed(exact *regexp.Regexp, reason string) {
+	for _, name := range l.run {
+		if !exact.MatchString(path.Base(name)) {
+			l.misnamed[name] = reason
+		}
+	}
+}
+
 func (l *layout) skipMisnamed() {
 	l.run = slices.DeleteFunc(l.run, func(name string) bool {
 		reason, misnamed := l.misnamed[name]

@@ -47,15 +47,10 @@ func misnamedReason(tool Tool, form string) string {
 func (r reader) golangMigrate(f folder) (*layout, error) {
 	const form = "VERSION_title.up.sql"
 	l, err := r.numbered(GolangMigrate, f, f.matching(upMigration), form)
-	if l == nil {
-		return nil, err
+	if l != nil {
+		l.noteMisnamed(exactUpMigration, misnamedReason(GolangMigrate, form)+" (letter case counts)")
 	}
-	for _, name := range l.run {
-		if !exactUpMigration.MatchString(path.Base(name)) {
-			l.misnamed[name] = misnamedReason(GolangMigrate, form) + " (letter case counts)"
-		}
-	}
-	return l, nil
+	return l, err
 }
 
 var sqlxName = regexp.MustCompile(`^(\d+)_.*\.sql$`)

@@ -57,6 +57,15 @@ var habits = map[Tool]habit{
 	Postgrator:    {oneQuery: true, historyApart: true},
 }
 
+// MakesTransactions reports whether the tool begins a transaction of its own around a migration.
+func (t Tool) MakesTransactions() bool { return habits[t].wraps }
+
+// SpansFiles reports whether that transaction holds all pending migrations.
+func (t Tool) SpansFiles() bool { return habits[t].wrapsAll }
+
+// SendsFilesWhole reports whether the tool sends a migration as one query.
+func (t Tool) SendsFilesWhole() bool { return habits[t].oneQuery }
+
 // readsPsql reports whether the tool knows psql's commands, and its form of COPY.
 func (t Tool) readsPsql() bool { return t == Plain || t == DSQLLocal }
 
@@ -71,12 +80,15 @@ func ToolNames() (names []string) {
 	return names
 }
 
-// ToolNamed returns the tool of a name, in any letter case.
+// ToolNamed returns the tool that --tool names, in any letter case, or "" for no name.
 func ToolNamed(name string) (Tool, error) {
+	if name == "" {
+		return "", nil
+	}
 	for _, t := range tools {
 		if strings.EqualFold(name, t.flagValue()) || name == string(t) {
 			return t, nil
 		}
 	}
-	return "", fmt.Errorf("no tool is called %q; give one of %s", name, strings.Join(ToolNames(), ", "))
+	return "", fmt.Errorf("--tool: no tool is called %q; give one of %s", name, strings.Join(ToolNames(), ", "))
 }

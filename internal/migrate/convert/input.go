@@ -55,13 +55,9 @@ var inlineTools = []migrate.Tool{migrate.Goose, migrate.Flyway, migrate.Liquibas
 
 func readInput(o Options) (*input, error) {
 	in := &input{out: o.Out, byPath: map[string]*document{}}
-	var named migrate.Tool
-	if o.Tool != "" {
-		var err error
-		named, err = migrate.ToolNamed(o.Tool)
-		if err != nil {
-			return nil, fmt.Errorf("--tool: %w", err)
-		}
+	named, err := migrate.ToolNamed(o.Tool)
+	if err != nil {
+		return nil, err
 	}
 	for _, path := range o.Paths {
 		source, err := migrate.ReadMigrations(path, named)

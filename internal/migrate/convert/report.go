@@ -156,7 +156,7 @@ func (r *Report) rehearse(ctx context.Context, in *input) error {
 		r.Notices = append(r.Notices, fmt.Sprintf("%s cannot wait for an index that a later statement needs.", in.tool))
 		in.found, in.tool = migrate.DSQLLocal, migrate.DSQLLocal
 		return r.rehearse(ctx, in)
-	case in.tool != in.found && !slices.Contains([]migrate.Tool{migrate.Plain, migrate.SQLMigrate, migrate.Tern}, in.found):
+	case in.tool != in.found && (in.found.SendsFilesWhole() || in.found.SpansFiles()):
 		r.Notices = append(r.Notices, fmt.Sprintf("%s cannot be told to send each statement of a file by itself.", in.found))
 	}
 	r.Tool, r.Notices = string(in.tool), slices.Concat(r.Notices, rehearsal.Notices, []string{in.usage(o.Paths)})

@@ -122,12 +122,9 @@ func (in *input) readMigrations(o Options) error {
 }
 
 func (in *input) readPaths(o Options) (files []migrate.File, err error) {
-	var tool migrate.Tool
-	if o.Tool != "" {
-		tool, err = migrate.ToolNamed(o.Tool)
-		if err != nil {
-			return nil, fmt.Errorf("--tool: %w", err)
-		}
+	tool, err := migrate.ToolNamed(o.Tool)
+	if err != nil {
+		return nil, err
 	}
 	for _, path := range o.Paths {
 		source, err := migrate.ReadMigrations(path, tool)

@@ -137,7 +137,7 @@ func (r *rehearsal) unwrapHint(f failure) string {
 			return hint
 		}
 		return hint + " " + a.unwrap
-	case r.options.Transaction == File && (!isKnown || slices.Contains([]migrate.Tool{migrate.GolangMigrate, migrate.Prisma, migrate.Postgrator}, r.tool)):
+	case r.options.Transaction == File && !r.tool.MakesTransactions():
 		return "Use a runner that sends each statement and the history row as transactions of their own; then leave out --transaction file."
 	case !isKnown:
 		return "Send each statement as a query of its own."
