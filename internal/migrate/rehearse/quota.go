@@ -46,7 +46,7 @@ func (r *rehearsal) describeQuota(found *Finding, f failure) {
 // nextTransaction says where the tool begins another.
 func (r *rehearsal) nextTransaction() string {
 	switch {
-	case r.tool == migrate.Drizzle && r.options.Transaction == "":
+	case r.tool.SpansFiles() && r.options.Transaction == "":
 		return "a later deploy"
 	case r.tool == migrate.Liquibase:
 		return "a changeset of its own"

@@ -117,6 +117,8 @@ func TestTernNodePgMigrateAndDiesel(t *testing.T) {
 		{"tern's down part", files(optOut + tableA + below), "down-fails@1:4", nil},
 		{"near miss: tern's way out", files(optOut + tableA + tableB + below + "\n" + optOut), "", nil},
 		{"node-pg-migrate", files("-- Up Migration\n" + tableA + "-- Down Migration\nDROP TABLE a;").by("node-pg-migrate"), "transaction-rule@1:2", says("no way out")},
+		{"node-pg-migrate's files share a quota", files("DELETE FROM events WHERE id < 2000", "DELETE FROM events").by("node-pg-migrate").
+			on(crowd).allowing(rehearse.UnboundedWrite), "quota@2:1", says("a later deploy")},
 		{"Diesel's history row", folder("1_a/up.sql", tableA), "transaction-rule@up:1", says("metadata.toml")},
 		{"Diesel's one query", folder("1_a/up.sql", tableA+tableB, "1_a/metadata.toml", settings), "transaction-rule@up:2", nil},
 		{"near miss: Diesel's way out", folder("1_a/up.sql", tableA, "1_a/down.sql", "DROP TABLE a", "1_a/metadata.toml", settings), "", nil},
