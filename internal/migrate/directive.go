@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,7 +99,10 @@ func (f File) checkStepsStandAlone() error {
 // Sweep runs a backfill step on a connection that is outside a transaction, and returns
 // how many rows it has changed. Rows that still match at the end are an error.
 func (s Statement) Sweep(ctx context.Context, db *client.Conn) (int64, error) {
-	result, err := backfill.RunStep(ctx, db, *s.Backfill)
+	result, err := backfill.Run(ctx, db, *s.Backfill)
+	if err == nil && !result.Complete() {
+		err = fmt.Errorf("the backfill is incomplete: %s", result.Shortfall())
+	}
 	if err != nil {
 		return 0, &Error{s.File, s.Line, client.Explained(err)}
 	}

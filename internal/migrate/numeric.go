@@ -50,7 +50,11 @@ func (l *loader) checkNumerics(ctx context.Context, conn *pgconn.PgConn, s State
 	names, rows := s.GivenRows(all)
 	for line, row := range rows {
 		for i, value := range row[:min(len(row), len(names))] {
-			if !suspects[names[i]] || scaleOf(value) <= bareScale {
+			if !suspects[names[i]] {
+				continue
+			}
+			_, places := DigitsOf(value)
+			if places <= bareScale {
 				continue
 			}
 			column := s.Objects[0].String() + "." + parse.QuoteIdent(names[i])
@@ -60,8 +64,8 @@ func (l *loader) checkNumerics(ctx context.Context, conn *pgconn.PgConn, s State
 				continue
 			}
 			// The value is not quoted, since this may go to the log of a CI.
-			scale := max(scaleOf(value), 18)
-			return &Error{s.File, line, fmt.Errorf(problem, column, fmt.Sprintf("a value of %d places", scaleOf(value)), scale+20, scale)}
+			scale := max(places, 18)
+			return &Error{s.File, line, fmt.Errorf(problem, column, fmt.Sprintf("a value of %d places", places), scale+20, scale)}
 		}
 	}
 	return nil
@@ -89,7 +93,7 @@ func (g *numericGuard) noteDeclarations(s Statement) {
 		g.declared[rename.Newname] = true
 	}
 	for _, column := range parse.Find[*pg.ColumnDef](tree) {
-		if parse.LastName(column.GetTypeName().GetNames()) == "numeric" && len(column.TypeName.Typmods) == 0 {
+		if IsBareNumeric(column) {
 			g.declared[column.Colname] = true
 		}
 	}
@@ -118,12 +122,18 @@ func (g *numericGuard) describe(ctx context.Context, conn *pgconn.PgConn, table 
 	return all, suspects, nil
 }
 
-// scaleOf returns the places that a number needs, or 0 for any other text.
-func scaleOf(text string) int {
+// IsBareNumeric reports whether a column is declared as a numeric without precision and scale.
+func IsBareNumeric(column *pg.ColumnDef) bool {
+	declared := column.GetTypeName()
+	return parse.LastName(declared.GetNames()) == "numeric" && declared.Typmods == nil && declared.ArrayBounds == nil
+}
+
+// DigitsOf returns the digits that a number needs before its point and after it. Any other text needs none.
+func DigitsOf(text string) (digits, places int) {
 	number, _, err := apd.NewFromString(strings.TrimSpace(text))
 	if err != nil {
-		return 0
+		return 0, 0
 	}
 	number.Reduce(number)
-	return int(-number.Exponent)
+	return int(number.NumDigits()) + int(number.Exponent), int(-number.Exponent)
 }

@@ -131,7 +131,8 @@ func (s *statements) readAssignments() error {
 
 func list(items []string) string { return strings.Join(items, ", ") }
 
-func tuple(items []string) string {
+// Tuple puts several items in parentheses, and leaves a single one bare.
+func Tuple(items []string) string {
 	if len(items) == 1 {
 		return items[0]
 	}
@@ -146,7 +147,7 @@ func (s *statements) compare(q *query, op string, k key, from, to int) string {
 		q.args, q.types = append(q.args, k[i]), append(q.types, s.keyTypes[i])
 		params = append(params, fmt.Sprintf("$%d", len(q.args)))
 	}
-	return tuple(s.keys[from:to]) + " " + op + " " + tuple(params)
+	return Tuple(s.keys[from:to]) + " " + op + " " + Tuple(params)
 }
 
 // matching returns the condition, held to the keys first to last. Leading columns

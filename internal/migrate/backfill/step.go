@@ -2,13 +2,11 @@ package backfill
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
 
-	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -115,13 +113,4 @@ func quoteForShell(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// RunStep is Run for a step of a migration, which must not pass while rows remain.
-func RunStep(ctx context.Context, db *client.Conn, o Options) (Result, error) {
-	r, err := Run(ctx, db, o)
-	if err == nil && !r.Complete() {
-		err = fmt.Errorf("the backfill is incomplete: %s", r.Shortfall())
-	}
-	return r, err
 }

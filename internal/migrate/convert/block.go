@@ -71,7 +71,7 @@ func fitsOneTransaction(units []*unit, toolRows int64) bool {
 				return false
 			case u.defines(s):
 				definitions++
-			case u.WritesRows() || slices.Contains([]string{"UpdateStmt", "DeleteStmt", "InsertStmt"}, kindOf(s)):
+			case u.WritesRows() || parse.WrittenTable(s.Node) != nil:
 				writes++
 			}
 			rows += s.rows
@@ -87,11 +87,4 @@ func (u *unit) defines(s *step) bool {
 		return strings.Contains(text, "create") || strings.Contains(text, "alter") || strings.Contains(text, "drop")
 	}
 	return u.Source.Defines() || u.Source.Kind == "DO" || s.Node.GetCreateStmt() != nil || s.Node.GetDropStmt() != nil
-}
-
-func kindOf(s *step) string {
-	if s.Node == nil {
-		return ""
-	}
-	return parse.Kind(s.Node)
 }

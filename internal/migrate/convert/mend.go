@@ -9,7 +9,6 @@ import (
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // converter runs units on a scratch database, and mends each until that takes it.
@@ -115,15 +114,12 @@ func (c *converter) convertUnit(u *unit) {
 	}
 }
 
-// maxDepth bounds how often a statement is rewritten: a few times for each column.
-const maxDepth = 4 * rules.MaxColumns
-
 // mend adds to a unit the steps that do a statement's work. It returns false if the statement is left out.
 func (c *converter) mend(u *unit, stmt rewrite.Statement, depth int) bool {
 	if isUnprintable := depth > 0 && stmt.Node.GetNode() == nil; isUnprintable {
 		return c.take(u, rewrite.Rewrite{Fidelity: rewrite.Manual}, &pgconn.PgError{Message: "dsql-local cannot print a part of this statement"}, depth)
 	}
-	if w, isAdapted := c.rewriter.Adapt(stmt); isAdapted && depth < maxDepth {
+	if w, isAdapted := c.rewriter.Adapt(stmt); isAdapted && depth < rewrite.MaxDepth {
 		return c.take(u, w, nil, depth)
 	}
 	unguarded := c.tablesLosingKey(stmt)
@@ -140,7 +136,7 @@ func (c *converter) mend(u *unit, stmt rewrite.Statement, depth int) bool {
 	}
 	c.runTogether(u, e)
 	w := rewrite.Rewrite{Fidelity: rewrite.Manual}
-	if depth < maxDepth {
+	if depth < rewrite.MaxDepth {
 		w = c.rewriteFor(u, stmt, e)
 	}
 	if w.Fidelity == rewrite.Manual && w.Statements == nil && !c.mustLeaveOut(u, e) {

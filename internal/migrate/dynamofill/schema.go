@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 )
 
 // The longest values of keys, in bytes.
@@ -87,14 +88,7 @@ func (k key) show(it item) string {
 		}
 		parts = append(parts, contents)
 	}
-	return tuple(parts)
-}
-
-func tuple(parts []string) string {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
+	return backfill.Tuple(parts)
 }
 
 type index struct {

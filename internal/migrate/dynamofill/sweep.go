@@ -53,7 +53,7 @@ func newSweep(ctx context.Context, o Options) (s *sweep, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.result = Result{Key: tuple(s.schema.key.names()), Remaining: map[Cause]backfill.Rows{}}
+	s.result = Result{Key: backfill.Tuple(s.schema.key.names()), Remaining: map[Cause]backfill.Rows{}}
 	return s, s.checkTemplates()
 }
 

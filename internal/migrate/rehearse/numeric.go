@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -19,8 +20,7 @@ func (r *rehearsal) checkNumerics(s *step) {
 		r.checkNumerics(inner)
 	}
 	for _, column := range parse.Find[*pg.ColumnDef](s.tree()) {
-		declared := column.GetTypeName()
-		if column.Colname == "" || parse.LastName(declared.GetNames()) != "numeric" || declared.Typmods != nil || declared.ArrayBounds != nil {
+		if column.Colname == "" || !migrate.IsBareNumeric(column) {
 			continue
 		}
 		found := Finding{
@@ -30,7 +30,7 @@ func (r *rehearsal) checkNumerics(s *step) {
 				"If 12 digits and 6 places are enough, write numeric(18,6).",
 		}
 		if s.Text == s.text {
-			found.Position = utf8.RuneCountInString(s.Text[:declared.Location]) + 1
+			found.Position = utf8.RuneCountInString(s.Text[:column.TypeName.Location]) + 1
 		}
 		r.add(s.place, found)
 	}

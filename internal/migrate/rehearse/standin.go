@@ -10,7 +10,6 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
-	"github.com/dsql-local/dsql-local/internal/rules"
 )
 
 // rewriterView is the scratch database as the rewriter sees it.
@@ -41,14 +40,11 @@ func (d rewriterView) Try(statements ...rewrite.Statement) (after *catalog.Catal
 	return after, e
 }
 
-// maxDepth bounds how often a statement is rewritten: a few times for each column.
-const maxDepth = 4 * rules.MaxColumns
-
 // replace reports a failure, and runs what DSQL takes in place of the statement.
 func (r *runner) replace(f failure) bool {
 	s := f.step
 	f.rewrite = rewrite.Rewrite{Fidelity: rewrite.Manual}
-	if s.depth < maxDepth {
+	if s.depth < rewrite.MaxDepth {
 		f.rewrite = r.rewriter.Mend(s.statement(), f.err)
 	}
 	if f.rewrite.Parted {

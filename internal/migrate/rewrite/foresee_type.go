@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -53,7 +53,7 @@ func (c *column) settleType() {
 		d.widen(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
 	case isNarrowInteger(definition) && c.refersToCounter(map[*column]bool{}):
 		d.widen(definition, changed("The column becomes a bigint, like the one that it refers to.", widerNote))
-	case isBareNumeric(definition):
+	case migrate.IsBareNumeric(definition):
 		places := min(max(c.places, generousPlaces), maxPrecision-generousDigits)
 		precision := min(max(c.digits, generousDigits)+places, maxPrecision)
 		change := numericChange(precision, places)
@@ -124,10 +124,6 @@ func isNarrowType(t *pg.TypeName) bool {
 	return (name == "int2" || name == "int4") && t.ArrayBounds == nil
 }
 
-func isBareNumeric(column *pg.ColumnDef) bool {
-	return typeOf(column) == "numeric" && column.TypeName.Typmods == nil && column.TypeName.ArrayBounds == nil
-}
-
 func isNarrowSequence(create *pg.CreateSeqStmt) bool {
 	as := parse.OptionsByName(create.Options)["as"]
 	return as != nil && parse.LastName(as.Arg.GetTypeName().GetNames()) != "int8"
@@ -159,7 +155,7 @@ func (c *column) canStartAs(later *pg.ColumnDef) bool {
 // measureRows takes the values that an INSERT or a COPY gives to a table's bare
 // numeric columns.
 func (t *table) measureRows(d *Draft) {
-	if !slices.ContainsFunc(t.columns, func(c *column) bool { return isBareNumeric(c.definition) }) {
+	if !slices.ContainsFunc(t.columns, func(c *column) bool { return migrate.IsBareNumeric(c.definition) }) {
 		return
 	}
 	var all []string
@@ -169,7 +165,7 @@ func (t *table) measureRows(d *Draft) {
 	given, rows := d.Source.GivenRows(all)
 	for _, row := range rows {
 		for i, value := range row[:min(len(row), len(given))] {
-			if c := t.column(given[i]); c != nil && isBareNumeric(c.definition) {
+			if c := t.column(given[i]); c != nil && migrate.IsBareNumeric(c.definition) {
 				c.measure(value)
 			}
 		}
@@ -177,10 +173,6 @@ func (t *table) measureRows(d *Draft) {
 }
 
 func (c *column) measure(value string) {
-	number, _, err := apd.NewFromString(strings.TrimSpace(value))
-	if err != nil {
-		return
-	}
-	number.Reduce(number)
-	c.digits, c.places = max(c.digits, int(number.NumDigits())+int(number.Exponent)), max(c.places, int(-number.Exponent))
+	digits, places := migrate.DigitsOf(value)
+	c.digits, c.places = max(c.digits, digits), max(c.places, places)
 }

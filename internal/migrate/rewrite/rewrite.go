@@ -92,6 +92,9 @@ func (r *Rewriter) On(db Database) *Rewriter {
 	return &Rewriter{db: db, options: r.options, notNull: maps.Clone(r.notNull), uniqueIndexes: maps.Clone(r.uniqueIndexes)}
 }
 
+// MaxDepth bounds how often a caller has one statement mended: a few times for each column.
+const MaxDepth = 4 * rules.MaxColumns
+
 // Mend rewrites a statement so that it no longer meets the given error. Where it
 // knows no way, the result is Manual and has no statements.
 func (r *Rewriter) Mend(refused Statement, e *pgconn.PgError) Rewrite {
