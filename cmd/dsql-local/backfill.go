@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -74,14 +73,7 @@ func runBackfill(ctx context.Context, server client.Options, o backfill.Options)
 		return err
 	}
 	bar := backfillBar{unit: "rows"}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		o.Progress = bar.show
-	}
-	notify := server.Notify
-	server.Notify = func(message string) {
-		bar.clear()
-		notify(message)
-	}
+	o.Progress, server.Notify = bar.progress(), bar.notify
 	db, err := client.Connect(ctx, server)
 	if err != nil {
 		return err

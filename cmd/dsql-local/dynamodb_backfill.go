@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
@@ -68,13 +66,7 @@ func dynamoBackfillFlags(f *pflag.FlagSet, o *dynamofill.Options) {
 
 func runDynamoBackfill(ctx context.Context, o dynamofill.Options) error {
 	bar := backfillBar{unit: "items"}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		o.Progress = bar.show
-	}
-	o.Notify = func(message string) {
-		bar.clear()
-		notifyUser(message)
-	}
+	o.Progress, o.Notify = bar.progress(), bar.notify
 	r, err := dynamofill.Run(ctx, o)
 	bar.clear()
 	items := plural.Count(r.Changed, "item")

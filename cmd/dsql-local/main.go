@@ -24,7 +24,7 @@ func main() {
 		end := statusError{status: 1, cause: err}
 		errors.As(err, &end)
 		if end.cause != nil {
-			fmt.Fprintln(os.Stderr, "dsql-local:", end.cause)
+			notifyUser(end.cause.Error())
 		}
 		os.Exit(end.status)
 	}

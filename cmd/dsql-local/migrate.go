@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -65,7 +64,7 @@ func runMigrate(ctx context.Context, path string, o deploy.Options) error {
 	err = deploy.Run(ctx, source, o)
 	switch {
 	case errors.As(err, new(deploy.Failure)) && ctx.Err() == nil:
-		fmt.Fprintln(os.Stderr, "dsql-local:", client.Explained(err))
+		notifyUser(client.Explained(err).Error())
 		return errNotPassed
 	case err != nil:
 		return err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 )
@@ -14,6 +15,20 @@ type backfillBar struct {
 	unit     string
 	bar      *progressbar.ProgressBar
 	checking bool
+}
+
+// progress returns the function that draws the bar, or nil unless standard error is a terminal.
+func (b *backfillBar) progress() func(backfill.Progress) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil
+	}
+	return b.show
+}
+
+// notify takes the bar away before it prints a message.
+func (b *backfillBar) notify(message string) {
+	b.clear()
+	notifyUser(message)
 }
 
 // show ignores errors: a terminal that has gone must not end the sweep.

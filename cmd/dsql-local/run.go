@@ -137,7 +137,7 @@ func (c *runConfig) watch(ctx context.Context, command []string, folder testrun.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	target := c.target(s.Server.Addr())
 	if changed := target.Command(cmd); changed != nil {
-		fmt.Fprintln(os.Stderr, "dsql-local: pointed at the private server:", strings.Join(changed, ", "))
+		notifyUser("pointed at the private server: " + strings.Join(changed, ", "))
 	}
 	cmd.Env = append(cmd.Env, testrun.Variable+"="+string(folder))
 	if dynamoURL != "" {

@@ -46,10 +46,8 @@ func newCopying(ctx context.Context, db *client.Conn, source *table, o Options) 
 			return nil, fmt.Errorf("the copy gives no value for %s, which is in the primary key of %s; give one with --columns and --select", parse.QuoteIdent(c.name), target)
 		}
 	}
-	c := &copying{target: target, columns: list(mapped(columns, parse.QuoteIdent)), values: o.Select}
-	if c.values == "" {
-		c.values = c.columns
-	}
+	c := &copying{target: target, columns: list(mapped(columns, parse.QuoteIdent))}
+	c.values = cmp.Or(o.Select, c.columns)
 	c.keepsKey = c.holdsKeyOf(source, columns)
 	if err := c.readKeyLengths(ctx, db); err != nil {
 		return nil, err

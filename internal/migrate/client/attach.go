@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -45,10 +46,7 @@ func Attach(ctx context.Context, socket net.Conn, login Login) (*pgconn.PgConn, 
 }
 
 func (l Login) handshake(conn *pgconn.HijackedConn) error {
-	parameters := map[string]string{"user": "admin", "database": "postgres"}
-	if l.User != "" {
-		parameters["user"] = l.User
-	}
+	parameters := map[string]string{"user": cmp.Or(l.User, "admin"), "database": "postgres"}
 	conn.Frontend.Send(&pgproto3.StartupMessage{ProtocolVersion: pgproto3.ProtocolVersion30, Parameters: parameters})
 	for {
 		if err := conn.Frontend.Flush(); err != nil {

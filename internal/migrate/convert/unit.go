@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -86,13 +87,7 @@ func (c change) advice() string {
 	if c.Fidelity != rewrite.Manual || c.cause == nil {
 		return c.Note
 	}
-	advice := c.Note
-	if advice == "" {
-		advice = c.cause.Hint
-	}
-	if advice == "" {
-		advice = "Do without it, or mend what it needs."
-	}
+	advice := cmp.Or(c.Note, c.cause.Hint, "Do without it, or mend what it needs.")
 	if c.Summary != "" {
 		advice += " " + c.Summary
 	}

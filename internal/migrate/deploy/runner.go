@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,9 +127,7 @@ func (r *runner) send(ctx context.Context, statements []migrate.Statement, varia
 		if err != nil {
 			return "", err
 		}
-		if id != "" {
-			jobID = id
-		}
+		jobID = cmp.Or(id, jobID)
 	}
 	return jobID, nil
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // edit replaces a statement's text from start to end.
-type edit struct {
-	start, end int
-	text       string
+func edit(start, end int, text string) udiff.Edit {
+	return udiff.Edit{Start: start, End: end, New: text}
 }
 
 // normalize writes three forms as the server will print them once it has read them
@@ -19,22 +20,16 @@ type edit struct {
 func normalize(statement string) string {
 	tokens := parse.Tokens(statement)
 	edits := slices.Concat(flattenOperators(tokens), castElements(statement, tokens), spaceValues(statement, tokens))
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	var text strings.Builder
-	copied := 0
-	for _, e := range edits {
-		text.WriteString(statement[copied:e.start] + e.text)
-		copied = e.end
-	}
-	return text.String() + statement[copied:]
+	normal, _ := udiff.Apply(statement, edits) // Should two edits overlap, the statement stays as it is.
+	return cmp.Or(normal, statement)
 }
 
 // spaceValues turns FROM (VALUES, which comes of VALUES as a branch of UNION, into FROM ( VALUES.
-func spaceValues(statement string, tokens []parse.Token) (edits []edit) {
+func spaceValues(statement string, tokens []parse.Token) (edits []udiff.Edit) {
 	const start = "FROM ("
 	for _, t := range tokens {
 		if strings.HasPrefix(statement[t.Offset:], start+"VALUES ") {
-			edits = append(edits, edit{t.Offset, t.Offset + len(start), start + " "})
+			edits = append(edits, edit(t.Offset, t.Offset+len(start), start+" "))
 		}
 	}
 	return edits
@@ -42,7 +37,7 @@ func spaceValues(statement string, tokens []parse.Token) (edits []edit) {
 
 // castElements turns (ARRAY['a'::x, 'b'::x])::text[], which comes of IN on a
 // varchar, into ARRAY[('a'::x)::text, ('b'::x)::text].
-func castElements(statement string, tokens []parse.Token) (edits []edit) {
+func castElements(statement string, tokens []parse.Token) (edits []udiff.Edit) {
 	const end = "])::text[]"
 	for i := 1; i+2 < len(tokens); i++ {
 		if !strings.HasPrefix(statement[tokens[i-1].Offset:], "(ARRAY['") {
@@ -50,14 +45,14 @@ func castElements(statement string, tokens []parse.Token) (edits []edit) {
 		}
 		// Only a list of constants is taken, and that has no brackets.
 		last := i + 2
-		elements := []edit{{tokens[i-1].Offset, tokens[last].Offset, "ARRAY[("}}
+		elements := []udiff.Edit{edit(tokens[i-1].Offset, tokens[last].Offset, "ARRAY[(")}
 		for ; last < len(tokens)-1 && !strings.Contains("()[]", tokens[last].Text); last++ {
 			if tokens[last].Text == "," {
-				elements = append(elements, edit{tokens[last].Offset, tokens[last+1].Offset, ")::text, ("})
+				elements = append(elements, edit(tokens[last].Offset, tokens[last+1].Offset, ")::text, ("))
 			}
 		}
 		if at := tokens[last].Offset; strings.HasPrefix(statement[at:], end) {
-			edits = append(append(edits, elements...), edit{at, at + len(end), ")::text]"})
+			edits = append(append(edits, elements...), edit(at, at+len(end), ")::text]"))
 		}
 	}
 	return edits
@@ -65,7 +60,7 @@ func castElements(statement string, tokens []parse.Token) (edits []edit) {
 
 // flattenOperators turns ((a AND b) AND c), which comes of BETWEEN, into
 // (a AND b AND c), and likewise for OR.
-func flattenOperators(tokens []parse.Token) (edits []edit) {
+func flattenOperators(tokens []parse.Token) (edits []udiff.Edit) {
 	type group struct {
 		open int
 		// operator is the AND or OR that stands directly in the brackets.
@@ -85,7 +80,7 @@ func flattenOperators(tokens []parse.Token) (edits []edit) {
 			isFirstOperand := last > 0 && open[last-1].open == g.open-1
 			if isFirstOperand && i+1 < len(tokens) && tokens[i+1].Text == g.operator && tokens[g.open+1].Text == "(" {
 				opening := tokens[g.open].Offset
-				edits = append(edits, edit{opening, opening + 1, ""}, edit{t.Offset, t.Offset + 1, ""})
+				edits = append(edits, edit(opening, opening+1, ""), edit(t.Offset, t.Offset+1, ""))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -135,10 +136,7 @@ func (g *gaps) rewritten(s *step, w rewrite.Rewrite) {
 }
 
 func (g *gaps) resemble(table, column string, fidelity rewrite.Fidelity, by *place) {
-	name := column
-	if column == "" {
-		name = table
-	}
+	name := cmp.Or(column, table)
 	g.unlike[name] = append(g.unlike[name], likeness{table, column != "", fidelity, by})
 }
 

@@ -121,11 +121,7 @@ func (r *rehearsal) mayHaveRows(relation catalog.OID) bool {
 	return catalog.FirstUserID <= relation && relation <= r.deploy.lastOID
 }
 
-func (r *rehearsal) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
+func (r *rehearsal) fail(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *rehearsal) stopped() bool { return r.err != nil || r.ctx.Err() != nil }
 

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -123,10 +124,7 @@ func (p searchPath) after(d *Draft) searchPath {
 
 // created returns the whole name of a new object.
 func (p searchPath) created(name parse.Name) parse.Name {
-	if name.Schema == "" {
-		name.Schema = p[0]
-	}
-	return name
+	return parse.Name{Schema: cmp.Or(name.Schema, p[0]), Name: name.Name}
 }
 
 // lookUp returns what a name means among some objects, or nil, and its whole name.

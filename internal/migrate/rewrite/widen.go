@@ -3,6 +3,7 @@ package rewrite
 // A bigint does not pass for an integer, so what reads a widened column must follow it.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -157,10 +158,7 @@ func returnedColumns(routine *pg.CreateFunctionStmt, body string) map[string]str
 // bareWords returns a body's tokens, with names unquoted and unqualified, and each $1 whole.
 func bareWords(body string) (words []string) {
 	for _, token := range parse.Tokens(body) {
-		word, last := token.Name(), len(words)-1
-		if word == "" {
-			word = token.Text
-		}
+		word, last := cmp.Or(token.Name(), token.Text), len(words)-1
 		switch {
 		case last >= 0 && words[last] == "$":
 			words[last] += word

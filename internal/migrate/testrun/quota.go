@@ -1,7 +1,9 @@
 package testrun
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dsql-local/dsql-local/internal/activity"
@@ -77,11 +79,5 @@ func (e *examination) checkQuotas(t *activity.Transaction) {
 
 // heaviest returns the statement of a transaction that writes most, or else its first.
 func heaviest(t *activity.Transaction) *activity.Statement {
-	most := t.Statements[0]
-	for _, s := range t.Statements {
-		if s.BytesWritten > most.BytesWritten {
-			most = s
-		}
-	}
-	return most
+	return slices.MaxFunc(t.Statements, func(a, b *activity.Statement) int { return cmp.Compare(a.BytesWritten, b.BytesWritten) })
 }
