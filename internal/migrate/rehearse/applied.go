@@ -8,48 +8,38 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate"
+	migrateclient "github.com/dsql-local/dsql-local/internal/migrate/client"
 	migratedeploy "github.com/dsql-local/dsql-local/internal/migrate/deploy"
 	"github.com/dsql-local/dsql-local/internal/migrate/plural"
-	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// history is a history table of dsql-local migrate, with its rows by name.
-type history struct {
-	table   string
-	records map[string]*migratedeploy.Row
-}
-
-// historiesOf returns the baseline's history tables that name any of some migrations.
-func (r *rehearsal) historiesOf(migrations []*migration) (found []history) {
+// historiesOf returns the baseline's history tables of dsql-local migrate that name any of some migrations.
+func (r *rehearsal) historiesOf(migrations []*migration) (found []migratedeploy.History) {
 	cat := catalogOf(r.db)
 	for table := range catalog.All[*catalog.Table](cat) {
-		if !migratedeploy.IsHistory(allColumns(table.Columns)) {
+		if r.stopped() || !migratedeploy.IsHistory(allColumns(table.Columns)) {
 			continue
 		}
-		h := history{parse.Name{Schema: cat.SchemaName(table), Name: table.Name}.String(), map[string]*migratedeploy.Row{}}
-		rows, _ := r.monitor.try(migratedeploy.HistoryQuery(h.table)) // With other types, it is not ours.
-		for _, row := range rows {
-			h.records[row[0]] = &migratedeploy.Row{Checksum: row[1], Progress: row[2]}
+		h, err := migratedeploy.ReadHistory(r.ctx, migrateclient.Borrow(r.monitor.conn.PgConn), qualifiedName(cat, table))
+		if serverError(err) == nil { // With other types, it is not ours.
+			r.fail(err)
 		}
-		if slices.ContainsFunc(migrations, func(m *migration) bool { return h.records[m.Name] != nil }) {
+		if slices.ContainsFunc(migrations, func(m *migration) bool { return h.Names(m.File) }) {
 			found = append(found, h)
 		}
 	}
 	return found
 }
 
-// evidence grows with the migrations whose very text the history records. A name alone
+// evidenceOf grows with the migrations whose very text a history records. A name alone
 // shows nothing, since another folder may have it too, except in the default table.
-func (h history) evidence(migrations []*migration) (weight int) {
-	if h.table == migratedeploy.DefaultHistoryTable {
+func evidenceOf(h migratedeploy.History, migrations []*migration) (weight int) {
+	if h.Table == migratedeploy.DefaultHistoryTable {
 		weight++
 	}
 	for _, m := range migrations {
-		if record := h.records[m.Name]; record != nil {
-			rest, _ := migratedeploy.RemainderOf(m.File, record.Progress)
-			if record.Checksum == m.Checksum || rest.Begun {
-				weight += 2
-			}
+		if h.HasApplied(m.File) || h.HasBegun(m.File) {
+			weight += 2
 		}
 	}
 	return weight
@@ -72,35 +62,36 @@ func (r *rehearsal) skipApplied(in *input) error {
 	if err := ours.readMigrations(o); err != nil {
 		return err
 	}
-	h := slices.MaxFunc(histories, func(a, b history) int { return a.evidence(ours.migrations) - b.evidence(ours.migrations) })
-	if h.evidence(ours.migrations) == 0 {
+	h := slices.MaxFunc(histories, func(a, b migratedeploy.History) int {
+		return evidenceOf(a, ours.migrations) - evidenceOf(b, ours.migrations)
+	})
+	if evidenceOf(h, ours.migrations) == 0 {
 		return nil
 	}
 	r.options, in.migrations = o, r.pending(ours.migrations, h)
 	r.report.Notices = append(r.report.Notices, fmt.Sprintf(
 		"The baseline has the history of dsql-local migrate in %s, so only what is pending runs, as it would there: %d of %s.",
-		h.table, len(in.migrations), plural.Count(len(ours.migrations), "migration")))
+		h.Table, len(in.migrations), plural.Count(len(ours.migrations), "migration")))
 	return nil
 }
 
-func (r *rehearsal) pending(migrations []*migration, h history) []*migration {
+func (r *rehearsal) pending(migrations []*migration, h migratedeploy.History) []*migration {
 	var files []migrate.File
 	for _, m := range migrations {
 		files = append(files, m.File)
 	}
-	renamed := migratedeploy.Renames(h.table, h.records, files)
+	renamed := h.Renames(files)
 	var pending []*migration
 	for _, m := range migrations {
-		record := cmp.Or(h.records[m.Name], &migratedeploy.Row{Progress: "{}"})
-		rest, fits := migratedeploy.RemainderOf(m.File, record.Progress)
+		rest, fits := h.RemainderOf(m.File)
 		switch {
-		case record.Checksum == m.Checksum:
+		case h.HasApplied(m.File):
 		case renamed[m.Name] != nil:
 			r.add(&place{file: m.Path}, Finding{
 				Code: Failed, Message: "the history knows the file by another name, so dsql-local migrate stops at it",
 				Hint: strings.TrimPrefix(renamed[m.Name].Error(), m.Path+": "),
 			})
-		case record.Checksum == "" && fits:
+		case fits:
 			r.resume(m, rest)
 			pending = append(pending, m)
 		case m.Repeatable:
@@ -136,7 +127,7 @@ func (r *rehearsal) resume(m *migration, rest migratedeploy.Remainder) {
 }
 
 func (r *rehearsal) dropToRebuild(at *place, x *catalog.Index) {
-	name := parse.Name{Schema: catalogOf(r.db).SchemaName(x), Name: x.Name}.String()
+	name := qualifiedName(catalogOf(r.db), x)
 	r.monitor.rows("DROP INDEX " + name)
 	r.note(at, "the unfinished index %s is dropped, to be built again", name)
 }

@@ -103,6 +103,11 @@ func (r *rehearsal) indexBeside(s *step, table *pg.RangeVar, name string) *catal
 
 func (r *rehearsal) name(o catalog.Object) string { return activity.Name(r.schema.catalog, o) }
 
+// qualifiedName returns an object's name as SQL, with its schema even if that is public.
+func qualifiedName(cat *catalog.Catalog, o catalog.Object) string {
+	return parse.Name{Schema: cat.SchemaName(o), Name: o.Header().Name}.String()
+}
+
 // keysOf returns an index's key columns and expressions, as SQL.
 func (r *rehearsal) keysOf(x *catalog.Index) (keys []string) {
 	table := catalog.Get[*catalog.Table](r.schema.catalog, x.Table)

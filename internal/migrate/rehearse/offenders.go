@@ -22,8 +22,7 @@ func (c *client) duplicateKeys(table *catalog.Table, x *catalog.Index) *Finding 
 	}
 	var first []duplicate
 	total := 0
-	qualified := parse.Name{Schema: c.catalog().SchemaName(x), Name: x.Name}.String()
-	err := c.db.Duplicates(c.r.ctx, qualified, func(key string, rows int) error {
+	err := c.db.Duplicates(c.r.ctx, qualifiedName(c.catalog(), x), func(key string, rows int) error {
 		total++
 		if total <= samples {
 			first = append(first, duplicate{key, rows})
