@@ -15,12 +15,11 @@ import (
 // of IF NOT EXISTS, if DSQL would refuse the block.
 func (d *Draft) UnwrapGuard() {
 	body := bodies.OfBlock(d.Node)
-	tokens := parse.Tokens(strings.TrimRight(body, "; \t\n"))
-	condition, guarded := cutGuard(tokens)
+	condition, guarded := cutGuard(bodies.Clauses(body))
 	if len(guarded) == 0 {
 		return
 	}
-	inner, err := parse.Tree(body[guarded[0].Offset:guarded[len(guarded)-1].Offset])
+	inner, err := parse.Tree(bodies.TextOf(body, guarded))
 	unwrapped := Draft{Statement: Statement{Node: inner}}
 	name, isCreation := unwrapped.createdName()
 	if err != nil || !isCreation {
@@ -42,33 +41,24 @@ func (r *Rewriter) IsDone(d *Draft) bool {
 	return exists && name != "" && (table.Constraint(name) != nil || r.uniqueIndexes[tableConstraint{table.ID, name}])
 }
 
-// cutGuard returns the tokens that a block guards, up to their semicolon, and the
-// condition if that is the guard. It returns none for a block of any other form.
-func cutGuard(block []parse.Token) (condition, guarded []parse.Token) {
-	for _, handled := range []string{"duplicate_object", "duplicate_column"} {
-		if inner := between(block, "begin", "exception when "+handled+" then null ; end"); inner != nil {
-			return nil, inner
-		}
+// cutGuard returns the statement that a block guards, and the condition if that is the
+// guard. It returns neither for a block of any other form.
+func cutGuard(block []bodies.Clause) (condition, guarded bodies.Clause) {
+	if len(block) != 5 || !block[0].Starts("begin") || !block[4].Starts("end") {
+		return nil, nil
 	}
-	inner := between(block, "begin if not exists", "end if ; end")
-	then := slices.IndexFunc(inner, func(t parse.Token) bool { return t.Is("then") })
+	first, second, third := block[1], block[2], block[3]
+	isHandler := len(second) == 3 && second.Starts("exception", "when") && second[2].Is("duplicate_object", "duplicate_column")
 	readsCatalog := func(t parse.Token) bool {
 		return strings.HasPrefix(t.Name(), "pg_") || t.Name() == "information_schema"
 	}
-	if then < 1 || inner[then-1].Text != ")" || !slices.ContainsFunc(inner[:then], readsCatalog) {
-		return nil, nil
+	switch {
+	case isHandler && third.Starts("null"):
+		return nil, first
+	case first.Starts("if", "not", "exists") && first[len(first)-1].Is(")") && slices.ContainsFunc(first, readsCatalog) && third.Starts("end", "if"):
+		return first, second
 	}
-	return inner[:then], inner[then+1:]
-}
-
-// between returns the tokens between some first and last words, or nil if those are others.
-func between(tokens bodies.Clause, firstWords, lastWords string) []parse.Token {
-	first, last := strings.Fields(firstWords), strings.Fields(lastWords)
-	end := len(tokens) - len(last)
-	if end <= len(first) || !tokens.Starts(first...) || !tokens[end:].Starts(last...) {
-		return nil
-	}
-	return tokens[len(first):end]
+	return nil, nil
 }
 
 // createdName returns that of the one enum, label, column or constraint that a statement creates.
