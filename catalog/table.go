@@ -126,6 +126,14 @@ func (t *Table) Clone() *Table {
 	return &c
 }
 
+// ColumnNames returns the names of the columns at some positions.
+func (t *Table) ColumnNames(positions []int) (names []string) {
+	for _, position := range positions {
+		names = append(names, t.Columns[position].Name)
+	}
+	return names
+}
+
 // FindColumn returns the position of the column with that name, or -1.
 func FindColumn(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name && !c.Dropped })

@@ -53,6 +53,14 @@ func QuoteIdent(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// QuoteIdents is [QuoteIdent] for each of some names.
+func QuoteIdents(names []string) (quoted []string) {
+	for _, name := range names {
+		quoted = append(quoted, QuoteIdent(name))
+	}
+	return quoted
+}
+
 // QuoteLiteral returns s as a string constant, as quote_literal does.
 func QuoteLiteral(s string) string {
 	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"

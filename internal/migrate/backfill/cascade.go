@@ -153,5 +153,5 @@ func (s *statements) referring(k foreignKey, effect change, parents string) stri
 		from, other = s.from, s.where+" IS NOT TRUE"
 	}
 	return fmt.Sprintf("FROM %s WHERE %s IN (SELECT %s %s) AND %s",
-		from, Tuple(mapped(k.columns, parse.QuoteIdent)), list(mapped(k.referenced, parse.QuoteIdent)), parents, other)
+		from, Tuple(parse.QuoteIdents(k.columns)), list(parse.QuoteIdents(k.referenced)), parents, other)
 }

@@ -46,7 +46,7 @@ func newCopying(ctx context.Context, db *client.Conn, source *table, o Options) 
 			return nil, fmt.Errorf("the copy gives no value for %s, which is in the primary key of %s; give one with --columns and --select", parse.QuoteIdent(c.name), target)
 		}
 	}
-	c := &copying{target: target, columns: list(mapped(columns, parse.QuoteIdent))}
+	c := &copying{target: target, columns: list(parse.QuoteIdents(columns))}
 	c.values = cmp.Or(o.Select, c.columns)
 	c.keepsKey = c.holdsKeyOf(source, columns)
 	if err := c.readKeyLengths(ctx, db); err != nil {
@@ -76,7 +76,7 @@ func (c *copying) holdsKeyOf(source *table, columns []string) bool {
 // readKeyLengths takes the lengths from a result's types, which see through domains.
 func (c *copying) readKeyLengths(ctx context.Context, db *client.Conn) error {
 	const lengthHeader = 4 // what a type modifier adds to the length
-	keys := mapped(namesOf(c.target.key), parse.QuoteIdent)
+	keys := parse.QuoteIdents(namesOf(c.target.key))
 	described, err := db.Prepare(ctx, "", fmt.Sprintf("SELECT %s FROM %s", list(keys), c.target), nil)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (c *copying) insert(from, where string) string {
 		where += " AND NOT " + c.tooLong
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE\nSELECT %s\nFROM %s\nWHERE %s FOR UPDATE\nON CONFLICT (%s) DO NOTHING",
-		c.target, c.columns, c.values, from, where, list(mapped(namesOf(c.target.key), parse.QuoteIdent)))
+		c.target, c.columns, c.values, from, where, list(parse.QuoteIdents(namesOf(c.target.key))))
 }
 
 // row is the new row as a FROM item of its own, where the target's columns cannot

@@ -191,7 +191,7 @@ func (s *statements) page(after, end key, size int) query {
 // assignedValues reads the keys of the matching rows, and the columns that the update changes.
 func (s *statements) assignedValues(first, last key) query {
 	var q query
-	outputs := append(slices.Clone(s.keys), mapped(s.change.columns, parse.QuoteIdent)...)
+	outputs := append(slices.Clone(s.keys), parse.QuoteIdents(s.change.columns)...)
 	q.sql = fmt.Sprintf("SELECT %s FROM %s WHERE %s", list(outputs), s.from, s.matching(&q, first, last))
 	return q
 }

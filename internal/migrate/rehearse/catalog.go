@@ -124,11 +124,8 @@ func (r *rehearsal) keysOf(x *catalog.Index) (keys []string) {
 func oidText(id catalog.OID) string { return strconv.FormatUint(uint64(id), 10) }
 
 // columnNames returns, as SQL, the names of the columns at some positions.
-func columnNames(table *catalog.Table, positions []int) (names []string) {
-	for _, position := range positions {
-		names = append(names, parse.QuoteIdent(table.Columns[position].Name))
-	}
-	return names
+func columnNames(table *catalog.Table, positions []int) []string {
+	return parse.QuoteIdents(table.ColumnNames(positions))
 }
 
 // allColumns returns, as SQL, the names of the columns that have not been dropped.

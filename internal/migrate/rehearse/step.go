@@ -124,11 +124,3 @@ func deparse(node *pg.Node) string {
 	text, _ := parse.Deparse(node)
 	return text
 }
-
-// quoteAll returns a tree's list of names as SQL.
-func quoteAll(names []*pg.Node) (quoted []string) {
-	for _, n := range names {
-		quoted = append(quoted, parse.QuoteIdent(n.GetString_().GetSval()))
-	}
-	return quoted
-}

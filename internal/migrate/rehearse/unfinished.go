@@ -53,7 +53,7 @@ func (r *rehearsal) unfinishedParentKey(s *step, c *pg.Constraint) *catalog.Inde
 	if parent == nil {
 		return nil
 	}
-	columns := slices.Sorted(slices.Values(quoteAll(c.PkAttrs)))
+	columns := slices.Sorted(slices.Values(parse.QuoteIdents(parse.Strings(c.PkAttrs))))
 	for _, x := range r.schema.catalog.Indexes(parent.ID) {
 		if x.Unique && !x.Valid && x.Predicate == nil && slices.Equal(slices.Sorted(slices.Values(r.keysOf(x))), columns) {
 			return x

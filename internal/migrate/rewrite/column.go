@@ -148,6 +148,13 @@ func constraintOf(column *pg.ColumnDef, kind pg.ConstrType) *pg.Constraint {
 	return nil
 }
 
+// addNotNull declares a column NOT NULL, unless it is.
+func addNotNull(column *pg.ColumnDef) {
+	if constraintOf(column, pg.ConstrType_CONSTR_NOTNULL) == nil {
+		column.Constraints = append(column.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL}))
+	}
+}
+
 // standInAsText makes a column text, and drops the expressions that were written
 // for its own type.
 func standInAsText(column *pg.ColumnDef, stmt Statement) {

@@ -81,7 +81,7 @@ func (a *alteration) addUnique(c *pg.Constraint) {
 	if name == "" {
 		name = a.newRelationName(strings.Join(parse.Strings(slices.Concat(c.Keys, c.Including)), "_"), "key")
 	}
-	build := statementf("CREATE UNIQUE INDEX ASYNC %s ON %s (%s)", parse.QuoteIdent(name), a.name, joinNames(parse.Strings(c.Keys), ", "))
+	build := statementf("CREATE UNIQUE INDEX ASYNC %s ON %s (%s)", parse.QuoteIdent(name), a.name, joinNames(c.Keys, ", "))
 	index := build.Node.GetIndexStmt()
 	index.IfNotExists, index.NullsNotDistinct = !a.hasRelation(name), c.NullsNotDistinct
 	for _, column := range parse.Strings(c.Including) {

@@ -252,7 +252,7 @@ func (t *table) declareNotNull(c *column) {
 		return
 	}
 	c.by.note(c.definition, changed("The column is NOT NULL from the start, as its later identity needs.", ""))
-	c.definition.Constraints = append(c.definition.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL}))
+	addNotNull(c.definition)
 }
 
 // keepKey leaves out the actions that drop a primary key and add it again, as Prisma does

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -53,9 +51,7 @@ func (f *foresight) forgetSerials(columns ...*column) {
 func (c *column) declareSequence() {
 	d, table := c.by, c.by.Node.GetCreateStmt().Relation
 	d.widen(c.definition, changed("The serial column becomes a bigint with a sequence, since a later statement needs that.", widerNote))
-	if constraintOf(c.definition, pg.ConstrType_CONSTR_NOTNULL) == nil {
-		c.definition.Constraints = append(c.definition.Constraints, constraintNode(&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL}))
-	}
+	addNotNull(c.definition)
 	sequence, column := parse.Name{Schema: table.Schemaname, Name: c.sequence}.String(), parse.QuoteIdent(c.definition.Colname)
 	d.Following = append(d.Following,
 		statementf("CREATE SEQUENCE %s CACHE 1 OWNED BY %s.%s", sequence, relationName(table), column),

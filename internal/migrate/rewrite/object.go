@@ -20,7 +20,7 @@ func enumAsDomain(enum *pg.CreateEnumStmt) Rewrite {
 		summary = "The enum becomes a domain over text, with a check."
 		note    = "The values then sort as text, and not in the order of their labels. Any other text fails only when it is stored, with 23514."
 	)
-	domain := joinNames(parse.Strings(enum.TypeName), ".")
+	domain := joinNames(enum.TypeName, ".")
 	var labels []string
 	for _, label := range parse.Strings(enum.Vals) {
 		labels = append(labels, parse.QuoteLiteral(label))
@@ -34,7 +34,7 @@ func enumAsDomain(enum *pg.CreateEnumStmt) Rewrite {
 
 // loosenEnum drops the check of what was an enum, as DSQL cannot give a domain a new one.
 func loosenEnum(alter *pg.AlterEnumStmt) Rewrite {
-	rewrite := manual("", statementf("ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", joinNames(parse.Strings(alter.TypeName), "."), enumCheck))
+	rewrite := manual("", statementf("ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", joinNames(alter.TypeName, "."), enumCheck))
 	rewrite.Summary = "Until then the domain takes any text."
 	return rewrite
 }

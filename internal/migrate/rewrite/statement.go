@@ -107,11 +107,7 @@ func relationName(relation *pg.RangeVar) string {
 	return parse.NameOf(relation).String()
 }
 
-// joinNames quotes identifiers, and puts a separator between them.
-func joinNames(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = parse.QuoteIdent(name)
-	}
-	return strings.Join(quoted, separator)
+// joinNames quotes a tree's list of names, and puts a separator between them.
+func joinNames(names []*pg.Node, separator string) string {
+	return strings.Join(parse.QuoteIdents(parse.Strings(names)), separator)
 }

@@ -70,10 +70,7 @@ func (e *examination) followKeys(s *activity.Statement, referrers iter.Seq[growt
 	for r := range referrers {
 		name := activity.Name(e.catalog, r.Child)
 		if !slices.ContainsFunc(e.catalog.Indexes(r.Child.ID), func(x *catalog.Index) bool { return serves(x, r.Key) }) {
-			keys := make([]string, len(r.Key.Columns))
-			for i, column := range r.Key.Columns {
-				keys[i] = parse.QuoteIdent(r.Child.Columns[column].Name)
-			}
+			keys := parse.QuoteIdents(r.Child.ColumnNames(r.Key.Columns))
 			e.advise(s, createIndex(name, keys), fmt.Sprintf("foreign key %s makes this scan all of %s", parse.QuoteIdent(r.Key.Name), name))
 		}
 		if r.Grows && !slices.Contains(growing, name) {

@@ -26,7 +26,7 @@ func (c *change) addCheck(t *catalog.Table, k *pg.Constraint) error {
 	switch {
 	case check.Name != "":
 	case len(check.Columns) == 1:
-		check.Name = c.generateName(&t.Meta, columnNames(t, check.Columns), "check", constraints)
+		check.Name = c.generateName(&t.Meta, t.ColumnNames(check.Columns), "check", constraints)
 	default:
 		check.Name = c.generateName(&t.Meta, nil, "check", constraints)
 	}

@@ -181,7 +181,7 @@ func (c copier) statistics(t *catalog.Table, from *catalog.Statistics) error {
 }
 
 func nameNodes(t *catalog.Table, positions []int) (nodes []*pg.Node) {
-	for _, name := range columnNames(t, positions) {
+	for _, name := range t.ColumnNames(positions) {
 		nodes = append(nodes, pg.MakeStrNode(name))
 	}
 	return nodes

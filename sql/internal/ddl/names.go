@@ -135,10 +135,3 @@ func (c *change) generateName(owner *catalog.Meta, columns []string, label strin
 		return slices.ContainsFunc(in, func(taken namespace) bool { return taken(c.env.Catalog, owner.Schema, name) })
 	})
 }
-
-func columnNames(t *catalog.Table, positions []int) (names []string) {
-	for _, p := range positions {
-		names = append(names, t.Columns[p].Name)
-	}
-	return names
-}

@@ -51,7 +51,7 @@ func columnNumbers(positions []int) []int16 {
 
 // columnList prints columns of a table, with commas between them.
 func columnList(t *catalog.Table, positions []int) string {
-	return strings.Join(mapSlice(positions, func(p int) string { return parse.QuoteIdent(t.Columns[p].Name) }), ", ")
+	return strings.Join(parse.QuoteIdents(t.ColumnNames(positions)), ", ")
 }
 
 // declaredTypmod returns the modifier that was written: a domain takes none.
