@@ -88,7 +88,7 @@ func (s *script) checkNoStepFollows(end int) error {
 func (f File) checkStepsStandAlone() error {
 	inBlock := false
 	for _, s := range f.Statements {
-		inBlock = s.Begins() || inBlock && !s.Ends()
+		inBlock = s.LeavesOpen(inBlock)
 		if inBlock && s.Backfill != nil {
 			return &Error{s.File, s.Line, errors.New("a backfill commits batch by batch, so it cannot stand between BEGIN and COMMIT")}
 		}

@@ -57,7 +57,7 @@ func (s *script) startChangeset(id, options string) error {
 		return s.fault(s.up.Statements[0].Line, "this statement stands before the first --changeset")
 	}
 	file, _, _ := strings.Cut(s.up.Name, changesetSeparator)
-	s.up = &File{Path: s.up.Path, Name: file + changesetSeparator + id}
+	s.up = &File{Path: s.up.Path, Name: file + changesetSeparator + id, HasCRLF: s.up.HasCRLF}
 	s.part, s.changeset, s.separator = s.up, changeset{id: id, start: start}, nil
 	for _, m := range changesetOption.FindAllStringSubmatch(options, -1) {
 		s.setChangesetOption(strings.ToLower(m[1]), strings.ToLower(strings.Trim(m[2], `"`)))

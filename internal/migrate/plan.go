@@ -94,7 +94,7 @@ func (p *planner) addFile(f File, h habit) {
 
 func (p *planner) add(s Statement) {
 	p.sent = append(p.sent, s)
-	p.open = s.Begins() || p.open && !s.Ends()
+	p.open = s.LeavesOpen(p.open)
 	p.defined = p.open && (p.defined || s.Defines())
 }
 

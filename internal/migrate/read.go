@@ -130,6 +130,7 @@ func (r reader) readScript(name string, layout Tool) (*script, error) {
 		return nil, err
 	}
 	s := newScript(File{Path: r.shown(name), Name: r.nameOf(name)}, text, layout)
+	s.up.HasCRLF = hasCRLF(data)
 	s.up.Repeatable = layout == Flyway && flywayRepeatable.MatchString(s.up.Name)
 	s.tool = cmp.Or(r.tool, s.tool)
 	s.exact = r.exact

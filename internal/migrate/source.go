@@ -32,6 +32,8 @@ type File struct {
 	Statements    []Statement
 	// Text is that in which their offsets count: the whole file's, or for a rollback of Liquibase's its SQL.
 	Text string
+	// HasCRLF is set if the lines of the file itself end so. Those of Text end in LF.
+	HasCRLF bool
 	// Down undoes the migration. It is nil if there is no down part or down file.
 	Down *File
 	// Faults say why the tool would fail on the file before its SQL is judged.

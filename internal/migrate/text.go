@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -33,10 +34,10 @@ func cleanText(name string, data []byte) (string, error) {
 		}
 	}
 	text = strings.TrimPrefix(text, byteOrderMark)
-	if first, _, found := strings.Cut(text, "\n"); !found {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	} else if strings.HasSuffix(first, "\r") {
+	if hasCRLF(data) {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
+	} else if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	for i, r := range text {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
@@ -44,6 +45,12 @@ func cleanText(name string, data []byte) (string, error) {
 		}
 	}
 	return text, nil
+}
+
+// hasCRLF goes by a file's first line.
+func hasCRLF(data []byte) bool {
+	first, _, found := bytes.Cut(data, []byte("\n"))
+	return found && bytes.HasSuffix(first, []byte("\r"))
 }
 
 func badByte(b byte) error {

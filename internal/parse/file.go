@@ -58,6 +58,9 @@ func (o Outline) Ends() bool {
 	return !toSavepoint && !w.endsWith("and", "chain")
 }
 
+// LeavesOpen reports whether a transaction is open after the statement.
+func (o Outline) LeavesOpen(wasOpen bool) bool { return o.Begins() || wasOpen && !o.Ends() }
+
 // Defines reports whether the statement may change the catalog.
 func (o Outline) Defines() bool {
 	verb, _, _ := strings.Cut(o.Kind, " ")

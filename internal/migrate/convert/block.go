@@ -19,7 +19,7 @@ func (p *part) blocks() (blocks []block) {
 			blocks = append(blocks, nil)
 		}
 		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], u)
-		isOpen = u.Source.Begins() || isOpen && !u.Source.Ends()
+		isOpen = u.Source.LeavesOpen(isOpen)
 	}
 	return blocks
 }

@@ -34,6 +34,7 @@ type root struct {
 // document is a file of SQL.
 type document struct {
 	path, text string
+	hasCRLF    bool
 	// parts are in the order of the text, and after is what follows the last.
 	parts []*part
 	after string
@@ -107,7 +108,7 @@ func (in *input) addSource(path string, source *migrate.Source) error {
 func (in *input) addPart(file migrate.File) *part {
 	d := in.byPath[file.Path]
 	if d == nil {
-		d = &document{path: file.Path, text: file.Text}
+		d = &document{path: file.Path, text: file.Text, hasCRLF: file.HasCRLF}
 		in.byPath[file.Path], in.documents = d, append(in.documents, d)
 	}
 	p := newPart(file)

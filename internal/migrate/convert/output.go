@@ -1,8 +1,6 @@
 package convert
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -110,7 +108,7 @@ func (in *input) addContents(r root, contents map[string][]byte) error {
 			continue
 		}
 		text := d.render(in.tool)
-		if endsLinesWithCRLF(file) {
+		if d.hasCRLF {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
 		contents[target] = []byte(text)
@@ -120,20 +118,6 @@ func (in *input) addContents(r root, contents map[string][]byte) error {
 		}
 	}
 	return nil
-}
-
-// endsLinesWithCRLF goes by the first line, as the reader does. A pipe cannot be read again.
-func endsLinesWithCRLF(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(file).ReadBytes('\n') // the reader has read it whole
-	return bytes.HasSuffix(line, []byte("\r\n"))
 }
 
 func writeNew(path string, data []byte) error {

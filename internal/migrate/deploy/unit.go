@@ -25,7 +25,7 @@ func unitsOf(f migrate.File) (units []unit) {
 		if !inBlock {
 			units = append(units, unit{})
 		}
-		inBlock = s.Begins() || inBlock && !s.Ends()
+		inBlock = s.LeavesOpen(inBlock)
 		fmt.Fprintf(hash, "%s\x00%s\x00", s.Text, s.Data)
 		u := &units[len(units)-1]
 		u.statements, u.checksum = append(u.statements, s), fmt.Sprintf("%x", hash.Sum(nil))
