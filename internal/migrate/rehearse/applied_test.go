@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,6 +79,19 @@ ALTER TABLE t ADD w int;`)
 
 	db.Exec(t, "UPDATE s.t SET v = id")
 	expect(t, live.run(t), "", "Rehearsed 3 statements")
+}
+
+func TestADamagedHistoryStopsTheRehearsalAsItWouldTheDeploy(t *testing.T) {
+	dir, db := t.TempDir(), dsqltest.New(t)
+	write(t, filepath.Join(dir, "1.sql"), tableA)
+	live, err := deployed(t, db, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db.Exec(t, "UPDATE dsql_local_migrations SET checksum = NULL, progress = '{'")
+	if _, err := rehearse.Run(t.Context(), live.options); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("got %v, want the damaged row", err)
+	}
 }
 
 func TestAnyHistoryTableIsFound(t *testing.T) {

@@ -37,6 +37,8 @@ func TestNoFollowOnErrors(t *testing.T) {
 			"CREATE TABLE n (m mood)", "ALTER TABLE users DROP CONSTRAINT c", "SELECT typo FROM n"), "refused@1:1 refused@1:1 failed@4:1", says("The block holds ALTER TABLE")},
 		{"an enum is replaced", files(enum, "ALTER TYPE mood RENAME TO old", enum, "CREATE TABLE n (m mood, o old)", "DROP TYPE old", enum),
 			"refused@1:1 refused@2:1 refused@3:1 refused@5:1 refused@6:1", nil},
+		{"every kind of statement in a block", files("DO $$ BEGIN TRUNCATE users; LOCK users; END $$"), "refused@1:1 refused@1:1", says("The block holds LOCK")},
+		{"near miss: a loop over EXECUTE", files("DO $$ DECLARE r record; q text; BEGIN TRUNCATE users; FOR r IN EXECUTE q LOOP END LOOP; END $$"), "refused@1:1", nil},
 		{"a sequence of integers", files("CREATE SEQUENCE s AS integer CACHE 1", "SELECT nextval('s') / 0"), "refused@1:1 failed@2:1", nil},
 		{"a skipped table's sequence", files("CREATE TABLE my_n () INHERITS (users)", "SELECT nextval('my_n_id_seq')", "SELECT nextval('my_id_seq')"),
 			"refused@1:1 failed@3:1", nil},
