@@ -3,6 +3,7 @@ package dump
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -17,24 +18,6 @@ func referencesIn(statement string) []parse.Reference {
 
 func callsRoutine(statement string) bool {
 	return slices.ContainsFunc(referencesIn(statement), func(r parse.Reference) bool { return r.IsRoutine })
-}
-
-// mentionsIn returns each word of a body as a reference without a schema. The
-// body may be in any language, and a word may be a mere column.
-func mentionsIn(body string) (mentions []parse.Reference) {
-	tokens := parse.Tokens(body)
-	for i, t := range tokens {
-		name := t.Name()
-		if t.Text[0] == '\'' { // as in nextval('s.ticket')
-			parts, _ := parse.QualifiedName(t.Text[1 : len(t.Text)-1])
-			name = append([]string{""}, parts...)[len(parts)]
-		}
-		mentions = append(mentions, parse.Reference{Name: parse.Name{Name: name}})
-		if i+1 < len(tokens) && tokens[i+1].Text == "(" {
-			mentions = append(mentions, parse.Reference{Name: parse.Name{Name: name}, IsRoutine: true})
-		}
-	}
-	return mentions
 }
 
 // sorter puts objects after those that they need.
@@ -86,7 +69,7 @@ func (s *sorter) findNeeds(o *object) {
 			}
 		}
 	}
-	for _, r := range mentionsIn(o.body) {
+	for _, r := range bodies.Mentions(parse.Tokens(o.body)) {
 		s.addLikely(o, s.named[r])
 	}
 }

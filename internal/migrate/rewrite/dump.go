@@ -125,7 +125,7 @@ func (a *arrangement) readView(d *Draft, view *pg.ViewStmt) {
 	name := a.paths[d].created(parse.NameOf(view.View))
 	dummy := a.views[name]
 	needsView := func(function *Draft) bool {
-		return slices.ContainsFunc(neededNames(function), func(needed parse.Name) bool { return needed.Name == name.Name })
+		return slices.ContainsFunc(needsOf(function), func(need parse.Reference) bool { return need.Name.Name == name.Name })
 	}
 	if dummy == nil {
 		a.views[name] = d

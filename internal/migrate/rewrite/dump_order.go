@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -44,7 +43,8 @@ func (s *sorter) place(d *Draft) {
 	}
 	s.placed[d] = true
 	if !d.Absorbed && strings.HasPrefix(d.Source.Kind, "CREATE") {
-		for _, name := range neededNames(d) {
+		for _, need := range needsOf(d) {
+			name := need.Name
 			for _, definition := range s.definitions[name.Name] {
 				if name.Schema == "" || name == s.paths[definition].created(definition.Source.Objects[0]) {
 					s.place(definition)
@@ -72,31 +72,15 @@ func (s *sorter) placeRows(table *Draft) {
 	}
 }
 
-// neededNames returns those of the objects that must exist before a statement.
-func neededNames(d *Draft) (needed []parse.Name) {
-	for _, r := range parse.References(d.Node) {
-		needed = append(needed, r.Name)
-	}
-	return append(needed, namesInBody(d.Node.GetCreateFunctionStmt())...)
-}
-
-// namesInBody returns the words of a function's text that may name what it needs.
+// needsOf returns the objects that must exist before a statement, with those that a function's text may name.
 // pg_dump turns the check of bodies off, and DSQL cannot. Of PL/pgSQL, it checks only the declarations.
-func namesInBody(function *pg.CreateFunctionStmt) (needed []parse.Name) {
-	body, language := parse.BodyOf(function)
-	for _, token := range parse.Tokens(body) {
-		if language != "sql" && token.Name() == "begin" {
-			break
-		}
-		if quoted, isString := strings.CutPrefix(token.Text, "'"); isString { // as in nextval('ids')
-			parts, _ := parse.QualifiedName(strings.TrimSuffix(quoted, "'"))
-			for _, part := range parts {
-				needed = append(needed, parse.Name{Name: part})
-			}
-		}
-		needed = append(needed, parse.Name{Name: token.Name()})
+func needsOf(d *Draft) []parse.Reference {
+	body, language := parse.BodyOf(d.Node.GetCreateFunctionStmt())
+	tokens := parse.Tokens(body)
+	if language != "sql" {
+		tokens = tokens[:parse.IndexOfWord(tokens, "begin")]
 	}
-	return needed
+	return append(parse.References(d.Node), bodies.Mentions(tokens)...)
 }
 
 // UnderDefaultPath creates a function of a dump under the search path that its
