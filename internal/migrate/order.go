@@ -55,6 +55,12 @@ func SameVersion(a, b string) bool {
 	return first.version != "" && second.version != "" && !strings.Contains(a+b, changesetSeparator) && compareVersions(first, second) == 0
 }
 
+// HasEarlierVersion reports whether one migration's name starts with an earlier version than another's.
+func HasEarlierVersion(a, b string) bool {
+	first, second := versioned{a, versionPrefix.FindString(a)}, versioned{b, versionPrefix.FindString(b)}
+	return first.version != "" && compareVersions(first, second) < 0
+}
+
 // Index finds the migration that the user has named by its path, by its name
 // with or without extensions, or by its version.
 func Index(files []File, name string) (int, error) {

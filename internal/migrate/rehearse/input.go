@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate"
@@ -154,20 +153,12 @@ func (in *input) startAt(name string, files []migrate.File) ([]migrate.File, err
 		return files[first:], nil
 	}
 	// The baseline has the work of the earlier migrations, also of those in code.
-	start, hasStart := leadingNumber(files[first].Name)
 	for i, skipped := range in.skipped {
-		if version, hasVersion := leadingNumber(filepath.Base(skipped.Path)); hasStart && hasVersion && version < start {
+		if migrate.HasEarlierVersion(filepath.Base(skipped.Path), files[first].Name) {
 			in.skipped[i].Suspect = false
 		}
 	}
 	return files[first:], nil
-}
-
-// leadingNumber returns the version that a name such as 12_a.go or V12__a.java starts with.
-func leadingNumber(name string) (uint64, bool) {
-	name = strings.TrimPrefix(name, "V")
-	number, err := strconv.ParseUint(strings.TrimSuffix(name, strings.TrimLeft(name, "0123456789")), 10, 64)
-	return number, err == nil
 }
 
 // stepsOf gives each statement its place. One that the tool adds has the place of

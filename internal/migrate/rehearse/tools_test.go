@@ -54,6 +54,7 @@ func TestFileSkipped(t *testing.T) {
 		{"another extension", folder("1_a.sql", tableA, "2_b.psql", tableB), "file-skipped@2_b.psql:0", nil},
 		{"near miss: applied before", folder("1_a.go", "package m", "2_b.sql", up, "10_c.go", "package m").with(func(o *rehearse.Options) { o.From = "2" }),
 			"file-skipped@10_c.go:0", nil},
+		{"near miss: an earlier version of several parts", folder("V1_1__a.java", "class A {}", "V1_2__b.sql", tableB).with(func(o *rehearse.Options) { o.From = "1_2" }), "", nil},
 		{"near miss", folder("1_a.up.sql", tableA, "1_a.down.sql", "DROP TABLE a", "README.md", "Hello"), "", nil},
 	})
 	report := folder("1_a.sql", up, "2_b.go", "package m").run(t)
