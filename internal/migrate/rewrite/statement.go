@@ -81,7 +81,7 @@ func printableIndex(index *pg.IndexStmt) *pg.Node {
 // statementf parses a statement of ours. Each argument is SQL, and so is quoted already.
 func statementf(format string, args ...any) Statement {
 	stmts, err := parse.Dump(fmt.Sprintf(format, args...))
-	if err != nil {
+	if err != nil || len(stmts) == 0 {
 		// The printer has failed on a part of the user's tree. An empty statement does no harm.
 		return Statement{Node: &pg.Node{}}
 	}
