@@ -70,7 +70,8 @@ func (t *transaction) recordEnd(ending activity.Ending) {
 func (t *transaction) commitWrites(s *statement.Context) error {
 	txn := s.Txn
 	describe := func(row activity.RowKey) activity.Row { return txn.DescribeRow(&s.Env, row) }
-	commit := t.recorder.BeforeCommit(txn.WrittenRows, describe)
+	rows := txn.AppendWrittenRows(make([]activity.RowKey, 0, 16))
+	commit := t.recorder.BeforeCommit(rows, describe)
 	time.Sleep(max(commit.Delay, t.db.options.CommitLatency))
 	fault := t.db.NextFault(commit.IsFirst)
 	if fault.Err != nil {

@@ -42,8 +42,9 @@ type transaction struct {
 	used     activity.Usage
 	// log is the database's, as of the latest snapshot.
 	log *activity.Log
-	// spare is an ended transaction, whose memory the next one takes.
-	spare *table.Txn
+	// committed is the last transaction, until no statement can point to it any more.
+	// It then becomes the spare, whose memory the next one takes.
+	committed, spare *table.Txn
 
 	status byte
 	// inScript is set while a simple query of several statements runs.
@@ -119,7 +120,7 @@ func (t *transaction) commitsNothingBy(p *statement.Program) bool {
 }
 
 func (t *transaction) abort() {
-	t.inScript = false
+	t.inScript, t.committed = false, nil
 	if t.status == idle {
 		t.rollback()
 		return
@@ -150,6 +151,9 @@ func (t *transaction) commit(s *statement.Context) (err error) {
 	if err == nil && t.ddl > 0 || catalog.IsConflict(err) {
 		t.refreshCatalog()
 	}
+	if err == nil && s.Txn != nil {
+		t.committed = s.Txn
+	}
 	t.release(activity.Ending{Committed: err == nil, CommitFailed: err != nil})
 	return err
 }
@@ -165,17 +169,15 @@ func (t *transaction) commitOrFail(s *statement.Context) error {
 	return s.Txn.Commit(&s.Env)
 }
 
-// commitImplicit commits a transaction that no BEGIN has claimed.
+// commitImplicit commits a transaction that no BEGIN has claimed. No statement is running.
 func (t *transaction) commitImplicit(s *statement.Context) error {
 	if t.status != idle {
 		return nil
 	}
-	ended := s.Txn
 	err := t.commit(s)
-	// No statement is running, so nothing points to the transaction any more.
-	if ended != nil {
-		ended.Clear()
-		t.spare = ended
+	if t.committed != nil {
+		t.committed.Clear()
+		t.committed, t.spare = nil, t.committed
 	}
 	return err
 }

@@ -8,7 +8,6 @@ package activity
 
 import (
 	"hash/maphash"
-	"iter"
 	"time"
 )
 
@@ -61,7 +60,7 @@ type Commit struct {
 }
 
 // BeforeCommit notes that the transaction is about to commit writes of some rows.
-func (r *Recorder) BeforeCommit(rows iter.Seq[RowKey], describe func(RowKey) Row) Commit {
+func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit {
 	l, now := r.log, time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -71,7 +70,7 @@ func (r *Recorder) BeforeCommit(rows iter.Seq[RowKey], describe func(RowKey) Row
 	}
 	l.record.Writers++
 	isShared := false
-	for row := range rows {
+	for _, row := range rows {
 		slot := l.rows.slotOf(row)
 		if slot == nil {
 			continue

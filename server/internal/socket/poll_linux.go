@@ -11,6 +11,9 @@ const (
 	pollTime = 100 * time.Microsecond
 	// maxPause is the most reads that go without polling after polls that found nothing.
 	maxPause = 256
+	// minAlone is how many waits in a row make a connection count as alone. One of several
+	// busy clients often gets a few, while the others wait for a core.
+	minAlone = 16
 )
 
 // lastToWait is the poller of the connection that most lately found nothing to read.
@@ -31,7 +34,7 @@ type poller struct {
 func (p *poller) poll(try func() bool) bool {
 	isAlone := lastToWait.Swap(p) == p
 	if !isAlone {
-		p.skip = max(p.skip, 4)
+		p.skip = max(p.skip, minAlone)
 	}
 	if p.skip > 0 {
 		p.skip--

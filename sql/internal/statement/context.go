@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -107,10 +108,8 @@ func (c *Context) Resume(ctx context.Context) {
 
 // Refresh brings Env up to the session's transaction and settings.
 func (c *Context) Refresh() {
-	state, cat, now := c.Settings.Current(), c.DB.Data.Catalog(), c.Received
-	if c.Txn != nil {
-		cat, now = c.Txn.Catalog(), c.Began
-	}
+	state := c.Settings.Current()
+	cat, now := c.catalogAndTime()
 	if c.state != state {
 		c.format = state.Format
 		c.format.Names = resolve.Names(&c.Env)
@@ -119,6 +118,13 @@ func (c *Context) Refresh() {
 		c.state, c.Env.Catalog, c.Env.SearchPath, c.Env.User = state, cat, state.Schemas(cat), state.Role
 	}
 	c.format.Now = now
+}
+
+func (s *Session) catalogAndTime() (*catalog.Catalog, time.Time) {
+	if s.Txn != nil {
+		return s.Txn.Catalog(), s.Began
+	}
+	return s.DB.Data.Catalog(), s.Received
 }
 
 // Of returns the context in which a function is evaluated.

@@ -10,13 +10,14 @@ import (
 // claimsWatched is how many of the rows that it writes in each table stand for a transaction.
 const claimsWatched = 8
 
-// WrittenRows yields some of the rows that the transaction writes, or locks for update.
-func (t *Txn) WrittenRows(yield func(activity.RowKey) bool) {
+// AppendWrittenRows appends some of the rows that the transaction writes, or locks for update.
+func (t *Txn) AppendWrittenRows(rows []activity.RowKey) []activity.RowKey {
 	for space, key := range t.Store.Claims(claimsWatched) {
-		if space < storage.DescriptorSpace && !yield(activity.RowKey{Space: uint64(space), Key: key}) {
-			return
+		if space < storage.DescriptorSpace {
+			rows = append(rows, activity.RowKey{Space: uint64(space), Key: key})
 		}
 	}
+	return rows
 }
 
 // DescribeRow names a row, or the row behind an entry of a unique index. Its key is
