@@ -33,17 +33,18 @@ var (
 // ID identifies a job: a random UUID in lower-case base 32.
 type ID string
 
-var idEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+// IDEncoding is how DSQL spells the ids of jobs, sessions and queries.
+var IDEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 
 func newID() ID {
 	id := uuid.New()
-	return ID(idEncoding.EncodeToString(id[:]))
+	return ID(IDEncoding.EncodeToString(id[:]))
 }
 
 // ParseID checks the form of a job's id.
 func ParseID(text string) (ID, error) {
-	raw, err := idEncoding.DecodeString(text)
-	if err != nil || len(raw) != len(uuid.UUID{}) || len(text) != idEncoding.EncodedLen(len(raw)) {
+	raw, err := IDEncoding.DecodeString(text)
+	if err != nil || len(raw) != len(uuid.UUID{}) || len(text) != IDEncoding.EncodedLen(len(raw)) {
 		return "", ErrMalformedID
 	}
 	return ID(text), nil

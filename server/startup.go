@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/base32"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -236,5 +236,5 @@ func splitOptions(options string) []string {
 func newSessionID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // never fails
-	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(id[:]))
+	return jobs.IDEncoding.EncodeToString(id[:])
 }

@@ -7,9 +7,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
 
@@ -33,14 +32,11 @@ func (h host) findOwner(name string) (*catalog.Role, error) {
 	if !h.session.ManagesTestDatabases {
 		return nil, pgerr.NotImplemented("an owner other than %s, outside the database %s", AdminUser, DatabaseName)
 	}
-	role := catalog.Find[*catalog.Role](h.db.Data().Catalog(), 0, name)
-	switch {
-	case role == nil:
-		return nil, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, name)
-	case role.ID < catalog.FirstUserID:
+	role, err := resolve.Role(h.db.Data().Catalog(), name)
+	if err == nil && role.ID < catalog.FirstUserID {
 		return nil, pgerr.NotImplemented("a test database that a predefined role owns")
 	}
-	return role, nil
+	return role, err
 }
 
 // withOwner takes a new fork's data, and returns it with an owner, who is a role of

@@ -77,6 +77,7 @@ var layers = []string{
 	"sql/pgerr",
 	"internal/prefetch",
 	"internal/ascii",
+	"internal/lists",
 }
 
 // layerOf returns a package's place in layers, or -1 if it has none.

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -22,10 +23,7 @@ func Apply(ctx context.Context, conn *pgconn.PgConn, source *Source) error {
 	for _, file := range source.Files {
 		variables := Variables{}
 		err := file.run(conn, func(query []Statement) error {
-			expanded := make([]Statement, len(query))
-			for i, s := range query {
-				expanded[i] = variables.Expand(s)
-			}
+			expanded := lists.Map(query, variables.Expand)
 			_, err := send(ctx, conn, expanded, variables)
 			return err
 		})

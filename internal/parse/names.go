@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/ascii"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -54,11 +55,8 @@ func QuoteIdent(name string) string {
 }
 
 // QuoteIdents is [QuoteIdent] for each of some names.
-func QuoteIdents(names []string) (quoted []string) {
-	for _, name := range names {
-		quoted = append(quoted, QuoteIdent(name))
-	}
-	return quoted
+func QuoteIdents(names []string) []string {
+	return lists.Map(names, QuoteIdent)
 }
 
 // QuoteLiteral returns s as a string constant, as quote_literal does.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/dsql-local/dsql-local/internal/lists"
 )
 
 // The binary form of these types is their text.
@@ -77,10 +79,7 @@ func canonical(value any) string {
 	case pgtype.Range[any]:
 		return fmt.Sprint(v.LowerType, canonical(v.Lower), ",", canonical(v.Upper), v.UpperType)
 	case []any:
-		elements := make([]string, len(v))
-		for i, e := range v {
-			elements[i] = canonical(e)
-		}
+		elements := lists.Map(v, canonical)
 		return fmt.Sprintf("%q", elements)
 	}
 	return fmt.Sprint(value)

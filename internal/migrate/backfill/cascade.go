@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/plural"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -47,7 +48,7 @@ func addCascades(sums, more []Cascade) []Cascade {
 
 func refuseCascades(cascades []Cascade) error {
 	return fmt.Errorf("foreign keys would change other rows too: %s; allow that with --cascade, or in a migration with "+
-		`"-- dsql-local: backfill cascade"`, list(mapped(cascades, Cascade.String)))
+		`"-- dsql-local: backfill cascade"`, list(lists.Map(cascades, Cascade.String)))
 }
 
 // foreignKey is one that has an action on the rows of its table.

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -60,7 +61,7 @@ func newCopying(ctx context.Context, db *client.Conn, source *table, o Options) 
 // a column of the same type in the target's key.
 func (c *copying) holdsKeyOf(source *table, columns []string) bool {
 	tree, _ := parseFragment("--select", selectStart, c.values) // it has been checked
-	values := mapped(tree.GetInsertStmt().GetReturningList(), func(value *pg.Node) string {
+	values := lists.Map(tree.GetInsertStmt().GetReturningList(), func(value *pg.Node) string {
 		return parse.LastName(value.GetResTarget().GetVal().GetColumnRef().GetFields())
 	})
 	for _, old := range source.key {
@@ -130,7 +131,7 @@ func (c *copying) row(alias string) string {
 
 // sameKey compares the key of a row with that of the new row, as it would be stored.
 func (c *copying) sameKey(format string) string {
-	return strings.Join(mapped(c.target.key, func(k column) string {
+	return strings.Join(lists.Map(c.target.key, func(k column) string {
 		return fmt.Sprintf(format, parse.QuoteIdent(k.name), k.typeName)
 	}), " AND ")
 }
@@ -138,7 +139,7 @@ func (c *copying) sameKey(format string) string {
 // outputs are what a page reads of each matching row: whether its new key is too
 // long; that key as the target has it, or NULL; and its value for each sequence.
 func (c *copying) outputs() []string {
-	stored := mapped(c.target.key, func(k column) string { return "stored." + parse.QuoteIdent(k.name) })
+	stored := lists.Map(c.target.key, func(k column) string { return "stored." + parse.QuoteIdent(k.name) })
 	outputs := []string{
 		cmp.Or(c.tooLong, "false"),
 		fmt.Sprintf("(SELECT (SELECT ROW(%s)::text FROM %s AS stored WHERE %s) FROM %s)",

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -47,7 +48,7 @@ func (o Options) checkFragments() error {
 // assigned returns the columns to the left of the equals signs of --set.
 func assigned(set string) ([]string, error) {
 	tree, err := parseFragment("--set", "UPDATE t SET ", set)
-	return mapped(tree.GetUpdateStmt().GetTargetList(), func(target *pg.Node) string { return target.GetResTarget().Name }), err
+	return lists.Map(tree.GetUpdateStmt().GetTargetList(), func(target *pg.Node) string { return target.GetResTarget().Name }), err
 }
 
 // names reads identifiers with commas between them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -98,7 +99,7 @@ func (s *statements) nameKeys(ctx context.Context, db *client.Conn, alias string
 		s.qualifier = name
 		s.from += " AS " + parse.QuoteIdent(s.qualifier)
 	}
-	s.keys = mapped(s.table.key, func(c column) string { return parse.QuoteIdent(s.qualifier) + "." + parse.QuoteIdent(c.name) })
+	s.keys = lists.Map(s.table.key, func(c column) string { return parse.QuoteIdent(s.qualifier) + "." + parse.QuoteIdent(c.name) })
 	// The result's types, unlike the catalog's, see through domains.
 	described, err := db.Prepare(ctx, "", "SELECT "+list(s.keys)+" FROM "+s.from, nil)
 	if err != nil {
@@ -165,7 +166,7 @@ func (s *statements) matching(q *query, first, last key) string {
 
 // lastKey finds the greatest key.
 func (s *statements) lastKey() query {
-	order := mapped(s.keys, func(k string) string { return k + " DESC" })
+	order := lists.Map(s.keys, func(k string) string { return k + " DESC" })
 	return query{sql: fmt.Sprintf("SELECT %s FROM %s ORDER BY %s LIMIT 1", list(s.keys), s.from, list(order))}
 }
 

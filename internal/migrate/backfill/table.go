@@ -9,6 +9,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -42,15 +43,7 @@ func (c column) isGeneratedFrom(columns []string) bool {
 func (t *table) String() string { return parse.Name{Schema: t.schema, Name: t.name}.String() }
 
 func namesOf(columns []column) []string {
-	return mapped(columns, func(c column) string { return c.name })
-}
-
-func mapped[T any](items []T, f func(T) string) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
+	return lists.Map(columns, func(c column) string { return c.name })
 }
 
 // findTable lets the server resolve the name, as it would in a statement.

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/plural"
@@ -44,10 +45,7 @@ func (s *sweep) scanInput(segment int) *dynamodb.ScanInput {
 		in.FilterExpression = &s.where.text
 	}
 	if !o.DryRun { // which needs the whole item, for its size
-		var projection []string
-		for _, name := range s.neededAttributes() {
-			projection = append(projection, p.name(name))
-		}
+		projection := lists.Map(s.neededAttributes(), p.name)
 		in.ProjectionExpression = aws.String(strings.Join(projection, ", "))
 	}
 	in.ExpressionAttributeNames, in.ExpressionAttributeValues = p.names, p.values

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -32,10 +33,7 @@ func (c *cure) copyRows(insert *pg.InsertStmt) {
 		c.advise("Give the target a primary key, and compute it from the row: by that key, dsql-local backfill --copy-to tells what it has copied.")
 		return
 	}
-	var selected []string
-	for _, value := range values {
-		selected = append(selected, deparse(value))
-	}
+	selected := lists.Map(values, deparse)
 	o := backfill.Options{CopyTo: parse.NameOf(insert.Relation).String(), Columns: list(columns), Select: list(selected)}
 	if q.WhereClause != nil {
 		o.Where = deparse(q.WhereClause)

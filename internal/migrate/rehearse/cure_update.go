@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/backfill"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -48,10 +49,7 @@ func (c *cure) updateRows(u *pg.UpdateStmt) {
 		o.Where = c.decideFirst(o.Where)
 		o.Set += ", " + o.Where + " = false"
 	case c.staysTheSame(assignments, assigned, u):
-		var undone []string
-		for _, a := range assignments {
-			undone = append(undone, c.differs(a))
-		}
+		undone := lists.Map(assignments, c.differs)
 		o.Where = both(o.Where, strings.Join(undone, " OR "))
 	case fillsNulls(u.WhereClause, assigned):
 	case empty != "":

@@ -3,6 +3,7 @@ package rehearse
 import (
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 )
 
@@ -13,10 +14,7 @@ func list(items []string) string { return strings.Join(items, ", ") }
 
 // showRow prints values as DSQL's errors do: (a, b)=(1, 2).
 func showRow(columns, values []string) string {
-	short := make([]string, len(values))
-	for i, value := range values {
-		short[i] = finding.Abridge(value)
-	}
+	short := lists.Map(values, finding.Abridge)
 	return "(" + list(columns) + ")=(" + list(short) + ")"
 }
 

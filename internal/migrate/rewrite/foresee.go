@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -84,11 +85,8 @@ func (t *table) column(name string) *column {
 	return nil
 }
 
-func (t *table) columnsNamed(list []*pg.Node) (columns []*column) {
-	for _, name := range parse.Strings(list) {
-		columns = append(columns, t.column(name))
-	}
-	return columns
+func (t *table) columnsNamed(list []*pg.Node) []*column {
+	return lists.Map(parse.Strings(list), t.column)
 }
 
 func (f *foresight) table(name parse.Name) *table {

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
@@ -21,10 +22,7 @@ func enumAsDomain(enum *pg.CreateEnumStmt) Rewrite {
 		note    = "The values then sort as text, and not in the order of their labels. Any other text fails only when it is stored, with 23514."
 	)
 	domain := joinNames(enum.TypeName, ".")
-	var labels []string
-	for _, label := range parse.Strings(enum.Vals) {
-		labels = append(labels, parse.QuoteLiteral(label))
-	}
+	labels := lists.Map(parse.Strings(enum.Vals), parse.QuoteLiteral)
 	check := "VALUE IN (" + strings.Join(labels, ", ") + ")"
 	if labels == nil {
 		check = "VALUE IS NULL"

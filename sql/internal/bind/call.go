@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -313,7 +314,7 @@ func (b *binder) castByName(in *invocation, candidates []*candidate) plan.Expr {
 }
 
 func (b *binder) chooseFunction(in *invocation, candidates []*candidate) *candidate {
-	candidates = keep(candidates, func(c *candidate) bool { return !b.domainsClash(c.params, in.args) })
+	candidates = lists.Filter(candidates, func(c *candidate) bool { return !b.domainsClash(c.params, in.args) })
 	candidates = b.byDomains(b.choose(candidates, typesOf(in.args)), in.args)
 	if len(candidates) == 1 {
 		if candidates[0].user != nil {

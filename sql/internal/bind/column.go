@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -202,7 +203,7 @@ func (s *scope) valuesOf(node *pg.Node) []output {
 }
 
 func (s *scope) star(ref *pg.ColumnRef) (outputs []output) {
-	relations := keep(s.visible, func(r *relation) bool { return !r.hideColumns })
+	relations := lists.Filter(s.visible, func(r *relation) bool { return !r.hideColumns })
 	if len(ref.Fields) > 1 {
 		if e := s.variableRef(ref, parse.Strings(ref.Fields)); e != nil {
 			return fieldsOf(e, ref.Location)

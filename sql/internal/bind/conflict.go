@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -43,11 +44,11 @@ func (in *insertion) onConflict(c *pg.OnConflictClause) *plan.OnConflict {
 // arbiters returns the valid unique indexes that an ON CONFLICT names, or all of
 // them if infer is nil. An index that is still building, or has failed, is none.
 func (in *insertion) arbiters(infer *pg.InferClause, row []*plan.Column) []*catalog.Index {
-	unique := keep(in.env.Catalog.Indexes(in.table.ID), func(x *catalog.Index) bool { return x.Unique })
+	unique := lists.Filter(in.env.Catalog.Indexes(in.table.ID), func(x *catalog.Index) bool { return x.Unique })
 	valid := func(x *catalog.Index) bool { return x.Valid }
 	switch {
 	case infer == nil:
-		return keep(unique, valid)
+		return lists.Filter(unique, valid)
 	case infer.Conname != "":
 		c := in.table.Constraint(infer.Conname)
 		if c == nil {
@@ -60,13 +61,13 @@ func (in *insertion) arbiters(infer *pg.InferClause, row []*plan.Column) []*cata
 				in.useColumn(in.access, position, catalog.Select)
 			}
 		}
-		return keep(unique, func(x *catalog.Index) bool { return x.ID == c.Index })
+		return lists.Filter(unique, func(x *catalog.Index) bool { return x.ID == c.Index })
 	}
 	keys := in.inferredKeys(infer)
 	where := plan.Conjuncts(in.condition(clause{name: string(IndexPredicate), stored: "index predicate"}, "WHERE", infer.WhereClause))
 	plain := comparesByDefault(infer, keys)
-	matching := keep(unique, func(x *catalog.Index) bool { return plain && in.matchesIndex(x, keys, where, row) })
-	if arbiters := keep(matching, valid); len(arbiters) > 0 {
+	matching := lists.Filter(unique, func(x *catalog.Index) bool { return plain && in.matchesIndex(x, keys, where, row) })
+	if arbiters := lists.Filter(matching, valid); len(arbiters) > 0 {
 		return arbiters
 	}
 	err := pgerr.New(pgerrcode.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")

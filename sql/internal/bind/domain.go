@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -148,7 +149,7 @@ func (b *binder) byDomains(candidates []*candidate, args []plan.Expr) []*candida
 		return candidates
 	}
 	having := func(domain func(plan.Expr) catalog.OID) []*candidate {
-		return keep(candidates, func(c *candidate) bool {
+		return lists.Filter(candidates, func(c *candidate) bool {
 			for i, arg := range args {
 				if c.paramDomain(i) != domain(arg) {
 					return false

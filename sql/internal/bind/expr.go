@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -90,11 +91,7 @@ func (s *scope) exprOfKind(node *pg.Node) plan.Expr {
 }
 
 func (s *scope) exprs(nodes []*pg.Node) []plan.Expr {
-	exprs := make([]plan.Expr, len(nodes))
-	for i, n := range nodes {
-		exprs[i] = s.expr(n)
-	}
-	return exprs
+	return lists.Map(nodes, s.expr)
 }
 
 func constant(t *types.Type, v types.Value) *plan.Const {

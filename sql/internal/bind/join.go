@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -114,7 +115,7 @@ func (s *scope) joinColumns(j *pg.JoinExpr, node *plan.Join, whole, left, right 
 }
 
 func (s *scope) usingColumn(r *relation, name, which string) output {
-	found := keep(r.columns, func(c column) bool { return c.name == name })
+	found := lists.Filter(r.columns, func(c column) bool { return c.name == name })
 	if len(found) == 0 {
 		fail(-1, pgerrcode.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, which)
 	} else if len(found) > 1 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -26,13 +27,13 @@ type candidate struct {
 // choose narrows candidates to those that suit the argument types best, by the
 // steps of the chapter "Type Conversion" in PostgreSQL's manual.
 func (b *binder) choose(candidates []*candidate, args []*types.Type) []*candidate {
-	exact := keep(candidates, func(c *candidate) bool {
+	exact := lists.Filter(candidates, func(c *candidate) bool {
 		return slices.EqualFunc(c.params, args, func(p, a *types.Type) bool { return p.OID == a.OID })
 	})
 	if len(exact) > 0 {
 		return exact
 	}
-	candidates = keep(candidates, func(c *candidate) bool { return b.accepts(c.params, args) })
+	candidates = lists.Filter(candidates, func(c *candidate) bool { return b.accepts(c.params, args) })
 	candidates = keepBest(candidates, args, func(param, arg *types.Type) bool { return param.OID == arg.OID })
 	candidates = keepBest(candidates, args, func(param, arg *types.Type) bool {
 		return param.OID == arg.OID || param.Preferred && param.Category == arg.Category
@@ -44,15 +45,6 @@ func (b *binder) choose(candidates []*candidate, args []*types.Type) []*candidat
 		candidates = b.byKnownType(candidates, args)
 	}
 	return candidates
-}
-
-func keep[T any](list []T, wanted func(T) bool) (kept []T) {
-	for _, item := range list {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // keepBest keeps the candidates for which the most typed arguments score.
@@ -84,7 +76,7 @@ func byUnknownCategories(candidates []*candidate, args []*types.Type) []*candida
 			continue
 		}
 		in := func(category types.Category) []*candidate {
-			return keep(candidates, func(c *candidate) bool { return c.params[i].Category == category })
+			return lists.Filter(candidates, func(c *candidate) bool { return c.params[i].Category == category })
 		}
 		fitting := in(types.CategoryString)
 		if len(fitting) == 0 {
@@ -93,10 +85,10 @@ func byUnknownCategories(candidates []*candidate, args []*types.Type) []*candida
 				return candidates
 			}
 		}
-		if preferred := keep(fitting, func(c *candidate) bool { return c.params[i].Preferred }); len(preferred) > 0 {
+		if preferred := lists.Filter(fitting, func(c *candidate) bool { return c.params[i].Preferred }); len(preferred) > 0 {
 			fitting = preferred
 		}
-		kept = keep(kept, func(c *candidate) bool { return slices.Contains(fitting, c) })
+		kept = lists.Filter(kept, func(c *candidate) bool { return slices.Contains(fitting, c) })
 	}
 	if len(kept) == 0 {
 		return candidates
@@ -106,12 +98,12 @@ func byUnknownCategories(candidates []*candidate, args []*types.Type) []*candida
 
 // byKnownType takes untyped arguments to have the type that all others share.
 func (b *binder) byKnownType(candidates []*candidate, args []*types.Type) []*candidate {
-	known := keep(args, func(t *types.Type) bool { return t != types.Unknown })
+	known := lists.Filter(args, func(t *types.Type) bool { return t != types.Unknown })
 	if len(known) == 0 || slices.ContainsFunc(known, func(t *types.Type) bool { return t.OID != known[0].OID }) {
 		return candidates
 	}
 	assumed := slices.Repeat(known[:1], len(args))
-	if kept := keep(candidates, func(c *candidate) bool { return b.accepts(c.params, assumed) }); len(kept) == 1 {
+	if kept := lists.Filter(candidates, func(c *candidate) bool { return b.accepts(c.params, assumed) }); len(kept) == 1 {
 		return kept
 	}
 	return candidates

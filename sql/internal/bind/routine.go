@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -82,7 +83,7 @@ func (b *binder) withDefaults(c *candidate, args []plan.Expr) polymorphism {
 
 // callParams returns the parameters for which a call has arguments.
 func callParams(user *catalog.Function) []catalog.Param {
-	return keep(user.Params, func(p catalog.Param) bool { return p.IsInput() || user.Procedure })
+	return lists.Filter(user.Params, func(p catalog.Param) bool { return p.IsInput() || user.Procedure })
 }
 
 // specialize gives a polymorphic function of the user's the types of one call,

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -121,7 +122,7 @@ func (s *scope) window(def *pg.WindowDef) *plan.Window {
 // the keys as the query names them, those of ORDER BY first, and runs the window
 // with the lowest numbers last. That decides how rows which tie reach each window.
 func (s *scope) addWindows(input plan.Node, order *ordering) plan.Node {
-	windows := keep(s.windows.nodes, func(w *plan.Window) bool { return len(w.Calls) > 0 })
+	windows := lists.Filter(s.windows.nodes, func(w *plan.Window) bool { return len(w.Calls) > 0 })
 	if len(windows) == 0 {
 		return input
 	}

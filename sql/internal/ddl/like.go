@@ -5,6 +5,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -180,11 +181,8 @@ func (c copier) statistics(t *catalog.Table, from *catalog.Statistics) error {
 	return c.addStatistics(c.to.Table, s, keys)
 }
 
-func nameNodes(t *catalog.Table, positions []int) (nodes []*pg.Node) {
-	for _, name := range t.ColumnNames(positions) {
-		nodes = append(nodes, pg.MakeStrNode(name))
-	}
-	return nodes
+func nameNodes(t *catalog.Table, positions []int) []*pg.Node {
+	return lists.Map(t.ColumnNames(positions), pg.MakeStrNode)
 }
 
 // keyElements returns keys as CREATE INDEX would have them.

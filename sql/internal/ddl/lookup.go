@@ -113,10 +113,7 @@ func (c *change) role(spec *pg.RoleSpec) (*catalog.Role, error) {
 	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
 		return c.sessionRole(c.env.Session.Identity().SessionUser)
 	}
-	if role := catalog.Find[*catalog.Role](c.env.Catalog, 0, spec.Rolename); role != nil {
-		return role, nil
-	}
-	return nil, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, cmp.Or(spec.Rolename, "public"))
+	return resolve.Role(c.env.Catalog, cmp.Or(spec.Rolename, "public"))
 }
 
 func (c *change) domain(name *pg.TypeName) (*catalog.Domain, error) {

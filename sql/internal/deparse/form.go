@@ -3,6 +3,7 @@ package deparse
 import (
 	"math"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -59,11 +60,7 @@ func (w *writer) alternatives(e *plan.Form, values ...plan.Expr) []plan.Expr {
 	if w.source.DomainOf == nil || w.source.DomainOf(e) != 0 {
 		return values
 	}
-	converted := make([]plan.Expr, len(values))
-	for i, value := range values {
-		converted[i] = w.inBaseType(value)
-	}
-	return converted
+	return lists.Map(values, w.inBaseType)
 }
 
 func (w *writer) logic(e *plan.Form, prefix, separator string) {

@@ -3,6 +3,7 @@ package deparse
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -23,11 +24,8 @@ func Item(item *pg.Node) any {
 
 func (w *writer) relationOf(item *pg.Node) *Relation { return w.source.Relations[Item(item)] }
 
-func (w *writer) relationsOf(items []*pg.Node) (relations []*Relation) {
-	for _, item := range items {
-		relations = append(relations, w.relationOf(item))
-	}
-	return relations
+func (w *writer) relationsOf(items []*pg.Node) []*Relation {
+	return lists.Map(items, w.relationOf)
 }
 
 func (w *writer) from(keyword string, items []*pg.Node) {

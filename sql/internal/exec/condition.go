@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -15,11 +16,7 @@ import (
 type test func(*run) bool
 
 func (c *compiler) tests(list []plan.Expr) []test {
-	tests := make([]test, len(list))
-	for i, e := range list {
-		tests[i] = c.test(e)
-	}
-	return tests
+	return lists.Map(list, c.test)
 }
 
 func (c *compiler) test(e plan.Expr) test {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
 
@@ -160,10 +161,7 @@ func isRecursive(query plan.Node) bool {
 // finishCTEs extends a statement's root to run the data-modifying WITH queries
 // that it has left unread, and to end those that it has left paused.
 func (c *compiler) finishCTEs(root step, writers []*plan.CTE) step {
-	var unread []*cte
-	for _, w := range writers {
-		unread = append(unread, c.cte(w))
-	}
+	unread := lists.Map(writers, c.cte)
 	paused := c.paused
 	if len(unread)+len(paused) == 0 {
 		return root

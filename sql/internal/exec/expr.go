@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -17,11 +18,7 @@ import (
 type expr func(*run) types.Value
 
 func (c *compiler) exprs(list []plan.Expr) []expr {
-	compiled := make([]expr, len(list))
-	for i, e := range list {
-		compiled[i] = c.expr(e)
-	}
-	return compiled
+	return lists.Map(list, c.expr)
 }
 
 // expr compiles e, and nil to nil.

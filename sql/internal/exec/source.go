@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -65,10 +66,7 @@ func isGiven(e plan.Expr) bool {
 func (c *compiler) valuesNode(n *plan.Values, next step) step {
 	outer := c.oneShot
 	c.oneShot = true
-	rows := make([][]expr, len(n.Rows))
-	for i, row := range n.Rows {
-		rows[i] = c.exprs(row)
-	}
+	rows := lists.Map(n.Rows, c.exprs)
 	c.oneShot = outer
 	return func(r *run) error {
 		for _, row := range rows {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -124,7 +125,7 @@ func (d *describer) width(columns []plan.ColumnID) (width int) {
 func (d *describer) setOutput(it *item, columns []plan.ColumnID) {
 	it.width = d.width(columns)
 	if d.verbose {
-		it.output = texts(columns, d.column)
+		it.output = lists.Map(columns, d.column)
 	}
 }
 
@@ -180,13 +181,13 @@ func (d *describer) operator(n plan.Node, inputs []*item) *item {
 		}
 		return newItem("Hash", inputs...).blocking().show("Hash Cond", d.hashCondition(n))
 	case *plan.Memoize:
-		return newItem("Memoize", inputs...).show("Cache Key", strings.Join(texts(n.Keys, d.qualified), ", "))
+		return newItem("Memoize", inputs...).show("Cache Key", strings.Join(lists.Map(n.Keys, d.qualified), ", "))
 	case *plan.Sort:
 		if n.Presorted > 0 {
-			keys := texts(n.Keys, d.sortKey)
+			keys := lists.Map(n.Keys, d.sortKey)
 			return newItem("Incremental Sort", inputs...).list("Sort Key", keys).list("Presorted Key", keys[:n.Presorted])
 		}
-		return newItem("Sort", inputs...).blocking().list("Sort Key", texts(n.Keys, d.sortKey))
+		return newItem("Sort", inputs...).blocking().list("Sort Key", lists.Map(n.Keys, d.sortKey))
 	case *plan.Limit:
 		return newItem("Limit", inputs...)
 	case *plan.Distinct:

@@ -4,16 +4,15 @@
 package explain
 
 import (
-	"encoding/base32"
 	"hash/fnv"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -162,5 +161,5 @@ func (r *report) identifier() string {
 		}
 	}
 	add(r.root)
-	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(h.Sum(nil)))
+	return jobs.IDEncoding.EncodeToString(h.Sum(nil))
 }

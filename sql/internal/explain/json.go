@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsql-local/dsql-local/internal/lists"
 )
 
 // object is a JSON object whose members keep their order.
@@ -90,10 +92,7 @@ func (r *report) itemObject(it *item) object {
 			{"Hash Batches", 1}, {"Original Hash Batches", 1}, {"Peak Memory Usage", it.kilobytes},
 		}...)
 	}
-	var children []object
-	for _, child := range it.children {
-		children = append(children, r.itemObject(child))
-	}
+	children := lists.Map(it.children, r.itemObject)
 	if children != nil {
 		o = append(o, property{"Plans", children})
 	}

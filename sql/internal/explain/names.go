@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -45,15 +46,7 @@ func (d *describer) expr(e plan.Expr) string {
 	return deparse.Printer{Env: d.env, Column: d.column, Subquery: d.subquery}.Expr(e)
 }
 
-func (d *describer) exprs(list []plan.Expr) []string { return texts(list, d.expr) }
-
-func texts[T any](list []T, text func(T) string) []string {
-	all := make([]string, len(list))
-	for i, x := range list {
-		all[i] = text(x)
-	}
-	return all
-}
+func (d *describer) exprs(list []plan.Expr) []string { return lists.Map(list, d.expr) }
 
 func (d *describer) sortKey(k plan.SortKey) string {
 	text := d.expr(k.Expr)
@@ -72,7 +65,7 @@ func (d *describer) sortKey(k plan.SortKey) string {
 // defineCalls defines the columns of aggregates or window functions.
 func (d *describer) defineCalls(calls []*plan.AggregateCall, suffix string) {
 	for _, c := range calls {
-		args, order := strings.Join(d.exprs(c.Args), ", "), "ORDER BY "+strings.Join(texts(c.Order, d.sortKey), ", ")
+		args, order := strings.Join(d.exprs(c.Args), ", "), "ORDER BY "+strings.Join(lists.Map(c.Order, d.sortKey), ", ")
 		switch {
 		case c.Func.OrderedSet:
 			args = strings.Join(d.exprs(c.Direct), ", ") + ") WITHIN GROUP (" + order

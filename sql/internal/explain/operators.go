@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
@@ -25,7 +26,7 @@ func (d *describer) values(n *plan.Values) *item {
 }
 
 func (d *describer) generate(n *plan.Generate, input *item) *item {
-	calls := texts(n.Sources, func(s plan.Source) string { return d.expr(s.Expr) })
+	calls := lists.Map(n.Sources, func(s plan.Source) string { return d.expr(s.Expr) })
 	if v, ok := n.Input.(*plan.Values); !ok || len(v.Columns) > 0 || n.Alias == "" {
 		for i, s := range n.Sources {
 			if len(s.Columns) == 1 {
@@ -85,7 +86,9 @@ func (d *describer) aggregate(n *plan.Aggregate, input *item) *item {
 			d.define(n.KeyColumns[i], key)
 		}
 	}
-	joined := func(set []int) string { return strings.Join(texts(set, func(k int) string { return keys[k] }), ", ") }
+	joined := func(set []int) string {
+		return strings.Join(lists.Map(set, func(k int) string { return keys[k] }), ", ")
+	}
 	for _, g := range n.Groupings {
 		d.define(g.Column, "GROUPING("+joined(g.Keys)+")")
 	}
@@ -100,12 +103,12 @@ func (d *describer) aggregate(n *plan.Aggregate, input *item) *item {
 	case n.Sets == nil:
 		return hashAggregate(input).list("Group Key", keys)
 	}
-	return hashAggregate(input).list("Grouping Sets", texts(n.Sets, func(set []int) string { return "(" + joined(set) + ")" }))
+	return hashAggregate(input).list("Grouping Sets", lists.Map(n.Sets, func(set []int) string { return "(" + joined(set) + ")" }))
 }
 
 // window shows the sort that a Window does as a node of its own.
 func (d *describer) window(n *plan.Window, input *item) *item {
-	if keys := append(d.exprs(n.Partition), texts(n.Order, d.sortKey)...); len(keys) > 0 {
+	if keys := append(d.exprs(n.Partition), lists.Map(n.Order, d.sortKey)...); len(keys) > 0 {
 		input = passing(newItem("Sort", input).blocking().list("Sort Key", keys), input)
 	}
 	d.defineCalls(n.Calls, " OVER (?)")
@@ -137,7 +140,7 @@ func (d *describer) setOp(n *plan.SetOp, inputs []*item) *item {
 	case n.Kind == plan.Union && n.All:
 		return both
 	case n.Kind == plan.Union:
-		return hashAggregate(both).list("Group Key", texts(n.LeftColumns, d.column))
+		return hashAggregate(both).list("Group Key", lists.Map(n.LeftColumns, d.column))
 	}
 	command := [...]string{plan.Intersect: "Intersect", plan.Except: "Except"}[n.Kind]
 	if n.All {
@@ -166,7 +169,7 @@ func (d *describer) insert(n *plan.Insert, input *item) *item {
 		resolution = "NOTHING"
 	}
 	it.show("Conflict Resolution", resolution)
-	it.list("Conflict Arbiter Indexes", texts(conflict.Arbiters, func(x *catalog.Index) string { return x.Name }))
+	it.list("Conflict Arbiter Indexes", lists.Map(conflict.Arbiters, func(x *catalog.Index) string { return x.Name }))
 	d.condition(it, n, "Conflict Filter", conflict.Where)
 	if it.stats != nil && input.stats != nil {
 		it.count("Tuples Inserted", input.stats.Rows-it.stats.Conflicts)

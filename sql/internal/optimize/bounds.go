@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -140,7 +141,7 @@ func (m matcher) bound(keys []indexKey) {
 
 func (m matcher) boundEnd(end *plan.Bound, keys []indexKey, strict, inclusive fn.Comparison, tightest plan.FormKind) {
 	var values []plan.Expr
-	bounding, _ := split(m.rest, func(c cond) bool {
+	bounding := lists.Filter(m.rest, func(c cond) bool {
 		op, value := m.compares(c.expr, keys[0].expr)
 		isBound := (op == strict || op == inclusive) && !c.volatile && !hasSubquery(value)
 		if isBound {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -62,7 +63,7 @@ func without(conds, dropped []cond) []cond {
 	for _, c := range dropped {
 		isDropped[c.expr] = true
 	}
-	kept, _ := split(conds, func(c cond) bool { return !isDropped[c.expr] })
+	kept := lists.Filter(conds, func(c cond) bool { return !isDropped[c.expr] })
 	return kept
 }
 

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -99,7 +100,7 @@ func (g *graph) addRestrictions() {
 func restriction(or plan.Expr, own, others plan.ColumnSet) plan.Expr {
 	implied := &plan.Form{Kind: plan.Or, T: types.Bool}
 	for _, branch := range branchesOf(or) {
-		local, _ := split(condsOf(branch), func(c cond) bool {
+		local := lists.Filter(condsOf(branch), func(c cond) bool {
 			return c.reads.Meets(own) && !c.reads.Meets(others) && !hasSubquery(c.expr)
 		})
 		if len(local) == 0 {

@@ -3,6 +3,7 @@ package optimize
 import (
 	"math"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
 
@@ -51,10 +52,7 @@ func (o *optimizer) hashed(input *plan.Estimated, columns plan.ColumnSet, conds 
 
 // guess estimates the rows of a tree that is not placed, with little effort.
 func (o *optimizer) guess(n plan.Node) float64 {
-	var inputs []float64
-	for _, input := range plan.Inputs(n) {
-		inputs = append(inputs, o.guess(input))
-	}
+	inputs := lists.Map(plan.Inputs(n), o.guess)
 	switch n := n.(type) {
 	case *plan.Scan:
 		return o.size(n.Table)

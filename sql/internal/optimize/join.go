@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -62,7 +63,7 @@ func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) pla
 	for _, m := range g.members {
 		o.poll()
 		m.requires = m.requires.Intersect(g.sets)
-		m.touching, _ = split(g.conds, func(c cond) bool { return c.reads.Meets(m.sets) })
+		m.touching = lists.Filter(g.conds, func(c cond) bool { return c.reads.Meets(m.sets) })
 		m.neighbors = m.neighbors.Union(readsOf(m.touching)).Union(m.requires).Union(m.tested)
 	}
 	if only, ok := n.(*plan.Scan); ok && len(g.members) == 1 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 )
 
@@ -124,7 +125,7 @@ func (g *graph) promising(level []*partial, width int, l *loop) []*partial {
 		if p.before != nil {
 			p.joined, p.waiting = p.before.joined.Union(p.joined), p.before.waiting
 		}
-		p.waiting, _ = split(p.waiting, func(m *member) bool { return m != p.member })
+		p.waiting = lists.Filter(p.waiting, func(m *member) bool { return m != p.member })
 	}
 	return level
 }
@@ -132,7 +133,7 @@ func (g *graph) promising(level []*partial, width int, l *loop) []*partial {
 // candidates returns the members that are worth trying next. Unless there are few rows
 // so far, those that no condition links to them come last of all.
 func (p *partial) candidates() []*member {
-	able, _ := split(p.waiting, func(m *member) bool {
+	able := lists.Filter(p.waiting, func(m *member) bool {
 		return m.node != nil && m.requires.Within(p.joined) || m.tests != nil && m.tested.Within(p.joined)
 	})
 	linked, apart := split(able, func(m *member) bool { return m.neighbors.Meets(p.joined) })

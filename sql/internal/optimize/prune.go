@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -114,11 +115,11 @@ func withoutUnneeded(n plan.Node, needed plan.ColumnSet) plan.Node {
 	switch n := n.(type) {
 	case *plan.Aggregate:
 		kept := *n
-		kept.Calls, _ = split(n.Calls, isNeeded)
+		kept.Calls = lists.Filter(n.Calls, isNeeded)
 		return &kept
 	case *plan.Window:
 		kept := *n
-		kept.Calls, _ = split(n.Calls, isNeeded)
+		kept.Calls = lists.Filter(n.Calls, isNeeded)
 		return &kept
 	case *plan.SetOp:
 		if n.Kind != plan.Union || !n.All || n.Work != 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -214,7 +215,7 @@ func (o *optimizer) throughIndex(s *plan.Scan, x *index, conds []cond, order []p
 		}
 	}
 	if x.predicate != nil {
-		a.rest, _ = split(a.rest, func(c cond) bool { return !plan.Among(plan.Conjuncts(x.predicate), c.expr) })
+		a.rest = lists.Filter(a.rest, func(c cond) bool { return !plan.Among(plan.Conjuncts(x.predicate), c.expr) })
 	}
 	a.Single = a.isUnique() && !slices.ContainsFunc(a.scan.Prefix, func(m plan.Match) bool { return m.Any })
 	// One row has any order of its own columns, but none of those joined to it later.
@@ -270,7 +271,7 @@ func (o *optimizer) noteParameters(s *plan.Scan, conds []cond, chosen *access, g
 	if chosen.Single && o.scans == 1 {
 		return
 	}
-	open, _ := split(conds, func(c cond) bool { return plan.Contains(c.expr, isParam) })
+	open := lists.Filter(conds, func(c cond) bool { return plan.Contains(c.expr, isParam) })
 	isAlternative := func(x *index) bool {
 		isSure := x == chosen.index && x.covering && len(without(open, chosen.served)) == 0
 		return !isSure && plan.Reads(x.keys[0].expr, x.predicate).Meets(readsOf(open)) || x.awaitsValues(conds, open)
@@ -314,7 +315,7 @@ func (a *access) follow(keys []indexKey, order []plan.SortKey, unique bool) bool
 		k.notNull = k.notNull || bounded || plan.Among(exprsOf(a.rest), &plan.Form{Kind: plan.IsNotNull, Args: []plan.Expr{k.expr}, T: types.Bool})
 		varying = append(varying, k)
 	}
-	wanted, _ := split(order, func(k plan.SortKey) bool { return !plan.Among(fixed, bare(k.Expr)) })
+	wanted := lists.Filter(order, func(k plan.SortKey) bool { return !plan.Among(fixed, bare(k.Expr)) })
 	if len(wanted) > len(varying) {
 		if !unique || !a.determines(wanted[len(varying):]) {
 			return false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -12,11 +13,11 @@ import (
 // index. It scans each branch, and passes a row only the first time that it comes.
 func (o *optimizer) unions(s *plan.Scan, conds []cond) (options []access) {
 	const maxTried = 4
-	ors, _ := split(conds, func(c cond) bool { return !c.volatile && branchesOf(c.expr) != nil })
+	ors := lists.Filter(conds, func(c cond) bool { return !c.volatile && branchesOf(c.expr) != nil })
 	if len(ors) == 0 || !o.enabled("enable_bitmapscan") {
 		return nil
 	}
-	shared, _ := split(without(conds, ors), func(c cond) bool { return !c.volatile && !hasSubquery(c.expr) })
+	shared := lists.Filter(without(conds, ors), func(c cond) bool { return !c.volatile && !hasSubquery(c.expr) })
 	for _, or := range ors[:min(len(ors), maxTried)] {
 		a := access{scan: *s, rest: without(conds, append(slices.Clip(shared), or))}
 		for _, e := range branchesOf(or.expr) {

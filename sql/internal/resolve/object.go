@@ -69,6 +69,23 @@ func Schema(env *fn.Env, name string) (*catalog.Schema, error) {
 	return nil, pgerr.New(pgerrcode.InvalidSchemaName, `schema "%s" does not exist`, name)
 }
 
+// Role returns the role with that name.
+func Role(cat *catalog.Catalog, name string) (*catalog.Role, error) {
+	if role := catalog.Find[*catalog.Role](cat, 0, name); role != nil {
+		return role, nil
+	}
+	return nil, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, name)
+}
+
+// RoleID is Role for a caller that wants only the oid.
+func RoleID(cat *catalog.Catalog, name string) (catalog.OID, error) {
+	role, err := Role(cat, name)
+	if err != nil {
+		return 0, err
+	}
+	return role.ID, nil
+}
+
 // CreationSchema returns the named schema, or the search path's first if name is empty.
 func CreationSchema(env *fn.Env, name string) (*catalog.Schema, error) {
 	if name == "pg_temp" {

@@ -89,10 +89,7 @@ func (r regNames) global(reg catalog.OID, text string) (catalog.OID, error) {
 		}
 		return s.ID, nil
 	}
-	if role := catalog.Find[*catalog.Role](r.env.Catalog, 0, parts[0]); role != nil {
-		return role.ID, nil
-	}
-	return 0, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, parts[0])
+	return RoleID(r.env.Catalog, parts[0])
 }
 
 // Collations has the names of the collations. All of them sort as C does.

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
@@ -56,11 +57,7 @@ func parseStatements(script func(string) ([]parse.Statement, error), text string
 	if len(parsed) == 0 {
 		return []*Statement{{}}, nil
 	}
-	stmts := make([]*Statement, len(parsed))
-	for i, p := range parsed {
-		stmts[i] = New(p)
-	}
-	return stmts, nil
+	return lists.Map(parsed, New), nil
 }
 
 // compile compiles a statement that has passed DSQL's rules.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -207,5 +208,5 @@ func parseACLName(cat *catalog.Catalog, text string) (oid, error) {
 	case text[0] == '"':
 		text = strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
 	}
-	return findRole(cat, text)
+	return resolve.RoleID(cat, text)
 }

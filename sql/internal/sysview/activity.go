@@ -2,6 +2,7 @@ package sysview
 
 import (
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/storage"
@@ -42,7 +43,7 @@ func (s activityScope) source(columns []types.Field) source {
 	return source{columns, func(env *fn.Env) (rows [][]types.Value, _ error) {
 		for _, o := range relations(env, s.kind) {
 			if s.whose == "all" || s.whose == choose(o.Header().ID >= catalog.FirstUserID, "user", "sys") {
-				rows = append(rows, mapSlice(columns, func(c types.Field) types.Value { return activityValue(env, o, c.Name) }))
+				rows = append(rows, lists.Map(columns, func(c types.Field) types.Value { return activityValue(env, o, c.Name) }))
 			}
 		}
 		return rows, nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -92,7 +93,7 @@ func identifyObject(env *fn.Env, o catalog.Object, column int) identified {
 			found.Identity = qualifiedTypeName(env, ref)
 		}
 	case *catalog.Function:
-		inputs := mapSlice(resolve.InputTypes(o), func(ref catalog.TypeRef) string { return qualifiedTypeName(env, ref) })
+		inputs := lists.Map(resolve.InputTypes(o), func(ref catalog.TypeRef) string { return qualifiedTypeName(env, ref) })
 		found.Type = map[char]string{"f": "function", "w": "function", "p": "procedure", "a": "aggregate"}[routine{o}.kind()]
 		found.Name, found.Identity = "", found.Identity+"("+strings.Join(inputs, ",")+")"
 	}

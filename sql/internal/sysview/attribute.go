@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -46,7 +47,7 @@ func liveColumns(o catalog.Object) iter.Seq2[int, catalog.Column] {
 
 // columnNumbers turns positions into attnums.
 func columnNumbers(positions []int) []int16 {
-	return mapSlice(positions, func(p int) int16 { return int16(p + 1) })
+	return lists.Map(positions, func(p int) int16 { return int16(p + 1) })
 }
 
 // columnList prints columns of a table, with commas between them.

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -144,7 +145,7 @@ var keywordKinds = map[pg.KeywordKind]keyword{
 // keywordRows asks the grammar which keywords can name a column without AS.
 func keywordRows(fn.Call, []types.Value) ([]keyword, error) {
 	kinds := parse.Keywords()
-	return mapSlice(slices.Sorted(maps.Keys(kinds)), func(word string) keyword {
+	return lists.Map(slices.Sorted(maps.Keys(kinds)), func(word string) keyword {
 		row := keywordKinds[kinds[word]]
 		statements, err := parse.Script("SELECT 1 " + word)
 		row.Word, row.Barelabel = word, err == nil && statements[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Name == word

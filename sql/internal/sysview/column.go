@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/datetime"
 )
@@ -169,7 +170,7 @@ func textOrNull(s string) types.Value {
 }
 
 func textList[S ~string](elem *types.Type, list []S) types.Value {
-	return types.NewList(elem, mapSlice(list, func(s S) types.Value { return types.NewString(string(s)) }))
+	return types.NewList(elem, lists.Map(list, func(s S) types.Value { return types.NewString(string(s)) }))
 }
 
 func oidOf(v types.Value) oid { return oid(v.Int()) }
@@ -179,13 +180,4 @@ func choose[T any](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
-}
-
-// mapSlice converts each element. An empty slice gives nil.
-func mapSlice[From, To any](from []From, convert func(From) To) []To {
-	to := slices.Grow([]To(nil), len(from))
-	for _, x := range from {
-		to = append(to, convert(x))
-	}
-	return to
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -71,7 +72,7 @@ type pgSettings struct {
 }
 
 func settingRows(env *fn.Env) ([]pgSettings, error) {
-	return mapSlice(sessionOf(env).Parameters(), func(s Setting) pgSettings {
+	return lists.Map(sessionOf(env).Parameters(), func(s Setting) pgSettings {
 		// A parameter that has a unit never changes, and pg_settings counts in that unit.
 		return pgSettings{
 			Name: s.Name, Setting: new(choose(s.Unit == "", s.Value, s.Default)), Unit: s.Unit, Category: s.Category, Context: s.Context,
@@ -101,11 +102,11 @@ type pgPreparedStatements struct {
 
 // preparedRows counts every plan as generic: none depends on the arguments.
 func preparedRows(env *fn.Env) ([]pgPreparedStatements, error) {
-	return mapSlice(sessionOf(env).PreparedStatements(), func(p Prepared) pgPreparedStatements {
+	return lists.Map(sessionOf(env).PreparedStatements(), func(p Prepared) pgPreparedStatements {
 		return pgPreparedStatements{
 			Name: p.Name, Statement: p.Text, PrepareTime: p.Time, GenericPlans: p.Binds,
-			ParameterTypes: append([]regtype{}, mapSlice(p.Parameters, func(t *types.Type) regtype { return regtype(t.OID) })...),
-			ResultTypes:    mapSlice(p.Columns, func(c types.Field) regtype { return regtype(c.Type.OID) }),
+			ParameterTypes: append([]regtype{}, lists.Map(p.Parameters, func(t *types.Type) regtype { return regtype(t.OID) })...),
+			ResultTypes:    lists.Map(p.Columns, func(c types.Field) regtype { return regtype(c.Type.OID) }),
 		}
 	}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -26,7 +27,7 @@ type shape []column
 func shapeOf(row reflect.Type) shape { return columnsOf(row, "", nil) }
 
 func (s shape) fields() []types.Field {
-	return mapSlice(s, func(c column) types.Field { return c.Field })
+	return lists.Map(s, func(c column) types.Field { return c.Field })
 }
 
 // convert takes a slice of the structs.

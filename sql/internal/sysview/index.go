@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
@@ -84,7 +85,7 @@ func included(t *catalog.Table, x *catalog.Index) (positions []int) {
 // indexKeys returns an index's keys, and then its included columns as if they were keys.
 func indexKeys(cat *catalog.Catalog, x *catalog.Index) []catalog.IndexKey {
 	t := tableOf(cat, x)
-	return slices.Concat(x.Keys, mapSlice(included(t, x), func(p int) catalog.IndexKey {
+	return slices.Concat(x.Keys, lists.Map(included(t, x), func(p int) catalog.IndexKey {
 		return catalog.IndexKey{Column: p, Type: t.Columns[p].Type}
 	}))
 }
@@ -92,7 +93,7 @@ func indexKeys(cat *catalog.Catalog, x *catalog.Index) []catalog.IndexKey {
 // indexColumns returns the attributes of an index.
 func indexColumns(cat *catalog.Catalog, x *catalog.Index) (columns []catalog.Column) {
 	t, keys := tableOf(cat, x), indexKeys(cat, x)
-	names := parse.KeyNames(mapSlice(keys, func(key catalog.IndexKey) *pg.Node {
+	names := parse.KeyNames(lists.Map(keys, func(key catalog.IndexKey) *pg.Node {
 		if key.Expr == nil {
 			return pg.MakeStrNode(t.Columns[key.Column].Name)
 		}
@@ -106,7 +107,7 @@ func indexColumns(cat *catalog.Catalog, x *catalog.Index) (columns []catalog.Col
 }
 
 func keyExpressions(keys []catalog.IndexKey) expression {
-	return stored(bind.IndexKey, nil, mapSlice(keys, func(k catalog.IndexKey) *catalog.Expr { return k.Expr })...)
+	return stored(bind.IndexKey, nil, lists.Map(keys, func(k catalog.IndexKey) *catalog.Expr { return k.Expr })...)
 }
 
 type pgIndex struct {
@@ -136,10 +137,10 @@ func indexRows(env *fn.Env, objects []catalog.Object) (rows []pgIndex, _ error) 
 			Indexrelid: x.ID, Indrelid: x.Table, Indnatts: int16(len(keys)), Indnkeyatts: int16(len(x.Keys)),
 			Indisunique: x.Unique || x.Primary, Indnullsnotdistinct: x.NullsNotDistinct, Indisprimary: x.Primary,
 			Indimmediate: true, Indisimmediate: true, Indisvalid: x.Valid, Indisready: true, Indislive: true,
-			Indkey:       mapSlice(keys, func(k catalog.IndexKey) int16 { return choose(k.Expr == nil, int16(k.Column+1), 0) }),
-			Indcollation: mapSlice(x.Keys, func(k catalog.IndexKey) oid { return collation(k.Type.Type()) }),
-			Indclass:     mapSlice(x.Keys, func(k catalog.IndexKey) oid { return pgcatalog.DefaultOpclass(k.Type.Type()) }),
-			Indoption:    mapSlice(x.Keys, func(k catalog.IndexKey) int16 { return choose[int16](k.NullsFirst, nullsFirst, 0) }),
+			Indkey:       lists.Map(keys, func(k catalog.IndexKey) int16 { return choose(k.Expr == nil, int16(k.Column+1), 0) }),
+			Indcollation: lists.Map(x.Keys, func(k catalog.IndexKey) oid { return collation(k.Type.Type()) }),
+			Indclass:     lists.Map(x.Keys, func(k catalog.IndexKey) oid { return pgcatalog.DefaultOpclass(k.Type.Type()) }),
+			Indoption:    lists.Map(x.Keys, func(k catalog.IndexKey) int16 { return choose[int16](k.NullsFirst, nullsFirst, 0) }),
 			Indexprs:     keyExpressions(x.Keys).tree(),
 			Indpred:      stored(bind.IndexPredicate, nil, x.Predicate).tree(),
 		})

@@ -71,7 +71,7 @@ func roleArg(c fn.Call, args []types.Value, i int) (oid, error) {
 	if c.ArgTypes[i] == types.Oid {
 		return oidOf(args[i]), nil
 	}
-	return findRole(c.Catalog, args[i].Str())
+	return resolve.RoleID(c.Catalog, args[i].Str())
 }
 
 // eval returns the function whose object is the argument at that position.

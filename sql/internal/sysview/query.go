@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -88,6 +89,6 @@ const (
 // systemViewText stands in for the query of a system view. Most views have none
 // here, so it names the columns, and the view's rows as if a function gave them.
 func systemViewText(v *fn.SystemTable) string {
-	columns := mapSlice(v.Columns, func(c types.Field) string { return parse.QuoteIdent(c.Name) })
+	columns := lists.Map(v.Columns, func(c types.Field) string { return parse.QuoteIdent(c.Name) })
 	return " SELECT " + strings.Join(columns, ",\n    ") + "\n   FROM " + v.Name + "();"
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -68,7 +69,7 @@ func registerRecorded(r *fn.Registry) {
 
 // afterRecorded puts the built-in rows of a catalog before those of s.
 func (s source) afterRecorded(name string) source {
-	return s.after(func() [][]types.Value { return mapSlice(pgcatalog.Rows(name), s.parse) })
+	return s.after(func() [][]types.Value { return lists.Map(pgcatalog.Rows(name), s.parse) })
 }
 
 func (s source) parse(fields []string) []types.Value {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -185,7 +186,7 @@ type pgTables struct {
 }
 
 func tableRows(env *fn.Env) ([]pgTables, error) {
-	return mapSlice(relations(env, kindTable), func(o catalog.Object) pgTables {
+	return lists.Map(relations(env, kindTable), func(o catalog.Object) pgTables {
 		class := classRow(env.Catalog, o)
 		return pgTables{
 			Schemaname: schemaName(env.Catalog, o), Tablename: class.Relname, Tableowner: roleName(env.Catalog, class.Relowner),

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
-	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
@@ -37,16 +35,9 @@ func roleName(cat *catalog.Catalog, id oid) name {
 	return name(fmt.Sprintf("unknown (OID=%d)", id))
 }
 
-func findRole(cat *catalog.Catalog, role string) (oid, error) {
-	if found := catalog.Find[*catalog.Role](cat, 0, role); found != nil {
-		return found.ID, nil
-	}
-	return 0, pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, role)
-}
-
 func perRole[Row any](row func(*catalog.Role) Row) source {
 	return derived(func(env *fn.Env) ([]Row, error) {
-		return mapSlice(slices.Collect(catalog.All[*catalog.Role](env.Catalog)), row), nil
+		return lists.Map(slices.Collect(catalog.All[*catalog.Role](env.Catalog)), row), nil
 	})
 }
 

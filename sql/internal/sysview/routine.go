@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
@@ -38,7 +39,7 @@ var languages = []pgLanguage{
 }
 
 func languageRows(*fn.Env) ([]pgLanguage, error) {
-	return mapSlice(languages, func(l pgLanguage) pgLanguage {
+	return lists.Map(languages, func(l pgLanguage) pgLanguage {
 		if l.Lanispl {
 			l.Lanplcallfoid, l.Laninline = oid(builtinNamed("plpgsql_call_handler")), oid(builtinNamed("plpgsql_inline_handler"))
 			l.Lanvalidator = oid(builtinNamed("plpgsql_validator"))
@@ -62,13 +63,13 @@ type routine struct{ *catalog.Function }
 func (r routine) isBuiltin() bool { return r.ID < catalog.FirstUserID }
 
 func postgresRoutines() []routine {
-	return mapSlice(pgcatalog.Functions().All, func(r *pgcatalog.Routine) routine { return routine{&r.Function} })
+	return lists.Map(pgcatalog.Functions().All, func(r *pgcatalog.Routine) routine { return routine{&r.Function} })
 }
 
 // ownRoutines returns the routines that PostgreSQL lacks: DSQL's and the user's.
 func ownRoutines(env *fn.Env) []routine {
 	all := slices.AppendSeq(resolve.SysRoutines(env.Registry), catalog.All[*catalog.Function](env.Catalog))
-	return mapSlice(all, func(f *catalog.Function) routine { return routine{f} })
+	return lists.Map(all, func(f *catalog.Function) routine { return routine{f} })
 }
 
 func routines(env *fn.Env) []routine { return append(postgresRoutines(), ownRoutines(env)...) }
@@ -141,7 +142,7 @@ func postgresProcRows() [][]types.Value {
 }
 
 func describeRoutines(cat *catalog.Catalog, list []routine) []pgProc {
-	return mapSlice(list, func(r routine) pgProc {
+	return lists.Map(list, func(r routine) pgProc {
 		traits := r.traits()
 		row := pgProc{
 			OID: r.ID, Proname: name(r.Name), Pronamespace: r.Schema, Proowner: r.Owner, Prolang: traits.LanguageID,
@@ -169,14 +170,14 @@ func (row *pgProc) setParams(cat *catalog.Catalog, params []catalog.Param) {
 			row.Provariadic = variadicElement(resolve.BaseType(p.Type)).OID
 		}
 	}
-	defaults := stored(bind.Default, nil, mapSlice(params, func(p catalog.Param) *catalog.Expr { return p.Default })...)
+	defaults := stored(bind.Default, nil, lists.Map(params, func(p catalog.Param) *catalog.Expr { return p.Default })...)
 	row.Pronargs, row.Pronargdefaults, row.Proargdefaults = int16(len(row.Proargtypes)), int16(len(defaults.Exprs)), defaults.tree()
 	if slices.ContainsFunc(params, func(p catalog.Param) bool { return p.Mode != catalog.ParamIn }) {
-		row.Proallargtypes = mapSlice(params, typeID)
-		row.Proargmodes = mapSlice(params, func(p catalog.Param) char { return char(p.Mode) })
+		row.Proallargtypes = lists.Map(params, typeID)
+		row.Proargmodes = lists.Map(params, func(p catalog.Param) char { return char(p.Mode) })
 	}
 	if slices.ContainsFunc(params, func(p catalog.Param) bool { return p.Name != "" }) {
-		row.Proargnames = mapSlice(params, func(p catalog.Param) string { return p.Name })
+		row.Proargnames = lists.Map(params, func(p catalog.Param) string { return p.Name })
 	}
 }
 
@@ -191,6 +192,6 @@ func variadicElement(t *types.Type) *types.Type {
 }
 
 func oidVectorTypes(c fn.Call, args []types.Value) (types.Value, error) {
-	names := mapSlice(args[0].Array().Values, func(id types.Value) string { return typeNameByID(c.Env, oidOf(id)) })
+	names := lists.Map(args[0].Array().Values, func(id types.Value) string { return typeNameByID(c.Env, oidOf(id)) })
 	return types.NewString(strings.Join(names, ", ")), nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
@@ -133,7 +134,7 @@ func (r routine) options() string {
 		if list, ok := parse.NameList(value, ','); ok && parameter == "search_path" {
 			values = list
 		}
-		text += " SET " + parse.QuoteIdent(parameter) + " TO " + strings.Join(mapSlice(values, parse.QuoteLiteral), ", ") + "\n"
+		text += " SET " + parse.QuoteIdent(parameter) + " TO " + strings.Join(lists.Map(values, parse.QuoteLiteral), ", ") + "\n"
 	}
 	return text
 }

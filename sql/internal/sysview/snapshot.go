@@ -3,6 +3,7 @@ package sysview
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -27,7 +28,7 @@ func registerSnapshots(r *fn.Registry) {
 }
 
 func runningInSnapshot(_ fn.Call, args []types.Value, yield func([]types.Value) error) error {
-	return yieldAll(mapSlice(types.SnapshotOf(args[0]).Running, func(id uint64) []types.Value {
+	return yieldAll(lists.Map(types.SnapshotOf(args[0]).Running, func(id uint64) []types.Value {
 		return []types.Value{types.NewInt(int64(id))}
 	}), yield)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/types"
@@ -82,7 +83,7 @@ type standardTable struct {
 }
 
 func standardTableRows(env *fn.Env) ([]standardTable, error) {
-	return mapSlice(usableRelations(env, kindTable, kindView), func(o catalog.Object) standardTable {
+	return lists.Map(usableRelations(env, kindTable, kindView), func(o catalog.Object) standardTable {
 		return standardTable{
 			Table: qualify(env, o), TableType: choose[varchar](kindOf(o) == kindView, "VIEW", "BASE TABLE"),
 			IsInsertableInto: yesOrNo(isUpdatable(env, o)),
@@ -232,7 +233,7 @@ func viewUses(env *fn.Env) (uses []viewColumnUsage) {
 
 func viewTableUsageRows(env *fn.Env) ([]viewTableUsage, error) {
 	wholes := slices.DeleteFunc(viewUses(env), func(u viewColumnUsage) bool { return u.ColumnName != "" })
-	return mapSlice(wholes, func(u viewColumnUsage) viewTableUsage { return u.viewTableUsage }), nil
+	return lists.Map(wholes, func(u viewColumnUsage) viewTableUsage { return u.viewTableUsage }), nil
 }
 
 func viewColumnUsageRows(env *fn.Env) ([]viewColumnUsage, error) {

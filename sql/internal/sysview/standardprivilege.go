@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 )
 
@@ -127,7 +128,7 @@ type enabledRole struct{ RoleName name }
 
 func enabledRoleRows(env *fn.Env) ([]enabledRole, error) {
 	ids := slices.Sorted(slices.Values(env.Catalog.Memberships(env.User)))
-	return mapSlice(ids, func(id oid) enabledRole { return enabledRole{roleName(env.Catalog, id)} }), nil
+	return lists.Map(ids, func(id oid) enabledRole { return enabledRole{roleName(env.Catalog, id)} }), nil
 }
 
 type applicableRole struct {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 )
@@ -77,7 +78,7 @@ type resultCast struct {
 }
 
 func standardRoutineRows(env *fn.Env) ([]standardRoutine, error) {
-	return mapSlice(usableRoutines(env), func(r routine) standardRoutine {
+	return lists.Map(usableRoutines(env), func(r routine) standardRoutine {
 		row := standardRoutine{
 			Specific: specific(env, r.Function), Routine: qualify(env, r.Function),
 			RoutineType: map[char]varchar{"f": "FUNCTION", "p": "PROCEDURE"}[r.kind()],

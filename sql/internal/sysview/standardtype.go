@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
@@ -171,7 +172,7 @@ type standardCollation struct {
 }
 
 func standardCollationRows(env *fn.Env) ([]standardCollation, error) {
-	return mapSlice(collations, func(c pgCollation) standardCollation {
+	return lists.Map(collations, func(c pgCollation) standardCollation {
 		return standardCollation{qualified{databaseName(env), "pg_catalog", c.Collname}, "NO PAD"}
 	}), nil
 }

@@ -1,12 +1,11 @@
 package sysview
 
 import (
-	"encoding/base32"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -52,7 +51,7 @@ type sysJobs struct {
 func jobRows(env *fn.Env) ([]sysJobs, error) {
 	list, err := jobs.List(sessionOf(env).Snapshot())
 	list = slices.DeleteFunc(list, func(j jobs.Job) bool { return j.Target.External })
-	return mapSlice(list, func(j jobs.Job) sysJobs {
+	return lists.Map(list, func(j jobs.Job) sysJobs {
 		object, _ := schemajob.ObjectName(env.Catalog, j)
 		return sysJobs{
 			string(j.ID), string(j.Status), j.Details, string(j.Type), j.Target.Class, j.Target.Object,
@@ -61,16 +60,14 @@ func jobRows(env *fn.Env) ([]sysJobs, error) {
 	}), err
 }
 
-var base32Text = base32.StdEncoding.WithPadding(base32.NoPadding)
-
 func uuidToBase32(_ fn.Call, args []types.Value) (types.Value, error) {
-	return types.NewString(strings.ToLower(base32Text.EncodeToString([]byte(args[0].Str())))), nil
+	return types.NewString(jobs.IDEncoding.EncodeToString([]byte(args[0].Str()))), nil
 }
 
 func base32ToUUID(_ fn.Call, args []types.Value) (types.Value, error) {
 	if _, err := jobs.ParseID(args[0].Str()); err != nil {
 		return types.Null, rules.MalformedJobID.Err()
 	}
-	raw, err := base32Text.DecodeString(strings.ToUpper(args[0].Str()))
+	raw, err := jobs.IDEncoding.DecodeString(args[0].Str())
 	return types.NewString(string(raw)), err
 }

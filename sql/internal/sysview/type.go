@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -41,7 +42,7 @@ type pgCollation struct {
 	Collcollate, Collctype, Colliculocale, Collicurules, Collversion string
 }
 
-var collations = mapSlice(slices.Sorted(maps.Keys(resolve.Collations)), collationRow)
+var collations = lists.Map(slices.Sorted(maps.Keys(resolve.Collations)), collationRow)
 
 func collationRow(id oid) pgCollation {
 	n, isDefault := name(resolve.Collations[id]), id == defaultCollationID

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/deparse"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -26,7 +27,7 @@ func viewText(printer deparse.Printer, o catalog.Object) (string, error) {
 		// A view that cannot be read must not keep a tool from listing the others.
 		return " " + v.Query.SQL + ";", printer.Env.Interrupted()
 	}
-	names := mapSlice(v.Columns, func(c catalog.Column) string { return c.Name })
+	names := lists.Map(v.Columns, func(c catalog.Column) string { return c.Name })
 	return printer.View(source, names) + ";", nil
 }
 
