@@ -100,6 +100,26 @@ func TestWhenAStatementIsPlannedAgain(t *testing.T) {
 	}
 }
 
+// Planning takes hundreds of allocations, and running a plan a few.
+func TestAFunctionCalledUnderTwoSettingsIsNotPlannedForEachRow(t *testing.T) {
+	for language, body := range map[string]string{
+		"sql":     "SELECT count(*) FROM t a JOIN t b USING (id) WHERE id > n",
+		"plpgsql": "BEGIN RETURN (SELECT count(*) FROM t a JOIN t b USING (id) WHERE id > n); END",
+	} {
+		c := connect(t, openDatabase(t))
+		c.query("CREATE TABLE t (id int PRIMARY KEY)",
+			"CREATE FUNCTION plain(n int) RETURNS bigint LANGUAGE "+language+" AS '"+body+"'",
+			"CREATE FUNCTION in_lima(n int) RETURNS bigint LANGUAGE sql SET TimeZone = 'America/Lima' AS 'SELECT plain(n)'")
+		allocations := func(calls string) float64 {
+			return testing.AllocsPerRun(1, func() { c.query("SELECT " + calls + " FROM generate_series(1, 100) n") })
+		}
+		apart, together := allocations("plain(n)")+allocations("in_lima(n)"), allocations("plain(n), in_lima(n)")
+		if together > 2*apart {
+			t.Errorf("%s: the two calls take %v allocations together, and %v apart", language, together, apart)
+		}
+	}
+}
+
 func BenchmarkPointRead(b *testing.B) {
 	c := connect(b, openDatabase(b))
 	c.query("CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t SELECT n, 'item' FROM generate_series(1, 3000) n")

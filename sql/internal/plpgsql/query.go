@@ -1,6 +1,7 @@
 package plpgsql
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,9 +27,15 @@ type query struct {
 
 	// binding is from its last run, or nil.
 	*binding
+	// setAside has those from runs under other settings, by their planKey.
+	setAside map[string]*binding
 }
 
-const assignmentKind = "PL/pgSQL assignment"
+const (
+	assignmentKind = "PL/pgSQL assignment"
+	// maxSetAside bounds the bindings that a query keeps for other settings.
+	maxSetAside = 16
+)
 
 // binding is a query's program, with what that assumes of the variables.
 type binding struct {
@@ -109,6 +116,9 @@ func (q *query) isLiteral() bool {
 
 // prepare returns a binding of the query that holds for the variables as they are.
 func (f *frame) prepare(q *query) *binding {
+	if planKey := f.context.Settings.Current().PlanKey; q.binding != nil && q.planKey != planKey {
+		q.switchBinding(planKey)
+	}
 	b := q.binding
 	if b == nil || !b.program.IsValidFor(f.context) {
 		b = f.bind(q, nil)
@@ -116,6 +126,16 @@ func (f *frame) prepare(q *query) *binding {
 		b = f.bind(q, b.fieldTypes)
 	}
 	return b
+}
+
+// switchBinding takes up the binding that was made under other settings, if there is one.
+// By way of SET clauses, one statement may go back and forth between them for each row.
+func (q *query) switchBinding(planKey string) {
+	if q.setAside == nil || len(q.setAside) >= maxSetAside {
+		q.setAside = map[string]*binding{}
+	}
+	q.setAside[q.planKey] = q.binding
+	q.binding = cmp.Or(q.setAside[planKey], q.binding)
 }
 
 // share notes that something else now refers to the arrays in those slots.
@@ -171,12 +191,12 @@ func (f *frame) bind(q *query, fieldTypes map[string]*types.Type) *binding {
 	if fieldTypes == nil {
 		fieldTypes = map[string]*types.Type{}
 	}
-	b := &binding{named: map[plan.Expr]*target{}, fieldTypes: fieldTypes}
+	b := &binding{named: map[plan.Expr]*target{}, fieldTypes: fieldTypes, planKey: f.context.Settings.Current().PlanKey}
 	b.program = f.compile(q, statement.Parameters{Fixed: true, Variables: binder{f, q.namespace, b}})
 	b.rowType = types.RowType(b.program.Result.Columns)
 	b.keepsArrays = slices.ContainsFunc(b.program.Result.Columns, mayHoldArray)
 	if len(b.records) == 0 && len(b.program.Schemas) == 0 && !b.keepsArrays {
-		b.direct, b.catalog, b.planKey = b.program.Scalar, f.context.Env.Catalog, f.context.Settings.Current().PlanKey
+		b.direct, b.catalog = b.program.Scalar, f.context.Env.Catalog
 	}
 	q.binding = b
 	return b

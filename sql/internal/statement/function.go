@@ -40,9 +40,9 @@ const (
 type bodyKey struct {
 	function *catalog.Function
 	result   *types.Type
-	// nameKey gives a body of its own to each role and search path. One statement
-	// may call a function under several, by way of SET clauses.
-	nameKey string
+	// settings tells apart the bodies for the settings under which a function is called.
+	// One statement may call it under several, by way of SET clauses.
+	settings string
 }
 
 // CallFunction implements fn.Session.
@@ -154,7 +154,10 @@ func (c *Context) compiledBody(key bodyKey) (body Body, err error) {
 	if c.bodiesCatalog != c.Env.Catalog || len(c.bodies) >= maxBodies {
 		c.bodies, c.bodiesCatalog = map[bodyKey]Body{}, c.Env.Catalog
 	}
-	key.nameKey = c.state.NameKey
+	key.settings = c.state.PlanKey
+	if key.function.Language == catalog.PLpgSQL {
+		key.settings = c.state.NameKey // Its literals keep their values in another time zone.
+	}
 	if body := c.bodies[key]; body != nil {
 		return body, nil
 	}
