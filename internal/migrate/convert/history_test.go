@@ -70,6 +70,10 @@ var histories = map[string][]string{
 		DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'u') THEN ALTER TABLE t ADD CONSTRAINT u UNIQUE (v); END IF; END $$;
 		DO $$ BEGIN CREATE TYPE k AS ENUM ('a'); EXCEPTION WHEN duplicate_object THEN null; END $$;`, 2) + "ALTER TYPE k ADD VALUE 'b';",
 		"SELECT 'b'::k", "b", "INSERT INTO t VALUES (1), (1)", "ERROR 23505"},
+	"a guard has a second condition": {`CREATE TABLE t (v int);
+		DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'u') AND EXISTS (SELECT FROM pg_class WHERE relname = 'old')
+		THEN ALTER TABLE t ADD CONSTRAINT u UNIQUE (v); END IF; END $$;`,
+		"INSERT INTO t VALUES (1), (1)", "INSERT 0 2"},
 	"a transaction is rolled back": {"CREATE TABLE t (v varchar(1)); BEGIN; ALTER TABLE t ALTER v TYPE text; ROLLBACK;",
 		"INSERT INTO t VALUES ('ab')", "ERROR 22001"},
 	"an identity follows SET NOT NULL": {"CREATE TABLE t (n int); ALTER TABLE t ALTER n SET NOT NULL, ALTER n ADD GENERATED ALWAYS AS IDENTITY;",

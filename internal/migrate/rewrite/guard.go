@@ -49,16 +49,26 @@ func cutGuard(block []bodies.Clause) (condition, guarded bodies.Clause) {
 	}
 	first, second, third := block[1], block[2], block[3]
 	isHandler := len(second) == 3 && second.Starts("exception", "when") && second[2].Is("duplicate_object", "duplicate_column")
-	readsCatalog := func(t parse.Token) bool {
-		return strings.HasPrefix(t.Name(), "pg_") || t.Name() == "information_schema"
-	}
 	switch {
 	case isHandler && third.Starts("null"):
 		return nil, first
-	case first.Starts("if", "not", "exists") && first[len(first)-1].Is(")") && slices.ContainsFunc(first, readsCatalog) && third.Starts("end", "if"):
+	case asksCatalogAlone(first) && third.Starts("end", "if"):
 		return first, second
 	}
 	return nil, nil
+}
+
+// asksCatalogAlone recognises an IF whose whole condition is one NOT EXISTS on the catalogs.
+func asksCatalogAlone(head bodies.Clause) bool {
+	start := []string{"if", "not", "exists", "("}
+	if !head.Starts(start...) {
+		return false
+	}
+	query := head[len(start):]
+	namesCatalog := func(t parse.Token) bool {
+		return strings.HasPrefix(t.Name(), "pg_") || t.Name() == "information_schema"
+	}
+	return parse.IndexOfWord(query, ")") == len(query)-1 && slices.ContainsFunc(query, namesCatalog)
 }
 
 // createdName returns that of the one enum, label, column or constraint that a statement creates.
