@@ -86,7 +86,8 @@ func Ready(ctx context.Context, pool *pgxpool.Pool) (ready bool, err error) {
 // also pause between attempts.
 func retry(f func() error) (err error) {
 	for range maxAttempts {
-		if err = f(); !hasCode(err, pgerrcode.SerializationFailure) {
+		err = f()
+		if !hasCode(err, pgerrcode.SerializationFailure) {
 			break
 		}
 	}

@@ -131,7 +131,10 @@ func classifyNumeric(v Value) numericClass {
 func unpackNumeric(v Value, c *apd.BigInt) (scale int) {
 	if v.kind == kindPair {
 		c.SetInt64(v.num)
-	} else if c.SetBytes([]byte(v.Str()[3:])); classifyNumeric(v) == numericNegative {
+		return NumericScale(v)
+	}
+	c.SetBytes([]byte(v.Str()[3:]))
+	if classifyNumeric(v) == numericNegative {
 		c.Neg(c)
 	}
 	return NumericScale(v)

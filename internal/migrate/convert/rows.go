@@ -52,8 +52,10 @@ func (c *converter) writeRows(u *unit) {
 		c.take(u, cast, e, 0)
 	case e != nil && c.mustLeaveOut(u, e) && (e.Code == pgerrcode.UndefinedTable || !c.part.isDump && !u.Source.CopyIn):
 		c.take(u, rewrite.Rewrite{Fidelity: rewrite.Manual}, e, 0)
+	case e != nil:
+		u.steps = []*step{{rows: int64(len(list.rows))}}
 	default:
-		u.steps = []*step{{rows: int64(len(list.rows)), conflictsOnRerun: e == nil && c.conflictsOnRerun(list)}}
+		u.steps = []*step{{rows: int64(len(list.rows)), conflictsOnRerun: c.conflictsOnRerun(list)}}
 	}
 }
 

@@ -223,7 +223,8 @@ func (r *reading) readWord(word string) (parts, error) {
 }
 
 func (r *reading) takeAbbreviation(zone Zone) parts {
-	switch r.zone = zone; {
+	r.zone = zone
+	switch {
 	case zone.summer:
 		return zonePart | summerZonePart
 	case zone.place != nil:

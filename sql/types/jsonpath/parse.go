@@ -112,7 +112,8 @@ func (p *parser) operation(precedence int) *Expr {
 			return e
 		}
 		p.tokens = p.tokens[1:]
-		switch e = (&Expr{Op: op, Left: e}); op {
+		e = &Expr{Op: op, Left: e}
+		switch op {
 		case LikeRegex:
 			p.pattern(e)
 			p.compile(e)

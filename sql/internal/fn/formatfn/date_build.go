@@ -95,7 +95,8 @@ func (f *scanned) time() (t datetime.Time, ok bool, err error) {
 // year joins the year, the century and the era. Without any it is 1 BC.
 func (f *scanned) year() int {
 	year, century, sign := f.fields[yearField], f.fields[centuryField], 1-2*f.fields[eraField]
-	switch century *= sign; {
+	century *= sign
+	switch {
 	case century == 0 || year != 0 && f.yearDigits > 2:
 		year *= sign
 	case year == 0 && century > 0:

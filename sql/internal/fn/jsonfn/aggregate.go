@@ -34,7 +34,8 @@ type aggregate struct {
 
 func (a *aggregate) Add(args []types.Value) (err error) {
 	b, argTypes, before := &a.builder, a.call.ArgTypes, a.builder.size
-	switch a.hasRows = true; {
+	a.hasRows = true
+	switch {
 	case !b.object:
 		err = b.add("", argTypes[0], args[0])
 	case args[0].IsNull() && b.binary:

@@ -102,7 +102,8 @@ func (f *formatter) specifier() (spec specifier) {
 		}
 		f.flagsAndWidth(&spec)
 	}
-	switch spec.verb = types.FirstChar(f.Rest); spec.verb {
+	spec.verb = types.FirstChar(f.Rest)
+	switch spec.verb {
 	case "s", "I", "L":
 		f.Accept(spec.verb)
 	case "":

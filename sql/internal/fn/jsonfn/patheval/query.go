@@ -147,7 +147,8 @@ func children(n jsondoc.Node, yield sink) error {
 // enter counts a step, for which the caller defers leave.
 func (q *Query) enter() error {
 	q.depth++
-	switch q.steps++; {
+	q.steps++
+	switch {
 	case q.depth > maxDepth:
 		return pgerr.ErrStackDepth
 	case q.steps%cancelInterval == 0:
