@@ -81,7 +81,7 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 		slot.writer, slot.written, isShared = r.id, now, isShared || now.Sub(slot.shared) < lately
 		if slot.writes == hotWrites && c.Kind != nil && len(l.record.HotRows) < maxIncidents {
 			slot.hot = &HotRow{Row: describe(row)}
-			slot.hot.Statement = c.Kind.Writing(slot.hot.Table)[0]
+			slot.hot.Statement = c.Kind.writing(slot.hot.Table)[0]
 			l.record.HotRows = append(l.record.HotRows, slot.hot)
 		}
 		if slot.hot != nil {
@@ -132,10 +132,10 @@ func (r *Recorder) Lost(row Row, winner *Transaction) Conflict {
 	defer l.mu.Unlock()
 	l.rows.rationedUntil = time.Time{}
 	c := Conflict{Row: row}
-	if writing := r.kind().Writing(row.Table); writing != nil {
+	if writing := r.kind().writing(row.Table); writing != nil {
 		c.Loser = writing[0]
 	}
-	if writing := winner.Writing(row.Table); writing != nil {
+	if writing := winner.writing(row.Table); writing != nil {
 		c.Winner = writing[0]
 	}
 	if known := entry(l, &l.conflicts, &l.record.Conflicts, maxIncidents, c, func() *Conflict { return new(c) }); known != nil {

@@ -81,8 +81,8 @@ func (t *Transaction) noteLoops(rows []int64) {
 	}
 }
 
-// Writing returns those of its statements that write a table, or else all of them.
-func (t *Transaction) Writing(table string) []*Statement {
+// writing returns those of its statements that write a table, or else all of them.
+func (t *Transaction) writing(table string) []*Statement {
 	if t == nil {
 		return nil
 	}

@@ -19,8 +19,8 @@ import (
 // FailedJob is an index build or a validation that failed while loading.
 type FailedJob struct {
 	// Statement is the one that started the job.
-	Statement      Statement
-	JobID, Details string
+	Statement Statement
+	Details   string
 }
 
 // Load puts a database that nobody else is using into the state that the sources
@@ -150,7 +150,7 @@ func (l *loader) finish(ctx context.Context, started startedJob) error {
 	}
 	job, err := l.db.Jobs().RunTo(ctx, started.id, jobs.PhaseDone)
 	if job.Status == jobs.StatusFailed {
-		l.failed = append(l.failed, FailedJob{started.by, string(job.ID), job.Details})
+		l.failed = append(l.failed, FailedJob{started.by, job.Details})
 		what := "the build failed, and its index stays invalid"
 		if started.by.Kind != "CREATE INDEX" {
 			what = "the validation failed, and its constraint stays NOT VALID"

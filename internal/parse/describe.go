@@ -94,7 +94,7 @@ func (w words) afterWith() words {
 
 func (o *Outline) describeDefinition(w words) {
 	w.skip("or", "replace")
-	o.Unique = w.skip("unique")
+	w.skip("unique")
 	for len(w) > 0 && isOneOf(w[0], "global", "local", "temp", "temporary", "unlogged", "recursive", "constraint") {
 		w = w[1:]
 	}

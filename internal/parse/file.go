@@ -25,8 +25,8 @@ type Outline struct {
 	Objects []Name
 	// Table is the table of CREATE INDEX.
 	Table Name
-	// Unique and Async record those keywords of CREATE INDEX and ALTER TABLE.
-	Unique, Async bool
+	// Async records that keyword of CREATE INDEX and ALTER TABLE.
+	Async bool
 	// CopyIn marks COPY FROM STDIN. Data then holds the lines that follow it, up
 	// to the line `\.`, and DataOffset is where they start in the file.
 	CopyIn     bool

@@ -13,7 +13,7 @@ import (
 
 func TestOutlineKindsAndNames(t *testing.T) {
 	for text, want := range map[string]string{
-		`create unique index async if not exists "I x" on only S.t (a)`:          `CREATE INDEX ["I x"] on s.t unique async`,
+		`create unique index async if not exists "I x" on only S.t (a)`:          `CREATE INDEX ["I x"] on s.t async`,
 		`CREATE INDEX ASYNC ON t (a)`:                                            `CREATE INDEX [] on t async`,
 		`CREATE INDEX "async" ON t (a)`:                                          `CREATE INDEX [async] on t`,
 		`ALTER TABLE ASYNC t VALIDATE CONSTRAINT c`:                              `ALTER TABLE [t] async`,
@@ -41,9 +41,6 @@ func TestOutlineKindsAndNames(t *testing.T) {
 		got := fmt.Sprint(o.Kind, " ", o.Objects)
 		if o.Table.Name != "" {
 			got += " on " + o.Table.String()
-		}
-		if o.Unique {
-			got += " unique"
 		}
 		if o.Async {
 			got += " async"

@@ -27,8 +27,8 @@ func DottedName(parts []*pg.Node) Name {
 	return Name{Schema: LastName(parts[:max(len(parts)-1, 0)]), Name: LastName(parts)}
 }
 
-// NameInString returns the name that a constant holds, under any casts, or else no name.
-func NameInString(constant *pg.Node) (name Name) {
+// nameInString returns the name that a constant holds, under any casts, or else no name.
+func nameInString(constant *pg.Node) (name Name) {
 	parts, _ := QualifiedName(Uncast(constant).GetAConst().GetSval().GetSval())
 	for _, part := range parts {
 		name = Name{Schema: name.Name, Name: part}
@@ -41,7 +41,7 @@ func SequenceOf(call *pg.FuncCall) Name {
 	if FunctionName(call) != "nextval" || len(call.Args) != 1 {
 		return Name{}
 	}
-	return NameInString(call.Args[0])
+	return nameInString(call.Args[0])
 }
 
 // Reference is the use of an object in a statement. Routines have names of their
@@ -63,7 +63,7 @@ func References(tree *pg.Node) (found []Reference) {
 			found = append(found, Reference{Name: DottedName(n.Funcname), IsRoutine: true})
 		case *pg.TypeCast:
 			if LastName(n.TypeName.Names) == "regclass" {
-				found = append(found, Reference{Name: NameInString(n.Arg)})
+				found = append(found, Reference{Name: nameInString(n.Arg)})
 			}
 		}
 		return true

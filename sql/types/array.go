@@ -53,7 +53,7 @@ func NewShapedArray(elem *Type, dims []Dim, values []Value) Value {
 	if len(values) == 0 {
 		return NewList(elem, nil)
 	}
-	return NewArray(&Array{Elem: elem, Dims: dims, Values: values})
+	return newArray(&Array{Elem: elem, Dims: dims, Values: values})
 }
 
 // arrayCodec reads arrays of elem. It writes and compares a value by the

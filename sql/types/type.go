@@ -228,5 +228,5 @@ func MapArray(v Value, elem *Type, convert func(Value) (Value, error)) (Value, e
 			return Null, err
 		}
 	}
-	return NewArray(to), nil
+	return newArray(to), nil
 }

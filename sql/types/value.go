@@ -84,9 +84,9 @@ func NewString(s string) Value {
 // newPair returns a value of a type that fits two integers.
 func newPair(n int64, aux int32) Value { return Value{kind: kindPair, num: n, aux: aux} }
 
-// NewArray returns an array value, which takes ownership of a. Like NewRecord, it
+// newArray returns an array value, which takes ownership of a. Like NewRecord, it
 // panics with a *pgerr.Error if the value is too large or too deep.
-func NewArray(a *Array) Value { return newContainer(kindArray, unsafe.Pointer(a), a.Values) }
+func newArray(a *Array) Value { return newContainer(kindArray, unsafe.Pointer(a), a.Values) }
 
 // NewList returns a one-dimensional array that takes ownership of values.
 func NewList(elem *Type, values []Value) Value {
@@ -94,7 +94,7 @@ func NewList(elem *Type, values []Value) Value {
 	if len(values) > 0 {
 		a.Dims = []Dim{{Lower: 1, Len: int32(len(values))}}
 	}
-	return NewArray(a)
+	return newArray(a)
 }
 
 // NewRecord returns a composite value that takes ownership of values.

@@ -17,15 +17,9 @@ import (
 // Ranks must agree with PostgreSQL's to the last digit, so each step below is
 // taken in single or double precision as it is there.
 
-// The bits of a rank's last argument, each of which divides the rank by something.
-const (
-	byLogLength = 1 << iota
-	byLength
-	byCoverDistance
-	byLexemes
-	byLogLexemes
-	byItselfPlusOne
-)
+// Each bit of a rank's last argument divides the rank by something. normalize lists
+// the divisors of the five bits below this one.
+const byItselfPlusOne = 1 << 5
 
 // ranking holds the arguments of ts_rank or ts_rank_cd.
 type ranking struct {
