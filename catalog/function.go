@@ -1,6 +1,6 @@
 package catalog
 
-import "slices"
+import "github.com/dsql-local/dsql-local/internal/lists"
 
 // Volatility is pg_proc.provolatile, ordered from the most predictable.
 type Volatility uint8
@@ -73,14 +73,10 @@ func (p Param) IsInput() bool { return p.Mode != ParamOut && p.Mode != ParamTabl
 func (p Param) IsOutput() bool { return p.Mode != ParamIn && p.Mode != ParamVariadic }
 
 // Inputs returns the parameters that a caller passes.
-func (f *Function) Inputs() []Param {
-	return slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return !p.IsInput() })
-}
+func (f *Function) Inputs() []Param { return lists.Filter(f.Params, Param.IsInput) }
 
 // Outputs returns the parameters that are columns of the result.
-func (f *Function) Outputs() []Param {
-	return slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return !p.IsOutput() })
-}
+func (f *Function) Outputs() []Param { return lists.Filter(f.Params, Param.IsOutput) }
 
 // Dependencies implements Object.
 func (f *Function) Dependencies() []Ref {

@@ -199,14 +199,14 @@ func (t *transaction) dropSnapshot() {
 	t.session.DB.Jobs.ClientEnds()
 }
 
-// DropIdleSnapshot drops the snapshot, and reports true, unless a block or the
-// writes of a pipelined statement need it.
-func (t *transaction) DropIdleSnapshot() bool {
-	if t.InBlock() || t.session.Txn.Wrote() {
-		return false
+// needsSnapshot reports whether a block, or the writes of a pipelined statement, rest on it.
+func (t *transaction) needsSnapshot() bool { return t.InBlock() || t.session.Txn.Wrote() }
+
+// DropIdleSnapshot drops the snapshot, unless it is needed.
+func (t *transaction) DropIdleSnapshot() {
+	if !t.needsSnapshot() {
+		t.dropSnapshot()
 	}
-	t.dropSnapshot()
-	return true
 }
 
 // Control runs BEGIN, COMMIT and ROLLBACK. The rules refuse the other

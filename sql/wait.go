@@ -32,11 +32,12 @@ func registerProcedures(r *fn.Registry) {
 
 // waitForJob is sys.wait_for_job.
 func waitForJob(s *statement.Context, arg types.Value) (bool, error) {
-	// An open snapshot would pin old rows for the whole wait, and hide the job's
-	// outcome from a statement pipelined after this one.
-	if s.InFunction() || !s.Conn.(host).DropIdleSnapshot() {
+	if s.InFunction() || s.Conn.(host).needsSnapshot() {
 		return false, rules.WaitInBlock.Err()
 	}
+	// An open snapshot would pin old rows for the whole wait, and hide the job's
+	// outcome from a statement pipelined after this one.
+	s.Conn.(host).dropSnapshot()
 	if arg.IsNull() {
 		return false, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "job id must not be null")
 	}

@@ -27,13 +27,18 @@ func DottedName(parts []*pg.Node) Name {
 	return Name{Schema: LastName(parts[:max(len(parts)-1, 0)]), Name: LastName(parts)}
 }
 
-// nameInString returns the name that a constant holds, under any casts, or else no name.
-func nameInString(constant *pg.Node) (name Name) {
-	parts, _ := QualifiedName(Uncast(constant).GetAConst().GetSval().GetSval())
+// NameIn returns the name that a string holds, as that of a regclass does, or else no name.
+func NameIn(text string) (name Name) {
+	parts, _ := QualifiedName(text)
 	for _, part := range parts {
 		name = Name{Schema: name.Name, Name: part}
 	}
 	return name
+}
+
+// nameInString is NameIn for a constant, under any casts.
+func nameInString(constant *pg.Node) Name {
+	return NameIn(Uncast(constant).GetAConst().GetSval().GetSval())
 }
 
 // SequenceOf returns the sequence that a call of nextval names by a constant. For any other call it returns no name.

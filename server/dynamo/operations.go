@@ -50,6 +50,7 @@ var operations = map[string]func() request{
 	"TransactWriteItems":        empty[items.TransactWriteItems],
 }
 
+// empty returns a new Input, whose pointer is a request.
 func empty[Input any, Pointer interface {
 	*Input
 	request

@@ -8,8 +8,7 @@ func Mentions(tokens []parse.Token) (mentions []parse.Reference) {
 	for i, t := range tokens {
 		name := t.Name()
 		if t.Text[0] == '\'' { // as in nextval('s.ticket')
-			parts, _ := parse.QualifiedName(t.Text[1 : len(t.Text)-1])
-			name = append([]string{""}, parts...)[len(parts)]
+			name = parse.NameIn(t.Text[1 : len(t.Text)-1]).Name
 		}
 		mentions = append(mentions, parse.Reference{Name: parse.Name{Name: name}})
 		if i+1 < len(tokens) && tokens[i+1].Text == "(" {

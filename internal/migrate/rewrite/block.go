@@ -55,25 +55,24 @@ func (r *Rewriter) unfoldBlock(node *pg.Node) Rewrite {
 
 // takenArm returns the steps of the first arm of an IF whose condition holds. It fails if one cannot be asked.
 func (r *Rewriter) takenArm(body string, conditional blockStep) (steps []blockStep, ok bool) {
-	ask := func(head bodies.Clause) string {
+	head, rest := conditional[0], stepsWithin(conditional)
+	for {
+		end := slices.IndexFunc(rest, func(s blockStep) bool { return startsLaterArm(s[0]) })
+		if end < 0 {
+			end = len(rest)
+		}
 		if head.Starts("else") {
-			return "t"
+			return rest[:end], true
 		}
-		return r.db.Value("SELECT (" + bodies.TextOf(body, head[1:]) + ") IS TRUE")
-	}
-	answer := ask(conditional[0])
-	for _, step := range stepsWithin(conditional) {
-		switch {
-		case !startsLaterArm(step[0]) && answer == "t":
-			steps = append(steps, step)
-		case !startsLaterArm(step[0]):
-		case answer == "f":
-			answer = ask(step[0])
-		default:
-			return steps, answer == "t"
+		answer := r.db.Value("SELECT (" + bodies.TextOf(body, head[1:]) + ") IS TRUE")
+		if answer != "f" {
+			return rest[:end], answer == "t"
 		}
+		if end == len(rest) {
+			return nil, true
+		}
+		head, rest = rest[end][0], rest[end+1:]
 	}
-	return steps, answer == "t" || answer == "f"
 }
 
 // maxNesting bounds the IFs within each other.

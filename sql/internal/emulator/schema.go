@@ -19,7 +19,7 @@ import (
 type Connection interface {
 	Controls() *Controls
 	// DropIdleSnapshot ends the transaction, if no more than this statement depends on it.
-	DropIdleSnapshot() bool
+	DropIdleSnapshot()
 	// ForgiveClockMove keeps a move of the clock from ageing the statement that made it.
 	ForgiveClockMove(time.Duration)
 	Fork() (name string, err error)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/sysview"
 )
@@ -54,10 +55,7 @@ type transactionRow struct {
 
 func transactionRows(c caller) (rows []transactionRow, _ error) {
 	for _, t := range c.record().Transactions {
-		texts := make([]string, len(t.Statements))
-		for i, s := range t.Statements {
-			texts[i] = s.Text()
-		}
+		texts := lists.Map(t.Statements, (*activity.Statement).Text)
 		rows = append(rows, transactionRow{strings.Join(texts, "; "), t.Calls, t.Commits, t.Conflicts, t.Unretried, t.MaxRows, t.MaxBytes, t.MaxAge})
 	}
 	return rows, nil

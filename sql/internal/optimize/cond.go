@@ -63,8 +63,7 @@ func without(conds, dropped []cond) []cond {
 	for _, c := range dropped {
 		isDropped[c.expr] = true
 	}
-	kept := lists.Filter(conds, func(c cond) bool { return !isDropped[c.expr] })
-	return kept
+	return lists.Filter(conds, func(c cond) bool { return !isDropped[c.expr] })
 }
 
 // conjoin puts conditions together, the cheapest first. PostgreSQL does the same,

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -352,9 +353,6 @@ func TypeName(env *fn.Env, ref catalog.TypeRef) string {
 
 // TypeNames joins the names of some types.
 func TypeNames(env *fn.Env, refs []catalog.TypeRef, separator string) string {
-	names := make([]string, len(refs))
-	for i, ref := range refs {
-		names[i] = TypeName(env, ref)
-	}
+	names := lists.Map(refs, func(ref catalog.TypeRef) string { return TypeName(env, ref) })
 	return strings.Join(names, separator)
 }
