@@ -62,12 +62,23 @@ var historyName = regexp.MustCompile(`(?i)(^|[^a-z]|ef|pg)(migrations?_?(lock|hi
 // isHistory recognises a table that stays small, and that only a deploy writes.
 func isHistory(table string) bool { return historyName.MatchString(table) }
 
-// parameterList matches parameters in a row, and the rows of a VALUES.
-var parameterList = regexp.MustCompile(`\$\d+([\s(),]+\$\d+)*`)
-
-// subjectOf is the same for statements that differ only in the length of a list.
+// subjectOf is the same for statements that differ only in the length of a list. One $
+// stands for the parameters in a row, and for the rows of a VALUES.
 func subjectOf(s *activity.Statement) string {
-	return parameterList.ReplaceAllLiteralString(s.Text(), "$")
+	var subject strings.Builder
+	text, copied, isInList := s.Text(), 0, false
+	tokens := parse.Tokens(text)
+	for i, t := range tokens {
+		if isParameter := i > 0 && tokens[i-1].Is("$"); isParameter {
+			if !isInList {
+				subject.WriteString(text[copied:t.Offset])
+			}
+			copied, isInList = t.End(), true
+		} else if !t.Is("$", "(", ")", ",") {
+			isInList = false
+		}
+	}
+	return subject.String() + text[copied:]
 }
 
 // textsOf returns a statement's text, and that of the client's call if it is in a function.

@@ -10,12 +10,13 @@
 package table
 
 import (
+	"slices"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/jobs/build"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/storage"
-	"slices"
 )
 
 // Txn is a transaction that can write tables. Readers scan Store.View(), and
