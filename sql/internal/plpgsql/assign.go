@@ -96,6 +96,9 @@ func (p *parser) assignment() action {
 	source.kind, source.text, source.added = assignmentKind, whole, source.added-(len(whole)-len(source.text))
 	v := t.variable
 	takesAnyValue := len(t.path) == 0 && v.Typmod == types.NoTypmod && v.Domain == 0 && !v.notNull
+	if source.isLiteral() && len(t.path) == 0 && v.Type.Category == types.CategoryDateTime {
+		return momentAssignment(t, source)
+	}
 	if source.isLiteral() && v.Type != types.Text {
 		return literalAssignment(t, source)
 	}
@@ -119,6 +122,20 @@ func literalAssignment(t *target, source *query) action {
 	return func(f *frame) *jump {
 		value, _ := f.evaluate(source)
 		f.assign(t, value, types.Unknown)
+		return nil
+	}
+}
+
+// momentAssignment is literalAssignment for a date or a time. As in PostgreSQL, it reads
+// the string once, so at := 'now' gives every later call the time of the first.
+func momentAssignment(t *target, source *query) action {
+	declared, moment := t.variable.Field, types.Null
+	return func(f *frame) *jump {
+		if moment.IsNull() {
+			text, _ := f.evaluate(source)
+			moment = f.convert(text, types.Unknown, declared)
+		}
+		f.assign(t, moment, declared.Type)
 		return nil
 	}
 }
