@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -30,11 +29,11 @@ func (c *compiler) systemScan(n *plan.SystemScan, key plan.Expr, next step) step
 		if sought == nil {
 			return n.Table.Rows(r.env, yield)
 		}
-		id := sought(r)
-		if id.IsNull() {
+		value := sought(r)
+		if value.IsNull() {
 			return nil
 		}
-		return n.Table.RowsOf(r.env, catalog.OID(id.Int()), yield)
+		return n.Table.RowsOf(r.env, value, yield)
 	}
 }
 

@@ -66,8 +66,8 @@ type SystemTable struct {
 	IsView bool
 	// Rows yields all rows, and may reuse the slice.
 	Rows func(env *Env, yield func(row []types.Value) error) error
-	// RowsOf, if set, yields at least those rows in which the column at the place Key holds an oid.
-	RowsOf func(env *Env, id catalog.OID, yield func(row []types.Value) error) error
+	// RowsOf, if set, yields at least those rows in which the column at the place Key holds a value.
+	RowsOf func(env *Env, key types.Value, yield func(row []types.Value) error) error
 	Key    int
 	// Query is a SELECT, whose columns are cast to Columns.
 	Query string

@@ -140,8 +140,8 @@ func addKeyedCatalog[Row any](r *fn.Registry, id catalog.OID, name, key string, 
 	r.AddTable(&fn.SystemTable{
 		Meta: catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: name}, Columns: all.columns, Rows: all.scan,
 		Key: slices.IndexFunc(all.columns, func(f types.Field) bool { return f.Name == key }),
-		RowsOf: func(env *fn.Env, id catalog.OID, yield func([]types.Value) error) error {
-			o := env.Catalog.Object(id)
+		RowsOf: func(env *fn.Env, id types.Value, yield func([]types.Value) error) error {
+			o := env.Catalog.Object(oidOf(id))
 			if o == nil {
 				return all.scan(env, yield)
 			}

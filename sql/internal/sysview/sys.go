@@ -1,16 +1,11 @@
 package sysview
 
 import (
-	"slices"
-	"time"
-
 	"github.com/dsql-local/dsql-local/catalog"
-	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/jobs"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/pgcatalog"
-	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -19,7 +14,7 @@ import (
 const clusterSizeLimit = 10 << 40
 
 func registerSys(r *fn.Registry) {
-	AddLiveView(r, catalog.SysID, "jobs", jobRows)
+	registerJobs(r)
 	for _, f := range []*fn.Func{
 		addStable(r, "dsql_major_version", nil, types.Int4, constant(types.NewInt(1))),
 		addStable(r, "current_session_id", nil, types.Text, func(c fn.Call, _ []types.Value) (types.Value, error) {
@@ -39,25 +34,6 @@ func registerSys(r *fn.Registry) {
 			return types.Null, pgerr.NotImplemented("the function sys.%s", name)
 		}).Schema = catalog.SysID
 	}
-}
-
-type sysJobs struct {
-	JobID, Status, Details, JobType string
-	ClassID, ObjectID               oid
-	ObjectName                      string
-	StartTime, UpdateTime           time.Time
-}
-
-func jobRows(env *fn.Env) ([]sysJobs, error) {
-	list, err := jobs.List(sessionOf(env).Snapshot())
-	list = slices.DeleteFunc(list, func(j jobs.Job) bool { return j.Target.External })
-	return lists.Map(list, func(j jobs.Job) sysJobs {
-		object, _ := schemajob.ObjectName(env.Catalog, j)
-		return sysJobs{
-			string(j.ID), string(j.Status), j.Details, string(j.Type), j.Target.Class, j.Target.Object,
-			object, j.Submitted.Truncate(time.Second), j.Updated.Truncate(time.Second),
-		}
-	}), err
 }
 
 func uuidToBase32(_ fn.Call, args []types.Value) (types.Value, error) {
