@@ -166,8 +166,12 @@ func (r *runner) awaitIndexes(ctx context.Context, u unit, d definition) (failed
 	if err != nil {
 		return nil, false, err
 	}
+	var jobID string
+	if i.CreatesIndex && len(indexes) == 1 {
+		jobID = d.jobID
+	}
 	for _, x := range indexes {
-		build, valid, err := r.awaitIndex(ctx, x)
+		build, valid, err := r.awaitIndex(ctx, x, jobID)
 		if err != nil || !valid {
 			return &build, inherited, err
 		}
@@ -178,8 +182,14 @@ func (r *runner) awaitIndexes(ctx context.Context, u unit, d definition) (failed
 	return nil, false, nil
 }
 
-func (r *runner) awaitIndex(ctx context.Context, x index) (build failedBuild, valid bool, err error) {
-	job, err := wait.BuildOf(ctx, r.history.db, x.oid)
+// awaitIndex has to search all jobs for the index's build, unless it is given the id.
+func (r *runner) awaitIndex(ctx context.Context, x index, jobID string) (build failedBuild, valid bool, err error) {
+	var job wait.Job
+	if jobID == "" {
+		job, err = wait.BuildOf(ctx, r.history.db, x.oid)
+	} else {
+		job, err = wait.For(ctx, r.history.db, jobID)
+	}
 	if err != nil {
 		return build, false, err
 	}
@@ -250,7 +260,7 @@ func (r *runner) dropStaleIntent(ctx context.Context, units []unit) error {
 		return err
 	}
 	if p.Intent.CreatesIndex && len(indexes) > 0 {
-		build, valid, err := r.awaitIndex(ctx, indexes[0])
+		build, valid, err := r.awaitIndex(ctx, indexes[0], "")
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/client"
 	"github.com/dsql-local/dsql-local/internal/migrate/wait"
@@ -68,27 +69,29 @@ func intentFor(u unit, variables migrate.Variables) *intent {
 }
 
 // structure lists what DDL can add, remove, rename or hand over, and nothing that
-// changes by itself. Its parameters are Names and Everything.
-const structure = `WITH relation AS (SELECT * FROM pg_catalog.pg_class WHERE relname = ANY ($1::text[]) OR $2::boolean),
-	named_type AS (SELECT * FROM pg_catalog.pg_type WHERE typname = ANY ($1::text[]) OR $2)
+// changes by itself. Each name is compared as intent.isConcerned says.
+const structure = `WITH relation AS (SELECT * FROM pg_catalog.pg_class WHERE relname %[1]s),
+	named_type AS (SELECT * FROM pg_catalog.pg_type WHERE typname %[1]s)
 	SELECT ROW('relation', oid, relname, relnamespace, relowner)::text FROM relation
 	UNION ALL SELECT ROW('column', attrelid, attnum, attname, attidentity, attgenerated, attnotnull, atthasdef)::text
-		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT oid FROM relation) AND attnum > 0 AND NOT attisdropped
-	UNION ALL SELECT ROW('constraint', oid, conname)::text FROM pg_catalog.pg_constraint
-		WHERE conrelid IN (SELECT oid FROM relation) OR contypid IN (SELECT oid FROM named_type)
+		FROM relation r JOIN pg_catalog.pg_attribute ON attrelid = r.oid WHERE attnum > 0 AND NOT attisdropped
+	UNION ALL SELECT ROW('constraint', k.oid, conname)::text FROM relation r JOIN pg_catalog.pg_constraint k ON conrelid = r.oid
+	UNION ALL SELECT ROW('constraint', k.oid, conname)::text FROM named_type t JOIN pg_catalog.pg_constraint k ON contypid = t.oid
 	UNION ALL SELECT ROW('type', oid, typname, typnamespace, typowner)::text FROM named_type
-	UNION ALL SELECT ROW('routine', oid, proname, pronamespace, proowner)::text FROM pg_catalog.pg_proc WHERE proname = ANY ($1::text[]) OR $2
-	UNION ALL SELECT ROW('schema', oid, nspname, nspowner)::text FROM pg_catalog.pg_namespace WHERE nspname = ANY ($1::text[]) OR $2
-	UNION ALL SELECT ROW('role', oid, rolname)::text FROM pg_catalog.pg_roles WHERE rolname = ANY ($1::text[]) OR $2
-	UNION ALL SELECT ROW('statistics', oid, stxname, stxnamespace, stxowner)::text FROM pg_catalog.pg_statistic_ext WHERE stxname = ANY ($1::text[]) OR $2`
+	UNION ALL SELECT ROW('routine', oid, proname, pronamespace, proowner)::text FROM pg_catalog.pg_proc WHERE proname %[1]s
+	UNION ALL SELECT ROW('schema', oid, nspname, nspowner)::text FROM pg_catalog.pg_namespace WHERE nspname %[1]s
+	UNION ALL SELECT ROW('role', oid, rolname)::text FROM pg_catalog.pg_roles WHERE rolname %[1]s
+	UNION ALL SELECT ROW('statistics', oid, stxname, stxnamespace, stxowner)::text FROM pg_catalog.pg_statistic_ext WHERE stxname %[1]s`
 
-func (i *intent) args() []string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	var quoted []string
-	for _, name := range i.Names {
-		quoted = append(quoted, `"`+escape.Replace(name)+`"`)
+// isConcerned returns what follows a name in a condition that picks the unit's objects, and
+// its arguments. An OR of the two cases would keep the server from looking the names up.
+func (i *intent) isConcerned() (test string, args []string) {
+	if i.Everything {
+		return "IS NOT NULL", nil
 	}
-	return []string{"{" + strings.Join(quoted, ",") + "}", fmt.Sprint(i.Everything)}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	quoted := lists.Map(i.Names, func(name string) string { return `"` + escape.Replace(name) + `"` })
+	return "= ANY ($1::text[])", []string{"{" + strings.Join(quoted, ",") + "}"}
 }
 
 func (i *intent) digest(ctx context.Context, db *client.Conn) (string, error) {
@@ -98,7 +101,8 @@ func (i *intent) digest(ctx context.Context, db *client.Conn) (string, error) {
 	case i.Mappings:
 		rows, err = db.Query(ctx, "SELECT ROW(arn, pg_role_oid)::text FROM sys.iam_pg_role_mappings")
 	case !i.CreatesIndex && (i.Everything || len(i.Names) > 0):
-		rows, err = db.Query(ctx, structure, i.args()...)
+		test, args := i.isConcerned()
+		rows, err = db.Query(ctx, fmt.Sprintf(structure, test), args...)
 	}
 	slices.SortFunc(rows, slices.Compare)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, rows))), err
@@ -126,7 +130,8 @@ func (i *intent) newIndexes(ctx context.Context, db *client.Conn) ([]index, erro
 	if !i.CreatesIndex && !i.Everything {
 		return nil, nil
 	}
-	indexes, err := indexesWhere(ctx, db, "t.relname = ANY ($1::text[]) OR $2::boolean", i.args()...)
+	test, args := i.isConcerned()
+	indexes, err := indexesWhere(ctx, db, "t.relname "+test, args...)
 	return slices.DeleteFunc(indexes, func(x index) bool {
 		return slices.Contains(i.Indexes, x.oid) || i.Index != "" && x.name.Name != i.Index
 	}), err

@@ -43,11 +43,16 @@ func (c *compiler) counter() int {
 
 // node returns the step that runs n, and takes next for each of its rows.
 func (c *compiler) node(n plan.Node, next step) step {
+	return c.metered(n, next, func(next step) step { return c.bareNode(n, next) })
+}
+
+// metered compiles a node so that EXPLAIN ANALYZE can count its rows and its time.
+func (c *compiler) metered(n plan.Node, next step, compile func(next step) step) step {
 	if c.profile == nil {
-		return c.bareNode(n, next)
+		return compile(next)
 	}
 	m := c.profile.meter(n)
-	return m.around(c.bareNode(n, m.before(next)))
+	return m.around(compile(m.before(next)))
 }
 
 func (c *compiler) bareNode(n plan.Node, next step) step {
@@ -63,8 +68,8 @@ func (c *compiler) bareNode(n plan.Node, next step) step {
 	case *plan.Generate:
 		return c.generate(n, next)
 	case *plan.Filter:
-		if scan, isSystem := n.Input.(*plan.SystemScan); isSystem && c.profile == nil {
-			return c.systemScan(scan, soughtKey(scan, n.Cond), c.where(n, n.Cond, next))
+		if scan, isSystem := n.Input.(*plan.SystemScan); isSystem {
+			return c.metered(scan, c.where(n, n.Cond, next), func(next step) step { return c.systemScan(scan, scan.LookupBy(n.Cond), next) })
 		}
 		return c.node(n.Input, c.where(n, n.Cond, next))
 	case *plan.Project:

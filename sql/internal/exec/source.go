@@ -15,53 +15,6 @@ import (
 )
 
 // systemScan may leave out the rows that lack a key, if one is given.
-func (c *compiler) systemScan(n *plan.SystemScan, key plan.Expr, next step) step {
-	var sought expr
-	if key != nil {
-		sought = c.expr(key)
-	}
-	return func(r *run) error {
-		yield := func(row []types.Value) error {
-			r.tick()
-			r.load(n.Columns, row)
-			return next(r)
-		}
-		if sought == nil {
-			return n.Table.Rows(r.env, yield)
-		}
-		value := sought(r)
-		if value.IsNull() {
-			return nil
-		}
-		return n.Table.RowsOf(r.env, value, yield)
-	}
-}
-
-// soughtKey returns the constant or parameter to which a condition sets a system table's key equal, or nil.
-func soughtKey(n *plan.SystemScan, cond plan.Expr) plan.Expr {
-	if n.Table.RowsOf == nil {
-		return nil
-	}
-	for _, part := range plan.Conjuncts(cond) {
-		left, op, right := plan.AsComparison(part)
-		column, isColumn := left.(*plan.Column)
-		if isColumn && op == fn.Equal && slices.Index(n.Columns, column.ID) == n.Table.Key && isGiven(right) {
-			return right
-		}
-	}
-	return nil
-}
-
-func isGiven(e plan.Expr) bool {
-	switch e := e.(type) {
-	case *plan.Const, *plan.Param:
-		return true
-	case *plan.Cast:
-		return isGiven(e.Arg)
-	}
-	return false
-}
-
 func (c *compiler) valuesNode(n *plan.Values, next step) step {
 	outer := c.oneShot
 	c.oneShot = true

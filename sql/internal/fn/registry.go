@@ -58,6 +58,9 @@ type Cast struct {
 	ForTypmod func(types.Typmod) Convert
 }
 
+// Lookup yields at least those rows of a system table in which one column holds a value.
+type Lookup func(env *Env, value types.Value, yield func(row []types.Value) error) error
+
 // SystemTable is a relation of a system schema. It has Rows or a Query.
 type SystemTable struct {
 	catalog.Meta
@@ -66,9 +69,8 @@ type SystemTable struct {
 	IsView bool
 	// Rows yields all rows, and may reuse the slice.
 	Rows func(env *Env, yield func(row []types.Value) error) error
-	// RowsOf, if set, yields at least those rows in which the column at the place Key holds a value.
-	RowsOf func(env *Env, key types.Value, yield func(row []types.Value) error) error
-	Key    int
+	// Lookups has, by the places of some columns, what finds a value there without reading all rows.
+	Lookups map[int]Lookup
 	// Query is a SELECT, whose columns are cast to Columns.
 	Query string
 }

@@ -156,13 +156,19 @@ func (g *graph) build(last *partial, l *loop) placed {
 	}
 	join.Right = g.placeMember(m, conds, last.before.inner(l), goal{}).node
 	join.Single = result.estimate().Single && join.Right.Estimate().Single
-	if f, ok := join.Right.(*plan.Filter); ok {
+	// A system table may look its rows up by the condition just above it.
+	if f, ok := join.Right.(*plan.Filter); ok && !isSystemScan(f.Input) {
 		join.Right, join.On = f.Input, f.Cond
 	}
 	if len(after) == 0 {
 		return placed{join, result.sorted}
 	}
 	return placed{&plan.Filter{Estimated: join.Estimated, Input: join, Cond: conjoin(after)}, result.sorted}
+}
+
+func isSystemScan(n plan.Node) bool {
+	_, ok := n.(*plan.SystemScan)
+	return ok
 }
 
 func (g *graph) placeMember(m *member, conds []cond, l *loop, want goal) placed {

@@ -149,6 +149,21 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 	}
 }
 
+func TestCatalogsAreReadOnlyForTheObjectsAskedAbout(t *testing.T) {
+	c := connect(t, shop)
+	for _, sql := range []string{
+		"SELECT attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE relname = 'users'",
+		"SELECT x.relname FROM pg_class x, pg_index i, pg_class t WHERE x.oid = indexrelid AND t.oid = indrelid AND t.relname IN ('users', 'items')",
+		"SELECT conname FROM pg_class c LEFT JOIN pg_constraint ON conrelid = c.oid WHERE c.oid = 'orders'::regclass",
+		"SELECT attname FROM pg_type JOIN pg_attribute ON attrelid = typrelid WHERE typname = 'notes'",
+	} {
+		// A catalog that is read whole is either filtered or hashed.
+		if plan := c.text("EXPLAIN ANALYZE " + sql); strings.Contains(plan, "Rows Removed") || strings.Contains(plan, "Hash") {
+			t.Errorf("%s\nreads rows that it does not need:\n%s", sql, plan)
+		}
+	}
+}
+
 // The answers are those of PostgreSQL's sequential scan. Its index scan loses the wall
 // times that a change of the clocks skips.
 func TestKeysServeAComparisonWithAWiderType(t *testing.T) {

@@ -214,7 +214,7 @@ func (g *graph) estimate(m *member, conds []cond, l *loop, want goal) (e plan.Es
 			sorted = a.sorted
 			return a.Estimated
 		}
-		if !g.canExplore() {
+		if !g.canExplore() && !isSystemScan(m.node) {
 			return g.guessMember(m, conds, l)
 		}
 		p := g.placeMember(m, conds, l, want)

@@ -103,6 +103,10 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 			return o.placeJoin(n, conds, l, g)
 		}
 		return o.placeScan(n, conds, l, g)
+	case *plan.SystemScan:
+		if n.LookupBy(conjoin(conds)) != nil && l.count() < guessedRows {
+			return o.placeLookup(n, conds, l)
+		}
 	case *plan.Project:
 		return o.placeProject(n, conds, l, g)
 	case *plan.Join:
@@ -114,6 +118,14 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		return o.placeRepeated(n, conds, l, g)
 	}
 	return o.placeBlock(n, conds, l, g)
+}
+
+// placeLookup places a system table whose few rows are looked up in each run of a loop. A tool
+// that reads the catalog after each of its DDL statements would otherwise take quadratic time.
+func (o *optimizer) placeLookup(n *plan.SystemScan, conds []cond, l *loop) placed {
+	scan := new(*n)
+	scan.Estimated = plan.Estimated{Rows: fewRows, Cost: l.count() * probeCost}
+	return placed{node: &plan.Filter{Estimated: scan.Estimated, Input: scan, Cond: conjoin(conds)}}
 }
 
 // mustRunAgain reports whether a tree must give new rows in each run of a correlated

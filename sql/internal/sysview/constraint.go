@@ -12,7 +12,8 @@ import (
 )
 
 func registerConstraints(r *fn.Registry) {
-	addKeyedCatalog(r, pgConstraintID, "pg_constraint", "confrelid", derived, constraintRows, dependentsOf)
+	addKeyedCatalog(r, pgConstraintID, "pg_constraint", derived, constraintRows,
+		keys{"conrelid": orZero(byOID), "contypid": orZero(byOID), "confrelid": orZero(byDependency)})
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid), types.Text, getConstraintDef)
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid, types.Bool), types.Text, getConstraintDef)
 }

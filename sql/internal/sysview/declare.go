@@ -129,44 +129,6 @@ func addCatalog(r *fn.Registry, id catalog.OID, name string, s source) {
 	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan})
 }
 
-// addKeyedCatalog registers a table of pg_catalog in which the rows of one of the user's objects
-// are found without the others. list gives the rows of some objects. near gives the objects
-// that can have rows whose column key holds one's oid.
-func addKeyedCatalog[Row any](r *fn.Registry, id catalog.OID, name, key string, declare func(func(*fn.Env) ([]Row, error)) source,
-	list func(*fn.Env, []catalog.Object) ([]Row, error), near func(*catalog.Catalog, catalog.Object) []catalog.Object,
-) {
-	all := declare(func(env *fn.Env) ([]Row, error) { return list(env, allObjects(env)) })
-	columns := shapeOf(reflect.TypeFor[Row]())
-	r.AddTable(&fn.SystemTable{
-		Meta: catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: name}, Columns: all.columns, Rows: all.scan,
-		Key: slices.IndexFunc(all.columns, func(f types.Field) bool { return f.Name == key }),
-		RowsOf: func(env *fn.Env, id types.Value, yield func([]types.Value) error) error {
-			o := env.Catalog.Object(oidOf(id))
-			if o == nil {
-				return all.scan(env, yield)
-			}
-			rows, err := list(env, near(env.Catalog, o))
-			if err != nil {
-				return err
-			}
-			return yieldAll(columns.convert(rows), yield)
-		},
-	})
-}
-
-func allObjects(env *fn.Env) (all []catalog.Object) {
-	for t := range env.Registry.AllTables() {
-		all = append(all, t)
-	}
-	return slices.AppendSeq(all, catalog.All[catalog.Object](env.Catalog))
-}
-
-func itself(_ *catalog.Catalog, o catalog.Object) []catalog.Object { return []catalog.Object{o} }
-
-func dependentsOf(cat *catalog.Catalog, o catalog.Object) []catalog.Object {
-	return slices.Compact(slices.Collect(catalog.Dependents[catalog.Object](cat, o.Header().ID)))
-}
-
 // addView registers a view. PostgreSQL gives views no lasting oids.
 func addView(r *fn.Registry, schema catalog.OID, name string, s source) {
 	meta := catalog.Meta{Schema: schema, Name: name}

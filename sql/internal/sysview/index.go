@@ -29,7 +29,7 @@ const (
 )
 
 func registerIndexes(r *fn.Registry) {
-	addKeyedCatalog(r, 2610, "pg_index", "indrelid", derived, indexRows, dependentsOf)
+	addKeyedCatalog(r, 2610, "pg_index", derived, indexRows, keys{"indexrelid": byOID, "indrelid": byDependency})
 	addView(r, catalog.PgCatalogID, "pg_indexes", derived(indexesRows))
 	addCatalog(r, 2601, "pg_am", fixed(pgAm{tableMethodID, "btree_table", tableHandlerID, "t"}, pgAm{indexMethodID, indexMethod, indexHandlerID, "i"}))
 

@@ -29,19 +29,18 @@ func registerJobs(r *fn.Registry) {
 		return jobRows(env, list...), err
 	})
 	columns := shapeOf(reflect.TypeFor[sysJobs]())
-	r.AddTable(&fn.SystemTable{
-		Meta: catalog.Meta{Schema: catalog.SysID, Name: "jobs"}, IsView: true, Columns: all.columns, Rows: all.scan,
-		RowsOf: func(env *fn.Env, id types.Value, yield func([]types.Value) error) error {
-			job, err := jobs.Get(sessionOf(env).Snapshot(), jobs.ID(id.Str()))
-			if errors.Is(err, jobs.ErrUnknown) {
-				return nil
-			}
-			if err != nil {
-				return err
-			}
-			return yieldAll(columns.convert(jobRows(env, job)), yield)
-		},
-	})
+	byID := func(env *fn.Env, id types.Value, yield func([]types.Value) error) error {
+		job, err := jobs.Get(sessionOf(env).Snapshot(), jobs.ID(id.Str()))
+		if errors.Is(err, jobs.ErrUnknown) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return yieldAll(columns.convert(jobRows(env, job)), yield)
+	}
+	meta := catalog.Meta{Schema: catalog.SysID, Name: "jobs"}
+	r.AddTable(&fn.SystemTable{Meta: meta, IsView: true, Columns: all.columns, Rows: all.scan, Lookups: map[int]fn.Lookup{0: byID}})
 }
 
 func jobRows(env *fn.Env, list ...jobs.Job) []sysJobs {

@@ -13,7 +13,7 @@ import (
 )
 
 func registerRelations(r *fn.Registry) {
-	addKeyedCatalog(r, pgClassID, "pg_class", "oid", live, classRows, itself)
+	addKeyedCatalog(r, pgClassID, "pg_class", live, classRows, keys{"oid": byOID, "relname": byName})
 	addCatalog(r, pgNamespaceID, "pg_namespace", derived(namespaceRows))
 	addCatalog(r, pgRewriteID, "pg_rewrite", derived(rewriteRows))
 	addView(r, catalog.PgCatalogID, "pg_tables", derived(tableRows))

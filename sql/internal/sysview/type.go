@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -19,7 +20,10 @@ import (
 )
 
 func registerTypes(r *fn.Registry) {
-	addCatalog(r, pgTypeID, "pg_type", live(userTypeRows).afterRecorded("pg_type").memoized())
+	afterBuiltins := func(list func(*fn.Env) ([]pgType, error)) source {
+		return live(list).afterRecorded("pg_type").memoized()
+	}
+	addKeyedCatalog(r, pgTypeID, "pg_type", afterBuiltins, userTypeRows, keys{"typname": byTypeName})
 	addCatalog(r, 3456, "pg_collation", fixed(collations...))
 
 	addStable(r, "format_type", fn.Args(types.Oid, types.Int4), types.Text, formatType).CalledOnNull = true
@@ -83,8 +87,16 @@ type pgType struct {
 	Typacl                                                                    []aclItem
 }
 
-func userTypeRows(env *fn.Env) (rows []pgType, _ error) {
-	for o := range catalog.All[catalog.Object](env.Catalog) {
+// byTypeName gives up on the name of a built-in type or of an array's, which is no object's.
+func byTypeName(env *fn.Env, name types.Value) ([]catalog.Object, bool) {
+	if strings.HasPrefix(name.Str(), "_") || pgcatalog.TypeByName(name.Str()) != nil {
+		return nil, false
+	}
+	return byName(env, name)
+}
+
+func userTypeRows(env *fn.Env, objects []catalog.Object) (rows []pgType, _ error) {
+	for _, o := range objects {
 		switch o := o.(type) {
 		case *catalog.Table, *catalog.View:
 			t := resolve.RowType(o)
