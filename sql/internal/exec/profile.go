@@ -17,9 +17,8 @@ type Stats struct {
 	Startup, Total time.Duration
 	// Rejected counts the rows that failed each conjunct of its condition.
 	Rejected []int64
-	// Entries counts what a Scan read from its index, and Lookups the rows that
-	// it then fetched.
-	Entries, Lookups int64
+	// Entries counts what a Scan read from its index.
+	Entries int64
 	// Conflicts counts the rows for which an Insert found one in the way.
 	Conflicts int64
 	// Buckets and Memory are the most slots that a Hash had, and the most bytes that

@@ -240,8 +240,5 @@ func (c *cursor) lookUp(key string) (string, error) {
 			WithHint("If it calls a function whose results have changed, drop the index and create it again.")
 	}
 	c.bytes += len(key) + len(row)
-	if c.stats != nil {
-		c.stats.Lookups++
-	}
 	return row, err
 }

@@ -49,7 +49,6 @@ type Convert func(env *Env, v types.Value) (types.Value, error)
 // Cast is a row of pg_cast. The binder itself provides casts between arrays,
 // modifiers, and the casts to and from string types that go through text.
 type Cast struct {
-	From, To   *types.Type
 	Context    CastContext
 	Volatility catalog.Volatility
 	// Convert is nil where the value stays as it is.
@@ -149,7 +148,7 @@ func (r *Registry) nextID() catalog.OID {
 
 // AddCast registers an immutable cast, and returns it for the caller to finish.
 func (r *Registry) AddCast(from, to *types.Type, context CastContext, convert Convert) *Cast {
-	c := &Cast{From: from, To: to, Context: context, Convert: convert}
+	c := &Cast{Context: context, Convert: convert}
 	r.casts[[2]types.OID{from.OID, to.OID}] = c
 	return c
 }

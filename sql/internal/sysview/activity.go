@@ -40,7 +40,7 @@ var activityViews = func() map[string]activityScope {
 
 // source returns the view that has those columns.
 func (s activityScope) source(columns []types.Field) source {
-	return source{columns, func(env *fn.Env) (rows [][]types.Value, _ error) {
+	return source{columns: columns, rows: func(env *fn.Env) (rows [][]types.Value, _ error) {
 		for _, o := range relations(env, s.kind) {
 			if s.whose == "all" || s.whose == choose(o.Header().ID >= catalog.FirstUserID, "user", "sys") {
 				rows = append(rows, lists.Map(columns, func(c types.Field) types.Value { return activityValue(env, o, c.Name) }))

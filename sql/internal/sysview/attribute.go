@@ -19,8 +19,8 @@ import (
 )
 
 func registerAttributes(r *fn.Registry) {
-	addKeyedCatalog(r, 1249, "pg_attribute", derived, attributeRows, keys{"attrelid": byOID})
-	addKeyedCatalog(r, pgAttrdefID, "pg_attrdef", derived, attrdefRows, keys{"adrelid": byOID})
+	addCatalog(r, 1249, "pg_attribute", keyed(derived, attributeRows, keys{"attrelid": byOID}))
+	addCatalog(r, pgAttrdefID, "pg_attrdef", keyed(derived, attrdefRows, keys{"adrelid": byOID}))
 }
 
 // attributes returns the columns of any relation, dropped ones too.

@@ -12,8 +12,8 @@ import (
 )
 
 func registerConstraints(r *fn.Registry) {
-	addKeyedCatalog(r, pgConstraintID, "pg_constraint", derived, constraintRows,
-		keys{"conrelid": orZero(byOID), "contypid": orZero(byOID), "confrelid": orZero(byDependency)})
+	addCatalog(r, pgConstraintID, "pg_constraint", keyed(derived, constraintRows,
+		keys{"conrelid": orZero(byOID), "contypid": orZero(byOID), "confrelid": orZero(byDependency)}))
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid), types.Text, getConstraintDef)
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid, types.Bool), types.Text, getConstraintDef)
 }

@@ -18,6 +18,8 @@ import (
 type source struct {
 	columns []types.Field
 	rows    func(*fn.Env) ([][]types.Value, error)
+	// lookups are those of fn.SystemTable.
+	lookups map[int]fn.Lookup
 }
 
 // shape is the columns that a struct type declares. It is not generic, and neither
@@ -50,7 +52,7 @@ func live[Row any](list func(*fn.Env) ([]Row, error)) source {
 }
 
 func (s shape) source(list func(*fn.Env) (any, error)) source {
-	return source{s.fields(), func(env *fn.Env) ([][]types.Value, error) {
+	return source{columns: s.fields(), rows: func(env *fn.Env) ([][]types.Value, error) {
 		structs, err := list(env)
 		return s.convert(structs), err
 	}}
@@ -85,7 +87,7 @@ func (s source) memoized() source {
 		rows [][]types.Value
 	}
 	var latest atomic.Pointer[memo]
-	return source{s.columns, func(env *fn.Env) ([][]types.Value, error) {
+	return source{columns: s.columns, rows: func(env *fn.Env) ([][]types.Value, error) {
 		from := viewpointOf(env)
 		if m := latest.Load(); m != nil && m.from == from && slices.Equal(m.path, env.SearchPath) {
 			return m.rows, nil
@@ -126,13 +128,13 @@ func yieldAll(rows [][]types.Value, yield func([]types.Value) error) error {
 // addCatalog registers a table of pg_catalog.
 func addCatalog(r *fn.Registry, id catalog.OID, name string, s source) {
 	meta := catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: name}
-	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan})
+	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan, Lookups: s.lookups})
 }
 
 // addView registers a view. PostgreSQL gives views no lasting oids.
 func addView(r *fn.Registry, schema catalog.OID, name string, s source) {
 	meta := catalog.Meta{Schema: schema, Name: name}
-	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan, IsView: true})
+	r.AddTable(&fn.SystemTable{Meta: meta, Columns: s.columns, Rows: s.scan, Lookups: s.lookups, IsView: true})
 }
 
 // AddLiveView registers a view whose rows are computed for every scan. Its columns are

@@ -29,8 +29,8 @@ const (
 )
 
 func registerIndexes(r *fn.Registry) {
-	addKeyedCatalog(r, 2610, "pg_index", derived, indexRows, keys{"indexrelid": byOID, "indrelid": byDependency})
-	addView(r, catalog.PgCatalogID, "pg_indexes", derived(indexesRows))
+	addCatalog(r, 2610, "pg_index", keyed(derived, indexRows, keys{"indexrelid": byOID, "indrelid": byDependency}))
+	addView(r, catalog.PgCatalogID, "pg_indexes", keyed(derived, indexesRows, keys{"tablename": indexesByTableName, "indexname": byName}))
 	addCatalog(r, 2601, "pg_am", fixed(pgAm{tableMethodID, "btree_table", tableHandlerID, "t"}, pgAm{indexMethodID, indexMethod, indexHandlerID, "i"}))
 
 	addStable(r, "pg_get_indexdef", fn.Args(types.Oid), types.Text, getIndexDef)
@@ -153,8 +153,9 @@ type pgIndexes struct {
 	Indexdef                                     string
 }
 
-func indexesRows(env *fn.Env) (rows []pgIndexes, _ error) {
-	for x := range catalog.All[*catalog.Index](env.Catalog) {
+func indexesRows(env *fn.Env, objects []catalog.Object) (rows []pgIndexes, _ error) {
+	for _, o := range relationsAmong(objects, kindIndex) {
+		x := o.(*catalog.Index)
 		text, err := indexText(env, x, false)
 		if err != nil {
 			return nil, err

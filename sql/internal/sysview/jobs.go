@@ -39,8 +39,8 @@ func registerJobs(r *fn.Registry) {
 		}
 		return yieldAll(columns.convert(jobRows(env, job)), yield)
 	}
-	meta := catalog.Meta{Schema: catalog.SysID, Name: "jobs"}
-	r.AddTable(&fn.SystemTable{Meta: meta, IsView: true, Columns: all.columns, Rows: all.scan, Lookups: map[int]fn.Lookup{0: byID}})
+	all.lookups = map[int]fn.Lookup{0: byID}
+	addView(r, catalog.SysID, "jobs", all)
 }
 
 func jobRows(env *fn.Env, list ...jobs.Job) []sysJobs {

@@ -17,20 +17,18 @@ type finder func(env *fn.Env, value types.Value) (objects []catalog.Object, ok b
 // keys has finders by the names of their columns.
 type keys map[string]finder
 
-// addKeyedCatalog registers a table of pg_catalog in which the rows of a few objects
-// are found without the others. list gives the rows of some objects.
-func addKeyedCatalog[Row any](r *fn.Registry, id catalog.OID, name string, declare func(func(*fn.Env) ([]Row, error)) source,
-	list func(*fn.Env, []catalog.Object) ([]Row, error), by keys,
-) {
+// keyed declares a table in which the rows of a few objects are found without the others.
+// list gives the rows of some objects, and declare, such as derived, makes a table of them all.
+func keyed[Row any](declare func(func(*fn.Env) ([]Row, error)) source, list func(*fn.Env, []catalog.Object) ([]Row, error), by keys) source {
 	all := declare(func(env *fn.Env) ([]Row, error) { return list(env, allObjects(env)) })
 	columns := shapeOf(reflect.TypeFor[Row]())
-	lookups := map[int]fn.Lookup{}
+	all.lookups = map[int]fn.Lookup{}
 	for i, column := range all.columns {
 		find := by[column.Name]
 		if find == nil {
 			continue
 		}
-		lookups[i] = func(env *fn.Env, value types.Value, yield func([]types.Value) error) error {
+		all.lookups[i] = func(env *fn.Env, value types.Value, yield func([]types.Value) error) error {
 			objects, ok := find(env, value)
 			if !ok {
 				return all.scan(env, yield)
@@ -42,8 +40,7 @@ func addKeyedCatalog[Row any](r *fn.Registry, id catalog.OID, name string, decla
 			return yieldAll(columns.convert(rows), yield)
 		}
 	}
-	meta := catalog.Meta{ID: id, Schema: catalog.PgCatalogID, Name: name}
-	r.AddTable(&fn.SystemTable{Meta: meta, Columns: all.columns, Rows: all.scan, Lookups: lookups})
+	return all
 }
 
 func allObjects(env *fn.Env) (all []catalog.Object) {
@@ -74,6 +71,17 @@ func orZero(find finder) finder {
 		}
 		return find(env, id)
 	}
+}
+
+// indexesByTableName finds the indexes of the tables that have a name.
+func indexesByTableName(env *fn.Env, name types.Value) (indexes []catalog.Object, ok bool) {
+	tables, _ := byName(env, name)
+	for _, t := range tables {
+		for _, x := range env.Catalog.Indexes(t.Header().ID) {
+			indexes = append(indexes, x)
+		}
+	}
+	return indexes, true
 }
 
 // byName finds the objects that have a name, in any schema.

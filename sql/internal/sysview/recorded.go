@@ -91,7 +91,7 @@ func (s source) parse(fields []string) []types.Value {
 // after puts rows that never change before those of s.
 func (s source) after(first func() [][]types.Value) source {
 	first = sync.OnceValue(first)
-	return source{s.columns, func(env *fn.Env) ([][]types.Value, error) {
+	return source{columns: s.columns, rows: func(env *fn.Env) ([][]types.Value, error) {
 		if s.rows == nil {
 			return first(), nil
 		}

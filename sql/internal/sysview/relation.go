@@ -13,10 +13,10 @@ import (
 )
 
 func registerRelations(r *fn.Registry) {
-	addKeyedCatalog(r, pgClassID, "pg_class", live, classRows, keys{"oid": byOID, "relname": byName})
+	addCatalog(r, pgClassID, "pg_class", keyed(live, classRows, keys{"oid": byOID, "relname": byName}))
 	addCatalog(r, pgNamespaceID, "pg_namespace", derived(namespaceRows))
 	addCatalog(r, pgRewriteID, "pg_rewrite", derived(rewriteRows))
-	addView(r, catalog.PgCatalogID, "pg_tables", derived(tableRows))
+	addView(r, catalog.PgCatalogID, "pg_tables", keyed(derived, tableRows, keys{"tablename": byName}))
 	addView(r, catalog.PgCatalogID, "pg_views", derived(viewRows))
 
 	for _, args := range [][]*types.Type{{types.Oid}, {types.Oid, types.Bool}, {types.Oid, types.Int4}, {types.Text}, {types.Text, types.Bool}} {
@@ -185,8 +185,8 @@ type pgTables struct {
 	Hasindexes, Hasrules, Hastriggers, Rowsecurity bool
 }
 
-func tableRows(env *fn.Env) ([]pgTables, error) {
-	return lists.Map(relations(env, kindTable), func(o catalog.Object) pgTables {
+func tableRows(env *fn.Env, objects []catalog.Object) ([]pgTables, error) {
+	return lists.Map(relationsAmong(objects, kindTable), func(o catalog.Object) pgTables {
 		class := classRow(env.Catalog, o)
 		return pgTables{
 			Schemaname: schemaName(env.Catalog, o), Tablename: class.Relname, Tableowner: roleName(env.Catalog, class.Relowner),

@@ -19,14 +19,19 @@ func addStandard[Row any](r *fn.Registry, view string, list func(*fn.Env) ([]Row
 	addView(r, catalog.InformationSchemaID, view, derived(list))
 }
 
+// addStandardOfTables is addStandard for a view that tools ask about one table at a time.
+func addStandardOfTables[Row any](r *fn.Registry, view string, list func(*fn.Env, []catalog.Object) ([]Row, error)) {
+	addView(r, catalog.InformationSchemaID, view, keyed(derived, list, keys{"table_name": byName}))
+}
+
 func registerStandardTables(r *fn.Registry) {
 	addStandard(r, "information_schema_catalog_name", func(env *fn.Env) ([]struct{ CatalogName name }, error) {
 		return []struct{ CatalogName name }{{databaseName(env)}}, nil
 	})
 	addStandard(r, "schemata", schemataRows)
-	addStandard(r, "tables", standardTableRows)
+	addStandardOfTables(r, "tables", standardTableRows)
 	addStandard(r, "views", standardViewRows)
-	addStandard(r, "columns", standardColumnRows)
+	addStandardOfTables(r, "columns", standardColumnRows)
 	addStandard(r, "sequences", standardSequenceRows)
 	addStandard(r, "view_table_usage", viewTableUsageRows)
 	addStandard(r, "view_column_usage", viewColumnUsageRows)
@@ -51,8 +56,8 @@ func mayUse(env *fn.Env, o catalog.Object, column int) bool {
 }
 
 // usableRelations returns the tables and views of which the current role may use any part.
-func usableRelations(env *fn.Env, kinds ...char) []catalog.Object {
-	return slices.DeleteFunc(relations(env, kinds...), func(o catalog.Object) bool {
+func usableRelations(env *fn.Env, objects []catalog.Object, kinds ...char) []catalog.Object {
+	return slices.DeleteFunc(relationsAmong(objects, kinds...), func(o catalog.Object) bool {
 		return !mayUse(env, o, 0) && !slices.ContainsFunc(o.Header().Grants, func(g catalog.Grant) bool { return mayUse(env, o, g.Column) })
 	})
 }
@@ -82,8 +87,8 @@ type standardTable struct {
 	CommitAction              varchar
 }
 
-func standardTableRows(env *fn.Env) ([]standardTable, error) {
-	return lists.Map(usableRelations(env, kindTable, kindView), func(o catalog.Object) standardTable {
+func standardTableRows(env *fn.Env, objects []catalog.Object) ([]standardTable, error) {
+	return lists.Map(usableRelations(env, objects, kindTable, kindView), func(o catalog.Object) standardTable {
 		return standardTable{
 			Table: qualify(env, o), TableType: choose[varchar](kindOf(o) == kindView, "VIEW", "BASE TABLE"),
 			IsInsertableInto: yesOrNo(isUpdatable(env, o)),
@@ -99,7 +104,7 @@ type standardView struct {
 }
 
 func standardViewRows(env *fn.Env) (rows []standardView, _ error) {
-	for _, o := range usableRelations(env, kindView) {
+	for _, o := range usableRelations(env, allObjects(env), kindView) {
 		text, err := viewText(definitionPrinter(env, false), o)
 		if err != nil {
 			return nil, err
@@ -139,8 +144,8 @@ type standardIdentity struct {
 	Cycle                                          yesOrNo
 }
 
-func standardColumnRows(env *fn.Env) (rows []standardColumn, _ error) {
-	for _, o := range relations(env, kindTable, kindView) {
+func standardColumnRows(env *fn.Env, objects []catalog.Object) (rows []standardColumn, _ error) {
+	for _, o := range relationsAmong(objects, kindTable, kindView) {
 		updatable := updatableColumns(env, o)
 		for number, c := range liveColumns(o) {
 			if !mayUse(env, o, number) {

@@ -9,11 +9,11 @@ import (
 )
 
 func registerStandardConstraints(r *fn.Registry) {
-	addStandard(r, "table_constraints", tableConstraintRows)
+	addStandardOfTables(r, "table_constraints", tableConstraintRows)
 	addStandard(r, "check_constraints", checkConstraintRows)
 	addStandard(r, "domain_constraints", domainConstraintRows)
 	addStandard(r, "referential_constraints", referentialConstraintRows)
-	addStandard(r, "key_column_usage", keyColumnUsageRows)
+	addStandardOfTables(r, "key_column_usage", keyColumnUsageRows)
 	addStandard(r, "constraint_column_usage", constraintColumnUsageRows)
 	addStandard(r, "constraint_table_usage", constraintTableUsageRows)
 }
@@ -29,8 +29,12 @@ type notNull struct {
 	column     string
 }
 
-func notNulls(env *fn.Env) (all []notNull) {
-	for t := range catalog.All[*catalog.Table](env.Catalog) {
+func notNulls(env *fn.Env, objects []catalog.Object) (all []notNull) {
+	for _, o := range objects {
+		t, isTable := o.(*catalog.Table)
+		if !isTable {
+			continue
+		}
 		for number, c := range liveColumns(t) {
 			if c.NotNull {
 				q := qualify(env, t)
@@ -63,8 +67,8 @@ var constraintWords = map[catalog.ConstraintKind]varchar{
 	catalog.PrimaryKey: "PRIMARY KEY", catalog.Unique: "UNIQUE", catalog.Check: "CHECK", catalog.ForeignKey: "FOREIGN KEY",
 }
 
-func tableConstraintRows(env *fn.Env) (rows []tableConstraint, _ error) {
-	for c := range constraints(env.Catalog) {
+func tableConstraintRows(env *fn.Env, objects []catalog.Object) (rows []tableConstraint, _ error) {
+	for c := range constraintsOf(slices.Values(objects)) {
 		if c.table == nil || !mayWrite(env, c.table) {
 			continue
 		}
@@ -75,7 +79,7 @@ func tableConstraintRows(env *fn.Env) (rows []tableConstraint, _ error) {
 		}
 		rows = append(rows, row)
 	}
-	for _, n := range notNulls(env) {
+	for _, n := range notNulls(env, objects) {
 		if mayWrite(env, n.table) {
 			rows = append(rows, tableConstraint{Constraint: n.constraint, Table: qualify(env, n.table), ConstraintType: "CHECK", Enforced: true})
 		}
@@ -99,7 +103,7 @@ func checkConstraintRows(env *fn.Env) (rows []checkConstraint, _ error) {
 		}
 		rows = append(rows, checkConstraint{c.qualify(env), varchar("(" + text + ")" + when(c.NotValid, " NOT VALID"))})
 	}
-	for _, n := range notNulls(env) {
+	for _, n := range notNulls(env, allObjects(env)) {
 		if owns(env, n.table) {
 			rows = append(rows, checkConstraint{n.constraint, varchar(n.column + " IS NOT NULL")})
 		}
@@ -152,8 +156,8 @@ type keyColumnUsage struct {
 	PositionInUniqueConstraint *int32
 }
 
-func keyColumnUsageRows(env *fn.Env) (rows []keyColumnUsage, _ error) {
-	for c := range constraints(env.Catalog) {
+func keyColumnUsageRows(env *fn.Env, objects []catalog.Object) (rows []keyColumnUsage, _ error) {
+	for c := range constraintsOf(slices.Values(objects)) {
 		for i, position := range c.Columns {
 			if c.Kind == catalog.Check || !mayUse(env, c.table, position+1) {
 				continue

@@ -23,7 +23,7 @@ func registerTypes(r *fn.Registry) {
 	afterBuiltins := func(list func(*fn.Env) ([]pgType, error)) source {
 		return live(list).afterRecorded("pg_type").memoized()
 	}
-	addKeyedCatalog(r, pgTypeID, "pg_type", afterBuiltins, userTypeRows, keys{"typname": byTypeName})
+	addCatalog(r, pgTypeID, "pg_type", keyed(afterBuiltins, userTypeRows, keys{"typname": byTypeName}))
 	addCatalog(r, 3456, "pg_collation", fixed(collations...))
 
 	addStable(r, "format_type", fn.Args(types.Oid, types.Int4), types.Text, formatType).CalledOnNull = true
