@@ -96,6 +96,7 @@ func start(from service.Source, c config, name string) (*DB, error) {
 	if err := c.Check(); err != nil {
 		return nil, errors.New(optionNames.Replace(err.Error()))
 	}
+	limitHeap()
 	db := &DB{config: c, log: new(journal)}
 	c.Logger = slog.New(slog.NewTextHandler(db.log, &slog.HandlerOptions{Level: c.logLevel}))
 	hash := fnv.New64a()

@@ -3,7 +3,11 @@ package dsqltest_test
 import (
 	"errors"
 	"fmt"
+	"math"
+	"net/http"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -210,4 +214,70 @@ func TestBuildsTakeTurnsAndSortInRuns(t *testing.T) {
 		want(t, "status", string(db.RunJob(t, job.ID, dsqltest.PhaseDone).Status), "completed")
 		want(t, "mismatches", fmt.Sprint(db.CheckIndex(t, fmt.Sprint("i", i))), "[]")
 	}
+}
+
+func TestAnIdleConnectionKeepsNoArguments(t *testing.T) {
+	db := small(t)
+	for range 40 {
+		conn, err := pgx.Connect(t.Context(), db.URL())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close(t.Context())
+		if _, err := conn.Exec(t.Context(), "SELECT length($1::text)", strings.Repeat("a", mebibyte)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestCallsOnLargeValuesTakeTurns(t *testing.T) {
+	db := small(t)
+	db.Exec(t, "INSERT INTO t SELECT g, repeat('a ', 200000) FROM generate_series(1, 3) g")
+	// Each of these calls has another inside it, which must not wait for the first.
+	db.Exec(t, "CREATE FUNCTION digest(v text) RETURNS text LANGUAGE plpgsql AS $$BEGIN RETURN md5(v); END$$")
+	var clients sync.WaitGroup
+	for range 8 {
+		clients.Go(func() {
+			want(t, "function", try(t, db, "SELECT digest(note) FROM t"), "ok")
+			want(t, "rows", try(t, db, "SELECT md5(note || piece) FROM t, string_to_table(note, ',') piece"), "ok")
+		})
+	}
+	clients.Wait()
+}
+
+func TestTheHeapStaysWithinWhatTheProcessCanGet(t *testing.T) {
+	dsqltest.New(t)
+	if os.Getenv("GOMEMLIMIT") == "" && debug.SetMemoryLimit(-1) == math.MaxInt64 {
+		t.Error("the garbage collector has no limit")
+	}
+}
+
+func TestRepliesOfDynamoDBCount(t *testing.T) {
+	url := small(t).DynamoDBURL()
+	call := func(operation, body string, status int) {
+		t.Helper()
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header.Set("X-Amz-Target", "DynamoDB_20120810."+operation)
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if response.StatusCode != status {
+			t.Fatalf("%s got the status %d, want %d", operation, response.StatusCode, status)
+		}
+	}
+	call("CreateTable", `{"TableName": "notes", "BillingMode": "PAY_PER_REQUEST", "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+		"AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "N"}]}`, http.StatusOK)
+	var keys []string
+	for id := range 25 {
+		keys = append(keys, fmt.Sprintf(`{"id": {"N": "%d"}}`, id))
+		call("PutItem", fmt.Sprintf(`{"TableName": "notes", "Item": {"id": {"N": "%d"}, "note": {"S": "%s"}}}`, id, strings.Repeat("a", 380_000)), http.StatusOK)
+	}
+	const batch = `{"RequestItems": {"notes": {"Keys": [%s]}}}`
+	call("BatchGetItem", fmt.Sprintf(batch, strings.Join(keys, ",")), http.StatusInternalServerError)
+	call("BatchGetItem", fmt.Sprintf(batch, strings.Join(keys[:5], ",")), http.StatusOK)
 }

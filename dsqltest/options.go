@@ -2,7 +2,11 @@ package dsqltest
 
 import (
 	"log/slog"
+	"math"
+	"os"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dsql-local/dsql-local/internal/budget"
@@ -32,6 +36,16 @@ var optionNames = strings.NewReplacer(
 func JobDelay(d time.Duration) Option {
 	return Option{func(c *config) { c.Database.JobDelay = d }}
 }
+
+// limitHeap has the garbage collector keep the heap within what the process can get,
+// unless the test has set a limit. Left alone, it lets the heap grow to twice what is
+// live, which for a full budget is more than that.
+var limitHeap = sync.OnceFunc(func() {
+	const unchanged = -1
+	if os.Getenv("GOMEMLIMIT") == "" && debug.SetMemoryLimit(unchanged) == math.MaxInt64 {
+		debug.SetMemoryLimit(int64(budget.Default().Limit()) / 3 * 4)
+	}
+})
 
 // MaxMemory gives the database a budget of so many bytes, which its forks share. Work
 // that would pass it fails with SQLSTATE 53200. What the test itself allocates does

@@ -99,19 +99,9 @@ func (p *Prepared) decodeArguments(env *fn.Env, args Arguments) ([]types.Value, 
 	values := make([]types.Value, len(p.params))
 	for i, data := range args.Values {
 		var err error
-		switch format := args.Formats.Of(i); {
-		case format != textFormat && format != binaryFormat:
-			err = unsupportedFormat(format)
-		case data == nil:
-		case format == binaryFormat:
-			values[i], err = p.params[i].ParseBinary(data)
-		default:
-			text := string(data)
-			err = types.CheckEncoding(text)
-			if err == nil {
-				values[i], err = p.params[i].ParseUnder(text, p.typmod(i), env.Format)
-			}
-		}
+		values[i], err = env.WithScratch(len(data), func() (types.Value, error) {
+			return p.decodeArgument(env, i, data, args.Formats.Of(i))
+		})
 		if err == nil && len(data) > fn.SmallValue {
 			err = env.Computed(values[i])
 		}
@@ -120,6 +110,22 @@ func (p *Prepared) decodeArguments(env *fn.Env, args Arguments) ([]types.Value, 
 		}
 	}
 	return values, nil
+}
+
+func (p *Prepared) decodeArgument(env *fn.Env, i int, data []byte, format int16) (types.Value, error) {
+	switch {
+	case format != textFormat && format != binaryFormat:
+		return types.Null, unsupportedFormat(format)
+	case data == nil:
+		return types.Null, nil
+	case format == binaryFormat:
+		return p.params[i].ParseBinary(data)
+	}
+	text := string(data)
+	if err := types.CheckEncoding(text); err != nil {
+		return types.Null, err
+	}
+	return p.params[i].ParseUnder(text, p.typmod(i), env.Format)
 }
 
 func checkResultFormats(formats Formats, d statement.Result) error {

@@ -28,6 +28,9 @@ type Engine interface {
 	// SetTracker names the tracker of the keys and values that are stored in memory
 	// from now on.
 	SetTracker(*budget.Tracker)
+	// ReadsCopies reports whether reads return copies, which that tracker does not count.
+	// A part of one keeps all of it alive, and perhaps its neighbours.
+	ReadsCopies() bool
 	// Close frees the engine, and any snapshot that is still open.
 	Close() error
 }

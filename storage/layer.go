@@ -129,8 +129,9 @@ type layerStaging struct {
 	tracker *budget.Tracker
 }
 
-func (l *layer) Stage() Staging { return &layerStaging{clearedSet(0), l.tracker} }
-func (l *layer) RunBytes() int  { return math.MaxInt }
+func (l *layer) Stage() Staging    { return &layerStaging{clearedSet(0), l.tracker} }
+func (l *layer) RunBytes() int     { return math.MaxInt }
+func (l *layer) ReadsCopies() bool { return true }
 
 func (s *layerStaging) Load(key, value string) error { return s.Write(Write{Key: key, Value: value}) }
 func (s *layerStaging) Discard()                     {}

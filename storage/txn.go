@@ -58,6 +58,9 @@ func (t *Txn) Lock(space Space, key string, intent Intent) {
 // Budget returns the store's budget.
 func (t *Txn) Budget() *budget.Budget { return t.store.memory }
 
+// ReadsCopies is [Engine.ReadsCopies].
+func (t *Txn) ReadsCopies() bool { return t.store.engine.ReadsCopies() }
+
 // Reserve charges the writes and claims so far to the store's budget, until the
 // transaction ends. A caller that makes any number of them calls it as it goes.
 func (t *Txn) Reserve() error { return t.memory.Add(t.bytes - t.memory.Held()) }

@@ -28,6 +28,7 @@ func (c *config) open(ctx context.Context, options sql.Options) (db *sql.Databas
 			paths = nil
 		}
 		limitHeap(options.Memory.Limit() - engine.BufferBytes())
+		returnLargeBlocks()
 		spareProcessorForSync()
 		complete = engine.Complete
 		db, err = sql.OpenOn(engine, options)

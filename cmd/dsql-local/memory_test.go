@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -228,5 +229,72 @@ func TestMaxMemoryFlag(t *testing.T) {
 	}
 	for size, want := range map[string]string{"much": "must be a size", "-1GB": "must be a size", "99999PB": "must be a size", "512": "at least 16 MiB"} {
 		wantRefusal(t, want, "--max-memory="+size)
+	}
+}
+
+// atOnce runs some work on each of so many new connections.
+func (c *capped) atOnce(t *testing.T, count int, run func(i int, client *pgx.Conn) error) {
+	var clients sync.WaitGroup
+	for i := range count {
+		client := testserver.Connect(t, c.url)
+		clients.Go(func() { isRefused(t, run(i, client)) })
+	}
+	clients.Wait()
+}
+
+func startSmallOnDisk(t *testing.T) (*capped, *pgx.Conn) {
+	needHeavy(t)
+	return startLoaded(t, 10, "-d 786432", []string{"--data-dir", t.TempDir()})
+}
+
+func TestMemoryOfNarrowSortsOfAWideTable(t *testing.T) {
+	server, conn := startSmallOnDisk(t)
+	for from := 100; from < 300_000; from += 2500 {
+		mustQuery(t, conn, "INSERT INTO big SELECT g, g, md5(g::text), repeat('n', 3000) FROM generate_series(%d, %d) g", from, from+2499)
+	}
+	wantRows(t, conn, "10", "SELECT count(*) FROM (SELECT name FROM big ORDER BY name OFFSET 300000) s")
+	wantRows(t, conn, "300010", "SELECT cardinality(array_agg(name)) FROM big")
+	_, err := tryQuery(t, conn, "SELECT count(longest) FROM (SELECT max(note) longest FROM big GROUP BY v) s")
+	isRefused(t, err)
+	server.survives(t)
+}
+
+func TestMemoryOfManyIdleReadersOnDisk(t *testing.T) {
+	server, conn := startSmallOnDisk(t)
+	mustQuery(t, conn, "INSERT INTO big SELECT g, 0, '', repeat(md5(g::text), 100) FROM generate_series(100, 2000) g")
+	for range 150 {
+		mustQuery(t, testserver.Connect(t, server.url), "BEGIN READ ONLY; SELECT count(*) FROM big")
+		mustQuery(t, conn, "UPDATE big SET v = v + 1")
+	}
+	server.survives(t)
+}
+
+func TestMemoryOfOpenCopies(t *testing.T) {
+	server, _ := startSmallOnDisk(t)
+	note := strings.Repeat("a", 900_000)
+	server.atOnce(t, 150, func(i int, client *pgx.Conn) error {
+		var data []io.Reader
+		for row := range 9 {
+			data = append(data, strings.NewReader(fmt.Sprintf("%d\t", 100+10*i+row)), strings.NewReader(note), strings.NewReader("\n"))
+		}
+		_, err := client.PgConn().CopyFrom(t.Context(), io.MultiReader(data...), "BEGIN; COPY big (id, note) FROM STDIN")
+		return err
+	})
+	server.survives(t)
+}
+
+func TestMemoryOfTakingStringsApartAtOnce(t *testing.T) {
+	list := "{" + strings.Repeat("1,", 450_000) + "1}"
+	for _, statement := range []string{
+		"SELECT cardinality($1::text::int[])",
+		"SELECT count(*) FROM unnest($1::int[])",
+		"SELECT count(*) FROM regexp_split_to_table($1, ',')",
+	} {
+		server, _ := startSmallOnDisk(t)
+		server.atOnce(t, 60, func(_ int, client *pgx.Conn) error {
+			_, err := client.Exec(t.Context(), statement, list)
+			return err
+		})
+		server.survives(t)
 	}
 }

@@ -220,6 +220,10 @@ func (r *Recorder) End(e Ending) {
 	if r.running != nil && r.running == r.ended.opening.statement {
 		r.current.add(r.ended.opening)
 	}
+	if e.Committed {
+		// No retry will follow, and an idle connection must not keep large texts and arguments alive.
+		r.ended.opening.Call, r.ended.write.Call = Call{}, Call{}
+	}
 }
 
 // Fail notes an error that the client is told of, once its transaction has ended.

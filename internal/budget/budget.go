@@ -37,12 +37,14 @@ type Budget struct {
 	moving atomic.Int64
 	// headroom sums that of all accounts.
 	headroom atomic.Int64
+	scratch  *semaphore.Weighted
 }
 
 // New returns a budget of so many bytes.
 func New(limit int) *Budget {
 	b := &Budget{limit: limit}
 	b.turns = semaphore.NewWeighted(int64(2 * b.MaxTurn()))
+	b.scratch = semaphore.NewWeighted(int64(b.maxScratch()))
 	return b
 }
 

@@ -100,3 +100,28 @@ func TestABuildWaitsForWorkButNotForStoredData(t *testing.T) {
 		}
 	})
 }
+
+func TestStepsWaitForScratchSpace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New(64 * mebibyte)
+		release, err := b.AwaitScratch(t.Context(), 1000*mebibyte)
+		if err != nil {
+			t.Fatalf("a lone step got %v", err)
+		}
+		if _, err := b.AwaitScratch(t.Context(), 2*mebibyte); err != nil {
+			t.Errorf("a small step beside it got %v", err)
+		}
+		if _, err := b.AwaitScratch(t.Context(), 8*mebibyte); !IsShortage(err) {
+			t.Errorf("a wait without end got %v", err)
+		}
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := b.AwaitScratch(cancelled, 8*mebibyte); !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled wait got %v", err)
+		}
+		time.AfterFunc(time.Second, release)
+		if _, err := b.AwaitScratch(t.Context(), 8*mebibyte); err != nil {
+			t.Errorf("once the first step had ended, the wait got %v", err)
+		}
+	})
+}

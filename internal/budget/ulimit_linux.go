@@ -24,5 +24,7 @@ func roomUnder(resource int, taken uint64) uint64 {
 		return math.MaxUint64
 	}
 	// With many cores, most of those threads never start.
-	return limit.Cur - min(taken, limit.Cur/4*3)
+	room := limit.Cur - min(taken, limit.Cur/4*3)
+	// The gaps in the heap count too, though their memory has gone back to the system.
+	return room - room/8
 }

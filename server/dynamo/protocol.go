@@ -24,7 +24,7 @@ const (
 	maxBody = 16 << 20
 	// drainTime is how long the rest of a longer one is read, after the refusal.
 	drainTime = 5 * time.Second
-	// bodyCopies counts the bytes of a request as read, with room to grow, and as decoded.
+	// bodyCopies counts the bytes of a request or a reply as text, with room to grow, and as values.
 	bodyCopies = 4
 	// maxPooled bounds the buffers that are used again.
 	maxPooled = 2 << 20
@@ -68,7 +68,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	buffer.Reset()
 	if err == nil {
-		err = json.MarshalWrite(buffer, reply)
+		err = json.MarshalWrite(meteredWriter{buffer, &memory}, reply)
 	}
 	status := http.StatusOK
 	if err != nil {
@@ -97,6 +97,19 @@ func read(r *http.Request, body *bytes.Buffer, memory *budget.Account) error {
 		}
 	}
 	return fault.Invalid("Request size exceeded %d bytes", maxBody).WithStatus(http.StatusRequestEntityTooLarge)
+}
+
+// meteredWriter reserves the memory of a reply as it grows.
+type meteredWriter struct {
+	reply  *bytes.Buffer
+	memory *budget.Account
+}
+
+func (w meteredWriter) Write(p []byte) (int, error) {
+	if err := w.memory.Add(bodyCopies * len(p)); err != nil {
+		return 0, err
+	}
+	return w.reply.Write(p)
 }
 
 // drain lets a client finish sending, as many read no reply before they have.

@@ -139,11 +139,18 @@ func (e *Engine) pebbleOptions() *pebble.Options {
 		},
 	}
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	// Pebble would set aside the old values that snapshots still see, in memory, until a file is complete.
+	o.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {
+		return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, nil, nil
+	}
 	return o
 }
 
 // SetTracker implements [storage.Engine]. No row is stored in memory.
 func (e *Engine) SetTracker(*budget.Tracker) {}
+
+// ReadsCopies implements [storage.Engine].
+func (e *Engine) ReadsCopies() bool { return true }
 
 // IsNew reports whether Open created the directory, and Complete is yet to be
 // called. Until then nothing is durable: Close or a crash discards the contents,

@@ -82,6 +82,7 @@ func (m *merger) finish(t *tree) {
 }
 
 func (e *engine) RunBytes() int          { return math.MaxInt }
+func (e *engine) ReadsCopies() bool      { return false }
 func (e *engine) Reset()                 { e.current = e.origin }
 func (e *engine) Sync() error            { return nil }
 func (e *engine) Close() error           { return nil }

@@ -39,7 +39,11 @@ func (r *run) apply(e *plan.Call, args []types.Value) types.Value {
 	if !e.Func.CalledOnNull && hasNull(args) {
 		return types.Null
 	}
-	return r.computed(e.Func.Eval(fn.Call{Env: r.env, Site: e.Site}, args))
+	call := fn.Call{Env: r.env, Site: e.Site}
+	if slices.ContainsFunc(args, fn.IsLarge) {
+		return r.computed(r.env.WithScratch(fn.StringBytes(args...), func() (types.Value, error) { return e.Func.Eval(call, args) }))
+	}
+	return r.computed(e.Func.Eval(call, args))
 }
 
 // binaryCall compiles a strict call with two arguments, as most operators are.
@@ -53,6 +57,9 @@ func (c *compiler) binaryCall(e *plan.Call) expr {
 		}
 		args := at.in(r)
 		args[0], args[1] = a, b
+		if fn.IsLarge(a) || fn.IsLarge(b) {
+			return r.apply(e, args)
+		}
 		return r.computed(eval(fn.Call{Env: r.env, Site: site}, args))
 	}
 }

@@ -98,6 +98,9 @@ func (c *compiler) cast(e *plan.Cast) expr {
 		if v.IsNull() {
 			return v
 		}
+		if fn.IsLarge(v) {
+			return r.computed(r.env.WithScratch(fn.StringBytes(v), func() (types.Value, error) { return convert(r.env, v) }))
+		}
 		return r.computed(convert(r.env, v))
 	}
 }

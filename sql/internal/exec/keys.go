@@ -40,6 +40,7 @@ func (s keySlot) isWord() bool { return s.hash&1 != 0 }
 
 const (
 	minKeySlots = 16
+	keySlotSize = 2 * wordSize
 	keyOverhead = 2 * wordSize
 )
 
@@ -129,13 +130,13 @@ func (t *keyTable) compact() {
 
 func (t *keyTable) insertSlot(r *run, key []byte, want keySlot, size int) (number int, added bool) {
 	if 2*t.count >= len(t.slots) {
-		t.grow()
+		t.grow(r)
 	}
 	s := t.probe(key, want)
 	if s.number != 0 {
 		return int(s.number) - 1, false
 	}
-	t.add(r, size+keyOverhead)
+	t.addReal(r, size+keyOverhead, 2*len(key)) // The text has room to grow.
 	if !want.isWord() {
 		want.content = uint64(len(t.text))
 		t.text = append(binary.LittleEndian.AppendUint32(t.text, uint32(len(key))), key...)
@@ -145,9 +146,13 @@ func (t *keyTable) insertSlot(r *run, key []byte, want keySlot, size int) (numbe
 	return t.count - 1, true
 }
 
-func (t *keyTable) grow() {
+// grow reserves the new slots before it makes them. The old ones stay reserved, since
+// the next slots will not fit in their place.
+func (t *keyTable) grow(r *run) {
 	old := t.slots
-	t.slots = make([]keySlot, max(2*len(old), minKeySlots))
+	count := max(2*len(old), minKeySlots)
+	t.addReal(r, 0, count*keySlotSize)
+	t.slots = make([]keySlot, count)
 	for _, s := range old {
 		if s.number == 0 {
 			continue

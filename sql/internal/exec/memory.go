@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"strings"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -35,6 +37,13 @@ func widen(bytes int, v types.Value) int {
 		pgerr.Raise(errRowTooLarge)
 	}
 	return bytes
+}
+
+// detach replaces a column's string by a copy.
+func (r *run) detach(id plan.ColumnID) {
+	if bytes, _ := r.frame[id].Memory(); bytes != "" {
+		r.frame[id] = r.computed(types.NewString(strings.Clone(bytes)), nil)
+	}
 }
 
 // account counts the bytes of one holder of rows: those against DSQL's quota, and

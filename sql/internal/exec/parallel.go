@@ -86,8 +86,7 @@ func (p *parallel) newWorker(r *run, session fn.Session, i, count int) *run {
 	env := *r.env
 	env.Session = session
 	if env.Meter != nil {
-		env.Meter = &fn.Meter{Unlimited: env.Meter.Unlimited}
-		env.Meter.Budget = r.env.Meter.Budget
+		env.Meter = env.Meter.ForWorker()
 	}
 	w := &run{env: &env, txn: r.txn, view: r.view, params: r.params, part: &part{driver: p.driver}}
 	w.fit(shape{values: len(r.frame), counters: len(r.counters), states: len(r.states), cursors: len(r.cursors)})

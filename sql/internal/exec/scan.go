@@ -48,6 +48,8 @@ type cursor struct {
 	start, end []byte
 	// entries and bytes count what it has read in this run.
 	entries, bytes int
+	// readsCopies says that the rows come from disk.
+	readsCopies bool
 }
 
 func (c *cursor) release() {
@@ -78,7 +80,7 @@ func (c *compiler) scan(n *plan.Scan, next step) step {
 			cur.visit, r.cursors[place] = cur.entry, cur
 		}
 		if cur.scan == nil {
-			cur.scan, cur.r = s, r
+			cur.scan, cur.r, cur.readsCopies = s, r, r.txn.Store.ReadsCopies()
 			if r.part == nil {
 				r.txn.Use(n.Table.Schema)
 			}
@@ -230,7 +232,23 @@ func (c *cursor) entry(key, row string) (err error) {
 	if c.Key != 0 {
 		r.frame[c.Key] = types.NewString(key)
 	}
+	if c.readsCopies {
+		c.detach()
+	}
 	return c.next(r)
+}
+
+// detach gives each of the row's values memory of its own, which counts. A sort of one
+// short column would otherwise keep the whole table alive.
+func (c *cursor) detach() {
+	for _, id := range c.Columns {
+		if id != 0 {
+			c.r.detach(id)
+		}
+	}
+	if c.Key != 0 {
+		c.r.detach(c.Key)
+	}
 }
 
 func (c *cursor) lookUp(key string) (string, error) {

@@ -173,7 +173,9 @@ func (c *compiler) source(s plan.Source, next step) step {
 				return nil
 			}
 		}
-		err := call.Func.Rows(fn.Call{Env: r.env, Site: call.Site}, values, to.yield)
+		_, err := r.env.WithScratch(fn.StringBytes(values...), func() (types.Value, error) {
+			return types.Null, call.Func.Rows(fn.Call{Env: r.env, Site: call.Site}, values, to.yield)
+		})
 		return cmp.Or(to.err, err)
 	}
 }

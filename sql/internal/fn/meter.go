@@ -20,8 +20,10 @@ const (
 	// room and the copies that it has outgrown.
 	Growing = 3
 	// A function may take scratchFactor times its argument's size before its result is
-	// counted, as when text becomes JSON. That matters from hugeValue on.
+	// counted, as when text becomes JSON. That matters during a call from largeValue on,
+	// and for the rest of the statement, which may aggregate or send it, from hugeValue on.
 	scratchFactor = 32
+	largeValue    = 64 << 10
 	hugeValue     = 2 << 20
 )
 
@@ -43,6 +45,13 @@ type Meter struct {
 	expected int
 	// own tracks the values that this statement has added to the budget, if any.
 	own *budget.Tracker
+	// hasScratch is set during a call of WithScratch.
+	hasScratch bool
+}
+
+// ForWorker returns a meter for another goroutine of the same statement.
+func (m *Meter) ForWorker() *Meter {
+	return &Meter{Account: budget.Account{Budget: m.Budget}, Unlimited: m.Unlimited, hasScratch: m.hasScratch}
 }
 
 // Reset gives the statement's memory back.
@@ -69,6 +78,37 @@ func (e *Env) Expect(bytes int) error {
 	more := bytes - e.Meter.expected
 	e.Meter.expected = bytes
 	return e.Meter.Add(more)
+}
+
+// IsLarge reports whether a call with this argument needs [Env.WithScratch].
+func IsLarge(v types.Value) bool { return v.Size() >= largeValue }
+
+// StringBytes sums the strings among a call's arguments. Arrays and records have been taken apart already.
+func StringBytes(args ...types.Value) (size int) {
+	for _, v := range args {
+		bytes, _ := v.Memory()
+		size += len(bytes)
+	}
+	return size
+}
+
+// WithScratch makes a call that may take apart strings of that size, once there is room
+// for that. The calls inside it do not wait, as they might wait for itself.
+func (e *Env) WithScratch(size int, call func() (types.Value, error)) (types.Value, error) {
+	m := e.Meter
+	if size < largeValue || m == nil || m.hasScratch {
+		return call()
+	}
+	release, err := m.Budget.AwaitScratch(e.Context, scratchFactor*size)
+	if err != nil {
+		return types.Null, err
+	}
+	m.hasScratch = true
+	defer func() {
+		m.hasScratch = false
+		release()
+	}()
+	return call()
 }
 
 // Keep charges so many bytes in all for as long as their owner lives, which may be

@@ -217,7 +217,9 @@ func (o *optimizer) foldCall(c *plan.Call) plan.Expr {
 	if !ok || f.Volatility != catalog.Immutable || f.ID >= catalog.FirstUserID {
 		return c
 	}
-	v, err := f.Eval(fn.Call{Env: o.env, Site: c.Site}, args)
+	v, err := o.env.WithScratch(fn.StringBytes(args...), func() (types.Value, error) {
+		return f.Eval(fn.Call{Env: o.env, Site: c.Site}, args)
+	})
 	pgerr.Check(err)
 	pgerr.Check(o.env.Computed(v))
 	return constant(c.Type(), v)
@@ -234,7 +236,7 @@ func (o *optimizer) foldCast(c *plan.Cast) plan.Expr {
 	case !ok || c.Volatility != catalog.Immutable:
 		return c
 	}
-	v, err := c.Convert(o.env, arg.Value)
+	v, err := o.env.WithScratch(fn.StringBytes(arg.Value), func() (types.Value, error) { return c.Convert(o.env, arg.Value) })
 	pgerr.Check(err)
 	pgerr.Check(o.env.Computed(v))
 	return &plan.Const{Value: v, T: c.T, FoldedCast: c}

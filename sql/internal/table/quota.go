@@ -50,6 +50,25 @@ func (t *Txn) mayCompress(value string) {
 	}
 }
 
+// noteCompressible takes a row's values from its stored form, which the transaction
+// holds anyway. Those that it was made from would take as much memory again.
+func (w *Writer) noteCompressible(stored string) error {
+	if len(stored) < minCompressed {
+		return nil
+	}
+	row := make([]types.Value, len(w.desc.Columns))
+	if err := types.DecodeRow(stored, row); err != nil {
+		return err
+	}
+	for i := range w.desc.Columns {
+		c := &w.desc.Columns[i]
+		if limit, _ := valueLimit(c.Type.Type()); limit > 0 && compresses(c) && !row[i].IsNull() {
+			w.stmt.txn.mayCompress(row[i].Str())
+		}
+	}
+	return nil
+}
+
 // Size returns the bytes that the transaction has written, as DSQL's quota counts
 // them. Below half of that quota, it does not trouble to compress them.
 func (t *Txn) Size() int {
@@ -89,11 +108,8 @@ func (w *Writer) checkRow(row []types.Value, size int) error {
 		}
 		value := row[i].Str()
 		length := len(value)
-		if compresses(c) {
-			w.stmt.txn.mayCompress(value)
-			if length > limit || size > rules.MaxRowSize {
-				length = compressedSize(value)
-			}
+		if compresses(c) && (length > limit || size > rules.MaxRowSize) {
+			length = compressedSize(value)
 		}
 		if length > limit {
 			return rules.ValueSize.Err(limit, name)

@@ -190,7 +190,7 @@ func (w *Writer) encode(row []types.Value, hiddenKey string) (version, error) {
 		return version{}, err
 	}
 	both := string(w.buf)
-	return version{both[:n], both[n:], row}, nil
+	return version{both[:n], both[n:], row}, w.noteCompressible(both[n:])
 }
 
 func (w *Writer) insert(row []types.Value) error {

@@ -59,6 +59,8 @@ type Txn struct {
 	// lagging lists the entries that readers are to see late.
 	lagging []storage.Space
 	charges []charge
+	// bytesRead sums the items that Get has returned.
+	bytesRead int
 	// expiring says that the writes delete expired items. They use no capacity, and
 	// have no lag, as they stand for deletions that were due earlier.
 	expiring bool

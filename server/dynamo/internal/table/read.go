@@ -9,7 +9,16 @@ import (
 // Get returns the item with an encoded key, or none.
 func (tx *Txn) Get(t *Table, key string) (attr.Item, error) {
 	item, _, err := tx.txn.Store.Get(t.Items, key)
-	return attr.Item(item), err
+	// An item from disk is a copy, and a batch keeps many.
+	tx.bytesRead += len(item)
+	if memory := tx.txn.Store.Budget(); tx.txn.Store.ReadsCopies() && err == nil {
+		memory.Track(item, 0)
+		err = memory.Check(tx.bytesRead)
+	}
+	if err != nil {
+		return "", err
+	}
+	return attr.Item(item), nil
 }
 
 // Scan yields the items in a range of a table or, unless x is nil, the entries in
