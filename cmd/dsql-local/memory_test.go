@@ -259,6 +259,18 @@ func TestMemoryOfNarrowSortsOfAWideTable(t *testing.T) {
 	server.survives(t)
 }
 
+func TestMemoryOfHugeRowsOnDisk(t *testing.T) {
+	server, conn := startSmallOnDisk(t)
+	for from := 100; from < 900; from += 10 {
+		mustQuery(t, conn, "INSERT INTO big SELECT g, g, '', repeat('n', 900000) FROM generate_series(%d, %d) g", from, from+9)
+	}
+	// The planner's sample keeps the key of each row.
+	wantRows(t, conn, "801", "SELECT count(*) FROM (SELECT DISTINCT v FROM big WHERE id >= 10) s")
+	wantRows(t, conn, "20", "SELECT count(DISTINCT note || id %% 20) FROM big WHERE id BETWEEN 100 AND 200")
+	wantRows(t, conn, "110", "SELECT count(DISTINCT note || id) FROM big WHERE id < 200")
+	server.survives(t)
+}
+
 func TestMemoryOfManyIdleReadersOnDisk(t *testing.T) {
 	server, conn := startSmallOnDisk(t)
 	mustQuery(t, conn, "INSERT INTO big SELECT g, 0, '', repeat(md5(g::text), 100) FROM generate_series(100, 2000) g")
@@ -278,6 +290,22 @@ func TestMemoryOfOpenCopies(t *testing.T) {
 			data = append(data, strings.NewReader(fmt.Sprintf("%d\t", 100+10*i+row)), strings.NewReader(note), strings.NewReader("\n"))
 		}
 		_, err := client.PgConn().CopyFrom(t.Context(), io.MultiReader(data...), "BEGIN; COPY big (id, note) FROM STDIN")
+		return err
+	})
+	server.survives(t)
+}
+
+func TestMemoryOfReadingDocumentsAtOnce(t *testing.T) {
+	server, conn := startSmallOnDisk(t)
+	mustQuery(t, conn, "CREATE TABLE documents (body jsonb)")
+	document := "[" + strings.Repeat("[1],", 200_000) + "1]"
+	rows := strings.Repeat(document+"\n", 3)
+	server.atOnce(t, 100, func(_ int, client *pgx.Conn) error {
+		_, err := client.PgConn().CopyFrom(t.Context(), strings.NewReader(rows), "COPY documents FROM STDIN")
+		return err
+	})
+	server.atOnce(t, 100, func(_ int, client *pgx.Conn) error {
+		_, err := tryQuery(t, client, "INSERT INTO documents VALUES ('%s')", document)
 		return err
 	})
 	server.survives(t)

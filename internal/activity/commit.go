@@ -26,7 +26,8 @@ const (
 
 // rowTable remembers the rows that were written most, and most lately.
 type rowTable struct {
-	slots []rowSlot
+	// slots are made as they are needed, since thousands of forks may each write a few rows.
+	slots []*rowSlot
 	// rationedUntil is when the waits so far will have been made up for.
 	rationedUntil time.Time
 }
@@ -97,10 +98,13 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 // slotOf counts a write of a row. It returns nil if a busier row keeps the slot.
 func (t *rowTable) slotOf(row RowKey) *rowSlot {
 	if t.slots == nil {
-		t.slots = make([]rowSlot, rowSlots)
+		t.slots = make([]*rowSlot, rowSlots)
 	}
 	hash := maphash.Comparable(seed, row)
-	slot := &t.slots[hash%rowSlots]
+	if t.slots[hash%rowSlots] == nil {
+		t.slots[hash%rowSlots] = new(rowSlot)
+	}
+	slot := t.slots[hash%rowSlots]
 	if slot.hash != hash {
 		slot.weight--
 		if slot.weight > 0 {

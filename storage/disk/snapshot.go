@@ -156,6 +156,9 @@ const slabBytes = 4 << 10
 type slab struct{ strings.Builder }
 
 func (s *slab) add(b []byte) string {
+	if len(b) > slabBytes {
+		return string(b) // In a slab, the next key could share its memory, and pin it.
+	}
 	if s.Cap()-s.Len() < len(b) {
 		size := max(len(b), min(2*s.Cap(), slabBytes), 128)
 		s.Reset()

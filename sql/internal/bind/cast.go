@@ -184,7 +184,7 @@ func (b *binder) parseLiteral(text string, t *types.Type, m types.Typmod) (types
 	case textVolatility(elem) != catalog.Immutable:
 		b.stmt.Private = true
 	}
-	return t.ParseUnder(text, m, format)
+	return b.env.WithScratch(len(text), func() (types.Value, error) { return t.ParseUnder(text, m, format) })
 }
 
 // ReadsLikeParameter reports whether parseLiteral does nothing special for a type.

@@ -128,7 +128,7 @@ func (r *Reader) readBinaryValue(field types.Field) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	v, err := field.Type.ParseBinary(b)
+	v, err := r.env.WithScratch(len(b), func() (types.Value, error) { return field.Type.ParseBinary(b) })
 	if err != nil {
 		return types.Null, err
 	}

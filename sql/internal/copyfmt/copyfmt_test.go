@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dsql-local/dsql-local/internal/parse"
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -35,7 +36,7 @@ func options(t rapid.TB, list string) *Options {
 
 // read gives the reader a byte at a time, so that no row arrives whole.
 func read(o *Options, data string, yield func([]types.Value) error) error {
-	r, err := NewReader(o, "t", testFields, new(types.DefaultFormat()))
+	r, err := NewReader(o, "t", testFields, &fn.Env{Format: new(types.DefaultFormat())})
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 	"github.com/dsql-local/dsql-local/sql/types/charset"
@@ -19,7 +20,7 @@ import (
 
 // readAll returns the values of the rows before the first error.
 func readAll(t *testing.T, o *Options, data io.Reader) (values []types.Value, err error) {
-	r, err := NewReader(o, "t", testFields, new(types.DefaultFormat()))
+	r, err := NewReader(o, "t", testFields, &fn.Env{Format: new(types.DefaultFormat())})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -18,7 +19,7 @@ type Reader struct {
 	*Options
 	table               string
 	fields              []types.Field
-	format              *types.Format
+	env                 *fn.Env
 	notNull, nullQuoted []bool
 
 	in  *bufio.Reader
@@ -43,13 +44,13 @@ var errTooLong = pgerr.New(pgerrcode.ProgramLimitExceeded, "out of memory").
 	WithDetail("A row of COPY data is longer than %d bytes.", types.MaxValueSize)
 
 // NewReader returns a reader of rows with the given fields, for a table.
-func NewReader(o *Options, table string, fields []types.Field, f *types.Format) (r *Reader, err error) {
+func NewReader(o *Options, table string, fields []types.Field, env *fn.Env) (r *Reader, err error) {
 	if o.freeze {
 		// On DSQL no transaction both creates a table and writes to it.
 		return nil, pgerr.New(pgerrcode.ObjectNotInPrerequisiteState,
 			"cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction")
 	}
-	r = &Reader{Options: o, table: table, fields: fields, format: f, row: make([]types.Value, len(fields))}
+	r = &Reader{Options: o, table: table, fields: fields, env: env, row: make([]types.Value, len(fields))}
 	if o.defaultMark != nil {
 		r.row = make([]types.Value, 2*len(fields))
 	}
@@ -143,7 +144,7 @@ func (r *Reader) checkHeader(line string) error {
 	return nil
 }
 
-func (r *Reader) takeLine(line string, yield func(row []types.Value) error) error {
+func (r *Reader) parseLine(line string) error {
 	err := r.split(line)
 	if err == nil && len(r.cells) > len(r.fields) && (line != "" || len(r.fields) > 0) {
 		err = malformed("extra data after last expected column")
@@ -163,10 +164,18 @@ func (r *Reader) takeLine(line string, yield func(row []types.Value) error) erro
 			r.row[i] = types.Null
 			continue
 		}
-		r.row[i], err = field.Parse(c.text, r.format)
+		r.row[i], err = field.Parse(c.text, r.env.Format)
 		if err != nil {
 			return r.locate(err, ", column "+field.Name+quoted(c.text))
 		}
+	}
+	return nil
+}
+
+func (r *Reader) takeLine(line string, yield func(row []types.Value) error) error {
+	_, err := r.env.WithScratch(len(line), func() (types.Value, error) { return types.Null, r.parseLine(line) })
+	if err != nil {
+		return err
 	}
 	switch err := yield(r.row); {
 	case err == nil:

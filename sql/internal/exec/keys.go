@@ -19,8 +19,10 @@ type keyTable struct {
 	account
 	slots []keySlot
 	count int
-	// text has each key that is no word, after its length.
-	text []byte
+	// text has each key that is no word, after its length. When it is full it joins
+	// fullTexts, since one long text would leave ever larger gaps in the heap as it grew.
+	text      []byte
+	fullTexts [][]byte
 	// dense replaces slots after compact. It has the number in each integer's slot, from least on.
 	dense []int32
 	least int64
@@ -28,7 +30,7 @@ type keyTable struct {
 
 // keySlot holds a key of one word, such as an integer or a timestamp, in itself.
 type keySlot struct {
-	// content is that word, or else the key's offset in text.
+	// content is that word, or else the number of the key's text, and in the lower half its offset there.
 	content uint64
 	// hash is odd for a word, and even for any other key.
 	hash uint32
@@ -42,6 +44,7 @@ const (
 	minKeySlots = 16
 	keySlotSize = 2 * wordSize
 	keyOverhead = 2 * wordSize
+	fullText    = 1 << 20
 )
 
 func (t *keyTable) len() int { return t.count }
@@ -73,7 +76,11 @@ func (t *keyTable) probe(key []byte, want keySlot) *keySlot {
 }
 
 func (t *keyTable) key(s *keySlot) []byte {
-	held := t.text[s.content:]
+	text := t.text
+	if number := int(s.content >> 32); number < len(t.fullTexts) {
+		text = t.fullTexts[number]
+	}
+	held := text[uint32(s.content):]
 	return held[4:][:binary.LittleEndian.Uint32(held)]
 }
 
@@ -138,7 +145,10 @@ func (t *keyTable) insertSlot(r *run, key []byte, want keySlot, size int) (numbe
 	}
 	t.addReal(r, size+keyOverhead, 2*len(key)) // The text has room to grow.
 	if !want.isWord() {
-		want.content = uint64(len(t.text))
+		if len(t.text) >= fullText {
+			t.text, t.fullTexts = nil, append(t.fullTexts, t.text)
+		}
+		want.content = uint64(len(t.fullTexts))<<32 | uint64(len(t.text))
 		t.text = append(binary.LittleEndian.AppendUint32(t.text, uint32(len(key))), key...)
 	}
 	t.count++
@@ -172,5 +182,5 @@ func (t *keyTable) reset(r *run) {
 		return
 	}
 	clear(t.slots)
-	t.text, t.count = t.text[:0], 0
+	t.text, t.fullTexts, t.count = t.text[:0], nil, 0
 }

@@ -37,7 +37,7 @@ func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (
 	}
 	p := c.planned(s, func(c *Context, _ []types.Value, _ RowFunc) (Tag, error) {
 		tag := Tag{Command: "COPY", Counted: true}
-		reader, err := copyfmt.NewReader(options, stmt.Relation.Relname, fields, c.Env.Format)
+		reader, err := copyfmt.NewReader(options, stmt.Relation.Relname, fields, &c.Env)
 		if err != nil {
 			return tag, err
 		}
@@ -46,7 +46,9 @@ func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (
 			rows := reader.Rows(metered)
 			tag.Count, err = code.Load(&c.Env, c.Txn, reader, func(yield RowFunc) error {
 				return rows(func(row []types.Value) error {
-					defer metered.release()
+					if err := metered.endRow(row); err != nil {
+						return err
+					}
 					return yield(row)
 				})
 			})
@@ -58,24 +60,35 @@ func (c *Context) compileCopyFrom(stmt *pg.CopyStmt, options *copyfmt.Options) (
 	return p, nil
 }
 
-// meteredReader charges the data of a row to the statement while it is being read.
+// meteredReader charges the statement for its longest row so far, whose buffers stay.
 type meteredReader struct {
-	data io.Reader
-	env  *fn.Env
-	held int
+	data             io.Reader
+	env              *fn.Env
+	current, longest int
 }
 
 func (m *meteredReader) Read(p []byte) (int, error) {
-	// The row's buffer has room to grow, and its values are copies.
-	const copies = 3
+	// A row is held as read, as a line, as values and as encoded, and two of those have room to grow.
+	const copies = 5
 	n, err := m.data.Read(p)
-	m.held += copies * n
-	return n, cmp.Or(m.env.Hold(copies*n), err)
+	m.current += n
+	more := max(m.current-m.longest, 0)
+	m.longest += more
+	return n, cmp.Or(m.env.Hold(copies*more), err)
 }
 
-func (m *meteredReader) release() {
-	_ = m.env.Hold(-m.held) // Giving back never fails.
-	m.held = 0
+// endRow also charges the row's large values, which may be larger than their text.
+func (m *meteredReader) endRow(row []types.Value) error {
+	m.current = 0
+	for _, v := range row {
+		if !fn.IsLarge(v) {
+			continue
+		}
+		if err := m.env.Computed(v); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Context) compileCopyTo(stmt *pg.CopyStmt, options *copyfmt.Options) (*Program, error) {
