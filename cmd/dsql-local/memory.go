@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime/debug"
+	"runtime/metrics"
+	"time"
 
 	"github.com/docker/go-units"
 
@@ -42,5 +45,27 @@ var ballast []byte //nolint:unused // only the garbage collector reads it
 func paceCollector() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		ballast = make([]byte, 32<<20)
+	}
+}
+
+// returnMemoryWhenIdle gives free memory back to the system once heavy work has been
+// followed by a pause. Left alone, an idle process keeps it for many minutes.
+func returnMemoryWhenIdle(ctx context.Context) {
+	const pause, idleBytes, heavyBytes = 30 * time.Second, 16 << 20, 256 << 20
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var atLastLook, atLastReturn uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		metrics.Read(sample)
+		allocated := sample[0].Value.Uint64()
+		if allocated-atLastLook < idleBytes && allocated-atLastReturn > heavyBytes {
+			debug.FreeOSMemory()
+			atLastReturn = allocated
+		}
+		atLastLook = allocated
 	}
 }

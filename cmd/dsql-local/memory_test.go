@@ -6,9 +6,12 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -325,4 +328,18 @@ func TestMemoryOfTakingStringsApartAtOnce(t *testing.T) {
 		})
 		server.survives(t)
 	}
+}
+
+func TestAnIdleServerReturnsItsMemoryOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		runtime.KeepAlive(make([]byte, 300<<20))
+		go returnMemoryWhenIdle(t.Context())
+		time.Sleep(5 * time.Minute) // The clock is synctest's.
+		runtime.ReadMemStats(&after)
+		if n := after.NumForcedGC - before.NumForcedGC; n != 1 || after.HeapReleased < 256<<20 {
+			t.Errorf("%d collections have returned %d bytes", n, after.HeapReleased)
+		}
+	})
 }

@@ -80,6 +80,7 @@ func (c *config) start(ctx context.Context) (s *service.Service, dynamoURL strin
 	if err := c.applyMaxMemory(); err != nil {
 		return nil, "", err
 	}
+	go returnMemoryWhenIdle(ctx)
 	if err := c.applySecurity(); err != nil {
 		return nil, "", err
 	}
