@@ -128,18 +128,24 @@ func (c *compiler) where(n plan.Node, cond plan.Expr, next step) step {
 	if cond == nil {
 		return next
 	}
-	var holds test
-	if c.profile == nil {
-		holds = c.test(cond)
-	} else {
-		holds = c.countedTest(n, cond)
-	}
+	holds := c.condition(n, cond)
 	return func(r *run) error {
 		if !holds(r) {
 			return nil
 		}
 		return next(r)
 	}
+}
+
+// condition compiles n's condition, and nil to nil.
+func (c *compiler) condition(n plan.Node, cond plan.Expr) test {
+	switch {
+	case cond == nil:
+		return nil
+	case c.profile == nil:
+		return c.test(cond)
+	}
+	return c.countedTest(n, cond)
 }
 
 // gather compiles a node whose rows are added to the buffer that into returns.

@@ -25,6 +25,7 @@ type scan struct {
 	point        bool
 	prefix       []match
 	lower, upper *tuple
+	filter       test
 	next         step
 	stats        *Stats
 }
@@ -60,7 +61,7 @@ func (c *cursor) release() {
 }
 
 func (c *compiler) scan(n *plan.Scan, next step) step {
-	s := &scan{Scan: n, space: storage.Space(n.Table.ID), next: c.where(n, n.Filter, next), stats: c.profile.of(n)}
+	s := &scan{Scan: n, space: storage.Space(n.Table.ID), filter: c.condition(n, n.Filter), next: next, stats: c.profile.of(n)}
 	if x := n.Index; x != nil {
 		s.space, s.secondary, s.point = table.IndexSpace(x), !x.Primary, x.Primary && len(n.Prefix) == len(x.Keys)
 	}
@@ -231,6 +232,9 @@ func (c *cursor) entry(key, row string) (err error) {
 	}
 	if c.Key != 0 {
 		r.frame[c.Key] = types.NewString(key)
+	}
+	if c.filter != nil && !c.filter(r) {
+		return nil
 	}
 	if c.readsCopies {
 		c.detach()
