@@ -103,10 +103,14 @@ func brokenWhen(check *pg.Node, known []string) string {
 func (c *client) checkIndexKeys(row writtenRow) *pgconn.PgError {
 	for _, x := range c.catalog().Indexes(row.table.ID) {
 		for _, key := range x.Keys {
-			if key.Expr == nil || x.Predicate != nil || row.evaluable(key.Expr.SQL) == nil {
+			if key.Expr == nil || x.Predicate != nil {
 				continue
 			}
-			_, err := c.try("SELECT " + deparse(row.evaluable(key.Expr.SQL)))
+			value := row.evaluable(key.Expr.SQL)
+			if value == nil {
+				continue
+			}
+			_, err := c.try("SELECT " + deparse(value))
 			if e := serverError(err); e != nil && pgerrcode.IsDataException(e.Code) {
 				return &pgconn.PgError{Code: e.Code, Message: e.Message + ", in a key of index " + parse.QuoteIdent(x.Name)}
 			}
