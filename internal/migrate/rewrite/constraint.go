@@ -112,6 +112,10 @@ func (a *alteration) newRelationName(columns, suffix string) string {
 	return parse.UnusedName(a.relation.Relname, columns, suffix, a.hasRelation)
 }
 
+func renameConstraint(table *pg.RangeVar, from, to string) Statement {
+	return statementf("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", relationName(table), parse.QuoteIdent(from), parse.QuoteIdent(to))
+}
+
 // freeName numbers a name until it is not taken.
 func freeName(wanted string, isTaken func(string) bool) string {
 	name := parse.TruncateName(wanted)

@@ -70,7 +70,7 @@ func (r *Rewriter) Yield(d *Draft) (statements []Statement) {
 		other := freeName(name, func(name string) bool { return table.Constraint(name) != nil })
 		delete(r.notNull, tableConstraint{table.ID, name})
 		r.notNull[tableConstraint{table.ID, other}] = true
-		statements = append(statements, statementf("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", relationName(relation), parse.QuoteIdent(name), parse.QuoteIdent(other)))
+		statements = append(statements, renameConstraint(relation, name, other))
 	}
 	return statements
 }

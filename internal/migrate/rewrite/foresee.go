@@ -266,8 +266,8 @@ func (t *table) keepKey(add lateAction) {
 	table := add.of.Node.GetAlterTableStmt().Relation
 	name = cmp.Or(name, parse.GeneratedName(table.Relname, "", "pkey"))
 	if name != drop.Name {
-		rename := statementf("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", relationName(table), parse.QuoteIdent(drop.Name), parse.QuoteIdent(name))
-		add.of.Following, t.keyName = append(add.of.Following, rename), name
+		add.of.Following = append(add.of.Following, renameConstraint(table, drop.Name, name))
+		t.keyName = name
 	}
 }
 
