@@ -47,11 +47,11 @@ func (r reader) subfolders(f folder) (*layout, error) {
 	if len(l.run) == 0 {
 		return nil, nil
 	}
+	required := subfolderMigration
 	if l.tool == Diesel {
-		l.skipOthers(f, "not the up.sql of a subfolder, as Diesel requires")
-	} else {
-		l.skipOthers(f, fmt.Sprintf("not the migration.sql of a subfolder, as %s requires", l.tool))
+		required = dieselMigration
 	}
+	l.skipOthers(f, fmt.Sprintf("not the %s of a subfolder, as %s requires", required, l.tool))
 	return l, nil
 }
 
