@@ -49,6 +49,9 @@ type Function struct {
 	Window     bool    `json:",omitempty"`
 }
 
+// The COST and ROWS of a user's function that names none.
+const DefaultCost, DefaultRows = 100, 1000
+
 // Language is the language of a function's body.
 type Language string
 

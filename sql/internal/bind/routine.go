@@ -17,9 +17,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// defaultCost is that of a user's function without a COST clause.
-const defaultCost = 100
-
 // userFunc presents a user's function as the registry presents its own.
 func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 	f := &fn.Func{
@@ -27,7 +24,7 @@ func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 		Volatility: user.Volatility, CalledOnNull: !user.Strict, Procedure: user.Procedure,
 	}
 	if user.Language == catalog.PLpgSQL { // PostgreSQL inlines most of those in SQL.
-		f.Cost = float64(cmp.Or(user.Cost, defaultCost))
+		f.Cost = float64(cmp.Or(user.Cost, catalog.DefaultCost))
 	}
 	for _, p := range user.Params {
 		t := resolve.ValueType(b.env.Catalog, p.Type)

@@ -87,16 +87,13 @@ func (r routine) traits() pgcatalog.Traits {
 	traits := pgcatalog.Traits{
 		Kind: choose(r.Procedure, "p", choose(r.Window, "w", "f")), ParallelSafety: cmp.Or(r.Parallel, "unsafe")[:1],
 		LanguageID: choose(r.isBuiltin(), internalLanguageID, sqlLanguageID),
-		Cost:       cmp.Or(r.Cost, defaultCost), Rows: cmp.Or(r.Rows, choose[float32](r.ReturnsSet, defaultRows, 0)),
+		Cost:       cmp.Or(r.Cost, catalog.DefaultCost), Rows: cmp.Or(r.Rows, choose[float32](r.ReturnsSet, catalog.DefaultRows, 0)),
 	}
 	if r.Language == catalog.PLpgSQL {
 		traits.LanguageID = plpgsqlLanguageID
 	}
 	return traits
 }
-
-// The COST and ROWS of a user's function that names none.
-const defaultCost, defaultRows = 100, 1000
 
 func (r routine) kind() char { return char(r.traits().Kind) }
 

@@ -125,8 +125,8 @@ func (r routine) definition(env *fn.Env) (string, error) {
 func (r routine) options() string {
 	text := when(r.Window, " WINDOW") + [...]string{" IMMUTABLE", " STABLE", ""}[r.Volatility] +
 		when(r.Parallel != "", " PARALLEL "+strings.ToUpper(r.Parallel)) + when(r.Strict, " STRICT") + when(r.SecurityDefiner, " SECURITY DEFINER") +
-		when(r.Cost != 0 && r.Cost != defaultCost, fmt.Sprintf(" COST %.6g", r.Cost)) +
-		when(r.Rows != 0 && r.Rows != defaultRows, fmt.Sprintf(" ROWS %.6g", r.Rows))
+		when(r.Cost != 0 && r.Cost != catalog.DefaultCost, fmt.Sprintf(" COST %.6g", r.Cost)) +
+		when(r.Rows != 0 && r.Rows != catalog.DefaultRows, fmt.Sprintf(" ROWS %.6g", r.Rows))
 	text += when(text != "", "\n")
 	for _, setting := range r.Settings {
 		parameter, value, _ := strings.Cut(setting, "=")
