@@ -20,8 +20,6 @@ var (
 	roundings = map[string]func(types.Value) (types.Value, error){"floor": types.NumericFloor, "ceiling": types.NumericCeil}
 )
 
-// A JSON number and a finite numeric have the same range, so these cannot fail.
-
 // fromNumeric cannot fail, because a JSON number has the range of a finite numeric.
 func fromNumeric(v types.Value) jsondoc.Node {
 	n, _ := jsondoc.NewNumber(types.NumericText(v))
