@@ -219,11 +219,7 @@ func TestBuildsTakeTurnsAndSortInRuns(t *testing.T) {
 func TestAnIdleConnectionKeepsNoArguments(t *testing.T) {
 	db := small(t)
 	for range 40 {
-		conn, err := pgx.Connect(t.Context(), db.URL())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close(t.Context())
+		conn := connect(t, db.URL())
 		if _, err := conn.Exec(t.Context(), "SELECT length($1::text)", strings.Repeat("a", mebibyte)); err != nil {
 			t.Fatal(err)
 		}

@@ -165,7 +165,7 @@ func TestLongNamesAreCutAtLoginAsInSQL(t *testing.T) {
 	want(t, "role", try(t, db, "CREATE ROLE "+name+" WITH LOGIN"), "ok")
 	want(t, "database", try(t, db, "CREATE DATABASE "+name+" TEMPLATE postgres"), "ok")
 	var names string
-	conn := connect(t, strings.Replace(db.URLFor(name), "/postgres?", "/"+name+"?", 1))
+	conn := connectTo(t, db, name, name)
 	want(t, "error", conn.QueryRow(t.Context(), "SELECT current_user || ' ' || current_database()").Scan(&names), nil)
 	want(t, "names", names, name[:63]+" "+name[:63])
 }
@@ -174,7 +174,7 @@ func TestDroppingADatabaseEndsItsWritersCleanly(t *testing.T) {
 	db := seats.Fork(t, dsqltest.TestDatabases())
 	for range 20 {
 		want(t, "create", try(t, db, "CREATE DATABASE busy TEMPLATE postgres"), "ok")
-		conn := connect(t, strings.Replace(db.URL(), "/postgres?", "/busy?", 1))
+		conn := connectTo(t, db, "admin", "busy")
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			last := "ok"
