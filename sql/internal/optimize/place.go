@@ -104,6 +104,9 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 		}
 		return o.placeScan(n, conds, l, g)
 	case *plan.SystemScan:
+		if guards := guardsOf(n, conds); len(guards) > 0 {
+			return o.placeGated(guards, o.place(n, without(conds, guards), l, g), l)
+		}
 		if n.LookupBy(conjoin(conds)) != nil && l.count() < guessedRows {
 			return o.placeLookup(n, conds, l)
 		}

@@ -59,7 +59,7 @@ func (o *optimizer) placeScan(s *plan.Scan, conds []cond, l *loop, g goal) place
 // guardsOf returns the conditions that read nothing of a table, if another compares it
 // with a value that could fail to compute. That value may become a key to look up, and
 // the guards must come before it, as in kind = 'int' AND t.id = value::int.
-func guardsOf(s *plan.Scan, conds []cond) []cond {
+func guardsOf(s plan.Node, conds []cond) []cond {
 	if len(conds) < 2 {
 		return nil
 	}
