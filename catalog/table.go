@@ -1,6 +1,10 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dsql-local/dsql-local/internal/lists"
+)
 
 // Table is a table. Everywhere but in a Ref or Grant, a column is named by its
 // position in Columns, from 0. A dropped column keeps its position for ever.
@@ -127,11 +131,8 @@ func (t *Table) Clone() *Table {
 }
 
 // ColumnNames returns the names of the columns at some positions.
-func (t *Table) ColumnNames(positions []int) (names []string) {
-	for _, position := range positions {
-		names = append(names, t.Columns[position].Name)
-	}
-	return names
+func (t *Table) ColumnNames(positions []int) []string {
+	return lists.Map(positions, func(position int) string { return t.Columns[position].Name })
 }
 
 // FindColumn returns the position of the column with that name, or -1.

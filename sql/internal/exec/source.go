@@ -14,7 +14,6 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// systemScan may leave out the rows that lack a key, if one is given.
 func (c *compiler) valuesNode(n *plan.Values, next step) step {
 	outer := c.oneShot
 	c.oneShot = true

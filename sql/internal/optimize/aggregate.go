@@ -80,7 +80,7 @@ func (o *optimizer) placeExtremes(n *plan.Aggregate, l *loop) plan.Node {
 }
 
 func isTableRead(n plan.Node) bool {
-	if f, ok := n.(*plan.Filter); ok && !hasSubquery(f.Cond) && plan.Volatility(f.Cond) != catalog.Volatile {
+	if f, ok := n.(*plan.Filter); ok && !plan.HasSubquery(f.Cond) && plan.Volatility(f.Cond) != catalog.Volatile {
 		n = f.Input
 	}
 	_, ok := n.(*plan.Scan)

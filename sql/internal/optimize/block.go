@@ -48,7 +48,7 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 		// As in PostgreSQL, a plain condition on a locking subquery spares the rows that it drops.
 		if _, isLimited := n.Input.(*plan.Limit); !isLimited && len(conds) > 0 {
 			own := plan.Sets(n)
-			passing, conds = split(conds, func(c cond) bool { return !c.volatile && c.reads.Within(own) && !hasSubquery(c.expr) })
+			passing, conds = split(conds, func(c cond) bool { return !c.volatile && c.reads.Within(own) && !plan.HasSubquery(c.expr) })
 		}
 		p = o.above(n, o.place(n.Input, passing, l, goal{rows: g.rows}), l)
 	case *plan.SetOp:
@@ -64,7 +64,7 @@ func (o *optimizer) placeBlock(n plan.Node, conds []cond, l *loop, g goal) place
 // isLeakproof reports whether e can neither fail for some row nor pass a row's
 // values to a user's function. It may compare them, and combine the outcomes.
 func isLeakproof(e plan.Expr) bool {
-	if plan.Reads(e).IsEmpty() && !hasSubquery(e) {
+	if plan.Reads(e).IsEmpty() && !plan.HasSubquery(e) {
 		return true
 	}
 	var safe bool

@@ -123,7 +123,7 @@ func (m matcher) branchValues(branches []plan.Expr, key plan.Expr, ways ...fn.Co
 }
 
 // isPlainValue reports whether e can be evaluated early without risk of an error.
-func isPlainValue(e plan.Expr) bool { return len(plan.Children(bare(e))) == 0 && !hasSubquery(e) }
+func isPlainValue(e plan.Expr) bool { return len(plan.Children(bare(e))) == 0 && !plan.HasSubquery(e) }
 
 // bound sets the range of the keys that follow the prefix.
 func (m matcher) bound(keys []indexKey) {
@@ -143,7 +143,7 @@ func (m matcher) boundEnd(end *plan.Bound, keys []indexKey, strict, inclusive fn
 	var values []plan.Expr
 	bounding := lists.Filter(m.rest, func(c cond) bool {
 		op, value := m.compares(c.expr, keys[0].expr)
-		isBound := (op == strict || op == inclusive) && !c.volatile && !hasSubquery(value)
+		isBound := (op == strict || op == inclusive) && !c.volatile && !plan.HasSubquery(value)
 		if isBound {
 			values = append(values, value)
 		}

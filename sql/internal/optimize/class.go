@@ -59,7 +59,7 @@ func (g *graph) addClasses() {
 		if column != nil && classOf(column) < 0 {
 			column, value = value, column
 		}
-		if i := classOf(column); i >= 0 && classes[i].value == nil && !plan.Reads(value).Meets(g.sets) && !hasSubquery(value) {
+		if i := classOf(column); i >= 0 && classes[i].value == nil && !plan.Reads(value).Meets(g.sets) && !plan.HasSubquery(value) {
 			classes[i].value, classes[i].equalities, taken = value, append(classes[i].equalities, c), append(taken, c)
 		}
 	}

@@ -120,7 +120,7 @@ func substitute(conds []cond, columns []plan.ColumnID, exprs []plan.Expr) (moved
 		room := max(maxSubstituted-size(c.expr), 1)
 		e := plan.Replace(c.expr, func(e plan.Expr) plan.Expr {
 			if column, ok := e.(*plan.Column); ok && own.Has(column.ID) {
-				if by := exprs[slices.Index(columns, column.ID)]; !hasSubquery(by) && size(by) <= room {
+				if by := exprs[slices.Index(columns, column.ID)]; !plan.HasSubquery(by) && size(by) <= room {
 					room -= size(by) - 1
 					return by
 				}

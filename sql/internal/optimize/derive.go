@@ -101,7 +101,7 @@ func restriction(or plan.Expr, own, others plan.ColumnSet) plan.Expr {
 	implied := &plan.Form{Kind: plan.Or, T: types.Bool}
 	for _, branch := range branchesOf(or) {
 		local := lists.Filter(condsOf(branch), func(c cond) bool {
-			return c.reads.Meets(own) && !c.reads.Meets(others) && !hasSubquery(c.expr)
+			return c.reads.Meets(own) && !c.reads.Meets(others) && !plan.HasSubquery(c.expr)
 		})
 		if len(local) == 0 {
 			return nil

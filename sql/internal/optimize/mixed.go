@@ -40,7 +40,7 @@ func (m matcher) widened(e plan.Expr) plan.Expr {
 // narrowedBounds returns the bounds that a comparison with a wider value sets on a key.
 func (m matcher) narrowedBounds(e, key plan.Expr) (bounds []plan.Expr) {
 	narrow, op, wide, f := asMixed(e)
-	if f == nil || !plan.Same(bare(narrow), key) || !m.isKnown(wide) || hasSubquery(wide) {
+	if f == nil || !plan.Same(bare(narrow), key) || !m.isKnown(wide) || plan.HasSubquery(wide) {
 		return nil
 	}
 	if op == fn.Equal || op == fn.Greater || op == fn.GreaterOrEqual {

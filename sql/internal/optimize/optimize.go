@@ -141,10 +141,6 @@ func mapSubqueries(n plan.Node, f func(*plan.Subquery)) plan.Node {
 	return plan.MapExprs(n, visit)
 }
 
-func hasSubquery(e plan.Expr) bool {
-	return plan.Contains(e, func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok })
-}
-
 // callsVolatile reports whether an expression of a tree is volatile. Locking rows is not.
 func (o *optimizer) callsVolatile(n plan.Node) bool {
 	return o.stmt.Volatile && plan.HasNode(n, func(n plan.Node) (found bool) {

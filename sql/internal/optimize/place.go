@@ -70,7 +70,7 @@ func subqueryRuns(sub *plan.Subquery, l *loop) (runs *loop, g goal) {
 
 // membership returns the two sides of an IN whose test can be hashed, or nil.
 func membership(sub *plan.Subquery) (keys, probes []plan.Expr) {
-	if sub.Kind != plan.AnyRow || hasSubquery(sub.Test) && len(sub.Columns) > 1 {
+	if sub.Kind != plan.AnyRow || plan.HasSubquery(sub.Test) && len(sub.Columns) > 1 {
 		return nil, nil
 	}
 	keys, probes, rest := equalities(condsOf(sub.Test), plan.SetOf(plan.IDs(sub.Columns)...))
@@ -99,7 +99,7 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 	case *plan.Filter:
 		return o.place(n.Input, append(condsOf(n.Cond), conds...), l, g)
 	case *plan.Scan:
-		if slices.ContainsFunc(conds, func(c cond) bool { return hasSubquery(c.expr) }) {
+		if slices.ContainsFunc(conds, func(c cond) bool { return plan.HasSubquery(c.expr) }) {
 			return o.placeJoin(n, conds, l, g)
 		}
 		return o.placeScan(n, conds, l, g)
@@ -142,7 +142,7 @@ func (o *optimizer) mustRunAgain(n plan.Node) bool {
 
 // isGate reports whether a condition holds for all rows or for none, and has a
 // subquery. Such a condition often guards a whole query.
-func isGate(c cond) bool { return !c.volatile && c.reads.IsEmpty() && hasSubquery(c.expr) }
+func isGate(c cond) bool { return !c.volatile && c.reads.IsEmpty() && plan.HasSubquery(c.expr) }
 
 // placeGated tests gates once, and runs p only if they hold.
 func (o *optimizer) placeGated(gates []cond, p placed, l *loop) placed {

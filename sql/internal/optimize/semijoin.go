@@ -20,7 +20,7 @@ func (g *graph) addSubqueries() {
 	room := min(maxSubqueryMembers, maxMembers-len(tables))
 	g.conds = nil
 	for _, c := range conds {
-		if room == 0 || !hasSubquery(c.expr) || !c.reads.Meets(own) {
+		if room == 0 || !plan.HasSubquery(c.expr) || !c.reads.Meets(own) {
 			g.conds = append(g.conds, c)
 			continue
 		}
@@ -86,7 +86,7 @@ func (o *optimizer) semiJoin(e plan.Expr, outer plan.ColumnSet) (source plan.Nod
 	}
 	links, local := split(conds, func(c cond) bool { return c.reads.Meets(outer) })
 	keys, _, rest := equalities(links, plan.Sets(source))
-	if len(keys) == 0 || len(rest) > 0 || plan.Free(source).Meets(outer) || slices.ContainsFunc(exprsOf(links), hasSubquery) {
+	if len(keys) == 0 || len(rest) > 0 || plan.Free(source).Meets(outer) || slices.ContainsFunc(exprsOf(links), plan.HasSubquery) {
 		return nil, nil
 	}
 	if len(local) > 0 {

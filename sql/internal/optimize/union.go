@@ -17,7 +17,7 @@ func (o *optimizer) unions(s *plan.Scan, conds []cond) (options []access) {
 	if len(ors) == 0 || !o.enabled("enable_bitmapscan") {
 		return nil
 	}
-	shared := lists.Filter(without(conds, ors), func(c cond) bool { return !c.volatile && !hasSubquery(c.expr) })
+	shared := lists.Filter(without(conds, ors), func(c cond) bool { return !c.volatile && !plan.HasSubquery(c.expr) })
 	for _, or := range ors[:min(len(ors), maxTried)] {
 		a := access{scan: *s, rest: without(conds, append(slices.Clip(shared), or))}
 		for _, e := range branchesOf(or.expr) {

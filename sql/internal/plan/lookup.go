@@ -39,6 +39,5 @@ func (n *SystemScan) LookupBy(cond Expr) *Lookup {
 
 // isKnownBefore reports whether an expression can be computed once before the scan.
 func (n *SystemScan) isKnownBefore(e Expr) bool {
-	isSubquery := func(e Expr) bool { _, ok := e.(*Subquery); return ok }
-	return !Reads(e).Meets(NodeSets(n)) && Volatility(e) != catalog.Volatile && !Contains(e, isSubquery)
+	return !Reads(e).Meets(NodeSets(n)) && Volatility(e) != catalog.Volatile && !HasSubquery(e)
 }

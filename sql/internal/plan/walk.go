@@ -237,6 +237,11 @@ func Conjoin(parts []Expr) Expr {
 	return &Form{Kind: And, Args: parts, T: types.Bool}
 }
 
+// HasSubquery reports whether any part of an expression is a subquery.
+func HasSubquery(e Expr) bool {
+	return Contains(e, func(e Expr) bool { _, ok := e.(*Subquery); return ok })
+}
+
 // AsComparison takes apart a comparison whose sides share their key encoding.
 func AsComparison(e Expr) (left Expr, op fn.Comparison, right Expr) {
 	c, ok := e.(*Call)

@@ -84,8 +84,7 @@ func onlyValue(s *plan.Statement) plan.Expr {
 		return nil
 	}
 	from, ok := project.Input.(*plan.Values)
-	isSubquery := func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok }
-	if !ok || len(from.Rows) != 1 || len(from.Columns) > 0 || plan.Contains(project.Exprs[0], isSubquery) {
+	if !ok || len(from.Rows) != 1 || len(from.Columns) > 0 || plan.HasSubquery(project.Exprs[0]) {
 		return nil
 	}
 	return project.Exprs[0]

@@ -127,11 +127,8 @@ type pgIndex struct {
 
 func indexRows(env *fn.Env, objects []catalog.Object) (rows []pgIndex, _ error) {
 	const nullsFirst = 2
-	for _, o := range objects {
-		x, isIndex := o.(*catalog.Index)
-		if !isIndex {
-			continue
-		}
+	for _, o := range relationsAmong(objects, kindIndex) {
+		x := o.(*catalog.Index)
 		keys := indexKeys(env.Catalog, x)
 		rows = append(rows, pgIndex{
 			Indexrelid: x.ID, Indrelid: x.Table, Indnatts: int16(len(keys)), Indnkeyatts: int16(len(x.Keys)),
