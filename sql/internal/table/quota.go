@@ -53,7 +53,7 @@ func (t *Txn) mayCompress(value string) {
 // noteCompressible takes a row's values from its stored form, which the transaction
 // holds anyway. Those that it was made from would take as much memory again.
 func (w *Writer) noteCompressible(stored string) error {
-	if len(stored) < minCompressed {
+	if len(stored) < minCompressed || w.stmt.txn.unlimited {
 		return nil
 	}
 	row := make([]types.Value, len(w.desc.Columns))
