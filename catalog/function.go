@@ -50,7 +50,10 @@ type Function struct {
 }
 
 // The COST and ROWS of a user's function that names none.
-const DefaultCost, DefaultRows = 100, 1000
+const (
+	DefaultCost = 100
+	DefaultRows = 1000
+)
 
 // Language is the language of a function's body.
 type Language string
