@@ -1,10 +1,13 @@
 package bind
 
 import (
+	"fmt"
+
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
@@ -64,6 +67,44 @@ func FunctionBody(env *fn.Env, f *catalog.Function, defined *types.Type) (*Body,
 		}
 	})
 	return body, withoutPosition(err)
+}
+
+// InlinedBody binds a function in LANGUAGE sql for use inside a statement that has the given
+// columns, to which its own are appended. If the function returns rows of a table's type, each
+// field is an output. The result is nil unless the body is one query.
+func InlinedBody(env *fn.Env, f *catalog.Function, columns []plan.ColumnInfo) (*plan.Statement, error) {
+	statements, err := parse.Script(f.Body.SQL)
+	if err != nil || len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
+		return nil, withoutPosition(err)
+	}
+	if f.Standard {
+		env = storedEnv(env, f.Body.Uses)
+	}
+	b := functionBinder(env, f)
+	b.stmt.Columns, b.owners = columns, make([]*scope, len(columns))
+	err = pgerr.Try(func() {
+		pgerr.Check(rules.Check(statements[0]))
+		r := b.statement(statements[0].Node)
+		b.fitResult(r, new(Body), nil)
+		if f.Result.RowOf != 0 {
+			unpackRow(r)
+		}
+		b.finish(r)
+	})
+	if err != nil {
+		e := pgerr.From(err).At(-1)
+		e.Where = fmt.Sprintf(`SQL function "%s" during inlining`, f.Name)
+		return nil, e
+	}
+	return b.stmt, nil
+}
+
+// unpackRow undoes packResult.
+func unpackRow(r *result) {
+	row, ok := r.outputs[0].expr.(*plan.Form)
+	if ok && row.Kind == plan.MakeRow {
+		r.outputs = lists.Map(row.Args, func(field plan.Expr) output { return output{expr: field} })
+	}
 }
 
 func isBindable(node *pg.Node) bool {

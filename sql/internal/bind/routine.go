@@ -20,11 +20,9 @@ import (
 // userFunc presents a user's function as the registry presents its own.
 func (b *binder) userFunc(user *catalog.Function) *fn.Func {
 	f := &fn.Func{
-		ID: user.ID, Schema: user.Schema, Name: user.Name, Result: resolve.ValueType(b.env.Catalog, user.Result),
+		ID: user.ID, User: user, Schema: user.Schema, Name: user.Name, Result: resolve.ValueType(b.env.Catalog, user.Result),
 		Volatility: user.Volatility, CalledOnNull: !user.Strict, Procedure: user.Procedure,
-	}
-	if user.Language == catalog.PLpgSQL { // PostgreSQL inlines most of those in SQL.
-		f.Cost = float64(cmp.Or(user.Cost, catalog.DefaultCost))
+		Cost: float64(cmp.Or(user.Cost, catalog.DefaultCost)),
 	}
 	for _, p := range user.Params {
 		t := resolve.ValueType(b.env.Catalog, p.Type)

@@ -34,7 +34,7 @@ func (w *writer) call(e *plan.Call) {
 // arguments returns those of a call. PostgreSQL shows a cast where a value of a
 // domain is taken as one of its base type.
 func (w *writer) arguments(e *plan.Call) []plan.Expr {
-	if e.Func.ID >= catalog.FirstUserID {
+	if e.Func.User != nil {
 		return e.Args
 	}
 	args := slices.Clone(e.Args)

@@ -143,7 +143,7 @@ func canPause(query plan.Node) bool {
 		case *plan.Generate:
 			return slices.ContainsFunc(n.Sources, func(s plan.Source) bool {
 				call, ok := s.Expr.(*plan.Call)
-				return ok && call.Func.ID >= catalog.FirstUserID
+				return ok && call.Func.User != nil
 			})
 		}
 		return false

@@ -70,7 +70,7 @@ func (c *compiler) compound(e plan.Expr) expr {
 	switch e := e.(type) {
 	case *plan.Call:
 		// IMMUTABLE is only its author's promise, and the function may read tables.
-		if c.stored && e.Func.ID >= catalog.FirstUserID {
+		if c.stored && e.Func.User != nil {
 			c.varying++
 		}
 		return c.call(e)

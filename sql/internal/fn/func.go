@@ -26,6 +26,8 @@ type Window func(c Call, p Partition) (types.Value, error)
 type Func struct {
 	// ID is set by the registry, or is that of a user's function.
 	ID catalog.OID
+	// User is the user's function that it stands for, or nil.
+	User *catalog.Function
 	// Schema is pg_catalog if left 0.
 	Schema catalog.OID
 	Name   string

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
@@ -149,7 +148,7 @@ func (m matcher) outermost(branches []plan.Expr, key plan.Expr, strict, inclusiv
 // asPatternMatch returns e if it is a LIKE, a ~ or a starts_with of text, and else nil.
 func asPatternMatch(e plan.Expr) *plan.Call {
 	call, ok := e.(*plan.Call)
-	if !ok || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.ID >= catalog.FirstUserID {
+	if !ok || call.Mode != plan.Operator && call.Mode != plan.Function || call.Func.User != nil {
 		return nil
 	}
 	if !slices.Contains([]string{"~~", "~", "^@", "starts_with"}, call.Func.Name) || !types.SameKeys(call.Args[0].Type(), types.Text) {

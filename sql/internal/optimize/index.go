@@ -86,7 +86,10 @@ func (o *optimizer) stored(s *plan.Scan, text *catalog.Expr, clause bind.Clause)
 		fold = o.foldCondition
 	}
 	// A constant that cannot be folded is the index's trouble, not this query's.
+	// Nor does the query need privileges on the functions in it.
+	access := o.stmt.Access
 	_ = pgerr.Try(func() { e = fold(e) })
+	o.stmt.Access = access
 	return plan.Replace(e, func(e plan.Expr) plan.Expr {
 		if c, ok := e.(*plan.Column); ok {
 			return scanColumn(s, int(c.ID)-1)

@@ -1,7 +1,7 @@
 // Package optimize rewrites a bound statement into one that runs fast. It makes
-// four passes: simplify folds constants and inlines WITH queries; prune drops
-// unused columns; place pushes conditions down and picks indexes and join
-// orders; and prune, again, tells each node which columns to carry.
+// four passes: simplify folds constants and inlines WITH queries and SQL
+// functions; prune drops unused columns; place pushes conditions down and picks
+// indexes and join orders; and prune, again, tells each node which columns to carry.
 //
 // There is one way to join and to run a correlated subquery: the inner side runs
 // for each outer row, with the conditions that read the outer row pushed into
@@ -52,6 +52,10 @@ type optimizer struct {
 	ctes     map[*plan.CTE]*plan.CTE
 	// foldErrors has the error of each column whose constants could not be folded.
 	foldErrors map[plan.ColumnID]error
+	// inlining has the functions whose bodies are being simplified, and inlined counts the
+	// expressions of all bodies that were bound.
+	inlining []catalog.OID
+	inlined  int
 
 	// effort counts the steps of planning so far, and cost sums the queries placed.
 	effort int
@@ -76,7 +80,7 @@ const (
 // needs. A copy that was made of s before stays as it was bound.
 func Statement(env *fn.Env, s *plan.Statement, options Options) (err error) {
 	defer pgerr.Catch(&err)
-	s.Columns, s.Writers = slices.Clip(s.Columns), slices.Clone(s.Writers)
+	s.Columns, s.Access, s.Writers = slices.Clip(s.Columns), slices.Clip(s.Access), slices.Clone(s.Writers)
 	o := &optimizer{
 		Options: options, env: env, stmt: s, tables: map[catalog.OID]bool{}, sizes: map[catalog.OID]int{},
 		origins: map[plan.ColumnID]origin{}, indexes: map[*plan.Scan][]*index{}, ctes: map[*plan.CTE]*plan.CTE{},

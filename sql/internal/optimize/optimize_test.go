@@ -24,6 +24,9 @@ CREATE INDEX ASYNC ON users (created);
 CREATE INDEX ASYNC ON orders (status);
 CREATE INDEX ASYNC ON orders (user_id);
 CREATE INDEX ASYNC ON items (product_id);
+CREATE FUNCTION placed_by(user_id int, id int) RETURNS bool LANGUAGE sql AS 'SELECT user_id = id';
+CREATE FUNCTION orders_of(who int) RETURNS SETOF orders STABLE LANGUAGE sql AS 'SELECT * FROM orders WHERE user_id = who';
+CREATE FUNCTION having_status(s text) RETURNS TABLE (id int, note text) STABLE LANGUAGE sql AS 'SELECT id, note FROM orders WHERE status = s';
 INSERT INTO products SELECT g, 'sku' || g FROM generate_series(0, 599) g;
 INSERT INTO users SELECT g, 'u' || g || '@example.com', g / 3 FROM generate_series(HALF) g;
 INSERT INTO orders SELECT g, 1 + g * 7 % 6000, CASE WHEN g % 1000 = 0 THEN 'new' ELSE 'done' END, md5(g::text) FROM generate_series(HALF) g;
@@ -121,6 +124,9 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		{"SELECT count(*) FROM orders JOIN (SELECT DISTINCT status, note FROM orders) b USING (status, note)", "6000", 12_000},
 		{"SELECT count(*) FROM users u LEFT JOIN orders o ON o.user_id = u.id OR o.id = u.id", "12000", 30_000},
 		{"SELECT id FROM users WHERE id = 5 AND id IN (SELECT user_id FROM orders)", "5", 5},
+		{"SELECT o.id FROM users u JOIN orders o ON placed_by(o.user_id, u.id) WHERE u.id = 8", "1", 3},
+		{"SELECT count(*) FROM orders_of(8) o JOIN items ON order_id = o.id", "2", 4},
+		{"SELECT note = md5('5') FROM having_status('done') WHERE id = 5", "t", 2},
 		{"SELECT id FROM users WHERE email LIKE 'u599@%'", "599", 2},
 		{"SELECT min(id), max(id), max(created) FROM users", "1|6000|2000", 3},
 		{"SELECT id FROM users WHERE id = 5 OR email IN ('u5@example.com', 'u7@example.com') ORDER BY 1", "5\n7", 6},

@@ -30,7 +30,7 @@ func (o *optimizer) splitsFor(n *plan.Aggregate) []string {
 		return nil
 	}
 	for _, call := range n.Calls {
-		if call.Distinct || len(call.Order) > 0 || call.Func.ID >= catalog.FirstUserID {
+		if call.Distinct || len(call.Order) > 0 || call.Func.User != nil {
 			return nil
 		}
 		if _, ok := call.Func.NewAggregate(fn.Call{Env: o.env, Site: call.Site}).(fn.Mergeable); !ok {

@@ -228,7 +228,7 @@ func mustWait(e plan.Expr) bool {
 		return e.Volatility != catalog.Immutable && !isDateTime(e)
 	case *plan.Call:
 		ofTime := e.Func.Volatility == catalog.Stable && (isDateTime(e) || slices.ContainsFunc(e.Args, isDateTime))
-		return e.Func.ID >= catalog.FirstUserID || e.Func.Volatility != catalog.Immutable && !ofTime
+		return e.Func.User != nil || e.Func.Volatility != catalog.Immutable && !ofTime
 	}
 	return false
 }

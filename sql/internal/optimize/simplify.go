@@ -10,17 +10,21 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// simplify folds a tree's constants, and inlines the CTEs that are read once.
+// simplify folds a tree's constants, and inlines functions and the CTEs that are read once.
 func (o *optimizer) simplify(n plan.Node) plan.Node {
 	o.poll()
 	switch n := n.(type) {
 	case *plan.CTEScan:
-		return o.inline(n)
+		return o.inlineCTE(n)
 	case *plan.Scan:
 		o.noteColumns(n)
 		return n
 	case *plan.Project:
 		return o.simplifyProject(n)
+	case *plan.Generate:
+		if query := o.inlineRows(n); query != nil {
+			return query
+		}
 	case *plan.Filter, *plan.Join:
 		return plan.MapInputs(plan.MapExprs(n, o.foldCondition), o.simplify)
 	case *plan.Aggregate:
@@ -103,7 +107,7 @@ func (o *optimizer) noteTypmod(id plan.ColumnID, bound, folded plan.Expr) {
 	o.stmt.FoldedTypmods[id] = m
 }
 
-func (o *optimizer) inline(n *plan.CTEScan) plan.Node {
+func (o *optimizer) inlineCTE(n *plan.CTEScan) plan.Node {
 	if n.CTE.References > 1 || n.CTE.Materialized {
 		return &plan.CTEScan{CTE: o.cte(n.CTE), Alias: n.Alias, Columns: n.Columns}
 	}
@@ -213,8 +217,11 @@ func (o *optimizer) foldCall(c *plan.Call) plan.Expr {
 	if !f.CalledOnNull && slices.ContainsFunc(c.Args, isNull) {
 		return constant(c.Type(), types.Null)
 	}
+	if f.User != nil {
+		return o.inlineValue(c)
+	}
 	args, ok := constants(c.Args)
-	if !ok || f.Volatility != catalog.Immutable || f.ID >= catalog.FirstUserID {
+	if !ok || f.Volatility != catalog.Immutable {
 		return c
 	}
 	v, err := o.env.WithScratch(fn.StringBytes(args...), func() (types.Value, error) {

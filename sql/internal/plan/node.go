@@ -77,6 +77,12 @@ type Values struct {
 	Rows    [][]Expr
 }
 
+// IsOneRow reports whether a node stands for a missing FROM.
+func IsOneRow(n Node) bool {
+	values, ok := n.(*Values)
+	return ok && len(values.Rows) == 1 && len(values.Columns) == 0
+}
+
 // Feed yields the rows of a COPY FROM STDIN, which the statement's caller gives.
 type Feed struct {
 	Estimated

@@ -52,6 +52,18 @@ type Statement struct {
 	FoldedTypmods map[ColumnID]types.Typmod
 }
 
+// OnlyValue returns the expression of a query that has nothing else, or nil.
+func (s *Statement) OnlyValue() Expr {
+	project, ok := s.Root.(*Project)
+	if !ok || len(s.Output) != 1 || len(project.Exprs) != 1 || project.Columns[0] != s.Output[0].Column || s.Writes {
+		return nil
+	}
+	if !IsOneRow(project.Input) || HasSubquery(project.Exprs[0]) {
+		return nil
+	}
+	return project.Exprs[0]
+}
+
 // Output is a column of a statement's result.
 type Output struct {
 	types.Field

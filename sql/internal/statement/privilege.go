@@ -15,11 +15,19 @@ import (
 // one catalog and one role, so the verdict holds as long as the program does.
 // As in PostgreSQL, it is given when the statement runs, not when it is prepared.
 func (c *Context) authorized(s *plan.Statement, run runFunc) runFunc {
-	lacking := c.firstLacking(s)
-	if lacking == nil || c.Env.Trusted { // a trusted connection shares no programs
+	denied := c.checkPrivileges(s)
+	if denied == nil {
 		return run
 	}
-	return func(*Context, []types.Value, RowFunc) (Tag, error) { return Tag{}, resolve.Denied(lacking) }
+	return func(*Context, []types.Value, RowFunc) (Tag, error) { return Tag{}, denied }
+}
+
+func (c *Context) checkPrivileges(s *plan.Statement) error {
+	lacking := c.firstLacking(s)
+	if lacking == nil || c.Env.Trusted { // a trusted connection shares no programs
+		return nil
+	}
+	return resolve.Denied(lacking)
 }
 
 // firstLacking returns an object on which the statement lacks a privilege, or nil.

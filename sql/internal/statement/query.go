@@ -59,7 +59,7 @@ func (c *Context) compileBound(s *plan.Statement) (*Program, error) {
 		count, err := run(&c.Env, c.Txn, args, yield)
 		return Tag{Command: command, Count: count, Counted: true}, err
 	})
-	if e := onlyValue(s); e != nil && c.InFunction() && c.firstLacking(s) == nil && !mixesVolatilities(s) {
+	if e := s.OnlyValue(); e != nil && c.InFunction() && c.firstLacking(s) == nil && !mixesVolatilities(s) {
 		p.Scalar, err = exec.CompileScalar(e)
 	}
 	return p, err
@@ -75,19 +75,6 @@ func mixesVolatilities(s *plan.Statement) bool {
 		})
 	}
 	return calls(catalog.Volatile) && calls(catalog.Stable)
-}
-
-// onlyValue returns the expression of a query that has nothing else, or nil.
-func onlyValue(s *plan.Statement) plan.Expr {
-	project, ok := s.Root.(*plan.Project)
-	if !ok || len(s.Output) != 1 || len(project.Exprs) != 1 || project.Columns[0] != s.Output[0].Column || s.Writes {
-		return nil
-	}
-	from, ok := project.Input.(*plan.Values)
-	if !ok || len(from.Rows) != 1 || len(from.Columns) > 0 || plan.HasSubquery(project.Exprs[0]) {
-		return nil
-	}
-	return project.Exprs[0]
 }
 
 // generate optimizes a bound statement and compiles it for the executor.
@@ -113,7 +100,11 @@ func (c *Context) optimize(s *plan.Statement, options optimize.Options) error {
 		defer txn.Rollback()
 		options.Data = txn.Store
 	}
-	return optimize.Statement(&c.Env, s, options)
+	if err := optimize.Statement(&c.Env, s, options); err != nil || options.Args == nil {
+		return err
+	}
+	// A plan for these arguments may hold the body of a function that the authorized plan only calls.
+	return c.checkPrivileges(s)
 }
 
 // planned returns the program that carries out a plan by calling run.

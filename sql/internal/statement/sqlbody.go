@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/exec"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -72,19 +71,8 @@ func (b *sqlBody) compile(c *Context) error {
 		programs[i].InnerText = s.Text
 		b.slots = max(b.slots, programs[i].Slots)
 	}
-	b.programs, b.record, b.isVoid = programs, body.Record, body.IsVoid && !b.passesVoidOn(programs)
+	b.programs, b.record, b.isVoid = programs, body.Record, body.IsVoid
 	return nil
-}
-
-// passesVoidOn reports whether the body only calls another function that returns void.
-// PostgreSQL inlines such a body, and so gives that function's empty value and not NULL.
-func (b *sqlBody) passesVoidOn(programs []*Program) bool {
-	f := b.function
-	if len(programs) != 1 || f.ReturnsSet || f.Procedure || f.Strict || f.SecurityDefiner || len(f.Settings) > 0 {
-		return false
-	}
-	p := programs[0]
-	return p.Scalar != nil && p.Result.Columns[0].Type == types.Void && (f.Volatility == catalog.Volatile || !p.isVolatile)
 }
 
 // Run implements Body.
