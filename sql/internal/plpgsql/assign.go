@@ -96,9 +96,6 @@ func (p *parser) assignment() action {
 	source.kind, source.text, source.added = assignmentKind, whole, source.added-(len(whole)-len(source.text))
 	v := t.variable
 	takesAnyValue := len(t.path) == 0 && v.Typmod == types.NoTypmod && v.Domain == 0 && !v.notNull
-	if source.isLiteral() && len(t.path) == 0 && v.Type.Category == types.CategoryDateTime {
-		return momentAssignment(t, source)
-	}
 	if source.isLiteral() && v.Type != types.Text {
 		return literalAssignment(t, source)
 	}
@@ -117,25 +114,22 @@ func (p *parser) assignment() action {
 }
 
 // literalAssignment reads a string as the target's type. Elsewhere in PL/pgSQL, it is
-// text that is then converted: '5' is five hours only here.
-func literalAssignment(t *target, source *query) action {
-	return func(f *frame) *jump {
-		value, _ := f.evaluate(source)
-		f.assign(t, value, types.Unknown)
-		return nil
-	}
-}
-
-// momentAssignment is literalAssignment for a date or a time. As in PostgreSQL, it reads
+// text that is then converted: '5' is five hours only here. As in PostgreSQL, it reads
 // the string once, so at := 'now' gives every later call the time of the first.
-func momentAssignment(t *target, source *query) action {
-	declared, moment := t.variable.Field, types.Null
+func literalAssignment(t *target, source *query) action {
+	var readAs *types.Type
+	var read types.Value
 	return func(f *frame) *jump {
-		if moment.IsNull() {
-			text, _ := f.evaluate(source)
-			moment = f.convert(text, types.Unknown, declared)
-		}
-		f.assign(t, moment, declared.Type)
+		text, _ := f.evaluate(source)
+		f.assignWith(t, func(to types.Field) types.Value {
+			if text.IsNull() { // Its WHERE has left no row.
+				return f.convert(text, types.Unknown, to)
+			}
+			if readAs != to.Type {
+				read, readAs = f.convert(text, types.Unknown, types.Field{Type: to.Type, Typmod: to.Typmod}), to.Type
+			}
+			return f.convert(read, readAs, to)
+		})
 		return nil
 	}
 }
@@ -190,9 +184,14 @@ func (f *frame) set(v *variable, value types.Value) {
 }
 
 func (f *frame) assign(t *target, value types.Value, from *types.Type) {
+	f.assignWith(t, func(to types.Field) types.Value { return f.convert(value, from, to) })
+}
+
+// assignWith gives a target the value that valueAs makes for its declared type.
+func (f *frame) assignWith(t *target, valueAs func(types.Field) types.Value) {
 	v := t.variable
 	if len(t.path) == 0 {
-		f.set(v, f.convert(value, from, v.Field))
+		f.set(v, valueAs(v.Field))
 		return
 	}
 	// Only an array has anything to gain from being changed in place. After one
@@ -201,7 +200,7 @@ func (f *frame) assign(t *target, value types.Value, from *types.Type) {
 	if v.Type.Elem != nil {
 		owned = &f.owned[v.slot]
 	}
-	f.values[v.slot] = f.replace(part{f.values[v.slot], v.Field, owned}, t.path, value, from)
+	f.values[v.slot] = f.replace(part{f.values[v.slot], v.Field, owned}, t.path, valueAs)
 	pgerr.Check(f.context.Env.Computed(f.values[v.slot]))
 }
 
@@ -214,11 +213,11 @@ type part struct {
 }
 
 // replace returns whole with a new value at the end of a path.
-func (f *frame) replace(whole part, path []selector, value types.Value, from *types.Type) types.Value {
+func (f *frame) replace(whole part, path []selector, valueAs func(types.Field) types.Value) types.Value {
 	if len(path) == 0 {
-		return f.convert(value, from, whole.Field)
+		return valueAs(whole.Field)
 	}
-	inner := func(p part) types.Value { return f.replace(p, path[1:], value, from) }
+	inner := func(p part) types.Value { return f.replace(p, path[1:], valueAs) }
 	switch s := path[0]; {
 	case s.field != "":
 		return replaceField(whole, s.field, inner)
