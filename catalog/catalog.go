@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -79,9 +80,18 @@ func (c *Catalog) add(o Object) {
 	m := o.Header()
 	c.objects.Set(objectEntry{m.ID, o})
 	c.names.Set(nameEntry{m.Schema, m.Name, m.ID, o})
-	for _, ref := range o.Dependencies() {
+	for _, ref := range edgesOf(o) {
 		c.dependents.Set(edge{ref.ID, m.ID})
 	}
+}
+
+// edgesOf returns the oids under which Dependents finds an object.
+func edgesOf(o Object) []Ref {
+	refs := slices.Clip(o.Dependencies())
+	for _, k := range ConstraintsOf(o) {
+		refs = append(refs, Ref{ID: k.ID})
+	}
+	return refs
 }
 
 func (c *Catalog) remove(id OID) {
@@ -91,7 +101,7 @@ func (c *Catalog) remove(id OID) {
 	}
 	m := old.object.Header()
 	c.names.Delete(nameEntry{schema: m.Schema, name: m.Name, id: id})
-	for _, ref := range old.object.Dependencies() {
+	for _, ref := range edgesOf(old.object) {
 		c.dependents.Delete(edge{ref.ID, id})
 	}
 }
@@ -159,7 +169,8 @@ func (c *Catalog) InSchema(schema OID) iter.Seq[Object] {
 }
 
 // Dependents yields the objects that are a T and refer to id or to one of its
-// columns, in the order of their oids. A table may be its own dependent.
+// columns, in the order of their oids. A table may be its own dependent. For a
+// constraint's oid it yields the table or domain that holds it.
 func Dependents[T Object](c *Catalog, id OID) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		c.dependents.Ascend(edge{on: id}, func(e edge) bool {

@@ -167,6 +167,17 @@ func (t *Table) ConstraintByID(id OID) *Constraint {
 	return nil
 }
 
+// ConstraintsOf returns the constraints of a table or a domain, and none for another object.
+func ConstraintsOf(o Object) []Constraint {
+	switch o := o.(type) {
+	case *Table:
+		return o.Constraints
+	case *Domain:
+		return o.Checks
+	}
+	return nil
+}
+
 // Dependencies implements Object.
 func (t *Table) Dependencies() []Ref {
 	refs := columnUses(t.Columns)

@@ -135,7 +135,7 @@ func partsUsing(user catalog.Object, p part) (found []dependent) {
 			found = append(found, dependent{part: self})
 		}
 	}
-	for _, k := range constraintsOf(user) {
+	for _, k := range catalog.ConstraintsOf(user) {
 		owned := p.in(id, k.Columns)
 		if owned || p.among(k.Check.Dependencies()) || k.Parent != nil && (p.id == k.Index || p.in(k.Parent.Table, k.Parent.Columns)) {
 			found = append(found, dependent{part{id: id, constraint: k.ID}, owned})
@@ -145,7 +145,7 @@ func partsUsing(user catalog.Object, p part) (found []dependent) {
 }
 
 func constraintByID(o catalog.Object, id catalog.OID) *catalog.Constraint {
-	all := constraintsOf(o)
+	all := catalog.ConstraintsOf(o)
 	return &all[slices.IndexFunc(all, func(k catalog.Constraint) bool { return k.ID == id })]
 }
 

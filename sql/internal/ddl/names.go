@@ -79,19 +79,8 @@ func (c *change) rowTypeNameFree(m catalog.Meta) error {
 	return nil
 }
 
-// constraintsOf returns those of a table or a domain.
-func constraintsOf(o catalog.Object) []catalog.Constraint {
-	switch o := o.(type) {
-	case *catalog.Table:
-		return o.Constraints
-	case *catalog.Domain:
-		return o.Checks
-	}
-	return nil
-}
-
 func findConstraint(o catalog.Object, name string) *catalog.Constraint {
-	all := constraintsOf(o)
+	all := catalog.ConstraintsOf(o)
 	if i := slices.IndexFunc(all, func(k catalog.Constraint) bool { return k.Name == name }); i >= 0 {
 		return &all[i]
 	}

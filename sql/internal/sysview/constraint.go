@@ -13,7 +13,7 @@ import (
 
 func registerConstraints(r *fn.Registry) {
 	addCatalog(r, pgConstraintID, "pg_constraint", keyed(derived, constraintRows,
-		keys{"conrelid": orZero(byOID), "contypid": orZero(byOID), "confrelid": orZero(byDependency)}))
+		keys{"oid": byDependency, "conrelid": orZero(byOID), "contypid": orZero(byOID), "confrelid": orZero(byDependency)}))
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid), types.Text, getConstraintDef)
 	addStable(r, "pg_get_constraintdef", fn.Args(types.Oid, types.Bool), types.Text, getConstraintDef)
 }
@@ -33,13 +33,9 @@ func constraintsOf(objects iter.Seq[catalog.Object]) iter.Seq[constraint] {
 	return func(yield func(constraint) bool) {
 		for o := range objects {
 			var c constraint
-			var list []catalog.Constraint
-			switch o := o.(type) {
-			case *catalog.Table:
-				c.table, list = o, o.Constraints
-			case *catalog.Domain:
-				c.domain, list = o, o.Checks
-			}
+			c.table, _ = o.(*catalog.Table)
+			c.domain, _ = o.(*catalog.Domain)
+			list := catalog.ConstraintsOf(o)
 			for i := range list {
 				c.Constraint = &list[i]
 				if !yield(c) {
@@ -51,7 +47,7 @@ func constraintsOf(objects iter.Seq[catalog.Object]) iter.Seq[constraint] {
 }
 
 func findConstraint(cat *catalog.Catalog, id oid) (constraint, bool) {
-	for c := range constraints(cat) {
+	for c := range constraintsOf(catalog.Dependents[catalog.Object](cat, id)) {
 		if c.ID == id {
 			return c, true
 		}

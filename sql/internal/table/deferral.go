@@ -66,12 +66,7 @@ func findConstraints(cat *catalog.Catalog, path []catalog.OID, name ConstraintNa
 	for _, schema := range path {
 		var found []catalog.Constraint
 		for o := range cat.InSchema(schema) {
-			switch o := o.(type) {
-			case *catalog.Table:
-				found = append(found, o.Constraints...)
-			case *catalog.Domain:
-				found = append(found, o.Checks...)
-			}
+			found = append(found, catalog.ConstraintsOf(o)...)
 		}
 		found = slices.DeleteFunc(found, func(c catalog.Constraint) bool { return c.Name != name.Name })
 		if len(found) > 0 {
