@@ -235,6 +235,19 @@ func TestMaxMemoryFlag(t *testing.T) {
 	}
 }
 
+func TestTheDefaultBudgetFollowsUlimit(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux enforces the limit")
+	}
+	conn := testserver.Connect(t, startCapped(t, "-d 786432").url)
+	_, err := tryQuery(t, conn, "SELECT %s", series(6, "repeat('a', 100000000 + %d)", ", "))
+	if !isRefused(t, err) {
+		t.Fatal("600 MB of values were computed under a limit of 768 MiB")
+	}
+	wantRows(t, conn, "50000000", "SELECT length(repeat('a', 50000000))")
+}
+
 // atOnce runs some work on each of so many new connections.
 func (c *capped) atOnce(t *testing.T, count int, run func(i int, client *pgx.Conn) error) {
 	var clients sync.WaitGroup

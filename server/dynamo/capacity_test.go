@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dsql-local/dsql-local/internal/budget"
 	"github.com/dsql-local/dsql-local/server/dynamo"
 )
 
@@ -200,4 +201,25 @@ func TestLargeBatchIsReadInParts(t *testing.T) {
 	}
 	r.has(r.do("BatchGetItem", "{RequestItems: {tab: {ProjectionExpression: 'p', Keys: [%s]}}}", strings.Join(wanted, ", ")),
 		"UnprocessedKeys", "{tab: {ProjectionExpression: 'p', Keys: [{p: {S: '41'}}]}}")
+}
+
+func TestALargeBatchIsRefusedWhileMemoryIsShort(t *testing.T) {
+	t.Parallel()
+	db := openDirectory(t, t.TempDir())
+	db.SetBudget(budget.New(256 << 20))
+	r := serveOn(t, db, dynamo.Options{}, nil)
+	r.create(onDemand, defs("p"), keys("p"))
+	var wanted []string
+	for i := range 30 {
+		wanted = append(wanted, fmt.Sprintf("{p: {S: '%d'}}", i))
+		r.put(fmt.Sprintf("p: {S: '%d'}, u: %s", i, filler(400000)))
+	}
+	batch := fmt.Sprintf("{RequestItems: {tab: {Keys: [%s]}}}", strings.Join(wanted, ", "))
+	otherWork := budget.Account{Budget: db.Budget()}
+	must(t, otherWork.Add(216<<20))
+	r.refuses("BatchGetItem", batch, outOfMemory)
+	otherWork.Release()
+	if items, _ := at(r.do("BatchGetItem", "%s", batch), "Responses.tab").([]any); len(items) != len(wanted) {
+		t.Errorf("once there was room, the batch had %d items", len(items))
+	}
 }

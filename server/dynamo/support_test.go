@@ -110,6 +110,9 @@ func (r *rig) post(operation string, body io.Reader) (reply object) {
 	if strings.HasPrefix(failure(reply), "Request size exceeded") {
 		wantStatus = http.StatusRequestEntityTooLarge
 	}
+	if failure(reply) == outOfMemory {
+		wantStatus = http.StatusInternalServerError
+	}
 	if h := response.Header; err != nil || response.StatusCode != wantStatus || h.Get("x-amzn-RequestId") == "" ||
 		h.Get("x-amz-crc32") != strconv.Itoa(int(crc32.ChecksumIEEE(text))) || h.Get("Content-Type") != "application/x-amz-json-1.0" {
 		r.Errorf("%s: status %d, %v, %.300s", operation, response.StatusCode, h, text)
@@ -148,6 +151,8 @@ const (
 	invalid = "One or more parameter values were invalid: "
 	inUse   = "ResourceInUseException: Attempt to change a resource which is still in use: "
 )
+
+const outOfMemory = "InternalServerError: dsql-local is out of memory; raise --max-memory"
 
 // refuses checks a request's error. One that ends in "..." is only its start.
 func (r *rig) refuses(operation, body, want string) {
