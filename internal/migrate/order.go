@@ -55,6 +55,12 @@ func SameVersion(a, b string) bool {
 	return first.version != "" && second.version != "" && !strings.Contains(a+b, changesetSeparator) && compareVersions(first, second) == 0
 }
 
+// SameTitle reports whether two migrations' names differ only in their versions, and hold more than those.
+func SameTitle(a, b string) bool {
+	title := versionPrefix.ReplaceAllString(a, "")
+	return title != "" && title[0] != '.' && title == versionPrefix.ReplaceAllString(b, "")
+}
+
 // HasEarlierVersion reports whether one migration's name starts with an earlier version than another's.
 func HasEarlierVersion(a, b string) bool {
 	first, second := versioned{a, versionPrefix.FindString(a)}, versioned{b, versionPrefix.FindString(b)}

@@ -185,9 +185,9 @@ func (o Options) applyAll(ctx context.Context, h *history, pending []migration) 
 	defer work.Close()
 	for _, m := range pending {
 		if m.Adopted {
-			err = h.adopt(ctx, m.file)
+			err = h.adopt(ctx, m)
 		} else {
-			err = (&runner{options: o, history: h, work: work, file: m.file}).apply(ctx)
+			err = (&runner{options: o, history: h, work: work, file: m.file}).apply(ctx, m.follows)
 		}
 		if err != nil {
 			return err

@@ -15,10 +15,10 @@ import (
 )
 
 // historyColumns define the history table. A checksum marks a migration as
-// applied, and until then progress says how far it has come. The row without a
-// name is the lease.
+// applied, and until then progress says how far it has come. follows ties it to
+// its folder, since several may share the table. The row without a name is the lease.
 const historyColumns = `(name text PRIMARY KEY, checksum text, updated_at timestamptz NOT NULL DEFAULT now(),
-	runner text, revision bigint NOT NULL DEFAULT 0, progress text)`
+	runner text, revision bigint NOT NULL DEFAULT 0, progress text, follows text)`
 
 // history is the history table, on a connection that no migration's settings reach.
 type history struct {
@@ -31,6 +31,9 @@ type history struct {
 // record is a migration's row.
 type record struct {
 	name, checksum, runner string
+	// follows names the migration that came before it in its folder, or itself if it was the first.
+	// It is empty if the file may be removed.
+	follows string
 	// revision grows with each update, so that one that arrives late has no effect.
 	revision int64
 	progress progress
@@ -79,7 +82,7 @@ func (h *history) create(ctx context.Context) error {
 	return nil
 }
 
-const recordColumns = "name, checksum, runner, revision, progress"
+const recordColumns = "name, checksum, runner, revision, progress, follows"
 
 // records runs a statement that returns recordColumns.
 func (h *history) records(ctx context.Context, statement string, args ...string) (map[string]record, error) {
@@ -89,7 +92,7 @@ func (h *history) records(ctx context.Context, statement string, args ...string)
 	}
 	records := map[string]record{}
 	for _, row := range rows {
-		r := record{name: row[0], checksum: row[1], runner: row[2]}
+		r := record{name: row[0], checksum: row[1], runner: row[2], follows: row[5]}
 		r.revision, err = strconv.ParseInt(row[3], 10, 64)
 		if err == nil && row[4] != "" {
 			err = json.Unmarshal([]byte(row[4]), &r.progress)
@@ -106,6 +109,8 @@ func (h *history) records(ctx context.Context, statement string, args ...string)
 type migration struct {
 	Event
 	file migrate.File
+	// follows is as in a record.
+	follows string
 }
 
 // read returns the migrations' rows, of which there are none before the table is made.
@@ -130,13 +135,16 @@ func (h *history) checkNoOtherTool(ctx context.Context, first migrate.File) erro
 }
 
 // pending compares the files with the history's rows. Those without a file are left
-// alone, as old migrations may have been squashed.
+// alone, as old migrations may have been squashed, unless a new file may be one of them.
 func (h *history) pending(records map[string]record, files []migrate.File, adoptable int) (pending []migration, err error) {
 	renamed := renames(h.table, records, files)
 	takenOver := slices.ContainsFunc(files, func(f migrate.File) bool { return records[f.Name].checksum != "" && records[f.Name].runner != "" })
 	for i, f := range files {
 		r := records[f.Name]
-		m := migration{Event{Name: f.Name, Adopted: i < adoptable && r.checksum == "", Resumed: r.progress.begun()}, f}
+		m := migration{Event{Name: f.Name, Adopted: i < adoptable && r.checksum == "", Resumed: r.progress.begun()}, f, ""}
+		if !f.Repeatable {
+			m.follows = files[max(i-1, 0)].Name
+		}
 		switch {
 		case r.checksum == f.Checksum:
 			continue
@@ -167,16 +175,16 @@ func errPartChanged(f migrate.File) error {
 }
 
 // adopt records a migration as applied, by no runner.
-func (h *history) adopt(ctx context.Context, f migrate.File) error {
-	_, err := h.db.Query(ctx, "INSERT INTO "+h.table+` (name, checksum) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET checksum = $2, runner = NULL, progress = NULL`, f.Name, f.Checksum)
+func (h *history) adopt(ctx context.Context, m migration) error {
+	_, err := h.db.Query(ctx, "INSERT INTO "+h.table+` (name, checksum, follows) VALUES ($1, $2, nullif($3, ''))
+		ON CONFLICT (name) DO UPDATE SET checksum = $2, runner = NULL, progress = NULL`, m.Name, m.file.Checksum, m.follows)
 	return err
 }
 
 // claim makes a migration's row this run's, and returns it as it is then.
-func (h *history) claim(ctx context.Context, name string) (record, error) {
-	records, err := h.records(ctx, "INSERT INTO "+h.table+` (name, runner) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET runner = $2 RETURNING `+recordColumns, name, h.runner)
+func (h *history) claim(ctx context.Context, name, follows string) (record, error) {
+	records, err := h.records(ctx, "INSERT INTO "+h.table+` (name, runner, follows) VALUES ($1, $2, nullif($3, ''))
+		ON CONFLICT (name) DO UPDATE SET runner = $2 RETURNING `+recordColumns, name, h.runner, follows)
 	return records[name], err
 }
 

@@ -10,7 +10,7 @@ import (
 
 // IsHistory reports whether a table with these columns is a history table.
 func IsHistory(columns []string) bool {
-	return slices.Equal(columns, []string{"name", "checksum", "updated_at", "runner", "revision", "progress"})
+	return slices.Equal(columns, []string{"name", "checksum", "updated_at", "runner", "revision", "progress", "follows"})
 }
 
 // History is a history table's rows, for a command that foresees what a run would do.

@@ -28,8 +28,11 @@ func renames(table string, records map[string]record, files []migrate.File) map[
 	orphans := withoutFile(records, files)
 	// Another folder that shares the history may well have the same versions.
 	isOurHistory := slices.ContainsFunc(files, func(f migrate.File) bool { return records[f.Name].checksum == f.Checksum })
+	vanished := slices.IndexFunc(orphans, func(r record) bool {
+		return slices.ContainsFunc(files, func(f migrate.File) bool { return f.Name == r.follows && records[f.Name].checksum == f.Checksum })
+	})
 	found := map[string]error{}
-	for _, f := range files {
+	for place, f := range files {
 		if len(orphans) == 0 || records[f.Name].name != "" || len(f.Statements) == 0 {
 			continue
 		}
@@ -40,9 +43,28 @@ func renames(table string, records map[string]record, files []migrate.File) map[
 		}
 		if i := slices.IndexFunc(orphans, func(r record) bool { return isOurHistory && migrate.SameVersion(r.name, f.Name) }); i >= 0 {
 			found[f.Name] = errRenamed(table, f, orphans[i], "its version was applied as %s. Give a new migration a new version.")
+			continue
+		}
+		// The first files may have been removed for their age, so their absence alone says nothing.
+		if i := slices.IndexFunc(orphans, func(r record) bool { return r.isReplacedBy(f, files[place+1:], records) }); i >= 0 {
+			found[f.Name] = errVanished(table, f, orphans[i])
+		} else if vanished >= 0 {
+			found[f.Name] = errVanished(table, f, orphans[vanished])
 		}
 	}
 	return found
+}
+
+// isReplacedBy reports whether a new file stands before the migration's successor, or has the title with which it began its folder.
+func (r record) isReplacedBy(f migrate.File, later []migrate.File, records map[string]record) bool {
+	isSuccessor := func(next migrate.File) bool { return records[next.Name].follows == r.name }
+	return r.follows == r.name && migrate.SameTitle(r.name, f.Name) || r.follows != "" && slices.ContainsFunc(later, isSuccessor)
+}
+
+func errVanished(table string, f migrate.File, former record) error {
+	return failure(f.Path, 0, "%s was applied and is no longer in the folder, so this file may repeat it. If it is that one under a new name, record that with:\n"+
+		"UPDATE %s SET name = %s WHERE name = %s;\nIf this file is new, and the other is gone on purpose, record that with:\n"+
+		"UPDATE %[2]s SET follows = NULL WHERE name = %[4]s;", former.name, table, parse.QuoteLiteral(f.Name), parse.QuoteLiteral(former.name))
 }
 
 // startsAs reports whether what has been done or announced of a migration is the start of some units.

@@ -14,11 +14,36 @@ func (p *project) replace(old, name, text string) {
 	p.write(name, text)
 }
 
-// followCure runs the statement that ends a failure's message.
+// followCure runs the first statement that a failure's message shows.
 func (p *project) followCure(want string) {
 	p.Helper()
-	_, cure, _ := strings.Cut(p.fails(want), "\n")
-	p.query(cure)
+	p.query(strings.Split(p.fails(want), "\n")[1])
+}
+
+func TestAFileGetsAnotherVersionAndText(t *testing.T) {
+	for _, c := range []struct{ old, renamed string }{
+		{"4_bump.sql", "5_other.sql"}, {"3_bump.sql", "5_other.sql"}, {"1_m.sql", "2_other.sql"}, {"1_m.sql", "5_m.sql"},
+	} {
+		p := newProject(t, "1_m.sql", members, "3_bump.sql", bump, "4_bump.sql", "SELECT 4;"+bump)
+		p.applies("1_m.sql 3_bump.sql 4_bump.sql")
+		p.replace(c.old, c.renamed, "-- Edited.\n"+bump)
+		p.followCure(c.old + " was applied and is no longer in the folder")
+		p.followCure("has changed since")
+		p.applies("")
+		p.want("SELECT mail FROM m WHERE id = 1", "[[a!!]]")
+	}
+}
+
+func TestAppliedFilesAreRemoved(t *testing.T) {
+	p := newProject(t, "1.sql", members, "2.sql", "SELECT 2", "3.sql", "SELECT 3", "4.sql", "SELECT 4")
+	p.applies("1.sql 2.sql 3.sql 4.sql")
+	p.replace("1.sql", "5.sql", "SELECT 5")
+	p.applies("5.sql")
+	check(t, os.Remove(filepath.Join(p.dir, "3.sql")))
+	p.applies("")
+	p.write("6.sql", "SELECT 6")
+	p.query(strings.Split(p.fails("3.sql was applied"), "\n")[3])
+	p.applies("6.sql")
 }
 
 func TestABegunFileIsRenamed(t *testing.T) {

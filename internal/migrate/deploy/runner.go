@@ -28,8 +28,8 @@ type runner struct {
 	settings []migrate.Statement
 }
 
-func (r *runner) apply(ctx context.Context) (err error) {
-	r.record, err = r.history.claim(ctx, r.file.Name)
+func (r *runner) apply(ctx context.Context, follows string) (err error) {
+	r.record, err = r.history.claim(ctx, r.file.Name, follows)
 	if err != nil || r.record.checksum == r.file.Checksum {
 		return err
 	}
