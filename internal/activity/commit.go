@@ -8,6 +8,7 @@ package activity
 
 import (
 	"hash/maphash"
+	"slices"
 	"time"
 )
 
@@ -19,9 +20,10 @@ const (
 	delayRation   = 4
 	delayInterval = 100 * time.Millisecond
 
-	// hotWrites is how many transactions must write a row for the record to list it.
-	hotWrites = 10
-	rowSlots  = 256
+	// HotWrites is how many transactions must write a row for the record to list it, after the firstUpdated.
+	HotWrites    = 10
+	firstUpdated = 64
+	rowSlots     = 256
 )
 
 // rowTable remembers the rows that were written most, and most lately.
@@ -69,6 +71,11 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 	if c.Kind != nil {
 		c.IsFirst, c.Kind.hasTriedCommit = !c.Kind.hasTriedCommit, true
 	}
+	if c.IsFirst {
+		c.Kind.updates = slices.ContainsFunc(c.Kind.Statements, (*Statement).mayUpdate)
+	}
+	l.hasConcurrentWriters = l.hasConcurrentWriters || r.hasWritten && l.lastWriter != r.id
+	r.current.isFirst, r.hasWritten, l.lastWriter = c.IsFirst, true, r.id
 	l.record.Writers++
 	isShared := false
 	for _, row := range rows {
@@ -80,13 +87,17 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 			slot.shared = now
 		}
 		slot.writer, slot.written, isShared = r.id, now, isShared || now.Sub(slot.shared) < lately
-		if slot.writes == hotWrites && c.Kind != nil && len(l.record.HotRows) < maxIncidents {
+		listed := len(l.record.HotRows)
+		if slot.hot == nil && c.Kind != nil && (slot.writes == HotWrites && listed < maxIncidents || c.Kind.updates && listed < firstUpdated) {
 			slot.hot = &HotRow{Row: describe(row)}
 			slot.hot.Statement = c.Kind.writing(slot.hot.Table)[0]
 			l.record.HotRows = append(l.record.HotRows, slot.hot)
 		}
 		if slot.hot != nil {
 			slot.hot.Writes = slot.writes
+			if c.Kind != nil && c.Kind.updates {
+				slot.hot.Updates++
+			}
 		}
 	}
 	if isShared && l.rows.mayDelay(now) {
@@ -134,7 +145,7 @@ func (r *Recorder) Lost(row Row, winner *Transaction) Conflict {
 	l := r.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.rows.rationedUntil = time.Time{}
+	l.rows.rationedUntil, l.hasConcurrentWriters = time.Time{}, true
 	c := Conflict{Row: row}
 	if writing := r.kind().writing(row.Table); writing != nil {
 		c.Loser = writing[0]

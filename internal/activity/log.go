@@ -51,7 +51,8 @@ type Transaction struct {
 	// Loops are those of the first commit that had any, less those that a later one has belied.
 	Loops []Loop
 
-	hasTriedCommit bool
+	// updates is set if one of its statements may update a row.
+	hasTriedCommit, updates bool
 }
 
 // Loop is a query that found several rows in a table, and a later statement whose calls
@@ -105,11 +106,13 @@ type Conflict struct {
 	Count         int
 }
 
-// HotRow is a row that many transactions have written.
+// HotRow is a row that many transactions have written, or one of the first that any has
+// updated, which may be hot over all the databases of a test run.
 type HotRow struct {
 	Row
 	Statement *Statement
-	Writes    int
+	// Writes counts those transactions, and Updates those of them that have done more than insert or delete.
+	Writes, Updates int
 }
 
 // Error stands for the errors of one kind that a statement has met. Err is the first.
@@ -136,6 +139,10 @@ type Log struct {
 	unretried      []failure
 	unretriedCount atomic.Int32
 	recorders      atomic.Uint64
+	// lastWriter is the recorder that has last tried to commit a write. hasConcurrentWriters is
+	// set once two have conflicted, or one has written both before and after another.
+	lastWriter           uint64
+	hasConcurrentWriters bool
 }
 
 type errorKind struct {

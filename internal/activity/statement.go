@@ -54,6 +54,11 @@ func (s *Statement) Text() string {
 	return s.text()
 }
 
+// mayUpdate goes by the statement's words, which an upsert has too. It needs the log's lock.
+func (s *Statement) mayUpdate() bool {
+	return s.Writes != nil && hasWord(s.Example, "update") || slices.ContainsFunc(s.Inner, func(inner *Statement) bool { return hasWord(inner.Example, "update") })
+}
+
 // LogValue implements slog.LogValuer, so that only a line that is printed pays for the text.
 func (s *Statement) LogValue() slog.Value {
 	const most = 500

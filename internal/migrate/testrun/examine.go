@@ -44,7 +44,8 @@ func Examine(db *sql.Database) *Part {
 		e.checkRetries(t)
 		e.checkLoops(t)
 	}
-	e.checkContention()
+	e.checkHotRows()
+	e.checkConflicts()
 	e.checkErrors()
 	e.noteIndexes()
 	return &e.Part
@@ -120,28 +121,7 @@ func (e *examination) checkRetries(t *activity.Transaction) {
 	})
 }
 
-// A row is hot if one in hotShare of all writing transactions wrote it. Fixtures may
-// outnumber those, so it is also hot after manyWrites by a statement that writes hardly any other.
-const hotShare, manyWrites = 10, 20
-
-func (e *examination) isHot(row *activity.HotRow) bool {
-	isOnlyTarget := row.Writes >= manyWrites && (row.Statement.Calls-row.Writes)*hotShare <= row.Statement.Calls
-	return (row.Writes*hotShare >= e.record.Writers || isOnlyTarget) && !isHistory(row.Table)
-}
-
-func (e *examination) checkContention() {
-	for _, row := range e.record.HotRows {
-		if !e.isHot(row) {
-			continue
-		}
-		const message = "%d of %d writing transactions wrote one row of %s"
-		found := e.add(row.Table, row.Writes, finding.Finding{
-			Code: HotRow, Statements: []string{row.Statement.Text()},
-			Message: fmt.Sprintf(message, row.Writes, e.record.Writers, withKey(row.Row)),
-			Hint:    "Writers of one row conflict on DSQL. Write it less often, spread it over several rows, or insert rows and add them up.",
-		})
-		found.WithoutValues = fmt.Sprintf(message, row.Writes, e.record.Writers, row.Table)
-	}
+func (e *examination) checkConflicts() {
 	for _, c := range e.record.Conflicts {
 		statements := []string{c.Loser.Text(), "lost to: " + cmp.Or(c.Winner.Text(), "a job, or a transaction of the test's own")}
 		const message = "%s on a row of %s"

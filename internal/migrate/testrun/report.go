@@ -42,6 +42,11 @@ type Part struct {
 	Indexes map[string]IndexUse
 	Queries []string
 	Peaks   Peaks
+	// CommonRows were there before the tests, or made by an upsert. Writers counts the transactions
+	// that wrote, and WriteCalls the calls of each statement that did, by its text.
+	CommonRows []RowUse
+	Writers    int
+	WriteCalls map[string]int
 	// Calls counts the statements that ran, and Omitted what the record had no room for.
 	Calls, Omitted int
 }
@@ -89,8 +94,8 @@ func Merge(parts []*Part, allow []finding.Code) *Report {
 		r.Peaks.raise(p.Peaks)
 		r.Summary.Statements, omitted = r.Summary.Statements+p.Calls, omitted+p.Omitted
 	}
-	candidates = append(candidates, unusedIndexes(indexes)...)
-	if r.Summary.Statements == 0 && candidates == nil {
+	candidates = slices.Concat(candidates, unusedIndexes(indexes), commonHotRows(parts))
+	if r.Summary.Statements == 0 && len(candidates) == 0 {
 		candidates = append(candidates, Candidate{Finding: finding.Finding{
 			Code: finding.Failed, Message: "no statement reached the server",
 			Hint: "The tests must take their database from DATABASE_URL or the PG* variables, or from dsqltest.",
@@ -108,7 +113,8 @@ func Merge(parts []*Part, allow []finding.Code) *Report {
 func choose(candidates []Candidate, allow []finding.Code) (chosen []*finding.Finding) {
 	codes := Codes()
 	slices.SortFunc(candidates, func(a, b Candidate) int {
-		return cmp.Or(slices.Index(codes, a.Code)-slices.Index(codes, b.Code), b.Weight-a.Weight, strings.Compare(a.Subject, b.Subject))
+		return cmp.Or(slices.Index(codes, a.Code)-slices.Index(codes, b.Code), b.Weight-a.Weight,
+			strings.Compare(a.Subject, b.Subject), strings.Compare(a.Message, b.Message))
 	})
 	seen := map[string]bool{}
 	for _, c := range candidates {

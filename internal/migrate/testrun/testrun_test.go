@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/testrun"
 	"github.com/dsql-local/dsql-local/internal/testserver"
@@ -38,6 +40,7 @@ func report(t *testing.T, statements ...string) *testrun.Report {
 func TestFindings(t *testing.T) {
 	const (
 		failOne  = "CALL emulator.fail_commits(1, 'OC000')"
+		touch    = "UPDATE users SET seen = now() WHERE id = 1"
 		children = "CREATE TABLE members (id int PRIMARY KEY, team int REFERENCES teams "
 		indexed  = "CREATE INDEX ASYNC ON members (team)"
 		pairs    = "CREATE TABLE pairs (a int, b int, PRIMARY KEY (a, b))"
@@ -124,6 +127,12 @@ func TestFindings(t *testing.T) {
 		{"", "", []string{
 			keyedByUUID, twoKeyed, failOne, "UPDATE keyed SET token = " + uuid1 + " WHERE id = " + uuid1, "UPDATE keyed SET token = " + uuid2 + " WHERE id = " + uuid1,
 		}},
+		{"unretried-conflict", "1 time", []string{failOne, touch, "INSERT INTO teams VALUES (1)", touch}},
+		{"", "", []string{"DELETE FROM teams WHERE id = 1", failOne, touch, "DELETE FROM teams WHERE id = 1", "SELECT count(*) FROM users", touch}},
+		{"unretried-conflict", "1 time", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch + "; INSERT INTO teams VALUES (2)"}},
+		{"unretried-conflict", "1 time", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch}},
+		{"", "", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch + "; INSERT INTO teams VALUES (1)"}},
+		{"", "", []string{failOne, touch + " RETURNING seen; INSERT INTO teams VALUES (1)", touch + " RETURNING seen; INSERT INTO teams VALUES (2)"}},
 
 		{"unused-index", "index by_title", []string{"CREATE INDEX ASYNC by_title ON posts (title)", "INSERT INTO posts VALUES (1)"}},
 		{"", "", []string{
@@ -145,6 +154,53 @@ func TestFixturesDoNotHideAHotRow(t *testing.T) {
 	}
 	if found := report(t, statements...).Findings; len(found) != 1 || found[0].Code != testrun.HotRow {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAPoolMayServeOthersBeforeARetry(t *testing.T) {
+	url, db := testserver.StartWith(t, sql.Options{})
+	a, b := testserver.Connect(t, url), testserver.Connect(t, url)
+	run(t, a, schema...)
+	run(t, b, "INSERT INTO teams VALUES (1)", "CALL emulator.fail_commits(1, 'OC000')")
+	if _, err := a.Exec(t.Context(), "INSERT INTO teams VALUES (2)"); err == nil {
+		t.Fatal("the commit has not failed")
+	}
+	run(t, a, "INSERT INTO posts VALUES (1)")
+	run(t, b, "INSERT INTO teams VALUES (2)")
+	if found := testrun.Merge([]*testrun.Part{testrun.Examine(db)}, nil).Findings; len(found) != 0 {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func run(t *testing.T, conn *pgx.Conn, statements ...string) {
+	t.Helper()
+	for _, text := range statements {
+		if _, err := conn.Exec(t.Context(), text); err != nil {
+			t.Fatal(text, err)
+		}
+	}
+}
+
+func TestARowIsHotOverManyDatabases(t *testing.T) {
+	const upsert = "INSERT INTO posts VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET author = posts.author + 1"
+	for test, want := range map[string]string{
+		"INSERT INTO teams VALUES (1)|UPDATE users SET seen = now() WHERE id = 1": "users, (id)=(1)",
+		upsert: "posts, (id)=(1)",
+		"INSERT INTO posts VALUES (1)|UPDATE posts SET title = '' WHERE id = 1": "",
+		"UPDATE users SET seen = now() WHERE id = 1 + {i} % 2":                  "",
+	} {
+		var parts []*testrun.Part
+		for i := range 12 {
+			url, db := testserver.StartWith(t, sql.Options{})
+			conn := testserver.Connect(t, url)
+			run(t, conn, append(slices.Clone(schema), "CREATE VIEW ends_the_migration AS SELECT 1")...)
+			run(t, conn, strings.Split(strings.ReplaceAll(test, "{i}", fmt.Sprint(i)), "|")...)
+			parts = append(parts, testrun.Examine(db))
+		}
+		found := testrun.Merge(parts, nil).Findings
+		if len(found) != min(len(want), 1) || want != "" && !strings.Contains(found[0].Message, want) {
+			t.Errorf("%s: want %q, got %+v", test, want, found)
+		}
 	}
 }
 
