@@ -11,7 +11,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/dsql-local/dsql-local/internal/lists"
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/sql"
 )
@@ -52,9 +55,20 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	return report, nil
 }
 
+// convert rewrites the migrations. What a DO block runs bears on earlier and later statements, and
+// only running it tells. So if there are such blocks, copies of the migrations are converted first.
 func (in *input) convert(ctx context.Context) error {
+	if slices.ContainsFunc(in.migrations, (*part).hasPlainBlock) {
+		if err := convertAll(ctx, lists.Map(in.migrations, (*part).trialCopy), in.tool); err != nil {
+			return err
+		}
+	}
+	return convertAll(ctx, in.migrations, in.tool)
+}
+
+func convertAll(ctx context.Context, migrations []*part, tool migrate.Tool) error {
 	var ups, downs [][]*rewrite.Draft
-	for _, m := range in.migrations {
+	for _, m := range migrations {
 		m.prepare()
 		ups = append(ups, m.lastingDrafts())
 		if m.down != nil {
@@ -74,14 +88,14 @@ func (in *input) convert(ctx context.Context) error {
 		return err
 	}
 	defer s.close()
-	c := newConverter(s, in.tool)
-	for _, m := range in.migrations {
+	c := newConverter(s, tool)
+	for _, m := range migrations {
 		c.convertPart(m)
 		if m.down != nil {
 			c.convertDown(m.down)
 		}
 	}
-	for _, m := range in.migrations {
+	for _, m := range migrations {
 		c.warnOfBodies(m)
 	}
 	return s.fault()

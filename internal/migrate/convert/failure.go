@@ -20,6 +20,9 @@ func (c *converter) rewriteFor(u *unit, stmt rewrite.Statement, e *pgconn.PgErro
 	if u.IsGuarded && slices.Contains([]string{pgerrcode.DuplicateObject, pgerrcode.DuplicateColumn}, e.Code) {
 		return rewrite.Rewrite{}
 	}
+	if u.Inner != nil && stmt.Node == u.Node && c.mustLeaveOut(u, e) {
+		return u.Unfolded()
+	}
 	if w, isAboutRole := c.roles.rewrite(stmt, e); isAboutRole {
 		return w
 	}

@@ -131,6 +131,23 @@ func newPart(file migrate.File) *part {
 	return p
 }
 
+func (p *part) hasPlainBlock() bool {
+	return p != nil && (slices.ContainsFunc(p.units, (*unit).IsPlainBlock) || p.down.hasPlainBlock())
+}
+
+// trialCopy returns a part whose conversion tells this one what its blocks run.
+func (p *part) trialCopy() *part {
+	if p == nil {
+		return nil
+	}
+	trial := newPart(p.File)
+	trial.down = p.down.trialCopy()
+	for i, u := range trial.units {
+		u.original = p.units[i]
+	}
+	return trial
+}
+
 // addRoot puts the files of a lone folder straight into the output folder.
 func (in *input) addRoot(path string, isAlone bool) error {
 	whole, err := filepath.Abs(path)

@@ -91,13 +91,15 @@ func (c *converter) convertUnit(u *unit) {
 	for _, w := range u.Changes {
 		u.record(w, nil)
 	}
-	for _, column := range u.Widened {
-		c.widened[column] = true
-	}
+	trees := treesOf(u)
+	c.followWidened(u, trees)
+	c.warnOfSums(u, trees)
 	c.warnOfCatalogTest(u)
 	c.addSteps(u, c.rewriter.Yield(u.Draft))
 	switch {
 	case u.Absorbed || c.rewriter.IsDone(u.Draft):
+	case u.original != nil && u.IsPlainBlock():
+		u.original.Inner = c.rewriter.RunBlock(u.original.Draft, func(d *rewrite.Draft) { c.convertUnit(&unit{Draft: d}) })
 	case u.hasRun:
 		u.steps = []*step{{Statement: u.Statement}}
 	case u.WritesRows() && (u.Node == nil || !u.isChanged()):

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
@@ -41,10 +43,13 @@ func (p *part) makeRepeatable() {
 	if fitsOneTransaction(p.units, 0) {
 		return
 	}
+	hasDroppedTable := false
 	for _, u := range p.units {
 		for _, s := range u.steps {
+			hasDroppedTable = hasDroppedTable || s.Node.GetDropStmt().GetRemoveType() == pg.ObjectType_OBJECT_TABLE
 			// IF NOT EXISTS would hide a mistake. A DROP may only miss what the conversion has dropped.
-			wouldHide := s.hasFailed && s.Node.GetDropStmt() == nil
+			// A rename must not pass if the second run has just dropped its table under the new name.
+			wouldHide := s.hasFailed && s.Node.GetDropStmt() == nil || hasDroppedTable && s.Node.GetRenameStmt() != nil
 			if u.Source.Gset != nil || wouldHide {
 				continue
 			}
@@ -138,15 +143,18 @@ func (u *unit) render(tool migrate.Tool) string {
 
 // print returns a step without its semicolon. The first of the typed statement's kind is printed like that.
 func (u *unit) print(i int) string {
-	s := u.steps[i]
-	isAlike := func(s *step) bool { return s.Node != nil && parse.Kind(s.Node) == parse.Kind(u.Node) }
+	s, typed := u.steps[i], u.Draft
+	if len(u.Inner) == 1 && s.Node.GetDoStmt() == nil {
+		typed = u.Inner[0]
+	}
+	isAlike := func(s *step) bool { return s.Node != nil && parse.Kind(s.Node) == parse.Kind(typed.Node) }
 	switch {
 	case s.text != "":
 		return ""
 	case s.Node == nil:
 		return u.Source.Text
 	case slices.IndexFunc(u.steps, isAlike) == i && (len(u.steps) == 1 || s.Node.GetAlterTableStmt() == nil):
-		return printLike(u.Source.Text, s.Statement)
+		return printLike(typed.Source.Text, s.Statement)
 	}
 	return s.SQL()
 }

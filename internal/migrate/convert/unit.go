@@ -16,6 +16,8 @@ type unit struct {
 	// before is the text between the previous statement and this one. typed is the
 	// statement as it stands, which ends in its terminator: any comments and the semicolon.
 	before, typed, terminator string
+	// original is set in a trial, and is the unit that this one is a copy of.
+	original *unit
 
 	steps   []*step
 	changes []change

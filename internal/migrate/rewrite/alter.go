@@ -60,10 +60,10 @@ func (r *Rewriter) mendAlterTable(stmt Statement, e *pgconn.PgError) Rewrite {
 		return r.mendColumn(stmt, e)
 	case action.Subtype == pg.AlterTableType_AT_AddIdentity && (rule == rules.IdentityCache || rule == rules.CacheSize):
 		setCacheOne(action)
-		a.then(Rewrite{Statements: []Statement{stmt}, Note: cacheNote})
+		a.then(cacheChange(rule, stmt))
 	case action.Subtype == pg.AlterTableType_AT_SetIdentity && rule == rules.CacheSize:
 		action.Def = pg.MakeListNode(withCacheOne(action.Def.GetList().GetItems()))
-		a.then(Rewrite{Statements: []Statement{stmt}, Note: cacheNote})
+		a.then(cacheChange(rule, stmt))
 	default:
 		a.then(manual(""))
 	}
@@ -180,8 +180,11 @@ func (a *alteration) fill(column string, c *pg.Constraint) {
 		}
 	case pg.ConstrType_CONSTR_IDENTITY:
 		sequence := parse.Name{Schema: a.relation.Schemaname, Name: a.newRelationName(column, "seq")}.String()
-		create := statementf("CREATE SEQUENCE IF NOT EXISTS %s CACHE 1 OWNED BY %s.%s", sequence, a.name, name)
-		options := withoutOption(withoutOption(slices.Clone(c.Options), "cache"), "sequence_name")
+		create := statementf("CREATE SEQUENCE IF NOT EXISTS %s OWNED BY %s.%s", sequence, a.name, name)
+		options := withoutOption(slices.Clone(c.Options), "sequence_name")
+		if parse.OptionsByName(options)["cache"] == nil {
+			options = withCacheOne(options)
+		}
 		create.Node.GetCreateSeqStmt().Options = append(options, create.Node.GetCreateSeqStmt().Options...)
 		a.add(create)
 		a.fillByDefault(name, "nextval("+parse.QuoteLiteral(sequence)+")", false)

@@ -3,8 +3,7 @@ package rewrite
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
+	"github.com/dsql-local/dsql-local/internal/migrate"
 	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
@@ -16,41 +15,84 @@ func (s blockStep) isIf() bool { return s[0].Starts("if") }
 
 func blockOf(body string) Statement { return statementf("DO %s", parse.QuoteLiteral(body)) }
 
-// unfoldBlock takes apart a refused DO block that holds only SQL and IF. An IF first becomes
-// a block of its own, so that its condition is asked once the steps before it have run.
-func (r *Rewriter) unfoldBlock(node *pg.Node) Rewrite {
-	body := bodies.OfBlock(node)
-	clauses := bodies.Clauses(body)
-	if !isPlainBlock(clauses) || !r.options.NewDatabase {
-		return manual("")
+// IsPlainBlock reports whether the statement is a DO block that holds only SQL and IF.
+func (d *Draft) IsPlainBlock() bool { return isPlainBlock(bodies.Clauses(bodies.OfBlock(d.Node))) }
+
+// RunBlock has the statements of a plain block run one by one, asking each condition once those before it have run. It returns
+// new drafts of them, for [Draft.Inner], or nil if a condition cannot be asked or a statement cannot be read.
+func (r *Rewriter) RunBlock(block *Draft, run func(*Draft)) []*Draft {
+	body := bodies.OfBlock(block.Node)
+	inner := []*Draft{}
+	for steps := stepsWithin(bodies.Clauses(body)); len(steps) > 0; {
+		step := steps[0]
+		steps = steps[1:]
+		if step.isIf() {
+			arm, isKnown := r.takenArm(body, step)
+			if !isKnown {
+				return nil
+			}
+			steps = slices.Concat(arm, steps)
+			continue
+		}
+		text := bodies.TextOf(body, slices.Concat(step...))
+		d := block.innerDraft(text)
+		if d == nil {
+			return nil
+		}
+		inner = append(inner, d)
+		run(block.innerDraft(text))
 	}
-	rewrite, steps, isKnown := Rewrite{Parted: true}, stepsWithin(clauses), true
-	if len(steps) == 1 && steps[0].isIf() {
-		steps, isKnown = r.takenArm(body, steps[0])
+	return inner
+}
+
+// innerDraft returns nil for a text that is no SQL.
+func (d *Draft) innerDraft(text string) *Draft {
+	stmt := statementf("%s", text)
+	outlines, err := parse.Outlines(text)
+	if stmt.Node.Node == nil || err != nil {
+		return nil
+	}
+	return &Draft{Source: migrate.Statement{Outline: outlines[0], File: d.Source.File}, Statement: stmt}
+}
+
+// Unfolded returns the statements that a block runs, with what has been done to them.
+func (d *Draft) Unfolded() Rewrite {
+	rewrite := Rewrite{Parted: true}
+	if slices.ContainsFunc(stepsWithin(bodies.Clauses(bodies.OfBlock(d.Node))), blockStep.isIf) {
 		rewrite.then(changed("The block becomes the statements that its IF chooses in a new database.", "Its condition is not asked again."))
 	}
-	var drafts []*Draft
-	for _, step := range steps {
-		text := bodies.TextOf(body, slices.Concat(step...))
-		stmt := statementf("%s", text)
-		if step.isIf() {
-			stmt = blockOf("BEGIN " + text + "; END")
+	for _, inner := range d.Inner {
+		if !inner.Absorbed {
+			rewrite.then(exact(inner.Statement))
 		}
-		drafts, isKnown = append(drafts, &Draft{Statement: stmt}), isKnown && stmt.Node.Node != nil
-	}
-	if !isKnown {
-		return manual("")
-	}
-	Foresee([][]*Draft{drafts}, nil)
-	for _, d := range drafts {
-		for _, change := range d.Changes {
-			rewrite.then(change)
-		}
-		if !d.Absorbed {
-			rewrite.then(exact(d.Statement))
-		}
+		rewrite.then(exact(inner.Following...))
 	}
 	return rewrite
+}
+
+// unfoldIfChanged puts a block's statements in its place, if any of them has been changed for the sake of others.
+func (d *Draft) unfoldIfChanged() {
+	if !slices.ContainsFunc(d.Inner, func(inner *Draft) bool { return len(inner.Changes) > 0 }) {
+		return
+	}
+	unfolded := d.Unfolded()
+	d.Absorbed, d.Following, unfolded.Statements = true, unfolded.Statements, nil
+	d.Changes = append(d.Changes, unfolded)
+	for _, inner := range d.Inner {
+		d.Changes, d.Widened = append(d.Changes, inner.Changes...), append(d.Widened, inner.Widened...)
+	}
+}
+
+// withBlocksOpened returns a script with the statements that each block runs in its place, where those are known.
+func withBlocksOpened(drafts []*Draft) (opened []*Draft) {
+	for _, d := range drafts {
+		if len(d.Inner) > 0 {
+			opened = append(opened, d.Inner...)
+		} else {
+			opened = append(opened, d)
+		}
+	}
+	return opened
 }
 
 // takenArm returns the steps of the first arm of an IF whose condition holds. It fails if one cannot be asked.

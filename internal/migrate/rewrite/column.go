@@ -21,6 +21,14 @@ var columnRules = []*rules.Rule{
 const cacheNote = "CACHE 1 hands out the ids in order. CACHE 65536 is faster under many writers, but each connection then takes " +
 	"a block of ids for itself, so they have large gaps, and a later row may get a lower id."
 
+// cacheChange describes the CACHE 1 that a sequence gets for breaking a rule. One that gives no size has that on PostgreSQL too.
+func cacheChange(rule *rules.Rule, statements ...Statement) Rewrite {
+	if rule == rules.CacheSize {
+		return changed("The sequence's cache becomes 1, since DSQL has no size between that and 65536.", cacheNote, statements...)
+	}
+	return Rewrite{Statements: statements, Note: cacheNote}
+}
+
 // mendColumn mends the one column that an error is about, so that each of a
 // table's bad columns gets an error of its own.
 func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
@@ -43,7 +51,7 @@ func (r *Rewriter) mendColumn(stmt Statement, e *pgconn.PgError) Rewrite {
 		rewrite = changed(identitySummary, "Make the columns that refer to this one bigint too.", stmt)
 	case rules.IdentityCache, rules.CacheSize:
 		setCacheOne(column)
-		rewrite.Note = cacheNote
+		rewrite = cacheChange(rule, stmt)
 	case rules.Compression:
 		column.Compression = ""
 	case rules.Collate:

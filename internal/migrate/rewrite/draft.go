@@ -21,6 +21,8 @@ type Draft struct {
 	Absorbed bool
 	// Following are statements that must run right after it.
 	Following []Statement
+	// Inner are the statements that a DO block runs in a new database. They are nil where that is not known.
+	Inner []*Draft
 	// Widened names its integer columns that have become bigint.
 	Widened []string
 	// IsGuarded is set if the statement is to do nothing where its object exists.

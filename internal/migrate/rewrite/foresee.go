@@ -21,7 +21,7 @@ func Foresee(files, downs [][]*Draft) {
 	}
 	for _, file := range files {
 		f.path = defaultSearchPath
-		for _, d := range file {
+		for _, d := range withBlocksOpened(file) {
 			if !d.Absorbed {
 				f.read(d)
 			}
@@ -38,10 +38,15 @@ func Foresee(files, downs [][]*Draft) {
 	for _, o := range f.enumOrders {
 		o.keep()
 	}
-	for _, d := range slices.Concat(files...) {
+	drafts := slices.Concat(files...)
+	opened := withBlocksOpened(drafts)
+	for _, d := range opened {
 		f.warnOfEnumOrder(d, unsortedColumns)
 	}
-	f.widenParameters(slices.Concat(slices.Concat(files, downs)...))
+	f.widenParameters(slices.Concat(opened, slices.Concat(downs...)))
+	for _, d := range drafts {
+		d.unfoldIfChanged()
+	}
 }
 
 // foresight is what the statements so far have declared, under its present names.

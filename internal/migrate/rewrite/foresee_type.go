@@ -49,6 +49,8 @@ func (c *column) settleType() {
 		d.widen(definition, serialChange(definition))
 		makeIdentity(definition)
 		c.isCounter = true
+	case isSerial(definition) && !isBigint(definition): // It is added later, and gets its type then.
+		d.Widened = append(d.Widened, definition.Colname)
 	case isNarrowInteger(definition) && c.isCounter:
 		d.widen(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
 	case isNarrowInteger(definition) && c.refersToCounter(map[*column]bool{}):

@@ -147,7 +147,7 @@ func mendSequenceOptions(options *[]*pg.Node, rule *rules.Rule) Rewrite {
 		return changed("The sequence becomes a bigint.", "The values may then pass the range of the type that was given.")
 	case rules.SequenceCache, rules.CacheSize:
 		*options = withCacheOne(*options)
-		return Rewrite{Note: cacheNote}
+		return cacheChange(rule)
 	}
 	return exact()
 }

@@ -38,6 +38,10 @@ func MakeRepeatable(stmt Statement) bool {
 		switches = append(switches, &n.CreateFunctionStmt.Replace)
 	case *pg.Node_DropStmt:
 		switches = append(switches, &n.DropStmt.MissingOk)
+	case *pg.Node_RenameStmt:
+		if n.RenameStmt.RenameType == pg.ObjectType_OBJECT_TABLE {
+			switches = append(switches, &n.RenameStmt.MissingOk)
+		}
 	case *pg.Node_IndexStmt:
 		if n.IndexStmt.Idxname != "" {
 			switches = append(switches, &n.IndexStmt.IfNotExists)

@@ -126,8 +126,6 @@ func (r *Rewriter) Mend(refused Statement, e *pgconn.PgError) Rewrite {
 		return loosenEnum(n.AlterEnumStmt)
 	case *pg.Node_CreateExtensionStmt:
 		return mendExtension(n.CreateExtensionStmt)
-	case *pg.Node_DoStmt:
-		return r.unfoldBlock(stmt.Node)
 	case *pg.Node_TruncateStmt:
 		return r.truncateAsDelete(n.TruncateStmt)
 	}

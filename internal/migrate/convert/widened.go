@@ -1,0 +1,91 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
+	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
+	"github.com/dsql-local/dsql-local/internal/parse"
+)
+
+// followWidened takes the columns that a unit widens, and the new names that it gives to widened ones.
+func (c *converter) followWidened(u *unit, trees []*pg.Node) {
+	for _, column := range u.Widened {
+		c.widened[column] = true
+	}
+	for _, tree := range trees {
+		if rename := tree.GetRenameStmt(); rename.GetRenameType() == pg.ObjectType_OBJECT_COLUMN && c.widened[rename.Subname] {
+			c.widened[rename.Newname] = true
+		}
+		// An inner query comes later in the tree than the one that uses its names.
+		for _, query := range slices.Backward(parse.Find[*pg.SelectStmt](tree)) {
+			for _, node := range query.TargetList {
+				if target := node.GetResTarget(); target.Name != "" && c.isWidened(target.Val) {
+					c.widened[target.Name] = true
+				}
+			}
+		}
+	}
+}
+
+// treesOf returns a unit's statement, and those of its body.
+func treesOf(u *unit) (trees []*pg.Node) {
+	if u.Node == nil {
+		return nil
+	}
+	body, _ := parse.BodyOf(u.Node.GetCreateFunctionStmt())
+	for _, s := range bodies.Read(cmp.Or(body, bodies.OfBlock(u.Node))).Statements {
+		if tree, err := parse.Tree(s.Text); err == nil {
+			trees = append(trees, tree)
+		}
+	}
+	return append(trees, u.Node)
+}
+
+// warnOfSums reports the sum of a widened column, which no server would refuse, although it is now of another type.
+func (c *converter) warnOfSums(u *unit, trees []*pg.Node) {
+	for _, tree := range trees {
+		isCast := map[*pg.FuncCall]bool{}
+		for _, cast := range parse.Find[*pg.TypeCast](tree) {
+			isCast[cast.Arg.GetFuncCall()] = true
+		}
+		for _, call := range parse.Find[*pg.FuncCall](tree) {
+			if parse.FunctionName(call) == "sum" && !isCast[call] && slices.ContainsFunc(call.Args, c.isWidened) {
+				u.record(rewrite.Rewrite{
+					Fidelity: rewrite.Changed, Summary: "The sum of a column that has become a bigint is a numeric.",
+					Note: "Dividing it then keeps the fraction. For the old result, write sum(...)::bigint.",
+				}, nil)
+			}
+		}
+	}
+}
+
+// isWidened reports whether an expression takes its type from a widened column, as far as names tell.
+func (c *converter) isWidened(e *pg.Node) bool {
+	var sources []*pg.Node
+	switch n := e.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		return c.widened[parse.LastName(n.ColumnRef.Fields)]
+	case *pg.Node_AExpr:
+		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF || slices.Contains([]string{"+", "-", "*", "/", "%"}, parse.LastName(n.AExpr.Name)) {
+			sources = append(sources, n.AExpr.Lexpr, n.AExpr.Rexpr)
+		}
+	case *pg.Node_FuncCall:
+		if slices.Contains([]string{"abs", "min", "max", "mod"}, parse.FunctionName(n.FuncCall)) {
+			sources = n.FuncCall.Args
+		}
+	case *pg.Node_CoalesceExpr:
+		sources = n.CoalesceExpr.Args
+	case *pg.Node_MinMaxExpr:
+		sources = n.MinMaxExpr.Args
+	case *pg.Node_CaseExpr:
+		sources = append(sources, n.CaseExpr.Defresult)
+		for _, arm := range n.CaseExpr.Args {
+			sources = append(sources, arm.GetCaseWhen().Result)
+		}
+	}
+	return slices.ContainsFunc(sources, c.isWidened)
+}
