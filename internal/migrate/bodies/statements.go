@@ -10,7 +10,8 @@ import (
 // Body is what a routine or a DO block could send, whichever way its conditions go.
 type Body struct {
 	Statements []Statement
-	// Variables holds the names that it declares, each with its type as written, and its labels.
+	Loops      []*Loop
+	// Variables holds the names that it declares, each with its type as written, its labels, and found.
 	Variables map[string]string
 }
 
@@ -19,8 +20,12 @@ type Statement struct {
 	Text string
 	// Loops are those around it, the innermost last.
 	Loops []*Loop
-	// MayBeSkipped is set below the body's first condition or loop.
-	MayBeSkipped bool
+	// Conditions all hold where it runs.
+	Conditions []*Condition
+	// Sets holds the variables that take their values from it, which may include found.
+	Sets []string
+	// IsResult marks the query of a RETURN QUERY.
+	IsResult bool
 }
 
 // Loop is a loop of PL/pgSQL.
@@ -28,8 +33,9 @@ type Loop struct {
 	// Query gives a row for each turn, or is "".
 	Query string
 	// IsOpen is set if neither a query, an array nor constants give the number of turns.
-	IsOpen  bool
-	Commits bool
+	IsOpen bool
+	// Returns is set if a turn may add rows to the routine's result.
+	Commits, Returns bool
 }
 
 // IsBatch reports whether each turn of the loop around the statement commits.
@@ -38,15 +44,15 @@ func (s Statement) IsBatch() bool { return len(s.Loops) > 0 && s.Loops[len(s.Loo
 type reader struct {
 	Body
 	text string
-	// loops are those that are open.
-	loops []*Loop
+	// open starts with the body itself.
+	open []*construct
 	// declares is set between DECLARE and BEGIN.
-	declares, hasBranched bool
+	declares bool
 }
 
 // Read returns the statements and the variables of a body.
 func Read(text string) Body {
-	r := reader{text: text, Body: Body{Variables: map[string]string{}}}
+	r := reader{text: text, Body: Body{Variables: map[string]string{"found": "boolean"}}, open: []*construct{{}}}
 	for _, clause := range Clauses(text) {
 		r.read(clause)
 	}
@@ -54,45 +60,70 @@ func Read(text string) Body {
 }
 
 func (r *reader) read(c Clause) {
-	switch first := c[0]; {
+	switch first, rest := c[0], c[1:]; {
 	case first.Is("<") && len(c) > 2:
 		r.Variables[c[2].Name()] = ""
-	case first.Is("declare", "begin", "else"):
+	case first.Is("declare", "begin"):
 		r.declares = first.Is("declare")
 	case r.declares:
 		r.Variables[first.Name()] = r.textOf(after(c[:parse.IndexOfWord(c, ":", "=", "default", "not")], 0))
-		r.addExpression(after(c, parse.IndexOfWord(c, "=", "default")))
-	case first.Is("if", "elsif", "elseif"):
-		r.addExpression(c[1:])
-		r.hasBranched = true
-	case first.Is("case", "when", "exception"):
-		r.hasBranched = true
+		r.addExpression(after(c, parse.IndexOfWord(c, "=", "default")), first.Name())
+	case first.Is("if"):
+		r.addExpression(rest)
+		r.open = append(r.open, &construct{})
+		r.enter(r.textOf(rest))
+	case first.Is("elsif", "elseif", "else"):
+		r.enterLaterArm("")
+		r.addExpression(rest)
+		r.enter(r.textOf(rest))
+	case first.Is("case"):
+		when := parse.IndexOfWord(rest, "when")
+		r.open = append(r.open, &construct{subject: r.textOf(rest[:when])})
+		r.readWhen(after(rest, when))
+	case first.Is("when", "exception"):
+		r.readWhen(rest)
 	case first.Is("loop", "while", "for", "foreach"):
-		r.openLoop(first, c[1:])
+		r.openLoop(first, rest)
+	case c.Starts("end", "if"), c.Starts("end", "case"), c.Starts("end", "loop"):
+		r.open = r.open[:max(len(r.open)-1, 1)]
 	default:
 		r.readStatement(c)
 	}
 }
 
 func (r *reader) openLoop(keyword parse.Token, header []parse.Token) {
-	l := &Loop{IsOpen: !keyword.Is("foreach")}
-	turns := after(header, parse.IndexOfWord(header, "in"))
-	switch {
+	l, hasTurn := &Loop{IsOpen: true}, ""
+	in := parse.IndexOfWord(header, "in")
+	switch turns := after(header, in); {
 	case keyword.Is("while"):
 		r.addExpression(header)
-	case !keyword.Is("for") || len(turns) == 0:
+		hasTurn = r.textOf(header)
+	case len(turns) == 0:
 	case isRange(turns):
 		r.Variables[header[0].Name()] = "int"
 		bounds := slices.DeleteFunc(slices.Clone(turns), func(t parse.Token) bool { return t.Is("reverse", "by") })
 		l.IsOpen = slices.ContainsFunc(bounds, func(t parse.Token) bool { return t.Name() != "" })
 		if l.IsOpen {
-			r.add("SELECT " + strings.Replace(r.textOf(bounds), "..", ",", 1))
+			r.add(Statement{Text: "SELECT " + strings.Replace(r.textOf(bounds), "..", ",", 1), Sets: namesOf(header[:in])})
+			hasTurn = rangeHasTurn(r.textOf(bounds), turns[0].Is("reverse"))
 		}
 	default:
-		l.Query, l.IsOpen = r.sqlOf(turns), false
-		r.add(l.Query)
+		l.Query, _ = r.sqlOf(turns)
+		if keyword.Is("foreach") {
+			l.Query = "SELECT unnest(" + r.textOf(turns[1:]) + ")"
+		}
+		r.add(Statement{Text: l.Query, Sets: namesOf(header[:in])})
+		l.IsOpen, hasTurn = false, "EXISTS ("+l.Query+")"
 	}
-	r.loops, r.hasBranched = append(r.loops, l), true
+	r.Loops, r.open = append(r.Loops, l), append(r.open, &construct{loop: l})
+	r.enter(hasTurn)
+}
+
+func rangeHasTurn(bounds string, isReverse bool) string {
+	if isReverse {
+		return strings.Replace(bounds, "..", " >= ", 1)
+	}
+	return strings.Replace(bounds, "..", " <= ", 1)
 }
 
 // isRange recognises the two dots between the bounds of a FOR.
@@ -109,24 +140,45 @@ func isRange(tokens []parse.Token) bool {
 func (r *reader) readStatement(c Clause) {
 	switch first, rest := c[0], c[1:]; {
 	case isAssignment(c):
-		r.addExpression(after(rest, parse.IndexOfWord(rest, "=")))
-	case c.Starts("end", "loop"):
-		r.loops = r.loops[:max(len(r.loops)-1, 0)]
+		r.addExpression(after(rest, parse.IndexOfWord(rest, "=")), first.Name())
 	case first.Is("commit"):
-		for _, l := range r.loops {
+		r.add(Statement{Text: "COMMIT"})
+		for _, l := range r.openLoops() {
 			l.Commits = true
 		}
-	case c.Starts("return", "query"):
-		r.add(r.sqlOf(rest[1:]))
-	case c.Starts("return", "next"):
-		r.addExpression(rest[1:])
-	case first.Is("return", "perform", "assert"):
+	case c.Starts("return", "query"), c.Starts("return", "next"):
+		r.readResult(rest[0], rest[1:])
+	case first.Is("return"):
+		r.addExpression(rest)
+		r.leave(0, "")
+	case first.Is("perform"):
+		r.addExpression(rest, "found")
+	case first.Is("assert"):
 		r.addExpression(rest)
 	case first.Is("exit", "continue"):
-		r.addExpression(after(rest, parse.IndexOfWord(rest, "when")))
-	case !first.Is("end", "null", "raise", "get", "rollback", "open", "fetch", "move", "close"):
-		r.add(r.sqlOf(c))
+		test := after(rest, parse.IndexOfWord(rest, "when"))
+		r.addExpression(test)
+		r.leave(r.depthOfLoop(), r.textOf(test))
+	case first.Is("get") && len(r.Statements) > 0:
+		last := &r.Statements[len(r.Statements)-1]
+		last.Sets = append(last.Sets, namesOf(rest[:parse.IndexOfWord(rest, "=")])...)
+	case !first.Is("end", "null", "raise", "get", "open", "fetch", "move", "close"):
+		text, targets := r.sqlOf(c)
+		r.add(Statement{Text: text, Sets: append(targets, "found")})
 	}
+}
+
+// readResult takes a RETURN QUERY or a RETURN NEXT.
+func (r *reader) readResult(keyword parse.Token, value []parse.Token) {
+	for _, l := range r.openLoops() {
+		l.Returns = true
+	}
+	if keyword.Is("next") {
+		r.addExpression(value)
+		return
+	}
+	text, _ := r.sqlOf(value)
+	r.add(Statement{Text: text, IsResult: true})
 }
 
 // isAssignment recognises a parameter, a variable, or a field or an element of one, at the start of a statement.
@@ -134,38 +186,50 @@ func isAssignment(c Clause) bool {
 	return len(c) > 2 && (c[0].Is("$") || c[1].Is(":", "=", "[") || c[1].Is(".") && c[2].Name() != "")
 }
 
-// sqlOf returns a statement without the variables that take its result. Of an EXECUTE,
-// only a statement that is one constant is known.
-func (r *reader) sqlOf(tokens Clause) string {
-	if tokens.Starts("execute") {
-		constant, _ := parse.Expr(r.textOf(tokens[1:parse.IndexOfWord(tokens, "into", "using")]))
-		return constant.GetAConst().GetSval().GetSval()
-	}
+// sqlOf returns a statement and, apart from it, the variables that take its result. Of an
+// EXECUTE, only a statement that is one constant is known.
+func (r *reader) sqlOf(tokens Clause) (text string, targets []string) {
+	text = r.textOf(tokens)
 	for i := 1; i+1 < len(tokens); i++ {
 		if !tokens[i].Is("into") || tokens[i-1].Is("insert", "merge") {
 			continue
 		}
 		last := i + 1
-		if tokens[last].Is("strict") {
+		if tokens[last].Is("strict") && last+1 < len(tokens) {
 			last++
 		}
 		for last+2 < len(tokens) && tokens[last+1].Is(",", ".") {
 			last += 2
 		}
-		return r.textOf(tokens[:i]) + " " + r.textOf(after(tokens, last))
+		text, targets = r.textOf(tokens[:i])+" "+r.textOf(after(tokens, last)), namesOf(tokens[i+1:last+1])
+		break
 	}
-	return r.textOf(tokens)
+	if tokens.Starts("execute") {
+		constant, _ := parse.Expr(r.textOf(tokens[1:parse.IndexOfWord(tokens, "into", "using")]))
+		text = constant.GetAConst().GetSval().GetSval()
+	}
+	return text, targets
 }
 
-func (r *reader) addExpression(tokens []parse.Token) {
+func namesOf(tokens []parse.Token) (names []string) {
+	for _, t := range tokens {
+		if t.Name() != "" {
+			names = append(names, t.Name())
+		}
+	}
+	return names
+}
+
+func (r *reader) addExpression(tokens []parse.Token, sets ...string) {
 	if len(tokens) > 0 {
-		r.add("SELECT " + r.textOf(tokens))
+		r.add(Statement{Text: "SELECT " + r.textOf(tokens), Sets: sets})
 	}
 }
 
-func (r *reader) add(text string) {
-	if text != "" {
-		r.Statements = append(r.Statements, Statement{text, slices.Clone(r.loops), r.hasBranched})
+func (r *reader) add(s Statement) {
+	if s.Text != "" {
+		s.Loops, s.Conditions = r.openLoops(), r.conditions()
+		r.Statements = append(r.Statements, s)
 	}
 }
 

@@ -217,6 +217,8 @@ func (sc scope) isBounded(e *pg.Node) bool {
 			return false
 		case *pg.ColumnRef:
 			bounded = bounded && !sc.grows(n)
+		case *pg.FuncCall:
+			bounded = bounded && sc.extentOfCall(n).elements == ""
 		}
 		return bounded
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -16,17 +17,19 @@ import (
 
 // Schema is what the names in a statement stand for.
 type Schema interface {
-	// Relation returns the table or view with a name, or nil if there is none that may be large.
+	// Relation returns the view or the table with a name, or nil if there is none that may be large.
 	Relation(name *pg.RangeVar) catalog.Object
 	// Indexes returns those of a table.
 	Indexes(*catalog.Table) []*catalog.Index
+	// Functions returns those of the user's that a call may mean.
+	Functions(*pg.FuncCall) []*catalog.Function
 }
 
 const maxRows = rules.MaxRowsWritten
 
 // OfWrites returns a table with whose rows those that a statement writes grow, or "".
 func OfWrites(stmt *pg.Node, schema Schema) string {
-	outer := scopeOf(stmt, schema)
+	outer := newScope(schema).of(stmt)
 	for _, write := range parse.Writes(stmt) {
 		if table := outer.growsWith(write); table != "" {
 			return table
@@ -36,19 +39,44 @@ func OfWrites(stmt *pg.Node, schema Schema) string {
 }
 
 // OfQuery returns a table with whose rows those of a query grow, or "".
-func OfQuery(query *pg.Node, schema Schema) string { return scopeOf(query, schema).growsWith(query) }
+func OfQuery(query *pg.Node, schema Schema) string {
+	return newScope(schema).of(query).growsWith(query)
+}
 
-func scopeOf(stmt *pg.Node, schema Schema) scope {
-	outer := scope{schema: schema, ctes: map[string]string{}}
-	for _, cte := range parse.Find[*pg.CommonTableExpr](stmt) {
-		outer = outer.with(cte)
-	}
-	for _, q := range parse.Find[*pg.SelectStmt](stmt) {
-		if GivesOneRow(q) {
-			outer.summarized = cmp.Or(outer.summarized, outer.rowsRead(q))
+func newScope(schema Schema) scope {
+	return scope{schema: schema, definitions: map[definition]extent{}}
+}
+
+// of returns the outermost scope of a statement, or of the statements of a function.
+func (sc scope) of(statements ...*pg.Node) scope {
+	outer := scope{schema: sc.schema, definitions: sc.definitions, ctes: map[string]string{}}
+	for _, stmt := range statements {
+		for _, cte := range parse.Find[*pg.CommonTableExpr](stmt) {
+			outer = outer.with(cte)
 		}
+		outer.summarized = cmp.Or(outer.summarized, outer.summarizedBy(stmt))
 	}
 	return outer
+}
+
+// summarizedBy returns a table of which a statement makes one value out of any number of rows, or "".
+func (sc scope) summarizedBy(stmt *pg.Node) (table string) {
+	parse.Walk(stmt, func(m proto.Message) bool {
+		switch n := m.(type) {
+		case *pg.SelectStmt:
+			if GivesOneRow(n) {
+				table = cmp.Or(table, sc.rowsRead(n))
+			}
+		case *pg.SubLink:
+			if n.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+				table = cmp.Or(table, sc.growsWith(n.Subselect))
+			}
+		case *pg.FuncCall:
+			table = cmp.Or(table, sc.extentOfCall(n).value)
+		}
+		return table == ""
+	})
+	return table
 }
 
 // source is an item of FROM, or the table that is written.
@@ -75,6 +103,8 @@ type scope struct {
 	sources []*source
 	// summarized names a table of which the statement aggregates any number of rows.
 	summarized string
+	// definitions holds what is known of views and functions. All scopes share it.
+	definitions map[definition]extent
 }
 
 func (sc scope) with(cte *pg.CommonTableExpr) scope {
@@ -108,7 +138,7 @@ func (sc scope) query(q *pg.SelectStmt) string {
 	if isSmallLimit(q.LimitCount) && q.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES {
 		return ""
 	}
-	for _, target := range q.TargetList {
+	for _, target := range slices.Concat(q.TargetList, q.ValuesLists) {
 		if table := sc.expansion(target); table != "" {
 			return table
 		}
@@ -117,31 +147,6 @@ func (sc scope) query(q *pg.SelectStmt) string {
 		return ""
 	}
 	return sc.rowsRead(q)
-}
-
-var setFunctions = []string{
-	"generate_series", "generate_subscripts", "unnest", "string_to_table", "regexp_split_to_table",
-	"json_array_elements", "jsonb_array_elements", "json_array_elements_text", "jsonb_array_elements_text",
-}
-
-// expansion returns a table with whose rows those of a set-returning function grow,
-// as they do up to a count or over an array of its values. Otherwise it returns "".
-func (sc scope) expansion(e *pg.Node) string {
-	for _, call := range parse.Find[*pg.FuncCall](e) {
-		if !slices.Contains(setFunctions, parse.FunctionName(call)) {
-			continue
-		}
-		links := parse.Find[*pg.SubLink](call)
-		for _, link := range links {
-			if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-				return sc.growsWith(link.Subselect)
-			}
-		}
-		if links != nil || parse.Find[*pg.ColumnRef](call) != nil || slices.ContainsFunc(parse.Find[*pg.FuncCall](call), IsAggregate) {
-			return sc.summarized
-		}
-	}
-	return ""
 }
 
 // rowsRead is query for the rows before any aggregate or LIMIT.
@@ -183,7 +188,9 @@ func (sc *scope) makesManyGroups(group *pg.Node) bool {
 	})
 }
 
-var aggregates = []string{"count", "sum", "min", "max", "avg", "bool_and", "bool_or", "string_agg", "array_agg", "json_agg", "jsonb_agg"}
+var aggregates = []string{
+	"count", "sum", "min", "max", "avg", "bool_and", "bool_or", "string_agg", "array_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg",
+}
 
 // IsAggregate recognises a call of one of the common aggregates.
 func IsAggregate(call *pg.FuncCall) bool {
@@ -303,6 +310,9 @@ func (sc scope) table(name *pg.RangeVar) *source {
 	var columns []catalog.Column
 	switch relation := sc.schema.Relation(name).(type) {
 	case *catalog.View:
+		if sc.extentOfView(relation).rows == "" {
+			return src
+		}
 		columns, src.keys = relation.Columns, sc.keysOfView(relation)
 	case *catalog.Table:
 		columns, src.keys = relation.Columns, keysOfTable(relation, sc.schema.Indexes(relation))

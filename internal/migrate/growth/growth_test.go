@@ -25,6 +25,8 @@ func (keyedTable) Indexes(*catalog.Table) []*catalog.Index {
 	}
 }
 
+func (keyedTable) Functions(*pg.FuncCall) []*catalog.Function { return nil }
+
 func TestAKeyBetweenParametersIsABatch(t *testing.T) {
 	checkDeletes(t, map[string]string{
 		"t.id >= $1 AND t.id <= $2 AND v IS NULL":  "",

@@ -49,7 +49,7 @@ func (sc scope) keysOfView(view *catalog.View) (keys []key) {
 	if len(q.GetFromClause()) != 1 || q.FromClause[0].GetRangeVar() == nil || q.WithClause != nil {
 		return nil
 	}
-	base := scope{schema: sc.schema}.table(q.FromClause[0].GetRangeVar())
+	base := sc.of().table(q.FromClause[0].GetRangeVar())
 	for _, k := range base.keys {
 		var shown key
 		for _, part := range k.parts {

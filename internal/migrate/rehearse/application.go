@@ -87,12 +87,17 @@ type application struct {
 	callers map[string][]catalog.OID
 	// hasWorked holds the statements of routines that have been found without a fault.
 	hasWorked map[routineStatement]bool
+	// baseline is the catalog before the migration.
+	baseline *catalog.Catalog
+	// parents holds the rows that the queries' constants refer to, each under its printed key.
+	parents map[string]*parentRow
 	// conn is logged in as the application's role. It is nil until it is needed.
 	conn *client
 }
 
 func newApplication(queries []*query) *application {
 	a := &application{queries: queries, byName: map[string][]*query{}, callers: map[string][]catalog.OID{}, hasWorked: map[routineStatement]bool{}}
+	a.parents = map[string]*parentRow{}
 	for _, q := range queries {
 		for _, name := range distinctNamesIn(q.Text) {
 			a.byName[name] = append(a.byName[name], q)
@@ -140,7 +145,11 @@ func (a *application) touchedBy(changes []change, cat *catalog.Catalog) []*query
 			touched[q] = true
 		}
 	}
-	return slices.SortedFunc(maps.Keys(touched), func(p, q *query) int { return cmp.Compare(p.order, q.order) })
+	return inOrder(touched)
+}
+
+func inOrder(queries map[*query]bool) []*query {
+	return slices.SortedFunc(maps.Keys(queries), func(p, q *query) int { return cmp.Compare(p.order, q.order) })
 }
 
 // reach collects the names through which a query can meet a changed object.

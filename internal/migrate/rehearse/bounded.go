@@ -35,10 +35,17 @@ func unboundedWrite(table, hint string) *Finding {
 
 // growsWith returns the existing table with which the rows that a statement writes grow, or "".
 func (r *rehearsal) growsWith(s *step) string {
-	if s.CopyIn || !s.writes() || s.is("INSERT") && !s.mayHold("select", "table", "with") {
+	if s.CopyIn || !s.writes() || s.is("INSERT") && !s.mayHold("select", "table", "with") && !r.callsSetFunction(s) {
 		return ""
 	}
 	return cmp.Or(growth.OfWrites(s.tree(), productionSchema{r, s}), r.cascadesTo(s))
+}
+
+// callsSetFunction reports, without parsing a statement, whether it may call a function of the user's that returns a set.
+func (r *rehearsal) callsSetFunction(s *step) bool {
+	return slices.ContainsFunc(namesCalledIn(s.Text), func(name string) bool {
+		return slices.ContainsFunc(inAnySchema[*catalog.Function](r.schema.catalog, name), func(f *catalog.Function) bool { return f.ReturnsSet })
+	})
 }
 
 // cascadesTo returns an existing table of which foreign keys make a statement write any number of rows, or "".
@@ -66,10 +73,11 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 	}
 	for _, code := range r.codeRunBy(s) {
 		for _, statement := range code.statements {
+			inner := s.inner(statement.Text)
 			if statement.IsBatch() {
+				r.noteCopy(inner)
 				continue
 			}
-			inner := s.inner(statement.Text)
 			if table := cmp.Or(r.growsWith(inner), r.writesForEachRow(inner)); table != "" {
 				return unboundedWrite(table, fmt.Sprintf("Take the write out of %s, to get a cure for it. Or %s", code.title, inBatches))
 			}
@@ -82,6 +90,21 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 		}
 	}
 	return nil
+}
+
+// noteCopy takes a statement that is repeated in batches. If it inserts the rows of an
+// existing table, its own table is as large from then on.
+func (r *rehearsal) noteCopy(batch *step) {
+	for _, insert := range parse.Find[*pg.InsertStmt](batch.tree()) {
+		if table := r.table(batch, insert.Relation); table != nil && r.readsRows(batch, batch.tree()) {
+			r.deploy.copies = append(r.deploy.copies, table.ID)
+		}
+	}
+}
+
+// readsRows reports whether a part of a step names a table that has production's rows, or a view.
+func (r *rehearsal) readsRows(s *step, tree *pg.Node) bool {
+	return slices.ContainsFunc(parse.Find[*pg.RangeVar](tree), func(name *pg.RangeVar) bool { return productionSchema{r, s}.Relation(name) != nil })
 }
 
 // callsWriter reports whether a statement calls a routine that writes, and none that commits.
@@ -152,10 +175,17 @@ type productionSchema struct {
 
 func (p productionSchema) Relation(name *pg.RangeVar) catalog.Object {
 	relation := p.r.relation(p.s, name)
+	if view, isView := relation.(*catalog.View); isView && view.ID >= catalog.FirstUserID {
+		return view
+	}
 	if relation == nil || !p.r.mayHaveRows(relation.Header().ID) {
 		return nil
 	}
 	return relation
+}
+
+func (p productionSchema) Functions(call *pg.FuncCall) []*catalog.Function {
+	return p.r.probe.under(p.s.searchPath).functionsFor(call)
 }
 
 func (p productionSchema) Indexes(table *catalog.Table) []*catalog.Index {

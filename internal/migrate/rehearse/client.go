@@ -154,6 +154,12 @@ func (c *client) value(query string, args ...string) string {
 	return ""
 }
 
+// isTrue evaluates a condition. An error makes it false.
+func (c *client) isTrue(condition string) bool {
+	rows, _ := c.try("SELECT WHERE " + condition)
+	return len(rows) > 0
+}
+
 // under makes the client resolve names by a search path.
 func (c *client) under(searchPath string) *client {
 	if searchPath != c.searchPath {

@@ -224,6 +224,6 @@ func columnsOfKey(table catalog.OID, key catalog.IndexKey) (positions []int) {
 	return positions
 }
 
-func isSubset(some, all []int) bool {
-	return !slices.ContainsFunc(some, func(position int) bool { return !slices.Contains(all, position) })
+func isSubset[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
 }

@@ -166,6 +166,7 @@ func (r *runner) record(s *step, done migrate.Result) {
 	}
 	block := r.block
 	r.block, r.written = nil, 0
+	r.transactionEnded(block)
 	if s.is("ROLLBACK", "ABORT") {
 		r.skipped = nil
 		return

@@ -24,6 +24,8 @@ type job struct {
 	status     jobs.Status
 	// early is why the job fails on the rows as they were at its statement, if it does.
 	early *Finding
+	// raced is the first later statement that fails if the job has finished before it.
+	raced *failure
 }
 
 func (j *job) open() bool { return !j.status.Ended() }
@@ -162,23 +164,25 @@ func (r *rehearsal) ended(j *job, state jobs.Job) {
 	r.log(JobEvent, j.by.place, "%s: %s", j.title, j.status)
 	switch {
 	case j.status == jobs.StatusFailed:
-		r.jobFailed(j, r.monitor.explainJob(j, state.Details))
+		r.jobFailed(j, j.by.place, r.monitor.explainJob(j, state.Details))
+	case j.raced != nil && j.early == nil:
+		r.jobFailed(j, j.raced.place, r.raceOf(j))
 	case j.status != jobs.StatusCompleted:
 	case j.early != nil:
 		j.early.Detail = "A later statement mends the rows, but on DSQL the job starts at once, and races it. Move that statement before this one."
-		r.jobFailed(j, *j.early)
+		r.jobFailed(j, j.by.place, *j.early)
 	default:
 		r.checkProof(j)
 	}
 }
 
-func (r *rehearsal) jobFailed(j *job, found Finding) {
+func (r *rehearsal) jobFailed(j *job, at *place, found Finding) {
 	r.failures++
 	if table := r.schema.catalog.Object(j.table); table != nil && r.gaps.otherRows[table.Header().Name] != nil {
 		r.note(j.by.place, "the %s may fail only for want of %s", j.title, r.gaps.otherRows[table.Header().Name])
 		return
 	}
-	r.add(j.by.place, found)
+	r.add(at, found)
 }
 
 // tryJobsEarly is called before rows may change. The rehearsal holds jobs back, but

@@ -110,8 +110,10 @@ func (r *runner) force(s *step) bool {
 	lifted := r.connectLifted(r.db)
 	defer lifted.close()
 	lifted.rows("SET check_function_bodies = false")
-	_, e := lifted.under(r.searchPath).send(s)
+	done, e := lifted.under(r.searchPath).send(s)
 	if e == nil {
+		s.rows = done.Rows
+		r.repeatOnEagerCopy([]*step{s})
 		r.settle(s)
 		return true
 	}

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dsql-local/dsql-local/catalog"
@@ -47,6 +48,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	defer r.monitor.close()
 	defer r.probe.close()
 	defer r.app.disconnect()
+	defer r.dropEagerCopy()
 
 	if err := r.skipApplied(in); err != nil {
 		return nil, err
@@ -72,6 +74,8 @@ type rehearsal struct {
 	// monitor reads any table, under the default search path and no quota. probe
 	// is an ordinary connection, which takes the search path of each statement.
 	monitor, probe *client
+	// eager is connected to a copy on which no build is held back. It is nil until it is needed.
+	eager *client
 	// err is the first fault of the rehearsal's own. After one, the connections
 	// answer nothing, so that no caller has to check.
 	err error
@@ -108,6 +112,8 @@ type deployment struct {
 	number int
 	// lastOID is that of the newest object from before the deploy.
 	lastOID catalog.OID
+	// copies are the tables that it has filled from older ones.
+	copies []catalog.OID
 	// over is set once the last statement has run.
 	over bool
 }
@@ -116,9 +122,9 @@ func (r *rehearsal) beginDeploy() {
 	r.deploy = deployment{number: r.deploy.number + 1, lastOID: r.schema.lastOID}
 }
 
-// mayHaveRows reports whether a table or view is in production before the deploy.
+// mayHaveRows reports whether a table or view is in production before the deploy, or is filled from one that is.
 func (r *rehearsal) mayHaveRows(relation catalog.OID) bool {
-	return catalog.FirstUserID <= relation && relation <= r.deploy.lastOID
+	return catalog.FirstUserID <= relation && relation <= r.deploy.lastOID || slices.Contains(r.deploy.copies, relation)
 }
 
 func (r *rehearsal) fail(err error) { r.err = cmp.Or(r.err, err) }
@@ -153,6 +159,7 @@ func (r *rehearsal) noteSkipped(s migrate.Skipped) {
 }
 
 func (r *rehearsal) begin() {
+	r.app.baseline = catalogOf(r.db)
 	r.checkQueries(r.app.touchedBy(r.schema.update(catalogOf(r.db)), r.schema.catalog), nil, nil)
 	r.laggedAtFirst = r.laggingSequences()
 	r.beginDeploy()
@@ -173,18 +180,32 @@ func (r *rehearsal) starting(s *step) {
 	if !s.Implied && !s.Defines() && !s.is("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SET") {
 		r.tryJobsEarly()
 	}
+	r.prepareEagerCopy(s)
 	r.noteFilledColumns(s)
+	s.possible = r.possibleStatements(s)
 	s.unbounded = r.checkBounded(s) // now, as its cure depends on the rows before it
 }
 
 // succeeded takes a statement that has run, in a transaction that may be open.
 func (r *rehearsal) succeeded(s *step, rows int64) {
+	s.rows = rows
 	r.logStep(s, rows)
 	r.gaps.follow(s)
 	if s.unbounded != nil {
 		r.add(s.place, *s.unbounded)
 	}
 	r.checkNameReused(s)
+	r.checkBranches(s)
+}
+
+// transactionEnded takes the statements of a transaction in which none has failed.
+func (r *rehearsal) transactionEnded(block []*step) {
+	r.checkBranchesTogether(block)
+	if len(block) == 0 || block[len(block)-1].is("ROLLBACK", "ABORT") {
+		return
+	}
+	r.repeatOnEagerCopy(block)
+	r.checkParentsRemain(block)
 }
 
 // settle takes in what a statement has done to the catalog, once it is committed.

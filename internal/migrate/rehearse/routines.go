@@ -49,20 +49,20 @@ func (c routineCheck) checkCalls(conn *client, tree *pg.Node, mayBeSkipped bool)
 		}
 	}
 	for _, call := range parse.Find[*pg.FuncCall](tree) {
-		f := conn.onlyFunctionFor(call)
-		if f == nil || c.seen[f.ID] {
+		fitting := conn.functionsFor(call)
+		if len(fitting) != 1 || c.seen[fitting[0].ID] {
 			continue
 		}
-		c.seen[f.ID] = true
-		if err := c.checkBody(conn, f, mayBeSkipped); err != nil {
+		c.seen[fitting[0].ID] = true
+		if err := c.checkBody(conn, fitting[0], mayBeSkipped); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// onlyFunctionFor returns the user's routine that a call names, or nil if the name fits several.
-func (c *client) onlyFunctionFor(call *pg.FuncCall) *catalog.Function {
+// functionsFor returns the user's routines that a call may mean.
+func (c *client) functionsFor(call *pg.FuncCall) []*catalog.Function {
 	cat, name := c.catalog(), parse.DottedName(call.Funcname)
 	isInReach := func(f *catalog.Function) bool {
 		if name.Schema != "" {
@@ -70,13 +70,9 @@ func (c *client) onlyFunctionFor(call *pg.FuncCall) *catalog.Function {
 		}
 		return c.value("SELECT $1::name = ANY (pg_catalog.current_schemas(false))", cat.SchemaName(f)) == "t"
 	}
-	fitting := slices.DeleteFunc(inAnySchema[*catalog.Function](cat, name.Name), func(f *catalog.Function) bool {
+	return slices.DeleteFunc(inAnySchema[*catalog.Function](cat, name.Name), func(f *catalog.Function) bool {
 		return len(f.Params) < len(call.Args) || !isInReach(f)
 	})
-	if len(fitting) != 1 {
-		return nil
-	}
-	return fitting[0]
 }
 
 var catalogNames = []string{"to_regclass", "information_schema", "pg_class", "pg_attribute", "pg_tables"}
@@ -93,20 +89,15 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 			conn.under(path)
 		}
 	}
-	code := bodies.Read(f.Body.SQL)
-	variables := map[string]string{f.Name: "", "found": "boolean"}
-	for _, p := range f.Params {
-		variables[p.Name] = baseType(catalog.Column{Type: p.Type})
-	}
-	maps.Copy(variables, code.Variables)
+	code := readRoutine(f)
 	// A routine that is written for the schemas before and after a change asks which it has.
 	asksCatalog := slices.ContainsFunc(namesIn(f.Body.SQL), func(name string) bool { return slices.Contains(catalogNames, name) })
 	for _, s := range code.Statements {
-		inner := newQuery(&place{text: withParameters(s.Text, variables)})
-		if !inner.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") || asksCatalog && s.MayBeSkipped {
+		inner := newQuery(&place{text: withParameters(s.Text, code.Variables)})
+		if !inner.takesParameters() || asksCatalog && s.Conditions != nil {
 			continue
 		}
-		skippable := mayBeSkipped || s.MayBeSkipped
+		skippable := mayBeSkipped || s.Conditions != nil
 		if err := c.checkStatement(conn, inner, routineStatement{f.Name, s.Text}, skippable); err != nil {
 			return &pgconn.PgError{Code: err.Code, Message: err.Message + ", in " + c.r.name(f)}
 		}
@@ -115,6 +106,18 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 		}
 	}
 	return nil
+}
+
+// readRoutine returns the body of a routine, whose parameters count among its variables.
+func readRoutine(f *catalog.Function) bodies.Body {
+	body := bodies.Read(f.Body.SQL)
+	variables := map[string]string{f.Name: ""}
+	for _, p := range f.Params {
+		variables[p.Name] = baseType(catalog.Column{Type: p.Type})
+	}
+	maps.Copy(variables, body.Variables)
+	body.Variables = variables
+	return body
 }
 
 // checkStatement trusts an error if the statement has been without one before, since it is

@@ -43,6 +43,10 @@ type step struct {
 	unexpanded *step
 	// job is the id that it has returned, if any.
 	job string
+	// rows is the count that it has succeeded with.
+	rows int64
+	// possible holds the statements of its code that production may run.
+	possible []possibleStatement
 	// unbounded is the warning that it gets if it succeeds.
 	unbounded *Finding
 	// logged is set once the timeline has its failure, after which it may be retried.
@@ -98,6 +102,8 @@ func (s *step) commits() bool { return s.is("COMMIT", "END") }
 
 // runsCode reports whether the statement may run others, and so DDL too.
 func (s *step) runsCode() bool { return s.is("CALL", "DO", "SELECT") }
+
+func (s *step) takesParameters() bool { return s.is("SELECT", "INSERT", "UPDATE", "DELETE", "CALL") }
 
 // maySet reports whether the statement may change a setting.
 func (s *step) maySet() bool { return s.is("SET", "RESET") || s.runsCode() }

@@ -19,6 +19,8 @@ type examiner struct {
 	// trial is connected to a copy, on which the queries run, since no rollback takes
 	// back a sequence's values. It is nil until it is needed.
 	trial *client
+	// query is the one being examined, with the plan that it had before.
+	query *query
 }
 
 func (e *examiner) close() {
@@ -30,6 +32,7 @@ func (e *examiner) close() {
 
 // examine plans a query and, if it has effects, runs it.
 func (e *examiner) examine(q *query) plan {
+	e.query = q
 	restorePath := e.conn.usePathOf(q)
 	defer restorePath()
 	p := e.conn.planOf(q)

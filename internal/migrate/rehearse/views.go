@@ -61,7 +61,7 @@ func (c *client) checkViewKeeps(relation catalog.Object, row writtenRow) *pgconn
 		if !c.r.isConstant(known) {
 			continue
 		}
-		if rows, _ := c.try("SELECT WHERE (" + deparse(known) + ") IS NOT TRUE"); len(rows) > 0 { // an error proves nothing
+		if c.isTrue("(" + deparse(known) + ") IS NOT TRUE") {
 			return &pgconn.PgError{Code: pgerrcode.WithCheckOptionViolation, Message: `new row violates check option for view "` + view.Name + `"`}
 		}
 	}

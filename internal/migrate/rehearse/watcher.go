@@ -36,7 +36,8 @@ type session struct {
 	queue []*step
 	// last is the statement that completed last, until the next ReadyForQuery.
 	last *step
-	// ddl and written are of the open transaction.
+	// block, ddl and written are of the open transaction.
+	block   []*step
 	ddl     *step
 	written int64
 	// looked is the previous statement, if that read pg_index.indisvalid.
@@ -103,7 +104,7 @@ func (w *watcher) completed(c *session, e server.Event) {
 		return
 	}
 	s := c.queue[0]
-	c.queue, c.last = c.queue[1:], s
+	c.queue, c.last, c.block = c.queue[1:], s, append(c.block, s)
 	if !s.is("ROLLBACK") {
 		w.excused = nil
 	}
@@ -123,10 +124,11 @@ func (w *watcher) completed(c *session, e server.Event) {
 // committed is called when a transaction has ended. If it was rolled back, the
 // catalog shows no change.
 func (w *watcher) committed(c *session) {
+	w.transactionEnded(c.block)
 	if c.ddl != nil {
 		w.settle(c.ddl)
 	}
-	c.ddl, c.written = nil, 0
+	c.block, c.ddl, c.written = nil, nil, 0
 }
 
 func (w *watcher) erredOn(c *session, e server.Event) {
@@ -138,7 +140,7 @@ func (w *watcher) erredOn(c *session, e server.Event) {
 	if c.ddl != nil && c.ddl != f.step {
 		f.ddl = c.ddl.place
 	}
-	c.queue, c.last, c.ddl = nil, nil, nil
+	c.queue, c.last, c.block, c.ddl = nil, nil, nil, nil
 	switch {
 	case f.err.Code == pgerrcode.InFailedSQLTransaction:
 		w.logFailure(f.step, "skipped: its transaction has failed")

@@ -31,19 +31,27 @@ type writtenRow struct {
 func (e *examiner) checkWrittenRows(conn *client, q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
 		relation := conn.relation(parse.WrittenTable(write))
-		table, write := e.r.monitor.throughViews(relation, write)
-		if table == nil {
-			continue
-		}
-		for _, row := range writtenRows(conn.catalog(), table, write) {
-			maps.DeleteFunc(row.values, func(_ int, value *pg.Node) bool { return !e.r.isConstant(value) })
-			row.addGenerated()
-			if err := cmp.Or(e.r.monitor.checkRow(row), e.r.monitor.checkViewKeeps(relation, row)); err != nil {
+		for _, row := range e.r.knownRows(relation, write) {
+			if err := cmp.Or(e.r.monitor.checkRow(row), e.r.monitor.checkViewKeeps(relation, row), e.checkParents(row)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// knownRows returns the rows of a write to a table or a view, with the values that are constant.
+func (r *rehearsal) knownRows(relation catalog.Object, write *pg.Node) []writtenRow {
+	table, write := r.monitor.throughViews(relation, write)
+	if table == nil {
+		return nil
+	}
+	rows := writtenRows(r.monitor.catalog(), table, write)
+	for _, row := range rows {
+		maps.DeleteFunc(row.values, func(_ int, value *pg.Node) bool { return !r.isConstant(value) })
+		row.addGenerated()
+	}
+	return rows
 }
 
 func writtenRows(cat *catalog.Catalog, table *catalog.Table, write *pg.Node) (rows []writtenRow) {

@@ -94,17 +94,35 @@ type schema struct {
 	searchPath string
 }
 
-func (s schema) Relation(name *pg.RangeVar) catalog.Object {
+// searched returns the schemas in which a name with a qualifier, or with "", is looked for.
+func (s schema) searched(qualifier string) (schemas []catalog.OID) {
 	path, _ := parse.NameList(strings.ReplaceAll(s.searchPath, "$user", sql.AdminUser), ',')
-	if name.Schemaname != "" {
-		path = []string{name.Schemaname}
+	if qualifier != "" {
+		path = []string{qualifier}
 	}
-	for _, schemaName := range path {
-		if in := catalog.Find[*catalog.Schema](s.catalog, 0, schemaName); in != nil && s.catalog.Relation(in.ID, name.Relname) != nil {
-			return s.catalog.Relation(in.ID, name.Relname)
+	for _, name := range path {
+		if in := catalog.Find[*catalog.Schema](s.catalog, 0, name); in != nil {
+			schemas = append(schemas, in.ID)
+		}
+	}
+	return schemas
+}
+
+func (s schema) Relation(name *pg.RangeVar) catalog.Object {
+	for _, in := range s.searched(name.Schemaname) {
+		if relation := s.catalog.Relation(in, name.Relname); relation != nil {
+			return relation
 		}
 	}
 	return nil
+}
+
+func (s schema) Functions(call *pg.FuncCall) (functions []*catalog.Function) {
+	name := parse.DottedName(call.Funcname)
+	for _, in := range s.searched(name.Schema) {
+		functions = slices.AppendSeq(functions, catalog.Named[*catalog.Function](s.catalog, in, name.Name))
+	}
+	return functions
 }
 
 func (s schema) Indexes(table *catalog.Table) []*catalog.Index { return s.catalog.Indexes(table.ID) }

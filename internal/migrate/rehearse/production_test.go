@@ -1,0 +1,169 @@
+package rehearse_test
+
+import (
+	"testing"
+
+	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
+)
+
+// These migrations succeed on the baseline with their jobs held back, and fail on other rows or at another pace.
+
+func TestConstantsThatBreakAForeignKey(t *testing.T) {
+	const (
+		broken  = "query-broken@1:1"
+		addKey  = "ALTER TABLE users ADD CONSTRAINT k FOREIGN KEY (team) REFERENCES teams NOT VALID;"
+		noTeam  = "UPDATE users SET team = 0 WHERE id = $1;"
+		addTeam = "INSERT INTO teams VALUES (0);"
+		grants  = "CREATE TABLE roles (org int, name text, PRIMARY KEY (org, name)); INSERT INTO roles VALUES (1, 'admin');" +
+			"CREATE TABLE grants (org int NOT NULL, role text); CREATE TABLE wishes (org int, role text);"
+		newTable = "CREATE TABLE n (id int, team int REFERENCES teams)"
+	)
+	pair := func(table, role string) scene {
+		return files("ALTER TABLE " + table + " ADD FOREIGN KEY (org, role) REFERENCES roles NOT VALID").on(grants).
+			serving("INSERT INTO " + table + " VALUES ($1, '" + role + "')")
+	}
+	runAll(t, []example{
+		{"an update", files(addKey).serving(noTeam), broken, says(`constraint "k"`)},
+		{"an insert", files(addKey).serving("INSERT INTO users (id, team) VALUES ($1, 0); INSERT INTO teams VALUES ($1)"), broken, nil},
+		{"a new default", files("ALTER TABLE users ALTER team SET DEFAULT 0").on(addKey).serving("INSERT INTO users (id) VALUES ($1)"), broken, nil},
+		{"a part of the key", pair("grants", "owner"), broken, nil},
+		{"in a routine", files(addKey).on("CREATE PROCEDURE leave(int) LANGUAGE sql AS '" + noTeam + "'").serving("CALL leave($1)"), broken, nil},
+		{"the parent comes too late", files(addKey, addTeam).serving(noTeam), broken, nil},
+		{"the parent goes", files("DELETE FROM teams WHERE id = 0").on(addTeam + addKey).serving(noTeam), broken, nil},
+		{"a migrator removes it", migrator("send:UPDATE teams SET id = 5 WHERE id = 0").on(addTeam + addKey).serving(noTeam), "query-broken@<command>:1", nil},
+		{"a new parent table", files("CREATE TABLE p (id int PRIMARY KEY)", "ALTER TABLE users ADD FOREIGN KEY (team) REFERENCES p NOT VALID").serving(noTeam), "query-broken@2:1", nil},
+		{"new code", files(newTable).serving("INSERT INTO n VALUES ($1, 0)"), "query-broken@q:1", nil},
+
+		{"near miss: the parent comes first", files(addTeam, addKey).serving(noTeam), "", nil},
+		{"near miss: it comes before new code", files(newTable, addTeam).serving("INSERT INTO n VALUES ($1, 0)"), "", nil},
+		{"near miss: new code makes its parents", files(newTable).serving("INSERT INTO teams VALUES ($1); INSERT INTO n VALUES ($1, 0)"), "", nil},
+		{"near miss: the application adds it", files(addKey).serving(addTeam + noTeam), "", nil},
+		{"near miss: a parameter or NULL", files(addKey).serving("UPDATE users SET team = $1; UPDATE users SET team = NULL"), "", nil},
+		{"near miss: a part that exists", pair("grants", "admin"), "", nil},
+		{"near miss: the other part may be NULL", pair("wishes", "owner"), "", nil},
+		{"near miss: the fixture lacks it", files("ALTER TABLE users DROP CONSTRAINT k", "ALTER TABLE teams RENAME id TO number", addKey).on(addKey).serving(noTeam), "", nil},
+		{"near miss: a schema alone", files(addKey).on("DELETE FROM users; DELETE FROM teams").serving(noTeam), "", says("has no rows to check")},
+	})
+}
+
+func TestDuplicatesBetweenLaterStatements(t *testing.T) {
+	const (
+		double = "UPDATE teams SET code = 'red' WHERE id = 2;"
+		mend   = "UPDATE teams SET code = 'blue' WHERE id = 1;"
+		second = "duplicate-keys@2:1"
+	)
+	held := func(texts ...string) scene {
+		return files(texts...).allowing(rehearse.UniquenessGap, rehearse.NotRerunnable)
+	}
+	runAll(t, []example{
+		{"a swap", held(uniqueCode, double, mend), second, says("build of one_code", "(code)=(red)")},
+		{"in one transaction", held(uniqueCode, "BEGIN;"+double+mend+"COMMIT"), second, nil},
+		{"in a block", held(uniqueCode, "DO $$ BEGIN "+double+mend+" END $$"), second, nil},
+		{"in a new table", held("CREATE TABLE n (id int PRIMARY KEY, a int); CREATE UNIQUE INDEX ASYNC ON n (a)", "INSERT INTO n VALUES (1, 1), (2, 1)",
+			"DELETE FROM n WHERE id = 2"), second, nil},
+		{"after other changes", held(uniqueCode, "INSERT INTO teams VALUES (3, 'x'); ALTER TABLE teams RENAME TO crews",
+			"INSERT INTO crews VALUES (4, 'x')", "DELETE FROM crews WHERE id = 3"), "duplicate-keys@3:1", nil},
+		{"the index is dropped later", held(uniqueCode, double, "DROP INDEX one_code"), second, nil},
+		{"a migrator's", migrator("send:"+uniqueCode, "send:"+double+mend).allowing(rehearse.UniquenessGap), "duplicate-keys@<command>:2", nil},
+		{"one finding if they stay", held(uniqueCode, double), "duplicate-keys@1:1", nil},
+
+		{"near miss: before the build", held(double, mend, uniqueCode), "", nil},
+		{"near miss: after the index has gone", held(uniqueCode, "DELETE FROM users WHERE id = 4", "DROP INDEX one_code", double), "", nil},
+		{"near miss: by way of NULL", held(uniqueCode, "UPDATE teams SET code = NULL WHERE id = 1;"+double+mend), "", nil},
+		{"near miss: after a rollback", held(uniqueCode, "BEGIN; INSERT INTO teams VALUES (3, 'x'); ROLLBACK; INSERT INTO teams VALUES (4, 'x')"), "", nil},
+		{"near miss: random ids", held("CREATE TABLE n (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), a int); CREATE UNIQUE INDEX ASYNC ON n (a)",
+			"INSERT INTO n (a) VALUES (1) RETURNING id \\gset\nDELETE FROM n WHERE id = :'id'; INSERT INTO n (a) VALUES (1)"), "", nil},
+	})
+}
+
+func TestBranchesThatOtherRowsTake(t *testing.T) {
+	const (
+		refused, clash = "refused@1:1", "transaction-rule@1:1"
+		old            = "EXISTS (SELECT FROM users WHERE age > 99)"
+		hasTable       = "to_regclass('users') IS NOT NULL"
+		addColumn      = "ALTER TABLE users ADD n int;"
+		write          = "DELETE FROM users WHERE id = 9;"
+	)
+	block := func(code string) scene {
+		return files("DO $$ DECLARE r record; n int; b boolean := false; BEGIN " + code + " END $$")
+	}
+	when := func(condition, code string) string { return "IF " + condition + " THEN " + code + " END IF;" }
+	lock := "LOCK users;"
+	routine := "CREATE PROCEDURE tidy(b boolean) LANGUAGE plpgsql AS $$ BEGIN " + when("b", lock) + " END $$"
+	runAll(t, []example{
+		{"IF", block(when(old, "TRUNCATE teams;")), refused, says("may lead to TRUNCATE teams")},
+		{"ELSE", block("IF NOT " + old + " THEN NULL; ELSIF false THEN NULL; ELSE " + lock + " END IF;"), refused, nil},
+		{"CASE", block("CASE (SELECT count(*) FROM users) WHEN 0, 1 THEN " + lock + " ELSE NULL; END CASE;"), refused, nil},
+		{"a loop without turns", block("FOR r IN SELECT id FROM users WHERE age > 99 LOOP PERFORM FROM teams WHERE id = r.id FOR SHARE; END LOOP;"), refused, nil},
+		{"a variable", block("SELECT count(*) INTO n FROM users; " + when("n > 99", "ALTER TABLE users ADD w int DEFAULT 0;")), refused, nil},
+		{"a flag", block(when(old, "b := true;") + when("b", "CREATE INDEX ON users (team);")), refused, nil},
+		{"FOUND", block(write + when("FOUND", "PERFORM pg_advisory_lock(1);")), refused, nil},
+		{"a count of rows", block(write + "GET DIAGNOSTICS n = ROW_COUNT;" + when("n > 0", "SET statement_timeout = 0;")), refused, nil},
+		{"after RETURN", block(when("NOT "+old, "RETURN;") + "EXECUTE 'CREATE TABLE n (id serial)';"), refused, nil},
+		{"rows and the catalog", block(when(hasTable+" AND "+old, lock)), refused, nil},
+		{"a procedure", block("b := " + old + "; CALL tidy(b);").on(routine), refused, nil},
+		{"a misspelt column", block(when(old, "UPDATE users SET aeg = n WHERE id = 1;")), "failed@1:1", nil},
+		{"a write beside DDL", block(when(old, write) + addColumn), clash, nil},
+		{"two DDL", block(when(old, addColumn+"DROP TABLE teams;")), clash, nil},
+		{"DDL beside the history row", block(when(old, addColumn)).wrapped(), clash, says("history row")},
+		{"a migrator's", migrator("send:DO $$ BEGIN " + when(old, lock) + " END $$"), "refused@<command>:1", nil},
+
+		{"near miss: the catalog decides", block(when("NOT "+hasTable, lock+addColumn) + write), "", nil},
+		{"near miss: it decides first", block(when(hasTable, "RETURN;") + when(old, lock)), "", nil},
+		{"near miss: it decides too", block(when(old+" AND NOT "+hasTable, lock)), "", nil},
+		{"near miss: through a variable", block(write + "PERFORM FROM pg_extension WHERE extname = 'postgis';" + when("FOUND", lock)), "", nil},
+		{"near miss: a constant argument", files("CALL tidy(false)").on(routine), "", nil},
+		{"near miss: a new table", files("CREATE TABLE n (id int)", "DO $$ BEGIN "+when("EXISTS (TABLE n)", lock)+" END $$"), "", nil},
+		{"near miss: one or the other", block("IF " + old + " THEN " + write + " ELSE " + addColumn + " END IF;"), "", nil},
+		{"near miss: opposite tests", block(when(old, write) + when("NOT "+old, addColumn)), "", nil},
+		{"near miss: it returns", block(when(old, write+"RETURN;") + addColumn), "", nil},
+		{"near miss: it commits", block(when(old, addColumn+"COMMIT; UPDATE users SET n = 1 WHERE id = 1;")), "", nil},
+		{"near miss: an assertion", block(when(old, "RAISE 'too old';") + addColumn), "", nil},
+	})
+}
+
+func TestWritesFromFunctionsAndViews(t *testing.T) {
+	const (
+		unbounded = "unbounded-write@1:1"
+		defined   = `CREATE TABLE n (id int PRIMARY KEY);
+CREATE FUNCTION ids() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users';
+CREATE FUNCTION nested() RETURNS TABLE (id int) LANGUAGE sql BEGIN ATOMIC SELECT * FROM ids(); END;
+CREATE FUNCTION queried() RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT id FROM users; END';
+CREATE FUNCTION looped() RETURNS TABLE (i int) LANGUAGE plpgsql AS 'BEGIN FOR i IN SELECT id FROM users LOOP RETURN NEXT; END LOOP; END';
+CREATE FUNCTION up_to(last bigint) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN FOR i IN 1..last LOOP RETURN NEXT i; END LOOP; END';
+CREATE FUNCTION first(most int DEFAULT NULL) RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users LIMIT most';
+CREATE FUNCTION one(int) RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users WHERE id = $1';
+CREATE FUNCTION total() RETURNS int RETURN (SELECT count(*) FROM users);
+CREATE FUNCTION gathered() RETURNS int[] LANGUAGE sql AS 'SELECT array_agg(id) FROM users';
+CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN NEXT i; IF i > 0 THEN RETURN QUERY SELECT down(i - 1); END IF; END';`
+		copyUsers = "DO $$ BEGIN LOOP INSERT INTO m SELECT id FROM users EXCEPT TABLE m LIMIT 9; EXIT WHEN NOT FOUND; COMMIT; END LOOP; END $$"
+	)
+	insert := func(source string) scene { return files("INSERT INTO n " + source).on(defined) }
+	view := func(query string) scene {
+		return files("CREATE VIEW v AS "+query, "INSERT INTO n TABLE v").on(defined)
+	}
+	runAll(t, []example{
+		{"in FROM", insert("SELECT * FROM ids()"), unbounded, says("those of users")},
+		{"in the select list", insert("SELECT nested()"), unbounded, nil},
+		{"in VALUES", insert("VALUES (ids())"), unbounded, nil},
+		{"RETURN QUERY", insert("SELECT * FROM queried()"), unbounded, nil},
+		{"RETURN NEXT", insert("SELECT * FROM looped()"), unbounded, nil},
+		{"up to a count", insert("SELECT up_to(count(*)) FROM users"), unbounded, nil},
+		{"up to a function's count", insert("SELECT generate_series(1, total())"), unbounded, nil},
+		{"a large limit", insert("SELECT first(most => 5000)"), unbounded, nil},
+		{"no limit", insert("SELECT first()"), unbounded, nil},
+		{"a function's array", insert("SELECT unnest(gathered())"), unbounded, nil},
+		{"a document's members", insert("SELECT key::int FROM jsonb_each((SELECT jsonb_object_agg(id, age) FROM users))"), unbounded, nil},
+		{"as the keys of an update", files("UPDATE users SET age = 1 WHERE id IN (SELECT ids())", "DELETE FROM users WHERE id = ANY (gathered())").on(defined),
+			unbounded + " unbounded-write@2:1", nil},
+		{"a new view", view("SELECT id FROM users"), "unbounded-write@2:1", nil},
+		{"a new table, filled in batches", files("CREATE TABLE m (id int PRIMARY KEY)", copyUsers, "DELETE FROM m"), "unbounded-write@3:1", nil},
+
+		{"near miss: a small limit", insert("SELECT first(10)"), "", nil},
+		{"near miss: the caller's limit", insert("SELECT * FROM ids() LIMIT 10"), "", nil},
+		{"near miss: by key", insert("SELECT one(max(id)) FROM users"), "", nil},
+		{"near miss: constants", insert("SELECT up_to(3) UNION SELECT down(3)"), "", nil},
+		{"near miss: one value", insert("SELECT total() + (SELECT count(*) FROM ids())"), "", nil},
+		{"near miss: a view of few rows", view("SELECT max(id) FROM users"), "", nil},
+	})
+}
