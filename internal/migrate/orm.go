@@ -19,7 +19,7 @@ const subfolderMigration, dieselMigration = "migration.sql", "up.sql"
 var breakpoint = regexp.MustCompile(`--> statement-breakpoint`)
 
 // subfolders takes a folder for each migration, as Prisma, Drizzle 1 and Diesel make
-// them, in their order: that of the bytes.
+// them, in their order: that of the bytes. Diesel first takes the dashes out of each version.
 func (r reader) subfolders(f folder) (*layout, error) {
 	l := newLayout(Prisma)
 	for _, dir := range slices.Sorted(slices.Values(f.dirs)) {
@@ -50,9 +50,15 @@ func (r reader) subfolders(f folder) (*layout, error) {
 	required := subfolderMigration
 	if l.tool == Diesel {
 		required = dieselMigration
+		slices.SortStableFunc(l.run, func(a, b string) int { return strings.Compare(dieselVersion(a), dieselVersion(b)) })
 	}
 	l.skipOthers(f, fmt.Sprintf("not the %s of a subfolder, as %s requires", required, l.tool))
 	return l, nil
+}
+
+func dieselVersion(file string) string {
+	version, _, _ := strings.Cut(path.Base(path.Dir(file)), "_")
+	return strings.ReplaceAll(version, "-", "")
 }
 
 var dieselOptOut = regexp.MustCompile(`(?m)^[\s\x{FEFF}]*run_in_transaction\s*=\s*false\b`)

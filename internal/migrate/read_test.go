@@ -65,6 +65,7 @@ func TestLayouts(t *testing.T) {
 		{named("V1.0__a.sql", "V1__b.sql"), "V1__b.sql: version 1 is also that of V1.0__a.sql"},
 		{files{"meta/_journal.json": journal, "0001_b.sql": ""}, "meta/_journal.json: the journal lists 0000_a.sql, which is missing"},
 		{files{"meta/_journal.json": "{"}, "meta/_journal.json: cannot read Drizzle's journal: unexpected end of JSON input"},
+		{named("2017-09-23-182408_b/up.sql", "20170309122510_a/up.sql"), "Diesel: 20170309122510_a/up.sql 2017-09-23-182408_b/up.sql"},
 		{named("2024-01-02-000000_b/up.sql", "00000000000000_a/up.sql"), "Diesel: 00000000000000_a/up.sql 2024-01-02-000000_b/up.sql"},
 		{named("migrations/1/migration.sql"), ".: the folder holds nothing to run; migrations is a subfolder"},
 	} {
