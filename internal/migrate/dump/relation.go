@@ -148,15 +148,23 @@ type constraint struct {
 	columns       []string
 	parent, index string
 	valid         bool
+	// build creates its index. It is set for a unique constraint on the columns of an earlier key, with which CREATE TABLE would merge it.
+	build string
 }
 
 func (c *catalog) readConstraints() map[string][]constraint {
 	constraints := map[string][]constraint{}
 	for _, row := range c.rows(`SELECT conrelid, oid, quote_ident(conname), contype, pg_catalog.pg_get_constraintdef(oid),
-			array_to_string(conkey, ' '), confrelid, conindid, convalidated
+			array_to_string(conkey, ' '), confrelid, conindid, convalidated, CASE contype WHEN 'u' THEN pg_catalog.pg_get_indexdef(conindid) END
 		FROM pg_catalog.pg_constraint WHERE contype IN ('p', 'u', 'c', 'f') AND conrelid IN ` + userRelations + ` ORDER BY contype <> 'p', conname`) {
-		constraints[row[0]] = append(constraints[row[0]],
-			constraint{row[1], row[2], row[3], strings.TrimSuffix(row[4], " NOT VALID"), strings.Fields(row[5]), row[6], row[7], row[8] == "t"})
+		k := constraint{row[1], row[2], row[3], strings.TrimSuffix(row[4], " NOT VALID"), strings.Fields(row[5]), row[6], row[7], row[8] == "t", ""}
+		isTwin := func(other constraint) bool {
+			return (other.kind == "p" || other.kind == "u") && slices.Equal(other.columns, k.columns)
+		}
+		if slices.ContainsFunc(constraints[row[0]], isTwin) {
+			k.build = row[9]
+		}
+		constraints[row[0]] = append(constraints[row[0]], k)
 	}
 	return constraints
 }
@@ -173,6 +181,12 @@ func (c *catalog) addConstraint(o *object, k constraint, columns []column) []str
 		o.late = append(o.late, lateStatement{stageConstraints, append(text, comment...), c.relation(k.parent)})
 		return nil
 	}
+	comment = append(comment, c.comment("pg_class", k.index, "INDEX "+parse.QuoteIdent(o.name.Schema)+"."+k.name)...)
+	if k.build != "" {
+		text := []string{asynchronous(k.build), fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s UNIQUE USING INDEX %[2]s", o.ref, k.name)}
+		o.late = append(o.late, lateStatement{stage: stageIndexes, text: append(text, comment...)})
+		return nil
+	}
 	switch k.kind {
 	case "u":
 		o.uniques++
@@ -182,7 +196,7 @@ func (c *catalog) addConstraint(o *object, k constraint, columns []column) []str
 		}
 		k.definition = "PRIMARY KEY (" + list(o.key) + ")"
 	}
-	o.create = slices.Concat(o.create, comment, c.comment("pg_class", k.index, "INDEX "+parse.QuoteIdent(o.name.Schema)+"."+k.name))
+	o.create = append(o.create, comment...)
 	return []string{"CONSTRAINT " + k.name + " " + k.definition}
 }
 

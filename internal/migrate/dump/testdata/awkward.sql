@@ -84,3 +84,11 @@ ALTER VIEW a_seen OWNER TO typist;
 CREATE VIEW with_values AS SELECT 1 AS n UNION VALUES (2);
 CREATE FUNCTION first_given(a anyelement, b anyelement DEFAULT NULL) RETURNS anyelement LANGUAGE sql AS 'SELECT coalesce(a, b)';
 CREATE FUNCTION length_of(items anyarray DEFAULT ARRAY[1, 2]) RETURNS int LANGUAGE sql AS 'SELECT cardinality(items)';
+
+-- CREATE TABLE would merge these keys.
+CREATE TABLE public.twins (id int PRIMARY KEY, n int UNIQUE);
+CREATE UNIQUE INDEX ASYNC same_id ON public.twins (id);
+ALTER TABLE public.twins ADD CONSTRAINT same_id UNIQUE USING INDEX same_id;
+CREATE UNIQUE INDEX ASYNC same_n ON public.twins (n);
+ALTER TABLE public.twins ADD CONSTRAINT same_n UNIQUE USING INDEX same_n;
+COMMENT ON CONSTRAINT twins_n_key ON public.twins IS 'the second by its name';
