@@ -1,8 +1,8 @@
 package convert
 
 import (
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -71,7 +71,7 @@ func fitsOneTransaction(units []*unit, toolRows int64) bool {
 				return false
 			case u.defines(s):
 				definitions++
-			case u.WritesRows() || parse.WrittenTable(s.Node) != nil:
+			case u.WritesRows() || s.Node.GetDoStmt() != nil || s.Node.GetCallStmt() != nil || s.Node != nil && len(parse.Writes(s.Node)) > 0:
 				writes++
 			}
 			rows += s.rows
@@ -80,11 +80,13 @@ func fitsOneTransaction(units []*unit, toolRows int64) bool {
 	return rows <= rules.MaxRowsWritten && (definitions == 0 || definitions+writes == 1)
 }
 
+// definingWord also matches inside a string, which a block may execute.
+var definingWord = regexp.MustCompile(`(?i)\b(create|alter|drop|grant|revoke|comment\s+on)\b`)
+
 // defines reports whether one of the unit's steps may change the catalog. For a DO block, its words must tell.
 func (u *unit) defines(s *step) bool {
-	if u.Source.Kind == "DO" && s.Node.GetDoStmt() != nil {
-		text := strings.ToLower(u.Source.Text)
-		return strings.Contains(text, "create") || strings.Contains(text, "alter") || strings.Contains(text, "drop")
+	if s.Node.GetDoStmt() != nil {
+		return definingWord.MatchString(u.Source.Text)
 	}
 	return u.Source.Defines() || u.Source.Kind == "DO" || s.Node.GetCreateStmt() != nil || s.Node.GetDropStmt() != nil
 }

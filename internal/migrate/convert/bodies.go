@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/rewrite"
@@ -25,8 +26,9 @@ func (c *converter) warnOfBodies(p *part) {
 			continue
 		}
 		var names []string
+		absent := c.absentFunctions(u)
 		for _, token := range parse.Tokens(body) {
-			if name := token.Name(); c.unlike[name] && !slices.Contains(names, parse.QuoteIdent(name)) {
+			if name := token.Name(); (c.unlike[name] || absent[name]) && !slices.Contains(names, parse.QuoteIdent(name)) {
 				names = append(names, parse.QuoteIdent(name))
 			}
 		}
@@ -37,6 +39,21 @@ func (c *converter) warnOfBodies(p *part) {
 			}, nil)
 		}
 	}
+}
+
+// absentFunctions returns those that a body calls, and that may have come with an extension.
+func (c *converter) absentFunctions(u *unit) map[string]bool {
+	if !c.lacksExtension {
+		return nil
+	}
+	absent := map[string]bool{}
+	for _, tree := range treesOf(u) {
+		for _, call := range parse.Find[*pg.FuncCall](tree) {
+			name := parse.FunctionName(call)
+			absent[name] = c.Value("SELECT 1 FROM pg_catalog.pg_proc WHERE proname = "+parse.QuoteLiteral(name)) == ""
+		}
+	}
+	return absent
 }
 
 // typeColumns are the names by which the catalogs tell a type, or how a column is declared.

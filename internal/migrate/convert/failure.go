@@ -83,6 +83,8 @@ func (c *converter) mustLeaveOut(u *unit, e *pgconn.PgError) bool {
 		return true
 	case c.lacksExtension && e.Code == pgerrcode.UndefinedFunction:
 		return true
+	case c.lacksUnnamedIndex && u.Source.Kind == "DROP INDEX" && e.Code == pgerrcode.UndefinedObject:
+		return true
 	}
 	isUnlike := func(t parse.Token) bool { return c.unlike[t.Name()] }
 	return slices.Contains(followOnCodes, e.Code) && slices.ContainsFunc(parse.Tokens(u.Source.Text), isUnlike)
@@ -92,7 +94,7 @@ func (c *converter) mustLeaveOut(u *unit, e *pgconn.PgError) bool {
 var followOnCodes = []string{
 	pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.UndefinedObject, pgerrcode.UndefinedFunction,
 	pgerrcode.DatatypeMismatch, pgerrcode.CannotCoerce, pgerrcode.WrongObjectType, pgerrcode.InvalidForeignKey,
-	pgerrcode.InvalidColumnReference, pgerrcode.InvalidFunctionDefinition, pgerrcode.DependentObjectsStillExist,
+	pgerrcode.InvalidColumnReference, pgerrcode.InvalidFunctionDefinition, pgerrcode.DependentObjectsStillExist, pgerrcode.DuplicateObject,
 }
 
 // definedInBlock returns the names that a DO block may define, by the words before them.
@@ -133,4 +135,5 @@ func (c *converter) noteUnlike(u *unit) {
 	}
 	delete(c.unlike, "")
 	c.lacksExtension = c.lacksExtension || u.Node.GetCreateExtensionStmt() != nil
+	c.lacksUnnamedIndex = c.lacksUnnamedIndex || u.Source.Kind == "CREATE INDEX" && len(u.Source.Objects) == 0 && len(u.steps) == 0
 }

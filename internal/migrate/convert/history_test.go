@@ -92,6 +92,18 @@ var histories = map[string][]string{
 		"ALTER TABLE c ALTER v TYPE text", "ALTER TABLE b ADD FOREIGN KEY (later) REFERENCES c"),
 		"INSERT INTO c VALUES (3000000000, 'long')", "INSERT 0 1", "INSERT INTO b VALUES (3000000000, 3000000000)", "INSERT 0 1",
 		"UPDATE b SET n = 3000000000", "ERROR 22003"},
+	"blocks define and write in one transaction": {`CREATE TABLE t (n int);
+		BEGIN; DO $$ BEGIN ALTER TABLE t ADD m int; END $$; DO $$ BEGIN INSERT INTO t VALUES (1, 2); END $$; COMMIT;`,
+		"SELECT * FROM t", "1|2"},
+	"a key of char becomes text": {`CREATE TABLE a (id char(4) PRIMARY KEY); CREATE TABLE b (a char(4) REFERENCES a);
+		CREATE TABLE c (v char(4)); INSERT INTO c VALUES ('x ');
+		ALTER TABLE a ALTER id TYPE varchar(5); ALTER TABLE b ALTER a TYPE text; ALTER TABLE c ALTER v TYPE text;`,
+		"INSERT INTO a VALUES ('abcde'), ('x') RETURNING id", "abcde\nx", "SELECT v FROM c", "x"},
+	"a unique constraint stays beside the same primary key": {`CREATE TABLE t (id int UNIQUE, n int UNIQUE); ALTER TABLE t ADD PRIMARY KEY (id);`,
+		"SELECT conname FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1", "t_id_key\nt_n_key\nt_pkey"},
+	"a dump has the same key three times": {`SET xmloption = content; CREATE TABLE t (id int NOT NULL);
+		ALTER TABLE t ADD CONSTRAINT a UNIQUE (id); ALTER TABLE t ADD CONSTRAINT b PRIMARY KEY (id); ALTER TABLE t ADD CONSTRAINT c UNIQUE (id);`,
+		"SELECT conname, contype FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1", "a|u\nb|p\nc|u"},
 	"a block compares an enum": {`CREATE TYPE e AS ENUM ('z', 'a'); CREATE TABLE t (e e); INSERT INTO t VALUES ('z'), ('a');
 		DO $$ BEGIN DELETE FROM t WHERE e > 'z'; END $$;`,
 		"SELECT e FROM t", "z"},
@@ -108,7 +120,7 @@ func guardedBy(migration string, statements ...string) (script string) {
 }
 
 func TestAChangeIsReportedAtItsStatement(t *testing.T) {
-	const tables = "CREATE TABLE t (id serial, n int, big bigserial, i bigint NOT NULL); ALTER TABLE t ADD late serial; CREATE SEQUENCE s;\n"
+	const tables = "CREATE TABLE t (id serial, n int, big bigserial, i bigint NOT NULL); ALTER TABLE t ADD late serial; CREATE SEQUENCE s; CREATE EXTENSION pgcrypto;\n"
 	for statement, message := range map[string]string{
 		"CREATE VIEW v AS SELECT sum(id) / 2 FROM t":                                           "The sum of",
 		"CREATE VIEW v AS SELECT sum(k) FROM (SELECT coalesce(late, 0) * 2 AS k FROM t) q":     "The sum of",
@@ -117,6 +129,9 @@ func TestAChangeIsReportedAtItsStatement(t *testing.T) {
 		"DO $$ DECLARE v text; BEGIN v := (SELECT sum(id) / 2 FROM t); END $$":                 "The sum of",
 		"CREATE VIEW v AS SELECT sum(id)::bigint / 2 AS a, sum(n) + sum(big) AS b FROM t":      "",
 		"CREATE VIEW v AS SELECT sum(CASE WHEN id > 1 THEN 1 END) / count(id) AS share FROM t": "",
+
+		"CREATE FUNCTION f() RETURNS bytea LANGUAGE plpgsql AS 'BEGIN RETURN gen_random_bytes(8); END'":         "left out: gen_random_bytes",
+		"CREATE FUNCTION f() RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN md5(gen_random_uuid()::text); END'": "",
 
 		"CREATE SEQUENCE c CACHE 20":                                            "cache becomes 1",
 		"ALTER SEQUENCE s CACHE 20":                                             "cache becomes 1",
@@ -135,6 +150,14 @@ func TestAChangeIsReportedAtItsStatement(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", statement, found, message)
 		}
 	}
+}
+
+func TestTheDropOfAnIndexThatIsLeftOutStillApplies(t *testing.T) {
+	r := converted(t, files{"1.sql": "CREATE TABLE t (doc jsonb); CREATE INDEX ON t USING gin (doc);", "2.sql": "DROP INDEX t_doc_idx;"})
+	if r.Summary.Manual != 1 {
+		t.Error(r)
+	}
+	expect(t, r.load(t), "SELECT count(*) FROM t", "0")
 }
 
 func TestARenameCanBeRunAgain(t *testing.T) {

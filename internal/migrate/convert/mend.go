@@ -21,9 +21,9 @@ type converter struct {
 	unlike map[string]bool
 	// widened holds those of them that are columns which have become bigint.
 	widened map[string]bool
-	// lacksExtension is set once an extension has been left out.
-	lacksExtension bool
-	roles          roles
+	// lacksExtension is set once an extension has been left out, and lacksUnnamedIndex once such an index has.
+	lacksExtension, lacksUnnamedIndex bool
+	roles                             roles
 	// runsStatementsAlone is set if the output is for a tool that never makes a transaction of a file.
 	runsStatementsAlone bool
 	// newTables holds those that this part has created, by their names as written.

@@ -141,8 +141,8 @@ func (r *Report) addOpenTasks(d *document) {
 // rehearse adds the findings of a rehearsal of the output. If the tool goes on before
 // an index that it needs is built, the output is for our own runner after all.
 func (r *Report) rehearse(ctx context.Context, in *input) error {
-	// A new database has no rows but those that the rehearsal has seen.
-	o := rehearse.Options{Tool: string(in.tool), Allow: []finding.Code{rehearse.UnboundedWrite, rehearse.Unproven}}
+	// A new database has no rows but those that the rehearsal has seen, and no other writers.
+	o := rehearse.Options{Tool: string(in.tool), Allow: []finding.Code{rehearse.UnboundedWrite, rehearse.Unproven, rehearse.IndexDroppedEarly}}
 	for _, root := range in.roots {
 		o.Paths = append(o.Paths, root.to)
 	}

@@ -70,10 +70,38 @@ func (d *Draft) absorb(action *pg.AlterTableCmd) {
 // absorbWhole leaves out a statement whose work is done elsewhere, or not needed.
 func (d *Draft) absorbWhole() { d.Changes, d.Absorbed = append(d.Changes, exact()), true }
 
-// declare adds a constraint to a CREATE TABLE.
+// declare adds a constraint to a CREATE TABLE. That would merge two keys on the same
+// columns, so a unique constraint with such a twin follows the statement instead.
 func (d *Draft) declare(c *pg.Constraint) {
 	create := d.Node.GetCreateStmt()
+	twin := d.keyOn(parse.Strings(c.Keys))
 	create.TableElts, d.Changes = append(create.TableElts, constraintNode(c)), append(d.Changes, exact())
+	if twin == nil {
+		return
+	}
+	unique := c
+	if c.Contype == pg.ConstrType_CONSTR_PRIMARY {
+		unique, twin.Keys = twin, c.Keys
+	}
+	removeConstraint(create, unique)
+	a := alteration{name: relationName(create.Relation)}
+	d.Following = append(d.Following, a.adding(unique))
+}
+
+// keyOn returns the key that a CREATE TABLE declares on just these columns, or nil.
+func (d *Draft) keyOn(columns []string) *pg.Constraint {
+	for _, c := range d.constraints() {
+		if !isKey(c) {
+			continue
+		}
+		isOnColumn := func(column *pg.ColumnDef) bool {
+			return slices.Equal(columns, []string{column.Colname}) && constraintOf(column, c.Contype) == c
+		}
+		if c.Keys != nil && slices.Equal(parse.Strings(c.Keys), columns) || slices.ContainsFunc(d.columns(), isOnColumn) {
+			return c
+		}
+	}
+	return nil
 }
 
 // columns returns those that a CREATE TABLE declares.

@@ -90,7 +90,8 @@ func (f *foresight) warnOfStar(d *Draft) {
 func (c *column) rowsWouldDifferAs(later *pg.ColumnDef) bool {
 	room, places := capacityOf(c.definition)
 	laterRoom, laterPlaces := capacityOf(later)
-	return laterPlaces > places || c.isRewritten && laterRoom < room
+	losesSpaces := typeOf(c.definition) == "bpchar"
+	return losesSpaces || laterPlaces > places || c.isRewritten && laterRoom < room
 }
 
 // capacityOf returns a type's bytes, characters or whole digits, and the places to which it rounds.

@@ -141,6 +141,9 @@ var typeFamilies = map[string]string{
 // later definition holds the expression of USING, if there is one, as its default.
 func (c *column) canStartAs(later *pg.ColumnDef) bool {
 	family := typeFamilies[typeOf(c.definition)]
+	if typeOf(c.definition) == "bpchar" {
+		family = "text" // That only goes one way, since text would lose its trailing spaces.
+	}
 	if family == "" || family != typeFamilies[typeOf(later)] || later.CollClause != nil {
 		return false
 	}
