@@ -104,6 +104,12 @@ var histories = map[string][]string{
 	"a dump has the same key three times": {`SET xmloption = content; CREATE TABLE t (id int NOT NULL);
 		ALTER TABLE t ADD CONSTRAINT a UNIQUE (id); ALTER TABLE t ADD CONSTRAINT b PRIMARY KEY (id); ALTER TABLE t ADD CONSTRAINT c UNIQUE (id);`,
 		"SELECT conname, contype FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1", "a|u\nb|p\nc|u"},
+	"a narrow identity starts over where it did": {`CREATE TABLE t (a smallint GENERATED ALWAYS AS IDENTITY (START 32767 CYCLE), b smallint NOT NULL);
+		ALTER TABLE t ALTER b ADD GENERATED ALWAYS AS IDENTITY (START 32767 CYCLE CACHE 1);`,
+		"INSERT INTO t VALUES (DEFAULT), (DEFAULT) RETURNING *", "32767|32767\n1|1"},
+	"a dump's serial starts over where it did": {`SET xmloption = content; CREATE TABLE t (a smallint NOT NULL);
+		CREATE SEQUENCE public.s AS smallint START 32767 NO MAXVALUE CACHE 1 CYCLE; ALTER SEQUENCE s OWNED BY t.a; ALTER TABLE t ALTER a SET DEFAULT nextval('s');`,
+		"INSERT INTO t VALUES (DEFAULT), (DEFAULT) RETURNING a", "32767\n1"},
 	"a block compares an enum": {`CREATE TYPE e AS ENUM ('z', 'a'); CREATE TABLE t (e e); INSERT INTO t VALUES ('z'), ('a');
 		DO $$ BEGIN DELETE FROM t WHERE e > 'z'; END $$;`,
 		"SELECT e FROM t", "z"},
@@ -120,13 +126,18 @@ func guardedBy(migration string, statements ...string) (script string) {
 }
 
 func TestAChangeIsReportedAtItsStatement(t *testing.T) {
-	const tables = "CREATE TABLE t (id serial, n int, big bigserial, i bigint NOT NULL); ALTER TABLE t ADD late serial; CREATE SEQUENCE s; CREATE EXTENSION pgcrypto;\n"
+	const tables = "CREATE TABLE t (id serial, n int, big bigserial, i bigint NOT NULL); ALTER TABLE t ADD late serial; CREATE SEQUENCE s; " +
+		"CREATE EXTENSION pgcrypto; CREATE FUNCTION g(numeric) RETURNS int RETURN 2;\n"
 	for statement, message := range map[string]string{
 		"CREATE VIEW v AS SELECT sum(id) / 2 FROM t":                                           "The sum of",
 		"CREATE VIEW v AS SELECT sum(k) FROM (SELECT coalesce(late, 0) * 2 AS k FROM t) q":     "The sum of",
 		"ALTER TABLE t RENAME id TO k; INSERT INTO t (i) SELECT sum(k) / 2 FROM t GROUP BY n":  "The sum of",
 		"CREATE FUNCTION f() RETURNS numeric LANGUAGE sql AS 'SELECT sum(id) / 2 FROM t'":      "The sum of",
 		"DO $$ DECLARE v text; BEGIN v := (SELECT sum(id) / 2 FROM t); END $$":                 "The sum of",
+		"CREATE VIEW v AS SELECT id << 31 AS bits FROM t":                                      "within 64 bits",
+		"CREATE FUNCTION g(int) RETURNS int RETURN 1; CREATE VIEW v AS SELECT g(id) FROM t":    "another form of g",
+		"CREATE VIEW v AS SELECT g(id), abs(id), n << 31 AS bits FROM t":                       "",
+		"BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; DELETE FROM t; COMMIT":           "REPEATABLE READ",
 		"CREATE VIEW v AS SELECT sum(id)::bigint / 2 AS a, sum(n) + sum(big) AS b FROM t":      "",
 		"CREATE VIEW v AS SELECT sum(CASE WHEN id > 1 THEN 1 END) / count(id) AS share FROM t": "",
 

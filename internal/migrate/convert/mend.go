@@ -93,7 +93,7 @@ func (c *converter) convertUnit(u *unit) {
 	}
 	trees := treesOf(u)
 	c.followWidened(u, trees)
-	c.warnOfSums(u, trees)
+	c.warnOfWiderResults(u, trees)
 	c.warnOfCatalogTest(u)
 	c.addSteps(u, c.rewriter.Yield(u.Draft))
 	switch {

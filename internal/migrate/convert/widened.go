@@ -45,22 +45,37 @@ func treesOf(u *unit) (trees []*pg.Node) {
 	return append(trees, u.Node)
 }
 
-// warnOfSums reports the sum of a widened column, which no server would refuse, although it is now of another type.
-func (c *converter) warnOfSums(u *unit, trees []*pg.Node) {
+// warnOfWiderResults reports what a server takes with a widened column as before, but answers otherwise.
+func (c *converter) warnOfWiderResults(u *unit, trees []*pg.Node) {
+	warn := func(summary, note string) {
+		u.record(rewrite.Rewrite{Fidelity: rewrite.Changed, Summary: summary, Note: note}, nil)
+	}
+	const castIt = "For the old result, cast the column to integer."
 	for _, tree := range trees {
 		isCast := map[*pg.FuncCall]bool{}
 		for _, cast := range parse.Find[*pg.TypeCast](tree) {
 			isCast[cast.Arg.GetFuncCall()] = true
 		}
 		for _, call := range parse.Find[*pg.FuncCall](tree) {
-			if parse.FunctionName(call) == "sum" && !isCast[call] && slices.ContainsFunc(call.Args, c.isWidened) {
-				u.record(rewrite.Rewrite{
-					Fidelity: rewrite.Changed, Summary: "The sum of a column that has become a bigint is a numeric.",
-					Note: "Dividing it then keeps the fraction. For the old result, write sum(...)::bigint.",
-				}, nil)
+			switch name := parse.FunctionName(call); {
+			case !slices.ContainsFunc(call.Args, c.isWidened):
+			case name == "sum" && !isCast[call]:
+				warn("The sum of a column that has become a bigint is a numeric.", "Dividing it then keeps the fraction. For the old result, write sum(...)::bigint.")
+			case name == "to_hex" || c.isOverloaded(name):
+				warn("A column that has become a bigint may get another form of "+parse.QuoteIdent(name)+".", castIt)
+			}
+		}
+		for _, e := range parse.Find[*pg.A_Expr](tree) {
+			if parse.LastName(e.Name) == "<<" && c.isWidened(e.Lexpr) {
+				warn("A column that has become a bigint is shifted within 64 bits.", castIt)
 			}
 		}
 	}
+}
+
+// isOverloaded reports whether the user has defined several functions of a name.
+func (c *converter) isOverloaded(name string) bool {
+	return c.Value("SELECT count(*) > 1 FROM pg_catalog.pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace AND proname = "+parse.QuoteLiteral(name)) == "t"
 }
 
 // isWidened reports whether an expression takes its type from a widened column, as far as names tell.

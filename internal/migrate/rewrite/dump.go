@@ -229,8 +229,8 @@ func (a *arrangement) declareSerials(table *Draft) {
 			continue
 		}
 		table.widen(column, serialChange(column))
-		identity := newIdentity()
-		identity.Options = identityOptions(name, sequence.create.Node.GetCreateSeqStmt().Options)
+		identity, options := newIdentity(), sequence.create.Node.GetCreateSeqStmt().Options
+		identity.Options = identityOptions(name, withCycleBound(options, typeOfSequence(options)))
 		column.Constraints = append(withoutConstraints(column.Constraints, pg.ConstrType_CONSTR_DEFAULT), constraintNode(identity))
 		sequence.create.absorbWhole()
 		sequence.ownedBy.absorbWhole()

@@ -187,7 +187,7 @@ func (f *foresight) constrain(t *table, c *pg.Constraint, columns []*column) {
 	case pg.ConstrType_CONSTR_PRIMARY:
 		t.key, t.hadKey, t.keyName, t.drops = columns, true, cmp.Or(c.Conname, t.keyName), map[string]lateAction{}
 	case pg.ConstrType_CONSTR_IDENTITY:
-		columns[0].isCounter = true
+		columns[0].isCounter, columns[0].identity = true, c
 	case pg.ConstrType_CONSTR_DEFAULT:
 		f.setDefault(columns[0], c.RawExpr)
 	case pg.ConstrType_CONSTR_FOREIGN:
@@ -238,7 +238,10 @@ func (f *foresight) alterTable(d *Draft, t *table) {
 			f.forgetSerials(c)
 			t.columns = slices.DeleteFunc(t.columns, func(other *column) bool { return other == c })
 		case kind == pg.AlterTableType_AT_AddIdentity:
-			c.isCounter = true
+			c.isCounter, c.identity = true, action.Def.GetConstraint()
+			if isNarrowInteger(c.definition) {
+				d.Changes = append(d.Changes, exact()) // for a bound that it may get
+			}
 			t.declareNotNull(c)
 		case kind == pg.AlterTableType_AT_ColumnDefault:
 			c.needsSequence = true

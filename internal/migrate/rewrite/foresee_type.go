@@ -21,6 +21,8 @@ type column struct {
 	enum *pg.CreateEnumStmt
 	// isCounter is set if an identity or a sequence of a narrow type feeds it.
 	isCounter bool
+	// identity is the constraint that makes it one.
+	identity *pg.Constraint
 	// sequence names that of a serial.
 	sequence string
 	// needsSequence is set if later statements could not work on an identity.
@@ -52,6 +54,9 @@ func (c *column) settleType() {
 	case isSerial(definition) && !isBigint(definition): // It is added later, and gets its type then.
 		d.Widened = append(d.Widened, definition.Colname)
 	case isNarrowInteger(definition) && c.isCounter:
+		if c.identity != nil {
+			c.identity.Options = withCycleBound(c.identity.Options, definition.TypeName)
+		}
 		d.widen(definition, changed("The column becomes a bigint, as all of DSQL's sequences are.", widerNote))
 	case isNarrowInteger(definition) && c.refersToCounter(map[*column]bool{}):
 		d.widen(definition, changed("The column becomes a bigint, like the one that it refers to.", widerNote))
@@ -127,8 +132,8 @@ func isNarrowType(t *pg.TypeName) bool {
 }
 
 func isNarrowSequence(create *pg.CreateSeqStmt) bool {
-	as := parse.OptionsByName(create.Options)["as"]
-	return as != nil && parse.LastName(as.Arg.GetTypeName().GetNames()) != "int8"
+	as := typeOfSequence(create.Options)
+	return as != nil && parse.LastName(as.Names) != "int8"
 }
 
 // typeFamilies group the types between which a value that fits stays as it is.

@@ -41,6 +41,9 @@ func leaveOut(node *pg.Node, rule *rules.Rule) (Rewrite, bool) {
 	switch n := node.Node.(type) {
 	case *pg.Node_VariableSetStmt:
 		set := n.VariableSetStmt
+		if set.Name == "TRANSACTION" && len(set.Args) == 1 && set.Args[0].GetDefElem().GetDefname() == "transaction_isolation" {
+			return changed(repeatableRead, ""), true
+		}
 		isDefault := set.Name == "standard_conforming_strings" && len(set.Args) == 1 && set.Args[0].GetAConst().GetSval().GetSval() == "on"
 		return exact(), isDefault || slices.Contains(idleSettings, set.Name)
 	case *pg.Node_VacuumStmt, *pg.Node_ReindexStmt, *pg.Node_ClusterStmt:

@@ -52,6 +52,8 @@ func mendExtension(create *pg.CreateExtensionStmt) Rewrite {
 		statementf("CREATE OR REPLACE FUNCTION %s.uuid_generate_v4() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()'", parse.QuoteIdent(cmp.Or(schema, "public"))))
 }
 
+const repeatableRead = "The transaction runs under REPEATABLE READ."
+
 // mendClause changes, in place, a statement that is refused for one of its clauses.
 func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 	rewrite := exact(stmt)
@@ -59,7 +61,7 @@ func mendClause(stmt Statement, rule *rules.Rule) Rewrite {
 	case *pg.Node_TransactionStmt:
 		if rule == rules.IsolationLevel {
 			n.TransactionStmt.Options = withoutOption(n.TransactionStmt.Options, "transaction_isolation")
-			rewrite = changed("The transaction runs under REPEATABLE READ.", "", stmt)
+			rewrite = changed(repeatableRead, "", stmt)
 		}
 	case *pg.Node_DropStmt:
 		n.DropStmt.Concurrent = false
@@ -124,10 +126,15 @@ func typeAsDomain(kind *pg.ObjectType) {
 	}
 }
 
+// typeOfSequence returns nil if the options name none.
+func typeOfSequence(options []*pg.Node) *pg.TypeName {
+	return parse.OptionsByName(options)["as"].GetArg().GetTypeName()
+}
+
 // withCycleBound writes out where a sequence of a narrow type starts over.
-func withCycleBound(options []*pg.Node) []*pg.Node {
+func withCycleBound(options []*pg.Node, narrow *pg.TypeName) []*pg.Node {
 	given := parse.OptionsByName(options)
-	name, bound := "maxvalue", map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32}[parse.LastName(given["as"].GetArg().GetTypeName().GetNames())]
+	name, bound := "maxvalue", map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32}[parse.LastName(narrow.GetNames())]
 	if bound == 0 || !given["cycle"].GetArg().GetBoolean().GetBoolval() {
 		return options
 	}
@@ -143,7 +150,7 @@ func withCycleBound(options []*pg.Node) []*pg.Node {
 func mendSequenceOptions(options *[]*pg.Node, rule *rules.Rule) Rewrite {
 	switch rule {
 	case rules.SequenceType:
-		*options = withoutOption(withCycleBound(*options), "as")
+		*options = withoutOption(withCycleBound(*options, typeOfSequence(*options)), "as")
 		return changed("The sequence becomes a bigint.", "The values may then pass the range of the type that was given.")
 	case rules.SequenceCache, rules.CacheSize:
 		*options = withCacheOne(*options)
