@@ -159,7 +159,8 @@ func isRecursive(query plan.Node) bool {
 }
 
 // finishCTEs extends a statement's root to run the data-modifying WITH queries
-// that it has left unread, and to end those that it has left paused.
+// that it has left unread, and to end those that it has left paused. As in
+// PostgreSQL, the last of the unread ones runs first.
 func (c *compiler) finishCTEs(root step, writers []*plan.CTE) step {
 	unread := lists.Map(writers, c.cte)
 	paused := c.paused
@@ -175,7 +176,7 @@ func (c *compiler) finishCTEs(root step, writers []*plan.CTE) step {
 		if err := root(r); err != nil {
 			return err
 		}
-		for _, w := range unread {
+		for _, w := range slices.Backward(unread) {
 			if _, err := w.rows(r); err != nil {
 				return err
 			}
