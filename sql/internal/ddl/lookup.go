@@ -42,12 +42,14 @@ func (c *change) relation(rv *pg.RangeVar) (catalog.Object, error) {
 
 // anyRelation returns a user's relation, whoever owns it.
 func (c *change) anyRelation(rv *pg.RangeVar) (catalog.Object, error) {
-	if rv.Schemaname != "" {
-		if _, err := resolve.Schema(c.env, rv.Schemaname); err != nil {
-			return nil, err
-		}
-	}
 	rv.Location = -1
+	name, err := resolve.RelationName(c.env, rv)
+	if err == nil && name.Schema != "" {
+		_, err = resolve.Schema(c.env, name.Schema)
+	}
+	if err != nil {
+		return nil, err
+	}
 	o, err := resolve.Relation(c.env, rv)
 	if _, ok := o.(*fn.SystemTable); ok {
 		return nil, notOwner(o)
@@ -66,7 +68,8 @@ func notOwner(o catalog.Object) error {
 // alteredRelation returns the relation of an ALTER statement, or nil if that is
 // missing and may be. ALTER TABLE takes a relation of any kind.
 func (c *change) alteredRelation(rv *pg.RangeVar, kind pg.ObjectType, missingOK bool) (catalog.Object, error) {
-	if missingOK && resolve.FindRelation(c.env, resolve.Name(parse.NameOf(rv))) == nil {
+	name, err := resolve.RelationName(c.env, rv)
+	if err == nil && missingOK && resolve.FindRelation(c.env, name) == nil {
 		return nil, c.skipIf(true, pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, rv.Relname))
 	}
 	o, err := c.relation(rv)

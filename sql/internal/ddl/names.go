@@ -39,11 +39,11 @@ func (c *change) newDottedMeta(parts []*pg.Node) (catalog.Meta, error) {
 }
 
 func (c *change) newRelationMeta(rv *pg.RangeVar) (catalog.Meta, error) {
-	if rv.Catalogname != "" && rv.Catalogname != c.env.Session.Identity().Database {
-		_, err := resolve.Relation(c.env, rv)
+	name, err := resolve.RelationName(c.env, rv)
+	if err != nil {
 		return catalog.Meta{}, err
 	}
-	return c.newMeta(resolve.Name(parse.NameOf(rv)))
+	return c.newMeta(name)
 }
 
 func (c *change) relationNameFree(schema catalog.OID, name string) error {

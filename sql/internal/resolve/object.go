@@ -159,11 +159,20 @@ func relationIn(env *fn.Env, schema catalog.OID, name string) catalog.Object {
 	return env.Catalog.Relation(schema, name)
 }
 
-// Relation is FindRelation for a name in a parse tree, and fails if there is none.
-func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
+// RelationName is Dotted for a relation in a parse tree.
+func RelationName(env *fn.Env, rv *pg.RangeVar) (Name, error) {
 	name := Name(parse.NameOf(rv))
 	if rv.Catalogname != "" && !isOwnDatabase(env, rv.Catalogname) {
-		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
+		return Name{}, pgerr.New(pgerrcode.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, rv.Catalogname, name).At(rv.Location)
+	}
+	return name, nil
+}
+
+// Relation is FindRelation for a name in a parse tree, and fails if there is none.
+func Relation(env *fn.Env, rv *pg.RangeVar) (catalog.Object, error) {
+	name, err := RelationName(env, rv)
+	if err != nil {
+		return nil, err
 	}
 	if err := mayLookIn(env, name.Schema); err != nil {
 		return nil, pgerr.Locate(err, rv.Location)

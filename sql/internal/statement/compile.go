@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
+	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/settings"
 	"github.com/dsql-local/dsql-local/sql/internal/table"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -136,7 +137,11 @@ func (c *Context) setConstraints(stmt *pg.ConstraintsSetStmt) error {
 	c.warnOutsideBlock("SET CONSTRAINTS")
 	names := make([]table.ConstraintName, len(stmt.Constraints))
 	for i, node := range stmt.Constraints {
-		names[i] = table.ConstraintName{Schema: node.GetRangeVar().Schemaname, Name: node.GetRangeVar().Relname}
+		name, err := resolve.RelationName(&c.Env, node.GetRangeVar())
+		if err != nil {
+			return err
+		}
+		names[i] = table.ConstraintName(name)
 	}
 	return c.Txn.SetConstraints(&c.Env, names, stmt.Deferred)
 }
