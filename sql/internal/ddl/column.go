@@ -10,6 +10,7 @@ import (
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
 	"github.com/dsql-local/dsql-local/sql/internal/fn"
+	"github.com/dsql-local/dsql-local/sql/internal/optimize"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
 )
@@ -137,7 +138,7 @@ func (c *change) setGenerated(t *catalog.Table, position int, node *pg.Node) err
 	for cast, ok := bound.(*plan.Cast); ok && cast.Context != fn.Explicit; cast, ok = bound.(*plan.Cast) {
 		bound = cast.Arg
 	}
-	if !immutable(bound) {
+	if !optimize.IsImmutable(c.env, bound) {
 		return pgerr.New(pgerrcode.InvalidObjectDefinition, "generation expression is not immutable")
 	}
 	column.Generated = stored

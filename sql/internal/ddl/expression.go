@@ -25,8 +25,6 @@ func (c *change) setDefault(column *catalog.Column, node *pg.Node) error {
 	return err
 }
 
-func immutable(e plan.Expr) bool { return plan.Volatility(e) == catalog.Immutable }
-
 // positionsRead returns the columns of t that a stored expression names, in its order.
 func positionsRead(t *catalog.Table, e *catalog.Expr) (positions []int) {
 	for _, ref := range e.Uses {

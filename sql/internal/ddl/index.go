@@ -11,6 +11,7 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 	"github.com/dsql-local/dsql-local/sql/internal/bind"
+	"github.com/dsql-local/dsql-local/sql/internal/optimize"
 	"github.com/dsql-local/dsql-local/sql/internal/resolve"
 	"github.com/dsql-local/dsql-local/sql/internal/schemajob"
 	"github.com/dsql-local/dsql-local/sql/pgerr"
@@ -75,7 +76,7 @@ func (c *change) defineIndex(t *catalog.Table, s *pg.IndexStmt) (x *catalog.Inde
 		if err != nil {
 			return nil, err
 		}
-		if !immutable(bound) {
+		if !optimize.IsImmutable(c.env, bound) {
 			return nil, rules.MutableKey.Err()
 		}
 		key.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST
@@ -93,7 +94,7 @@ func (c *change) predicate(t *catalog.Table, where *pg.Node) (*catalog.Expr, err
 		// The binder refuses it in the same words, as PostgreSQL does, but has no advice.
 		return nil, rules.PredicateSubquery.Err().At(int32(pgerr.From(err).Offset - 1))
 	}
-	if err == nil && !immutable(bound) {
+	if err == nil && !optimize.IsImmutable(c.env, bound) {
 		return nil, rules.MutablePredicate.Err()
 	}
 	return stored, err

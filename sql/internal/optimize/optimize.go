@@ -101,6 +101,16 @@ func Statement(env *fn.Env, s *plan.Statement, options Options) (err error) {
 	return nil
 }
 
+// IsImmutable reports whether a stored expression is immutable once it is simplified, which is
+// when PostgreSQL judges it. A SQL function that can be inlined then counts as its body.
+func IsImmutable(env *fn.Env, e plan.Expr) bool {
+	if plan.Volatility(e) != catalog.Immutable {
+		o := &optimizer{env: env, stmt: &plan.Statement{Columns: make([]plan.ColumnInfo, 1)}}
+		_ = pgerr.Try(func() { e = o.fold(e) }) // What cannot be simplified is judged as it stands.
+	}
+	return plan.Volatility(e) == catalog.Immutable
+}
+
 // canExplore reports whether an alternative is worth placing just for its estimate.
 // Nested queries multiply their alternatives, so the effort is bounded.
 func (o *optimizer) canExplore() bool { return o.effort < maxEffort && o.hasStatistics() }

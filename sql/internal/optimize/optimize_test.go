@@ -24,6 +24,8 @@ CREATE INDEX ASYNC ON users (created);
 CREATE INDEX ASYNC ON orders (status);
 CREATE INDEX ASYNC ON orders (user_id);
 CREATE INDEX ASYNC ON items (product_id);
+CREATE FUNCTION shouted(text) RETURNS text LANGUAGE sql AS 'SELECT upper($1)';
+CREATE INDEX ASYNC ON products (shouted(sku));
 CREATE FUNCTION placed_by(user_id int, id int) RETURNS bool LANGUAGE sql AS 'SELECT user_id = id';
 CREATE FUNCTION orders_of(who int) RETURNS SETOF orders STABLE LANGUAGE sql AS 'SELECT * FROM orders WHERE user_id = who';
 CREATE FUNCTION having_status(s text) RETURNS TABLE (id int, note text) STABLE LANGUAGE sql AS 'SELECT id, note FROM orders WHERE status = s';
@@ -127,6 +129,7 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		{"SELECT o.id FROM users u JOIN orders o ON placed_by(o.user_id, u.id) WHERE u.id = 8", "1", 3},
 		{"SELECT count(*) FROM orders_of(8) o JOIN items ON order_id = o.id", "2", 4},
 		{"SELECT note = md5('5') FROM having_status('done') WHERE id = 5", "t", 2},
+		{"SELECT id FROM products WHERE shouted(sku) = shouted('Sku7')", "7", 2},
 		{"SELECT id FROM users WHERE email LIKE 'u599@%'", "599", 2},
 		{"SELECT min(id), max(id), max(created) FROM users", "1|6000|2000", 3},
 		{"SELECT id FROM users WHERE id = 5 OR email IN ('u5@example.com', 'u7@example.com') ORDER BY 1", "5\n7", 6},
