@@ -17,7 +17,6 @@ import (
 
 // checkRow returns the error of the first constraint that a row is sure to break, or nil.
 func (c *client) checkRow(row writtenRow) *pgconn.PgError {
-	var known, knownNames []string
 	for _, position := range slices.Sorted(maps.Keys(row.values)) {
 		column, value := row.table.Columns[position], row.values[position]
 		if column.NotNull && isNull(value) {
@@ -32,13 +31,9 @@ func (c *client) checkRow(row writtenRow) *pgconn.PgError {
 				return e
 			}
 		}
-		if slices.ContainsFunc(row.table.Constraints, func(k catalog.Constraint) bool { return k.Check != nil && slices.Contains(k.Columns, position) }) {
-			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+parse.QuoteIdent(column.Name))
-			knownNames = append(knownNames, parse.QuoteIdent(column.Name))
-		}
 	}
 	for _, constraint := range row.table.Constraints {
-		if constraint.Check != nil && c.isSureToBreak(row, constraint, known, knownNames) {
+		if constraint.Check != nil && c.isSureToBreak(row, constraint) {
 			return &pgconn.PgError{
 				Code:    pgerrcode.CheckViolation,
 				Message: fmt.Sprintf(`new row for relation "%s" violates check constraint "%s"`, row.table.Name, constraint.Name),
@@ -50,8 +45,15 @@ func (c *client) checkRow(row writtenRow) *pgconn.PgError {
 
 func isNull(value *pg.Node) bool { return parse.Uncast(value).GetAConst().GetIsnull() }
 
-// isSureToBreak evaluates a check on the known columns, which are given as a select list and by name.
-func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint, known, names []string) bool {
+// isSureToBreak evaluates a check on the known columns.
+func (c *client) isSureToBreak(row writtenRow, constraint catalog.Constraint) bool {
+	var known, names []string
+	for position, column := range row.table.Columns {
+		if value := row.values[position]; value != nil && slices.Contains(constraint.Columns, position) {
+			known = append(known, "CAST("+deparse(value)+" AS "+baseType(column)+") AS "+parse.QuoteIdent(column.Name))
+			names = append(names, parse.QuoteIdent(column.Name))
+		}
+	}
 	if len(known) == 0 && !constraint.NotValid {
 		return false
 	}

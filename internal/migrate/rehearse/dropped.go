@@ -18,6 +18,8 @@ type droppedIndex struct {
 	*catalog.Index
 	name string
 	by   *step
+	// loosenedIn is the number of the deploy that has dropped it, if that has left a like unique key in force.
+	loosenedIn int
 }
 
 // checkReplacements looks for an index that is dropped before its replacement is
@@ -25,7 +27,7 @@ type droppedIndex struct {
 func (r *rehearsal) checkReplacements(s *step, changes []change) {
 	for _, c := range changes {
 		if old, isIndex := c.before.(*catalog.Index); isIndex && c.after == nil && r.schema.catalog.Object(old.Table) != nil {
-			r.checkDropped(droppedIndex{old, r.name(old), s})
+			r.checkDropped(droppedIndex{Index: old, name: r.name(old), by: s})
 		}
 		if x, isIndex := c.after.(*catalog.Index); isIndex && c.before == nil && x.Unique && s.fidelity != rewrite.Manual {
 			r.checkCreated(s, x)
@@ -49,6 +51,8 @@ func (r *rehearsal) checkDropped(old droppedIndex) {
 		case !r.mayReplace(x, old.Index):
 		case x.Valid && r.takesOver(x, old.Index):
 			return
+		case x.Valid && x.Unique && !x.Primary:
+			old.loosenedIn = r.deploy.number
 		case !x.Valid && r.isNewer(x, old) && (unfinished == nil || x.Unique):
 			unfinished = x
 		}
@@ -94,6 +98,9 @@ func (r *rehearsal) checkGoesWithIncluded(old droppedIndex) {
 func (r *rehearsal) checkCreated(s *step, x *catalog.Index) {
 	var remaining []droppedIndex
 	for _, old := range r.unguarded[x.Table] {
+		if old.loosenedIn != 0 && old.loosenedIn != r.deploy.number {
+			continue // The wider key has been its replacement.
+		}
 		if !r.mayReplace(x, old.Index) && (x.Name != old.Name || !r.keepsColumnsOf(old.Index)) {
 			remaining = append(remaining, old)
 			continue

@@ -25,3 +25,14 @@ func TestUniqueKeysThatAreLostOnTheWay(t *testing.T) {
 		{"near miss: replaced first", change(unique("old", "(name) INCLUDE (org)"), unique("new", "(name)"), dropOrg), "", nil},
 	})
 }
+
+func TestAKeyThatAnEarlierDeployHasLoosened(t *testing.T) {
+	history := func(keys string) scene {
+		return files("CREATE TABLE n (org int, name text UNIQUE, parent int"+keys+")", "ALTER TABLE n DROP CONSTRAINT n_name_key",
+			"CREATE UNIQUE INDEX ASYNC ON n (parent, name)").bare().waiting(rehearse.File)
+	}
+	runAll(t, []example{
+		{"nothing remains", history(""), "index-dropped-early@2:1", nil},
+		{"near miss: a wider key remains", history(", UNIQUE (org, name)"), "", nil},
+	})
+}

@@ -110,6 +110,7 @@ func (r *rehearsal) started(s *step, state jobs.Job) {
 	}
 	r.jobs.add(j)
 	r.log(JobEvent, s.place, "%s: submitted", j.title)
+	r.checkUnfilled(j, table)
 }
 
 // indexOf returns the index that a job builds, or nil.

@@ -167,3 +167,29 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 		{"near miss: a view of few rows", view("SELECT max(id) FROM users"), "", nil},
 	})
 }
+
+func TestNewColumnsThatNothingFills(t *testing.T) {
+	const (
+		notes    = "CREATE TABLE notes (id int PRIMARY KEY, body text);"
+		add      = "ALTER TABLE notes ADD title text; ALTER TABLE notes ALTER title SET DEFAULT '';"
+		fill     = "-- dsql-local: backfill\nUPDATE notes SET title = '' WHERE title IS NULL;"
+		unproven = "unproven@2:1"
+	)
+	check := func(condition string) string {
+		return "ALTER TABLE notes ADD CONSTRAINT c CHECK (" + condition + ") NOT VALID; ALTER TABLE ASYNC notes VALIDATE CONSTRAINT c;"
+	}
+	empty := func(texts ...string) scene { return files(texts...).on(notes).by("dsql-local") }
+	hasTitle := check("title IS NOT NULL")
+	runAll(t, []example{
+		{"a check", empty(add, hasTitle), unproven, says("only while the table is empty")},
+		{"filled too late", empty(add, hasTitle, fill), unproven, nil},
+		{"NULLs that are compared", empty(add, "CREATE UNIQUE INDEX ASYNC ON notes (title) NULLS NOT DISTINCT"), unproven, nil},
+		{"one finding with rows", empty(add, hasTitle).on(notes + "INSERT INTO notes VALUES (1)"), "invalid-constraint@2:1", nil},
+		{"near miss: filled", empty(add, fill, hasTitle), "", nil},
+		{"near miss: emptied", empty(add, "-- dsql-local: backfill\nDELETE FROM notes", hasTitle), "", nil},
+		{"near miss: NULL passes", empty(add, check("title <> ''")), "", nil},
+		{"near miss: an old column may pass", empty(add, check("title IS NOT NULL OR body IS NOT NULL")), "", nil},
+		{"near miss: a new table", empty(notes, add, hasTitle).on(""), "", nil},
+		{"near miss: an earlier deploy", empty(notes, add, hasTitle).bare(), "", nil},
+	})
+}

@@ -114,12 +114,14 @@ type deployment struct {
 	lastOID catalog.OID
 	// copies are the tables that it has filled from older ones.
 	copies []catalog.OID
+	// unfilled holds the columns that it has added to older tables, until an UPDATE may have set them.
+	unfilled map[tableColumn]bool
 	// over is set once the last statement has run.
 	over bool
 }
 
 func (r *rehearsal) beginDeploy() {
-	r.deploy = deployment{number: r.deploy.number + 1, lastOID: r.schema.lastOID}
+	r.deploy = deployment{number: r.deploy.number + 1, lastOID: r.schema.lastOID, unfilled: map[tableColumn]bool{}}
 }
 
 // mayHaveRows reports whether a table or view is in production before the deploy, or is filled from one that is.
@@ -182,6 +184,7 @@ func (r *rehearsal) starting(s *step) {
 	}
 	r.prepareEagerCopy(s)
 	r.noteFilledColumns(s)
+	r.noteWrittenColumns(s)
 	s.possible = r.possibleStatements(s)
 	s.unbounded = r.checkBounded(s) // now, as its cure depends on the rows before it
 }
@@ -211,6 +214,7 @@ func (r *rehearsal) transactionEnded(block []*step) {
 // settle takes in what a statement has done to the catalog, once it is committed.
 func (r *rehearsal) settle(s *step) {
 	changes := r.schema.update(catalogOf(r.db))
+	r.noteAddedColumns(changes)
 	r.followJobs(s, changes)
 	r.checkReplacements(s, changes)
 	r.checkLoginKept(s, changes)
