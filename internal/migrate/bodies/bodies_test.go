@@ -23,10 +23,12 @@ func TestWhatIsNotPLpgSQLsOwnIsSQL(t *testing.T) {
 	}
 }
 
-func TestOnlyAConstantIsKnownOfAnExecute(t *testing.T) {
+func TestOnlyTheConstantsOfAnExecuteAreKnown(t *testing.T) {
 	checkStatements(t, "BEGIN EXECUTE q; FOR r IN EXECUTE q LOOP NULL; END LOOP; RETURN QUERY EXECUTE format(q); END", nil)
 	checkStatements(t, "BEGIN EXECUTE 'TABLE a' INTO r; FOR r IN EXECUTE 'TABLE b' USING 1 LOOP END LOOP; RETURN QUERY EXECUTE 'TABLE c'; END",
 		[]string{"TABLE a", "TABLE b", "TABLE c"})
+	checkStatements(t, "BEGIN EXECUTE 'LOCK ' || quote_ident(t); EXECUTE format('SELECT a %% 2 FROM %1$I_log', t); END",
+		[]string{"LOCK not_known", "SELECT a % 2 FROM not_known_log"})
 }
 
 func TestBodyThatIsCutShortGivesTheRest(t *testing.T) {

@@ -4,6 +4,7 @@ package bodies
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -18,6 +19,16 @@ func OfBlock(node *pg.Node) string {
 	}
 	body, _ := parse.OptionText(options["as"])
 	return body
+}
+
+// SearchPath returns the path under which a routine with some SET clauses runs.
+func SearchPath(settings []string, callers string) string {
+	for _, setting := range settings {
+		if path, setsPath := strings.CutPrefix(setting, "search_path="); setsPath {
+			return path
+		}
+	}
+	return callers
 }
 
 // Clause is a statement or a declaration without its semicolon, or else what stands

@@ -66,6 +66,11 @@ func (r *reader) leave(depth int, test string) {
 	if test != "" {
 		path = append(path, &Condition{Test: test})
 	}
+	for _, c := range r.open[depth:] {
+		if c.loop != nil {
+			c.loop.IsLeft = true
+		}
+	}
 	left := r.open[depth]
 	if len(left.stayed) >= maxStayed {
 		left.stayed = []*Condition{unless(unless(left.stayed...))}

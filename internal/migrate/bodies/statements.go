@@ -35,7 +35,10 @@ type Loop struct {
 	// IsOpen is set if neither a query, an array nor constants give the number of turns.
 	IsOpen bool
 	// Returns is set if a turn may add rows to the routine's result.
-	Commits, Returns bool
+	Returns bool
+	// IsLeft is set if an EXIT, a CONTINUE or a RETURN may cut its turns short.
+	IsLeft  bool
+	Commits bool
 }
 
 // IsBatch reports whether each turn of the loop around the statement commits.
@@ -186,8 +189,7 @@ func isAssignment(c Clause) bool {
 	return len(c) > 2 && (c[0].Is("$") || c[1].Is(":", "=", "[") || c[1].Is(".") && c[2].Name() != "")
 }
 
-// sqlOf returns a statement and, apart from it, the variables that take its result. Of an
-// EXECUTE, only a statement that is one constant is known.
+// sqlOf returns a statement and, apart from it, the variables that take its result.
 func (r *reader) sqlOf(tokens Clause) (text string, targets []string) {
 	text = r.textOf(tokens)
 	for i := 1; i+1 < len(tokens); i++ {
@@ -205,8 +207,8 @@ func (r *reader) sqlOf(tokens Clause) (text string, targets []string) {
 		break
 	}
 	if tokens.Starts("execute") {
-		constant, _ := parse.Expr(r.textOf(tokens[1:parse.IndexOfWord(tokens, "into", "using")]))
-		text = constant.GetAConst().GetSval().GetSval()
+		built, _ := parse.Expr(r.textOf(tokens[1:parse.IndexOfWord(tokens, "into", "using")]))
+		text = executedText(built)
 	}
 	return text, targets
 }
@@ -227,7 +229,7 @@ func (r *reader) addExpression(tokens []parse.Token, sets ...string) {
 }
 
 func (r *reader) add(s Statement) {
-	if s.Text != "" {
+	if s.Text != "" && s.Text != Unknown {
 		s.Loops, s.Conditions = r.openLoops(), r.conditions()
 		r.Statements = append(r.Statements, s)
 	}

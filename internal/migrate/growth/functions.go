@@ -80,14 +80,17 @@ func (sc scope) extentOfView(view *catalog.View) extent {
 	})
 }
 
-// extentOfCall takes the first of the user's functions that has as many inputs as a call needs.
-func (sc scope) extentOfCall(call *pg.FuncCall) extent {
+// extentOfCall takes the worst of the user's functions that have as many inputs as a call needs.
+func (sc scope) extentOfCall(call *pg.FuncCall) (worst extent) {
 	for _, f := range sc.schema.Functions(call) {
-		if constants, fits := constantArguments(f, call); fits {
-			return sc.remembered(definition{f.ID, fmt.Sprint(constants)}, func() extent { return sc.extentOfFunction(f, constants) })
+		constants, fits := constantArguments(f, call)
+		if !fits {
+			continue
 		}
+		e := sc.remembered(definition{f.ID, fmt.Sprint(constants)}, func() extent { return sc.extentOfFunction(f, constants) })
+		worst = extent{cmp.Or(worst.rows, e.rows), cmp.Or(worst.value, e.value), cmp.Or(worst.elements, e.elements), worst.followsArguments || e.followsArguments}
 	}
-	return extent{}
+	return worst
 }
 
 // constantArguments returns the constant that each input gets, by its name and as $1, where it gets one.
@@ -133,10 +136,11 @@ func (sc scope) extentOfFunction(f *catalog.Function, constants map[string]*pg.A
 	if f.Language == catalog.SQL && trees != nil {
 		results = trees[len(trees)-1:]
 	}
+	sc.schema = sc.schema.Within(f)
 	inner := sc.of(trees...)
 	if !f.ReturnsSet {
 		e.value = inner.summarized
-		if f.Result.Type().Elem != nil {
+		if result := f.Result.Type(); result != nil && result.Elem != nil {
 			e.elements = inner.summarized
 		}
 		return e

@@ -23,6 +23,8 @@ type Schema interface {
 	Indexes(*catalog.Table) []*catalog.Index
 	// Functions returns those of the user's that a call may mean.
 	Functions(*pg.FuncCall) []*catalog.Function
+	// Within returns what the names in a function's body stand for.
+	Within(*catalog.Function) Schema
 }
 
 const maxRows = rules.MaxRowsWritten

@@ -27,6 +27,8 @@ func (keyedTable) Indexes(*catalog.Table) []*catalog.Index {
 
 func (keyedTable) Functions(*pg.FuncCall) []*catalog.Function { return nil }
 
+func (k keyedTable) Within(*catalog.Function) growth.Schema { return k }
+
 func TestAKeyBetweenParametersIsABatch(t *testing.T) {
 	checkDeletes(t, map[string]string{
 		"t.id >= $1 AND t.id <= $2 AND v IS NULL":  "",

@@ -72,8 +72,10 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 		return unboundedWrite(table, "It calls a routine that writes, once for each row. In a DO block, "+inBatches)
 	}
 	for _, code := range r.codeRunBy(s) {
+		values := variableValues{}
 		for _, statement := range code.statements {
-			inner := s.inner(statement.Text)
+			inner := values.putInto(s.inner(statement.Text))
+			values.follow(statement)
 			if statement.IsBatch() {
 				r.noteCopy(inner)
 				continue
@@ -81,7 +83,7 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 			if table := cmp.Or(r.growsWith(inner), r.writesForEachRow(inner)); table != "" {
 				return unboundedWrite(table, fmt.Sprintf("Take the write out of %s, to get a cure for it. Or %s", code.title, inBatches))
 			}
-			if table := r.repeatsWith(inner, statement.Loops, code); table != "" {
+			if table := r.repeatsWith(inner, statement.Loops, code, values); table != "" {
 				return unboundedWrite(table, fmt.Sprintf("All turns of the loop in %s are one transaction. Instead, %s", code.title, inBatches))
 			}
 		}
@@ -127,7 +129,7 @@ func (r *rehearsal) writesForEachRow(s *step) string {
 }
 
 // repeatsWith returns the existing table with which the turns of the loops around a write grow, or "".
-func (r *rehearsal) repeatsWith(s *step, loops []*bodies.Loop, in code) string {
+func (r *rehearsal) repeatsWith(s *step, loops []*bodies.Loop, in code, values variableValues) string {
 	if len(loops) == 0 || !s.writes() && !r.callsWriter(s) {
 		return ""
 	}
@@ -138,7 +140,7 @@ func (r *rehearsal) repeatsWith(s *step, loops []*bodies.Loop, in code) string {
 		case l.IsOpen:
 			table = r.tableThatEndsLoop(s, in)
 		default:
-			table = growth.OfQuery(s.inner(l.Query).tree(), productionSchema{r, s})
+			table = growth.OfQuery(values.putInto(s.inner(l.Query)).tree(), productionSchema{r, s})
 		}
 		if table != "" {
 			return table
@@ -186,6 +188,10 @@ func (p productionSchema) Relation(name *pg.RangeVar) catalog.Object {
 
 func (p productionSchema) Functions(call *pg.FuncCall) []*catalog.Function {
 	return p.r.probe.under(p.s.searchPath).functionsFor(call)
+}
+
+func (p productionSchema) Within(f *catalog.Function) growth.Schema {
+	return productionSchema{p.r, p.s.within(f)}
 }
 
 func (p productionSchema) Indexes(table *catalog.Table) []*catalog.Index {

@@ -3,17 +3,17 @@ package rehearse
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/scratch"
 	"github.com/dsql-local/dsql-local/internal/parse"
 	"github.com/dsql-local/dsql-local/internal/rules"
 )
-
-const onOtherRows = "Other rows than the baseline's may lead to "
 
 // checkBranches takes a step that has succeeded, and reports the statements of its code
 // that would fail if production's rows led to them.
@@ -23,16 +23,30 @@ func (r *rehearsal) checkBranches(s *step) {
 			continue
 		}
 		e := r.tryAlone(p)
-		if e == nil {
+		if e == nil || strings.Contains(e.Message, bodies.Unknown) {
 			continue
 		}
-		isMisnamed := e.Code == pgerrcode.UndefinedTable || e.Code == pgerrcode.UndefinedColumn
-		if codeOf(e) == Refused || codeOf(e) == TransactionRule || isMisnamed && p.takesParameters() && !r.mayDefine(s) && r.gaps.explain(p.step, e) == nil {
-			found := failure{step: p.step, err: e}.finding()
-			found.Detail, found.Hint = onOtherRows+finding.AbridgeSQL(p.Text), cmp.Or(found.Hint, "Mend the statement, or remove its branch.")
-			r.add(s.place, found)
+		if codeOf(e) == Refused || codeOf(e) == TransactionRule || r.isMisnamed(s, p, e) {
+			r.reportBranch(p, e, "", cmp.Or(e.Hint, "Mend the statement, or remove its branch."))
 		}
 	}
+}
+
+// reportBranch reports the error that a statement may meet, with what it then shares its transaction with, if that matters.
+func (r *rehearsal) reportBranch(p possibleStatement, e *pgconn.PgError, beside, hint string) {
+	found := failure{step: p.step, err: e}.finding()
+	found.Detail = "Other rows than the baseline's may lead to " + strings.ReplaceAll(finding.AbridgeSQL(p.Text), bodies.Unknown, "...")
+	if beside != "" {
+		found.Detail += ", in one transaction with " + beside
+	}
+	found.Hint = hint
+	r.add(p.place, found)
+}
+
+// isMisnamed reports whether a query or a write in a step's code names what is sure not to exist.
+func (r *rehearsal) isMisnamed(s *step, p possibleStatement, e *pgconn.PgError) bool {
+	return (e.Code == pgerrcode.UndefinedTable || e.Code == pgerrcode.UndefinedColumn) && p.takesParameters() &&
+		!p.mayHold(bodies.Unknown) && !r.mayDefine(s) && r.gaps.explain(p.step, e) == nil
 }
 
 // mayDefine reports whether a step's code may make an object that its later statements name.
@@ -69,6 +83,13 @@ func (r *rehearsal) checkBranchesTogether(block []*step) {
 	for _, s := range block {
 		for _, p := range append([]possibleStatement{{step: s}}, s.possible...) {
 			switch {
+			case p.Ends() && p.conditions != nil && len(block) > 1:
+				e := &pgconn.PgError{Code: pgerrcode.InvalidTransactionTermination, Message: "invalid transaction termination"}
+				r.reportBranch(p, e, "other statements", r.standAloneHint(block[0], "Code that commits must stand alone: move it out of BEGIN and COMMIT."))
+				return
+			case p.repeats:
+				r.reportBranch(p, scratch.AsClientSees(rules.MultipleDDL.Err()), "the other turns of its loop", "End each turn with COMMIT.")
+				return
 			case p.Ends():
 				transaction = nil
 			case p.Defines() || p.writes():
@@ -93,13 +114,18 @@ func (r *rehearsal) reportClash(a, b possibleStatement) bool {
 	if a.Defines() && b.Defines() {
 		rule = rules.MultipleDDL
 	}
-	found := failure{step: a.step, err: scratch.AsClientSees(rule.Err())}.finding()
-	found.Detail = onOtherRows + finding.AbridgeSQL(a.Text) + ", in one transaction with " + finding.AbridgeSQL(b.Text)
-	found.Hint = "Give each DDL statement a transaction of its own."
+	beside := finding.AbridgeSQL(b.Text)
 	if b.Implied {
-		found.Detail = onOtherRows + finding.AbridgeSQL(a.Text) + ", in one transaction with the tool's history row"
-		found.Hint = r.unwrapHint(failure{step: a.step, inToolsBlock: true})
+		beside = "the tool's history row"
 	}
-	r.add(a.place, found)
+	r.reportBranch(a, scratch.AsClientSees(rule.Err()), beside, r.standAloneHint(b.step, "Give each DDL statement a transaction of its own."))
 	return true
+}
+
+// standAloneHint says how to part a statement from another, which may be one of the tool's.
+func (r *rehearsal) standAloneHint(other *step, ifUsers string) string {
+	if other.Implied {
+		return r.unwrapHint(failure{step: other})
+	}
+	return ifUsers
 }

@@ -1,9 +1,13 @@
 package rehearse
 
 import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // code is the body of a DO block or of a routine.
@@ -37,6 +41,11 @@ func (s *step) inner(text string) *step {
 	return inner
 }
 
+// within returns a step without a text, which resolves names as the body of a routine that this one calls.
+func (s *step) within(f *catalog.Function) *step {
+	return &step{place: s.place, searchPath: bodies.SearchPath(f.Settings, s.searchPath)}
+}
+
 // codeRunBy returns a statement's block, and the routines that it calls, directly or in turn.
 func (r *rehearsal) codeRunBy(s *step) (found []code) {
 	if !s.runsCode() {
@@ -66,4 +75,43 @@ func (r *rehearsal) checkRestOfBlock(s *step) {
 			r.add(s.place, found)
 		}
 	}
+}
+
+// variableValues holds, as SQL, the expression that each variable of some code has last been given.
+type variableValues map[string]string
+
+func (values variableValues) follow(s bodies.Statement) {
+	for _, variable := range s.Sets {
+		delete(values, variable)
+	}
+	tree, _ := parse.Tree(s.Text)
+	switch q := tree.GetSelectStmt(); {
+	case s.Sets == nil || len(q.GetTargetList()) != 1:
+	case q.FromClause == nil:
+		values[s.Sets[0]] = deparse(q.TargetList[0].GetResTarget().Val)
+	case growth.GivesOneRow(q):
+		values[s.Sets[0]] = "(" + s.Text + ")"
+	}
+}
+
+// putInto gives a step's tree the values of the variables that may size a set: those in a function's arguments, and in ANY.
+func (values variableValues) putInto(s *step) *step {
+	if len(values) == 0 {
+		return s
+	}
+	var places []*pg.Node
+	for _, node := range parse.Find[*pg.Node](s.tree()) {
+		places = append(places, node.GetFuncCall().GetArgs()...)
+		if e := node.GetAExpr(); e.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY {
+			places = append(places, e.Rexpr)
+		}
+	}
+	for _, place := range places {
+		if name := parse.Strings(place.GetColumnRef().GetFields()); len(name) == 1 && values[name[0]] != "" {
+			if value, err := parse.Expr(values[name[0]]); err == nil {
+				place.Node = value.Node
+			}
+		}
+	}
+	return s
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -20,6 +21,8 @@ type possibleStatement struct {
 	variables map[string]string
 	// conditions are those on rows that lead to it. Without any, the rehearsal runs it too.
 	conditions []*bodies.Condition
+	// repeats is set in a loop that takes a turn for each of many rows, all in one transaction.
+	repeats bool
 }
 
 // answer is what is known of a condition in production. Several together have the least of theirs.
@@ -45,7 +48,8 @@ func (a answer) negated() answer {
 
 // codeWalk follows the code that a step runs.
 type codeWalk struct {
-	r       *rehearsal
+	r *rehearsal
+	// s gives the place, and the search path of the code being walked.
 	s       *step
 	seen    map[catalog.OID]bool
 	answers map[*bodies.Condition]answer
@@ -69,19 +73,22 @@ func (r *rehearsal) possibleStatements(s *step) []possibleStatement {
 // walk takes a body that runs under some conditions. fromRows holds the variables whose values depend on rows.
 func (w *codeWalk) walk(body bodies.Body, outer []*bodies.Condition, fromRows map[string]bool) {
 	for _, statement := range body.Statements {
-		p := possibleStatement{w.s.inner(statement.Text), body.Variables, slices.Clone(outer)}
+		p := possibleStatement{step: w.s.inner(statement.Text), variables: body.Variables, conditions: slices.Clone(outer)}
 		runs := w.answerToAll(statement.Conditions, fromRows)
 		for _, c := range statement.Conditions {
 			if w.answers[c] == onSomeRows {
 				p.conditions = append(p.conditions, c)
 			}
 		}
-		if runs == never {
+		switch {
+		case runs == never:
 			continue
-		}
-		if runs != notKnown || p.Ends() {
+		case runs != notKnown:
+			p.repeats = p.Defines() && slices.ContainsFunc(statement.Loops, w.runsForEachRow)
 			w.walkCalls(p.tree(), p.conditions, fromRows)
 			w.found = append(w.found, p)
+		case p.Ends():
+			w.found = append(w.found, possibleStatement{step: p.step})
 		}
 		// A flag or a counter tells which way the code has gone.
 		isFlag := len(p.conditions) > len(outer) && parse.Find[*pg.RangeVar](p.tree()) == nil
@@ -92,10 +99,14 @@ func (w *codeWalk) walk(body bodies.Body, outer []*bodies.Condition, fromRows ma
 	}
 }
 
+func (w *codeWalk) runsForEachRow(l *bodies.Loop) bool {
+	return !l.Commits && !l.IsLeft && growth.OfQuery(w.s.inner(l.Query).tree(), productionSchema{w.r, w.s}) != ""
+}
+
 func (w *codeWalk) walkCalls(tree *pg.Node, conditions []*bodies.Condition, callersFromRows map[string]bool) {
 	for _, call := range parse.Find[*pg.FuncCall](tree) {
 		fitting := w.r.probe.under(w.s.searchPath).functionsFor(call)
-		if len(fitting) != 1 || w.seen[fitting[0].ID] || fitting[0].Settings != nil {
+		if len(fitting) != 1 || w.seen[fitting[0].ID] {
 			continue
 		}
 		w.seen[fitting[0].ID] = true
@@ -108,7 +119,10 @@ func (w *codeWalk) walkCalls(tree *pg.Node, conditions []*bodies.Condition, call
 			isGiven := i < len(call.Args) && call.Args[i].GetAConst() == nil
 			fromRows[p.Name] = isGiven && (readsRows || w.dependsOnRows(call.Args[i], callersFromRows))
 		}
+		caller := w.s
+		w.s = caller.within(fitting[0])
 		w.walk(readRoutine(fitting[0]), inner, fromRows)
+		w.s = caller
 	}
 }
 
@@ -120,7 +134,7 @@ func (w *codeWalk) dependsOnRows(tree *pg.Node, fromRows map[string]bool) bool {
 	}
 	for _, call := range parse.Find[*pg.FuncCall](tree) {
 		for _, f := range w.r.probe.under(w.s.searchPath).functionsFor(call) {
-			if slices.ContainsFunc(readRoutine(f).Statements, func(s bodies.Statement) bool { return w.r.readsRows(w.s, w.s.inner(s.Text).tree()) }) {
+			if slices.ContainsFunc(readRoutine(f).Statements, func(s bodies.Statement) bool { return w.r.readsRows(w.s.within(f), w.s.inner(s.Text).tree()) }) {
 				return true
 			}
 		}

@@ -83,6 +83,8 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		hasTable       = "to_regclass('users') IS NOT NULL"
 		addColumn      = "ALTER TABLE users ADD n int;"
 		write          = "DELETE FROM users WHERE id = 9;"
+		createEach     = "EXECUTE format('CREATE TABLE t%s (id int)', r.id);"
+		batches        = "LOOP " + write + " EXIT WHEN NOT FOUND; COMMIT; END LOOP;"
 	)
 	block := func(code string) scene {
 		return files("DO $$ DECLARE r record; n int; b boolean := false; BEGIN " + code + " END $$")
@@ -106,6 +108,9 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		{"a write beside DDL", block(when(old, write) + addColumn), clash, nil},
 		{"two DDL", block(when(old, addColumn+"DROP TABLE teams;")), clash, nil},
 		{"DDL beside the history row", block(when(old, addColumn)).wrapped(), clash, says("history row")},
+		{"a statement that EXECUTE builds", block(when(old, "EXECUTE format('TRUNCATE %I', n);")), refused, says("TRUNCATE ...")},
+		{"DDL for each row", block("FOR r IN SELECT id FROM users WHERE age > 50 LOOP " + createEach + " END LOOP;"), clash, says("turns")},
+		{"batches in the tool's transaction", block(batches).wrapped(), "failed@1:1", says("invalid transaction termination")},
 		{"a migrator's", migrator("send:DO $$ BEGIN " + when(old, lock) + " END $$"), "refused@<command>:1", nil},
 
 		{"near miss: the catalog decides", block(when("NOT "+hasTable, lock+addColumn) + write), "", nil},
@@ -118,6 +123,10 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		{"near miss: opposite tests", block(when(old, write) + when("NOT "+old, addColumn)), "", nil},
 		{"near miss: it returns", block(when(old, write+"RETURN;") + addColumn), "", nil},
 		{"near miss: it commits", block(when(old, addColumn+"COMMIT; UPDATE users SET n = 1 WHERE id = 1;")), "", nil},
+		{"near miss: batches that stand alone", block(batches), "", nil},
+		{"near miss: each turn commits", block("FOR r IN SELECT id FROM users LOOP " + createEach + " COMMIT; END LOOP;"), "", nil},
+		{"near miss: the first turn alone", block("FOR r IN SELECT id FROM users LOOP " + createEach + " EXIT; END LOOP;"), "", nil},
+		{"near miss: a computed name", block(when(old, "EXECUTE 'SELECT FROM t' || n; EXECUTE format('SET %s = 1', n);")), "", nil},
 		{"near miss: an assertion", block(when(old, "RAISE 'too old';") + addColumn), "", nil},
 	})
 }
@@ -133,12 +142,18 @@ CREATE FUNCTION looped() RETURNS TABLE (i int) LANGUAGE plpgsql AS 'BEGIN FOR i 
 CREATE FUNCTION up_to(last bigint) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN FOR i IN 1..last LOOP RETURN NEXT i; END LOOP; END';
 CREATE FUNCTION first(most int DEFAULT NULL) RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users LIMIT most';
 CREATE FUNCTION one(int) RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users WHERE id = $1';
+CREATE FUNCTION either(text) RETURNS SETOF int LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION either(int) RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM users';
+CREATE SCHEMA s; CREATE TABLE s.far (id int); CREATE FUNCTION far() RETURNS SETOF int LANGUAGE sql SET search_path = s AS 'TABLE far';
 CREATE FUNCTION total() RETURNS int RETURN (SELECT count(*) FROM users);
 CREATE FUNCTION gathered() RETURNS int[] LANGUAGE sql AS 'SELECT array_agg(id) FROM users';
 CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN NEXT i; IF i > 0 THEN RETURN QUERY SELECT down(i - 1); END IF; END';`
 		copyUsers = "DO $$ BEGIN LOOP INSERT INTO m SELECT id FROM users EXCEPT TABLE m LIMIT 9; EXIT WHEN NOT FOUND; COMMIT; END LOOP; END $$"
 	)
 	insert := func(source string) scene { return files("INSERT INTO n " + source).on(defined) }
+	block := func(code string) scene {
+		return files("DO $$ DECLARE a int[]; i int; BEGIN " + code + " END $$").on(defined)
+	}
 	view := func(query string) scene {
 		return files("CREATE VIEW v AS "+query, "INSERT INTO n TABLE v").on(defined)
 	}
@@ -156,6 +171,11 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 		{"a document's members", insert("SELECT key::int FROM jsonb_each((SELECT jsonb_object_agg(id, age) FROM users))"), unbounded, nil},
 		{"as the keys of an update", files("UPDATE users SET age = 1 WHERE id IN (SELECT ids())", "DELETE FROM users WHERE id = ANY (gathered())").on(defined),
 			unbounded + " unbounded-write@2:1", nil},
+		{"one of several", insert("SELECT either(1)"), unbounded, nil},
+		{"its own search path", insert("SELECT far()"), unbounded, nil},
+		{"a variable's count", block("SELECT count(*) INTO i FROM users; INSERT INTO n SELECT generate_series(1, i);"), unbounded, nil},
+		{"a variable's array", block("SELECT array_agg(id) INTO a FROM users; DELETE FROM users WHERE id = ANY (a);"), unbounded, nil},
+		{"a loop over one", block("a := ARRAY(SELECT id FROM users); FOREACH i IN ARRAY a LOOP INSERT INTO n VALUES (i); END LOOP;"), unbounded, nil},
 		{"a new view", view("SELECT id FROM users"), "unbounded-write@2:1", nil},
 		{"a new table, filled in batches", files("CREATE TABLE m (id int PRIMARY KEY)", copyUsers, "DELETE FROM m"), "unbounded-write@3:1", nil},
 
@@ -164,6 +184,7 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 		{"near miss: by key", insert("SELECT one(max(id)) FROM users"), "", nil},
 		{"near miss: constants", insert("SELECT up_to(3) UNION SELECT down(3)"), "", nil},
 		{"near miss: one value", insert("SELECT total() + (SELECT count(*) FROM ids())"), "", nil},
+		{"near miss: a short array", block("a := ARRAY(SELECT id FROM users LIMIT 9); DELETE FROM users WHERE id = ANY (a);"), "", nil},
 		{"near miss: a view of few rows", view("SELECT max(id) FROM users"), "", nil},
 	})
 }
@@ -187,6 +208,7 @@ func TestNewColumnsThatNothingFills(t *testing.T) {
 		{"one finding with rows", empty(add, hasTitle).on(notes + "INSERT INTO notes VALUES (1)"), "invalid-constraint@2:1", nil},
 		{"near miss: filled", empty(add, fill, hasTitle), "", nil},
 		{"near miss: emptied", empty(add, "-- dsql-local: backfill\nDELETE FROM notes", hasTitle), "", nil},
+		{"near miss: emptied first", empty("-- dsql-local: backfill\nDELETE FROM notes", add, hasTitle), "", nil},
 		{"near miss: NULL passes", empty(add, check("title <> ''")), "", nil},
 		{"near miss: an old column may pass", empty(add, check("title IS NOT NULL OR body IS NOT NULL")), "", nil},
 		{"near miss: a new table", empty(notes, add, hasTitle).on(""), "", nil},

@@ -112,8 +112,8 @@ type deployment struct {
 	number int
 	// lastOID is that of the newest object from before the deploy.
 	lastOID catalog.OID
-	// copies are the tables that it has filled from older ones.
-	copies []catalog.OID
+	// copies are the tables that it has filled from older ones, and emptied those of which it has deleted each row.
+	copies, emptied []catalog.OID
 	// unfilled holds the columns that it has added to older tables, until an UPDATE may have set them.
 	unfilled map[tableColumn]bool
 	// over is set once the last statement has run.

@@ -3,7 +3,6 @@ package rehearse
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -84,11 +83,7 @@ func (c routineCheck) checkBody(conn *client, f *catalog.Function, mayBeSkipped 
 		defer conn.close()
 	}
 	defer conn.under(callersPath)
-	for _, setting := range f.Settings {
-		if path, setsPath := strings.CutPrefix(setting, "search_path="); setsPath {
-			conn.under(path)
-		}
-	}
+	conn.under(bodies.SearchPath(f.Settings, callersPath))
 	code := readRoutine(f)
 	// A routine that is written for the schemas before and after a change asks which it has.
 	asksCatalog := slices.ContainsFunc(namesIn(f.Body.SQL), func(name string) bool { return slices.Contains(catalogNames, name) })

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // A column that is added to a table is NULL in each of its rows until something fills it.
@@ -18,7 +19,7 @@ func (r *rehearsal) noteAddedColumns(changes []change) {
 	for _, c := range changes {
 		before, _ := c.before.(*catalog.Table)
 		after, _ := c.after.(*catalog.Table)
-		if before == nil || after == nil || !r.mayHaveRows(after.ID) {
+		if before == nil || after == nil || !r.mayHaveRows(after.ID) || slices.Contains(r.deploy.emptied, after.ID) {
 			continue
 		}
 		for position := len(before.Columns); position < len(after.Columns); position++ {
@@ -29,6 +30,11 @@ func (r *rehearsal) noteAddedColumns(changes []change) {
 
 // noteWrittenColumns goes by the words of a statement and of its code, so that it also covers an EXECUTE.
 func (r *rehearsal) noteWrittenColumns(s *step) {
+	if s.is("DELETE") && s.tree().GetDeleteStmt().GetWhereClause() == nil {
+		if table := r.table(s, parse.WrittenTable(s.tree())); table != nil {
+			r.deploy.emptied = append(r.deploy.emptied, table.ID)
+		}
+	}
 	if len(r.deploy.unfilled) == 0 || s.Defines() || s.CopyIn {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsql-local/dsql-local/catalog"
 	"github.com/dsql-local/dsql-local/internal/activity"
+	"github.com/dsql-local/dsql-local/internal/migrate/bodies"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
 	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
@@ -123,6 +124,10 @@ func (s schema) Functions(call *pg.FuncCall) (functions []*catalog.Function) {
 		functions = slices.AppendSeq(functions, catalog.Named[*catalog.Function](s.catalog, in, name.Name))
 	}
 	return functions
+}
+
+func (s schema) Within(f *catalog.Function) growth.Schema {
+	return schema{s.catalog, bodies.SearchPath(f.Settings, s.searchPath)}
 }
 
 func (s schema) Indexes(table *catalog.Table) []*catalog.Index { return s.catalog.Indexes(table.ID) }
