@@ -53,7 +53,7 @@ func (o *optimizer) groupingGoal(n *plan.Aggregate, g goal) (want goal, keepsOrd
 // all their arguments. Each then reads one row. Otherwise it returns nil.
 func (o *optimizer) placeExtremes(n *plan.Aggregate, l *loop) plan.Node {
 	const maxExtremes = 8
-	if len(n.Keys) > 0 || n.Sets != nil || len(n.Calls) == 0 || len(n.Calls) > maxExtremes || !isTableRead(n.Input) {
+	if len(n.Keys) > 0 || n.Sets != nil || len(n.Calls) == 0 || len(n.Calls) > maxExtremes {
 		return nil
 	}
 	var result plan.Node
@@ -64,11 +64,10 @@ func (o *optimizer) placeExtremes(n *plan.Aggregate, l *loop) plan.Node {
 		}
 		known := newCond(&plan.Form{Kind: plan.IsNotNull, Args: call.Args, T: types.Bool})
 		order := []plan.SortKey{{Expr: call.Args[0], Desc: name == "max", NullsFirst: name == "max"}}
-		p := o.place(n.Input, []cond{known}, l, goal{order: order, rows: 1})
-		if !p.sorted {
+		first := o.placeFirst(n.Input, firstRows{constant(types.Int8, types.NewInt(1)), []cond{known}, order}, l)
+		if first == nil {
 			return nil
 		}
-		first := o.over(&plan.Limit{Input: p.node, Count: constant(types.Int8, types.NewInt(1))}, l)
 		extreme := o.over(&plan.Aggregate{Input: first, Calls: []*plan.AggregateCall{call}}, l)
 		if result != nil {
 			extreme = o.over(&plan.Join{Left: result, Right: extreme}, l)
@@ -79,9 +78,33 @@ func (o *optimizer) placeExtremes(n *plan.Aggregate, l *loop) plan.Node {
 	return result
 }
 
+// placeFirst places a tree that has the first row of a table, or that of each table of a
+// UNION ALL. It returns nil unless indexes have the order.
+func (o *optimizer) placeFirst(n plan.Node, f firstRows, l *loop) plan.Node {
+	if isTableRead(n) {
+		p := o.place(n, f.conds, l, goal{order: f.order, rows: 1})
+		if !p.sorted {
+			return nil
+		}
+		return o.over(&plan.Limit{Input: p.node, Count: f.count}, l)
+	}
+	union := f.ofUnion(n)
+	if union == nil || !o.canExplore() || o.callsVolatile(n) {
+		return nil
+	}
+	firsts := o.place(union, nil, l, goal{}).node
+	if plan.HasNode(firsts, func(n plan.Node) bool { _, ok := n.(*plan.Sort); return ok }) {
+		return nil
+	}
+	return firsts
+}
+
 func isTableRead(n plan.Node) bool {
 	if f, ok := n.(*plan.Filter); ok && !plan.HasSubquery(f.Cond) && plan.Volatility(f.Cond) != catalog.Volatile {
 		n = f.Input
+	}
+	if p, ok := n.(*plan.Project); ok && !slices.ContainsFunc(p.Exprs, plan.HasSubquery) && plan.NodeVolatility(p) != catalog.Volatile {
+		return isTableRead(p.Input)
 	}
 	_, ok := n.(*plan.Scan)
 	return ok

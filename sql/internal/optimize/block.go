@@ -143,29 +143,6 @@ func sortExprs(keys []plan.SortKey) (exprs []plan.Expr) {
 	return exprs
 }
 
-func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
-	var g goal
-	if n.Count != nil && !isNull(n.Count) {
-		g.rows = max(rowCount(n.Count)+rowCount(n.Offset), 1)
-	}
-	input := o.place(o.limitWindow(n.Input, n, nil), nil, l, g)
-	repeatable := plan.Volatility(n.Count) != catalog.Volatile && plan.Volatility(n.Offset) != catalog.Volatile
-	if sort, ok := input.node.(*plan.Sort); ok && n.Ties == nil && repeatable && sort.Count == nil {
-		sort.Count, sort.Offset = n.Count, n.Offset
-	}
-	return placed{node: o.above(n, input, l).node}
-}
-
-func rowCount(e plan.Expr) float64 {
-	if e == nil {
-		return 0
-	}
-	if c, ok := e.(*plan.Const); ok && !c.Value.IsNull() {
-		return float64(c.Value.Int())
-	}
-	return 10
-}
-
 func (o *optimizer) placeSetOp(n *plan.SetOp, conds []cond, l *loop) (placed, []cond) {
 	node := new(*n)
 	if n.Work != 0 {
@@ -184,17 +161,23 @@ func (o *optimizer) placeSetOp(n *plan.SetOp, conds []cond, l *loop) (placed, []
 		passing, conds = onlyReading(conds, n, keys)
 	}
 	branch := func(input plan.Node, columns []plan.ColumnID) (plan.Node, []cond) {
-		exprs := make([]plan.Expr, len(columns))
-		for i, id := range columns {
-			exprs[i] = &plan.Column{ID: id, T: n.Columns[i].T, Typmod: types.NoTypmod}
-		}
-		moved, stuck := substitute(passing, plan.IDs(n.Columns), exprs)
+		p := branchOf(n, columns)
+		moved, stuck := substitute(passing, p.Columns, p.Exprs)
 		return o.place(input, moved, l, goal{}).node, stuck
 	}
 	var stuck []cond
 	node.Left, _ = branch(n.Left, n.LeftColumns)
 	node.Right, stuck = branch(n.Right, n.RightColumns)
 	return placed{node: o.over(node, l)}, append(conds, stuck...)
+}
+
+// branchOf returns a Project, without an input, that gives a SetOp's columns those of one of its sides.
+func branchOf(n *plan.SetOp, columns []plan.ColumnID) *plan.Project {
+	p := &plan.Project{Columns: plan.IDs(n.Columns)}
+	for i, id := range columns {
+		p.Exprs = append(p.Exprs, &plan.Column{ID: id, T: n.Columns[i].T, Typmod: types.NoTypmod})
+	}
+	return p
 }
 
 // reduceFullJoin returns a left join in place of a full one, if conds would drop

@@ -72,6 +72,16 @@ func (o *optimizer) placeJoin(n plan.Node, conds []cond, l *loop, want goal) pla
 	return o.filter(g.build(g.bestOrder(l, want), l), volatile, l)
 }
 
+// openLateral returns an inner join, less its condition, with the columns of a plain LATERAL
+// subquery computed above it. The subquery's tables can then come first. It returns nil for any other join.
+func (o *optimizer) openLateral(n *plan.Join) plan.Node {
+	p, ok := n.Right.(*plan.Project)
+	if !ok || n.Kind != plan.InnerJoin || !isTableRead(p) || !plan.Free(p).Meets(plan.Sets(n.Left)) || o.callsVolatile(n) {
+		return nil
+	}
+	return &plan.Project{Input: &plan.Join{Left: n.Left, Right: p.Input}, Columns: p.Columns, Exprs: p.Exprs}
+}
+
 // flatten adds n's members. Inner joins commute freely. A left join's right side
 // stays whole, and can be joined at any point after the columns that its
 // condition reads, because conditions that read it wait until it is joined.

@@ -29,6 +29,8 @@ CREATE INDEX ASYNC ON products (shouted(sku));
 CREATE FUNCTION placed_by(user_id int, id int) RETURNS bool LANGUAGE sql AS 'SELECT user_id = id';
 CREATE FUNCTION orders_of(who int) RETURNS SETOF orders STABLE LANGUAGE sql AS 'SELECT * FROM orders WHERE user_id = who';
 CREATE FUNCTION having_status(s text) RETURNS TABLE (id int, note text) STABLE LANGUAGE sql AS 'SELECT id, note FROM orders WHERE status = s';
+CREATE VIEW counted AS SELECT id, created, (SELECT count(*) FROM orders WHERE user_id = users.id) AS n FROM users;
+CREATE VIEW feed AS SELECT id, 'user' AS kind FROM users UNION ALL SELECT id, 'order' FROM orders UNION ALL SELECT id, 'product' FROM products;
 INSERT INTO products SELECT g, 'sku' || g FROM generate_series(0, 599) g;
 INSERT INTO users SELECT g, 'u' || g || '@example.com', g / 3 FROM generate_series(HALF) g;
 INSERT INTO orders SELECT g, 1 + g * 7 % 6000, CASE WHEN g % 1000 = 0 THEN 'new' ELSE 'done' END, md5(g::text) FROM generate_series(HALF) g;
@@ -128,8 +130,15 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		{"SELECT id FROM users WHERE id = 5 AND id IN (SELECT user_id FROM orders)", "5", 5},
 		{"SELECT o.id FROM users u JOIN orders o ON placed_by(o.user_id, u.id) WHERE u.id = 8", "1", 3},
 		{"SELECT count(*) FROM orders_of(8) o JOIN items ON order_id = o.id", "2", 4},
+		{"SELECT u.id FROM users u, orders_of(u.id) o ORDER BY o.id LIMIT 2", "8\n15", 6},
 		{"SELECT note = md5('5') FROM having_status('done') WHERE id = 5", "t", 2},
 		{"SELECT id FROM products WHERE shouted(sku) = shouted('Sku7')", "7", 2},
+		{"SELECT id, n FROM counted ORDER BY id DESC LIMIT 2 OFFSET 1", "5999|1\n5998|1", 6},
+		{"SELECT id, n FROM counted ORDER BY id % 3000, id LIMIT 2", "3000|1\n6000|1", 6002},
+		{"SELECT id FROM counted WHERE n = 1 ORDER BY id DESC LIMIT 2", "6000\n5999", 6},
+		{"SELECT EXISTS (SELECT FROM counted WHERE n = 1)", "t", 4},
+		{"SELECT id, kind FROM feed WHERE id < 601 ORDER BY id DESC, kind LIMIT 2 OFFSET 1", "600|user\n599|order", 15},
+		{"SELECT min(id), max(id) FROM feed", "0|6000", 6},
 		{"SELECT id FROM users WHERE email LIKE 'u599@%'", "599", 2},
 		{"SELECT min(id), max(id), max(created) FROM users", "1|6000|2000", 3},
 		{"SELECT id FROM users WHERE id = 5 OR email IN ('u5@example.com', 'u7@example.com') ORDER BY 1", "5\n7", 6},

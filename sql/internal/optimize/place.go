@@ -20,27 +20,32 @@ func (p placed) estimate() *plan.Estimated { return p.node.Estimate() }
 func (o *optimizer) placeQuery(n plan.Node, l *loop, g goal) plan.Node {
 	p := o.place(n, nil, l, g)
 	o.cost += g.cost(p.estimate(), true, l)
-	return o.placeSubqueries(p.node, l)
+	return o.placeSubqueries(p.node, l, g.share(p.estimate().Rows))
 }
 
-func (o *optimizer) placeSubqueries(n plan.Node, l *loop) plan.Node {
+// placeSubqueries places the subqueries of a tree, whose reader takes a share of its rows.
+func (o *optimizer) placeSubqueries(n plan.Node, l *loop, share float64) plan.Node {
 	o.poll()
+	share = shareRead(n, share)
 	tested, inputs := *n.Estimate(), l
 	if h, ok := n.(*plan.Hash); ok && plan.Free(h.Input).IsEmpty() {
 		inputs = nil // It is built once.
 	}
 	if j, ok := n.(*plan.Join); ok {
 		j = new(*j)
-		j.Left = o.placeSubqueries(j.Left, l)
-		j.Right = o.placeSubqueries(j.Right, l.nest(*j.Left.Estimate(), nil))
+		j.Left = o.placeSubqueries(j.Left, l, share)
+		left := *j.Left.Estimate()
+		left.Rows *= share
+		j.Right = o.placeSubqueries(j.Right, l.nest(left, nil), 1)
 		n = j
 	} else {
 		n = plan.MapInputs(n, func(input plan.Node) plan.Node {
 			from := input.Estimate()
 			tested.Rows, tested.Single = max(tested.Rows, from.Rows), tested.Single && from.Single
-			return o.placeSubqueries(input, inputs)
+			return o.placeSubqueries(input, inputs, share)
 		})
 	}
+	tested.Rows *= share
 	n = mapSubqueries(n, func(sub *plan.Subquery) {
 		runs, g := subqueryRuns(sub, l.nest(tested, nil))
 		if plan.Free(sub.Plan).IsEmpty() {
@@ -113,6 +118,9 @@ func (o *optimizer) place(n plan.Node, conds []cond, l *loop, g goal) placed {
 	case *plan.Project:
 		return o.placeProject(n, conds, l, g)
 	case *plan.Join:
+		if opened := o.openLateral(n); opened != nil {
+			return o.place(opened, append(condsOf(n.On), conds...), l, g)
+		}
 		if join := reduceFullJoin(n, conds); join.Kind != plan.FullJoin {
 			return o.placeJoinInLoop(join, conds, l, g)
 		}

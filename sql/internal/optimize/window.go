@@ -41,21 +41,6 @@ func (o *optimizer) limitWindow(n plan.Node, limit *plan.Limit, order []plan.Sor
 	return n
 }
 
-// rowsTaken returns how many rows a Limit reads, or nil if that is not simple to say.
-func rowsTaken(n *plan.Limit) plan.Expr {
-	if n.Count == nil || n.Ties != nil || n.Barrier || plan.Volatility(n.Count) != catalog.Immutable {
-		return nil
-	}
-	if n.Offset == nil {
-		return n.Count
-	}
-	values, ok := constants([]plan.Expr{n.Count, n.Offset})
-	if !ok || slices.ContainsFunc(values, func(v types.Value) bool { return v.IsNull() || v.Int() < 0 || v.Int() > maxRows }) {
-		return nil
-	}
-	return constant(types.Int8, types.NewInt(values[0].Int()+values[1].Int()))
-}
-
 // onFirstRows returns a Window that yields at least n's first rows, and reads only those
 // and their peers. It returns n if later rows can change them.
 func onFirstRows(n *plan.Window, count plan.Expr) *plan.Window {
