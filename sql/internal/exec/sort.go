@@ -137,22 +137,58 @@ type sorter struct {
 
 // sort orders the rows, stably.
 func (s *sorter) sort(r *run, by ordering) {
-	s.rank(r, by)
-	slices.SortFunc(s.order, func(a, b ranked) int {
+	s.number()
+	s.sortPart(r, s.order, by)
+}
+
+// sortPart orders some rows, which stand as they came. It goes by their abbreviations first,
+// so that rows with equal keys are each visited once, and not for each comparison.
+func (s *sorter) sortPart(r *run, part []ranked, by ordering) {
+	if len(part) < 2 || len(by) == 0 {
+		return
+	}
+	s.abbreviate(r, part, by[0])
+	slices.SortFunc(part, func(a, b ranked) int {
 		if a.abbreviation != b.abbreviation {
 			return cmp.Compare(a.abbreviation, b.abbreviation)
 		}
-		r.tick()
-		if order := by.compare(s.row(a.index), s.row(b.index)); order != 0 {
-			return order
-		}
 		return a.index - b.index
+	})
+	for len(part) > 0 {
+		size := 1
+		for size < len(part) && part[size].abbreviation == part[0].abbreviation {
+			size++
+		}
+		if size > 1 {
+			s.sortTies(r, part[:size], by)
+		}
+		part = part[size:]
+	}
+}
+
+// sortTies orders rows whose first keys have the same abbreviation.
+func (s *sorter) sortTies(r *run, ties []ranked, by ordering) {
+	first := s.row(ties[0].index)
+	differs := slices.ContainsFunc(ties[1:], func(other ranked) bool {
+		r.tick()
+		return by[:1].compare(first, s.row(other.index)) != 0
+	})
+	if !differs {
+		s.sortPart(r, ties, by[1:])
+		return
+	}
+	slices.SortFunc(ties, func(a, b ranked) int {
+		r.tick()
+		return cmp.Or(by.compare(s.row(a.index), s.row(b.index)), a.index-b.index)
 	})
 }
 
 // sortUnstably orders the rows, and leaves those that tie as quicksort does.
 func (s *sorter) sortUnstably(r *run, by ordering) {
-	s.rank(r, by)
+	s.number()
+	if len(by) > 0 {
+		s.abbreviate(r, s.order, by[0])
+	}
 	quicksort(s.order, func(a, b ranked) int {
 		if a.abbreviation != b.abbreviation {
 			return cmp.Compare(a.abbreviation, b.abbreviation)
@@ -162,15 +198,21 @@ func (s *sorter) sortUnstably(r *run, by ordering) {
 	})
 }
 
-// rank fills order with the rows as they came.
-func (s *sorter) rank(r *run, by ordering) {
+// number fills order with the rows as they came.
+func (s *sorter) number() {
 	s.order = slices.Grow(s.order[:0], s.len)[:s.len]
-	abbreviate := len(by) > 0 && slices.Contains(abbreviated, by[0].typ)
 	for i := range s.order {
 		s.order[i] = ranked{index: i}
-		if abbreviate {
-			s.order[i].abbreviation = by[0].abbreviate(r, s.row(i)[by[0].at])
-		}
+	}
+}
+
+// abbreviate gives some rows the abbreviations of a key. If its type has none, they keep those they have.
+func (s *sorter) abbreviate(r *run, part []ranked, key sortKey) {
+	if !slices.Contains(abbreviated, key.typ) {
+		return
+	}
+	for i := range part {
+		part[i].abbreviation = key.abbreviate(r, s.row(part[i].index)[key.at])
 	}
 }
 
