@@ -67,6 +67,9 @@ func (d *describer) cte(c *plan.CTE) {
 
 // node describes n, of whose columns its ancestors read those that are wanted.
 func (d *describer) node(n plan.Node, wanted plan.ColumnSet) *item {
+	if scan, ok := n.(*plan.CTEScan); ok && scan.CTE.Name == "" {
+		return d.node(scan.CTE.Plan, plan.SetOf(scan.CTE.Columns...))
+	}
 	outer := d.subplans
 	d.subplans = nil
 	needed := wanted.Union(plan.NodeReads(n))

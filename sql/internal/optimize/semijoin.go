@@ -3,6 +3,8 @@ package optimize
 import (
 	"slices"
 
+	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/lists"
 	"github.com/dsql-local/dsql-local/sql/internal/plan"
 	"github.com/dsql-local/dsql-local/sql/types"
 )
@@ -41,6 +43,30 @@ func (g *graph) addSubqueries() {
 		g.conds = append(g.conds, links...)
 		room--
 	}
+}
+
+// runOnce keeps the rows of a condition's subquery in a CTE without a name, if the subquery is
+// volatile or locks rows, and reads no outer column. The condition may then be moved and copied
+// like any other, so that an index serves WHERE id = (SELECT ... LIMIT 1 FOR UPDATE).
+func (o *optimizer) runOnce(sub *plan.Subquery) {
+	if sub.Kind == plan.Exists || plan.NodeVolatility(sub.Plan) != catalog.Volatile || !plan.Free(sub.Plan).IsEmpty() {
+		return
+	}
+	kept := &plan.CTE{Plan: sub.Plan, Columns: plan.IDs(sub.Columns), Materialized: true}
+	columns := lists.Map(sub.Columns, o.copyOf)
+	sub.Test = plan.Replace(sub.Test, func(e plan.Expr) plan.Expr {
+		if c, ok := e.(*plan.Column); ok && slices.Contains(kept.Columns, c.ID) {
+			return columns[slices.Index(kept.Columns, c.ID)]
+		}
+		return nil
+	})
+	sub.Plan, sub.Columns = &plan.CTEScan{CTE: kept, Columns: plan.IDs(columns)}, columns
+}
+
+// copyOf adds a column like c to the statement.
+func (o *optimizer) copyOf(c *plan.Column) *plan.Column {
+	o.stmt.Columns = append(o.stmt.Columns, o.stmt.Columns[c.ID])
+	return &plan.Column{ID: plan.ColumnID(len(o.stmt.Columns) - 1), T: c.T, Typmod: c.Typmod}
 }
 
 // drivesIndex reports whether c is an IN whose rows could be looked up in an index.

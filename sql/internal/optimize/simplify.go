@@ -26,6 +26,9 @@ func (o *optimizer) simplify(n plan.Node) plan.Node {
 			return query
 		}
 	case *plan.Filter, *plan.Join:
+		if o.stmt.Volatile || o.stmt.Locks {
+			n = mapSubqueries(n, o.runOnce)
+		}
 		return plan.MapInputs(plan.MapExprs(n, o.foldCondition), o.simplify)
 	case *plan.Aggregate:
 		// A HAVING without keys or aggregates has one group whatever the input is.

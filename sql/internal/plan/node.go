@@ -248,7 +248,8 @@ type WorkScan struct {
 }
 
 // CTE is a WITH query. It runs when it is first read, and again only when a Free
-// column has changed. The optimizer inlines those that it can.
+// column has changed. The optimizer inlines those that it can, and adds some
+// without a Name.
 type CTE struct {
 	Name         string
 	Plan         Node
