@@ -128,6 +128,11 @@ func (c Comparison) Mirror() Comparison {
 	return [...]Comparison{NoComparison, Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual}[c]
 }
 
+// Negation returns the comparison that holds where this one does not.
+func (c Comparison) Negation() Comparison {
+	return [...]Comparison{NoComparison, NotEqual, Equal, GreaterOrEqual, Greater, LessOrEqual, Less}[c]
+}
+
 // Call is what a function knows besides its arguments.
 type Call struct {
 	*Env

@@ -15,6 +15,7 @@ func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
 		below = limitSortedUnion(postpone(below, plan.Reads(n.Ties...), postponed), rowsTaken(n))
 	}
 	input := o.place(below, nil, l, g)
+	o.dependsOnValues = o.dependsOnValues || sortsByParameters(input.node, n)
 	repeatable := plan.Volatility(n.Count) != catalog.Volatile && plan.Volatility(n.Offset) != catalog.Volatile
 	if sort, ok := input.node.(*plan.Sort); ok && n.Ties == nil && repeatable && sort.Count == nil {
 		sort.Count, sort.Offset = n.Count, n.Offset
@@ -24,6 +25,20 @@ func (o *optimizer) placeLimit(n *plan.Limit, l *loop) placed {
 		return limited
 	}
 	return o.above(postponed, limited, l)
+}
+
+// sortsByParameters reports whether the values of parameters might spare a Limit the sort below it.
+// A key such as CASE WHEN $1 may become an indexed column, and an OFFSET a known number of rows.
+func sortsByParameters(input plan.Node, limit *plan.Limit) bool {
+	sort, ok := input.(*plan.Sort)
+	if !ok {
+		return false
+	}
+	keys := sort.Keys
+	if p, ok := sort.Input.(*plan.Project); ok {
+		keys = orderBelow(p, keys)
+	}
+	return slices.ContainsFunc(append(sortExprs(keys), limit.Offset), func(e plan.Expr) bool { return plan.Contains(e, isParam) })
 }
 
 // goalOf returns what a Limit wants of its input.

@@ -6,8 +6,8 @@ import (
 	"github.com/dsql-local/dsql-local/sql/types"
 )
 
-// positive brings out the equalities that a condition spells in other ways, such as
-// NOT (a <> b) and (a = b) = true. They can then drive a join or an index.
+// positive brings out the comparisons that a condition spells in other ways, such as
+// NOT (a > b) and (a = b) = true. They can then drive a join or an index.
 func (o *optimizer) positive(e plan.Expr) plan.Expr { return o.withSign(e, false) }
 
 // withSign returns a condition that has the value of e, or if negated that of NOT e.
@@ -25,22 +25,25 @@ func (o *optimizer) withSign(e plan.Expr, negated bool) plan.Expr {
 			return plan.Conjoin(parts)
 		}
 	case *plan.Call:
-		if e.Mode != plan.Operator || e.Func.Compares != fn.Equal && e.Func.Compares != fn.NotEqual {
+		if e.Mode != plan.Operator || e.Func.Compares == fn.NoComparison {
 			break
 		}
-		wantsEqual := (e.Func.Compares == fn.Equal) != negated
+		wanted := e.Func.Compares
+		if negated {
+			wanted = wanted.Negation()
+		}
 		for i, arg := range e.Args {
-			if c, ok := arg.(*plan.Const); ok && c.T == types.Bool && !c.Value.IsNull() {
-				return o.withSign(e.Args[1-i], c.Value.Bool() != wantsEqual)
+			if c, ok := arg.(*plan.Const); ok && c.T == types.Bool && !c.Value.IsNull() && (wanted == fn.Equal || wanted == fn.NotEqual) {
+				return o.withSign(e.Args[1-i], c.Value.Bool() != (wanted == fn.Equal))
 			}
 		}
-		if !negated || !wantsEqual {
+		if !negated || wanted == fn.NotEqual {
 			break
 		}
-		if equals := o.env.Registry.ExactOperator("=", e.Func.Args...); equals != nil {
-			equality := *e
-			equality.Func = equals
-			return &equality
+		if operator := o.env.Registry.ExactOperator(wanted.String(), e.Func.Args...); operator != nil {
+			opposite := *e
+			opposite.Func = operator
+			return &opposite
 		}
 	}
 	if negated {

@@ -134,6 +134,9 @@ func TestQueriesReadLittleMoreThanTheyNeed(t *testing.T) {
 		{"UPDATE orders SET note = note WHERE id = (SELECT id FROM orders WHERE status = 'new' ORDER BY id LIMIT 1 FOR UPDATE) RETURNING id", "1000", 8},
 		{"UPDATE orders SET note = note WHERE id IN (SELECT id FROM orders WHERE status = 'new' ORDER BY id LIMIT 2 FOR UPDATE) RETURNING 1", "1\n1", 9},
 		{"SELECT count(*) FROM users u JOIN orders o USING (id) WHERE id = (SELECT 1 + (random() * 5000)::int)", "1", 2},
+		{"SELECT count(*) FROM users WHERE NOT (id > 5 OR id <= 2)", "3", 4},
+		{"SELECT lag(id) OVER (ORDER BY id) FROM users ORDER BY id LIMIT 2 OFFSET 1", "1\n2", 5},
+		{"SELECT rank() OVER (PARTITION BY order_id ORDER BY n) FROM items ORDER BY order_id, n LIMIT 3", "1\n2\n1", 5},
 		{"SELECT note = md5('5') FROM having_status('done') WHERE id = 5", "t", 2},
 		{"SELECT id FROM products WHERE shouted(sku) = shouted('Sku7')", "7", 2},
 		{"SELECT id, n FROM counted ORDER BY id DESC LIMIT 2 OFFSET 1", "5999|1\n5998|1", 6},
@@ -219,6 +222,25 @@ func TestPlansFollowTheValuesOfParameters(t *testing.T) {
 	c.reads(6000, "SELECT count(note) FROM orders WHERE status = $1", "done")
 	if plan := c.text("EXPLAIN SELECT id FROM orders WHERE status = $1 AND note = $2", "new", "x"); !strings.Contains(plan, "open_notes") {
 		t.Errorf("the partial index is not used:\n%s", plan)
+	}
+}
+
+// EXPLAIN always plans for the values, so this asks the record what the statements have read.
+func TestAPageIsPlannedForItsParameters(t *testing.T) {
+	c := connect(t, shop)
+	for _, page := range []struct {
+		sql, want string
+		args      []string
+	}{
+		{"SELECT id FROM feed ORDER BY id DESC, kind LIMIT $1 OFFSET $2", "5999", []string{"1", "2"}},
+		{"SELECT id FROM users ORDER BY CASE WHEN $1::text = 'id' THEN id END DESC, CASE WHEN $1 = 'email' THEN email END LIMIT 1", "6000", []string{"id"}},
+	} {
+		if got := c.text(page.sql, page.args...); got != page.want {
+			t.Errorf("%s gives %s, want %s", page.sql, got, page.want)
+		}
+		if got := c.text("SELECT rows_read < 20 FROM emulator.statements WHERE query = $1", page.sql); got != "t" {
+			t.Errorf("%s reads too many rows, or has no record: %q", page.sql, got)
+		}
 	}
 }
 

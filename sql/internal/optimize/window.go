@@ -12,7 +12,7 @@ import (
 // placeWindow places a Window, whose input must meet conds. If one of the conditions
 // above it keeps only its first rows, it gets no others.
 func (o *optimizer) placeWindow(n *plan.Window, conds, above []cond, l *loop) placed {
-	if count := lastRowNumber(n, above); count != nil && len(conds) == 0 && o.hasStatistics() {
+	if count := lastRowNumber(n, above); count != nil && len(conds)+len(n.Partition) == 0 && o.hasStatistics() {
 		n = onFirstRows(n, count)
 	}
 	return placed{node: o.above(n, o.place(n.Input, conds, l, goal{}), l).node}
@@ -31,7 +31,8 @@ func (o *optimizer) limitWindow(n plan.Node, limit *plan.Limit, order []plan.Sor
 			return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.limitWindow(input, limit, orderBelow(n, order)) })
 		}
 	case *plan.Window:
-		isPrefix := len(order) <= len(n.Order) && slices.EqualFunc(order, n.Order[:len(order)], func(a, b plan.SortKey) bool {
+		own := orderOf(n)
+		isPrefix := len(order) <= len(own) && slices.EqualFunc(order, own[:len(order)], func(a, b plan.SortKey) bool {
 			return plan.Same(a.Expr, b.Expr) && a.Desc == b.Desc && a.NullsFirst == b.NullsFirst
 		})
 		if count := rowsTaken(limit); count != nil && isPrefix && o.hasStatistics() {
@@ -41,24 +42,40 @@ func (o *optimizer) limitWindow(n plan.Node, limit *plan.Limit, order []plan.Sor
 	return n
 }
 
+// orderOf returns the order in which a Window takes its rows.
+func orderOf(n *plan.Window) (order []plan.SortKey) {
+	for _, e := range n.Partition {
+		order = append(order, plan.SortKey{Expr: e})
+	}
+	return append(order, n.Order...)
+}
+
 // onFirstRows returns a Window that yields at least n's first rows, and reads only those
 // and their peers. It returns n if later rows can change them.
 func onFirstRows(n *plan.Window, count plan.Expr) *plan.Window {
 	looksAhead := func(call *plan.AggregateCall) bool {
+		if call.Func.Name == "lag" {
+			return len(call.Args) > 1 && !isPositive(call.Args[1])
+		}
 		if call.Func.Window != nil {
 			return !slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Func.Name)
 		}
 		return len(n.Order) == 0 || n.Frame.End.Kind > plan.CurrentRow || n.Frame.Start.Kind > plan.CurrentRow
 	}
-	if len(n.Partition) > 0 || slices.ContainsFunc(n.Calls, looksAhead) || plan.NodeVolatility(n) == catalog.Volatile {
+	if slices.ContainsFunc(n.Calls, looksAhead) || plan.NodeVolatility(n) == catalog.Volatile {
 		return n
 	}
 	first, limit := *n, &plan.Limit{Input: n.Input, Count: count}
-	if len(n.Order) > 0 {
-		limit.Input, limit.Ties = &plan.Sort{Input: n.Input, Keys: n.Order}, sortExprs(n.Order)
+	if order := orderOf(n); len(order) > 0 {
+		limit.Input, limit.Ties = &plan.Sort{Input: n.Input, Keys: order}, sortExprs(order)
 	}
 	first.Input = limit
 	return &first
+}
+
+func isPositive(integer plan.Expr) bool {
+	c, ok := integer.(*plan.Const)
+	return ok && !c.Value.IsNull() && c.Value.Int() > 0
 }
 
 // lastRowNumber returns a bound that conds set on the row numbers of a Window, or nil.
