@@ -28,7 +28,7 @@ func (t *transaction) runRecorded(s *statement.Context, p *statement.Program, fr
 		return s.Run(p, args, yield)
 	}
 	var entry *activity.Statement
-	if call := (activity.Call{Text: from.text, Plan: p.Plan}); from.prepared == nil {
+	if call := (activity.Call{Text: from.text, Plan: p.Plan, InBlock: t.AfterBegin()}); from.prepared == nil {
 		entry = recorder.Start(call, nil)
 	} else {
 		call.Params, call.Args = from.prepared.params, args

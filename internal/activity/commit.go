@@ -39,8 +39,9 @@ type rowSlot struct {
 	// weight rises with each write of the row, and falls with each write of another
 	// that wants the slot. writes only rises.
 	weight, writes int
-	// writer is the recorder that last wrote the row, at that time. shared is when another last followed it.
+	// writer is the recorder that last wrote the row, in a transaction of that kind and at that time. shared is when another last followed it.
 	writer          uint64
+	kind            *Transaction
 	written, shared time.Time
 	hot             *HotRow
 }
@@ -71,11 +72,7 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 	if c.Kind != nil {
 		c.IsFirst, c.Kind.hasTriedCommit = !c.Kind.hasTriedCommit, true
 	}
-	if c.IsFirst {
-		c.Kind.updates = slices.ContainsFunc(c.Kind.Statements, (*Statement).mayUpdate)
-	}
-	l.hasConcurrentWriters = l.hasConcurrentWriters || r.hasWritten && l.lastWriter != r.id
-	r.current.isFirst, r.hasWritten, l.lastWriter = c.IsFirst, true, r.id
+	updates := c.Kind != nil && slices.ContainsFunc(c.Kind.Statements, func(s *Statement) bool { return s.updates })
 	l.record.Writers++
 	isShared := false
 	for _, row := range rows {
@@ -85,17 +82,21 @@ func (r *Recorder) BeforeCommit(rows []RowKey, describe func(RowKey) Row) Commit
 		}
 		if slot.writer != r.id && now.Sub(slot.written) < lately {
 			slot.shared = now
+			if c.Kind != nil && c.Kind == slot.kind {
+				c.Kind.hasRivals = true
+			}
 		}
+		slot.kind = c.Kind
 		slot.writer, slot.written, isShared = r.id, now, isShared || now.Sub(slot.shared) < lately
 		listed := len(l.record.HotRows)
-		if slot.hot == nil && c.Kind != nil && (slot.writes == HotWrites && listed < maxIncidents || c.Kind.updates && listed < firstUpdated) {
+		if slot.hot == nil && c.Kind != nil && (slot.writes == HotWrites && listed < maxIncidents || updates && listed < firstUpdated) {
 			slot.hot = &HotRow{Row: describe(row)}
 			slot.hot.Statement = c.Kind.writing(slot.hot.Table)[0]
 			l.record.HotRows = append(l.record.HotRows, slot.hot)
 		}
 		if slot.hot != nil {
 			slot.hot.Writes = slot.writes
-			if c.Kind != nil && c.Kind.updates {
+			if updates {
 				slot.hot.Updates++
 			}
 		}
@@ -145,7 +146,10 @@ func (r *Recorder) Lost(row Row, winner *Transaction) Conflict {
 	l := r.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.rows.rationedUntil, l.hasConcurrentWriters = time.Time{}, true
+	l.rows.rationedUntil = time.Time{}
+	if kind := r.kind(); kind != nil {
+		kind.hasRivals = true
+	}
 	c := Conflict{Row: row}
 	if writing := r.kind().writing(row.Table); writing != nil {
 		c.Loser = writing[0]

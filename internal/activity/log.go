@@ -51,8 +51,9 @@ type Transaction struct {
 	// Loops are those of the first commit that had any, less those that a later one has belied.
 	Loops []Loop
 
-	// updates is set if one of its statements may update a row.
-	hasTriedCommit, updates bool
+	hasTriedCommit bool
+	// hasRivals is set once it has lost a row, or two connections have run it on one row at about the same time.
+	hasRivals bool
 }
 
 // Loop is a query that found several rows in a table, and a later statement whose calls
@@ -136,13 +137,9 @@ type Log struct {
 	rows           rowTable
 	// unretried are the latest transactions that failed with 40001. Their number can
 	// be read without the lock.
-	unretried      []failure
+	unretried      []*failure
 	unretriedCount atomic.Int32
 	recorders      atomic.Uint64
-	// lastWriter is the recorder that has last tried to commit a write. hasConcurrentWriters is
-	// set once two have conflicted, or one has written both before and after another.
-	lastWriter           uint64
-	hasConcurrentWriters bool
 }
 
 type errorKind struct {

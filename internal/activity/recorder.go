@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +35,6 @@ type Recorder struct {
 	running, culprit *Statement
 	// maybeSetup has the statements that are setup if DDL follows them.
 	maybeSetup []*Statement
-	// hasWritten is set once it has tried to commit a write.
-	hasWritten bool
 	// byPlan has the statements of the latest plans.
 	byPlan map[*Plan]*Statement
 
@@ -52,11 +51,10 @@ type attempt struct {
 	// hash identifies those statements, and kind is their entry once it is known.
 	hash uint64
 	kind *Transaction
-	// opening is its first call. fromWrite has the first that writes, and the next ones.
-	opening   recordedCall
-	fromWrite []recordedCall
-	// isFirst is set if no transaction of its kind has tried to commit a write before it.
-	isFirst bool
+	// opening is its first call, and write the first that writes.
+	opening, write recordedCall
+	// repeats are the failures whose first write it has made again, and resembles those that it may retry in another way.
+	repeats, resembles []*failure
 }
 
 type recordedCall struct {
@@ -81,6 +79,9 @@ func (r *Recorder) Start(call Call, known *Statement) *Statement {
 		return nil
 	}
 	r.current.add(recordedCall{s, call})
+	if r.log.unretriedCount.Load() > 0 {
+		r.noteRetry(recordedCall{s, call})
+	}
 	return s
 }
 
@@ -110,8 +111,8 @@ func (a *attempt) add(call recordedCall) {
 	if a.opening.statement == nil {
 		a.opening = call
 	}
-	if len(a.fromWrite) < maxDistinct && (len(a.fromWrite) > 0 || call.writes()) {
-		a.fromWrite = append(a.fromWrite, call)
+	if a.write.statement == nil && call.Plan != nil && len(call.Plan.Writes) > 0 {
+		a.write = call
 	}
 }
 
@@ -199,10 +200,8 @@ func (r *Recorder) End(e Ending) {
 		return
 	}
 	l := r.log
-	if l.unretriedCount.Load() > 0 {
-		r.noteRetry(e.Committed)
-	}
 	l.mu.Lock()
+	r.settleRetry(e.Committed)
 	if t := r.kind(); t != nil {
 		t.Calls, t.MaxRows, t.MaxBytes, t.MaxAge = t.Calls+1, max(t.MaxRows, e.Rows), max(t.MaxBytes, e.Bytes), max(t.MaxAge, e.Age)
 		if e.Committed {
@@ -217,21 +216,16 @@ func (r *Recorder) End(e Ending) {
 		l.record.IndexBytes[e.Indexes[i].Index] += e.Indexes[i].Bytes
 	}
 	l.mu.Unlock()
-	clear(r.ended.fromWrite)
-	r.ended, r.current = r.current, attempt{statements: r.ended.statements[:0], rows: r.ended.rows[:0], fromWrite: r.ended.fromWrite[:0]}
+	r.ended, r.current = r.current, attempt{statements: r.ended.statements[:0], rows: r.ended.rows[:0]}
 	if e.CommitFailed {
-		r.culprit = r.ended.opening.statement
-		if len(r.ended.fromWrite) > 0 {
-			r.culprit = r.ended.fromWrite[0].statement
-		}
+		r.culprit = cmp.Or(r.ended.write.statement, r.ended.opening.statement)
 	}
 	if r.running != nil && r.running == r.ended.opening.statement {
 		r.current.add(r.ended.opening)
 	}
 	if e.Committed {
 		// No retry will follow, and an idle connection must not keep large texts and arguments alive.
-		clear(r.ended.fromWrite)
-		r.ended.opening.Call, r.ended.fromWrite = Call{}, r.ended.fromWrite[:0]
+		r.ended.opening.Call, r.ended.write.Call = Call{}, Call{}
 	}
 }
 

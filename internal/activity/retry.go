@@ -16,51 +16,10 @@ const maxAwaited = 256
 
 // failure is a transaction that has failed with 40001.
 type failure struct {
-	kind     *Transaction
-	recorder uint64
-	// write is its first call that writes, or else its opening one.
-	opening, write fingerprint
-	// later are the writes that followed before it had an answer to go by. A retry makes the same.
-	later []fingerprint
-}
-
-// fingerprint is what a call is known again by.
-type fingerprint struct {
-	statement *Statement
-	values    []string
-}
-
-func (c recordedCall) fingerprint() fingerprint { return fingerprint{c.statement, c.stableValues()} }
-
-func (f fingerprint) equals(other fingerprint) bool {
-	return f.statement == other.statement && slices.Equal(f.values, other.values)
-}
-
-// asFailure describes an attempt by what it would have in common with its retry.
-func (a *attempt) asFailure() failure {
-	f := failure{kind: a.kind, opening: a.opening.fingerprint()}
-	if len(a.fromWrite) == 0 {
-		f.write = f.opening
-		return f
-	}
-	f.write = a.fromWrite[0].fingerprint()
-	// Of a long list, another run may have another part, since a map's items come in any order.
-	for i := 1; i < len(a.fromWrite) && len(a.fromWrite) < maxDistinct && !a.fromWrite[i-1].mayReturnRows(); i++ {
-		if a.fromWrite[i].writes() {
-			f.later = append(f.later, a.fromWrite[i].fingerprint())
-		}
-	}
-	return f
-}
-
-func (c Call) writes() bool { return c.Plan != nil && len(c.Plan.Writes) > 0 }
-
-func (c Call) mayReturnRows() bool {
-	return !c.writes() || hasWord(types.Clip(c.Text, maxExample), "returning", "select")
-}
-
-func hasWord(text string, words ...string) bool {
-	return slices.ContainsFunc(parse.Tokens(text), func(t parse.Token) bool { return t.Is(words...) })
+	kind *Transaction
+	// write is its first statement that writes, or else its opening one.
+	opening, write       *Statement
+	openingWith, written []string
 }
 
 // awaitRetry counts the transaction that has just ended as unretried, until it is.
@@ -69,8 +28,11 @@ func (r *Recorder) awaitRetry() {
 	if a.kind == nil {
 		return
 	}
-	f := a.asFailure()
-	f.recorder = r.id
+	write := a.write
+	if write.statement == nil {
+		write = a.opening
+	}
+	f := &failure{a.kind, a.opening.statement, write.statement, a.opening.stableValues(), write.stableValues()}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a.kind.Conflicts++
@@ -79,34 +41,62 @@ func (r *Recorder) awaitRetry() {
 	l.unretriedCount.Store(int32(len(l.unretried)))
 }
 
-// isRetriedBy reports whether a later attempt, on any connection, makes the same writes. The values may differ
-// if they come from reading the same again. One that has not committed may have stopped early.
-func (f failure) isRetriedBy(later failure, committed bool) bool {
-	if rereads := f.opening.statement != f.write.statement && f.opening.equals(later.opening); rereads {
-		return f.write.statement == later.write.statement
-	}
-	isMissing := func(write fingerprint) bool { return !slices.ContainsFunc(later.later, write.equals) }
-	isWhole := !committed || !slices.ContainsFunc(f.later, isMissing)
-	return (f.write.equals(later.write) || f.write.equals(later.opening)) && isWhole
-}
-
-// noteRetry settles the failure that the ending transaction repeats. A retry only does what has been done before. So if this
-// one writes something new, its connection has given up on the other failures, unless it serves several callers.
-func (r *Recorder) noteRetry(committed bool) {
+// noteRetry finds the failures, of any connection, that a call may retry. The values
+// of their write may differ if they come from reading the same again. After a rival's
+// commit, a retry reads other values, and may take another way.
+func (r *Recorder) noteRetry(call recordedCall) {
 	l, a := r.log, &r.current
-	self := sync.OnceValue(a.asFailure)
+	written, openingWith := sync.OnceValue(call.stableValues), sync.OnceValue(a.opening.stableValues)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.unretried, func(f failure) bool {
-		return slices.Contains(a.statements, f.write.statement) && f.isRetriedBy(self(), committed)
-	})
-	if i >= 0 {
-		l.unretried[i].kind.Unretried--
-		l.unretried = slices.Delete(l.unretried, i, i+1)
-	} else if a.isFirst && !l.hasConcurrentWriters {
-		l.unretried = slices.DeleteFunc(l.unretried, func(f failure) bool { return f.recorder == r.id })
+	for _, f := range l.unretried {
+		rereads := f.opening != f.write && f.opening == a.opening.statement && slices.Equal(f.openingWith, openingWith())
+		rewrites := f.write == call.statement
+		isKept := func(value string) bool { return slices.Contains(f.written, value) }
+		switch {
+		case rewrites && (rereads || slices.Equal(f.written, written())):
+			a.repeats = with(a.repeats, f)
+		case f.kind.hasRivals && (rereads && call.InBlock || rewrites && slices.ContainsFunc(written(), isKept)):
+			a.resembles = with(a.resembles, f)
+		}
+	}
+}
+
+// settleRetry takes the transaction that ends for the retry of one failure that it repeats. If there is none, it
+// excuses all that it resembles, since nothing tells which of them it stands for. It needs the log's lock.
+func (r *Recorder) settleRetry(committed bool) {
+	l, a := r.log, &r.current
+	if a.repeats == nil && a.resembles == nil {
+		return
+	}
+	settled := a.resembles
+	// The oldest are left to the retries that began before the later ones had failed.
+	for _, f := range slices.Backward(a.repeats) {
+		// Without a rival, a retry writes the same tables. One that has not committed may have stopped early.
+		if slices.Contains(l.unretried, f) && (f.kind.hasRivals || !committed || a.writesTablesOf(f.kind)) {
+			settled = []*failure{f}
+			break
+		}
+	}
+	for _, f := range settled {
+		if i := slices.Index(l.unretried, f); i >= 0 {
+			f.kind.Unretried--
+			l.unretried = slices.Delete(l.unretried, i, i+1)
+		}
 	}
 	l.unretriedCount.Store(int32(len(l.unretried)))
+}
+
+// writesTablesOf is also true if the attempt has had more statements than it keeps.
+func (a *attempt) writesTablesOf(other *Transaction) bool {
+	for _, s := range other.Statements {
+		for _, table := range s.Writes {
+			if !slices.ContainsFunc(a.statements, func(own *Statement) bool { return slices.Contains(own.Writes, table) }) {
+				return len(a.statements) == maxDistinct
+			}
+		}
+	}
+	return true
 }
 
 // maxCompared bounds the values by which a call is known again, and the length of each.

@@ -34,6 +34,9 @@ type Statement struct {
 	// its calls has read, and the tables written, by the functions that it calls too.
 	Plan            *Plan
 	Indexes, Writes []string
+	// Fills and updates are as in a Plan, for all of those.
+	Fills   []string
+	updates bool
 	// Inner are the statements that its functions have run on tables. They have only a text and a
 	// plan, and never change. A reader may set the Caller of its own copy of one.
 	Inner  []*Statement
@@ -52,11 +55,6 @@ func (s *Statement) Text() string {
 		return ""
 	}
 	return s.text()
-}
-
-// mayUpdate goes by the statement's words, which an upsert has too. It needs the log's lock.
-func (s *Statement) mayUpdate() bool {
-	return s.Writes != nil && hasWord(s.Example, "update") || slices.ContainsFunc(s.Inner, func(inner *Statement) bool { return hasWord(inner.Example, "update") })
 }
 
 // LogValue implements slog.LogValuer, so that only a line that is printed pays for the text.
@@ -79,6 +77,9 @@ func Name(c *catalog.Catalog, o catalog.Object) string {
 type Plan struct {
 	Reads  []Read
 	Writes []string
+	// Fills names the tables that it adds rows to, other than by an upsert. Updates is set by an UPDATE or an upsert.
+	Fills   []string
+	Updates bool
 	// Routines has the bare names of the users' functions that it calls.
 	Routines []string
 }
@@ -131,6 +132,8 @@ type Call struct {
 	Params []*types.Type
 	Args   []types.Value
 	Plan   *Plan
+	// InBlock is set between BEGIN and COMMIT.
+	InBlock bool
 }
 
 // statement returns the entry for a call, or nil if there is no room for it.
@@ -191,17 +194,22 @@ func (r *Recorder) newStatement(call Call) *Statement {
 // notePlan needs the log's lock.
 func (s *Statement) notePlan(p *Plan) {
 	for _, read := range p.Reads {
-		s.Indexes = withName(s.Indexes, read.Index)
+		s.Indexes = with(s.Indexes, read.Index)
 	}
 	for _, table := range p.Writes {
-		s.Writes = withName(s.Writes, table)
+		s.Writes = with(s.Writes, table)
 	}
+	for _, table := range p.Fills {
+		s.Fills = with(s.Fills, table)
+	}
+	s.updates = s.updates || p.Updates
 }
 
-// withName leaves the list's memory alone, since copies of the record share it.
-func withName(list []string, name string) []string {
-	if name == "" || slices.Contains(list, name) {
+// with adds an item, unless that is empty or listed. It leaves the list's memory alone, since copies of the record share it.
+func with[T comparable](list []T, item T) []T {
+	var empty T
+	if item == empty || slices.Contains(list, item) {
 		return list
 	}
-	return append(slices.Clip(list), name)
+	return append(slices.Clip(list), item)
 }

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"github.com/dsql-local/dsql-local/internal/activity"
 	"github.com/dsql-local/dsql-local/internal/migrate/finding"
-	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
 // RowUse is how often a row has been written.
@@ -49,8 +46,8 @@ func (e *examination) checkHotRows() {
 		if s.Writes != nil {
 			e.WriteCalls[s.Text()] += s.Calls
 		}
-		if s.Writes != nil && !s.IsSetup && e.record.HotRows != nil {
-			filled = append(filled, tablesFilledBy(s)...)
+		if !s.IsSetup {
+			filled = append(filled, s.Fills...)
 		}
 	}
 	for _, row := range e.record.HotRows {
@@ -66,20 +63,6 @@ func (e *examination) checkHotRows() {
 			e.CommonRows = append(e.CommonRows, use)
 		}
 	}
-}
-
-// tablesFilledBy returns those that a statement or its functions add rows to, other than by an upsert.
-func tablesFilledBy(s *activity.Statement) (tables []string) {
-	for _, part := range append([]*activity.Statement{s}, s.Inner...) {
-		tree, err := parse.Tree(part.Example)
-		isPlain := func(insert *pg.InsertStmt) bool {
-			return insert.OnConflictClause.GetAction() != pg.OnConflictAction_ONCONFLICT_UPDATE
-		}
-		if part.Plan != nil && (err != nil || tree.GetCopyStmt() != nil || slices.ContainsFunc(parse.Find[*pg.InsertStmt](tree), isPlain)) {
-			tables = append(tables, part.Plan.Writes...)
-		}
-	}
-	return tables
 }
 
 // commonHotRows judges the rows that several databases have in common as if those were one.

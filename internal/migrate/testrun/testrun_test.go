@@ -127,12 +127,11 @@ func TestFindings(t *testing.T) {
 		{"", "", []string{
 			keyedByUUID, twoKeyed, failOne, "UPDATE keyed SET token = " + uuid1 + " WHERE id = " + uuid1, "UPDATE keyed SET token = " + uuid2 + " WHERE id = " + uuid1,
 		}},
-		{"unretried-conflict", "1 time", []string{failOne, touch, "INSERT INTO teams VALUES (1)", touch}},
-		{"", "", []string{"DELETE FROM teams WHERE id = 1", failOne, touch, "DELETE FROM teams WHERE id = 1", "SELECT count(*) FROM users", touch}},
-		{"unretried-conflict", "1 time", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch + "; INSERT INTO teams VALUES (2)"}},
+		{"", "", []string{failOne, touch, "INSERT INTO posts (id, title) VALUES (1, 'a conflict')", touch}},
+		{"", "", []string{failOne, touch, "INSERT INTO posts (id, title) VALUES (1, 'a retry'); " + touch}},
+		{"", "", []string{failOne, touch + "; INSERT INTO posts VALUES (1, 1, 'try 1')", touch + "; INSERT INTO posts VALUES (1, 1, 'try 2')"}},
 		{"unretried-conflict", "1 time", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch}},
-		{"", "", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch + "; INSERT INTO teams VALUES (1)"}},
-		{"", "", []string{failOne, touch + " RETURNING seen; INSERT INTO teams VALUES (1)", touch + " RETURNING seen; INSERT INTO teams VALUES (2)"}},
+		{"", "", []string{failOne, touch + "; INSERT INTO teams VALUES (1)", touch, touch + "; INSERT INTO teams VALUES (1)"}},
 
 		{"unused-index", "index by_title", []string{"CREATE INDEX ASYNC by_title ON posts (title)", "INSERT INTO posts VALUES (1)"}},
 		{"", "", []string{
@@ -157,16 +156,52 @@ func TestFixturesDoNotHideAHotRow(t *testing.T) {
 	}
 }
 
-func TestAPoolMayServeOthersBeforeARetry(t *testing.T) {
+func TestARetryMayFindWhatTheRivalHasWritten(t *testing.T) {
+	const (
+		read  = "SELECT name FROM users WHERE id = 1"
+		claim = "UPDATE users SET name = 'b' WHERE id = 1"
+	)
+	for _, c := range []struct {
+		loser, next string
+		isRetry     bool
+	}{
+		{read + "|" + claim, "BEGIN|" + read + "|ROLLBACK", true},
+		{read + "|" + claim, "BEGIN|" + read + "|INSERT INTO teams VALUES (1)|COMMIT", true},
+		{claim + "|INSERT INTO teams VALUES (1)", claim, true},
+		{claim, read + "|UPDATE users SET name = 'ab' WHERE id = 1", true},
+		{read + "|" + claim, read, false},
+		{read + "|" + claim, "BEGIN|SELECT name FROM users WHERE id = 2|COMMIT", false},
+		{claim, "UPDATE users SET name = 'c' WHERE id = 2", false},
+	} {
+		url, db := testserver.StartWith(t, sql.Options{})
+		winner, loser := testserver.Connect(t, url), testserver.Connect(t, url)
+		run(t, winner, schema...)
+		run(t, loser, strings.Split("BEGIN|"+c.loser, "|")...)
+		run(t, winner, "UPDATE users SET name = 'a' WHERE id = 1")
+		if _, err := loser.Exec(t.Context(), "COMMIT"); err == nil {
+			t.Fatal("the commit has not failed")
+		}
+		run(t, winner, strings.Split(c.next, "|")...)
+		found := testrun.Merge([]*testrun.Part{testrun.Examine(db)}, []finding.Code{testrun.Conflict}).Findings
+		if c.isRetry != (len(found) == 0) {
+			t.Errorf("%s, then %s: got %+v", c.loser, c.next, found)
+		}
+	}
+}
+
+func TestRetriesOverlap(t *testing.T) {
+	const bump = "UPDATE users SET seen = now() WHERE id = 1"
 	url, db := testserver.StartWith(t, sql.Options{})
 	a, b := testserver.Connect(t, url), testserver.Connect(t, url)
-	run(t, a, schema...)
-	run(t, b, "INSERT INTO teams VALUES (1)", "CALL emulator.fail_commits(1, 'OC000')")
-	if _, err := a.Exec(t.Context(), "INSERT INTO teams VALUES (2)"); err == nil {
-		t.Fatal("the commit has not failed")
+	run(t, a, append(slices.Clone(schema), "CALL emulator.fail_commits(2, 'OC000')")...)
+	for _, conn := range []*pgx.Conn{a, b} {
+		if _, err := conn.Exec(t.Context(), bump); err == nil {
+			t.Fatal("the commit has not failed")
+		}
+		run(t, conn, "BEGIN", bump)
 	}
-	run(t, a, "INSERT INTO posts VALUES (1)")
-	run(t, b, "INSERT INTO teams VALUES (2)")
+	run(t, b, "COMMIT")
+	run(t, a, "ROLLBACK")
 	if found := testrun.Merge([]*testrun.Part{testrun.Examine(db)}, nil).Findings; len(found) != 0 {
 		t.Errorf("got %+v", found)
 	}

@@ -16,7 +16,9 @@ import (
 type survey struct {
 	catalog *catalog.Catalog
 	scans   []*plan.Scan
-	writes  []string
+	// writes, fills and updates are as in an activity.Plan.
+	writes, fills []string
+	updates       bool
 	// comparisons are those of all its conditions, and leading the keys by which it
 	// wants only the first rows.
 	comparisons []comparison
@@ -40,7 +42,7 @@ func describeAccess(cat *catalog.Catalog, s *plan.Statement) *activity.Plan {
 	for _, cte := range s.Writers {
 		v.cte(cte)
 	}
-	p := &activity.Plan{Writes: v.writes}
+	p := &activity.Plan{Writes: v.writes, Fills: v.fills, Updates: v.updates}
 	for _, scan := range v.scans {
 		read := activity.Read{Table: activity.Name(cat, scan.Table), IsFull: scan.IndexCond == nil}
 		form, _ := scan.Filter.(*plan.Form)
@@ -126,8 +128,13 @@ func (v *survey) node(n plan.Node) {
 		v.cte(n.CTE)
 	case *plan.Insert:
 		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
+		if n.OnConflict != nil && n.OnConflict.Set != nil {
+			v.updates = true
+		} else {
+			v.fills = append(v.fills, activity.Name(v.catalog, n.Table))
+		}
 	case *plan.Update:
-		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
+		v.writes, v.updates = append(v.writes, activity.Name(v.catalog, n.Table)), true
 	case *plan.Delete:
 		v.writes = append(v.writes, activity.Name(v.catalog, n.Table))
 	}
