@@ -26,8 +26,8 @@ func withoutFile(records map[string]record, files []migrate.File) (orphans []rec
 // know by another. Applying it would repeat what has been done.
 func renames(table string, records map[string]record, files []migrate.File) map[string]error {
 	orphans := withoutFile(records, files)
-	// Another folder that shares the history may well have the same versions.
-	isOurHistory := slices.ContainsFunc(files, func(f migrate.File) bool { return records[f.Name].checksum == f.Checksum })
+	// Another folder that shares the history may well have the same versions and titles.
+	isOurs := ofFolder(records, files)
 	vanished := slices.IndexFunc(orphans, func(r record) bool {
 		return slices.ContainsFunc(files, func(f migrate.File) bool { return f.Name == r.follows && records[f.Name].checksum == f.Checksum })
 	})
@@ -41,18 +41,43 @@ func renames(table string, records map[string]record, files []migrate.File) map[
 			found[f.Name] = errRenamed(table, f, orphans[i], "the same text was applied as %s.")
 			continue
 		}
-		if i := slices.IndexFunc(orphans, func(r record) bool { return isOurHistory && migrate.SameVersion(r.name, f.Name) }); i >= 0 {
+		if i := slices.IndexFunc(orphans, func(r record) bool { return isOurs[r.name] && migrate.SameVersion(r.name, f.Name) }); i >= 0 {
 			found[f.Name] = errRenamed(table, f, orphans[i], "its version was applied as %s. Give a new migration a new version.")
 			continue
 		}
 		// The first files may have been removed for their age, so their absence alone says nothing.
-		if i := slices.IndexFunc(orphans, func(r record) bool { return r.isReplacedBy(f, files[place+1:], records) }); i >= 0 {
+		if i := slices.IndexFunc(orphans, func(r record) bool { return isOurs[r.name] && r.isReplacedBy(f, files[place+1:], records) }); i >= 0 {
 			found[f.Name] = errVanished(table, f, orphans[i])
 		} else if vanished >= 0 {
 			found[f.Name] = errVanished(table, f, orphans[vanished])
 		}
 	}
 	return found
+}
+
+// ofFolder returns the names that the history ties to an applied file, by way of what has followed what.
+func ofFolder(records map[string]record, files []migrate.File) map[string]bool {
+	neighbours := map[string][]string{}
+	for name, r := range records {
+		if r.follows != "" {
+			neighbours[name] = append(neighbours[name], r.follows)
+			neighbours[r.follows] = append(neighbours[r.follows], name)
+		}
+	}
+	var next []string
+	for _, f := range files {
+		if records[f.Name].checksum == f.Checksum {
+			next = append(next, f.Name)
+		}
+	}
+	reached := map[string]bool{}
+	for ; len(next) > 0; next = next[1:] {
+		if !reached[next[0]] {
+			reached[next[0]] = true
+			next = append(next, neighbours[next[0]]...)
+		}
+	}
+	return reached
 }
 
 // isReplacedBy reports whether a new file stands before the migration's successor, or has the title with which it began its folder.

@@ -63,9 +63,16 @@ func TestAFileIsRenamedAndEdited(t *testing.T) {
 	p.followCure("has changed since")
 	p.applies("")
 	p.want("SELECT mail FROM m WHERE id = 1", "[[a!]]")
+}
 
+func TestFoldersShareAHistory(t *testing.T) {
+	p := newProject(t, "1_init.sql", members, "3_bump.sql", bump)
+	p.applies("1_init.sql 3_bump.sql")
 	other := projectOn(t, p.options.Server.DSN, "1_other.sql", "SELECT 1")
 	other.applies("1_other.sql")
+	other.write("3_more.sql", "SELECT 3")
+	other.applies("3_more.sql")
+	projectOn(t, p.options.Server.DSN, "2_init.sql", "SELECT 2").applies("2_init.sql")
 }
 
 func TestAnotherToolsDatabaseNeedsFrom(t *testing.T) {
