@@ -26,6 +26,8 @@ type Statement struct {
 	Sets []string
 	// IsResult marks the query of a RETURN QUERY.
 	IsResult bool
+	// IsBare marks plain SQL without INTO, to which PL/pgSQL allows no result.
+	IsBare bool
 }
 
 // Loop is a loop of PL/pgSQL.
@@ -167,7 +169,7 @@ func (r *reader) readStatement(c Clause) {
 		last.Sets = append(last.Sets, namesOf(rest[:parse.IndexOfWord(rest, "=")])...)
 	case !first.Is("end", "null", "raise", "get", "open", "fetch", "move", "close"):
 		text, targets := r.sqlOf(c)
-		r.add(Statement{Text: text, Sets: append(targets, "found")})
+		r.add(Statement{Text: text, Sets: append(targets, "found"), IsBare: targets == nil && !first.Is("execute")})
 	}
 }
 

@@ -37,6 +37,9 @@ func (sc scope) expansion(e *pg.Node) (table string) {
 }
 
 func (sc scope) argumentsGrowWith(call *pg.FuncCall) string {
+	if len(call.Args) == 1 && listsMembers(call.Args[0]) {
+		return ""
+	}
 	links := parse.Find[*pg.SubLink](call)
 	for _, link := range links {
 		if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
@@ -48,6 +51,12 @@ func (sc scope) argumentsGrowWith(call *pg.FuncCall) string {
 		return sc.summarized
 	}
 	return ""
+}
+
+// listsMembers recognises an array or a document that has as many members as are written.
+func listsMembers(e *pg.Node) bool {
+	builders := []string{"json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array"}
+	return e.GetAArrayExpr() != nil || slices.Contains(builders, parse.FunctionName(e.GetFuncCall()))
 }
 
 // extent names the tables with which the result of a view or a function grows. Each may be "".
@@ -93,23 +102,31 @@ func (sc scope) extentOfCall(call *pg.FuncCall) (worst extent) {
 	return worst
 }
 
+// ArgumentFor returns what a call gives the input with a position and a name, or nil.
+func ArgumentFor(call *pg.FuncCall, position int, name string) *pg.Node {
+	for i, arg := range call.Args {
+		switch named := arg.GetNamedArgExpr(); {
+		case named == nil && i == position:
+			return arg
+		case named != nil && named.Name == name:
+			return named.Arg
+		}
+	}
+	return nil
+}
+
 // constantArguments returns the constant that each input gets, by its name and as $1, where it gets one.
 func constantArguments(f *catalog.Function, call *pg.FuncCall) (constants map[string]*pg.A_Const, fits bool) {
 	constants, inputs := map[string]*pg.A_Const{}, f.Inputs()
 	for i, p := range inputs {
-		var value *pg.Node
-		named := slices.IndexFunc(call.Args, func(arg *pg.Node) bool { return p.Name != "" && arg.GetNamedArgExpr().GetName() == p.Name })
+		value := ArgumentFor(call, i, p.Name)
 		switch {
 		case p.Mode == catalog.ParamVariadic:
 			return constants, true
-		case named >= 0:
-			value = call.Args[named].GetNamedArgExpr().Arg
-		case i < len(call.Args) && call.Args[i].GetNamedArgExpr() == nil:
-			value = call.Args[i]
-		case p.Default != nil:
-			value = storedTree(p.Default)
-		default:
+		case value == nil && p.Default == nil:
 			return nil, false
+		case value == nil:
+			value = storedTree(p.Default)
 		}
 		if constant := parse.Uncast(value).GetAConst(); constant != nil {
 			constants[p.Name], constants[fmt.Sprint("$", i+1)] = constant, constant

@@ -111,6 +111,11 @@ type scope struct {
 
 func (sc scope) with(cte *pg.CommonTableExpr) scope {
 	grows := sc.growsWith(cte.Ctequery)
+	// A recursion may go on until it reaches a count.
+	turn := cte.Ctequery.GetSelectStmt().GetRarg()
+	if slices.ContainsFunc(turn.GetFromClause(), func(item *pg.Node) bool { return item.GetRangeVar().GetRelname() == cte.Ctename }) {
+		grows = cmp.Or(grows, sc.summarizedBy(turn.WhereClause))
+	}
 	sc.ctes = maps.Clone(sc.ctes)
 	sc.ctes[cte.Ctename] = grows
 	return sc

@@ -98,7 +98,9 @@ func (r *rehearsal) checkCodeBounded(s *step) *Finding {
 // existing table, its own table is as large from then on.
 func (r *rehearsal) noteCopy(batch *step) {
 	for _, insert := range parse.Find[*pg.InsertStmt](batch.tree()) {
-		if table := r.table(batch, insert.Relation); table != nil && r.readsRows(batch, batch.tree()) {
+		source := insert.SelectStmt.GetSelectStmt()
+		isOneRow := source == nil || source.ValuesLists != nil || growth.GivesOneRow(source)
+		if table := r.table(batch, insert.Relation); table != nil && !isOneRow && r.readsRows(batch, batch.tree()) {
 			r.deploy.copies = append(r.deploy.copies, table.ID)
 		}
 	}

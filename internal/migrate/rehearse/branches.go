@@ -22,11 +22,12 @@ func (r *rehearsal) checkBranches(s *step) {
 		if p.conditions == nil {
 			continue
 		}
-		e := r.tryAlone(p)
-		if e == nil || strings.Contains(e.Message, bodies.Unknown) {
-			continue
-		}
-		if codeOf(e) == Refused || codeOf(e) == TransactionRule || r.isMisnamed(s, p, e) {
+		switch e := r.tryAlone(p); {
+		case e == nil && p.lacksInto:
+			e = &pgconn.PgError{Code: pgerrcode.SyntaxError, Message: "query has no destination for result data"}
+			r.reportBranch(p, e, "", "Take the result with INTO, or discard it with PERFORM or EXECUTE.")
+		case e == nil || strings.Contains(e.Message, bodies.Unknown):
+		case codeOf(e) == Refused || codeOf(e) == TransactionRule || r.isMisnamed(s, p, e):
 			r.reportBranch(p, e, "", cmp.Or(e.Hint, "Mend the statement, or remove its branch."))
 		}
 	}
@@ -46,14 +47,12 @@ func (r *rehearsal) reportBranch(p possibleStatement, e *pgconn.PgError, beside,
 // isMisnamed reports whether a query or a write in a step's code names what is sure not to exist.
 func (r *rehearsal) isMisnamed(s *step, p possibleStatement, e *pgconn.PgError) bool {
 	return (e.Code == pgerrcode.UndefinedTable || e.Code == pgerrcode.UndefinedColumn) && p.takesParameters() &&
-		!p.mayHold(bodies.Unknown) && !r.mayDefine(s) && r.gaps.explain(p.step, e) == nil
+		!p.mayHold(bodies.Unknown) && !slices.ContainsFunc(r.namesRunBy(s), bearsOnNames) && r.gaps.explain(p.step, e) == nil
 }
 
-// mayDefine reports whether a step's code may make an object that its later statements name.
-func (r *rehearsal) mayDefine(s *step) bool {
-	return slices.ContainsFunc(r.codeRunBy(s), func(c code) bool {
-		return slices.ContainsFunc(namesIn(c.body), func(word string) bool { return slices.Contains([]string{"create", "alter", "drop"}, word) })
-	})
+// bearsOnNames recognises a word with which code may change what a name stands for, or ask whether it exists.
+func bearsOnNames(word string) bool {
+	return slices.Contains([]string{"create", "alter", "drop", "search_path"}, word) || slices.Contains(catalogNames, word)
 }
 
 // tryAlone plans a query or a write, and runs any other statement on a copy.

@@ -66,6 +66,15 @@ func (r *rehearsal) codeRunBy(s *step) (found []code) {
 	return found
 }
 
+// namesRunBy returns the words of a statement, and of the code that it runs.
+func (r *rehearsal) namesRunBy(s *step) []string {
+	names := namesIn(s.Text)
+	for _, c := range r.codeRunBy(s) {
+		names = append(names, namesIn(c.body)...)
+	}
+	return names
+}
+
 // checkRestOfBlock reports the other refusals of a DO block, which has stopped at its first.
 func (r *rehearsal) checkRestOfBlock(s *step) {
 	for _, inner := range statementsInBlock(s) {
@@ -101,7 +110,9 @@ func (values variableValues) putInto(s *step) *step {
 	}
 	var places []*pg.Node
 	for _, node := range parse.Find[*pg.Node](s.tree()) {
-		places = append(places, node.GetFuncCall().GetArgs()...)
+		if args := node.GetFuncCall().GetArgs(); !isFixedRange(args) {
+			places = append(places, args...)
+		}
 		if e := node.GetAExpr(); e.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY {
 			places = append(places, e.Rexpr)
 		}
@@ -114,4 +125,13 @@ func (values variableValues) putInto(s *step) *step {
 		}
 	}
 	return s
+}
+
+// isFixedRange recognises arguments such as (n, n + 10).
+func isFixedRange(args []*pg.Node) bool {
+	if len(args) < 2 || args[0].GetColumnRef() == nil {
+		return false
+	}
+	end := args[1].GetAExpr()
+	return parse.LastName(end.GetName()) == "+" && end.Rexpr.GetAConst() != nil && end.Lexpr != nil && deparse(end.Lexpr) == deparse(args[0])
 }

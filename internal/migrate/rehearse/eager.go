@@ -12,6 +12,9 @@ import (
 // removes. On DSQL the build may have finished by then. So while a unique build is open, each
 // transaction is repeated on a copy of the database where every job finishes at once.
 
+// maxDivergences bounds the copies that are made anew, since each repeats all open builds.
+const maxDivergences = 24
+
 // openUniqueBuild returns the first whose index has a name, or any name if that is "".
 func (r *rehearsal) openUniqueBuild(schema, name string) *job {
 	for _, j := range r.jobs.all[r.jobs.firstOpen:] {
@@ -25,7 +28,7 @@ func (r *rehearsal) openUniqueBuild(schema, name string) *job {
 
 // prepareEagerCopy makes the copy before the first statement that may write beside a unique build.
 func (r *rehearsal) prepareEagerCopy(s *step) {
-	if r.eager != nil || s.Defines() || r.openUniqueBuild("", "") == nil || !s.changes() && !r.callsWriter(s) {
+	if r.eager != nil || r.divergences == maxDivergences || s.Defines() || r.openUniqueBuild("", "") == nil || !s.changes() && !r.callsWriter(s) {
 		return
 	}
 	if fork := r.fork(r.db); fork != nil {
@@ -50,6 +53,7 @@ func (r *rehearsal) repeatOnEagerCopy(block []*step) {
 	}
 	_, err := r.eager.db.Jobs().FinishAll(r.ctx)
 	r.fail(err)
+	at := block[0].place
 	if len(block) > 1 && !block[0].Begins() { // a query of several statements
 		block = slices.Concat([]*step{derive(nil, "BEGIN")}, block, []*step{derive(nil, "COMMIT")})
 	}
@@ -63,6 +67,10 @@ func (r *rehearsal) repeatOnEagerCopy(block []*step) {
 		}
 		if e != nil || s.writes() && done.Rows != s.rows {
 			r.dropEagerCopy()
+			r.divergences++
+			if r.divergences == maxDivergences {
+				r.note(at, "later writes are not checked for duplicates beside a build, as too many had another result when repeated")
+			}
 			return
 		}
 	}

@@ -3,12 +3,15 @@ package rehearse
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/dsql-local/dsql-local/catalog"
+	"github.com/dsql-local/dsql-local/internal/migrate/growth"
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
@@ -41,9 +44,9 @@ type parentRow struct {
 }
 
 // checkParents returns the error of a foreign key that a row is sure to break, or nil.
-func (e *examiner) checkParents(row writtenRow) *pgconn.PgError {
+func (e *examiner) checkParents(conn *client, write *pg.Node, row writtenRow) *pgconn.PgError {
 	for _, k := range row.table.Constraints {
-		if k.Parent != nil && e.lacksParent(row, k) {
+		if k.Parent != nil && !conn.readsTable(write, k.Parent.Table) && e.lacksParent(row, k) {
 			return &pgconn.PgError{
 				Code: pgerrcode.ForeignKeyViolation,
 				Message: fmt.Sprintf(`insert or update on table "%s" violates foreign key constraint "%s": its constants are in no row of "%s"`,
@@ -52,6 +55,14 @@ func (e *examiner) checkParents(row writtenRow) *pgconn.PgError {
 		}
 	}
 	return nil
+}
+
+// readsTable reports whether a write queries a table, and so may write nothing while that lacks a row.
+func (c *client) readsTable(write *pg.Node, table catalog.OID) bool {
+	return slices.ContainsFunc(parse.Find[*pg.RangeVar](write), func(name *pg.RangeVar) bool {
+		relation := c.relation(name)
+		return name != parse.WrittenTable(write) && relation != nil && relation.Header().ID == table
+	})
 }
 
 // referredTo returns what is known of the row's parent. It has no values if the row may do without one.
@@ -103,45 +114,86 @@ func (c *client) lacksRow(key parentKey) bool {
 	return err == nil && len(rows) == 0
 }
 
-// mayInsert reports whether one of the application's queries writes a row with the constants of a key.
+// mayInsert reports whether one of the application's queries or routines writes a row with the constants of a key.
 // New code may do so through parameters too, since no row has shown yet what it does without.
 func (e *examiner) mayInsert(key parentKey, isNewCode bool) bool {
-	for _, q := range e.r.app.byName[e.conn.catalog().Object(key.table).Header().Name] {
-		if q != e.query && e.conn.planOf(q).err != nil {
-			continue
-		}
-		for _, write := range q.writeStatements {
-			for _, row := range e.r.knownRows(e.conn.relation(parse.WrittenTable(write)), write) {
-				if row.table.ID != key.table || write.GetInsertStmt() == nil {
-					continue
-				}
-				known := row.evaluable(key.condition(row.table))
-				if known == nil && isNewCode || known != nil && e.r.monitor.isTrue(deparse(known)) {
-					return true
-				}
+	for _, write := range e.writesNaming(e.conn.catalog().Object(key.table).Header().Name) {
+		for _, row := range e.r.knownRows(e.conn.relation(parse.WrittenTable(write)), write) {
+			if row.table.ID != key.table || write.GetInsertStmt() == nil {
+				continue
+			}
+			known := row.evaluable(key.condition(row.table))
+			if known == nil && isNewCode || known != nil && e.r.monitor.isTrue(deparse(known)) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-// checkParentsRemain examines again the queries whose parent rows a transaction has removed or added.
-func (r *rehearsal) checkParentsRemain(block []*step) {
-	last := -1
-	for i, s := range block {
-		if s.changes() && !s.Defines() || r.callsWriter(s) {
-			last = i
+// writesNaming returns the writes of the routines and the working queries that hold a name.
+func (e *examiner) writesNaming(name string) (writes []*pg.Node) {
+	for _, q := range e.r.app.byName[name] {
+		if q == e.query || e.conn.planOf(q).err == nil {
+			writes = append(writes, q.writeStatements...)
 		}
 	}
-	if last < 0 {
+	for _, id := range e.r.app.callers[name] {
+		f := catalog.Get[*catalog.Function](e.conn.catalog(), id)
+		if f == nil {
+			continue
+		}
+		for _, s := range readRoutine(f).Statements {
+			writes = append(writes, newQuery(&place{text: s.Text}).writeStatements...)
+		}
+	}
+	return writes
+}
+
+// checkParentsRemain examines again the queries whose parent rows a transaction has removed or added.
+func (r *rehearsal) checkParentsRemain(block []*step) {
+	if len(r.app.parents) == 0 {
 		return
 	}
-	touched := map[*query]bool{}
+	var last *step
+	var words []string
+	for _, s := range block {
+		if s.changes() && !s.Defines() || r.callsWriter(s) {
+			last, words = s, append(words, r.namesRunBy(s)...)
+		}
+	}
+	if last == nil {
+		return
+	}
+	mayChange, touched := r.tablesReachedBy(words), map[*query]bool{}
 	for _, seen := range r.app.parents {
-		if seen.exists == r.monitor.lacksRow(seen.key) {
+		if mayChange[seen.key.table] && seen.exists == r.monitor.lacksRow(seen.key) {
 			seen.exists = !seen.exists
 			maps.Copy(touched, seen.neededBy)
 		}
 	}
-	r.checkQueries(inOrder(touched), block[last].place, nil)
+	r.checkQueries(inOrder(touched), last.place, nil)
+}
+
+// tablesReachedBy returns those that a write with some words may change: by name, through a view, or by a foreign key's action.
+func (r *rehearsal) tablesReachedBy(words []string) map[catalog.OID]bool {
+	cat, reached, seen := r.schema.catalog, map[catalog.OID]bool{}, map[string]bool{}
+	for ; len(words) > 0; words = words[1:] {
+		if seen[words[0]] {
+			continue
+		}
+		seen[words[0]] = true
+		for _, view := range inAnySchema[*catalog.View](cat, words[0]) {
+			words = append(words, namesIn(view.Query.SQL)...)
+		}
+		for _, table := range inAnySchema[*catalog.Table](cat, words[0]) {
+			reached[table.ID] = true
+			for _, referrer := range growth.KeysReferringTo(cat, table) {
+				if key := referrer.Key.Parent; key.OnDelete.WritesRows() || key.OnUpdate.WritesRows() {
+					words = append(words, referrer.Child.Name)
+				}
+			}
+		}
+	}
+	return reached
 }

@@ -23,6 +23,8 @@ type possibleStatement struct {
 	conditions []*bodies.Condition
 	// repeats is set in a loop that takes a turn for each of many rows, all in one transaction.
 	repeats bool
+	// lacksInto is set if it returns rows, or a job's id, that nothing takes.
+	lacksInto bool
 }
 
 // answer is what is known of a condition in production. Several together have the least of theirs.
@@ -54,14 +56,18 @@ type codeWalk struct {
 	seen    map[catalog.OID]bool
 	answers map[*bodies.Condition]answer
 	found   []possibleStatement
+	// routinesCommit is set if any call may end the transaction.
+	routinesCommit bool
 }
 
 // possibleStatements is called before a step runs, since its conditions may ask for what it is about to create.
 func (r *rehearsal) possibleStatements(s *step) []possibleStatement {
-	if !s.is("DO") && len(r.codeRunBy(s)) < 2 {
+	codes := r.codeRunBy(s)
+	if !s.is("DO") && len(codes) < 2 {
 		return nil
 	}
 	w := &codeWalk{r: r, s: s, seen: map[catalog.OID]bool{}, answers: map[*bodies.Condition]answer{}}
+	w.routinesCommit = slices.ContainsFunc(codes[1:], func(c code) bool { return slices.Contains(namesIn(c.body), "commit") })
 	if s.is("DO") {
 		w.walk(bodies.Read(bodies.OfBlock(s.tree())), nil, map[string]bool{})
 	} else {
@@ -84,7 +90,11 @@ func (w *codeWalk) walk(body bodies.Body, outer []*bodies.Condition, fromRows ma
 		case runs == never:
 			continue
 		case runs != notKnown:
-			p.repeats = p.Defines() && slices.ContainsFunc(statement.Loops, w.runsForEachRow)
+			// A test inside the loop may pick the one turn that runs a fixed statement.
+			mayRunOnce := len(statement.Conditions) > len(statement.Loops) && !p.mayHold(bodies.Unknown)
+			p.repeats = p.Defines() && !mayRunOnce && !w.routinesCommit && slices.ContainsFunc(statement.Loops, w.runsForEachRow)
+			// A body without conditions may be in SQL, which discards results.
+			p.lacksInto = statement.IsBare && statement.Conditions != nil && (p.Async || p.is("SELECT") && !p.writes())
 			w.walkCalls(p.tree(), p.conditions, fromRows)
 			w.found = append(w.found, p)
 		case p.Ends():
@@ -107,6 +117,9 @@ func (w *codeWalk) walkCalls(tree *pg.Node, conditions []*bodies.Condition, call
 	for _, call := range parse.Find[*pg.FuncCall](tree) {
 		fitting := w.r.probe.under(w.s.searchPath).functionsFor(call)
 		if len(fitting) != 1 || w.seen[fitting[0].ID] {
+			if w.routinesCommit && tree.GetCallStmt() != nil {
+				w.found = append(w.found, possibleStatement{step: w.s.inner("COMMIT")})
+			}
 			continue
 		}
 		w.seen[fitting[0].ID] = true
@@ -116,8 +129,8 @@ func (w *codeWalk) walkCalls(tree *pg.Node, conditions []*bodies.Condition, call
 			inner = append(slices.Clone(conditions), &bodies.Condition{})
 		}
 		for i, p := range fitting[0].Inputs() {
-			isGiven := i < len(call.Args) && call.Args[i].GetAConst() == nil
-			fromRows[p.Name] = isGiven && (readsRows || w.dependsOnRows(call.Args[i], callersFromRows))
+			arg := growth.ArgumentFor(call, i, p.Name)
+			fromRows[p.Name] = arg != nil && parse.Uncast(arg).GetAConst() == nil && (readsRows || w.dependsOnRows(arg, callersFromRows))
 		}
 		caller := w.s
 		w.s = caller.within(fitting[0])

@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/dsql-local/dsql-local/internal/migrate/rehearse"
@@ -31,6 +32,10 @@ func TestConstantsThatBreakAForeignKey(t *testing.T) {
 		{"the parent comes too late", files(addKey, addTeam).serving(noTeam), broken, nil},
 		{"the parent goes", files("DELETE FROM teams WHERE id = 0").on(addTeam + addKey).serving(noTeam), broken, nil},
 		{"a migrator removes it", migrator("send:UPDATE teams SET id = 5 WHERE id = 0").on(addTeam + addKey).serving(noTeam), "query-broken@<command>:1", nil},
+		{"it goes by a cascade", files("DELETE FROM orgs WHERE id = 1").allowing(rehearse.UnboundedWrite).serving(noTeam).on(addKey +
+			"CREATE TABLE orgs (id int PRIMARY KEY); ALTER TABLE teams ADD org int; INSERT INTO orgs VALUES (1); INSERT INTO teams VALUES (0, '', 1);" +
+			"ALTER TABLE teams ADD FOREIGN KEY (org) REFERENCES orgs ON DELETE CASCADE NOT VALID"), broken, nil},
+		{"it goes through a view", files("DELETE FROM crews WHERE id = 0").on(addTeam + addKey + "CREATE VIEW crews AS TABLE teams").serving(noTeam), broken, nil},
 		{"a new parent table", files("CREATE TABLE p (id int PRIMARY KEY)", "ALTER TABLE users ADD FOREIGN KEY (team) REFERENCES p NOT VALID").serving(noTeam), "query-broken@2:1", nil},
 		{"new code", files(newTable).serving("INSERT INTO n VALUES ($1, 0)"), "query-broken@q:1", nil},
 
@@ -38,6 +43,8 @@ func TestConstantsThatBreakAForeignKey(t *testing.T) {
 		{"near miss: it comes before new code", files(newTable, addTeam).serving("INSERT INTO n VALUES ($1, 0)"), "", nil},
 		{"near miss: new code makes its parents", files(newTable).serving("INSERT INTO teams VALUES ($1); INSERT INTO n VALUES ($1, 0)"), "", nil},
 		{"near miss: the application adds it", files(addKey).serving(addTeam + noTeam), "", nil},
+		{"near miss: a routine adds it", files(addKey).on("CREATE PROCEDURE leave(int) LANGUAGE sql AS '" + addTeam + noTeam + "'").serving("CALL leave($1)"), "", nil},
+		{"near miss: the query looks for it", files(addKey).serving("INSERT INTO users (id, team) SELECT $1, 0 FROM teams WHERE id = 0"), "", nil},
 		{"near miss: a parameter or NULL", files(addKey).serving("UPDATE users SET team = $1; UPDATE users SET team = NULL"), "", nil},
 		{"near miss: a part that exists", pair("grants", "admin"), "", nil},
 		{"near miss: the other part may be NULL", pair("wishes", "owner"), "", nil},
@@ -66,6 +73,8 @@ func TestDuplicatesBetweenLaterStatements(t *testing.T) {
 		{"the index is dropped later", held(uniqueCode, double, "DROP INDEX one_code"), second, nil},
 		{"a migrator's", migrator("send:"+uniqueCode, "send:"+double+mend).allowing(rehearse.UniquenessGap), "duplicate-keys@<command>:2", nil},
 		{"one finding if they stay", held(uniqueCode, double), "duplicate-keys@1:1", nil},
+		{"too many writes that differ", held("CREATE TABLE n (id uuid PRIMARY KEY DEFAULT gen_random_uuid()); "+uniqueCode,
+			strings.Repeat("INSERT INTO n DEFAULT VALUES RETURNING id \\gset\nDELETE FROM n WHERE id = :'id';\n", 25)), "", says("are not checked")},
 
 		{"near miss: before the build", held(double, mend, uniqueCode), "", nil},
 		{"near miss: after the index has gone", held(uniqueCode, "DELETE FROM users WHERE id = 4", "DROP INDEX one_code", double), "", nil},
@@ -85,6 +94,7 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		write          = "DELETE FROM users WHERE id = 9;"
 		createEach     = "EXECUTE format('CREATE TABLE t%s (id int)', r.id);"
 		batches        = "LOOP " + write + " EXIT WHEN NOT FOUND; COMMIT; END LOOP;"
+		done           = "CREATE PROCEDURE done() LANGUAGE plpgsql AS 'BEGIN COMMIT; END'"
 	)
 	block := func(code string) scene {
 		return files("DO $$ DECLARE r record; n int; b boolean := false; BEGIN " + code + " END $$")
@@ -105,6 +115,8 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		{"rows and the catalog", block(when(hasTable+" AND "+old, lock)), refused, nil},
 		{"a procedure", block("b := " + old + "; CALL tidy(b);").on(routine), refused, nil},
 		{"a misspelt column", block(when(old, "UPDATE users SET aeg = n WHERE id = 1;")), "failed@1:1", nil},
+		{"a build without INTO", block(when(old, "CREATE INDEX ASYNC ON users (team);")), "failed@1:1", says("no destination")},
+		{"a query without INTO", block(when(old, "SELECT 1;")), "failed@1:1", says("no destination")},
 		{"a write beside DDL", block(when(old, write) + addColumn), clash, nil},
 		{"two DDL", block(when(old, addColumn+"DROP TABLE teams;")), clash, nil},
 		{"DDL beside the history row", block(when(old, addColumn)).wrapped(), clash, says("history row")},
@@ -118,6 +130,16 @@ func TestBranchesThatOtherRowsTake(t *testing.T) {
 		{"near miss: it decides too", block(when(old+" AND NOT "+hasTable, lock)), "", nil},
 		{"near miss: through a variable", block(write + "PERFORM FROM pg_extension WHERE extname = 'postgis';" + when("FOUND", lock)), "", nil},
 		{"near miss: a constant argument", files("CALL tidy(false)").on(routine), "", nil},
+		{"near miss: a named argument", block("b := " + old + "; CALL mend(n => b::int);").
+			on(strings.Replace(routine, "tidy(b boolean", "mend(b boolean = false, n int = 0", 1)), "", nil},
+		{"near miss: a result that is taken", block(when(old, "CREATE INDEX ASYNC ON users (team) INTO r; PERFORM 1; EXECUTE 'SELECT 1';")), "", nil},
+		{"near miss: a function in SQL", block(when(old, "PERFORM f();")).on("CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'"), "", nil},
+		{"near miss: its own search path", block("SET LOCAL search_path = s, public;" + when(old, "DELETE FROM far WHERE id = 1;")).
+			on("CREATE SCHEMA s; CREATE TABLE s.far (id int PRIMARY KEY)"), "", nil},
+		{"near miss: it has asked for the table", block("b := to_regclass('gone') IS NOT NULL AND " + old + ";" + when("b", "PERFORM FROM gone;")), "", nil},
+		{"near miss: one turn is picked", block("FOR r IN SELECT id FROM users LOOP " + when("r.id = 9", "DROP TABLE teams;") + " END LOOP;"), "", nil},
+		{"near miss: a call commits each turn", block("FOR r IN SELECT id FROM users LOOP " + createEach + " CALL done(); END LOOP;").on(done), "", nil},
+		{"near miss: a second call commits", block("CALL done();" + when(old, addColumn) + "CALL done();" + write).on(done), "", nil},
 		{"near miss: a new table", files("CREATE TABLE n (id int)", "DO $$ BEGIN "+when("EXISTS (TABLE n)", lock)+" END $$"), "", nil},
 		{"near miss: one or the other", block("IF " + old + " THEN " + write + " ELSE " + addColumn + " END IF;"), "", nil},
 		{"near miss: opposite tests", block(when(old, write) + when("NOT "+old, addColumn)), "", nil},
@@ -154,6 +176,9 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 	block := func(code string) scene {
 		return files("DO $$ DECLARE a int[]; i int; BEGIN " + code + " END $$").on(defined)
 	}
+	countTo := func(last string) string {
+		return "WITH RECURSIVE c(i) AS (SELECT 1 UNION SELECT i + 1 FROM c WHERE i < " + last + ") TABLE c"
+	}
 	view := func(query string) scene {
 		return files("CREATE VIEW v AS "+query, "INSERT INTO n TABLE v").on(defined)
 	}
@@ -165,6 +190,7 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 		{"RETURN NEXT", insert("SELECT * FROM looped()"), unbounded, nil},
 		{"up to a count", insert("SELECT up_to(count(*)) FROM users"), unbounded, nil},
 		{"up to a function's count", insert("SELECT generate_series(1, total())"), unbounded, nil},
+		{"a recursion up to a count", insert(countTo("(SELECT count(*) FROM users)")), unbounded, nil},
 		{"a large limit", insert("SELECT first(most => 5000)"), unbounded, nil},
 		{"no limit", insert("SELECT first()"), unbounded, nil},
 		{"a function's array", insert("SELECT unnest(gathered())"), unbounded, nil},
@@ -181,6 +207,11 @@ CREATE FUNCTION down(i int) RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN 
 
 		{"near miss: a small limit", insert("SELECT first(10)"), "", nil},
 		{"near miss: the caller's limit", insert("SELECT * FROM ids() LIMIT 10"), "", nil},
+		{"near miss: a short recursion", insert(countTo("9")), "", nil},
+		{"near miss: a few after the last", block("SELECT max(id) INTO i FROM users; INSERT INTO n SELECT generate_series(i, i + 9);"), "", nil},
+		{"near miss: listed members", insert("SELECT value::int FROM jsonb_each_text(jsonb_build_object('users', total()))"), "", nil},
+		{"near miss: a batch's progress", files("CREATE TABLE m (id int)",
+			strings.Replace(copyUsers, "id FROM users EXCEPT TABLE m", "max(id) FROM users HAVING false", 1), "DELETE FROM m"), "", nil},
 		{"near miss: by key", insert("SELECT one(max(id)) FROM users"), "", nil},
 		{"near miss: constants", insert("SELECT up_to(3) UNION SELECT down(3)"), "", nil},
 		{"near miss: one value", insert("SELECT total() + (SELECT count(*) FROM ids())"), "", nil},

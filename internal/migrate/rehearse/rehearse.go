@@ -76,6 +76,8 @@ type rehearsal struct {
 	monitor, probe *client
 	// eager is connected to a copy on which no build is held back. It is nil until it is needed.
 	eager *client
+	// divergences counts the copies that have been given up for answering otherwise.
+	divergences int
 	// err is the first fault of the rehearsal's own. After one, the connections
 	// answer nothing, so that no caller has to check.
 	err error

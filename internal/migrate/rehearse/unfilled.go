@@ -38,10 +38,7 @@ func (r *rehearsal) noteWrittenColumns(s *step) {
 	if len(r.deploy.unfilled) == 0 || s.Defines() || s.CopyIn {
 		return
 	}
-	words := namesIn(s.Text)
-	for _, code := range r.codeRunBy(s) {
-		words = append(words, namesIn(code.body)...)
-	}
+	words := r.namesRunBy(s)
 	updates, deletes := slices.Contains(words, "update"), slices.Contains(words, "delete")
 	maps.DeleteFunc(r.deploy.unfilled, func(column tableColumn, _ bool) bool {
 		table := catalog.Get[*catalog.Table](r.schema.catalog, column.table)

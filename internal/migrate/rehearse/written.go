@@ -32,7 +32,7 @@ func (e *examiner) checkWrittenRows(conn *client, q *query) *pgconn.PgError {
 	for _, write := range q.writeStatements {
 		relation := conn.relation(parse.WrittenTable(write))
 		for _, row := range e.r.knownRows(relation, write) {
-			if err := cmp.Or(e.r.monitor.checkRow(row), e.r.monitor.checkViewKeeps(relation, row), e.checkParents(row)); err != nil {
+			if err := cmp.Or(e.r.monitor.checkRow(row), e.r.monitor.checkViewKeeps(relation, row), e.checkParents(conn, write, row)); err != nil {
 				return err
 			}
 		}
