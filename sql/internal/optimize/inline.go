@@ -44,6 +44,9 @@ func (o *optimizer) inlineValue(call *plan.Call) plan.Expr {
 			return call
 		}
 	}
+	if plan.TypmodOf(value) != types.NoTypmod { // A function's result has no modifier.
+		value = &plan.Cast{Arg: value, T: value.Type(), Typmod: types.NoTypmod, Volatility: catalog.Immutable}
+	}
 	defer o.enterBody(f, body)()
 	return o.fold(substitution{args: call.Args}.expr(value))
 }
