@@ -109,7 +109,9 @@ func TestARunOutlastsFaultsAndCanBeResumed(t *testing.T) {
 		case 3:
 			panic(http.ErrAbortHandler)
 		case 5:
+			// Returning would send an empty 200, which the run might see before it stops.
 			stop()
+			panic(http.ErrAbortHandler)
 		default:
 			return true
 		}
