@@ -58,11 +58,7 @@ type runningTotal struct {
 
 func (c *compiler) window(n *plan.Window, next step) step {
 	l := &layout{carry: n.Carry}
-	var keys []plan.SortKey
-	for _, e := range n.Partition {
-		keys = append(keys, plan.SortKey{Expr: e})
-	}
-	w := &window{Window: n, by: l.ordering(append(keys, n.Order...))}
+	w := &window{Window: n, by: l.ordering(n.SortKeys())}
 	w.start, w.end = c.frameBound(n, n.Frame.Start, "starting", l), c.frameBound(n, n.Frame.End, "ending", l)
 	for _, call := range n.Calls {
 		w.calls = append(w.calls, c.windowCall(call, l))

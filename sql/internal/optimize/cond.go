@@ -107,9 +107,17 @@ func evalCost(e plan.Expr) (calls float64) {
 // size with each subquery that it passes.
 const maxSubstituted = 1000
 
-func size(e plan.Expr) (nodes int) {
-	plan.Contains(e, func(plan.Expr) bool { nodes++; return false })
-	return nodes
+func size(e plan.Expr) int { return count(e, func(plan.Expr) bool { return true }) }
+
+// count returns for how many of e and its descendants f holds.
+func count(e plan.Expr, f func(plan.Expr) bool) (n int) {
+	plan.Contains(e, func(e plan.Expr) bool {
+		if f(e) {
+			n++
+		}
+		return false
+	})
+	return n
 }
 
 // substitute rewrites conditions to read exprs in place of columns. It returns

@@ -143,17 +143,6 @@ func isRepeatable(arg plan.Expr) bool {
 	return !callsUser && steps <= maxRepeatedSteps && plan.Volatility(arg) != catalog.Volatile
 }
 
-// count returns for how many of e and its descendants f holds.
-func count(e plan.Expr, f func(plan.Expr) bool) (n int) {
-	if f(e) {
-		n++
-	}
-	for _, child := range plan.Children(e) {
-		n += count(child, f)
-	}
-	return n
-}
-
 // substitution puts a call's arguments in the place of a body's parameters.
 type substitution struct {
 	args []plan.Expr

@@ -31,7 +31,7 @@ func (o *optimizer) limitWindow(n plan.Node, limit *plan.Limit, order []plan.Sor
 			return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.limitWindow(input, limit, orderBelow(n, order)) })
 		}
 	case *plan.Window:
-		own := orderOf(n)
+		own := n.SortKeys()
 		isPrefix := len(order) <= len(own) && slices.EqualFunc(order, own[:len(order)], func(a, b plan.SortKey) bool {
 			return plan.Same(a.Expr, b.Expr) && a.Desc == b.Desc && a.NullsFirst == b.NullsFirst
 		})
@@ -40,14 +40,6 @@ func (o *optimizer) limitWindow(n plan.Node, limit *plan.Limit, order []plan.Sor
 		}
 	}
 	return n
-}
-
-// orderOf returns the order in which a Window takes its rows.
-func orderOf(n *plan.Window) (order []plan.SortKey) {
-	for _, e := range n.Partition {
-		order = append(order, plan.SortKey{Expr: e})
-	}
-	return append(order, n.Order...)
 }
 
 // onFirstRows returns a Window that yields at least n's first rows, and reads only those
@@ -66,7 +58,7 @@ func onFirstRows(n *plan.Window, count plan.Expr) *plan.Window {
 		return n
 	}
 	first, limit := *n, &plan.Limit{Input: n.Input, Count: count}
-	if order := orderOf(n); len(order) > 0 {
+	if order := n.SortKeys(); len(order) > 0 {
 		limit.Input, limit.Ties = &plan.Sort{Input: n.Input, Keys: order}, sortExprs(order)
 	}
 	first.Input = limit

@@ -54,6 +54,14 @@ type Window struct {
 	Carry     []ColumnID
 }
 
+// SortKeys returns the order in which the Window takes its rows.
+func (n *Window) SortKeys() (keys []SortKey) {
+	for _, e := range n.Partition {
+		keys = append(keys, SortKey{Expr: e})
+	}
+	return append(keys, n.Order...)
+}
+
 // Frame is a window frame.
 type Frame struct {
 	Unit       FrameUnit
