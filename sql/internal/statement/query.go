@@ -100,7 +100,9 @@ func (c *Context) optimize(s *plan.Statement, options optimize.Options) error {
 		defer txn.Rollback()
 		options.Data = txn.Store
 	}
-	if err := optimize.Statement(&c.Env, s, options); err != nil || options.Args == nil {
+	uses := len(s.Access)
+	err := optimize.Statement(&c.Env, s, options)
+	if err != nil || options.Args == nil || len(s.Access) == uses {
 		return err
 	}
 	// A plan for these arguments may hold the body of a function that the authorized plan only calls.
