@@ -54,6 +54,20 @@ func Uncast(e *pg.Node) *pg.Node {
 	return e
 }
 
+// Alternatives returns the expressions of which a CASE or a COALESCE gives one, with nil
+// for a missing ELSE. It returns none for any other expression.
+func Alternatives(e *pg.Node) []*pg.Node {
+	choice := e.GetCaseExpr()
+	if choice == nil {
+		return e.GetCoalesceExpr().GetArgs()
+	}
+	results := []*pg.Node{choice.Defresult}
+	for _, arm := range choice.Args {
+		results = append(results, arm.GetCaseWhen().Result)
+	}
+	return results
+}
+
 // BodyOf returns the text of a routine, which may be nil, and its language.
 func BodyOf(routine *pg.CreateFunctionStmt) (body, language string) {
 	options := OptionsByName(routine.GetOptions())

@@ -91,9 +91,7 @@ func (c *converter) convertUnit(u *unit) {
 	for _, w := range u.Changes {
 		u.record(w, nil)
 	}
-	trees := treesOf(u)
-	c.followWidened(u, trees)
-	c.warnOfWiderResults(u, trees)
+	c.followWidened(u)
 	c.warnOfCatalogTest(u)
 	c.addSteps(u, c.rewriter.Yield(u.Draft))
 	switch {

@@ -11,11 +11,21 @@ import (
 	"github.com/dsql-local/dsql-local/internal/parse"
 )
 
-// followWidened takes the columns that a unit widens, and the new names that it gives to widened ones.
-func (c *converter) followWidened(u *unit, trees []*pg.Node) {
+// followWidened takes the columns that a unit widens, and warns of what it does with any widened one.
+func (c *converter) followWidened(u *unit) {
 	for _, column := range u.Widened {
 		c.widened[column] = true
 	}
+	if len(c.widened) == 0 {
+		return
+	}
+	trees := treesOf(u)
+	c.followNewNames(trees)
+	c.warnOfWiderResults(u, trees)
+}
+
+// followNewNames takes the names that renames and aliases give to widened columns.
+func (c *converter) followNewNames(trees []*pg.Node) {
 	for _, tree := range trees {
 		if rename := tree.GetRenameStmt(); rename.GetRenameType() == pg.ObjectType_OBJECT_COLUMN && c.widened[rename.Subname] {
 			c.widened[rename.Newname] = true
@@ -80,7 +90,7 @@ func (c *converter) isOverloaded(name string) bool {
 
 // isWidened reports whether an expression takes its type from a widened column, as far as names tell.
 func (c *converter) isWidened(e *pg.Node) bool {
-	var sources []*pg.Node
+	sources := parse.Alternatives(e)
 	switch n := e.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		return c.widened[parse.LastName(n.ColumnRef.Fields)]
@@ -92,15 +102,8 @@ func (c *converter) isWidened(e *pg.Node) bool {
 		if slices.Contains([]string{"abs", "min", "max", "mod"}, parse.FunctionName(n.FuncCall)) {
 			sources = n.FuncCall.Args
 		}
-	case *pg.Node_CoalesceExpr:
-		sources = n.CoalesceExpr.Args
 	case *pg.Node_MinMaxExpr:
 		sources = n.MinMaxExpr.Args
-	case *pg.Node_CaseExpr:
-		sources = append(sources, n.CaseExpr.Defresult)
-		for _, arm := range n.CaseExpr.Args {
-			sources = append(sources, arm.GetCaseWhen().Result)
-		}
 	}
 	return slices.ContainsFunc(sources, c.isWidened)
 }

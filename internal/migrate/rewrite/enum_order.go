@@ -121,7 +121,7 @@ func (f *foresight) enum(name *pg.TypeName) *pg.CreateEnumStmt {
 
 // enumOf returns the type of an expression if that is an enum, or else nil.
 func (o enumOrder) enumOf(e *pg.Node) (enum *pg.CreateEnumStmt) {
-	var results []*pg.Node
+	results := parse.Alternatives(e)
 	switch n := e.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		table, column := parse.ColumnOf(n.ColumnRef)
@@ -131,13 +131,6 @@ func (o enumOrder) enumOf(e *pg.Node) (enum *pg.CreateEnumStmt) {
 		return o.columns[parse.Name{Name: column}]
 	case *pg.Node_TypeCast:
 		return o.types[parse.LastName(n.TypeCast.TypeName.Names)]
-	case *pg.Node_CoalesceExpr:
-		results = n.CoalesceExpr.Args
-	case *pg.Node_CaseExpr:
-		results = append(results, n.CaseExpr.Defresult)
-		for _, arm := range n.CaseExpr.Args {
-			results = append(results, arm.GetCaseWhen().Result)
-		}
 	case *pg.Node_AExpr:
 		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
 			results = append(results, n.AExpr.Lexpr)
